@@ -1,0 +1,25 @@
+# The example: a toy English-German corpus that nmt generates, with and without back-translation.
+# Every setting is described in docs/configuration.md.
+name: example
+output: results-example
+languages: {source: en, target: de}
+
+data:
+  root: example
+  train:
+    toy: {source: train.en, target: train.de}
+  dev: {source: dev.en, target: dev.de}
+  test:
+    test: {source: test.en, target: test.de}
+  monolingual:
+    toy: {target: mono.de}
+
+# A model small enough for a minute on a laptop. Leave these three lines out for real data.
+subwords: {size: 500}
+model: {encoder_layers: 2, decoder_layers: 2, width: 64, feed_forward: 128}
+training: {epochs: 10}
+
+systems:
+  baseline: {}
+  backtranslated:
+    backtranslation: {monolingual: [toy], shards: 2}

@@ -1,0 +1,20 @@
+# The rules' environment under `--sdm conda`. Snakemake and MLflow stay outside it.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - filelock>=3.16
+      - langcodes>=3.4,<4
+      - numpy>=1.26
+      - pydantic>=2.10,<3
+      - pyyaml>=6
+      - rich>=13
+      - sacrebleu>=2.5,<3
+      - sacremoses>=0.1.1,<0.3
+      - safetensors>=0.5
+      - sentencepiece>=0.2.1,<0.3
+      - torch==2.13.0
+      - xopen>=2.1,<3

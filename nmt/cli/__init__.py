@@ -1,0 +1,30 @@
+"""The `nmt` command. Each subcommand imports what it needs when it runs, to keep `--help` quick."""
+
+import logging
+
+import typer
+
+from nmt.cli import experiments, score, tracking, translate
+from nmt.errors import exit_on_user_error
+
+app = typer.Typer(
+    help="From raw text to a scored translation model.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(experiments.init)
+app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(
+    experiments.run
+)
+app.command()(translate.translate)
+app.command()(score.score)
+app.command()(tracking.ui)
+app.command()(tracking.sync)
+
+
+def main() -> None:
+    logging.basicConfig(format="Warning: %(message)s")
+    with exit_on_user_error():
+        app(prog_name="nmt")

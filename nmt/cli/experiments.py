@@ -1,0 +1,37 @@
+"""`nmt init` and `nmt run`."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from nmt.driver import bundle
+from nmt.errors import UserError
+
+
+def init(folder: Annotated[Path, typer.Argument(help="Made if it does not exist.")]) -> None:
+    """Start a project: a configuration, a toy corpus to try it on, and the slurm profile."""
+    from nmt.corpus.toy import write_toy_corpus
+
+    for name in ("config.yaml", "example", "slurm"):
+        if (folder / name).exists():
+            raise UserError(f"{folder / name} exists. Move it away, or choose another folder.")
+    write_toy_corpus(folder / "example")
+    shutil.copyfile(bundle.EXAMPLE, folder / "config.yaml")
+    shutil.copytree(bundle.SLURM_PROFILE, folder / "slurm")
+    print(f"Wrote config.yaml, example/ and slurm/ in {folder}. There, try: nmt run config.yaml")
+
+
+def run(
+    context: typer.Context,
+    config: Annotated[Path, typer.Argument(help="The experiment's YAML file.")],
+) -> None:
+    """Run an experiment. Further arguments, such as --cores 2 or -n, go to Snakemake."""
+    from nmt.settings.document import Document
+
+    Document(config)  # Snakemake parses it first, and would not say where it is faulty
+    workflow = [f"--snakefile={bundle.SNAKEFILE}", f"--configfile={config.absolute()}"]
+    os.execv(sys.executable, [sys.executable, "-m", "snakemake", *context.args, *workflow])

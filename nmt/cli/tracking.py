@@ -1,0 +1,64 @@
+"""`nmt ui` and `nmt sync`."""
+
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from nmt.errors import UserError
+
+if TYPE_CHECKING:
+    from nmt.plan.store import Store
+
+Experiment = Annotated[
+    Path | None,
+    Argument(help="Its YAML file or its output folder. [default: the output folder found here]"),
+]
+
+
+def sync(experiment: Experiment = None) -> None:
+    """Send MLflow the records that it does not have yet."""
+    from nmt.tracking import relay
+
+    relay.sync(find_store(experiment))
+
+
+def ui(
+    experiment: Experiment = None,
+    port: Annotated[int, Option(min=1, max=65535, help="On 127.0.0.1.")] = 5000,
+) -> None:
+    """Serve MLflow's UI for an experiment, on this machine only."""
+    from nmt.plan.plan import Plan
+    from nmt.tracking import relay
+    from nmt.tracking.connection import LOCAL_URI
+
+    store = find_store(experiment)
+    uri = Plan.load(store).tracking or LOCAL_URI
+    if uri.startswith(("http", "databricks")):
+        raise UserError("This experiment's `tracking` server has a UI of its own. Open that.")
+    relay.sync(store)
+    print(f"MLflow's UI for {store.output} will be at http://127.0.0.1:{port}", flush=True)
+    os.chdir(store.output)
+    os.environ.setdefault("MLFLOW_SERVER_ENABLE_JOB_EXECUTION", "false")  # idle worker processes
+    server = ["server", f"--backend-store-uri={uri}", "--host=127.0.0.1", f"--port={port}"]
+    os.execv(sys.executable, [sys.executable, "-P", "-m", "mlflow", *server, "--workers=1"])
+
+
+def find_store(experiment: Path | None) -> "Store":
+    from nmt.plan.store import Store
+    from nmt.settings.loading import load_outline
+
+    if experiment is None:
+        found = [
+            folder
+            for folder in (Path(), *Path().iterdir())
+            if os.access(Store(folder).plan, os.R_OK)
+        ]
+        if Path("results") not in found and len(found) > 1:
+            raise UserError(f"Name one of these experiments: {', '.join(map(str, sorted(found)))}.")
+        experiment = found[0] if len(found) == 1 else Path("results")
+    elif experiment.is_file():
+        experiment = Path(load_outline(experiment).output).expanduser()
+    return Store(experiment.absolute())

@@ -1,0 +1,52 @@
+"""`nmt translate`."""
+
+import sys
+from io import BufferedIOBase
+from pathlib import Path
+from typing import Annotated, Literal, cast
+
+from typer import Argument, Option
+
+
+def translate(
+    model: Annotated[Path, Argument(help="A model folder, such as results/baseline/model.")],
+    method: Annotated[str | None, Option(help="beam, greedy, sampling or top_k.")] = None,
+    beam: Annotated[int | None, Option(help="Hypotheses that beam search keeps.")] = None,
+    length_penalty: Annotated[float | None, Option(help="Power of the length.")] = None,
+    top_k: Annotated[int | None, Option(help="Tokens that top_k chooses among.")] = None,
+    temperature: Annotated[float | None, Option(help="For sampling and top_k.")] = None,
+    max_source_length: Annotated[int | None, Option(help="Longer lines are cut.")] = None,
+    nbest: Annotated[
+        int | None,
+        Option(min=1, max=1000, help="Print this many of `line<TAB>score<TAB>text` for each line."),
+    ] = None,
+    seed: Annotated[int, Option(min=0, help="For sampling and top_k.")] = 1,
+    device: Literal["auto", "cpu", "cuda"] = "auto",
+    threads: Annotated[int | None, Option(min=1, help="CPU threads. [default: all]")] = None,
+) -> None:
+    """Translate standard input, line for line. Search options default to the model's own."""
+    from nmt.corpus.lines import read_blocks
+    from nmt.decoding.translator import Translator
+    from nmt.hardware import tune_process
+
+    options = {
+        "method": method,
+        "beam": beam,
+        "length_penalty": length_penalty,
+        "top_k": top_k,
+        "temperature": temperature,
+        "max_source_length": max_source_length,
+    }
+    tune_process(threads)
+    given = {name: value for name, value in options.items() if value is not None}
+    translator = Translator(model, device=device, seed=seed, **given)
+    first = 1
+    for block in read_blocks(cast(BufferedIOBase, sys.stdin.buffer), "standard input"):
+        for number, found in enumerate(
+            translator.nbest(block, nbest or 1, first_line=first), first
+        ):
+            for translation in found:
+                columns = f"{number}\t{translation.score:.4f}\t" if nbest else ""
+                sys.stdout.buffer.write(f"{columns}{translation.text}\n".encode())
+        sys.stdout.buffer.flush()
+        first += len(block)

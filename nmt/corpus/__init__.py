@@ -1,0 +1,1 @@
+"""Users' text: reading it, storing it, and finding overlap in it."""

@@ -1,0 +1,17 @@
+"""Seeded samples of corpora that are too large to hold."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain, compress
+
+import numpy as np
+
+from nmt.corpus.readers import Row
+from nmt.corpus.stored import StoredCorpus
+
+
+def sample_rows(corpora: Sequence[StoredCorpus], size: int, seed: int) -> Iterator[Row]:
+    """Stream `size` of the corpora's rows in their order, or all if they have no more."""
+    chosen = np.zeros(sum(map(len, corpora)), dtype=bool)
+    chosen[:size] = True
+    np.random.default_rng(seed).shuffle(chosen)
+    return compress(chain.from_iterable(corpora), chosen)

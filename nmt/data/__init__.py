@@ -1,0 +1,1 @@
+"""Token ids for training: the binarized store, batches, streams and noise."""

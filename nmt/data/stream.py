@@ -1,0 +1,93 @@
+"""The endless, seeded order in which training sees its data."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any, Protocol
+
+import numpy as np
+
+from nmt.data.batch import Batch
+from nmt.data.pairs import Indices, Pairs
+
+WINDOW = 1 << 18  # pairs that are sorted by length together
+
+
+class Stream(Protocol):
+    """Stays on one update's data until it is told to advance, so a failed update can be redone.
+
+    The order never depends on the number of workers.
+    """
+
+    @property
+    def epochs(self) -> float:
+        """Passes over the data so far."""
+
+    @property
+    def tokens(self) -> int:
+        """Target tokens in this update, over all workers."""
+
+    def batches(self, rank: int, workers: int, max_tokens: int) -> Iterator[Batch]:
+        """One worker's share of this update, which may be nothing."""
+
+    def advance(self) -> None: ...
+
+    def state_dict(self) -> dict[str, Any]: ...
+
+    def load_state_dict(self, state: dict[str, Any]) -> None: ...
+
+
+class ShuffledStream:
+    """Shuffles the pairs, sorts each window by length, cuts it into updates and shuffles those."""
+
+    def __init__(self, pairs: Pairs, members: Indices, batch_tokens: int, seed: int) -> None:
+        """`members` lists the pairs of an epoch; one that is listed twice is seen twice."""
+        self._pairs, self._members = pairs, members
+        self._batch_tokens, self._seed = batch_tokens, seed
+        self._epoch = self._window = self._update = self._seen = 0
+        self._windows = lru_cache(1)(self._shuffle_epoch)
+        self._updates = lru_cache(1)(self._cut_window)
+
+    @property
+    def epochs(self) -> float:
+        return self._seen / len(self._members)
+
+    @property
+    def tokens(self) -> int:
+        return int(self._pairs.target_lengths[self._current].sum())
+
+    def batches(self, rank: int, workers: int, max_tokens: int) -> Iterator[Batch]:
+        return self._pairs.batches(self._current[rank::workers], max_tokens)
+
+    def advance(self) -> None:
+        self._seen += len(self._current)
+        self._update += 1
+        if self._update == len(self._updates(self._epoch, self._window)):
+            self._window, self._update = self._window + 1, 0
+            if self._window == len(self._windows(self._epoch)):
+                self._epoch, self._window = self._epoch + 1, 0
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"position": [self._epoch, self._window, self._update, self._seen]}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self._epoch, self._window, self._update, self._seen = state["position"]
+
+    @property
+    def _current(self) -> Indices:
+        return self._updates(self._epoch, self._window)[self._update]
+
+    def _shuffle_epoch(self, epoch: int) -> list[Indices]:
+        order = np.random.default_rng([self._seed, epoch]).permutation(self._members)
+        return np.array_split(order, -(-len(order) // WINDOW))
+
+    def _cut_window(self, epoch: int, window: int) -> list[Indices]:
+        indices = self._pairs.by_length(self._windows(epoch)[window])
+        before = np.concatenate([[0], np.cumsum(self._pairs.target_lengths[indices])])
+        updates, start = [], 0
+        while start < len(indices):
+            fits = int(np.searchsorted(before, before[start] + self._batch_tokens, "right")) - 1
+            end = max(fits, start + 1)
+            updates.append(indices[start:end])
+            start = end
+        order = np.random.default_rng([self._seed, epoch, window + 1]).permutation(len(updates))
+        return [updates[i] for i in order]

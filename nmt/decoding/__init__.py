@@ -1,0 +1,1 @@
+"""Search, sampling, and the Translator."""

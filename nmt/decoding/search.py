@@ -1,0 +1,72 @@
+"""Searching over any number of sentences, in batches that fit in memory."""
+
+import logging
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+
+from nmt.data.batch import cut_by_padded_size, pad
+from nmt.decoding.beam import beam_search
+from nmt.decoding.hypotheses import Constraints, Hypothesis
+from nmt.decoding.sampling import sample
+from nmt.errors import UserError
+from nmt.hardware import is_out_of_memory, mixed_precision
+from nmt.models.interface import Seq2Seq
+from nmt.settings.decoding import Decoding
+
+log = logging.getLogger(__name__)
+
+
+class Search:
+    def __init__(self, network: Seq2Seq, banned: list[int], settings: Decoding, seed: int) -> None:
+        self._network, self._settings, self._seed = network, settings, seed
+        self._device = next(network.parameters()).device
+        self._banned = torch.tensor(banned, device=self._device)
+        self._batch_tokens = settings.batch_tokens or (
+            4096 if self._device.type == "cpu" else 65536
+        )
+
+    def __call__(self, sources: Sequence[list[int]], n: int) -> list[list[Hypothesis]]:
+        """The `n` best hypotheses, or `n` samples, for each source, best first."""
+        width, penalty = self.hypotheses(n), self._settings.length_penalty
+        order = sorted(range(len(sources)), key=lambda i: -len(sources[i]))
+        sizes = [(len(sources[i]) + 1) * width for i in order]
+        found: dict[int, list[Hypothesis]] = {}
+        while (done := len(found)) < len(order):
+            try:
+                for run in cut_by_padded_size(sizes[done:], self._batch_tokens):
+                    batch = order[done + run.start : done + run.stop]
+                    results = self._search([sources[i] for i in batch], width)
+                    found.update(zip(batch, results, strict=True))
+            except Exception as error:
+                if not is_out_of_memory(error):
+                    raise
+                if len(batch) == 1:
+                    raise UserError(
+                        "One sentence does not fit in memory. Lower the beam or "
+                        "`decoding.max_source_length`, or ask for more memory."
+                    ) from None
+                self._batch_tokens = len(batch) * sizes[len(found)] // 2
+                log.warning("Out of memory: batches now hold %d tokens.", self._batch_tokens)
+        return [sorted(found[i], key=lambda h: -h.score(penalty))[:n] for i in range(len(sources))]
+
+    def hypotheses(self, n: int) -> int:
+        """How many it must follow for each sentence, to give `n`."""
+        width = {"beam": self._settings.beam, "greedy": 1}.get(self._settings.method, n)
+        if not 1 <= n <= width:
+            raise UserError(f"A search with a beam of {width} cannot give {n} translations.")
+        return width
+
+    @torch.no_grad()
+    def _search(self, sources: list[list[int]], width: int) -> list[list[Hypothesis]]:
+        settings = self._settings
+        ratio, margin = settings.max_length_ratio, settings.max_length_margin
+        constraints = Constraints(self._banned, [int(ratio * len(s) + margin) for s in sources])
+        with mixed_precision(self._device):
+            decoder = self._network.start(pad(sources).to(self._device), width)
+            if settings.method in ("beam", "greedy"):
+                return beam_search(decoder, constraints, width, settings.length_penalty)
+            generators = [np.random.default_rng([self._seed, *source]) for source in sources]
+            top_k = settings.top_k if settings.method == "top_k" else None
+            return sample(decoder, constraints, width, settings.temperature, top_k, generators)

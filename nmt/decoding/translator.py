@@ -1,0 +1,95 @@
+"""Raw text in, raw text out."""
+
+import logging
+from collections.abc import Iterable
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from nmt.decoding.search import Search
+from nmt.errors import UserError
+from nmt.hardware import choose_device
+from nmt.models.folder import TranslationModel
+from nmt.settings.decoding import Decoding, options_unused_by
+from nmt.settings.problems import explain
+
+log = logging.getLogger(__name__)
+
+_MAX_SUBWORD_CHARACTERS = 16  # SentencePiece's limit
+
+
+@dataclass(frozen=True)
+class Translation:
+    text: str
+    score: float
+    """The log-probability, after the length penalty."""
+    log_probability: float
+
+
+class Translator:
+    """Translates sentences with a model folder.
+
+    Keyword arguments are the settings of `decoding`, and replace the ones that the folder holds.
+    """
+
+    def __init__(
+        self,
+        model: str | PathLike[str] | TranslationModel,
+        *,
+        device: str = "auto",
+        seed: int = 1,
+        **decoding: Any,
+    ) -> None:
+        if not isinstance(model, TranslationModel):
+            model = TranslationModel.load(Path(model), choose_device(device))
+        self._text = model.text
+        self._settings = _override(model.decoding, decoding)
+        banned = model.text.target.vocabulary.never_output
+        self._search = Search(model.network, banned, self._settings, seed)
+
+    def translate(self, sentences: Iterable[str], *, first_line: int = 1) -> list[str]:
+        """One translation for each sentence; a blank one for a blank one."""
+        return [best.text for (best,) in self.nbest(sentences, 1, first_line=first_line)]
+
+    def nbest(
+        self, sentences: Iterable[str], n: int, *, first_line: int = 1
+    ) -> list[list[Translation]]:
+        """The `n` best translations or `n` samples of each sentence, best first.
+
+        Warnings number the sentences from `first_line`.
+        """
+        if isinstance(sentences, str):
+            raise TypeError("Pass a list of sentences, not one string.")
+        sources = [self._encode(line, number) for number, line in enumerate(sentences, first_line)]
+        found = iter(self._search([source for source in sources if source], n))
+        penalty, decode = self._settings.length_penalty, self._text.target.decode
+        return [
+            [Translation(decode(h.ids), h.score(penalty), h.log_probability) for h in next(found)]
+            if source
+            else [Translation("", 0.0, 0.0)]
+            for source in sources
+        ]
+
+    def _encode(self, line: str, number: int) -> list[int]:
+        limit = self._settings.max_source_length
+        # More characters than this are sure to be more subwords than the limit.
+        ids = self._text.source.encode(
+            " ".join(line.split())[: (limit + 2) * _MAX_SUBWORD_CHARACTERS]
+        )
+        if len(ids) > limit:
+            log.warning("Line %d was cut to %d subwords. Split it into sentences.", number, limit)
+        return ids[:limit]
+
+
+def _override(stored: Decoding, changes: dict[str, Any]) -> Decoding:
+    kept = stored.model_dump()
+    try:
+        method = Decoding(method=changes.get("method", stored.method)).method
+        return Decoding(**kept | dict.fromkeys(options_unused_by(method)) | changes)
+    except ValidationError as invalid:
+        error = invalid.errors()[0]
+        setting = "".join(f"{name}: " for name in error["loc"])
+        raise UserError(f"{setting}{explain(error, Decoding)}") from None

@@ -1,0 +1,1 @@
+"""What happens in and beside the Snakemake process during a run."""

@@ -1,0 +1,10 @@
+"""Where the workflow, the profile and the example lie, in a checkout or an installed package."""
+
+from pathlib import Path
+
+PACKAGE = Path(__file__).parents[1]
+ROOT = PACKAGE / "_bundle" if (PACKAGE / "_bundle").is_dir() else PACKAGE.parent
+
+SNAKEFILE = ROOT / "workflow" / "Snakefile"
+SLURM_PROFILE = ROOT / "slurm"
+EXAMPLE = ROOT / "config" / "config.yaml"

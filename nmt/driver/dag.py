@@ -1,0 +1,97 @@
+"""A plan in Snakemake's terms: the files that stand for jobs, and the command that runs one."""
+
+import os
+import shlex
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from nmt.corpus.toy import write_toy_corpus
+from nmt.driver.bundle import EXAMPLE
+from nmt.errors import UserError
+from nmt.plan.digests import Digests
+from nmt.plan.jobs import Job
+from nmt.plan.plan import Plan
+from nmt.plan.planner import plan_experiment
+from nmt.plan.store import Store
+from nmt.settings.loading import load_experiment
+
+OUTPUT_VARIABLE = "NMT_OUTPUT"
+_HERE = Store(Path())  # the workflow runs in the output folder, so no user's path enters a rule
+
+
+class Dag:
+    """A job's output is a marker in its result, named after the job so that people can read it."""
+
+    def __init__(self, plan: Plan, store: Store) -> None:
+        self.plan, self.store = plan, store
+
+    @classmethod
+    def from_config(cls, files: Sequence[Path], overrides: Mapping[str, Any]) -> "Dag":
+        """Plan the experiment in `--configfile`, or the example if there is none."""
+        if len(files) > 1:
+            raise UserError("Give one --configfile. An experiment's variants go under `systems`.")
+        path = files[0] if files else EXAMPLE
+        if path.resolve() == EXAMPLE.resolve() and not (path.parent / "example/mono.de").exists():
+            write_toy_corpus(path.parent / "example")
+        experiment = load_experiment(path, dict(overrides))
+        store = Store(experiment.output)
+        store.check_owner(experiment.name)
+        try:
+            store.root.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise UserError(
+                f"Cannot write to {store.output}: {error.strerror}. Set `output`."
+            ) from None
+        os.environ[OUTPUT_VARIABLE] = str(store.output)
+        return cls(plan_experiment(experiment, Digests(store.root / "digests.json")), store)
+
+    @classmethod
+    def from_running_plan(cls) -> "Dag":
+        """Inside a cluster job. The configuration may have been edited since it was submitted."""
+        store = Store(Path(os.environ[OUTPUT_VARIABLE]))
+        return cls(Plan.load(store), store)
+
+    @staticmethod
+    def output(stage: str) -> str:
+        """The pattern of a rule's output."""
+        return str(_HERE.result(stage, "{key}") / "{name}.done")
+
+    @staticmethod
+    def log(stage: str, name: str = "{name}", key: str = "{key}") -> str:
+        return f"logs/{name}/{stage}.{key}.log"
+
+    def marker(self, job: Job) -> Path:
+        """A finished job keeps the name that it ran under, so renaming reruns nothing."""
+        folder = _HERE.result(job.stage, job.key)
+        done = next((self.store.output / folder).glob("*.done"), None)
+        return folder / (done.name if done else f"{job.name}.done")
+
+    def inputs(self, key: str) -> list[str]:
+        job = self.plan.jobs[key]
+        finished = (self.store.output / self.marker(job)).exists()
+        needed = dict.fromkeys(job.inputs if finished else job.inputs + job.after)
+        return [str(self.marker(self.plan.jobs[other])) for other in needed]
+
+    @property
+    def publish(self) -> Job:
+        return self.plan.jobs[self.plan.publish]
+
+    def published(self) -> list[str]:
+        """The readable results. One that is deleted is published again."""
+        paths = [_HERE.scores]
+        for outcome in self.publish.arguments["outcomes"]:
+            system = outcome["system"]
+            paths.append(_HERE.model(system) / "model.safetensors")
+            paths += [_HERE.translation(system, name) for name in outcome["translations"]]
+        return list(dict.fromkeys(map(str, paths)))
+
+    def command(self, use_conda: bool, submitted: bool) -> str:
+        """The start of each rule's shell command. The stage and the key follow."""
+        python = "python" if use_conda else shlex.quote(sys.executable)
+        # Jobs run the very code that planned them, even in an environment that lacks it.
+        command = (
+            f'PYTHONSAFEPATH=1 PYTHONUTF8=1 PYTHONPATH="$PWD/{_HERE.code}" {python} -m nmt.stages'
+        )
+        return f"{command} --submitted" if submitted else command

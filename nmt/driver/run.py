@@ -1,0 +1,55 @@
+"""The start and the end of a run, from Snakemake's hooks."""
+
+import os
+import subprocess
+import sys
+
+from filelock import FileLock, Timeout
+
+from nmt.driver.bundle import PACKAGE
+from nmt.driver.dag import Dag
+from nmt.driver.orphans import cancel_orphans
+from nmt.driver.terminal import Terminal
+from nmt.errors import UserError
+from nmt.storage import remove
+
+
+class LiveRun:
+    def __init__(self, dag: Dag) -> None:
+        self._dag, self._store = dag, dag.store
+        # Unlike Snakemake's lock, this one ends with its process, however that ends.
+        self._lock = FileLock(self._store.lock("run"), blocking=False, thread_local=False)
+
+    def start(self) -> None:
+        store = self._store
+        try:
+            self._lock.acquire()
+        except Timeout:
+            raise UserError(
+                f"Another run is at work in {store.output}. Wait for it, stop it, or set `output`."
+            ) from None
+        store.claim(self._dag.plan.name)
+        cancel_orphans(store)
+        self._dag.plan.save(store)
+        remove(store.code)
+        store.code.mkdir()
+        (store.code / "nmt").symlink_to(PACKAGE)
+
+        self._terminal = Terminal(self._dag)
+        self._relay = subprocess.Popen(
+            [sys.executable, "-P", "-m", "nmt.tracking.watch", store.output],
+            stdin=subprocess.PIPE,
+            env=os.environ | {"PYTHONPATH": str(store.code)},
+            process_group=0,  # Ctrl-C must not cut its last sync short
+        )
+
+    def finish(self, success: bool) -> None:
+        self._terminal.close()
+        self._relay.communicate()
+        if self._relay.returncode:
+            # Give the next run something to do, so that it syncs again.
+            remove(self._store.output / self._dag.marker(self._dag.publish))
+        if not success:
+            self._terminal.show_failures()
+        elif self._store.scores.exists():
+            self._terminal.show_scores()

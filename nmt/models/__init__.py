@@ -1,0 +1,1 @@
+"""Architectures behind one interface, and the folder that holds a model."""

@@ -1,0 +1,63 @@
+"""A model folder: a network with its whole text pipeline, complete in itself."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from nmt.errors import UserError
+from nmt.models.interface import Seq2Seq
+from nmt.models.transformer import Transformer, TransformerShape
+from nmt.models.weights import load_weights, save_weights
+from nmt.settings.decoding import Decoding
+from nmt.storage import read_json, write_json
+from nmt.text.pipeline import TextPipeline
+
+FORMAT = 1
+DESCRIPTION, WEIGHTS = "model.json", "model.safetensors"
+FILES = (DESCRIPTION, WEIGHTS, "text.json", "subwords.model")
+
+
+def build_network(architecture: dict[str, Any]) -> Seq2Seq:
+    """Fresh weights for `{"name": …, **shape}`."""
+    shape = dict(architecture)
+    if (name := shape.pop("name")) != "transformer":
+        raise UserError(f"This nmt does not know the architecture {name!r}. Upgrade nmt.")
+    return Transformer(TransformerShape(**shape))
+
+
+@dataclass(frozen=True)
+class TranslationModel:
+    architecture: dict[str, Any]
+    network: Seq2Seq
+    text: TextPipeline
+    decoding: Decoding
+    """How it translates unless told otherwise."""
+
+    def save(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self.text.save(folder)
+        save_weights(self.network.state_dict(), folder / WEIGHTS)
+        description = {"architecture": self.architecture, "decoding": self.decoding.identity()}
+        write_json(folder / DESCRIPTION, description, FORMAT)
+
+    @classmethod
+    def load(cls, folder: Path, device: torch.device | str = "cpu") -> "TranslationModel":
+        if missing := [name for name in FILES if not (folder / name).is_file()]:
+            raise UserError(
+                f"{folder} is not a whole model folder: it has no {missing[0]}. "
+                "A run leaves one in <output>/<system>/model."
+            )
+        description = read_json(folder / DESCRIPTION, FORMAT)
+        network = build_network(description["architecture"])
+        try:
+            network.load_state_dict(load_weights(folder / WEIGHTS))
+        except RuntimeError:
+            raise UserError(f"{folder / WEIGHTS} belongs to another model.") from None
+        return cls(
+            description["architecture"],
+            network.to(device).eval(),
+            TextPipeline.load(folder),
+            Decoding(**description["decoding"]),
+        )

@@ -1,0 +1,75 @@
+"""The layout of an output folder."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from nmt.errors import UserError
+from nmt.storage import read_json, write_json
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Store:
+    output: Path
+
+    @property
+    def root(self) -> Path:
+        return self.output / ".store"
+
+    @property
+    def plan(self) -> Path:
+        """The plan of the latest run, from which its jobs take their arguments."""
+        return self.root / "plan.json"
+
+    @property
+    def runs(self) -> Path:
+        """Descriptions of the MLflow runs of all plans so far."""
+        return self.root / "runs"
+
+    @property
+    def journals(self) -> Path:
+        return self.root / "journals"
+
+    @property
+    def code(self) -> Path:
+        """Holds a link to the package, and nothing else, for the jobs' PYTHONPATH."""
+        return self.root / "code"
+
+    @property
+    def scores(self) -> Path:
+        return self.output / "scores.tsv"
+
+    def result(self, stage: str, key: str) -> Path:
+        return self.root / stage / key
+
+    def draft(self, key: str) -> Path:
+        return self.root / "drafts" / key
+
+    def journal(self, key: str) -> Path:
+        return self.journals / f"{key}.jsonl"
+
+    def training_state(self, lineage: str, key: str) -> Path:
+        """Trainings of one lineage differ in their limits alone."""
+        return self.root / "state" / lineage / key
+
+    def lock(self, name: str) -> Path:
+        return self.root / "locks" / name
+
+    def model(self, system: str) -> Path:
+        return self.output / system / "model"
+
+    def translation(self, system: str, test_set: str) -> Path:
+        return self.output / system / "translations" / f"{test_set}.txt"
+
+    def check_owner(self, name: str) -> None:
+        path = self.root / "experiment.json"
+        if path.exists() and (owner := read_json(path, FORMAT)["name"]) != name:
+            raise UserError(
+                f"{self.output} holds the experiment {owner!r}, and this one is called {name!r}. "
+                "Set `output` to another folder."
+            )
+
+    def claim(self, name: str) -> None:
+        self.check_owner(name)
+        write_json(self.root / "experiment.json", {"name": name}, FORMAT)

@@ -1,0 +1,74 @@
+"""Synthetic pairs from monolingual text."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from nmt.settings.decoding import Beam, Decoding, Method, options_unused_by
+from nmt.settings.section import (
+    Count,
+    Name,
+    NonNegative,
+    OneOrMore,
+    Positive,
+    Probability,
+    Section,
+)
+
+
+class Noise(Section):
+    """What `noised_beam` does to the words of a synthetic source. One word always survives."""
+
+    shuffle: NonNegative = 3.0
+    """Words are sorted by their position plus a random number up to this."""
+    drop: Probability = 0.1
+    """Chance that a word is removed."""
+    blank: Probability = 0.1
+    """Chance that a word is replaced by the blank symbol."""
+
+
+class Backtranslation(Section):
+    """A reverse model translates target-language text, and the pairs join the training data."""
+
+    monolingual: OneOrMore[Name] = Field(default_factory=list)
+    """Corpora from `data.monolingual`. Naming one turns back-translation on."""
+    system: Name | None = None
+    """A system with swapped `languages` that does the translating. Without one, a reverse model
+    is trained with this system's settings."""
+    method: Literal[Method, "noised_beam"] = "beam"
+    """How the text is translated."""
+    beam: Beam = 5
+    """Hypotheses that `beam` and `noised_beam` keep."""
+    top_k: Count = 10
+    """Tokens that `top_k` chooses among."""
+    temperature: Positive = 1.0
+    """Divides the logits before sampling."""
+    noise: Noise = Noise()
+    tag: bool = True
+    """Start each synthetic source with a reserved symbol."""
+    upsample: Count = 1
+    """Times that each real pair is seen in an epoch."""
+    ratio: Positive | None = None
+    """Translate a seeded sample of ⌊ratio × real pairs⌋ lines in place of all."""
+    rounds: Annotated[int, Field(ge=1, le=10)] = 1
+    """Each further round retrains the reverse model on source-language text, translated by the
+    forward model of the round before."""
+    shards: Annotated[int, Field(ge=1, le=1000)] = 4
+    """Jobs that share the translating."""
+
+    @property
+    def decoding(self) -> Decoding:
+        method = "beam" if self.method == "noised_beam" else self.method
+        return Decoding(
+            method=method, beam=self.beam, top_k=self.top_k, temperature=self.temperature
+        )
+
+    @model_validator(mode="after")
+    def _options_fit_method(self) -> Self:
+        unused = options_unused_by(self.method.removeprefix("noised_"))
+        if self.method != "noised_beam":
+            unused.append("noise")
+        self.refuse_unused(unused, f"with `method: {self.method}`")
+        if self.system:
+            self.refuse_unused(["rounds"], "when `system` does the translating")
+        return self

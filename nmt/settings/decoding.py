@@ -1,0 +1,61 @@
+"""Search and scoring."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from nmt.settings.section import Auto, Count, NonNegative, Positive, Section
+
+Beam = Annotated[int, Field(ge=1, le=128)]
+Method = Literal["beam", "greedy", "sampling", "top_k"]
+BleuTokenizer = Literal["13a", "intl", "char", "zh", "ja-mecab", "ko-mecab", "none"]
+SEARCH_OPTIONS = {
+    "beam": {"beam"},
+    "greedy": set(),
+    "sampling": {"temperature"},
+    "top_k": {"temperature", "top_k"},
+}
+
+
+def options_unused_by(method: str) -> list[str]:
+    return sorted(set().union(*SEARCH_OPTIONS.values()) - SEARCH_OPTIONS[method])
+
+
+class Decoding(Section):
+    """How dev and test sets are translated. The model folder keeps these as its defaults."""
+
+    operational = frozenset({"batch_tokens"})
+
+    method: Method = "beam"
+    """`top_k` samples among the likeliest tokens only."""
+    beam: Beam = 5
+    """Hypotheses that beam search keeps."""
+    length_penalty: NonNegative = 1.0
+    """Hypotheses are ranked by log-probability ÷ length to this power."""
+    top_k: Count = 10
+    """Tokens that `top_k` chooses among."""
+    temperature: Positive = 1.0
+    """Divides the logits before sampling."""
+    max_length_ratio: NonNegative = 2.0
+    """Output stops at this many subwords per source subword, plus the margin."""
+    max_length_margin: Count = 10
+    """The margin, in subwords."""
+    max_source_length: Count = 512
+    """A longer source is cut to this many subwords, with a warning."""
+    batch_tokens: Auto[Count] = None
+    """Source tokens × hypotheses in a batch. It halves when memory runs out."""
+
+    @model_validator(mode="after")
+    def _options_fit_method(self) -> Self:
+        self.refuse_unused(options_unused_by(self.method), f"with `method: {self.method}`")
+        return self
+
+
+class Scoring(Section):
+    """sacreBLEU's BLEU and chrF, on detokenised text."""
+
+    tokenizer: Auto[BleuTokenizer] = None
+    """BLEU's tokeniser. `auto` is `zh`, `ja-mecab` or `ko-mecab` for those languages, else
+    `13a`."""
+    lowercase: bool = False
+    """Ignore case."""

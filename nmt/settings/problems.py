@@ -1,0 +1,55 @@
+"""Pydantic's validation errors, in the words of someone who writes a configuration."""
+
+from difflib import get_close_matches
+
+from pydantic_core import ErrorDetails
+
+from nmt.settings.document import Place
+from nmt.settings.experiment import Outline, System
+from nmt.settings.section import Section, sections_in
+
+
+def explain(error: ErrorDetails, root: type[Section]) -> str:
+    match error["type"]:
+        case "extra_forbidden":
+            return _explain_unknown(error["loc"], root)
+        case "missing":
+            return "is required"
+        case "value_error":
+            return str(error["ctx"]["error"])
+        case "too_short" | "string_too_short":
+            return "is empty"
+        case "model_type" | "dict_type":
+            return f"should hold `key: value` settings, not {error['input']!r}"
+    wanted = error["msg"].removeprefix("Input ").partition(", unable to")[0]
+    return f"{wanted}, not {error['input']!r}"
+
+
+def _explain_unknown(place: Place, root: type[Section]) -> str:
+    *parents, key = map(str, place)
+    section, steps = root, iter(parents)
+    for step in steps:
+        annotation = section.model_fields[step].annotation
+        section = next(sections_in(annotation))
+        if annotation is not section:
+            next(steps, None)  # the name of a corpus
+
+    known = list(section.model_fields)
+    if section is System:
+        if key in Outline.model_fields:
+            return "holds for the whole experiment, so it belongs at the top of the file"
+        known += Outline.model_fields
+    elsewhere = [
+        f"{name}.{key}"
+        for name, field in System.model_fields.items()
+        for other in sections_in(field.annotation)
+        if key in other.model_fields
+    ]
+    nearest = (
+        get_close_matches(key.lower(), known, n=1, cutoff=0.8)
+        or elsewhere
+        or get_close_matches(key.lower(), known, n=1)
+    )
+    if nearest:
+        return f"unknown setting. Did you mean `{nearest[0]}`?"
+    return f"unknown setting. The ones here are: {', '.join(known)}"

@@ -1,0 +1,78 @@
+"""What all sections of the configuration have in common."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Annotated, Any, ClassVar, TypeVar, get_args
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+T = TypeVar("T")
+
+
+class Section(BaseModel):
+    """A group of settings. The string under each one is its entry in the reference."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
+    )
+
+    operational: ClassVar[frozenset[str]] = frozenset()
+    """Settings that say how a job runs, not what it makes. Changing them reruns nothing."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_unset(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        known = cls.model_fields
+        return {key: value for key, value in given.items() if value is not None or key not in known}
+
+    def identity(self) -> dict[str, Any]:
+        """The settings that enter a job's key.
+
+        None stays out, so a new setting whose None is the old behaviour keeps the old keys.
+        """
+        return {
+            name: value.identity() if isinstance(value, Section) else value
+            for name, value in self
+            if value is not None and name not in self.operational
+        }
+
+    def refuse_unused(self, names: Iterable[str], reason: str) -> None:
+        """Raise if a setting that would be ignored has been moved from its default."""
+        for name in names:
+            default = type(self).model_fields[name].get_default(call_default_factory=True)
+            if getattr(self, name) != default:
+                raise ValueError(f"`{name}` has no effect {reason}. Remove it, or set it to null")
+
+
+def sections_in(annotation: Any) -> Iterator[type[Section]]:
+    """The sections that a type holds, as in `dict[Name, Corpus]`."""
+    if isinstance(annotation, type) and issubclass(annotation, Section):
+        yield annotation
+    for argument in get_args(annotation):
+        yield from sections_in(argument)
+
+
+def _check_name(name: str) -> str:
+    if len(name) > 64 or not re.fullmatch(r"\w+([.-]\w+)*", name):
+        raise ValueError(
+            f"{name!r} is not safe as a name. Use up to 64 letters, digits and underscores, "
+            "with single dots or hyphens between them"
+        )
+    return name
+
+
+AUTO = BeforeValidator(lambda value: None if value == "auto" else value)
+
+Auto = Annotated[T | None, AUTO]
+"""A value that a stage chooses unless it is set. None stands for `auto`."""
+
+OneOrMore = Annotated[
+    list[T], BeforeValidator(lambda value: value if isinstance(value, list) else [value])
+]
+Name = Annotated[str, AfterValidator(_check_name)]
+Count = Annotated[int, Field(gt=0)]
+Positive = Annotated[float, Field(gt=0)]
+NonNegative = Annotated[float, Field(ge=0)]
+Probability = Annotated[float, Field(ge=0, lt=1)]

@@ -1,0 +1,54 @@
+"""Translate one shard of the monolingual text with a reverse model."""
+
+import math
+import time
+from collections.abc import Iterator
+from datetime import timedelta
+from fractions import Fraction
+from itertools import islice
+from pathlib import Path
+
+from nmt.corpus.readers import Row
+from nmt.corpus.sampling import sample_rows
+from nmt.corpus.stored import StoredCorpus
+from nmt.decoding.translator import Translator
+from nmt.hardware import tune_process
+from nmt.settings.decoding import Decoding
+from nmt.stages.context import MODEL, Context
+
+_BLOCK = 5000  # lines that are sorted by length together
+
+
+def run(
+    job: Context,
+    selection: Path,
+    monolingual: list[Path],
+    ratio: float | None,
+    parallel: list[Path] | None,
+    shard: int,
+    shards: int,
+    decoding: Decoding,
+    seed: int,
+    device: str,
+) -> None:
+    tune_process(job.threads)
+    corpora = [StoredCorpus(folder) for folder in monolingual]
+    size = sum(map(len, corpora))
+    if ratio and parallel:
+        real = sum(len(StoredCorpus(folder)) for folder in parallel)
+        size = min(size, math.floor(Fraction(str(ratio)) * real))  # in floats, 0.29 × 100 < 29
+    # Every shard draws the same sample, and takes its turns in it.
+    lines = (line for (line,) in islice(sample_rows(corpora, size, seed), shard, None, shards))
+    total = len(range(shard, size, shards))
+    translator = Translator(selection / MODEL, device=device, seed=seed, **decoding.model_dump())
+
+    def pairs() -> Iterator[Row]:
+        began, done = time.monotonic(), 0
+        while block := list(islice(lines, _BLOCK)):
+            yield from zip(translator.translate(block, first_line=done + 1), block, strict=True)
+            done += len(block)
+            left = timedelta(seconds=round((time.monotonic() - began) * (total - done) / done))
+            job.journal.progress(f"{done / total:.0%}, {left} left, {done:,} lines")
+
+    StoredCorpus.write(job.output, ["source", "target"], pairs())
+    job.journal.metrics({"lines": total})

@@ -1,0 +1,32 @@
+"""Score a translation against its references."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+from nmt.corpus.stored import StoredCorpus
+from nmt.scoring.metrics import Score, Scorer
+from nmt.scoring.table import OVERLAP
+from nmt.settings.decoding import Scoring
+from nmt.stages.context import FORMAT, OVERLAP_COUNTS, SCORES, TRANSLATION, Context
+from nmt.storage import read_json, write_json
+
+
+def run(
+    job: Context,
+    translation: Path,
+    test_set: Path,
+    reverse: bool,
+    language: str,
+    scoring: Scoring,
+    overlap: Path | None,
+) -> None:
+    hypotheses = (translation / TRANSLATION).read_text("utf-8").split("\n")[:-1]
+    scores = Scorer(StoredCorpus(test_set).references(reverse), language, scoring)(hypotheses)
+    if overlap and (counts := read_json(overlap / OVERLAP_COUNTS, FORMAT))["seen"]:
+        note = (
+            f"{counts['seen']:,} of {counts['lines']:,} lines are also in the training text. "
+            "Name this set in data.exclude to remove them from it."
+        )
+        scores.append(Score(OVERLAP, 100 * counts["seen"] / counts["lines"], note))
+    write_json(job.output / SCORES, {"scores": list(map(asdict, scores))}, FORMAT)
+    job.journal.metrics({score.metric: score.score for score in scores})

@@ -1,0 +1,52 @@
+"""Score each candidate on dev, and keep the winner."""
+
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from nmt.corpus.stored import StoredCorpus
+from nmt.hardware import choose_device, tune_process
+from nmt.models.folder import TranslationModel
+from nmt.scoring.metrics import merit
+from nmt.settings.decoding import Decoding, Scoring
+from nmt.stages.average import CANDIDATES
+from nmt.stages.context import FORMAT, MODEL, SCORES, TRANSLATION, Context
+from nmt.storage import read_json, write_json
+from nmt.text.pipeline import TextPipeline
+from nmt.training.evaluation import DevSet
+from nmt.training.workers import Workers
+
+
+def run(
+    job: Context,
+    candidates: Path,
+    dev: Path,
+    reverse: bool,
+    decoding: Decoding,
+    scoring: Scoring,
+    metric: str,
+    device: str,
+) -> None:
+    tune_process(job.threads)
+    workers = Workers(device=choose_device(device))
+    folders: dict[str, str] = read_json(candidates / CANDIDATES, FORMAT)["folders"]
+    text = TextPipeline.load(candidates / folders["last"])
+    dev_set = DevSet(StoredCorpus(dev), reverse, text, scoring, workers)
+
+    def load(name: str) -> TranslationModel:
+        return replace(TranslationModel.load(candidates / name, workers.device), decoding=decoding)
+
+    translations, scores, merits = {}, {}, {}
+    for name in dict.fromkeys(folders.values()):
+        model = load(name)
+        translations[name] = dev_set.translate(model)
+        scores[name] = dev_set.score(translations[name])
+        values = dev_set.loss(model.network).means() | {s.metric: s.score for s in scores[name]}
+        merits[name] = merit(metric, values)
+        job.journal.metrics({f"{name}/{key}": value for key, value in values.items()})
+
+    winner = max(merits, key=merits.__getitem__)
+    load(winner).save(job.output / MODEL)
+    (job.output / TRANSLATION).write_text("".join(f"{t}\n" for t in translations[winner]), "utf-8")
+    rows = [asdict(s) | {"checkpoint": n} for n, folder in folders.items() for s in scores[folder]]
+    write_json(job.output / SCORES, {"scores": rows}, FORMAT)
+    job.journal.params({"selected_checkpoint": winner})

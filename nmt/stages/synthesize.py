@@ -1,0 +1,38 @@
+"""Join the back-translated shards into one binarized corpus, with noise if it is asked for."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from nmt.corpus.readers import Row
+from nmt.corpus.stored import StoredCorpus
+from nmt.data.binarized import write_binarized
+from nmt.data.noise import add_noise
+from nmt.settings.backtranslation import Noise
+from nmt.stages.context import Context
+from nmt.stages.parallel import parallel_map
+from nmt.text.pipeline import TextPipeline
+
+
+def run(
+    job: Context, shards: list[Path], text: Path, reverse: bool, noise: Noise | None, seed: int
+) -> None:
+    # The shards hold text, not ids, since their translator may have another vocabulary.
+    pipeline = TextPipeline.load(text).oriented(reverse)
+    rows = filter(all, chain.from_iterable(map(StoredCorpus, shards)))
+
+    def pairs() -> Iterator[tuple[list[int], list[int]]]:
+        rng = np.random.default_rng(seed)
+        for source, target in parallel_map(partial(_encode, pipeline), rows, job.threads):
+            if noise:
+                source = add_noise(pipeline.source.words(source), noise, rng)
+            yield (target, source) if reverse else (source, target)  # on the data's own sides
+
+    job.journal.metrics(write_binarized(job.output, pairs(), len(pipeline.target.vocabulary)))
+
+
+def _encode(text: TextPipeline, row: Row) -> tuple[list[int], list[int]]:
+    return text.source.encode(row[0]), text.target.encode(row[1])

@@ -1,0 +1,1 @@
+"""From a line of text to token ids, and back without loss."""

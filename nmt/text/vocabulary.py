@@ -1,0 +1,36 @@
+"""The table of tokens that a model knows."""
+
+from collections.abc import Iterable, Sequence
+
+PAD, UNK, BOS, EOS, BACKTRANSLATED, BLANK = range(6)
+
+# No text is ever segmented into these, even text that spells them.
+RESERVED = (
+    *("<pad>", "<unk>", "<s>", "</s>", "<backtranslated>", "<blank>"),
+    *("<to:source>", "<to:target>"),
+    *(f"<placeholder:{number}>" for number in range(1, 25)),
+)
+
+
+class Vocabulary:
+    def __init__(self, tokens: Sequence[str], reserved: int) -> None:
+        """The first `reserved` tokens are symbols that stand for no text."""
+        self.tokens, self.reserved = tokens, reserved
+        self._ids = {token: i for i, token in enumerate(tokens) if i >= reserved}
+
+    @classmethod
+    def from_pieces(cls, pieces: Iterable[str]) -> "Vocabulary":
+        return cls([*RESERVED, *pieces], len(RESERVED))
+
+    def __len__(self) -> int:
+        return len(self.tokens)
+
+    @property
+    def never_output(self) -> list[int]:
+        return [i for i in range(self.reserved) if i != EOS]
+
+    def ids(self, tokens: Iterable[str]) -> list[int]:
+        return [self._ids.get(token, UNK) for token in tokens]
+
+    def pieces(self, ids: Iterable[int]) -> list[str]:
+        return [self.tokens[i] for i in ids if i >= self.reserved]

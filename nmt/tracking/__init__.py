@@ -1,0 +1,1 @@
+"""The journal that every job writes, and its relay into MLflow."""

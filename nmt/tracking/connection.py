@@ -1,0 +1,42 @@
+"""Opening the MLflow store, with MLflow quiet, patient only briefly, and reporting to nobody."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from nmt.storage import replacing
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+
+DATABASE = Path("mlflow.db")
+ARTIFACTS = Path("mlartifacts")
+# Relative to the output folder, whose path may hold characters that a URI cannot.
+LOCAL_URI = f"sqlite:///{DATABASE}"
+
+_ENVIRONMENT = {
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "MLFLOW_LOGGING_LEVEL": "WARNING",
+    # With MLflow's own values, a dead server blocks one call for four minutes.
+    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1",
+    "MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR": "0",
+    "MLFLOW_HTTP_REQUEST_TIMEOUT": "10",
+}
+
+
+def configure() -> None:
+    """Set MLflow's variables, unless the user has. Some are read when it is imported."""
+    for name, value in _ENVIRONMENT.items():
+        os.environ.setdefault(name, value)
+
+
+def connect(uri: str | None) -> "MlflowClient":
+    """A client of `uri`, or of the store in the current folder."""
+    configure()
+    from mlflow import MlflowClient
+
+    if uri is None and not DATABASE.exists():
+        # A crash halfway through its migrations would leave a store that MLflow cannot open.
+        with replacing(DATABASE) as draft:
+            MlflowClient(f"sqlite:///{draft}")
+    return MlflowClient(uri or LOCAL_URI)

@@ -1,0 +1,97 @@
+"""The relay from the journals into MLflow.
+
+It keeps no state: each run's tags say how much of it MLflow has. So it can die, or find the
+server dead, at any moment, and the next call sends what is missing.
+"""
+
+import hashlib
+import time
+from contextlib import chdir
+from typing import Any
+
+from filelock import FileLock
+
+from nmt.errors import UserError
+from nmt.plan.plan import Plan
+from nmt.plan.store import Store
+from nmt.tracking.connection import ARTIFACTS, connect
+from nmt.tracking.views import RunView, views
+
+KEY, SENT = "nmt.key", "nmt.sent"
+
+
+def sync(store: Store) -> None:
+    """Send MLflow what it does not have yet. `store` must have an absolute path."""
+    plan = Plan.load(store)
+    with FileLock(store.lock("relay")), chdir(store.output):
+        pending = list(views(store, plan))
+        try:
+            client = connect(plan.tracking)
+            for name in dict.fromkeys(view.experiment for view in pending):
+                location = None if plan.tracking else ARTIFACTS.absolute().as_uri()
+                experiment = _Experiment(client, name, location)
+                for view in pending:
+                    if view.experiment == name:
+                        experiment.send(view)
+        except Exception as error:  # MLflow passes on the errors of whatever its store is made of
+            cause = str(error).partition("\n")[0][:300]
+            raise UserError(
+                f"MLflow could not be updated ({cause}). Nothing is lost: the next run or "
+                "`nmt sync` sends the records."
+            ) from None
+
+
+class _Experiment:
+    def __init__(self, client: Any, name: str, artifact_location: str | None) -> None:
+        from mlflow.entities import ViewType
+
+        self._client = client
+        found = client.get_experiment_by_name(name)
+        self._id = (
+            found.experiment_id if found else client.create_experiment(name, artifact_location)
+        )
+        self._runs, token = {}, None
+        while True:
+            page = client.search_runs([self._id], run_view_type=ViewType.ALL, page_token=token)
+            self._runs |= {run.data.tags.get(KEY): run for run in page}
+            if not (token := page.token):
+                break
+
+    def send(self, view: RunView) -> None:
+        from mlflow.entities import Metric, Param, RunTag
+
+        client = self._client
+        run = self._runs.get(view.key) or client.create_run(
+            self._id, _milliseconds(view.began), {KEY: view.key}, view.name
+        )
+        points, _, digest = run.data.tags.get(SENT, "0:").partition(":")
+        current = hashlib.sha256(repr(view).encode()).hexdigest()[:16]
+        if digest == current or run.info.lifecycle_stage == "deleted":
+            return
+
+        # If this call is cut off it is repeated, and MLflow stores an identical point once.
+        metrics = [
+            Metric(point.name, point.value, _milliseconds(point.time), point.step)
+            for point in view.curves[int(points) :]
+        ]
+        metrics += [
+            Metric(name, value, _milliseconds(time.time()), 0)
+            for name, value in view.scores.items()
+            if run.data.metrics.get(name) != value
+        ]
+        params = [Param(k, str(v)) for k, v in view.params.items() if k not in run.data.params]
+        tags = [RunTag(k, v) for k, v in view.tags.items() if run.data.tags.get(k) != v]
+        run_id = run.info.run_id
+        if params or tags:  # the artifacts change only with these
+            for name, text in view.artifacts.items():
+                client.log_text(run_id, text, name)
+        client.log_batch(run_id, metrics, params, tags)
+        if view.status != "RUNNING":
+            client.set_terminated(run_id, view.status, _milliseconds(view.ended))
+        elif run.info.status != "RUNNING":
+            client.update_run(run_id, status="RUNNING")
+        client.set_tag(run_id, SENT, f"{len(view.curves)}:{current}")
+
+
+def _milliseconds(seconds: float) -> int:
+    return round(seconds * 1000)

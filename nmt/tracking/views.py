@@ -1,0 +1,119 @@
+"""What MLflow should show, worked out from the journals."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import yaml
+
+from nmt.plan.plan import Plan, Run, all_runs
+from nmt.plan.store import Store
+from nmt.tracking.journal import Journal, Record
+
+_STATUS = {"start": "RUNNING", "end": "FINISHED", "failure": "FAILED", "pause": "KILLED"}
+
+
+class Point(NamedTuple):
+    name: str
+    step: int
+    value: float
+    time: float
+
+
+@dataclass
+class RunView:
+    experiment: str
+    key: str
+    name: str
+    status: str
+    began: float
+    ended: float
+    params: dict[str, Any]
+    tags: dict[str, str]
+    curves: list[Point]
+    """It only ever grows at its end."""
+    scores: dict[str, float] = field(default_factory=dict)
+    """Single values, which may be corrected."""
+    artifacts: dict[str, str] = field(default_factory=dict)
+
+
+def views(store: Store, plan: Plan) -> Iterator[RunView]:
+    """A run for each system and seed; and in a second experiment, one for every other job."""
+    journals = {path.stem: Journal(path).read() for path in sorted(store.journals.glob("*.jsonl"))}
+    journals = {key: records for key, records in journals.items() if records}
+    current, runs = {run.key for run in plan.runs}, all_runs(store)
+    for run in runs:
+        if run.train in journals:
+            view = _system_view(plan.name, run, journals)
+            view.tags["superseded"] = str(run.key not in current).lower()
+            yield view
+
+    shown = {run.train for run in runs}
+    for key, records in journals.items():
+        if key not in shown:
+            view = _job_view(f"{plan.name}/stages", key, records)
+            view.tags["superseded"] = str(key not in plan.jobs).lower()
+            yield view
+
+
+def _job_view(experiment: str, key: str, records: list[Record]) -> RunView:
+    start = [record for record in records if record["kind"] == "start"][-1]
+    last = [record for record in records if record["kind"] in _STATUS][-1]
+    versions = {f"version.{package}": v for package, v in start["versions"].items()}
+    return RunView(
+        experiment=experiment,
+        key=key,
+        name=f"{start['stage']} {start['name']}",
+        status=_STATUS[last["kind"]],
+        began=records[0]["time"],
+        ended=last["time"],
+        params=_values(records, "params"),
+        tags={"stage": start["stage"], **versions, **_values(records, "tags")},
+        curves=_curves(records),
+        scores={"seconds": last["seconds"]} if last["kind"] == "end" else {},
+    )
+
+
+def _system_view(experiment: str, run: Run, journals: dict[str, list[Record]]) -> RunView:
+    """The training's own view, with what the jobs before and after it add."""
+    view = _job_view(experiment, run.key, journals[run.train])
+    view.name, view.scores = run.name, {}
+    del view.tags["stage"]
+    view.tags |= {"system": run.system, "seed": str(run.seed)}
+    view.tags |= {f"sha256.{place}": digest for place, digest in run.checksums.items()}
+
+    for key in (run.subwords, run.select):
+        view.params |= _values(journals.get(key, []), "params")
+    # MLflow cannot change a param, so one that is `auto` waits until a stage has chosen it.
+    view.params |= {name: value for name, value in run.params.items() if value != "auto"}
+
+    for test_set, key in run.scores.items():
+        scores = _values(journals.get(key, []), "metrics")
+        view.scores |= {f"{metric}/{test_set}": value for metric, value in scores.items()}
+    if view.status == "FINISHED" and not all(key in journals for key in run.scores.values()):
+        view.status = "RUNNING"
+
+    resolved = {
+        section: {name: view.params.get(f"{section}.{name}", v) for name, v in settings.items()}
+        for section, settings in run.config.items()
+    } | {"data": run.config["data"], "backtranslation": run.config["backtranslation"]}
+    config = resolved | {"seeds": [run.seed], "systems": {run.system: {}}}
+    view.artifacts["config.yaml"] = yaml.safe_dump(config, sort_keys=False, allow_unicode=True)
+    return view
+
+
+def _values(records: list[Record], kind: str) -> dict[str, Any]:
+    return {
+        k: v for record in records if record["kind"] == kind for k, v in record["values"].items()
+    }
+
+
+def _curves(records: list[Record]) -> list[Point]:
+    """Each point once: a resumed training repeats the steps since its checkpoint."""
+    points: dict[tuple[str, int], Point] = {}
+    for record in records:
+        if record["kind"] == "metrics":
+            for name, value in record["values"].items():
+                point = Point(name, record["step"], value, record["time"])
+                points.setdefault((name, point.step), point)
+    return list(points.values())

@@ -1,0 +1,35 @@
+"""The relay beside a run: `python -m nmt.tracking.watch OUTPUT`, until its input closes.
+
+It is a process of its own, so that Snakemake neither imports MLflow nor waits for a server.
+"""
+
+import select
+import sys
+from pathlib import Path
+
+from nmt.errors import UserError
+from nmt.plan.store import Store
+from nmt.tracking.relay import sync
+
+INTERVAL = 15  # seconds
+
+
+def watch(store: Store) -> int:
+    """Return 0 if the last sync succeeded."""
+    warned = False
+    while True:
+        closed = select.select([sys.stdin], [], [], INTERVAL)[0]
+        try:
+            sync(store)
+            failed = False
+        except UserError as error:
+            failed = True
+            if closed or not warned:
+                print(f"Warning: {error}", file=sys.stderr)
+            warned = True
+        if closed:
+            return failed
+
+
+if __name__ == "__main__":
+    sys.exit(watch(Store(Path(sys.argv[1]))))

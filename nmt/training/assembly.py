@@ -1,0 +1,153 @@
+"""Putting the parts of a training together, and running it to its end."""
+
+import numpy as np
+import torch
+from filelock import FileLock
+
+from nmt.corpus.stored import StoredCorpus
+from nmt.data.binarized import read_binarized
+from nmt.data.pairs import Corpus, Indices, Pairs
+from nmt.data.stream import ShuffledStream
+from nmt.errors import UserError
+from nmt.models.folder import TranslationModel, build_network
+from nmt.settings.decoding import Decoding
+from nmt.storage import link_or_copy
+from nmt.text.pipeline import TextPipeline
+from nmt.text.vocabulary import BACKTRANSLATED
+from nmt.tracking.journal import Journal
+from nmt.training.checkpoints import StateFolder, load_checkpoint
+from nmt.training.curves import Curves
+from nmt.training.evaluation import DevSet
+from nmt.training.gradients import Gradients, Task
+from nmt.training.loop import Trainer
+from nmt.training.objectives import CrossEntropy
+from nmt.training.optimizers import Optimizer
+from nmt.training.outcome import Trained
+from nmt.training.recipe import Recipe
+from nmt.training.resuming import starting_point
+from nmt.training.saving import Saver, StopRequests
+from nmt.training.spec import TrainingSpec
+from nmt.training.validation import Validator
+from nmt.training.workers import Workers
+
+_MICRO_BATCH_TOKENS = {"cpu": 4096, "cuda": 32768}
+
+
+def train(spec: TrainingSpec, workers: Workers, requests: StopRequests) -> None:
+    """Train from wherever the state folder left off, and fill the output folder."""
+    journal = Journal(spec.journal if workers.is_first else None)
+    folder = StateFolder(spec.state)
+    pairs, members = _load_pairs(spec, journal)
+    tokens = int(pairs.target_lengths[members].sum())
+    recipe = Recipe(tokens, spec.model, spec.training, spec.validation)
+    model = _fresh_model(spec, recipe, workers)
+    _describe(journal, recipe, model, len(members), tokens, workers)
+
+    dev = DevSet(
+        StoredCorpus(spec.dev),
+        spec.reverse,
+        model.text,
+        spec.scoring,
+        workers,
+        spec.validation.batch_tokens,
+    )
+    validator = Validator(
+        model, dev, recipe.validate_every, spec.validation.metric, spec.checkpoints, folder, journal
+    )
+    trainer = _trainer(spec, recipe, model, pairs, members, workers)
+    trainer.observers = {
+        "curves": Curves(journal, spec.training.log_every),
+        "validator": validator,
+        "saver": Saver(folder, spec.checkpoints, validator.kept, requests),
+    }
+
+    # An earlier attempt's writer may outlive the process that started it.
+    with FileLock(folder.path / f"worker{workers.rank}.lock"):
+        checkpoint = None
+        if workers.is_first:
+            checkpoint = starting_point(folder, recipe.limit, spec.training.anneals, journal)
+        if checkpoint := workers.gather(checkpoint)[0]:
+            trainer.load_state_dict(load_checkpoint(checkpoint))
+        trainer.run()
+        if workers.is_first:
+            model.save(spec.output)
+            trained = Trained(spec.output, validator.last, validator.best)
+            for step in validator.kept():
+                link_or_copy(folder.weights(step), trained.weights(step))
+            trained.save()
+
+
+def _load_pairs(spec: TrainingSpec, journal: Journal) -> tuple[Pairs, Indices]:
+    """All pairs, and the ones that make up an epoch."""
+    corpora = []
+    for corpus in spec.corpora:
+        source, target = read_binarized(corpus.binarized)[:: -1 if spec.reverse else 1]
+        tag = BACKTRANSLATED if corpus.tagged else None
+        corpora.append(Corpus(source, target, corpus.weight, corpus.repeat, tag))
+    pairs = Pairs(corpora)
+    repeats = pairs.repeats(spec.training.max_length)
+    if too_long := int((repeats == 0).sum()):
+        problem = (
+            f"{too_long:,} of {len(pairs):,} pairs have more than `training.max_length` "
+            f"({spec.training.max_length}) subwords on a side"
+        )
+        if too_long == len(pairs):
+            raise UserError(f"{problem}. Raise it, or split the text into sentences.")
+        journal.notice(f"{problem}, and are left out.")
+    journal.params({"too_long_pairs": too_long})
+    return pairs, np.repeat(np.arange(len(pairs), dtype=np.uint32), repeats)
+
+
+def _fresh_model(spec: TrainingSpec, recipe: Recipe, workers: Workers) -> TranslationModel:
+    text = TextPipeline.load(spec.text).oriented(spec.reverse)
+    architecture = recipe.architecture | {"vocabulary_size": len(text.target.vocabulary)}
+    torch.manual_seed(spec.seed)  # the same weights on every worker
+    network = build_network(architecture).to(workers.device)
+    return TranslationModel(architecture, network, text, Decoding(method="greedy"))
+
+
+def _trainer(
+    spec: TrainingSpec,
+    recipe: Recipe,
+    model: TranslationModel,
+    pairs: Pairs,
+    members: Indices,
+    workers: Workers,
+) -> Trainer:
+    settings, network = spec.training, model.network
+    stream = ShuffledStream(pairs, members, recipe.batch_tokens, spec.seed)
+    micro_batch_tokens = settings.micro_batch_tokens or _MICRO_BATCH_TOKENS[workers.device.type]
+    return Trainer(
+        network=network,
+        tasks=[Task(stream, CrossEntropy(settings.label_smoothing))],
+        gradients=Gradients(network, workers, micro_batch_tokens),
+        clip_norm=settings.clip_norm,
+        optimizer=Optimizer(network, settings.optimizer, settings.weight_decay, workers),
+        schedule=recipe.schedule,
+        limit=recipe.limit,
+        workers=workers,
+        seed=spec.seed,
+    )
+
+
+def _describe(
+    journal: Journal,
+    recipe: Recipe,
+    model: TranslationModel,
+    pairs: int,
+    tokens: int,
+    workers: Workers,
+) -> None:
+    parameters = sum(parameter.numel() for parameter in model.network.parameters())
+    counts = {
+        "parameters": parameters,
+        "vocabulary_size": len(model.text.target.vocabulary),
+        "pairs_per_epoch": pairs,
+        "tokens_per_epoch": tokens,
+    }
+    journal.params(counts | {name: choice.value for name, choice in recipe.choices.items()})
+    hardware = f"{workers.size} × {workers.device.type}"
+    journal.write("tags", values={"workers": hardware})
+    journal.notice(f"{parameters:,} parameters, {pairs:,} pairs in an epoch, on {hardware}.")
+    if recipe.choices:
+        journal.notice(f"Chosen: {recipe.explanation()}.")

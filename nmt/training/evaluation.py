@@ -1,0 +1,68 @@
+"""A model's loss and translations on a dev set, shared out among the workers."""
+
+import numpy as np
+import torch
+
+from nmt.corpus.stored import StoredCorpus
+from nmt.data.binarized import Sentences
+from nmt.data.pairs import Corpus, Pairs
+from nmt.decoding.translator import Translator
+from nmt.hardware import is_out_of_memory, mixed_precision
+from nmt.models.folder import TranslationModel
+from nmt.models.interface import Seq2Seq
+from nmt.scoring.metrics import Scorer
+from nmt.settings.decoding import Scoring
+from nmt.text.pipeline import TextPipeline
+from nmt.training.objectives import CrossEntropy, Tally
+from nmt.training.workers import Workers
+
+_MAX_SUBWORDS = 1024  # of a side, for the loss: attention's memory grows with its square
+
+
+class DevSet:
+    def __init__(
+        self,
+        corpus: StoredCorpus,
+        reverse: bool,
+        text: TextPipeline,
+        scoring: Scoring,
+        workers: Workers,
+        batch_tokens: int = 4096,
+    ) -> None:
+        sources, references = corpus.sources(reverse), corpus.references(reverse)
+        self.score = Scorer(references, text.target.language, scoring)
+        self._workers, self._batch_tokens, self._lines = workers, batch_tokens, len(sources)
+
+        share = slice(workers.rank, None, workers.size)
+        self._sources = sources[share]
+        sides = (text.source, sources), (text.target, references[0])
+        source, target = (
+            Sentences.of([codec.encode(line)[:_MAX_SUBWORDS] for line in lines[share]])
+            for codec, lines in sides
+        )
+        self._pairs = Pairs([Corpus(source, target)])
+
+    def loss(self, network: Seq2Seq) -> Tally:
+        """Unsmoothed cross-entropy against the first reference."""
+        network.eval()
+        while True:
+            try:
+                return sum(self._workers.gather(self._share_of_loss(network)), Tally())
+            except Exception as error:
+                if not is_out_of_memory(error) or self._batch_tokens == 1:
+                    raise
+                self._batch_tokens //= 2
+
+    def translate(self, model: TranslationModel) -> list[str]:
+        model.network.eval()
+        shares = self._workers.gather(Translator(model).translate(self._sources))
+        return [shares[i % len(shares)][i // len(shares)] for i in range(self._lines)]
+
+    @torch.no_grad()
+    def _share_of_loss(self, network: Seq2Seq) -> Tally:
+        device, total = self._workers.device, Tally()
+        order = self._pairs.by_length(np.arange(len(self._pairs)))
+        with mixed_precision(device):
+            for batch in self._pairs.batches(order, self._batch_tokens):
+                total += Tally(*CrossEntropy()(network, batch.to(device))[1].tolist())
+        return total

@@ -1,0 +1,79 @@
+"""One update's gradient: over micro-batches, tasks and workers."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+
+import torch
+
+from nmt.data.stream import Stream
+from nmt.errors import UserError
+from nmt.hardware import is_out_of_memory, mixed_precision
+from nmt.models.interface import Seq2Seq
+from nmt.training.objectives import Objective, Tally
+from nmt.training.workers import Workers
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Task:
+    """Every update adds the loss of one batch from each task."""
+
+    stream: Stream
+    objective: Objective
+
+
+class Gradients:
+    """All gradients live in one buffer, which the workers sum once an update.
+
+    DistributedDataParallel would reduce during the backward pass. Then no worker could redo its
+    share after running out of memory, or sit out an update with fewer sentences than workers.
+    """
+
+    def __init__(self, network: Seq2Seq, workers: Workers, micro_batch_tokens: int) -> None:
+        self._network, self._workers, self._max_tokens = network, workers, micro_batch_tokens
+        parameters = [p for p in network.parameters() if p.requires_grad]
+        sizes = [p.numel() for p in parameters]
+        # The tally rides along at the end, to save a second exchange.
+        self._buffer = torch.zeros(sum(sizes) + len(fields(Tally)), device=workers.device)
+        self.flat, self._tally = self._buffer.split([sum(sizes), len(fields(Tally))])
+        for parameter, grad in zip(parameters, self.flat.split(sizes), strict=True):
+            parameter.grad = grad.view_as(parameter)
+
+    def compute(self, tasks: Sequence[Task], seed: int) -> Tally:
+        """Fill the parameters' `grad` for the streams' current batches, without advancing them."""
+        while not self._try_share(tasks, seed):
+            log.warning("Out of memory: micro-batches now hold %d tokens.", self._max_tokens)
+        self._workers.sum_(self._buffer)
+        return Tally(*self._tally.tolist())
+
+    def clip_(self, max_norm: float) -> float:
+        """Shorten the gradient to `max_norm`, unless that is 0. Return its norm before."""
+        norm = float(torch.linalg.vector_norm(self.flat))
+        if 0 < max_norm < norm:
+            self.flat.mul_(max_norm / norm)
+        return norm
+
+    def _try_share(self, tasks: Sequence[Task], seed: int) -> bool:
+        workers = self._workers
+        torch.manual_seed(seed)
+        self._buffer.zero_()
+        for task in tasks:
+            for batch in task.stream.batches(workers.rank, workers.size, self._max_tokens):
+                try:
+                    with mixed_precision(workers.device):
+                        loss, tally = task.objective(self._network, batch.to(workers.device))
+                    (loss / task.stream.tokens).backward()
+                except Exception as error:
+                    if not is_out_of_memory(error):
+                        raise
+                    if len(batch) == 1:
+                        raise UserError(
+                            "One sentence pair does not fit in memory. Lower "
+                            "`training.max_length`, use a smaller model, or ask for more memory."
+                        ) from None
+                    self._max_tokens = max(batch.source.numel(), batch.target.numel()) // 2
+                    return False
+                self._tally += tally
+        return True

@@ -1,0 +1,32 @@
+"""How far a run has come, and where it ends."""
+
+from dataclasses import dataclass
+
+
+@dataclass
+class Progress:
+    step: int = 0
+    epochs: float = 0.0
+    seconds: float = 0.0
+    longest_stall: int = 0
+    """The most validations in a row that have brought no new best."""
+
+
+@dataclass(frozen=True)
+class Limit:
+    epochs: float | None = None
+    steps: int | None = None
+    minutes: float | None = None
+    patience: int | None = None
+
+    def fraction(self, progress: Progress) -> float:
+        """The share of the nearest limit that is used up. Patience has none."""
+        return max(
+            progress.epochs / self.epochs if self.epochs else 0.0,
+            progress.step / self.steps if self.steps else 0.0,
+            progress.seconds / 60 / self.minutes if self.minutes else 0.0,
+        )
+
+    def reached(self, progress: Progress) -> bool:
+        stalled = self.patience is not None and progress.longest_stall >= self.patience
+        return stalled or self.fraction(progress) >= 1

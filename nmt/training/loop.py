@@ -1,0 +1,124 @@
+"""The training loop. It knows tasks and observers, and no particular method."""
+
+import math
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+import torch
+
+from nmt.errors import UserError
+from nmt.models.interface import Seq2Seq
+from nmt.training.gradients import Gradients, Task
+from nmt.training.limits import Limit, Progress
+from nmt.training.objectives import Tally
+from nmt.training.optimizers import Optimizer
+from nmt.training.schedules import Schedule
+from nmt.training.workers import Workers
+
+
+class Diverged(UserError):
+    def __init__(self, step: int) -> None:
+        super().__init__(
+            f"Training diverged at step {step:,}: the loss is NaN or its perplexity overflows. "
+            "The likely cause is too high a learning rate. Lower `training.learning_rate`, or "
+            "raise `training.warmup_steps`."
+        )
+
+
+@dataclass(frozen=True)
+class Update:
+    tally: Tally
+    rate: float
+    gradient_norm: float
+    seconds: float
+
+
+class Observer:
+    """Watches a run, on every worker. It must change neither the weights nor the data order."""
+
+    def on_start(self, trainer: "Trainer") -> None:
+        """Before the first update, and not again when the run resumes."""
+
+    def on_update(self, trainer: "Trainer", update: Update) -> None:
+        """After each update."""
+
+    def on_error(self, trainer: "Trainer") -> None:
+        """An update has failed before it changed anything. Other workers may be gone."""
+
+    def on_end(self, trainer: "Trainer") -> None:
+        """At the limit. No checkpoint holds what happens here, so a longer run never sees it."""
+
+    def state_dict(self) -> dict[str, Any]:
+        return {}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        """Take back what `state_dict` gave."""
+
+
+@dataclass
+class Trainer:
+    network: Seq2Seq
+    tasks: Sequence[Task]
+    """The first one's stream counts the epochs."""
+    gradients: Gradients
+    clip_norm: float
+    optimizer: Optimizer
+    schedule: Schedule
+    limit: Limit
+    workers: Workers
+    seed: int
+    observers: Mapping[str, Observer] = field(default_factory=dict)
+    progress: Progress = field(default_factory=Progress)
+
+    def run(self) -> None:
+        if self.progress.step == 0:
+            for observer in self.observers.values():
+                observer.on_start(self)
+        began = time.monotonic() - self.progress.seconds
+        while not self.limit.reached(self.progress):
+            update = self._update()
+            # All workers go by the first one's clock, so that they decide alike.
+            seconds = torch.tensor(time.monotonic() - began, dtype=torch.float64)
+            self.progress.seconds = float(self.workers.sum_(seconds * self.workers.is_first))
+            for observer in self.observers.values():
+                observer.on_update(self, update)
+        for observer in self.observers.values():
+            observer.on_end(self)
+
+    def _update(self) -> Update:
+        began, step = time.monotonic(), self.progress.step + 1
+        # Each update draws from a seed of its own, which leaves no random state to restore.
+        seed = np.random.SeedSequence([self.seed, step, self.workers.rank]).generate_state(1)
+        self.network.train()
+        try:
+            tally = self.gradients.compute(self.tasks, int(seed[0]))
+        except Exception:
+            for observer in self.observers.values():
+                observer.on_error(self)
+            raise
+        norm = self.gradients.clip_(self.clip_norm)
+        if tally.diverged or not math.isfinite(norm):
+            raise Diverged(step)
+
+        rate = self.schedule.rate(step, self.limit.fraction(self.progress))
+        self.optimizer.step(rate)
+        for task in self.tasks:
+            task.stream.advance()
+        self.progress.step, self.progress.epochs = step, self.tasks[0].stream.epochs
+        return Update(tally, rate, norm, time.monotonic() - began)
+
+    def state_dict(self) -> dict[str, Any]:
+        parts = {name: part.state_dict() for name, part in self._parts().items()}
+        return {"progress": asdict(self.progress), **parts}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.progress = Progress(**state["progress"])
+        for name, part in self._parts().items():
+            part.load_state_dict(state[name])
+
+    def _parts(self) -> dict[str, Any]:
+        streams = {f"stream.{i}": task.stream for i, task in enumerate(self.tasks)}
+        return {"network": self.network, "optimizer": self.optimizer, **streams, **self.observers}

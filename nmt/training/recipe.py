@@ -1,0 +1,103 @@
+"""The values of the settings left at `auto`, and the reasons for them.
+
+They follow the data and the other settings, never the machine. Changing a rule here changes
+results, so it needs a new version of the `train` stage.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from nmt.settings.model import Model, Preset
+from nmt.settings.training import Training, Validation
+from nmt.training.limits import Limit
+from nmt.training.optimizers import ADAM_BESIDE_MUON
+from nmt.training.schedules import Schedule
+
+T = TypeVar("T")
+
+# Up to this many target tokens: preset, tokens in an update, warm-up steps.
+_BY_SIZE: list[tuple[float, Preset, int, int]] = [
+    (5e4, "tiny", 512, 50),
+    (2e5, "tiny", 1024, 100),
+    (4e6, "tiny", 2048, 100),
+    (3e7, "small", 8192, 500),
+    (1e9, "base", 32768, 2000),
+    (math.inf, "big", 32768, 4000),
+]
+
+
+@dataclass(frozen=True)
+class Choice:
+    value: Any
+    reason: str
+
+
+class Recipe:
+    def __init__(
+        self, tokens: int, model: Model, training: Training, validation: Validation
+    ) -> None:
+        """`tokens` counts the target tokens of an epoch."""
+        self.choices: dict[str, Choice] = {}
+        size = f"for {tokens:,} target tokens"
+        _, preset, batch, warmup = next(row for row in _BY_SIZE if tokens <= row[0])
+
+        preset = self._choose("model.preset", model.preset, preset, size)
+        dimensions = {
+            name: self._choose(f"model.{name}", getattr(model, name), value, "from the preset")
+            for name, value in model.dimensions(preset).items()
+        }
+        self.batch_tokens = self._choose(
+            "training.batch_tokens", training.batch_tokens, batch, size
+        )
+        epoch_steps = math.ceil(tokens / self.batch_tokens)
+
+        usual_epochs = min(60, max(10, round(30 * (4e5 / tokens) ** 0.3)))
+        epochs = training.epochs
+        if not (training.steps or training.minutes or training.patience):
+            epochs = self._choose("training.epochs", epochs, usual_epochs, size)
+        self.limit = Limit(epochs, training.steps, training.minutes, training.patience)
+
+        # Only a run that anneals may be shaped by its limit: any other can be extended.
+        passes: float = usual_epochs
+        if training.anneals and (epochs or training.steps):
+            passes = min(epochs or math.inf, (training.steps or math.inf) / epoch_steps)
+            warmup = min(warmup, math.ceil(passes * epoch_steps / 5))
+        dropout = 0.1 if tokens > 3e7 else min(0.3, max(0.1, 0.1 + 0.07 * math.log2(passes / 6)))
+        overfitting = f"for {passes:.3g} passes over {tokens:,} target tokens"
+        self.architecture = dimensions | {
+            "name": model.architecture,
+            "norm": model.norm,
+            "activation": model.activation,
+            "dropout": self._choose("model.dropout", model.dropout, round(dropout, 2), overfitting),
+        }
+
+        rate = 0.005 * (128 / max(128, dimensions["width"])) ** 0.75
+        rate *= 1 if training.optimizer == "muon" else ADAM_BESIDE_MUON
+        shape = f"for {training.optimizer} at width {dimensions['width']}"
+        schedule, ending = ("linear", "known") if training.anneals else ("inverse_sqrt", "unknown")
+        self.schedule = Schedule(
+            self._choose(
+                "training.schedule", training.schedule, schedule, f"as the end is {ending}"
+            ),
+            self._choose("training.learning_rate", training.learning_rate, round(rate, 5), shape),
+            self._choose("training.warmup_steps", training.warmup_steps, warmup, size),
+        )
+        self.validate_every = self._choose(
+            "validation.every",
+            validation.every,
+            min(2000, max(50, epoch_steps)),
+            f"for {epoch_steps:,} updates in an epoch",
+        )
+
+    def explanation(self) -> str:
+        by_reason: dict[str, list[str]] = {}
+        for name, choice in self.choices.items():
+            by_reason.setdefault(choice.reason, []).append(f"{name}={choice.value}")
+        return "; ".join(f"{', '.join(values)} {reason}" for reason, values in by_reason.items())
+
+    def _choose(self, name: str, given: T | None, auto: T, reason: str) -> T:
+        if given is not None:
+            return given
+        self.choices[name] = Choice(auto, reason)
+        return auto

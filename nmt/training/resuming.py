@@ -1,0 +1,48 @@
+"""Finding the checkpoint that a run goes on from."""
+
+from pathlib import Path
+
+from nmt.storage import link_or_copy, replacing
+from nmt.tracking.journal import Journal
+from nmt.training.checkpoints import StateFolder, is_whole, load_checkpoint, step_of
+from nmt.training.limits import Limit, Progress
+
+
+def starting_point(
+    folder: StateFolder, limit: Limit, anneals: bool, journal: Journal
+) -> Path | None:
+    """The run's own newest whole checkpoint, or else one of the same run with a lower limit."""
+    for checkpoint in folder.checkpoints():
+        if is_whole(checkpoint):
+            journal.notice(f"Going on from step {step_of(checkpoint):,}.")
+            return checkpoint
+        journal.notice(f"Warning: {checkpoint} is damaged, so the one before it is used.")
+        checkpoint.replace(checkpoint.with_suffix(".damaged"))
+
+    # The folder's siblings belong to runs that differ in nothing but their limits.
+    others = sorted(folder.path.parent.glob("*/checkpoint.*.pt"), key=step_of, reverse=True)
+    if others and anneals:
+        journal.notice(
+            "Starting afresh: this model was trained to another limit, but the linear schedule "
+            "depends on the limit. A run with `schedule: inverse_sqrt` can be extended."
+        )
+        return None
+    for checkpoint in filter(is_whole, others):
+        if not limit.reached(Progress(**load_checkpoint(checkpoint)["progress"])):
+            journal.notice(f"Going on from step {step_of(checkpoint):,} of a shorter run.")
+            return _adopt(checkpoint, folder, journal)
+    return None
+
+
+def _adopt(checkpoint: Path, folder: StateFolder, journal: Journal) -> Path:
+    """Take over another run's checkpoint, with the weights and the curves that led to it."""
+    for weights in checkpoint.parent.glob("weights.*"):
+        with replacing(folder.path / weights.name) as draft:
+            link_or_copy(weights, draft)
+    if journal.path:
+        for record in Journal(journal.path.with_stem(checkpoint.parent.name)).read():
+            if record["kind"] == "metrics" and record["step"] <= step_of(checkpoint):
+                journal.metrics(record["values"], record["step"])
+    with replacing(folder.path / checkpoint.name) as draft:
+        link_or_copy(checkpoint, draft)
+    return folder.path / checkpoint.name

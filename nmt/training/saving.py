@@ -1,0 +1,94 @@
+"""When a run saves its state, and when it has to stop before its limit."""
+
+import signal
+import time
+from collections.abc import Callable
+from types import FrameType
+from typing import Any
+
+import torch
+
+from nmt.settings.training import Checkpoints
+from nmt.training.checkpoints import StateFolder
+from nmt.training.loop import Diverged, Observer, Trainer, Update
+
+SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGUSR1)
+TIME_LIMIT = "the time limit"
+
+
+class Paused(Exception):
+    """The run has saved its state and stopped. The argument is the cause."""
+
+
+class StopRequests:
+    """Remembers a signal, or sees a deadline pass, so that a run can stop between two updates."""
+
+    CAUSES = (*(number.name for number in SIGNALS), TIME_LIMIT)
+
+    def __init__(self, deadline: float | None = None) -> None:
+        self._deadline = deadline
+        self._received: set[str] = set()
+
+    def listen(self) -> None:
+        for number in SIGNALS:
+            signal.signal(number, self._remember)
+
+    def pending(self) -> list[bool]:
+        """One flag for each of `CAUSES`."""
+        if self._deadline and time.time() > self._deadline:
+            self._received.add(TIME_LIMIT)
+        return [cause in self._received for cause in self.CAUSES]
+
+    def _remember(self, number: int, frame: FrameType | None) -> None:
+        self._received.add(signal.Signals(number).name)
+
+
+class Saver(Observer):
+    """It comes last among the observers, so that the others are done with the step it saves."""
+
+    def __init__(
+        self,
+        folder: StateFolder,
+        cadence: Checkpoints,
+        kept_weights: Callable[[], set[int]],
+        requests: StopRequests,
+    ) -> None:
+        self._folder, self._cadence = folder, cadence
+        self._kept_weights, self._requests = kept_weights, requests
+        self._step, self._seconds = 0, 0.0  # of the last save
+        self._weights: set[int] = set()  # those that it relies on
+
+    def on_update(self, trainer: Trainer, update: Update) -> None:
+        progress = trainer.progress
+        # A signal may reach one worker only.
+        votes = trainer.workers.sum_(torch.tensor(self._requests.pending(), dtype=torch.int32))
+        causes = [cause for cause, vote in zip(StopRequests.CAUSES, votes, strict=True) if vote]
+        if (
+            causes
+            or progress.step % self._cadence.save_every == 0
+            or progress.seconds - self._seconds >= 60 * self._cadence.save_minutes
+            or trainer.limit.reached(progress)
+        ):
+            self._save(trainer)
+        if causes:
+            raise Paused(causes[0])
+
+    def on_error(self, trainer: Trainer) -> None:
+        if trainer.progress.step > self._step:
+            self._save(trainer)
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"step": self._step, "seconds": self._seconds, "weights": sorted(self._weights)}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self._step, self._seconds = state["step"], state["seconds"]
+        self._weights = set(state["weights"])
+
+    def _save(self, trainer: Trainer) -> None:
+        if not all(parameter.isfinite().all() for parameter in trainer.network.parameters()):
+            raise Diverged(trainer.progress.step)
+        earlier, self._weights = self._weights, self._kept_weights()
+        self._step, self._seconds = trainer.progress.step, trainer.progress.seconds
+        if trainer.workers.is_first:
+            self._folder.save(self._step, trainer.state_dict())
+            self._folder.prune(earlier | self._weights)

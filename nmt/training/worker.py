@@ -1,0 +1,57 @@
+"""One training process. torchrun starts it as `python -m nmt.training.worker SPEC RENDEZVOUS`."""
+
+import logging
+import os
+import sys
+import threading
+import time
+from pathlib import Path
+
+from nmt.hardware import choose_device, tune_process
+from nmt.tracking.failures import record_failure
+from nmt.tracking.journal import Journal
+from nmt.training.assembly import train
+from nmt.training.saving import Paused, StopRequests
+from nmt.training.spec import TrainingSpec
+from nmt.training.workers import Workers
+
+
+def work(spec: TrainingSpec, threads: int | None, rendezvous: str | None = None) -> int:
+    """Train, alone if there is no rendezvous. Return an exit status; the journal says more."""
+    requests = StopRequests(spec.deadline)
+    requests.listen()
+    tune_process(threads)
+    journal, workers = Journal(spec.journal), Workers()
+    try:
+        if rendezvous:
+            device = choose_device(spec.training.device, int(os.environ["LOCAL_RANK"]))
+            workers = Workers.join(rendezvous, device)
+        else:
+            workers = Workers(device=choose_device(spec.training.device))
+        try:
+            train(spec, workers, requests)
+        except Paused as pause:
+            if workers.is_first:
+                journal.notice(f"Saved and stopped on {pause}.")
+                journal.write("pause", cause=str(pause))
+        workers.leave()
+    except Exception as error:
+        record_failure(journal, error)
+        return 1
+    return 0
+
+
+def _die_with_parent() -> None:
+    """torchrun puts its workers in a session of their own, where `kill -9` of the job misses them."""
+    parent = int(os.environ["NMT_PARENT"])
+    while os.getppid() == parent:
+        time.sleep(0.2)
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
+    threading.Thread(target=_die_with_parent, daemon=True).start()
+    sys.exit(
+        work(TrainingSpec.model_validate_json(Path(sys.argv[1]).read_bytes()), None, sys.argv[2])
+    )

@@ -1,0 +1,53 @@
+"""The processes that train one model together."""
+
+import os
+from dataclasses import dataclass
+from typing import TypeVar
+
+import torch
+import torch.distributed as dist
+from torch import Tensor
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Workers:
+    """This process's place among them. The default is a lone worker on the CPU."""
+
+    rank: int = 0
+    size: int = 1
+    device: torch.device = torch.device("cpu")  # noqa: RUF009
+
+    @classmethod
+    def join(cls, rendezvous: str, device: torch.device) -> "Workers":
+        """Meet the others that torchrun started."""
+        rank, size = int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
+        backend = "gloo"
+        if device.type == "cuda":
+            torch.cuda.set_device(device)
+            backend = "cpu:gloo,cuda:nccl"
+        dist.init_process_group(backend, rendezvous, rank=rank, world_size=size)
+        return cls(rank, size, device)
+
+    @property
+    def is_first(self) -> bool:
+        """The first worker alone writes files."""
+        return self.rank == 0
+
+    def sum_(self, tensor: Tensor) -> Tensor:
+        if self.size > 1:
+            dist.all_reduce(tensor)
+        return tensor
+
+    def gather(self, value: T) -> list[T]:
+        """Every worker's value, by rank."""
+        values = [value] * self.size
+        if self.size > 1:
+            dist.all_gather_object(values, value)
+        return values
+
+    def leave(self) -> None:
+        if self.size > 1:
+            self.sum_(torch.zeros(1))  # nobody hangs up while another is still at work
+            dist.destroy_process_group()

@@ -1,0 +1,61 @@
+# The one place for cluster settings. Changing them reruns nothing. See docs/cluster.md.
+
+default-resources:
+  # slurm_account: my-project
+  # slurm_partition: cpu
+  mem_mb: 2000
+
+set-resources:
+  train:
+    nodes: 1
+    gpu: 1            # over all nodes; each gets a worker
+    # gpu_model: h100
+    # slurm_partition: gpu
+    mem_mb: 12000     # on each node
+    runtime: 1440     # minutes; a training that needs longer requeues itself
+  backtranslate: &decoding
+    gpu: 1
+    # gpu_model: h100
+    # slurm_partition: gpu
+    mem_mb: 8000
+    runtime: 480
+  select: *decoding
+  translate: *decoding
+  read: &data
+    mem_mb: 2000
+    runtime: 120
+  clean: *data
+  tokenize: *data
+  binarize: *data
+  synthesize: *data
+  overlap: *data
+  subwords: &memory
+    mem_mb: 8000
+    runtime: 60
+  average: *memory
+
+# CPUs of a job, on each of its nodes.
+set-threads:
+  train: 4
+  backtranslate: 2
+  select: 2
+  translate: 2
+  tokenize: 4
+  binarize: 4
+  synthesize: 4
+
+# The rest needs no change.
+executor: slurm
+jobs: 50
+keep-going: true
+latency-wait: 60
+# Time limits and preemption are met by requeueing. These are for cancelled jobs and lost nodes.
+retries: 3
+slurm-requeue: true
+slurm-pass-command-as-script: true
+slurm-jobname-prefix: nmt
+# sacct, the default, hangs where accounting is off.
+slurm-status-command: squeue
+slurm-status-attempts: 20
+slurm-init-seconds-before-status-checks: 5
+seconds-between-status-checks: 5

@@ -1,0 +1,38 @@
+rule backtranslate:
+    """Translate one shard of monolingual text with a reverse model."""
+    input:
+        needed,
+    output:
+        dag.output("backtranslate"),
+    log:
+        dag.log("backtranslate"),
+    conda:
+        ENVIRONMENT
+    threads: max(1, CORES // 4)
+    resources:
+        mem_mb=4000,
+        runtime=480,
+    message:
+        MESSAGE
+    shell:
+        RUN
+
+
+rule synthesize:
+    """Binarize the back-translated shards as one corpus."""
+    input:
+        needed,
+    output:
+        dag.output("synthesize"),
+    log:
+        dag.log("synthesize"),
+    conda:
+        ENVIRONMENT
+    threads: CORES
+    resources:
+        mem_mb=2000,
+        runtime=120,
+    message:
+        MESSAGE
+    shell:
+        RUN

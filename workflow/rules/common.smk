@@ -1,0 +1,39 @@
+import os
+
+from snakemake.settings.types import DeploymentMethod
+
+from nmt.driver.dag import Dag
+from nmt.driver.run import LiveRun
+from nmt.errors import exit_on_user_error
+
+# nmt reads the file itself: Snakemake's `config` would take the language `no` for false.
+with exit_on_user_error():
+    if workflow.is_main_process:
+        dag = Dag.from_config(workflow.config_settings.configfiles, workflow.config_settings.config)
+    else:
+        dag = Dag.from_running_plan()
+live_run = LiveRun(dag)
+
+# Not `workdir:`, which --directory turns off.
+os.chdir(dag.store.output)
+
+NMT = dag.command(
+    use_conda=DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method,
+    submitted=not workflow.is_main_process and "SLURM_JOB_ID" in os.environ,
+)
+RUN = "{NMT} {rule} {wildcards.key} --threads {threads} > {log:q} 2>&1 && touch {output:q}"
+MESSAGE = "{rule} {wildcards.name}"
+ENVIRONMENT = "../../envs/nmt.yaml"
+
+# On one machine. The slurm profile sets threads of its own.
+CORES = workflow.resource_settings.cores or 1
+
+
+wildcard_constraints:
+    key="[0-9a-f]{16}",
+    name="[^/]+",
+
+
+def needed(wildcards):
+    """The results that a job's key stands on. Their times say nothing that the key does not."""
+    return ancient(dag.inputs(wildcards.key))

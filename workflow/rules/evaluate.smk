@@ -1,0 +1,80 @@
+rule translate:
+    """Translate a test set with the selected model."""
+    input:
+        needed,
+    output:
+        dag.output("translate"),
+    log:
+        dag.log("translate"),
+    conda:
+        ENVIRONMENT
+    threads: CORES
+    resources:
+        mem_mb=4000,
+        runtime=60,
+    message:
+        MESSAGE
+    shell:
+        RUN
+
+
+rule overlap:
+    """Count the test lines that the training text also has."""
+    input:
+        needed,
+    output:
+        dag.output("overlap"),
+    log:
+        dag.log("overlap"),
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=1000,
+        runtime=60,
+    message:
+        MESSAGE
+    shell:
+        RUN
+
+
+rule score:
+    """Score a translation with sacreBLEU."""
+    input:
+        needed,
+    output:
+        dag.output("score"),
+    log:
+        dag.log("score"),
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=1000,
+        runtime=10,
+    message:
+        MESSAGE
+    shell:
+        RUN
+
+
+rule publish:
+    """Copy the results to their readable names."""
+    input:
+        ancient(dag.inputs(dag.publish.key)),
+    output:
+        marker=str(dag.marker(dag.publish)),
+        results=dag.published(),
+    log:
+        dag.log("publish", dag.publish.name, dag.publish.key),
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=500,
+        runtime=10,
+    params:
+        key=dag.publish.key,
+    message:
+        "publish"
+    shell:
+        "{NMT} publish {params.key} > {log:q} 2>&1 && touch {output.marker:q}"

@@ -1,0 +1,115 @@
+rule download:
+    """Fetch a file by URL. It stays local, since compute nodes may have no network."""
+    input:
+        needed,
+    output:
+        dag.output("download"),
+    log:
+        dag.log("download"),
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=500,
+        runtime=240,
+    message:
+        MESSAGE
+    shell:
+        RUN
+
+
+rule read:
+    """Check a user's files and store their text."""
+    input:
+        needed,
+    output:
+        dag.output("read"),
+    log:
+        dag.log("read"),
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=1000,
+        runtime=60,
+    message:
+        MESSAGE
+    shell:
+        RUN
+
+
+rule clean:
+    """Remove empty lines and held-out text from a training corpus."""
+    input:
+        needed,
+    output:
+        dag.output("clean"),
+    log:
+        dag.log("clean"),
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=1000,
+        runtime=60,
+    message:
+        MESSAGE
+    shell:
+        RUN
+
+
+rule tokenize:
+    """Split punctuation from words, as Moses does."""
+    input:
+        needed,
+    output:
+        dag.output("tokenize"),
+    log:
+        dag.log("tokenize"),
+    conda:
+        ENVIRONMENT
+    threads: CORES
+    resources:
+        mem_mb=2000,
+        runtime=120,
+    message:
+        MESSAGE
+    shell:
+        RUN
+
+
+rule subwords:
+    """Learn the BPE vocabulary."""
+    input:
+        needed,
+    output:
+        dag.output("subwords"),
+    log:
+        dag.log("subwords"),
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=4000,
+        runtime=60,
+    message:
+        MESSAGE
+    shell:
+        RUN
+
+
+rule binarize:
+    """Turn tokens into memory-mapped ids."""
+    input:
+        needed,
+    output:
+        dag.output("binarize"),
+    log:
+        dag.log("binarize"),
+    conda:
+        ENVIRONMENT
+    threads: CORES
+    resources:
+        mem_mb=2000,
+        runtime=60,
+    message:
+        MESSAGE
+    shell:
+        RUN
