@@ -48,6 +48,9 @@ set-threads:
 executor: slurm
 jobs: 50
 keep-going: true
+# The data stages of an experiment queue once, as one job that runs four CPUs' worth at a time.
+groups: {read: prepare, clean: prepare, tokenize: prepare, subwords: prepare, binarize: prepare, overlap: prepare}
+cores: 64
 latency-wait: 60
 # Time limits and preemption are met by requeueing. These are for cancelled jobs and lost nodes.
 retries: 3

@@ -29,7 +29,7 @@ class AlignedText:
         for rows, row in enumerate(zip_longest(*columns)):
             if None in row:
                 counts = [
-                    f"{name} has {rows + (line is not None) + sum(1 for _ in rest):,}"
+                    f"{name} has {rows + (line is not None) + sum(1 for _ in rest)}"
                     for name, line, rest in zip(self._names, row, columns, strict=True)
                 ]
                 raise UserError(

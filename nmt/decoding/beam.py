@@ -33,9 +33,9 @@ def beam_search(
         constraints.apply_(log_probs, sentences, length)
 
         # At most K candidates end, so the best 2K hold K that go on.
-        steps, words = log_probs.topk(beam + 1)  # [B, K, K + 1]
+        steps, words = log_probs.topk(min(beam + 1, log_probs.size(-1)))  # [B, K, K + 1]
         scores, ranked = (totals[..., None] + steps).flatten(1).topk(2 * beam)  # [B, 2K]
-        parents, words = ranked // (beam + 1), words.flatten(1).gather(1, ranked)
+        parents, words = ranked // steps.size(-1), words.flatten(1).gather(1, ranked)
 
         ends = (words[:, :beam] == EOS) & scores[:, :beam].isfinite()
         rows, ranks = ends.nonzero(as_tuple=True)

@@ -34,7 +34,7 @@ def work(spec: TrainingSpec, threads: int | None, rendezvous: str | None = None)
             if workers.is_first:
                 journal.notice(f"Saved and stopped on {pause}.")
                 journal.write("pause", cause=str(pause))
-        workers.leave()
+        workers.wait()  # nobody hangs up while the first is still writing
     except Exception as error:
         record_failure(journal, error)
         return 1
@@ -52,6 +52,6 @@ def _die_with_parent() -> None:
 if __name__ == "__main__":
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
     threading.Thread(target=_die_with_parent, daemon=True).start()
-    sys.exit(
-        work(TrainingSpec.model_validate_json(Path(sys.argv[1]).read_bytes()), None, sys.argv[2])
-    )
+    given = TrainingSpec.model_validate_json(Path(sys.argv[1]).read_bytes())
+    # Not sys.exit: gloo's threads now and then abort an interpreter that is shutting down.
+    os._exit(work(given, None, rendezvous=sys.argv[2]))

@@ -1,6 +1,8 @@
 """The processes that train one model together."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -8,7 +10,20 @@ import torch
 import torch.distributed as dist
 from torch import Tensor
 
+from nmt.errors import UserError
+
 T = TypeVar("T")
+
+
+@contextmanager
+def _exchange() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        raise UserError(
+            "A worker has died or cannot be reached, perhaps for lack of memory. Run the same "
+            f"command to go on from the last checkpoint. torch says: {str(error)[:200]}"
+        ) from None
 
 
 @dataclass(frozen=True)
@@ -37,17 +52,18 @@ class Workers:
 
     def sum_(self, tensor: Tensor) -> Tensor:
         if self.size > 1:
-            dist.all_reduce(tensor)
+            with _exchange():
+                dist.all_reduce(tensor)
         return tensor
 
     def gather(self, value: T) -> list[T]:
         """Every worker's value, by rank."""
         values = [value] * self.size
         if self.size > 1:
-            dist.all_gather_object(values, value)
+            with _exchange():
+                dist.all_gather_object(values, value)
         return values
 
-    def leave(self) -> None:
-        if self.size > 1:
-            self.sum_(torch.zeros(1))  # nobody hangs up while another is still at work
-            dist.destroy_process_group()
+    def wait(self) -> None:
+        """Return once every worker has come here."""
+        self.sum_(torch.zeros(1))

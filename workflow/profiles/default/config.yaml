@@ -6,3 +6,5 @@ keep-incomplete: true
 # nmt holds a lock of its own, which does not outlive a killed run.
 nolock: true
 scheduler: greedy
+# The reason for a job is always the same: its result is missing.
+quiet: [reason, host]

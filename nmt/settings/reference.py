@@ -1,0 +1,70 @@
+"""Prints docs/configuration.md from the settings themselves: `make docs`."""
+
+import inspect
+import json
+from collections.abc import Iterator
+from typing import Any, Literal, get_args, get_origin
+
+from pydantic.fields import FieldInfo
+
+from nmt.settings.experiment import Outline, System
+from nmt.settings.section import AUTO, Section, sections_in
+
+INTRODUCTION = """\
+# Configuration
+
+<!-- Generated from nmt/settings by `make docs`. -->
+
+One YAML file describes an experiment. Only `languages`, `data.train` and `data.dev` are needed.
+Relative files start at the YAML file's folder, and `output` at the folder you run in.
+
+A stage chooses each `auto` value, says why in its log, and records it in MLflow. A setting
+marked † changes how a job runs, not what it makes, so changing it reruns nothing.
+`snakemake --config 'training={epochs: 2}'` lays settings over the file's.
+"""
+
+
+def reference() -> str:
+    return "\n".join([INTRODUCTION, *_describe(Outline, ""), *_subsections(System, "")])
+
+
+def _describe(section: type[Section], path: str) -> Iterator[str]:
+    yield f"## `{path}`\n" if path else "## The experiment\n"
+    yield f"{inspect.cleandoc(section.__doc__ or '')}\n"
+    yield "| Setting | Default | Meaning |\n|---|---|---|"
+    for name, field in section.model_fields.items():
+        if field.description:
+            mark = " †" if name in section.operational else ""
+            choices = ", ".join(f"`{choice}`" for choice in _choices(field.annotation))
+            meaning = " ".join(field.description.split()) + (f" ({choices})" if choices else "")
+            yield f"| `{name}`{mark} | {_default(field)} | {meaning} |"
+    yield ""
+    yield from _subsections(section, f"{path}.")
+
+
+def _subsections(section: type[Section], prefix: str) -> Iterator[str]:
+    for name, field in section.model_fields.items():
+        for inner in sections_in(field.annotation):
+            entry = "" if inner is field.annotation else ".<name>"
+            yield from _describe(inner, f"{prefix}{name}{entry}")
+
+
+def _choices(annotation: Any) -> list[str]:
+    if get_origin(annotation) is Literal:
+        return list(get_args(annotation))
+    return [choice for argument in get_args(annotation) for choice in _choices(argument)]
+
+
+def _default(field: FieldInfo) -> str:
+    if field.is_required():
+        return "required"
+    if AUTO in field.metadata:
+        return "`auto`"
+    value = field.get_default(call_default_factory=True)
+    if value in (None, [], {}):
+        return "none"
+    return "`" + json.dumps(value).replace('"', "") + "`"
+
+
+if __name__ == "__main__":
+    print(reference(), end="")

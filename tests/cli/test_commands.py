@@ -1,0 +1,94 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+import sacrebleu
+
+from nmt import Translator
+from nmt.errors import UserError
+from nmt.settings.loading import load_experiment
+
+NMT = [sys.executable, "-m", "nmt"]
+
+
+def nmt(*arguments, text=""):
+    return subprocess.run([*NMT, *map(str, arguments)], input=text.encode(), capture_output=True)
+
+
+def test_translate_gives_one_line_for_each(model_folder, prepared, tmp_path):
+    moved = shutil.copytree(model_folder, tmp_path / "it's größer")
+    sources = (prepared.folder / "test.en").read_text().splitlines()
+    odd = ["", "  \t", "a\u2028b\fc\rd", "the dog " * 40, "</s>"]
+    done = nmt("translate", moved, "--max-source-length", 50, text="\r\n".join(sources + odd))
+    lines = done.stdout.decode().split("\n")[:-1]
+    assert [bool(line) for line in lines] == [True] * len(sources) + [
+        False,
+        False,
+        True,
+        True,
+        True,
+    ]
+    assert (
+        done.stderr.decode()
+        == "Warning: Line 16 was cut to 50 subwords. Split it into sentences.\n"
+    )
+    references = (prepared.folder / "test.de").read_text().splitlines()
+    assert sacrebleu.corpus_bleu(lines[: len(sources)], [references]).score > 30
+
+
+def test_translate_answers_before_its_input_ends(model_folder):
+    command = [*NMT, "translate", model_folder, "--method=beam", "--nbest=3"]
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
+    ) as child:
+        for number in (b"1", b"2"):
+            child.stdin.write(b"The dog sees a cat.\n")
+            rows = [child.stdout.readline().split(b"\t") for _ in range(3)]
+            assert [row[0] for row in rows] == [number] * 3
+            assert float(rows[0][1]) > float(rows[1][1]) > float(rows[2][1])
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"beam": 0}, "beam: should be greater"),
+        ({"method": "magic"}, "method: should be 'beam'"),
+        ({"method": "beam", "top_k": 3}, "has no effect"),
+        ({"bean": 3}, "Did you mean `beam`"),
+    ],
+)
+def test_faulty_search_options(model_folder, options, message):
+    with pytest.raises(UserError, match=message):
+        Translator(model_folder, **options)
+
+
+@pytest.mark.parametrize(
+    ("system", "references", "bleu", "chrf"),
+    [
+        ("Online-B", "A", 38.37, 64.64),
+        ("Online-B", "AB", 52.32, 69.74),
+        ("Online-W", "A", 36.58, 64.13),
+        ("OpenNMT", "A", 35.69, 62.13),
+    ],
+)
+def test_score_gives_the_published_wmt22_figures(public_data, system, references, bleu, chrf):
+    stem = public_data / "wmt22/generaltest2022.en-de"
+    options = [f"--reference={stem}.ref.{name}.de" for name in references]
+    done = nmt("score", f"{stem}.hyp.{system}.de", *options, "--language=de", "--json")
+    scores = json.loads(done.stdout)
+    assert (round(scores["bleu"], 2), round(scores["chrf"], 2)) == (bleu, chrf)
+
+
+def test_an_error_is_one_line(tmp_path):
+    done = nmt("score", tmp_path / "gone", "--reference", tmp_path / "too", "--language=de")
+    assert (done.returncode, done.stderr.decode().count("\n")) == (1, 1)
+    assert b"gone: No such file" in done.stderr
+
+
+def test_init_writes_a_project_and_never_overwrites_one(tmp_path):
+    assert nmt("init", tmp_path / "new").returncode == 0
+    assert load_experiment(tmp_path / "new/config.yaml").name == "example"
+    assert (tmp_path / "new/slurm/config.yaml").exists()
+    assert b"config.yaml exists" in nmt("init", tmp_path / "new").stderr

@@ -1,0 +1,110 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from nmt.data import stream as stream_module
+from nmt.data.batch import cut_by_padded_size
+from nmt.data.binarized import Sentences, read_binarized, write_binarized
+from nmt.data.noise import add_noise
+from nmt.data.pairs import Corpus, Pairs
+from nmt.data.stream import ShuffledStream
+from nmt.settings.backtranslation import Noise
+from nmt.text.vocabulary import BACKTRANSLATED, BLANK, BOS, EOS, PAD
+
+
+def numbered_stream(seed=1, count=300):
+    """Each pair repeats its own number, from 100."""
+    lengths = np.random.default_rng(0).integers(1, 12, count)
+    sentences = Sentences.of([[100 + i] * n for i, n in enumerate(lengths)])
+    return ShuffledStream(Pairs([Corpus(sentences, sentences)]), np.arange(count), 60, seed)
+
+
+def current(stream, rank=0, workers=1, max_tokens=10_000):
+    return [i for b in stream.batches(rank, workers, max_tokens) for i in b.source[:, 0].tolist()]
+
+
+def until(stream, epochs):
+    updates = []
+    while stream.epochs < epochs:
+        updates.append(current(stream))
+        stream.advance()
+    return updates
+
+
+@pytest.mark.parametrize("window", [64, 10_000])
+def test_each_epoch_has_every_pair_once_in_a_new_order(monkeypatch, window):
+    monkeypatch.setattr(stream_module, "WINDOW", window)
+    stream = numbered_stream()
+    first, second = until(stream, 1), until(stream, 2)
+    for epoch in (first, second):
+        assert sorted(i for update in epoch for i in update) == list(range(100, 400))
+    assert first != second
+    assert first == until(numbered_stream(), 1) != until(numbered_stream(seed=2), 1)
+
+
+def test_updates_keep_to_their_cap_with_little_padding():
+    stream, real, padded = numbered_stream(), 0, 0
+    while stream.epochs < 1:
+        (batch,) = stream.batches(0, 1, 10_000)
+        assert stream.tokens == (batch.target != PAD).sum() <= 60
+        real, padded = real + stream.tokens, padded + batch.target.numel()
+        stream.advance()
+    assert real / padded > 0.95
+
+
+def test_workers_and_micro_batches_only_divide_an_update():
+    stream = numbered_stream()
+    shares = [i for rank in range(7) for i in current(stream, rank, 7, max_tokens=12)]
+    assert sorted(shares) == sorted(current(stream))
+
+
+def test_a_stream_goes_on_from_its_state(monkeypatch):
+    monkeypatch.setattr(stream_module, "WINDOW", 64)
+    stream, restored = numbered_stream(), numbered_stream()
+    until(stream, 1.4)
+    restored.load_state_dict(stream.state_dict())
+    assert until(restored, 3) == until(stream, 3)
+
+
+def test_tags_weights_and_repeats_follow_their_corpus():
+    real = Corpus(Sentences.of([[10], [11] * 9]), Sentences.of([[20, 21], [22]]), 2.0, repeat=3)
+    synthetic = Corpus(Sentences.of([[12]]), Sentences.of([[23]]), tag=BACKTRANSLATED)
+    pairs = Pairs([real, synthetic])
+    (batch,) = pairs.batches(np.array([2, 0]), 100)
+    assert batch.source.tolist() == [[BACKTRANSLATED, 12, EOS], [10, EOS, PAD]]
+    assert batch.target.tolist() == [[23, EOS, PAD], [20, 21, EOS]]
+    assert batch.prefix.tolist() == [[BOS, 23, EOS], [BOS, 20, 21]]
+    assert batch.weights.tolist() == [1, 2]
+    assert pairs.repeats(max_length=8).tolist() == [3, 0, 1]
+
+
+@given(st.lists(st.integers(1, 30)), st.integers(1, 60))
+def test_runs_cover_everything_within_the_padded_size(lengths, cap):
+    runs = [lengths[run] for run in cut_by_padded_size(lengths, cap)]
+    assert [n for run in runs for n in run] == lengths
+    assert all(len(run) == 1 or len(run) * max(run) <= cap for run in runs)
+
+
+@pytest.mark.parametrize("pairs", [[([1, 70_000], [3]), ([], [65_536, 5])], []])
+def test_binarized_pairs_are_read_back(tmp_path, pairs):
+    write_binarized(tmp_path, pairs, vocabulary_size=70_001)
+    source, target = read_binarized(tmp_path)
+    assert [(source[i].tolist(), target[i].tolist()) for i in range(len(source))] == pairs
+
+
+def test_noise_moves_whole_words_a_short_way():
+    words, rng = [[100 + i, 200 + i] for i in range(30)], np.random.default_rng(0)
+    ids = add_noise(words, Noise(drop=0, blank=0), rng)
+    assert [i + 100 for i in ids[::2]] == ids[1::2]
+    assert 0 < max(abs(i - 100 - place) for place, i in enumerate(ids[::2])) <= 2
+
+
+def test_noise_has_its_rates_and_spares_one_word():
+    rng = np.random.default_rng(0)
+    counts = Counter(add_noise([[9]] * 10_000, Noise(drop=0.2, blank=0.5), rng))
+    assert counts[9] == pytest.approx(4000, abs=200)
+    assert counts[BLANK] == pytest.approx(4000, abs=200)
+    assert all(9 in add_noise([[9], [9]], Noise(drop=0.99, blank=0.99), rng) for _ in range(50))

@@ -1,0 +1,113 @@
+from collections import Counter
+from itertools import product
+
+import pytest
+import torch
+
+from nmt.data.batch import pad
+from nmt.decoding.search import Search
+from nmt.errors import UserError
+from nmt.settings.decoding import Decoding
+from nmt.text.vocabulary import BOS, EOS
+from tests.toy import random_network
+
+BANNED = [0, 1, 2, 4, 5]
+SOURCES = [[6, 7, 8, 8, 6, 7, 7], [8], [7, 6, 6], [6, 8]]
+
+
+@torch.no_grad()
+def log_probs(network, source, ids):
+    """[len(ids) + 1, V], by teacher forcing: no cache and no batch."""
+    features = network(pad([source]), torch.tensor([[BOS, *ids]]))[0]
+    return torch.nn.functional.linear(features, *network.projection).log_softmax(-1)
+
+
+def total(network, source, ids):
+    return sum(
+        float(row[i]) for row, i in zip(log_probs(network, source, ids), [*ids, EOS], strict=True)
+    )
+
+
+def search(network, sources, n=1, seed=1, **settings):
+    return Search(network, BANNED, Decoding(**settings), seed)(sources, n)
+
+
+@pytest.mark.parametrize("penalty", [0.0, 0.6, 1.0])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_wide_beam_finds_what_trying_everything_does(penalty, seed):
+    network, source = random_network(9, seed), [6, 7]
+    everything = [list(ids) for n in (1, 2, 3) for ids in product([6, 7, 8], repeat=n)]
+    scores = {tuple(i): total(network, source, i) / (len(i) + 1) ** penalty for i in everything}
+    limits = {"max_length_ratio": 0.9, "max_length_margin": 2}  # ⌊0.9 × 2 + 2⌋ = 3
+    (found,) = search(network, [source], 39, beam=64, length_penalty=penalty, **limits)
+    assert [tuple(h.ids) for h in found] == sorted(scores, key=scores.get, reverse=True)
+    assert [h.score(penalty) for h in found] == pytest.approx(
+        sorted(scores.values())[::-1], abs=1e-4
+    )
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_greedy_takes_the_likeliest_token_each_time(seed):
+    network = random_network(9, seed)
+    for source, (found,) in zip(SOURCES, search(network, SOURCES, method="greedy"), strict=True):
+        ids = []
+        while len(ids) < 2 * len(source) + 10:
+            row = log_probs(network, source, ids)[-1]
+            word = max([6, 7, 8, EOS] if ids else [6, 7, 8], key=lambda i: row[i])
+            if word == EOS:
+                break
+            ids.append(word)
+        assert found.ids == ids
+
+
+@pytest.mark.parametrize("method", ["beam", "sampling", "top_k"])
+def test_a_result_does_not_depend_on_its_batch_and_has_its_true_score(method):
+    network = random_network(9)
+    together = search(network, SOURCES, 3, method=method)
+    for source, found in zip(SOURCES, together, strict=True):
+        (alone,) = search(network, [source], 3, method=method)
+        assert [h.ids for h in found] == [h.ids for h in alone]
+        expected = [total(network, source, h.ids) for h in found]
+        assert [h.log_probability for h in found] == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize(("top_k", "temperature"), [(None, 1.0), (None, 3.0), (2, 2.0)])
+def test_samples_follow_the_models_distribution(top_k, temperature):
+    network, allowed = random_network(9), [6, 7, 8]
+    row = log_probs(network, [6], [])[0]
+    allowed = sorted(allowed, key=lambda i: -row[i])[:top_k]
+    expected = dict(zip(allowed, (row[allowed] / temperature).softmax(0).tolist(), strict=True))
+    settings = {"method": "top_k", "top_k": top_k} if top_k else {"method": "sampling"}
+    (found,) = search(
+        network,
+        [[6]],
+        4000,
+        temperature=temperature,
+        max_length_ratio=0,
+        max_length_margin=1,
+        **settings,
+    )
+    shares = {word: n / 4000 for word, n in Counter(h.ids[0] for h in found).items()}
+    assert shares == pytest.approx(expected, abs=0.025)
+
+
+def test_the_seed_changes_the_samples():
+    network = random_network(9)
+    one, two = (search(network, SOURCES, 3, seed, method="sampling") for seed in (1, 2))
+    assert one != two
+
+
+def test_out_of_memory_splits_the_batch(monkeypatch):
+    network = random_network(9)
+    expected, start, room = search(network, SOURCES), network.start, 8
+
+    def tight(source, hypotheses):
+        if source.numel() > room:
+            raise torch.OutOfMemoryError
+        return start(source, hypotheses)
+
+    monkeypatch.setattr(network, "start", tight)
+    assert [h.ids for (h,) in search(network, SOURCES)] == [h.ids for (h,) in expected]
+    room = 3
+    with pytest.raises(UserError, match="One sentence does not fit"):
+        search(network, SOURCES)

@@ -1,0 +1,136 @@
+import hashlib
+import os
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from nmt.errors import UserError
+from nmt.plan.digests import Digests
+from nmt.plan.planner import plan_experiment
+from nmt.settings.experiment import Experiment, System
+from nmt.settings.loading import load_experiment, merge
+
+BASE = {
+    "languages": {"source": "en", "target": "de"},
+    "data": {
+        "train": {"a": {"source": "a.en", "target": "a.de"}},
+        "dev": {"source": "d.en", "target": "d.de"},
+        "test": {"t": {"source": "t.en", "target": "t.de"}},
+        "monolingual": {"m": {"source": "m.en", "target": "m.de"}},
+    },
+}
+BACKTRANSLATED = {"backtranslation": {"monolingual": ["m"], "shards": 2}}
+
+
+def plan(**systems):
+    """Files with the same name have the same content."""
+    parsed = {name: System(**merge(BASE, changes)) for name, changes in systems.items()}
+    experiment = Experiment("x", Path(), None, [1], System(**BASE).languages, parsed)
+    return plan_experiment(experiment, lambda path: hashlib.sha256(path.name.encode()).hexdigest())
+
+
+def new_jobs(before, after):
+    return Counter(job.stage for key, job in after.jobs.items() if key not in before.jobs)
+
+
+def trainings(planned):
+    return {j.name: j.arguments for j in planned.jobs.values() if j.stage == "train"}
+
+
+def test_keys_stay_what_users_have_stored():
+    # A change here retrains every user's models, and should come only from a stage's version.
+    (run,) = plan(a=BACKTRANSLATED).runs
+    assert (run.train, run.scores["t"]) == ("1c76b0c17a494aa0", "e4250e11f1a0c074")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"training": {"device": "cpu", "micro_batch_tokens": 64, "log_every": 1}},
+        {"checkpoints": {"save_every": 7}, "decoding": {"batch_tokens": 99}},
+        {"model": {"dropout": "auto"}, "decoding": {"length_penalty": 1}},
+        {"data": {"root": "/elsewhere"}},
+    ],
+)
+def test_what_changes_no_result_changes_no_key(change):
+    assert not new_jobs(plan(a=BACKTRANSLATED), plan(a=merge(BACKTRANSLATED, change)))
+
+
+def test_names_and_order_of_corpora_retrain_nothing():
+    a, b = BASE["data"]["train"]["a"], {"source": "b.en", "target": "b.de"}
+    before = plan(s={"data": {"train": {"b": b}}})
+    after = plan(renamed={"data": {"train": {"a": None, "first": b, "second": a}}})
+    assert new_jobs(before, after) == {"publish": 1}
+
+
+def test_a_url_and_a_local_copy_share_everything():
+    checksums = {"a.en": hashlib.sha256(b"a.en").hexdigest()}
+    url = "https://example.org/a.en"
+    remote = {"data": {"train": {"a": {"source": url}}, "checksums": {url: checksums["a.en"]}}}
+    assert new_jobs(plan(a={}), plan(a=remote)) == {"download": 1}
+
+
+def test_a_local_file_must_match_its_checksum():
+    with pytest.raises(UserError, match=r"a\.en has the SHA-256"):
+        plan(a={"data": {"checksums": {"a.en": "0" * 64}}})
+
+
+def test_tag_noise_and_upsampling_reuse_the_translations():
+    change = {"backtranslation": {"tag": False, "upsample": 3, "method": "noised_beam"}}
+    made = new_jobs(plan(a=BACKTRANSLATED), plan(a=merge(BACKTRANSLATED, change)))
+    assert (made["backtranslate"], made["synthesize"], made["train"]) == (0, 1, 1)
+
+
+def test_upsampling_and_the_tag_reach_training():
+    change = {"backtranslation": {"upsample": 3}}
+    real, synthetic = trainings(plan(a=merge(BACKTRANSLATED, change)))["a.seed1"]["corpora"]
+    assert (real["repeat"], synthetic["tagged"]) == (3, True)
+
+
+def test_two_rounds_alternate_direction_and_build_on_the_first():
+    twice = merge(BACKTRANSLATED, {"backtranslation": {"rounds": 2}})
+    found = {
+        name: (t["reverse"], len(t["corpora"])) for name, t in trainings(plan(a=twice)).items()
+    }
+    assert found == {
+        "a.seed1.reverse1": (True, 1),
+        "a.seed1.forward1": (False, 2),
+        "a.seed1.reverse2": (True, 2),
+        "a.seed1": (False, 2),
+    }
+    assert new_jobs(plan(a=BACKTRANSLATED), plan(a=twice))["train"] == 2
+
+
+def test_a_named_backtranslator_is_the_reverse_model():
+    back = {"languages": {"source": "de", "target": "en"}}
+    named = merge(BACKTRANSLATED, {"backtranslation": {"system": "back"}})
+    assert new_jobs(plan(a=BACKTRANSLATED), plan(back=back, a=named))["train"] == 0
+
+
+def test_only_the_limit_is_left_out_of_a_lineage():
+    lineages = [
+        trainings(plan(a={"training": training}))["a.seed1"]["lineage"]
+        for training in ({"steps": 5}, {"epochs": 9}, {"steps": 5, "learning_rate": 0.1})
+    ]
+    assert lineages[0] == lineages[1] != lineages[2]
+
+
+def test_an_edit_shows_even_with_the_same_size_and_mtime(tmp_path):
+    file = tmp_path / "corpus"
+    file.write_text("one")
+    stat = file.stat()
+    assert Digests(tmp_path / "cache")(file) == hashlib.sha256(b"one").hexdigest()
+    file.write_text("two")
+    os.utime(file, ns=(stat.st_atime_ns, stat.st_mtime_ns))
+    assert Digests(tmp_path / "cache")(file) == hashlib.sha256(b"two").hexdigest()
+
+
+def test_the_multi30k_recipe_has_the_checksums_of_the_real_files(public_data, tmp_path):
+    recipe = Path(__file__).parents[2] / "config" / "multi30k.yaml"
+    local = {"data": {"root": str(public_data / "multi30k/task1/raw")}}
+    on_disk, by_url = (
+        plan_experiment(load_experiment(recipe, changes), Digests(tmp_path / "cache"))
+        for changes in (local, {})
+    )
+    assert new_jobs(on_disk, by_url) == {"download": 6}

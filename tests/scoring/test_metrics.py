@@ -1,0 +1,41 @@
+import math
+
+import pytest
+
+from nmt.scoring.metrics import Scorer, merit
+from nmt.settings.decoding import Scoring
+
+
+def bleu(hypotheses, references, language="en", **settings):
+    return Scorer(references, language, Scoring(**settings))(hypotheses)[0]
+
+
+def test_bleu_worked_out_on_paper():
+    # Precisions 4/5, 3/4, 2/3 and 1/2; five words against six.
+    expected = 100 * math.exp(1 - 6 / 5) * (1 / 5) ** 0.25
+    assert bleu(["a b c d x"], [["a b c d e f"]]).score == pytest.approx(expected)
+    assert bleu(["A B c d x"], [["a b c d e f"]], lowercase=True).score == pytest.approx(expected)
+
+
+def test_a_blank_second_reference_does_not_lift_the_brevity_penalty():
+    reference = ["a b c d e f g h i j k l"]
+    assert bleu(["a b c d"], [reference, [""]]).score == bleu(["a b c d"], [reference]).score
+
+
+@pytest.mark.parametrize(
+    ("language", "tokenizer"),
+    [
+        *[(code, "zh") for code in ("zh", "zh-TW", "cmn", "zho_Hans")],
+        *[("ja", "ja-mecab"), ("JPN", "ja-mecab"), ("ko_KR", "ko-mecab")],
+        *[("de", "13a"), ("my_own_name", "13a")],
+    ],
+)
+def test_the_tokeniser_follows_the_language(language, tokenizer):
+    assert f"tok:{tokenizer}" in bleu(["a"], [["a"]], language).signature
+
+
+def test_merit_prefers_low_loss_and_breaks_ties_with_it():
+    good, poor = {"bleu": 0.0, "loss": 2.0}, {"bleu": 0.0, "loss": 3.0}
+    assert merit("bleu", good) > merit("bleu", poor)
+    assert merit("bleu", poor | {"bleu": 1.0}) > merit("bleu", good)
+    assert merit("loss", good) > merit("loss", poor | {"bleu": 1.0})

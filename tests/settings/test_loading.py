@@ -1,0 +1,133 @@
+from pathlib import Path
+
+import pytest
+
+from nmt.errors import UserError
+from nmt.settings.reference import reference
+
+MONO = "  monolingual: {m: {target: m.de}}\n"
+REVERSE = "languages: {source: de, target: en}"
+
+
+def test_three_settings_are_enough(load, tmp_path):
+    experiment = load()
+    assert (list(experiment.systems), experiment.seeds) == (["baseline"], [1])
+    assert experiment.output == Path.cwd() / "results"
+    assert experiment.systems["baseline"].data.locate("a.en") == str(tmp_path / "a.en")
+
+
+@pytest.mark.parametrize("code", ["no", "on", "NO", "y"])
+def test_a_language_is_never_a_boolean(load, code):
+    assert load(replace=("target: de", f"target: {code}")).languages.target == code
+
+
+def test_numbers_are_read_as_people_write_them(load):
+    system = load(
+        "training: {learning_rate: 1e-3, steps: 1e5, batch_tokens: 25_000, warmup_steps: 010}"
+    ).systems["baseline"]
+    training = system.training
+    assert (training.learning_rate, training.steps) == (0.001, 100_000)
+    assert (training.batch_tokens, training.warmup_steps) == (25_000, 10)
+
+
+def test_names_that_look_like_numbers_keep_their_digits(load):
+    assert list(load("systems: {2.10: {}, 007: }").systems) == ["2.10", "007"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_saved_on_windows(load, encoding):
+    assert load("name: größer\r\n", ("\n", "\r\n"), encoding).name == "größer"
+
+
+def test_a_system_overrides_key_by_key(load):
+    systems = load(
+        "model: {preset: tiny, dropout: 0.2}\ntraining: {epochs: 3}\n"
+        "systems:\n  plain:\n  deep: {model: {encoder_layers: 6}, training: {epochs: null, steps: 9}}"
+    ).systems
+    assert (systems["plain"].model.encoder_layers, systems["plain"].training.epochs) == (None, 3)
+    deep = systems["deep"]
+    assert (deep.model.encoder_layers, deep.model.dropout) == (6, 0.2)
+    assert (deep.training.epochs, deep.training.steps) == (None, 9)
+
+
+def test_anchors_and_merge_keys(load):
+    systems = load(
+        "systems:\n  a: &a {model: {heads: 2}}\n  b: {<<: *a, decoding: {beam: 2}}"
+    ).systems
+    assert (systems["b"].model.heads, systems["b"].decoding.beam) == (2, 2)
+
+
+def test_a_lone_test_set_needs_no_name(load):
+    data = load("  test: {source: d.en, target: [d.de, a.de]}").systems["baseline"].data
+    assert data.test["test"].target == ["d.de", "a.de"]
+
+
+@pytest.mark.parametrize(
+    ("more", "message"),
+    [
+        ("trainng: {epochs: 2}", "line 6: trainng: unknown setting. Did you mean `training`?"),
+        ("seed: 3", "Did you mean `seeds`?"),
+        ("training: {epoch: 2}", "training.epoch: unknown setting. Did you mean `epochs`?"),
+        ("training: {dropout: 0.1}", "Did you mean `model.dropout`?"),
+        ("  test: {t: {source: d.en, taget: d.de}}", "data.test.t.taget: unknown setting. Did"),
+        ("systems:\n  a:\n    model: {widht: 8}", "line 8: systems.a.model.widht: unknown"),
+        ("systems: {a: {seeds: [2]}}", "belongs at the top of the file"),
+        ("training: {epochs: many}", "training.epochs: should be a valid number, not 'many'"),
+        ("training: {steps: true}", "training.steps: should be a valid integer"),
+        ("training: {steps: 1.5}", "training.steps: should be a valid integer"),
+        ("training: {learning_rate: nan}", "should be a finite number"),
+        ("model: {dropout: 1}", "model.dropout: should be less than 1"),
+        ("model: tiny", "model: should hold `key: value` settings, not 'tiny'"),
+        ("model: {preset: huge}", "'tiny', 'small', 'base' or 'big'"),
+        ("model: {preset: tiny, heads: 3}", "the width (128) must be even and a multiple"),
+        ("training: {patience: 3, schedule: linear}", "must know the run's length"),
+        ("averaging: {last: 9}", "more than `checkpoints.keep_last`"),
+        ("decoding: {top_k: 3}", "`top_k` has no effect with `method: beam`"),
+        (
+            "training: {epochs: 1}\ntraining: {epochs: 2}",
+            "line 7: not valid YAML: `training` is set",
+        ),
+        ("model:\n\tpreset: tiny", "line 7: not valid YAML"),
+        ("  test: {t: {source: gone.en}}", "data.test.t.source: there is no file"),
+        ("  test: {t: {source: .}}", "is not a file"),
+        ("  test: {t: {source: 'https://example.org/t.en'}}", "needs its SHA-256"),
+        ("  test: {dev: {source: d.en}}", "cannot be called `dev`"),
+        ("  exclude: [tset]", "`exclude` names 'tset', but the sets are: dev"),
+        ("systems: {../up: {}}", "'../up' is not safe as a name"),
+        ("systems: {'a b; c': {}}", "is not safe as a name"),
+        ("systems: {logs: {}}", "needs this name for itself"),
+        ("systems: {a: {}, A: {}}", "has the same one twice"),
+        ("seeds: []", "seeds: is empty"),
+        ("tracking: localhost", "must be an MLflow tracking URI"),
+        ("systems: {a: {languages: {target: fr}}}", "must be the experiment's two"),
+        ("backtranslation: {tag: false}", "has no effect until `monolingual` names a corpus"),
+        ("backtranslation: {monolingual: news}", "`data.monolingual` has no 'news'"),
+        (MONO + "backtranslation: {monolingual: m, rounds: 2}", "needs monolingual `source` files"),
+        (MONO + "backtranslation: {monolingual: m, system: x}", "there is no system 'x'"),
+        (
+            MONO + "systems: {a: {}, b: {backtranslation: {monolingual: m, system: a}}}",
+            "'a' must translate the other way",
+        ),
+        (
+            MONO + "systems:\n  a: {backtranslation: {monolingual: m, system: b}}\n"
+            f"  b: {{{REVERSE}, backtranslation: {{monolingual: m, system: a}}}}",
+            "in a cycle: a → b → a",
+        ),
+    ],
+)
+def test_a_fault_gets_one_message_that_names_it(load, more, message):
+    with pytest.raises(UserError) as error:
+        load(more)
+    assert message in str(error.value)
+    assert "my.yaml" in str(error.value)
+    assert "\n" not in str(error.value)
+
+
+def test_a_missing_section_is_named(load):
+    with pytest.raises(UserError, match=r"data\.dev: is required"):
+        load(replace=("  dev:", "  #"))
+
+
+def test_the_reference_in_the_docs_is_current():
+    page = Path(__file__).parents[2] / "docs" / "configuration.md"
+    assert page.read_text("utf-8") == reference(), "run `make docs`"

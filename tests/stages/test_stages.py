@@ -1,0 +1,194 @@
+import hashlib
+import threading
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+
+import pytest
+
+from nmt.corpus.files import InputFile, sha256_of
+from nmt.corpus.stored import StoredCorpus
+from nmt.data.binarized import read_binarized
+from nmt.errors import UserError
+from nmt.plan.jobs import STAGE_VERSIONS, Job
+from nmt.plan.store import Store
+from nmt.settings.backtranslation import Noise
+from nmt.settings.data import Languages
+from nmt.settings.decoding import Decoding, Scoring
+from nmt.settings.text import Subwords, Tokenization
+from nmt.settings.training import Averaging
+from nmt.stages import (
+    average,
+    backtranslate,
+    clean,
+    download,
+    overlap,
+    read,
+    score,
+    select,
+    subwords,
+    synthesize,
+)
+from nmt.stages.__main__ import run_job
+from nmt.stages.parallel import parallel_map
+from nmt.storage import read_json
+from nmt.text.pipeline import TextPipeline
+from nmt.text.vocabulary import BLANK
+from nmt.tracking.journal import Journal
+from tests.toy import context, notices, recorded, store_rows
+from tests.training.runs import run
+
+GREEDY = Decoding(method="greedy")
+
+
+def input_file(path, text):
+    path.write_text(text)
+    return InputFile(path=path, origin=path.name, sha256=sha256_of(path))
+
+
+@pytest.mark.parametrize("text", ["", "\n \n"])
+def test_an_empty_file_is_refused(tmp_path, text):
+    with pytest.raises(UserError, match=r"x\.de is empty"):
+        read.run(context(tmp_path / "job"), [], [input_file(tmp_path / "x.de", text)])
+
+
+def test_a_file_that_changes_during_a_run_is_not_stored_under_its_old_key(tmp_path):
+    file = input_file(tmp_path / "x.en", "old")
+    file.path.write_text("new")
+    with pytest.raises(UserError, match="changed after the run started"):
+        read.run(context(tmp_path / "job"), [file], [])
+
+
+def test_downloads_are_checked(tmp_path):
+    file = input_file(tmp_path / "größer 1.txt", "text")
+    server = HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path))
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    url = f"http://127.0.0.1:{server.server_port}/{file.origin}"
+    download.run(context(tmp_path / "good"), url, file.sha256)
+    assert (tmp_path / "good/file").read_text() == "text"
+    with pytest.raises(UserError, match=f"has the SHA-256 {file.sha256}"):
+        download.run(context(tmp_path / "other"), url, "0" * 64)
+    with pytest.raises(UserError, match=r"Cannot download .*404"):
+        download.run(context(tmp_path / "missing"), url + "x", file.sha256)
+    server.shutdown()
+
+
+def test_held_out_text_is_removed_and_counted(tmp_path):
+    sides = ("source", "target", "target")
+    dev = store_rows(
+        tmp_path / "dev", [("A dog.", "Ein Hund.", "Ein Köter."), ("?", "कल", "")], sides
+    )
+    kept = [("A cat.", "Eine Katze."), ("Ein Hund.", "A dog."), ("!", "काल")]
+    removed = [("a  DOG", "other"), ("other", "ein köter!"), ("?", "x"), ("", "x")]
+    job = context(tmp_path / "pairs")
+    clean.run(job, store_rows(tmp_path / "raw", removed + kept), [dev])
+    assert list(StoredCorpus(job.output)) == kept
+    assert recorded(job.journal) == {"lines": 7, "kept": 3, "excluded": 3, "empty": 1}
+
+    mono = store_rows(tmp_path / "mono", [("Ein Hund",), ("A dog.",)], ["target"])
+    clean.run(context(tmp_path / "lines"), mono, [dev])
+    assert list(StoredCorpus(tmp_path / "lines")) == [("A dog.",)]
+    with pytest.raises(UserError, match="No line is left"):
+        clean.run(context(tmp_path / "nothing"), mono, [mono])
+
+
+def test_overlap_is_reported_with_the_score(tmp_path):
+    test = store_rows(tmp_path / "test", [("a", "x"), ("b", "y"), ("c", "z"), ("d", "w")])
+    train = store_rows(tmp_path / "train", [("A.", "x"), ("a", "other"), ("e", "v")])
+    overlap.run(context(tmp_path / "overlap"), test, [train])
+    (tmp_path / "translation.txt").write_text("x\ny\nz\nw\n")
+    score.run(
+        context(tmp_path / "score"), tmp_path, test, False, "de", Scoring(), tmp_path / "overlap"
+    )
+    found = read_json(tmp_path / "score/scores.json", 1)["scores"][-1]
+    assert (found["metric"], found["score"]) == ("overlap", 25)
+    assert "1 of 4 lines" in found["signature"] and "data.exclude" in found["signature"]
+
+
+def test_a_vocabulary_too_large_for_its_corpus_shrinks_and_says_so(tmp_path):
+    job, corpus = context(tmp_path / "job"), store_rows(tmp_path / "corpus", [("ab", "abc")])
+    subwords.run(
+        job, [corpus], Languages(source="a", target="b"), Tokenization(), Subwords(size=8000)
+    )
+    assert "too small for 8,000 subwords" in notices(job.journal)
+    assert len(TextPipeline.load(job.output).source.encode("abc")) == 1
+
+
+def test_parallel_map_keeps_the_order():
+    assert list(parallel_map(str, range(32_000), processes=2)) == list(map(str, range(32_000)))
+
+
+@pytest.fixture(scope="module")
+def selection(prepared, model_folder, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("selection")
+    average.run(context(folder / "average"), model_folder, Averaging())
+    job = context(folder / "select")
+    select.run(job, folder / "average", prepared.dev, False, GREEDY, Scoring(), "chrf", "cpu")
+    return job
+
+
+def test_the_best_candidate_on_dev_is_selected(selection):
+    rows = read_json(selection.output / "scores.json", 1)["scores"]
+    chrf = {row["checkpoint"]: row["score"] for row in rows if row["metric"] == "chrf"}
+    assert list(chrf) == ["last", "best", "average_last", "average_best"]
+    assert len(set(chrf.values())) > 1
+    winner = recorded(selection.journal, "params")["selected_checkpoint"]
+    assert chrf[winner] == max(chrf.values())
+    candidate = selection.output.parent / "average" / winner / "model.safetensors"
+    assert sha256_of(selection.output / "model/model.safetensors") == sha256_of(candidate)
+
+
+@pytest.mark.parametrize(("ratio", "size"), [(None, 40), (0.29, 29), (5.0, 40)])
+def test_shards_share_out_a_sample_of_the_text(prepared, selection, tmp_path, ratio, size):
+    lines = (prepared.folder / "mono.en").read_text().splitlines()
+    mono = store_rows(tmp_path / "mono", zip(lines), ["target"])
+    real = [store_rows(tmp_path / "real", [("a", "b")] * 100)]
+    pairs = []
+    for shard in range(3):
+        job = context(tmp_path / f"shard{shard}")
+        backtranslate.run(job, selection.output, [mono], ratio, real, shard, 3, GREEDY, 1, "cpu")
+        pairs += StoredCorpus(job.output)
+    assert len(pairs) == len({target for _, target in pairs} & set(lines)) == size
+    assert all(source and source not in lines for source, _ in pairs)
+
+
+@pytest.mark.parametrize("reverse", [False, True])
+def test_noise_falls_on_the_synthetic_side_alone(prepared, tmp_path, reverse):
+    shard = store_rows(tmp_path / "shard", [("one two three four", "real text")] * 20 + [("", "x")])
+    synthesize.run(context(tmp_path / "job"), [shard], prepared.text, reverse, Noise(blank=0.5), 1)
+    synthetic, real = read_binarized(tmp_path / "job")[:: -1 if reverse else 1]
+    codec = TextPipeline.load(prepared.text).target
+    assert [codec.decode(real[i]) for i in range(len(real))] == ["real text"] * 20
+    assert BLANK in synthetic.ids
+
+
+def test_a_job_that_overlaps_its_old_self_is_done_once(tmp_path):
+    file = input_file(tmp_path / "x.en", "line\n" * 50_000).model_dump(mode="json")
+    job, store = Job("read", "key", "x", {"source": [file], "targets": []}, [], []), Store(tmp_path)
+    attempts = [threading.Thread(target=run_job, args=(job, store, 1, False)) for _ in range(3)]
+    for attempt in attempts:
+        attempt.start()
+    for attempt in attempts:
+        attempt.join()
+    assert [r["kind"] for r in Journal(store.journal("key")).read()] == ["start", "metrics", "end"]
+    assert len(StoredCorpus(store.result("read", "key"))) == 50_000
+
+
+def test_a_stage_that_makes_something_else_has_a_new_version(prepared, tmp_path):
+    """If this fails by design, raise the stage's version and record its new result here."""
+
+    def digest(path):
+        return hashlib.sha256(path.read_bytes()).hexdigest()[:8]
+
+    curves = run(prepared.spec(tmp_path)).curves
+    made = {
+        "tokenize": digest(prepared.tokenized / "target.txt"),
+        "subwords": digest(prepared.text / "text.json"),
+        "binarize": digest(prepared.binarized / "target.ids"),
+        "train": curves["validation/loss", 12],
+    }
+    assert {stage: (STAGE_VERSIONS[stage], result) for stage, result in made.items()} == {
+        "tokenize": (1, "c5556037"),
+        "subwords": (1, "0db70393"),
+        "binarize": (1, "ae7c5ea8"),
+        "train": (1, pytest.approx(6.5336, abs=1e-3)),
+    }

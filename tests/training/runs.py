@@ -1,0 +1,40 @@
+"""Running a training, and what two runs must agree on."""
+
+import hashlib
+import time
+from typing import NamedTuple
+
+from nmt.tracking.journal import Journal
+from nmt.training.assembly import train
+from nmt.training.saving import StopRequests
+from nmt.training.workers import Workers
+
+CLOCKED = ("train/tokens_per_second", "train/minutes")
+
+
+class Outcome(NamedTuple):
+    weights: dict
+    curves: dict
+
+
+def outcome(spec):
+    curves = {}
+    for record in Journal(spec.journal).read():
+        for name, value in record["values"].items() if record["kind"] == "metrics" else ():
+            if name not in CLOCKED:  # a point that is repeated must be the same
+                assert curves.setdefault((name, record["step"]), value) == value
+    files = spec.output.glob("*.safetensors")
+    return Outcome({p.name: hashlib.sha256(p.read_bytes()).hexdigest() for p in files}, curves)
+
+
+def run(spec):
+    train(spec, Workers(), StopRequests())
+    return outcome(spec)
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.05)
+    return found

@@ -1,0 +1,168 @@
+import math
+
+import numpy as np
+import pytest
+import torch
+
+from nmt.data.binarized import Sentences
+from nmt.data.pairs import Corpus, Pairs
+from nmt.data.stream import ShuffledStream
+from nmt.errors import UserError
+from nmt.settings.model import Model
+from nmt.settings.training import Training, Validation
+from nmt.training import chunked_loss
+from nmt.training.chunked_loss import chunked_cross_entropy
+from nmt.training.gradients import Gradients, Task
+from nmt.training.muon import Muon
+from nmt.training.objectives import CrossEntropy
+from nmt.training.recipe import Recipe
+from nmt.training.schedules import Schedule
+from nmt.training.workers import Workers
+from tests.toy import random_network
+
+
+def test_the_loss_worked_out_on_paper():
+    # The bias alone gives the probabilities 1/2, 1/4 and 1/4.
+    bias, ln2 = torch.tensor([2.0, 1, 1]).log(), math.log(2)
+    loss, nll, correct = chunked_cross_entropy(
+        torch.zeros(2, 4),
+        torch.zeros(3, 4),
+        bias,
+        torch.tensor([0, 1]),
+        torch.tensor([1.0, 2]),
+        0.3,
+    )
+    uniform = 5 / 3 * ln2
+    assert float(loss) == pytest.approx(0.7 * ln2 + 0.3 * uniform + 2 * (1.4 * ln2 + 0.3 * uniform))
+    assert nll.tolist() == pytest.approx([ln2, 2 * ln2])
+    assert correct.tolist() == [True, False]
+
+
+@pytest.mark.parametrize("smoothing", [0.0, 0.1])
+def test_chunked_gradients_equal_the_plain_ones(monkeypatch, smoothing):
+    monkeypatch.setitem(chunked_loss._SLICE, "cpu", 1)
+    torch.manual_seed(0)
+    inputs = [
+        torch.randn(*s, dtype=torch.double, requires_grad=True) for s in ((600, 8), (30, 8), (30,))
+    ]
+    targets, scales = torch.randint(30, (600,)), torch.rand(600, dtype=torch.double)
+    logits = torch.nn.functional.linear(*inputs)
+    losses = torch.nn.functional.cross_entropy(
+        logits, targets, reduction="none", label_smoothing=smoothing
+    )
+    plain, chunked = losses @ scales, chunked_cross_entropy(*inputs, targets, scales, smoothing)[0]
+    torch.testing.assert_close(chunked, plain)
+    torch.testing.assert_close(
+        *(torch.autograd.grad(loss / 7, inputs) for loss in (chunked, plain))
+    )
+
+
+def some_pairs(count=9):
+    rng = np.random.default_rng(0)
+    return [[rng.integers(6, 12, rng.integers(1, 9)).tolist() for _ in "st"] for _ in range(count)]
+
+
+def gradient(workers=Workers(), micro_batch_tokens=1000, count=9, weight=1.0, objective=None):  # noqa: B008
+    source, target = map(Sentences.of, zip(*some_pairs(count), strict=True))
+    stream = ShuffledStream(Pairs([Corpus(source, target, weight)]), np.arange(count), 1000, seed=1)
+    gradients = Gradients(random_network(), workers, micro_batch_tokens)
+    tally = gradients.compute([Task(stream, objective or CrossEntropy(0.1))], seed=1)
+    return gradients.flat, tally
+
+
+@pytest.mark.parametrize("micro_batch_tokens", [1000, 20, 1])
+def test_an_update_is_the_weighted_loss_over_the_unweighted_tokens(micro_batch_tokens):
+    network, loss, nll, tokens = random_network(), 0, 0, 0
+    for source, target in some_pairs():  # one at a time, so without padding
+        features = network(torch.tensor([[*source, 3]]), torch.tensor([[2, *target]]))[0]
+        logits, gold = (
+            torch.nn.functional.linear(features, *network.projection),
+            torch.tensor([*target, 3]),
+        )
+        loss += 2 * torch.nn.functional.cross_entropy(
+            logits, gold, reduction="sum", label_smoothing=0.1
+        )
+        nll += torch.nn.functional.cross_entropy(logits, gold, reduction="sum").item()
+        tokens += len(gold)
+    expected = torch.cat(
+        [g.flatten() for g in torch.autograd.grad(loss / tokens, network.parameters())]
+    )
+    flat, tally = gradient(micro_batch_tokens=micro_batch_tokens, weight=2.0)
+    torch.testing.assert_close(flat, expected)
+    assert (tally.tokens, tally.sentences) == (tokens, 9)
+    assert tally.means()["perplexity"] == pytest.approx(math.exp(nll / tokens), rel=1e-5)
+
+
+def test_out_of_memory_splits_the_batch_and_keeps_the_update():
+    def tight(network, batch, room=25):
+        loss, tally = CrossEntropy(0.1)(network, batch)
+        if batch.target.numel() > room:
+            loss.backward()  # leaves gradients behind, as a failure halfway would
+            raise RuntimeError("DefaultCPUAllocator: can't allocate memory")
+        return loss, tally
+
+    torch.testing.assert_close(gradient(objective=tight)[0], gradient()[0])
+    with pytest.raises(UserError, match="One sentence pair does not fit"):
+        gradient(objective=lambda network, batch: tight(network, batch, room=0))
+
+
+def test_clipping_keeps_the_direction():
+    gradients = Gradients(torch.nn.Linear(1, 1), Workers(), 1)
+    gradients.flat[:] = torch.tensor([3.0, 4.0])
+    assert [gradients.clip_(limit) for limit in (0, 10, 1, 0)] == pytest.approx([5, 5, 5, 1])
+    assert gradients.flat.tolist() == pytest.approx([0.6, 0.8])
+
+
+def muon_movement(make):
+    torch.manual_seed(0)
+    matrices = [torch.nn.Parameter(torch.randn(*s)) for s in ((8, 24), (24, 8), (8, 24), (16, 16))]
+    before, optimizer = torch.cat([m.detach().flatten() for m in matrices]), make(matrices)
+    for _ in range(3):
+        for matrix in matrices:
+            matrix.grad = torch.randn_like(matrix)
+        optimizer.step()
+    return torch.cat([m.detach().flatten() for m in matrices]) - before
+
+
+def test_muon_is_torchs_but_for_precision():
+    ours = muon_movement(lambda m: Muon(m, 0.1, 0.05, Workers()))
+    theirs = muon_movement(lambda m: torch.optim.Muon(m, 0.1, 0.05, adjust_lr_fn="match_rms_adamw"))
+    assert (ours - theirs).norm() / theirs.norm() < 0.03
+
+
+def test_schedules():
+    linear, root, constant = (
+        Schedule(name, 2.0, 4) for name in ("linear", "inverse_sqrt", "constant")
+    )
+    assert [linear.rate(*at) for at in ((1, 0), (4, 0.03), (41, 0.4), (71, 0.7))] == pytest.approx(
+        [0.5, 2, 2, 1]
+    )
+    assert [root.rate(step, 0) for step in (2, 4, 16)] == pytest.approx([1, 2, 1])
+    assert [constant.rate(step, 0.99) for step in (3, 400)] == pytest.approx([1.5, 2])
+
+
+def recipe(tokens, **training):
+    return Recipe(tokens, Model(), Training(**training), Validation())
+
+
+def test_auto_follows_the_corpus_size():
+    small, large = recipe(70_000), recipe(130_000_000)
+    assert (small.choices["model.preset"].value, large.choices["model.preset"].value) == (
+        "tiny",
+        "base",
+    )
+    assert small.batch_tokens < large.batch_tokens
+    assert small.limit.epochs > large.limit.epochs
+    assert small.architecture["dropout"] > large.architecture["dropout"]
+    assert small.schedule.peak > large.schedule.peak
+
+
+def test_a_given_value_is_kept_even_if_it_is_zero():
+    given = Recipe(70_000, Model(dropout=0), Training(warmup_steps=0), Validation())
+    assert (given.architecture["dropout"], given.schedule.warmup_steps) == (0, 0)
+    assert "model.dropout" not in given.choices
+
+
+def test_a_run_that_can_be_extended_is_not_shaped_by_its_limit():
+    short, long = (recipe(400_000, steps=steps, schedule="inverse_sqrt") for steps in (10, 10_000))
+    assert short.choices == long.choices

@@ -1,0 +1,154 @@
+"""Bad input, interruptions and a dead MLflow server, against real Snakemake."""
+
+import gzip
+import os
+import random
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+import psutil
+import pytest
+
+from nmt.settings.loading import merge
+from tests.project import BASELINE, TWO_SYSTEMS, Project
+from tests.training.runs import wait_for
+
+pytestmark = pytest.mark.workflow
+
+
+def test_a_faulty_configuration_starts_no_job(tmp_path):
+    project = Project.create(tmp_path, merge(BASELINE, {"training": {"epoch": 3}}))
+    terminal = project.run(status=1)
+    assert terminal.endswith("training.epoch: unknown setting. Did you mean `epochs`?\n")
+    assert not project.output.exists()
+
+
+def test_faulty_files_stop_the_run_before_any_training(tmp_path):
+    tests = {
+        name: {"source": f"{name}.en", "target": "test.de"} for name in ("short", "latin", "cut")
+    }
+    project = Project.create(tmp_path, merge(BASELINE, {"data": {"test": tests}}))
+    (project.data / "short.en").write_text("one line\n")
+    (project.data / "latin.en").write_bytes(b"fine\ncaf\xe9\n")
+    (project.data / "cut.en").write_bytes(
+        gzip.compress((project.data / "test.en").read_bytes())[:-20]
+    )
+    terminal = project.run("--cores=2", "--keep-going", status=1)
+    for message in (
+        "short.en has 1 and",
+        "test.de has 12",
+        "latin.en, line 2",
+        "cut.en is cut short",
+    ):
+        assert terminal.count(message) == 1
+    assert "Traceback" not in terminal
+    assert not project.attempts("train")
+
+
+def kill_everything(process):
+    with suppress(psutil.NoSuchProcess):
+        for member in [process := psutil.Process(process.pid), *process.children(recursive=True)]:
+            with suppress(psutil.NoSuchProcess):
+                member.kill()
+
+
+def test_ctrl_c_a_second_run_and_kill_9(tmp_path):
+    settings = merge(BASELINE, {"training": {"steps": 500}, "validation": {"every": 250}})
+    project = Project.create(tmp_path, merge(settings, {"checkpoints": {"save_every": 70}}))
+    first = project.start(start_new_session=True, preexec_fn=hear_ctrl_c)
+    wait_for(lambda: project.step() >= 20)
+    os.killpg(first.pid, signal.SIGSTOP)  # so that it is surely still at work
+    assert "Another run is at work" in project.run(status=1)
+    os.killpg(first.pid, signal.SIGINT)
+    os.killpg(first.pid, signal.SIGCONT)
+    first.wait()
+    wait_for(lambda: any(r.get("cause") == "SIGINT" for r in project.records("train")), 20)
+
+    before, second = project.step(), project.start()
+    wait_for(lambda: project.step() >= before + 100)
+    kill_everything(second)
+    second.wait()
+    assert "Going on from step" in project.run()
+
+    (run,) = (run for run in project.mlflow_runs() if run["experiment"] == "toy")
+    assert [step for step, _ in run["metrics"]["train/loss"]] == list(range(20, 501, 20))
+    assert (run["status"], project.attempts("train")) == ("FINISHED", {"baseline.seed1": 3})
+
+
+def hear_ctrl_c():
+    """A shell starts background jobs, perhaps these tests, with SIGINT ignored."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+def test_records_reach_a_server_that_was_down_or_died_once_each(tmp_path):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    uri = f"http://127.0.0.1:{port}"
+    project = Project.create(tmp_path, BASELINE | {"tracking": uri})
+
+    def serve():
+        options = [f"--port={port}", "--workers=1", "--backend-store-uri=sqlite:///server.db"]
+        quiet = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+        command = [sys.executable, "-m", "mlflow", "server", "--host=127.0.0.1", *options]
+        server = subprocess.Popen(command, cwd=tmp_path, env=os.environ | quiet)
+        wait_for(lambda: socket.socket().connect_ex(("127.0.0.1", port)) == 0)
+        return server
+
+    server = serve()
+    try:
+        run = project.start()
+        wait_for(lambda: project.step() >= 20)
+        subprocess.run([sys.executable, "-m", "nmt", "sync"], cwd=tmp_path, check=True)
+        kill_everything(server)
+        assert run.wait() == 0
+        assert "MLflow could not be updated" in project.terminal
+        assert project.store.scores.exists()
+
+        server = serve()
+        project.run()
+        runs = project.mlflow_runs(uri)
+    finally:
+        kill_everything(server)
+    (run,) = (run for run in runs if run["experiment"] == "toy")
+    assert [step for step, _ in run["metrics"]["train/loss"]] == [20, 40, 60, 80, 100, 120]
+    assert (run["status"], len(run["metrics"]["bleu/dev"])) == ("FINISHED", 1)
+    assert project.attempts("train") == {"baseline.seed1": 1}
+    assert not (project.output / "mlflow.db").exists()
+
+
+@pytest.mark.slow
+def test_twenty_kills_leave_the_results_of_an_unbroken_run(tmp_path):
+    settings = merge(TWO_SYSTEMS, {"training": {"steps": 400}, "checkpoints": {"save_every": 15}})
+    unbroken, project = (
+        Project.create(tmp_path / name, settings) for name in ("unbroken", "broken")
+    )
+    began = time.monotonic()
+    unbroken.run("--cores=2")
+    duration, rng = time.monotonic() - began, random.Random(0)
+
+    for _ in range(20):
+        run = project.start("--cores=2")
+        # A restart takes a few seconds to get back to work; the rest spreads over the DAG.
+        with pytest.raises(subprocess.TimeoutExpired):
+            run.wait(rng.uniform(1, 8 + duration / 12))
+        kill_everything(run)
+        run.wait()
+    print(
+        "attempts:",
+        {stage: project.attempts(stage) for stage in ("train", "select", "backtranslate")},
+    )
+    project.run("--cores=2")
+    assert project.results() == unbroken.results()
+
+    def curves(runs):
+        clocked = ("seconds", "train/minutes", "train/tokens_per_second")
+        return sorted(
+            (r["name"], k, v) for r in runs for k, v in r["metrics"].items() if k not in clocked
+        )
+
+    assert curves(project.mlflow_runs()) == curves(unbroken.mlflow_runs())
