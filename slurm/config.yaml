@@ -19,20 +19,17 @@ set-resources:
     # slurm_partition: gpu
     mem_mb: 8000
     runtime: 480
-  select: *decoding
   translate: *decoding
-  read: &data
-    mem_mb: 2000
+  average: &selection   # these two run as one job
+    <<: *decoding
+    runtime: 30
+  select: *selection
+  tokenize: &data
+    mem_mb: 8000
     runtime: 120
-  clean: *data
-  tokenize: *data
+  subwords: *data
   binarize: *data
   synthesize: *data
-  overlap: *data
-  subwords: &memory
-    mem_mb: 8000
-    runtime: 60
-  average: *memory
 
 # CPUs of a job, on each of its nodes.
 set-threads:
@@ -47,10 +44,9 @@ set-threads:
 # The rest needs no change.
 executor: slurm
 jobs: 50
+local-cores: 2
 keep-going: true
-# The data stages of an experiment queue once, as one job that runs four CPUs' worth at a time.
-groups: {read: prepare, clean: prepare, tokenize: prepare, subwords: prepare, binarize: prepare, overlap: prepare}
-cores: 64
+groups: {average: selection, select: selection}
 latency-wait: 60
 # Time limits and preemption are met by requeueing. These are for cancelled jobs and lost nodes.
 retries: 3

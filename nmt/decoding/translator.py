@@ -88,7 +88,7 @@ def _override(stored: Decoding, changes: dict[str, Any]) -> Decoding:
     kept = stored.model_dump()
     try:
         method = Decoding(method=changes.get("method", stored.method)).method
-        return Decoding(**kept | dict.fromkeys(options_unused_by(method)) | changes)
+        return Decoding.model_validate(kept | dict.fromkeys(options_unused_by(method)) | changes)
     except ValidationError as invalid:
         error = invalid.errors()[0]
         setting = "".join(f"{name}: " for name in error["loc"])

@@ -14,7 +14,7 @@ class Decoder(Protocol):
     """The state of a search over a batch of sentences."""
 
     def step(self, tokens: Tensor) -> Tensor:
-        """Extend each hypothesis by `tokens` [B, K]; return the next log-probabilities [B, K, V]."""
+        """Add `tokens` [B, K] to the hypotheses; return the next log-probabilities [B, K, V]."""
 
     def keep(self, sentences: Tensor, parents: Tensor) -> None:
         """Go on with `sentences` [B'], in order, whose hypotheses continue `parents` [B', K]."""
@@ -37,6 +37,6 @@ class Seq2Seq(nn.Module, ABC):
         They are handed out so that a loss can apply them to a few positions at a time.
         """
 
-    def hidden_matrices(self) -> list[nn.Parameter]:
+    def hidden_matrices(self) -> list[Tensor]:
         """The matrices that map features to features, unlike embeddings, gains and biases."""
         return [module.weight for module in self.modules() if isinstance(module, nn.Linear)]

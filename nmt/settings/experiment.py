@@ -61,7 +61,7 @@ class Outline(Section):
     """An MLflow tracking URI, in place of `mlflow.db` in the output folder."""
     seeds: OneOrMore[Seed] = Field(default_factory=lambda: [1])
     """Each system is trained once for each. The first gives the published model."""
-    systems: dict[Name, dict[str, Any] | None] = Field(default_factory=lambda: {"baseline": {}})
+    systems: dict[Name, dict[str, Any] | None] = Field(default={"baseline": {}})
     """Systems by name. Each overrides any of the sections below, key by key; null removes a key."""
 
     @field_validator("seeds", "systems")

@@ -24,6 +24,9 @@ from nmt.tracking.journal import Journal
 PACKAGES = ("torch", "sentencepiece", "sacremoses", "sacrebleu", "numpy")
 log = logging.getLogger(__name__)
 
+# A stage's annotations turn the plan's JSON back into paths and settings.
+_with_typed_arguments = validate_call(config=ConfigDict(arbitrary_types_allowed=True))
+
 
 def run_job(job: Job, store: Store, threads: int, submitted: bool) -> bool:
     """Make the job's result, unless an attempt that overlapped this one already has."""
@@ -40,11 +43,7 @@ def run_job(job: Job, store: Store, threads: int, submitted: bool) -> bool:
             journal.start(job.stage, job.name, _versions())
             remove(draft)
             draft.mkdir(parents=True)
-            # The stage's annotations turn the plan's JSON back into paths and settings.
-            run = validate_call(
-                import_module(f"nmt.stages.{job.stage}").run,
-                config=ConfigDict(arbitrary_types_allowed=True),
-            )
+            run = _with_typed_arguments(import_module(f"nmt.stages.{job.stage}").run)
             run(Context(job.key, draft, store, journal, threads, submitted), **job.arguments)
             write_json(draft / RECEIPT, {"name": job.name, "arguments": job.arguments}, JOB_FORMAT)
             journal.write("end", seconds=time.monotonic() - began)

@@ -34,9 +34,11 @@ def connect(uri: str | None) -> "MlflowClient":
     """A client of `uri`, or of the store in the current folder."""
     configure()
     from mlflow import MlflowClient
+    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
     if uri is None and not DATABASE.exists():
         # A crash halfway through its migrations would leave a store that MLflow cannot open.
         with replacing(DATABASE) as draft:
-            MlflowClient(f"sqlite:///{draft}")
+            # MLflow puts this location into SQL without escaping it: a URI has no quotes.
+            SqlAlchemyStore(f"sqlite:///{draft}", ARTIFACTS.absolute().as_uri()).engine.dispose()
     return MlflowClient(uri or LOCAL_URI)

@@ -50,7 +50,8 @@ class _Experiment:
         self._id = (
             found.experiment_id if found else client.create_experiment(name, artifact_location)
         )
-        self._runs, token = {}, None
+        self._runs: dict[str, Any] = {}
+        token = None
         while True:
             page = client.search_runs([self._id], run_view_type=ViewType.ALL, page_token=token)
             self._runs |= {run.data.tags.get(KEY): run for run in page}

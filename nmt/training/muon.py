@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from nmt.hardware import mixed_precision
 from nmt.training.workers import Workers
@@ -32,7 +32,7 @@ class Muon(torch.optim.Optimizer):
     """Each worker holds all of the state, and orthogonalises its share of the matrices."""
 
     def __init__(
-        self, matrices: Iterable[nn.Parameter], lr: float, weight_decay: float, workers: Workers
+        self, matrices: Iterable[Tensor], lr: float, weight_decay: float, workers: Workers
     ) -> None:
         super().__init__(matrices, {"lr": lr, "weight_decay": weight_decay})
         self._workers = workers

@@ -40,5 +40,5 @@ class Optimizer:
             part.load_state_dict(saved)
 
 
-def _adamw(parameters: list[torch.nn.Parameter], weight_decay: float) -> torch.optim.AdamW:
+def _adamw(parameters: list[torch.Tensor], weight_decay: float) -> torch.optim.AdamW:
     return torch.optim.AdamW(parameters, betas=(0.9, 0.98), weight_decay=weight_decay, fused=True)

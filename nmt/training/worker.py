@@ -42,7 +42,7 @@ def work(spec: TrainingSpec, threads: int | None, rendezvous: str | None = None)
 
 
 def _die_with_parent() -> None:
-    """torchrun puts its workers in a session of their own, where `kill -9` of the job misses them."""
+    """torchrun gives each worker a process group of its own, which a `kill -9` can miss."""
     parent = int(os.environ["NMT_PARENT"])
     while os.getppid() == parent:
         time.sleep(0.2)

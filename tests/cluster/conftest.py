@@ -18,6 +18,7 @@ def sandbox(proctrack):
     if proctrack == "cgroup" and not os.access("/sys/fs/cgroup/freezer/tasks", os.W_OK):
         pytest.skip("there is no writable cgroup v1 freezer")
     folder = tempfile.mkdtemp(prefix="slurm-")
+    Path(folder).chmod(0o755)  # munge insists
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SLURM_SANDBOX_DIR", folder)
         patch.setenv("SLURM_SANDBOX_PROCTRACK", proctrack)

@@ -5,7 +5,7 @@ import yaml
 
 from nmt.settings.loading import merge
 from nmt.slurm import parse_duration
-from tests.project import AWKWARD, BASELINE, ROOT, TWO_SYSTEMS, Project
+from tests.project import BASELINE, ROOT, TWO_SYSTEMS, Project
 from tests.training.runs import wait_for
 
 pytestmark = pytest.mark.xdist_group("slurm")
@@ -54,8 +54,9 @@ def test_slurms_durations(text, seconds):
 
 @pytest.mark.slurm
 def test_the_dag_runs_through_slurm_with_training_on_two_nodes(cluster, tmp_path):
-    settings = merge(TWO_SYSTEMS, {"systems": {"baseline": None}, "data": {"test": {"blind": None}}})
-    project = on_cluster(tmp_path / AWKWARD, settings, nodes=2, gpu=2)
+    fewer = {"systems": {"baseline": None}, "data": {"test": {"blind": None}}}
+    settings = merge(TWO_SYSTEMS, fewer)
+    project = on_cluster(tmp_path / "it's größer", settings, nodes=2, gpu=2)
     run = project.start(*PROFILE)
     wait_for(lambda: project.attempts("read"))
     project.config.write_text("edited: while the run is in flight")
@@ -64,8 +65,9 @@ def test_the_dag_runs_through_slurm_with_training_on_two_nodes(cluster, tmp_path
     assert "backtranslated\t1\tselected\tnews\tbleu" in project.store.scores.read_text()
     assert project.terminal.count("on 2 × cpu") == 2
     assert [nodes for _, nodes, _ in slurm_jobs("train", "--states=all")] == ["2", "2"]
-    assert len(slurm_jobs("prepare", "--states=all")) == 1
-    for rule, wants_gpu in {"train": 1, "backtranslate": 1, "translate": 1, "prepare": 0}.items():
+    assert len(slurm_jobs("selection", "--states=all")) == 2
+    assert not slurm_jobs("read", "--states=all")
+    for rule, wants_gpu in {"train": 1, "backtranslate": 1, "translate": 1, "tokenize": 0}.items():
         job, *_ = slurm_jobs(rule, "--states=all")[0]
         shown = subprocess.check_output(["scontrol", "show", "job", job], text=True)
         assert ("gres:gpu" in shown or "gres/gpu" in shown) == wants_gpu

@@ -42,7 +42,8 @@ def test_a_file_saved_on_windows(load, encoding):
 def test_a_system_overrides_key_by_key(load):
     systems = load(
         "model: {preset: tiny, dropout: 0.2}\ntraining: {epochs: 3}\n"
-        "systems:\n  plain:\n  deep: {model: {encoder_layers: 6}, training: {epochs: null, steps: 9}}"
+        "systems:\n  plain:\n"
+        "  deep: {model: {encoder_layers: 6}, training: {epochs: null, steps: 9}}"
     ).systems
     assert (systems["plain"].model.encoder_layers, systems["plain"].training.epochs) == (None, 3)
     deep = systems["deep"]

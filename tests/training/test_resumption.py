@@ -144,7 +144,7 @@ def test_a_full_disk_leaves_the_checkpoint_before_whole(prepared, tmp_path, monk
 def test_diverged_weights_are_never_kept(prepared, tmp_path, optimizer):
     training = {"learning_rate": 1e6, "optimizer": optimizer}
     spec = prepared.spec(tmp_path, training=training, validation={"every": 1})
-    with pytest.raises(Diverged, match="at step 1: .*learning_rate"):
+    with pytest.raises(Diverged, match=r"at step 1: .*learning_rate"):
         run(spec)
     assert not [*spec.state.glob("weights*"), *spec.output.iterdir(), *saved_steps(spec)]
 

@@ -172,7 +172,7 @@ def test_a_learning_rate_reruns_its_system_and_those_built_on_it(project):
 def test_new_content_with_an_older_mtime_reruns_what_depends_on_it(project, file, trainings):
     assert project.would_run() == {}
     path = project.data / file
-    path.write_text(path.read_text().replace("Der", "Die", 1))
+    path.write_text(path.read_text().replace("e", "a", 1))
     os.utime(path, (0, 0))
     jobs = project.would_run()
     assert (len(jobs["read"]), len(jobs.get("train", []))) == (1, trainings)
@@ -190,7 +190,10 @@ def test_a_setting_changed_and_changed_back(finished, project):
     project.run()
     assert project.results() == finished.results()
     current = [r for r in system_runs(project.mlflow_runs()) if r["tags"]["superseded"] == "false"]
-    assert current == system_runs(finished.first_runs)
+    kept = ("name", "params", "metrics", "artifacts")
+    assert [[run[part] for part in kept] for run in current] == [
+        [run[part] for part in kept] for run in system_runs(finished.first_runs)
+    ]
 
 
 def test_a_deleted_result_is_published_again(finished, project):

@@ -26,6 +26,7 @@ rule overlap:
         dag.output("overlap"),
     log:
         dag.log("overlap"),
+    localrule: True
     conda:
         ENVIRONMENT
     resources:

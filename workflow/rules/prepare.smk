@@ -19,13 +19,15 @@ rule download:
 
 
 rule read:
-    """Check a user's files and store their text."""
+    """Check a user's files and store their text; locally, so that faults show at once."""
     input:
         needed,
     output:
         dag.output("read"),
     log:
         dag.log("read"),
+    retries: 0  # a faulty file stays faulty
+    localrule: True
     conda:
         ENVIRONMENT
     resources:
@@ -45,6 +47,8 @@ rule clean:
         dag.output("clean"),
     log:
         dag.log("clean"),
+    retries: 0  # a faulty file stays faulty
+    localrule: True
     conda:
         ENVIRONMENT
     resources:
