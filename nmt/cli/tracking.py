@@ -38,10 +38,9 @@ def ui(
     uri = Plan.load(store).tracking or LOCAL_URI
     if uri.startswith(("http", "databricks")):
         raise UserError("This experiment's `tracking` server has a UI of its own. Open that.")
-    relay.sync(store)
-    print(f"MLflow's UI for {store.output} will be at http://127.0.0.1:{port}", flush=True)
+    page = f"#/experiments/{relay.sync(store)}/runs?workflowType=machine_learning"
+    print(f"In a few seconds, open http://127.0.0.1:{port}/{page}", flush=True)
     os.chdir(store.output)
-    os.environ.setdefault("MLFLOW_SERVER_ENABLE_JOB_EXECUTION", "false")  # idle worker processes
     server = ["server", f"--backend-store-uri={uri}", "--host=127.0.0.1", f"--port={port}"]
     os.execv(sys.executable, [sys.executable, "-P", "-m", "mlflow", *server, "--workers=1"])
 

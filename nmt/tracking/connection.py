@@ -16,6 +16,9 @@ LOCAL_URI = f"sqlite:///{DATABASE}"
 
 _ENVIRONMENT = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
+    "MLFLOW_MODEL_CATALOG_URI": "",  # or the UI's server fetches one from the internet
+    "MLFLOW_ENABLE_AI_GATEWAY": "false",
+    "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",  # it would start idle worker processes
     "MLFLOW_LOGGING_LEVEL": "WARNING",
     # With MLflow's own values, a dead server blocks one call for four minutes.
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1",

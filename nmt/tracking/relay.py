@@ -18,21 +18,22 @@ from nmt.tracking.connection import ARTIFACTS, connect
 from nmt.tracking.views import RunView, views
 
 KEY, SENT = "nmt.key", "nmt.sent"
+_KIND = {"mlflow.experimentKind": "custom_model_development"}  # the UI then shows runs, not traces
 
 
-def sync(store: Store) -> None:
-    """Send MLflow what it does not have yet. `store` must have an absolute path."""
+def sync(store: Store) -> str:
+    """Send MLflow what it does not have yet, and return the id of the systems' experiment."""
     plan = Plan.load(store)
     with FileLock(store.lock("relay")), chdir(store.output):
         pending = list(views(store, plan))
         try:
             client = connect(plan.tracking)
-            for name in dict.fromkeys(view.experiment for view in pending):
-                location = None if plan.tracking else ARTIFACTS.absolute().as_uri()
-                experiment = _Experiment(client, name, location)
-                for view in pending:
-                    if view.experiment == name:
-                        experiment.send(view)
+            location = None if plan.tracking else ARTIFACTS.absolute().as_uri()
+            names = dict.fromkeys([plan.name, *(view.experiment for view in pending)])
+            experiments = {name: _Experiment(client, name, location) for name in names}
+            for view in pending:
+                experiments[view.experiment].send(view)
+            return experiments[plan.name].id
         except Exception as error:  # MLflow passes on the errors of whatever its store is made of
             cause = str(error).partition("\n")[0][:300]
             raise UserError(
@@ -47,13 +48,15 @@ class _Experiment:
 
         self._client = client
         found = client.get_experiment_by_name(name)
-        self._id = (
-            found.experiment_id if found else client.create_experiment(name, artifact_location)
+        self.id: str = (
+            found.experiment_id
+            if found
+            else client.create_experiment(name, artifact_location, _KIND)
         )
         self._runs: dict[str, Any] = {}
         token = None
         while True:
-            page = client.search_runs([self._id], run_view_type=ViewType.ALL, page_token=token)
+            page = client.search_runs([self.id], run_view_type=ViewType.ALL, page_token=token)
             self._runs |= {run.data.tags.get(KEY): run for run in page}
             if not (token := page.token):
                 break
@@ -63,7 +66,7 @@ class _Experiment:
 
         client = self._client
         run = self._runs.get(view.key) or client.create_run(
-            self._id, _milliseconds(view.began), {KEY: view.key}, view.name
+            self.id, _milliseconds(view.began), {KEY: view.key}, view.name
         )
         points, _, digest = run.data.tags.get(SENT, "0:").partition(":")
         current = hashlib.sha256(repr(view).encode()).hexdigest()[:16]
