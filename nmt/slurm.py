@@ -42,7 +42,9 @@ class Allocation:
         return ["srun", *layout, "--kill-on-bad-exit", "--cpu-bind=none", *command]
 
     def requeue(self) -> bool:
-        """Ask Slurm to end this job and start it again. A site may forbid that."""
+        """Ask Slurm to end this job and start it again, unless it is ending it already."""
+        if _ask("squeue", "--noheader", f"--jobs={self.job_id}", "--format=%T") != "RUNNING":
+            return False
         return subprocess.run(["scontrol", "requeue", self.job_id], check=False).returncode == 0
 
 

@@ -1,8 +1,8 @@
 """Synthetic pairs from monolingual text."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from nmt.settings.decoding import Beam, Decoding, Method, options_unused_by
 from nmt.settings.section import (
@@ -63,12 +63,9 @@ class Backtranslation(Section):
             method=method, beam=self.beam, top_k=self.top_k, temperature=self.temperature
         )
 
-    @model_validator(mode="after")
-    def _options_fit_method(self) -> Self:
-        unused = options_unused_by(self.method.removeprefix("noised_"))
+    def unused(self) -> dict[str, str]:
+        options = options_unused_by(self.method.removeprefix("noised_"))
         if self.method != "noised_beam":
-            unused.append("noise")
-        self.refuse_unused(unused, f"with `method: {self.method}`")
-        if self.system:
-            self.refuse_unused(["rounds"], "when `system` does the translating")
-        return self
+            options.append("noise")
+        causes = dict.fromkeys(options, f"with `method: {self.method}`")
+        return causes | ({"rounds": "when `system` does the translating"} if self.system else {})

@@ -1,8 +1,8 @@
 """Search and scoring."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from nmt.settings.section import Auto, Count, NonNegative, Positive, Section
 
@@ -45,10 +45,8 @@ class Decoding(Section):
     batch_tokens: Auto[Count] = None
     """Source tokens × hypotheses in a batch. It halves when memory runs out."""
 
-    @model_validator(mode="after")
-    def _options_fit_method(self) -> Self:
-        self.refuse_unused(options_unused_by(self.method), f"with `method: {self.method}`")
-        return self
+    def unused(self) -> dict[str, str]:
+        return dict.fromkeys(options_unused_by(self.method), f"with `method: {self.method}`")
 
 
 class Scoring(Section):

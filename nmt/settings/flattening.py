@@ -23,10 +23,8 @@ def flatten(system: System) -> dict[str, Any]:
 
 def _flatten(section: Section, prefix: str) -> dict[str, Any]:
     params: dict[str, Any] = {}
-    for name, value in section:
+    for name, value in section.effective().items():
         key = f"{prefix}.{name}"
-        if name in section.operational:
-            continue
         if isinstance(value, Section):
             params |= _flatten(value, key)
         elif isinstance(value, list):

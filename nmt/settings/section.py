@@ -1,8 +1,8 @@
 """What all sections of the configuration have in common."""
 
 import re
-from collections.abc import Iterable, Iterator
-from typing import Annotated, Any, ClassVar, TypeVar, get_args
+from collections.abc import Iterator
+from typing import Annotated, Any, ClassVar, Self, TypeVar, get_args
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
@@ -27,23 +27,32 @@ class Section(BaseModel):
         known = cls.model_fields
         return {key: value for key, value in given.items() if value is not None or key not in known}
 
+    def unused(self) -> dict[str, str]:
+        """The settings that others here leave without effect, and the cause of each."""
+        return {}
+
+    @model_validator(mode="after")
+    def _refuse_unused(self) -> Self:
+        for name, cause in self.unused().items():
+            if getattr(self, name) != type(self).model_fields[name].default:
+                raise ValueError(f"`{name}` has no effect {cause}. Remove it, or set it to null")
+        return self
+
+    def effective(self) -> dict[str, Any]:
+        """The settings that a result depends on."""
+        idle = {*self.operational, *self.unused()}
+        return {name: value for name, value in self if name not in idle}
+
     def identity(self) -> dict[str, Any]:
-        """The settings that enter a job's key.
+        """What enters a job's key.
 
         None stays out, so a new setting whose None is the old behaviour keeps the old keys.
         """
         return {
             name: value.identity() if isinstance(value, Section) else value
-            for name, value in self
-            if value is not None and name not in self.operational
+            for name, value in self.effective().items()
+            if value is not None
         }
-
-    def refuse_unused(self, names: Iterable[str], reason: str) -> None:
-        """Raise if a setting that would be ignored has been moved from its default."""
-        for name in names:
-            default = type(self).model_fields[name].get_default(call_default_factory=True)
-            if getattr(self, name) != default:
-                raise ValueError(f"`{name}` has no effect {reason}. Remove it, or set it to null")
 
 
 def sections_in(annotation: Any) -> Iterator[type[Section]]:

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from itertools import chain, islice
+from multiprocessing import get_context
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -21,7 +22,8 @@ def parallel_map(function: Callable[[T], R], items: Iterable[T], processes: int)
     if processes == 1 or len(first) < _CHUNK:
         yield from map(function, chain(first, rest))
         return
-    with ProcessPoolExecutor(processes, initializer=_install, initargs=(function,)) as pool:
+    # Forked workers would inherit the job's lock, and could hold it after the job is killed.
+    with ProcessPoolExecutor(processes, get_context("spawn"), _install, (function,)) as pool:
         pending = deque([pool.submit(_apply, first)])
         for chunk in chunks:
             pending.append(pool.submit(_apply, chunk))

@@ -12,7 +12,6 @@ from nmt.stages.context import Context
 from nmt.tracking.failures import Reported
 from nmt.training.node import run_node
 from nmt.training.outcome import DESCRIPTION
-from nmt.training.saving import TIME_LIMIT
 from nmt.training.spec import TrainingSpec
 
 _MAX_MARGIN = 300  # seconds before Slurm's limit, for the update and validation in hand and a save
@@ -51,9 +50,8 @@ def _handle_early_end(job: Context, allocation: Allocation | None) -> None:
     records = {record["kind"]: record for record in job.journal.last_attempt()}
     if "pause" in records:
         cause = records["pause"]["cause"]
-        # A pause comes only after an update, so every requeue has made progress. SIGTERM means
-        # that Slurm has already decided what becomes of the job.
-        if allocation and cause in (TIME_LIMIT, "SIGUSR1") and allocation.requeue():
+        # A pause comes only after an update, so every requeue has made progress.
+        if allocation and allocation.requeue():
             time.sleep(_MAX_MARGIN)  # until Slurm ends the job; a failure would be retried as well
         raise UserError(f"Training was stopped by {cause}. Run the same command to go on.")
     if "failure" in records:

@@ -38,26 +38,37 @@ class _Chunked(torch.autograd.Function):
         smoothing: float,
         needs_grad: bool,
     ) -> tuple[Tensor, Tensor, Tensor]:
-        size, vocabulary = len(features), len(weight)
-        losses, nll = scales.new_empty(size), scales.new_empty(size)
+        nll, log_totals = torch.empty_like(scales), torch.empty_like(scales)
         correct = torch.empty_like(targets, dtype=torch.bool)
         grads = [torch.zeros_like(t) for t in (features, weight, bias)] if needs_grad else []
 
-        rows = max(256, _SLICE[features.device.type] // vocabulary)
-        for start in range(0, size, rows):
+        rows = max(256, _SLICE[features.device.type] // len(weight))
+        for start in range(0, len(features), rows):
             part = slice(start, start + rows)
-            x, gold, scale = features[part], targets[part, None], scales[part, None]
-            log_probs = torch.addmm(bias, x, weight.T).log_softmax(-1, dtype=scales.dtype)
-            nll[part] = -log_probs.gather(1, gold)[:, 0]
-            correct[part] = -nll[part] >= log_probs.amax(-1)
-            losses[part] = (1 - smoothing) * nll[part] - smoothing * log_probs.mean(-1)
+            x, gold = features[part], targets[part, None]
+            logits = (x @ weight.T).to(scales.dtype).add_(bias)  # [rows, V]
+            top, right = logits.amax(-1, keepdim=True), logits.gather(1, gold)
+            odds = logits.sub_(top).exp_()  # never normalised: dividing a row's factor is cheaper
+            total = odds.sum(-1, keepdim=True)
+            log_total = top + total.log()
+            log_totals[part], nll[part] = log_total[:, 0], (log_total - right)[:, 0]
+            correct[part] = (right >= top)[:, 0]
             if needs_grad:
-                # The gradient of the logits is the prediction less the smoothed target.
-                error = log_probs.exp_().sub_(smoothing / vocabulary)
-                error.scatter_add_(1, gold, torch.full_like(scale, smoothing - 1))
-                grads[0][part] = (error @ weight) * scale
-                grads[1] += error.T @ (x * scale)
-                grads[2] += scale[:, 0] @ error
+                # The gradient of the logits is the prediction less the target.
+                error = odds.scatter_add_(1, gold, (smoothing - 1) * total)
+                factor = scales[part, None] / total
+                grads[0][part] = (error @ weight) * factor
+                grads[1] += error.T @ (x * factor)
+                grads[2] += factor[:, 0] @ error
+
+        # Smoothing's even share of the target needs only the mean logit, and no pass over them.
+        mean_weight = weight.mean(0)
+        even = log_totals - (features * mean_weight).sum(-1) - bias.mean()
+        losses = (1 - smoothing) * nll + smoothing * even
+        if needs_grad:
+            grads[0] -= smoothing * scales[:, None] * mean_weight
+            grads[1] -= smoothing / len(weight) * (scales[:, None] * features).sum(0)
+            grads[2] -= smoothing / len(weight) * scales.sum()
 
         ctx.save_for_backward(*grads)
         ctx.mark_non_differentiable(nll, correct)
