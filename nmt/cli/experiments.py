@@ -11,6 +11,8 @@ import typer
 from nmt.driver import bundle
 from nmt.errors import UserError
 
+_NOT_THIS_MACHINE = ("--profile", "--executor", "-e", "--jobs", "-j")
+
 
 def init(folder: Annotated[Path, typer.Argument(help="Made if it does not exist.")]) -> None:
     """Start a project: a configuration, a toy corpus to try it on, and the slurm profile."""
@@ -34,4 +36,7 @@ def run(
 
     Document(config)  # Snakemake parses it first, and would not say where it is faulty
     workflow = [f"--snakefile={bundle.SNAKEFILE}", f"--configfile={config.absolute()}"]
-    os.execv(sys.executable, [sys.executable, "-m", "snakemake", *context.args, *workflow])
+    # Snakemake insists on being told the cores, but on a cluster they would cap every job's.
+    elsewhere = any(given.startswith(_NOT_THIS_MACHINE) for given in context.args)
+    cores = [] if elsewhere or "SNAKEMAKE_PROFILE" in os.environ else ["--cores=all"]
+    os.execv(sys.executable, [sys.executable, "-m", "snakemake", *cores, *context.args, *workflow])

@@ -3,7 +3,7 @@
 import lzma
 import zlib
 from collections.abc import Iterator
-from io import BufferedIOBase
+from io import BufferedIOBase, BufferedReader, RawIOBase
 from pathlib import Path
 from typing import cast
 
@@ -20,7 +20,9 @@ def read_lines(path: Path, name: str | None = None) -> Iterator[str]:
     name = name or str(path)
     try:
         with xopen(path, "rb", threads=0) as file:
-            for block in read_blocks(cast(BufferedIOBase, file), name):
+            buffered = BufferedReader(cast(RawIOBase, file), _BLOCK_BYTES)
+            _check_start(buffered.peek(), name)
+            for block in read_blocks(buffered, name):
                 yield from block
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
         raise UserError(f"Cannot read {name}: {error.strerror}.") from None
@@ -51,10 +53,19 @@ def read_blocks(stream: BufferedIOBase, name: str) -> Iterator[list[str]]:
             yield [_decode(line, name, n) for n, line in enumerate(lines, lines_read + 1)]
             lines_read += len(lines)
     if unfinished:
-        last = _decode(unfinished, name, lines_read + 1)
-        if not lines_read and b"\r" in unfinished.strip():
-            raise UserError(f"{name} ends its lines with CR alone. Save it with LF or CRLF.")
-        yield [last]
+        yield [_decode(unfinished, name, lines_read + 1)]
+
+
+def _check_start(start: bytes, name: str) -> None:
+    """Refuse the files that would pass as UTF-8, and give the wrong lines."""
+    first, _, rest = start.partition(b"\n")
+    if b"\0" in first:
+        raise UserError(
+            f"{name}, line 1: not UTF-8 text. Save it as UTF-8 if it is UTF-16, or unpack it if it "
+            "is a tar or zip archive."
+        )
+    if not rest and first.count(b"\r") > 1:
+        raise UserError(f"{name} ends its lines with CR alone. Save it with LF or CRLF.")
 
 
 def _decode(line: bytes, name: str, number: int) -> str:

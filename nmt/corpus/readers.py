@@ -34,6 +34,6 @@ class AlignedText:
                 ]
                 raise UserError(
                     f"These files must have the same number of lines, but {' and '.join(counts)}. "
-                    "Look for a missing line, or a line break inside a sentence."
+                    "Look for a missing line, a blank last one, or a line break in a sentence."
                 )
             yield row

@@ -1,7 +1,7 @@
 """Searching over any number of sentences, in batches that fit in memory."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import numpy as np
 import torch
@@ -27,17 +27,20 @@ class Search:
             4096 if self._device.type == "cpu" else 65536
         )
 
-    def __call__(self, sources: Sequence[list[int]], n: int) -> list[list[Hypothesis]]:
-        """The `n` best hypotheses, or `n` samples, for each source, best first."""
-        width, penalty = self.hypotheses(n), self._settings.length_penalty
-        order = sorted(range(len(sources)), key=lambda i: -len(sources[i]))
+    def __call__(self, sources: Mapping[int, list[int]], n: int) -> dict[int, list[Hypothesis]]:
+        """The `n` best hypotheses or `n` samples, best first, for sources by line number.
+
+        A line's number seeds its samples: they owe nothing to the other lines.
+        """
+        width, penalty = self._hypotheses(n), self._settings.length_penalty
+        order = sorted(sources, key=lambda i: -len(sources[i]))
         sizes = [(len(sources[i]) + 1) * width for i in order]
         found: dict[int, list[Hypothesis]] = {}
         while (done := len(found)) < len(order):
             try:
                 for run in cut_by_padded_size(sizes[done:], self._batch_tokens):
                     batch = order[done + run.start : done + run.stop]
-                    results = self._search([sources[i] for i in batch], width)
+                    results = self._search([sources[i] for i in batch], batch, width)
                     found.update(zip(batch, results, strict=True))
             except Exception as error:
                 if not is_out_of_memory(error):
@@ -49,17 +52,21 @@ class Search:
                     ) from None
                 self._batch_tokens = len(batch) * sizes[len(found)] // 2
                 log.warning("Out of memory: batches now hold %d tokens.", self._batch_tokens)
-        return [sorted(found[i], key=lambda h: -h.score(penalty))[:n] for i in range(len(sources))]
+        return {i: sorted(found[i], key=lambda h: -h.score(penalty))[:n] for i in sources}
 
-    def hypotheses(self, n: int) -> int:
+    def _hypotheses(self, n: int) -> int:
         """How many it must follow for each sentence, to give `n`."""
         width = {"beam": self._settings.beam, "greedy": 1}.get(self._settings.method, n)
         if not 1 <= n <= width:
-            raise UserError(f"A search with a beam of {width} cannot give {n} translations.")
+            raise UserError(
+                f"A beam of {width} cannot give {n} translations. Raise the beam to {n}."
+            )
         return width
 
     @torch.no_grad()
-    def _search(self, sources: list[list[int]], width: int) -> list[list[Hypothesis]]:
+    def _search(
+        self, sources: list[list[int]], numbers: list[int], width: int
+    ) -> list[list[Hypothesis]]:
         settings = self._settings
         ratio, margin = settings.max_length_ratio, settings.max_length_margin
         constraints = Constraints(self._banned, [int(ratio * len(s) + margin) for s in sources])
@@ -67,6 +74,6 @@ class Search:
             decoder = self._network.start(pad(sources).to(self._device), width)
             if settings.method in ("beam", "greedy"):
                 return beam_search(decoder, constraints, width, settings.length_penalty)
-            generators = [np.random.default_rng([self._seed, *source]) for source in sources]
+            generators = [np.random.default_rng([self._seed, number]) for number in numbers]
             top_k = settings.top_k if settings.method == "top_k" else None
             return sample(decoder, constraints, width, settings.temperature, top_k, generators)

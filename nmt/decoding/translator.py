@@ -9,6 +9,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from nmt.decoding.hypotheses import Hypothesis
 from nmt.decoding.search import Search
 from nmt.errors import UserError
 from nmt.hardware import choose_device
@@ -59,18 +60,17 @@ class Translator:
     ) -> list[list[Translation]]:
         """The `n` best translations or `n` samples of each sentence, best first.
 
-        Warnings number the sentences from `first_line`.
+        Sentences are numbered from `first_line`, for warnings and to seed their samples.
         """
         if isinstance(sentences, str):
             raise TypeError("Pass a list of sentences, not one string.")
-        sources = [self._encode(line, number) for number, line in enumerate(sentences, first_line)]
-        found = iter(self._search([source for source in sources if source], n))
+        sources = {i: self._encode(line, i) for i, line in enumerate(sentences, first_line)}
+        found = self._search({i: source for i, source in sources.items() if source}, n)
         penalty, decode = self._settings.length_penalty, self._text.target.decode
+        blank = [Hypothesis([], 0.0)] * n
         return [
-            [Translation(decode(h.ids), h.score(penalty), h.log_probability) for h in next(found)]
-            if source
-            else [Translation("", 0.0, 0.0)]
-            for source in sources
+            [Translation(decode(h.ids), h.score(penalty), h.log_probability) for h in hypotheses]
+            for hypotheses in (found.get(i, blank) for i in sources)
         ]
 
     def _encode(self, line: str, number: int) -> list[int]:

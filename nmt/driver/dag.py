@@ -68,11 +68,18 @@ class Dag:
         done = next((self.store.output / folder).glob("*.done"), None)
         return folder / (done.name if done else f"{job.name}.done")
 
+    def is_finished(self, job: Job) -> bool:
+        return (self.store.output / self.marker(job)).exists()
+
     def inputs(self, key: str) -> list[str]:
         job = self.plan.jobs[key]
-        finished = (self.store.output / self.marker(job)).exists()
-        needed = dict.fromkeys(job.inputs if finished else job.inputs + job.after)
-        return [str(self.marker(self.plan.jobs[other])) for other in needed]
+        needed = [self.plan.jobs[other] for other in dict.fromkeys(job.inputs + job.after)]
+        # A missing input would make Snakemake rerun the job, although its key says not to.
+        if self.is_finished(job) and job is not self.publish:
+            needed = [
+                other for other in needed if other.key in job.inputs and self.is_finished(other)
+            ]
+        return [str(self.marker(other)) for other in needed]
 
     @property
     def publish(self) -> Job:

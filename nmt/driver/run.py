@@ -1,5 +1,6 @@
 """The start and the end of a run, from Snakemake's hooks."""
 
+import atexit
 import os
 import subprocess
 import sys
@@ -46,10 +47,10 @@ class LiveRun:
     def finish(self, success: bool) -> None:
         self._terminal.close()
         self._relay.communicate()
+        if not success:
+            atexit.register(self._terminal.show_failures)  # after Snakemake's own last words
+        elif self._dag.is_finished(self._dag.publish):
+            self._terminal.show_scores()
         if self._relay.returncode:
             # Give the next run something to do, so that it syncs again.
             remove(self._store.output / self._dag.marker(self._dag.publish))
-        if not success:
-            self._terminal.show_failures()
-        elif self._store.scores.exists():
-            self._terminal.show_scores()

@@ -20,12 +20,8 @@ class Terminal:
     def __init__(self, dag: Dag) -> None:
         self._dag, store = dag, dag.store
         self._console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
-        # Only the jobs that have yet to run, and only what they write from now on.
-        self._offsets = {
-            key: Journal(store.journal(key)).read_from(0)[1]
-            for key, job in dag.plan.jobs.items()
-            if not (store.output / dag.marker(job)).exists()
-        }
+        paths = {key: store.journal(key) for key in dag.plan.jobs}
+        self._offsets = {key: p.stat().st_size if p.exists() else 0 for key, p in paths.items()}
         self._next_progress: dict[str, float] = {}
         self._failures: dict[str, str] = {}
         self._stop = threading.Event()

@@ -64,11 +64,12 @@ class Jobs(dict[str, Job]):
         name: str,
         after: Iterable[Job] = (),
         unkeyed: dict[str, Any] | None = None,
+        follows: Any = None,
         **arguments: Any,
     ) -> Job:
-        """`unkeyed` arguments reach the stage, but must not change what it makes."""
+        """`unkeyed` arguments reach the stage and not the key; `follows`, the key alone."""
         keyed = {argument: value for argument, value in arguments.items() if value is not None}
-        key = key_of([stage, STAGE_VERSIONS[stage], keyed])
+        key = key_of([stage, STAGE_VERSIONS[stage], keyed, follows])
         inputs: dict[str, None] = {}
 
         def as_path(job: Job) -> str:

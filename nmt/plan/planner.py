@@ -25,7 +25,8 @@ def plan_experiment(experiment: Experiment, digest: Callable[[Path], str]) -> Pl
     jobs, runs, outcomes = Jobs(), [], []
     for name, system in experiment.systems.items():
         for seed in experiment.seeds:
-            planner = SystemPlanner(jobs, experiment, digest, system, f"{name}.seed{seed}", seed)
+            reverse, label = experiment.is_reverse(system), f"{name}.seed{seed}"
+            planner = SystemPlanner(jobs, experiment, digest, system, reverse, label, seed)
             run, outcome = planner.evaluate(name)
             runs.append(run)
             outcomes.append(outcome)
@@ -34,7 +35,7 @@ def plan_experiment(experiment: Experiment, digest: Callable[[Path], str]) -> Pl
         experiment.name,
         outcomes=outcomes,
         # A run that syncs to MLflow must follow a change in these, too.
-        tracked=key_of([experiment.tracking, [run.key for run in runs]]),
+        follows=[experiment.tracking, [run.key for run in runs]],
     )
 
     # A fault in any file should show before any training starts.
@@ -54,6 +55,8 @@ class SystemPlanner:
     experiment: Experiment
     digest: Callable[[Path], str]
     system: System
+    reverse: bool
+    """Whether it translates from the data's target side into its source side."""
     name: str
     seed: int
     helpers: int | None = None
@@ -62,10 +65,6 @@ class SystemPlanner:
     @cached_property
     def data(self) -> Preparation:
         return Preparation(self.jobs, self.system, self.experiment.languages, self.digest)
-
-    @property
-    def reverse(self) -> bool:
-        return self.experiment.is_reverse(self.system)
 
     @property
     def device(self) -> dict[str, Any]:
@@ -92,7 +91,7 @@ class SystemPlanner:
             system=system_name,
             seed=self.seed,
             params=params,
-            config=system.model_dump(mode="json"),
+            config=self.experiment.standalone(system_name, self.seed),
             checksums={
                 ".".join(place): " ".join(map(self.data.checksum, files))
                 for place, files in system.data.files().items()
@@ -118,7 +117,9 @@ class SystemPlanner:
         ]
         corpora.sort(key=key_of)
         if method.monolingual:
-            corpora.append({"binarized": self._synthesize(), "tagged": method.tag})
+            corpora.append(
+                {"binarized": self._synthesize(), "synthetic": True, "tagged": method.tag}
+            )
         arguments: dict[str, Any] = {
             "corpora": corpora,
             "dev": self.data.evaluation_sets[DEV],
@@ -153,27 +154,31 @@ class SystemPlanner:
     def _synthesize(self) -> Job:
         method = self.system.backtranslation
         translator = self._backtranslator()
-        model = translator.select(translator.train(), GREEDY)
+        work: dict[str, Any] = {
+            "selection": translator.select(translator.train(), GREEDY),
+            "monolingual": self._monolingual(),
+            "ratio": method.ratio,
+            "parallel": by_key([*self.data.parallel.values()]) if method.ratio else None,
+            "decoding": method.decoding,
+            "seed": self.seed,
+        }
         shards = [
             self.jobs.add(
                 "backtranslate",
                 f"{self.name}.shard{shard + 1}",
                 unkeyed=self.device,
-                selection=model,
-                monolingual=self._monolingual(),
-                ratio=method.ratio,
-                parallel=by_key([*self.data.parallel.values()]) if method.ratio else None,
                 shard=shard,
                 shards=method.shards,
-                decoding=method.decoding,
-                seed=self.seed,
+                **work,
             )
             for shard in range(method.shards)
         ]
         return self.jobs.add(
             "synthesize",
             self.name,
-            shards=shards,
+            # The shards add up to the same text however many they are.
+            unkeyed={"shards": shards},
+            follows=[STAGE_VERSIONS["backtranslate"], work],
             text=self.data.subwords,
             reverse=self.reverse,
             noise=method.noise if method.method == "noised_beam" else None,
@@ -182,21 +187,23 @@ class SystemPlanner:
 
     def _backtranslator(self) -> "SystemPlanner":
         method, run = self.system.backtranslation, f"seed{self.seed}"
+        other_way = replace(self, reverse=not self.reverse, helpers=None)
         if method.system:
             system = self.experiment.systems[method.system]
-            return replace(self, system=system, name=f"{method.system}.{run}", helpers=None)
+            return replace(other_way, system=system, name=f"{method.system}.{run}")
 
         # n rounds take 2n - 1 helper models, each back-translating for the next.
         helpers = self.helpers or 2 * method.rounds - 1
         system = self.system.model_copy(
             update={
                 "languages": self.system.languages.swapped(),
+                "scoring": self.system.scoring.for_another_language(),
                 "backtranslation": method if helpers > 1 else Backtranslation(),
             }
         )
         role = "reverse" if helpers % 2 else "forward"
         name = f"{self.name.rpartition(run)[0]}{run}.{role}{(helpers + 1) // 2}"
-        return replace(self, system=system, name=name, helpers=helpers - 1)
+        return replace(other_way, system=system, name=name, helpers=helpers - 1)
 
     def _monolingual(self) -> list[Job]:
         side = "source" if self.reverse else "target"

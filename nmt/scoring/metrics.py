@@ -1,5 +1,6 @@
 """Corpus-level metrics, by sacreBLEU."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -11,6 +12,7 @@ from nmt.text.languages import base_language
 
 # These languages do not put spaces between all words, which the usual tokeniser relies on.
 _TOKENIZERS = {"zh": "zh", "yue": "zh", "ja": "ja-mecab", "ko": "ko-mecab"}
+_CJK = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")  # kana, Han, Hangul
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Scorer:
             for item in zip(*references, strict=True)
         ]
         streams = [list(stream) for stream in zip(*items, strict=True)]
-        tokenizer = settings.tokenizer or _TOKENIZERS.get(base_language(language), "13a")
+        tokenizer = settings.tokenizer or _tokenizer_for(language, references[0])
         try:
             bleu = BLEU(settings.lowercase, force=True, tokenize=tokenizer, references=streams)
         except RuntimeError:
@@ -53,6 +55,19 @@ class Scorer:
             Score(name, metric.corpus_score(hypotheses, None).score, str(metric.get_signature()))
             for name, metric in self._metrics.items()
         ]
+
+
+def _tokenizer_for(language: str, lines: Sequence[str]) -> str:
+    if tokenizer := _TOKENIZERS.get(base_language(language)):
+        return tokenizer
+    text = "".join(lines[:100])
+    if len(_CJK.findall(text)) > len(text) / 2:  # as with `jp` or `cn`, which name countries
+        raise UserError(
+            f"The references are in a Chinese, Japanese or Korean script, but the language is "
+            f"{language!r}, so BLEU would not find their words. Call it zh, ja or ko, or name "
+            "BLEU's `tokenizer`."
+        )
+    return "13a"
 
 
 def merit(metric: str, scores: dict[str, float]) -> tuple[float, float]:

@@ -48,5 +48,7 @@ def summary(rows: list[ScoreRow]) -> Table:
 
 
 def overlap_notes(rows: list[ScoreRow]) -> list[str]:
-    notes = (f"{row['test_set']}: {row['signature']}" for row in rows if row["metric"] == OVERLAP)
-    return list(dict.fromkeys(notes))
+    overlaps = (row for row in rows if row["metric"] == OVERLAP)
+    return list(
+        dict.fromkeys(f"{r['system']} on {r['test_set']}: {r['signature']}" for r in overlaps)
+    )

@@ -30,6 +30,8 @@ class Noise(Section):
 class Backtranslation(Section):
     """A reverse model translates target-language text, and the pairs join the training data."""
 
+    operational = frozenset({"shards"})
+
     monolingual: OneOrMore[Name] = Field(default_factory=list)
     """Corpora from `data.monolingual`. Naming one turns back-translation on."""
     system: Name | None = None
@@ -49,7 +51,7 @@ class Backtranslation(Section):
     upsample: Count = 1
     """Times that each real pair is seen in an epoch."""
     ratio: Positive | None = None
-    """Translate a seeded sample of ⌊ratio × real pairs⌋ lines in place of all."""
+    """Translate a seeded sample of ⌊ratio × real pairs⌋ lines, or all if there are fewer."""
     rounds: Annotated[int, Field(ge=1, le=10)] = 1
     """Each further round retrains the reverse model on source-language text, translated by the
     forward model of the round before."""

@@ -55,7 +55,8 @@ class EvaluationSet(Section):
     source: File
     """The source sentences."""
     target: OneOrMore[File] = Field(default_factory=list)
-    """One file of references, or a list. A test set with none is translated and not scored."""
+    """One file of references, or a list. Dev needs one. A test set with none is translated and not
+    scored, and a system with swapped languages passes it over."""
 
 
 class Monolingual(Section):
@@ -87,8 +88,8 @@ class Data(Section):
     test: dict[Name, EvaluationSet] = Field(default_factory=dict)
     """Test sets by name."""
     exclude: OneOrMore[Name] = Field(default_factory=lambda: [DEV])
-    """Sets whose sentences are removed from all training text, ignoring case, punctuation and
-    spacing."""
+    """Sets whose sentences are removed from all training text. A match on either side removes a
+    pair, whatever its case, punctuation and spacing. List `dev` too, to keep excluding it."""
     monolingual: dict[Name, Monolingual] = Field(default_factory=dict)
     """Monolingual corpora by name."""
 
@@ -104,6 +105,8 @@ class Data(Section):
             if isinstance(entry, dict) and any(
                 isinstance(entry.get(side), str | list) for side in ("source", "target")
             ):
+                if any(isinstance(value, dict) for value in entry.values()):
+                    raise ValueError(f"`{part}` has named corpora, so this one needs a name too")
                 named[part] = {part: entry}
         return named
 

@@ -57,3 +57,7 @@ class Scoring(Section):
     `13a`."""
     lowercase: bool = False
     """Ignore case."""
+
+    def for_another_language(self) -> "Scoring":
+        general = self.tokenizer in ("13a", "intl", "none")
+        return self if general else self.model_copy(update={"tokenizer": None})

@@ -95,3 +95,13 @@ class Experiment:
     def is_reverse(self, system: System) -> bool:
         """Whether the system translates from the data's target side into its source side."""
         return system.languages != self.languages
+
+    def standalone(self, name: str, seed: int) -> dict[str, Any]:
+        """A configuration of one system and seed, and of the systems that it builds on."""
+        names = [name]
+        for needed in names:
+            names += self.systems[needed].builds_on
+        systems = {needed: self.systems[needed].model_dump(mode="json") for needed in names}
+        data = systems[name].pop("data")
+        common = {"name": self.name, "seeds": [seed], "languages": self.languages.model_dump()}
+        return common | {"data": data, "systems": systems}

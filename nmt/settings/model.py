@@ -23,7 +23,8 @@ class Model(Section):
     """The family of the model."""
     preset: Auto[Preset] = None
     """Gives the five dimensions below: `tiny` is 4, 4, 128, 256, 4; `small` 6, 3, 256, 1024, 4;
-    `base` 6, 6, 512, 2048, 8; `big` 6, 6, 1024, 4096, 16. `auto` follows the corpus size."""
+    `base` 6, 6, 512, 2048, 8; `big` 6, 6, 1024, 4096, 16. `auto` follows the size of the real
+    parallel corpora."""
     encoder_layers: Auto[Count] = None
     """Depth of the encoder."""
     decoder_layers: Auto[Count] = None

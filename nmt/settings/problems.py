@@ -19,6 +19,8 @@ def explain(error: ErrorDetails, root: type[Section]) -> str:
             return str(error["ctx"]["error"])
         case "too_short" | "string_too_short":
             return "is empty"
+        case "string_type" if isinstance(error["input"], list):
+            return "takes one value, not a list. For several files, name several corpora"
         case "model_type" | "dict_type":
             return f"should hold `key: value` settings, not {error['input']!r}"
     wanted = error["msg"].removeprefix("Input ").partition(", unable to")[0]

@@ -18,7 +18,7 @@ from nmt.plan.plan import Plan
 from nmt.plan.store import Store
 from nmt.stages.context import Context
 from nmt.storage import commit, remove, write_json
-from nmt.tracking.failures import record_failure
+from nmt.tracking.failures import WarningsToJournal, record_failure
 from nmt.tracking.journal import Journal
 
 PACKAGES = ("torch", "sentencepiece", "sacremoses", "sacrebleu", "numpy")
@@ -36,7 +36,7 @@ def run_job(job: Job, store: Store, threads: int, submitted: bool) -> bool:
     with FileLock(store.lock(job.key)):
         # Publishing is repeated on request, since its work lies outside its result.
         if (result / RECEIPT).exists() and job.stage != "publish":
-            log.info("%s is already made. Delete it to make it again.", result)
+            log.warning("A result is made once, so this one stays. To redo it, delete %s", result)
             return True
         try:
             began = time.monotonic()
@@ -76,6 +76,7 @@ def main() -> None:
     job = Plan.load(store).jobs.get(given.key)
     if job is None or job.stage != given.stage:
         parser.error("the latest plan has no such job")
+    logging.getLogger("nmt").addHandler(WarningsToJournal(Journal(store.journal(job.key))))
     sys.exit(not run_job(job, store, given.threads, given.submitted))
 
 

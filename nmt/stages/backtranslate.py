@@ -12,6 +12,7 @@ from nmt.corpus.readers import Row
 from nmt.corpus.sampling import sample_rows
 from nmt.corpus.stored import StoredCorpus
 from nmt.decoding.translator import Translator
+from nmt.errors import UserError
 from nmt.hardware import tune_process
 from nmt.settings.decoding import Decoding
 from nmt.stages.context import MODEL, Context
@@ -36,16 +37,25 @@ def run(
     size = sum(map(len, corpora))
     if ratio and parallel:
         real = sum(len(StoredCorpus(folder)) for folder in parallel)
-        size = min(size, math.floor(Fraction(str(ratio)) * real))  # in floats, 0.29 × 100 < 29
-    # Every shard draws the same sample, and takes its turns in it.
-    lines = (line for (line,) in islice(sample_rows(corpora, size, seed), shard, None, shards))
-    total = len(range(shard, size, shards))
+        wanted = math.floor(Fraction(str(ratio)) * real)  # in floats, 0.29 × 100 < 29
+        problem = f"`backtranslation.ratio` asks for {wanted:,} lines beside {real:,} pairs"
+        if not wanted:
+            raise UserError(f"{problem}. Raise it.")
+        if wanted > size and shard == 0:
+            job.journal.notice(f"Warning: {problem}, but there are only {size:,}.")
+        size = min(size, wanted)
+    # Every shard draws the same sample, and translates its stretch of it.
+    start, stop = size * shard // shards, size * (shard + 1) // shards
+    lines = (line for (line,) in islice(sample_rows(corpora, size, seed), start, stop))
+    total = stop - start
     translator = Translator(selection / MODEL, device=device, seed=seed, **decoding.model_dump())
 
     def pairs() -> Iterator[Row]:
         began, done = time.monotonic(), 0
         while block := list(islice(lines, _BLOCK)):
-            yield from zip(translator.translate(block, first_line=done + 1), block, strict=True)
+            yield from zip(
+                translator.translate(block, first_line=start + done + 1), block, strict=True
+            )
             done += len(block)
             left = timedelta(seconds=round((time.monotonic() - began) * (total - done) / done))
             job.journal.progress(f"{done / total:.0%}, {left} left, {done:,} lines")

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from nmt.scoring.table import SELECTED, ScoreRow, write_scores
 from nmt.settings.data import DEV
 from nmt.stages.context import FORMAT, MODEL, SCORES, TRANSLATION, Context
-from nmt.storage import read_json, remove, replacing
+from nmt.storage import read_json, remove, replacing, write_json
 
 
 class Outcome(BaseModel):
@@ -19,21 +19,38 @@ class Outcome(BaseModel):
     scores: dict[str, Path]
 
 
-def run(job: Context, outcomes: list[Outcome], tracked: str) -> None:
-    """`tracked` only makes the job's key follow what MLflow has to be told."""
+def run(job: Context, outcomes: list[Outcome]) -> None:
     store = job.store
     # The readable names can show one plan only, so no other counts as published any more.
     remove(store.result("publish", job.key).parent)
+
+    files = {}
     for outcome in outcomes:
         if outcome.seed == outcomes[0].seed:
-            # Copies, not links, so that nothing done to them can reach the store.
-            with replacing(store.model(outcome.system)) as draft:
-                shutil.copytree(outcome.selection / MODEL, draft)
-            with replacing(store.translation(outcome.system, DEV).parent) as draft:
-                draft.mkdir()
-                for name, folder in outcome.translations.items():
-                    shutil.copyfile(folder / TRANSLATION, draft / f"{name}.txt")
+            for file in (outcome.selection / MODEL).iterdir():
+                files[store.model(outcome.system) / file.name] = file
+            for name, folder in outcome.translations.items():
+                files[store.translation(outcome.system, name)] = folder / TRANSLATION
+    # File by file, since users keep things of their own beside them. Copies, not links, so that
+    # nothing done to them can reach the store.
+    for path, original in files.items():
+        with replacing(path) as draft:
+            shutil.copyfile(original, draft)
+    _retire_others(job, set(files))
     write_scores(store.scores, (row for outcome in outcomes for row in _rows(outcome)))
+
+
+def _retire_others(job: Context, current: set[Path]) -> None:
+    """Remove a current system's outdated files. A former system's model may be in use: keep it."""
+    record = job.store.root / "published.json"
+    earlier = set(map(Path, read_json(record, FORMAT)["files"])) if record.exists() else set()
+    systems = {path.parents[1] for path in current}
+    kept = {path for path in earlier if path.parents[1] not in systems and path.exists()}
+    for path in earlier - current - kept:
+        remove(path)
+    for folder in sorted({path.parents[1] for path in kept}):
+        job.journal.notice(f"{folder}/ is left from a system that the experiment no longer has.")
+    write_json(record, {"files": sorted(map(str, current | kept))}, FORMAT)
 
 
 def _rows(outcome: Outcome) -> list[ScoreRow]:

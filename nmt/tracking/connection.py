@@ -1,6 +1,8 @@
 """Opening the MLflow store, with MLflow quiet, patient only briefly, and reporting to nobody."""
 
 import os
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -44,4 +46,18 @@ def connect(uri: str | None) -> "MlflowClient":
         with replacing(DATABASE) as draft:
             # MLflow puts this location into SQL without escaping it: a URI has no quotes.
             SqlAlchemyStore(f"sqlite:///{draft}", ARTIFACTS.absolute().as_uri()).engine.dispose()
+    elif uri is None:
+        _follow_move()
     return MlflowClient(uri or LOCAL_URI)
+
+
+def _follow_move() -> None:
+    """MLflow stores where artifacts are as absolute URIs, and has no call to change them."""
+    here = ARTIFACTS.absolute().as_uri()
+    with closing(sqlite3.connect(DATABASE)) as database, database:
+        query = "SELECT artifact_location FROM experiments WHERE experiment_id = 0"
+        before = database.execute(query).fetchone()[0].removesuffix("/0")
+        if before != here:
+            for table, column in ("experiments", "artifact_location"), ("runs", "artifact_uri"):
+                move = f"UPDATE {table} SET {column} = replace({column}, ?, ?)"
+                database.execute(move, (before, here))

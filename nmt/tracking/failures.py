@@ -1,4 +1,4 @@
-"""Turning an exception in a job into a record that says what went wrong."""
+"""Turning a job's exceptions and warnings into records that say what went wrong."""
 
 import errno
 import logging
@@ -33,3 +33,18 @@ def record_failure(journal: Journal, error: BaseException) -> None:
     log.error("%s", text, exc_info=None if expected else error)
     with suppress(OSError):  # a full disk takes no record either
         journal.write("failure", text=text)
+
+
+class WarningsToJournal(logging.Handler):
+    """Passes the first few distinct warnings on to the user's terminal. The log has them all."""
+
+    def __init__(self, journal: Journal) -> None:
+        super().__init__()
+        self._journal = journal
+        self._seen: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        text = record.getMessage()
+        if record.levelno == logging.WARNING and text not in self._seen and len(self._seen) < 5:
+            self._seen.add(text)
+            self._journal.write("notice", text=f"Warning: {text}")

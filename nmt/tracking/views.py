@@ -1,6 +1,7 @@
 """What MLflow should show, worked out from the journals."""
 
 from collections.abc import Iterator
+from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -40,23 +41,23 @@ class RunView:
 def views(store: Store, plan: Plan) -> Iterator[RunView]:
     """A run for each system and seed; and in a second experiment, one for every other job."""
     journals = {path.stem: Journal(path).read() for path in sorted(store.journals.glob("*.jsonl"))}
-    journals = {key: records for key, records in journals.items() if records}
+    journals = {key: records for key, records in journals.items() if _has_started(records)}
     current, runs = {run.key for run in plan.runs}, all_runs(store)
     for run in runs:
         if run.train in journals:
-            view = _system_view(plan.name, run, journals)
-            view.tags["superseded"] = str(run.key not in current).lower()
-            yield view
+            yield _system_view(plan.name, run, journals, superseded=run.key not in current)
 
     shown = {run.train for run in runs}
     for key, records in journals.items():
         if key not in shown:
-            view = _job_view(f"{plan.name}/stages", key, records)
-            view.tags["superseded"] = str(key not in plan.jobs).lower()
-            yield view
+            yield _job_view(f"{plan.name}/stages", key, records, superseded=key not in plan.jobs)
 
 
-def _job_view(experiment: str, key: str, records: list[Record]) -> RunView:
+def _has_started(records: list[Record]) -> bool:
+    return any(record["kind"] == "start" for record in records)
+
+
+def _job_view(experiment: str, key: str, records: list[Record], superseded: bool) -> RunView:
     start = [record for record in records if record["kind"] == "start"][-1]
     last = [record for record in records if record["kind"] in _STATUS][-1]
     versions = {f"version.{package}": v for package, v in start["versions"].items()}
@@ -68,15 +69,22 @@ def _job_view(experiment: str, key: str, records: list[Record]) -> RunView:
         began=records[0]["time"],
         ended=last["time"],
         params=_values(records, "params"),
-        tags={"stage": start["stage"], **versions, **_values(records, "tags")},
+        tags={
+            "stage": start["stage"],
+            "superseded": str(superseded).lower(),
+            **versions,
+            **_values(records, "tags"),
+        },
         curves=_curves(records),
         scores={"seconds": last["seconds"]} if last["kind"] == "end" else {},
     )
 
 
-def _system_view(experiment: str, run: Run, journals: dict[str, list[Record]]) -> RunView:
+def _system_view(
+    experiment: str, run: Run, journals: dict[str, list[Record]], superseded: bool
+) -> RunView:
     """The training's own view, with what the jobs before and after it add."""
-    view = _job_view(experiment, run.key, journals[run.train])
+    view = _job_view(experiment, run.key, journals[run.train], superseded)
     view.name, view.scores = run.name, {}
     del view.tags["stage"]
     view.tags |= {"system": run.system, "seed": str(run.seed)}
@@ -90,16 +98,20 @@ def _system_view(experiment: str, run: Run, journals: dict[str, list[Record]]) -
     for test_set, key in run.scores.items():
         scores = _values(journals.get(key, []), "metrics")
         view.scores |= {f"{metric}/{test_set}": value for metric, value in scores.items()}
-    if view.status == "FINISHED" and not all(key in journals for key in run.scores.values()):
+    unscored = any(key not in journals for key in run.scores.values())
+    if view.status == "FINISHED" and unscored and not superseded:
         view.status = "RUNNING"
-
-    resolved = {
-        section: {name: view.params.get(f"{section}.{name}", v) for name, v in settings.items()}
-        for section, settings in run.config.items()
-    } | {"data": run.config["data"], "backtranslation": run.config["backtranslation"]}
-    config = resolved | {"seeds": [run.seed], "systems": {run.system: {}}}
-    view.artifacts["config.yaml"] = yaml.safe_dump(config, sort_keys=False, allow_unicode=True)
+    view.artifacts["config.yaml"] = _resolved_config(run, view.params)
     return view
+
+
+def _resolved_config(run: Run, params: dict[str, Any]) -> str:
+    config = deepcopy(run.config)
+    for name, value in run.params.items():
+        if value == "auto" and name in params:
+            section, setting = name.split(".")
+            config["systems"][run.system][section][setting] = params[name]
+    return yaml.safe_dump(config, sort_keys=False, allow_unicode=True)
 
 
 def _values(records: list[Record], kind: str) -> dict[str, Any]:

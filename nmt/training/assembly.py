@@ -1,5 +1,7 @@
 """Putting the parts of a training together, and running it to its end."""
 
+import math
+
 import numpy as np
 import torch
 from filelock import FileLock
@@ -39,7 +41,7 @@ def train(spec: TrainingSpec, workers: Workers, requests: StopRequests) -> None:
     folder = StateFolder(spec.state)
     pairs, members = _load_pairs(spec, journal)
     tokens = int(pairs.target_lengths[members].sum())
-    recipe = Recipe(tokens, spec.model, spec.training, spec.validation)
+    recipe = Recipe(_real_tokens(spec), tokens, spec.model, spec.training, spec.validation)
     model = _fresh_model(spec, recipe, workers)
     _describe(journal, recipe, model, len(members), tokens, workers)
 
@@ -98,6 +100,13 @@ def _load_pairs(spec: TrainingSpec, journal: Journal) -> tuple[Pairs, Indices]:
     return pairs, np.repeat(np.arange(len(pairs), dtype=np.uint32), repeats)
 
 
+def _real_tokens(spec: TrainingSpec) -> int:
+    """On the target side, with EOS, and without upsampling."""
+    real = (read_binarized(corpus.binarized) for corpus in spec.corpora if not corpus.synthetic)
+    targets = (source if spec.reverse else target for source, target in real)
+    return sum(len(target.ids) + len(target) for target in targets)
+
+
 def _fresh_model(spec: TrainingSpec, recipe: Recipe, workers: Workers) -> TranslationModel:
     text = TextPipeline.load(spec.text).oriented(spec.reverse)
     architecture = recipe.architecture | {"vocabulary_size": len(text.target.vocabulary)}
@@ -151,3 +160,6 @@ def _describe(
     journal.notice(f"{parameters:,} parameters, {pairs:,} pairs in an epoch, on {hardware}.")
     if recipe.choices:
         journal.notice(f"Chosen: {recipe.explanation()}.")
+    epochs, steps = recipe.limit.epochs or math.inf, recipe.limit.steps or math.inf
+    if recipe.schedule.warmup_steps > min(steps, epochs * tokens / recipe.batch_tokens):
+        journal.notice("Warning: training ends before its warm-up. Lower `training.warmup_steps`.")

@@ -35,12 +35,15 @@ class Choice:
 
 class Recipe:
     def __init__(
-        self, tokens: int, model: Model, training: Training, validation: Validation
+        self, real: int, tokens: int, model: Model, training: Training, validation: Validation
     ) -> None:
-        """`tokens` counts the target tokens of an epoch."""
+        """`tokens` counts the target tokens of an epoch, and `real` those of the real pairs.
+
+        Only the real ones size the model, so that a comparison shows what synthetic data did.
+        """
         self.choices: dict[str, Choice] = {}
-        size = f"for {tokens:,} target tokens"
-        _, preset, batch, warmup = next(row for row in _BY_SIZE if tokens <= row[0])
+        size = f"for {real:,} real target tokens"
+        _, preset, batch, warmup = next(row for row in _BY_SIZE if real <= row[0])
 
         preset = self._choose("model.preset", model.preset, preset, size)
         dimensions = {
@@ -55,7 +58,7 @@ class Recipe:
         usual_epochs = min(60, max(10, round(30 * (4e5 / tokens) ** 0.3)))
         epochs = training.epochs
         if not (training.steps or training.minutes or training.patience):
-            epochs = self._choose("training.epochs", epochs, usual_epochs, size)
+            epochs = self._choose("training.epochs", epochs, usual_epochs, f"of {tokens:,} tokens")
         self.limit = Limit(epochs, training.steps, training.minutes, training.patience)
 
         # Only a run that anneals may be shaped by its limit: any other can be extended.

@@ -13,6 +13,7 @@ class CorpusSpec(BaseModel):
     binarized: Path
     weight: float = 1.0
     repeat: int = 1
+    synthetic: bool = False
     tagged: bool = False
 
 

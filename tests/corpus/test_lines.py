@@ -54,10 +54,12 @@ def test_concatenated_gzip_members_are_all_read(tmp_path):
     ("content", "message"),
     [
         ("a\nb\n".encode("utf-16"), "line 1: not UTF-8"),
+        ("a\nb\n".encode("utf-16-le"), "line 1: not UTF-8"),
         (b"a\rb\rc\r", "CR alone"),
+        (b"a\rb\rc\n", "CR alone"),
         (b"ok\n" + b"x" * (2 * MAX_LINE_BYTES), "line 2: longer than 4 MiB"),
     ],
-    ids=["utf-16", "cr", "long"],
+    ids=["utf-16", "utf-16 without a mark", "cr", "cr and a last lf", "long"],
 )
 def test_what_cannot_be_read_right_is_refused(tmp_path, content, message):
     with pytest.raises(UserError, match=message):

@@ -28,8 +28,9 @@ def total(network, source, ids):
     )
 
 
-def search(network, sources, n=1, seed=1, **settings):
-    return Search(network, BANNED, Decoding(**settings), seed)(sources, n)
+def search(network, sources, n=1, seed=1, first=1, **settings):
+    found = Search(network, BANNED, Decoding(**settings), seed)(dict(enumerate(sources, first)), n)
+    return list(found.values())
 
 
 @pytest.mark.parametrize("penalty", [0.0, 0.6, 1.0])
@@ -64,8 +65,8 @@ def test_greedy_takes_the_likeliest_token_each_time(seed):
 def test_a_result_does_not_depend_on_its_batch_and_has_its_true_score(method):
     network = random_network(9)
     together = search(network, SOURCES, 3, method=method)
-    for source, found in zip(SOURCES, together, strict=True):
-        (alone,) = search(network, [source], 3, method=method)
+    for line, (source, found) in enumerate(zip(SOURCES, together, strict=True), 1):
+        (alone,) = search(network, [source], 3, first=line, method=method)
         assert [h.ids for h in found] == [h.ids for h in alone]
         expected = [total(network, source, h.ids) for h in found]
         assert [h.log_probability for h in found] == pytest.approx(expected, abs=1e-3)
@@ -91,10 +92,12 @@ def test_samples_follow_the_models_distribution(top_k, temperature):
     assert shares == pytest.approx(expected, abs=0.025)
 
 
-def test_the_seed_changes_the_samples():
+def test_the_seed_and_the_line_change_the_samples():
     network = random_network(9)
     one, two = (search(network, SOURCES, 3, seed, method="sampling") for seed in (1, 2))
+    first, repeated = search(network, [SOURCES[0]] * 2, 3, method="sampling")
     assert one != two
+    assert [h.ids for h in first] != [h.ids for h in repeated]
 
 
 def test_out_of_memory_splits_the_batch(monkeypatch):

@@ -41,7 +41,7 @@ def trainings(planned):
 def test_keys_stay_what_users_have_stored():
     # A change here retrains every user's models, and should come only from a stage's version.
     (run,) = plan(a=BACKTRANSLATED).runs
-    assert (run.train, run.scores["t"]) == ("c699af960dcea547", "502f7f400fc0c163")
+    assert (run.train, run.scores["t"]) == ("4376d2d20c1a118d", "05626e0d00e56142")
 
 
 @pytest.mark.parametrize(
@@ -80,6 +80,16 @@ def test_tag_noise_and_upsampling_reuse_the_translations():
     change = {"backtranslation": {"tag": False, "upsample": 3, "method": "noised_beam"}}
     made = new_jobs(plan(a=BACKTRANSLATED), plan(a=merge(BACKTRANSLATED, change)))
     assert (made["backtranslate"], made["synthesize"], made["train"]) == (0, 1, 1)
+
+
+def test_the_number_of_shards_changes_only_the_shards():
+    more = merge(BACKTRANSLATED, {"backtranslation": {"shards": 3}})
+    assert new_jobs(plan(a=BACKTRANSLATED), plan(a=more)) == {"backtranslate": 3}
+
+
+def test_a_helper_is_not_scored_with_the_other_languages_tokeniser():
+    found = trainings(plan(a=merge(BACKTRANSLATED, {"scoring": {"tokenizer": "char"}})))
+    assert [t["scoring"]["tokenizer"] for t in found.values()] == [None, "char"]
 
 
 def test_upsampling_and_the_tag_reach_training():

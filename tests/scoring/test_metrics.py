@@ -2,6 +2,7 @@ import math
 
 import pytest
 
+from nmt.errors import UserError
 from nmt.scoring.metrics import Scorer, merit
 from nmt.settings.decoding import Scoring
 
@@ -39,3 +40,10 @@ def test_merit_prefers_low_loss_and_breaks_ties_with_it():
     assert merit("bleu", good) > merit("bleu", poor)
     assert merit("bleu", poor | {"bleu": 1.0}) > merit("bleu", good)
     assert merit("loss", good) > merit("loss", poor | {"bleu": 1.0})
+
+
+@pytest.mark.parametrize(("language", "line"), [("jp", "犬が走る。"), ("kr", "개가 달린다")])
+def test_a_countrys_code_does_not_give_a_silent_zero(language, line):
+    with pytest.raises(UserError, match="Call it zh, ja or ko"):
+        bleu([line], [[line]], language)
+    assert bleu([line], [[line]], language, tokenizer="char").score == pytest.approx(100)

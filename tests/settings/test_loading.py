@@ -1,8 +1,10 @@
 from pathlib import Path
 
 import pytest
+import yaml
 
 from nmt.errors import UserError
+from nmt.settings.loading import load_experiment
 from nmt.settings.reference import reference
 
 MONO = "  monolingual: {m: {target: m.de}}\n"
@@ -98,6 +100,13 @@ def test_a_lone_test_set_needs_no_name(load):
         ("systems: {'a b; c': {}}", "is not safe as a name"),
         ("systems: {logs: {}}", "needs this name for itself"),
         ("systems: {a: {}, A: {}}", "has the same one twice"),
+        (f"  checksums: {{a.ne: '{'0' * 64}'}}", "no corpus has the file 'a.ne'"),
+        ("systems: {a: {data: {train: {source: d.en, target: d.de}}}}", "this one needs a name"),
+        (
+            MONO + "backtranslation: {upsample: 2}\nsystems:\n  plain:\n"
+            "  a: {backtranslation: {monolingual: m}}\n  b: {backtranslation: {tag: false}}",
+            "systems.b.backtranslation: has no effect",
+        ),
         ("seeds: []", "seeds: is empty"),
         ("tracking: localhost", "must be an MLflow tracking URI"),
         ("systems: {a: {languages: {target: fr}}}", "must be the experiment's two"),
@@ -122,6 +131,18 @@ def test_a_fault_gets_one_message_that_names_it(load, more, message):
     assert message in str(error.value)
     assert "my.yaml" in str(error.value)
     assert "\n" not in str(error.value)
+
+
+def test_a_systems_standalone_configuration_gives_the_same_systems(load, tmp_path):
+    experiment = load(
+        f"{MONO}systems:\n  other:\n  back: {{{REVERSE}, model: {{heads: 2}}}}\n"
+        "  a: {backtranslation: {monolingual: m, system: back}}"
+    )
+    for name, needs in {"back": ["back"], "a": ["a", "back"]}.items():
+        (tmp_path / "alone.yaml").write_text(yaml.safe_dump(experiment.standalone(name, 1)))
+        alone = load_experiment(tmp_path / "alone.yaml")
+        assert alone.languages == experiment.languages
+        assert alone.systems == {needed: experiment.systems[needed] for needed in needs}
 
 
 def test_a_missing_section_is_named(load):

@@ -151,6 +151,23 @@ def test_shards_share_out_a_sample_of_the_text(prepared, selection, tmp_path, ra
     assert all(source and source not in lines for source, _ in pairs)
 
 
+def test_samples_do_not_depend_on_the_number_of_shards(selection, tmp_path):
+    mono = store_rows(tmp_path / "mono", [("A dog sees the cat.",)] * 6, ["target"])
+    how = Decoding(method="sampling", temperature=2), 1, "cpu"
+
+    def translated(shards, ratio=None):
+        for shard in range(shards):
+            job = context(tmp_path / f"{shard}of{shards}")
+            backtranslate.run(job, selection.output, [mono], ratio, [mono], shard, shards, *how)
+            yield from StoredCorpus(job.output)
+
+    whole = list(translated(1))
+    assert whole == list(translated(4))
+    assert len(set(whole)) > 1
+    with pytest.raises(UserError, match="asks for 0 lines"):
+        list(translated(2, ratio=0.1))
+
+
 @pytest.mark.parametrize("reverse", [False, True])
 def test_noise_falls_on_the_synthetic_side_alone(prepared, tmp_path, reverse):
     shard = store_rows(tmp_path / "shard", [("one two three four", "real text")] * 20 + [("", "x")])

@@ -142,7 +142,7 @@ def test_schedules():
 
 
 def recipe(tokens, **training):
-    return Recipe(tokens, Model(), Training(**training), Validation())
+    return Recipe(tokens, tokens, Model(), Training(**training), Validation())
 
 
 def test_auto_follows_the_corpus_size():
@@ -158,7 +158,7 @@ def test_auto_follows_the_corpus_size():
 
 
 def test_a_given_value_is_kept_even_if_it_is_zero():
-    given = Recipe(70_000, Model(dropout=0), Training(warmup_steps=0), Validation())
+    given = Recipe(70_000, 70_000, Model(dropout=0), Training(warmup_steps=0), Validation())
     assert (given.architecture["dropout"], given.schedule.warmup_steps) == (0, 0)
     assert "model.dropout" not in given.choices
 
@@ -166,3 +166,9 @@ def test_a_given_value_is_kept_even_if_it_is_zero():
 def test_a_run_that_can_be_extended_is_not_shaped_by_its_limit():
     short, long = (recipe(400_000, steps=steps, schedule="inverse_sqrt") for steps in (10, 10_000))
     assert short.choices == long.choices
+
+
+def test_synthetic_data_changes_neither_the_model_nor_its_rate():
+    plain, more = recipe(1_500_000), Recipe(1_500_000, 9_000_000, Model(), Training(), Validation())
+    assert plain.architecture | {"dropout": 0} == more.architecture | {"dropout": 0}
+    assert (plain.batch_tokens, plain.schedule) == (more.batch_tokens, more.schedule)

@@ -102,7 +102,7 @@ def test_mlflow_has_one_run_for_each_system(finished):
     config = yaml.safe_load(
         Path(unquote(urlparse(run["artifacts"]).path), "config.yaml").read_text()
     )
-    assert config["training"]["schedule"] == "linear"
+    assert config["systems"]["backtranslated"]["training"]["schedule"] == "linear"
 
 
 def test_every_other_job_is_in_an_experiment_of_its_own(finished):
@@ -125,6 +125,7 @@ def test_what_changes_nothing_runs_nothing(project):
     (project.data / "train.en").touch()
     project.change(seeds=[1], output="results", decoding={"beam": 5}, model={"dropout": "auto"})
     project.config.write_text(f"# a comment\n{project.config.read_text()}")
+    project.change(systems={"backtranslated": {"backtranslation": {"shards": 3}}})
     shutil.rmtree(project.output / ".snakemake")
     assert "Nothing to be done" in project.run("--cores=2", "--set-resources", "train:mem_mb=9")
 
@@ -190,16 +191,22 @@ def test_a_setting_changed_and_changed_back(finished, project):
     project.run()
     assert project.results() == finished.results()
     current = [r for r in system_runs(project.mlflow_runs()) if r["tags"]["superseded"] == "false"]
-    kept = ("name", "params", "metrics", "artifacts")
+    assert all(run["artifacts"].startswith(project.output.as_uri()) for run in current)  # it moved
+    kept = ("name", "params", "metrics")
     assert [[run[part] for part in kept] for run in current] == [
         [run[part] for part in kept] for run in system_runs(finished.first_runs)
     ]
 
 
-def test_a_deleted_result_is_published_again(finished, project):
-    shutil.rmtree(project.output / "baseline")
-    project.run()
-    assert project.results() == finished.results()
+def test_publishing_restores_and_retires_its_own_files_alone(finished, project):
+    shutil.rmtree(project.store.model("baseline"))
+    project.store.translation("baseline", "my notes").write_text("mine")
+    project.change(data={"test": {"blind": None}}, systems={"backtranslated": None})
+    assert "backtranslated/ is left from a system" in project.run()
+    before, after = finished.results(), project.results()
+    assert before.keys() - after.keys() == {"baseline/translations/blind.txt"}
+    changed = {name for name in after if after[name] != before.get(name)}
+    assert changed == {"scores.tsv", "baseline/translations/my notes.txt"}
 
 
 def test_a_folder_that_holds_another_experiment_is_refused(project):

@@ -45,6 +45,7 @@ def test_faulty_files_stop_the_run_before_any_training(tmp_path):
         "cut.en is cut short",
     ):
         assert terminal.count(message) == 1
+    assert terminal.splitlines()[-2].startswith("Error in read ")
     assert "Traceback" not in terminal
     assert not project.attempts("train")
 
