@@ -1,7 +1,6 @@
 # The rules' environment under `--sdm conda`. Snakemake and MLflow stay outside it.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - pip

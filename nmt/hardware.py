@@ -1,6 +1,8 @@
 """Choosing a device and getting its speed."""
 
 import ctypes
+import logging
+import os
 import platform
 
 import torch
@@ -8,15 +10,25 @@ import torch
 from nmt.errors import UserError
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
+# The CPU allocator, cuBLAS and the CUDA runtime raise a plain RuntimeError.
+_OUT_OF_MEMORY = ("can't allocate memory", "CUBLAS_STATUS_ALLOC_FAILED", "out of memory")
+
+log = logging.getLogger(__name__)
 
 
 def choose_device(name: str, index: int = 0) -> torch.device:
     """Turn `auto`, `cpu` or `cuda` into a device."""
-    if name == "cpu" or (name == "auto" and not torch.cuda.is_available()):
-        return torch.device("cpu")
-    if not torch.cuda.is_available():
+    if name != "cpu" and torch.cuda.is_available():
+        return torch.device("cuda", index)
+    if name == "cuda":
         raise UserError("The device is set to cuda, but torch finds no GPU. Set it to auto or cpu.")
-    return torch.device("cuda", index)
+    if name == "auto" and "SLURM_JOB_ID" in os.environ and os.environ.get("CUDA_VISIBLE_DEVICES"):
+        log.warning(
+            "Slurm gave this job GPUs, but torch %s cannot use them, so it runs on the CPU. "
+            "Check the torch build and the driver. `device: cuda` makes this an error.",
+            torch.__version__,
+        )
+    return torch.device("cpu")
 
 
 def tune_process(threads: int | None) -> None:
@@ -40,7 +52,6 @@ def mixed_precision(device: torch.device) -> torch.autocast:
 
 
 def is_out_of_memory(error: BaseException) -> bool:
-    # The CPU allocator raises a plain RuntimeError.
     return isinstance(error, torch.OutOfMemoryError | MemoryError) or (
-        isinstance(error, RuntimeError) and "can't allocate memory" in str(error)
+        isinstance(error, RuntimeError) and any(sign in str(error) for sign in _OUT_OF_MEMORY)
     )

@@ -1,15 +1,21 @@
 """The few things that nmt asks of Slurm itself. Submitting is left to Snakemake's plugin."""
 
 import os
-import socket
 import subprocess
+import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 
-def _ask(*command: str) -> str:
-    return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
+def _squeue(*options: str) -> str:
+    command = ["squeue", "--noheader", *options]
+    for pause in (1, 3):  # a busy controller drops a request now and then
+        with suppress(subprocess.CalledProcessError):
+            return subprocess.check_output(command, text=True).strip()
+        time.sleep(pause)
+    return subprocess.check_output(command, text=True).strip()
 
 
 def parse_duration(text: str) -> int | None:
@@ -33,32 +39,29 @@ class Allocation:
     def current(cls) -> "Allocation":
         # Snakemake's plugin removes Slurm's other variables.
         job_id = os.environ["SLURM_JOB_ID"]
-        nodes, left = _ask("squeue", "--noheader", f"--jobs={job_id}", "--format=%D %L").split()
+        nodes, left = _squeue(f"--jobs={job_id}", "--format=%D %L").split()
         return cls(job_id, int(nodes), parse_duration(left))
+
+    def is_ending(self) -> bool:
+        """Whether Slurm has already decided what becomes of the job."""
+        return _squeue(f"--jobs={self.job_id}", "--format=%T") != "RUNNING"
 
     def on_every_node(self, command: Sequence[str], cpus: int) -> list[str]:
         """A command line that runs `command` once on each node, as a step that gets signals."""
         layout = [f"--nodes={self.nodes}", f"--ntasks={self.nodes}", f"--cpus-per-task={cpus}"]
         return ["srun", *layout, "--kill-on-bad-exit", "--cpu-bind=none", *command]
 
-    def requeue(self) -> bool:
-        """Ask Slurm to end this job and start it again, unless it is ending it already."""
-        if _ask("squeue", "--noheader", f"--jobs={self.job_id}", "--format=%T") != "RUNNING":
-            return False
-        return subprocess.run(["scontrol", "requeue", self.job_id], check=False).returncode == 0
 
-
-def free_endpoint() -> str:
-    """A host:port on this node, for the other nodes to meet at."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return f"{socket.gethostname()}:{probe.getsockname()[1]}"
-
-
-def my_jobs() -> dict[str, Path]:
-    """The log file of each of this user's queued and running jobs, by job id."""
-    lines = _ask("squeue", "--noheader", "--me", "--Format=JobID:|,STDOUT:").splitlines()
+def my_jobs(states: Sequence[str]) -> dict[str, Path]:
+    """The log of each of this user's jobs, by id. Without `states`, the queued and running ones."""
+    chosen = [f"--states={','.join(states)}"] if states else []
+    lines = _squeue("--me", "--Format=JobID:|,STDOUT:", *chosen).splitlines()
     return {job_id: Path(log) for job_id, _, log in (line.partition("|") for line in lines)}
+
+
+def requeue(job_id: str) -> bool:
+    """Ask Slurm to start a job again, ending it first if it runs. A site may forbid that."""
+    return subprocess.run(["scontrol", "requeue", job_id], check=False).returncode == 0
 
 
 def cancel(job_ids: Sequence[str]) -> None:

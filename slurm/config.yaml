@@ -48,7 +48,7 @@ local-cores: 2
 keep-going: true
 groups: {average: selection, select: selection}
 latency-wait: 60
-# Time limits and preemption are met by requeueing. These are for cancelled jobs and lost nodes.
+# A training that makes progress requeues itself. These are for cancelled jobs and other failures.
 retries: 3
 slurm-requeue: true
 slurm-pass-command-as-script: true

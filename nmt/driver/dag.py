@@ -97,7 +97,7 @@ class Dag:
     def command(self, use_conda: bool, submitted: bool) -> str:
         """The start of each rule's shell command. The stage and the key follow."""
         python = "python" if use_conda else shlex.quote(sys.executable)
-        # Jobs run the very code that planned them, even in an environment that lacks it.
+        # Jobs run the package that planned them, even in an environment that lacks it.
         command = (
             f'PYTHONSAFEPATH=1 PYTHONUTF8=1 PYTHONPATH="$PWD/{_HERE.code}" {python} -m nmt.stages'
         )

@@ -2,14 +2,15 @@
 
 import atexit
 import os
+import platform
 import subprocess
 import sys
 
 from filelock import FileLock, Timeout
 
 from nmt.driver.bundle import PACKAGE
+from nmt.driver.cluster import cancel_orphans, keep_requeueing_preempted
 from nmt.driver.dag import Dag
-from nmt.driver.orphans import cancel_orphans
 from nmt.driver.terminal import Terminal
 from nmt.errors import UserError
 from nmt.storage import remove
@@ -23,14 +24,19 @@ class LiveRun:
 
     def start(self) -> None:
         store = self._store
+        holder = store.lock("run.holder")
         try:
             self._lock.acquire()
         except Timeout:
+            who = holder.read_text() if holder.exists() else "just started"
             raise UserError(
-                f"Another run is at work in {store.output}. Wait for it, stop it, or set `output`."
+                f"Another run is at work in {store.output} ({who}). "
+                "Wait for it, stop it, or set `output`."
             ) from None
+        holder.write_text(f"process {os.getpid()} on {platform.node()}")
         store.claim(self._dag.plan.name)
         cancel_orphans(store)
+        keep_requeueing_preempted(store)
         self._dag.plan.save(store)
         remove(store.code)
         store.code.mkdir()

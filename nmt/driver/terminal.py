@@ -45,6 +45,8 @@ class Terminal:
 
     def show_failures(self) -> None:
         errors = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+        if not self._failures:
+            errors.print("\nThe run did not finish. The same command goes on from here.")
         for key, text in self._failures.items():
             job = self._dag.plan.jobs[key]
             errors.print(f"\nError in {job.stage} {job.name}: {text}", style="bold red")

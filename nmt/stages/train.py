@@ -6,11 +6,11 @@ import time
 from pathlib import Path
 from typing import Any
 
+from nmt import slurm
 from nmt.errors import UserError
-from nmt.slurm import Allocation, free_endpoint
 from nmt.stages.context import Context
 from nmt.tracking.failures import Reported
-from nmt.training.node import run_node
+from nmt.tracking.journal import Journal
 from nmt.training.outcome import DESCRIPTION
 from nmt.training.spec import TrainingSpec
 
@@ -19,7 +19,7 @@ _MAX_MARGIN = 300  # seconds before Slurm's limit, for the update and validation
 
 def run(job: Context, lineage: str, **arguments: Any) -> None:
     """`arguments` are fields of `TrainingSpec`."""
-    allocation = Allocation.current() if job.submitted else None
+    allocation = slurm.Allocation.current() if job.submitted else None
     left = allocation and allocation.seconds_left
     spec = TrainingSpec(
         **arguments,
@@ -31,32 +31,38 @@ def run(job: Context, lineage: str, **arguments: Any) -> None:
     spec_file = job.output / "spec.json"
     spec_file.write_text(spec.model_dump_json(indent=1), "utf-8")
     if allocation:
-        _run_on_nodes(allocation, spec_file, job.threads)
+        _run_allocated(allocation, spec, spec_file, job.threads)
     else:
+        from nmt.training.node import run_node  # brings torch, which srun's caller can do without
+
         run_node(spec_file, job.threads)
     if not (job.output / DESCRIPTION).exists():
-        _handle_early_end(job, allocation)
-    spec_file.unlink()
+        raise _cause_of_early_end(job.journal)
+    for scratch in job.output.glob("spec.*"):
+        scratch.unlink()
 
 
-def _run_on_nodes(allocation: Allocation, spec_file: Path, threads: int) -> None:
+def _run_allocated(
+    allocation: slurm.Allocation, spec: TrainingSpec, spec_file: Path, threads: int
+) -> None:
+    """An attempt that ends early is followed by another, as long as each saves new progress."""
+    saved = set(spec.state.glob("checkpoint.*.pt"))
     node = [sys.executable, "-m", "nmt.training.node", spec_file, threads, allocation.nodes]
-    subprocess.run(
-        allocation.on_every_node([*map(str, node), free_endpoint()], threads), check=False
-    )
+    subprocess.run(allocation.on_every_node([*map(str, node)], threads), check=False)
+    if (spec.output / DESCRIPTION).exists() or set(spec.state.glob("checkpoint.*.pt")) <= saved:
+        return
+    if not allocation.is_ending() and slurm.requeue(allocation.job_id):
+        time.sleep(_MAX_MARGIN)  # until Slurm ends the job; a failure would be retried as well
 
 
-def _handle_early_end(job: Context, allocation: Allocation | None) -> None:
-    records = {record["kind"]: record for record in job.journal.last_attempt()}
+def _cause_of_early_end(journal: Journal) -> Exception:
+    records = {record["kind"]: record for record in journal.last_attempt()}
     if "pause" in records:
         cause = records["pause"]["cause"]
-        # A pause comes only after an update, so every requeue has made progress.
-        if allocation and allocation.requeue():
-            time.sleep(_MAX_MARGIN)  # until Slurm ends the job; a failure would be retried as well
-        raise UserError(f"Training was stopped by {cause}. Run the same command to go on.")
+        return UserError(f"Training was stopped by {cause}. Run the same command to go on.")
     if "failure" in records:
-        raise Reported
-    raise UserError(
+        return Reported()
+    return UserError(
         "A training process was killed, perhaps for lack of memory. "
         "Run the same command to go on from the last checkpoint."
     )

@@ -13,10 +13,12 @@ class Curves(Observer):
     def __init__(self, journal: Journal, every: int) -> None:
         self._journal, self._every = journal, every
         self._tally, self._seconds = Tally(), 0.0  # since the last point
+        self._tokens = 0.0  # since the start
 
     def on_update(self, trainer: Trainer, update: Update) -> None:
         self._tally += update.tally
         self._seconds += update.seconds
+        self._tokens += update.tally.tokens
         progress = trainer.progress
         if progress.step % self._every and not trainer.limit.reached(progress):
             return
@@ -25,6 +27,7 @@ class Curves(Observer):
             "learning_rate": update.rate,
             "gradient_norm": update.gradient_norm,
             "sentence_length": self._tally.tokens / self._tally.sentences,
+            "tokens": self._tokens,
             "epoch": progress.epochs,
             "tokens_per_second": self._tally.tokens / self._seconds,
             "minutes": progress.seconds / 60,
@@ -42,7 +45,8 @@ class Curves(Observer):
             self._tally, self._seconds = Tally(), 0.0
 
     def state_dict(self) -> dict[str, Any]:
-        return {"tally": astuple(self._tally), "seconds": self._seconds}
+        return {"tally": astuple(self._tally), "seconds": self._seconds, "tokens": self._tokens}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        self._tally, self._seconds = Tally(*state["tally"]), state["seconds"]
+        self._tally = Tally(*state["tally"])
+        self._seconds, self._tokens = state["seconds"], state["tokens"]

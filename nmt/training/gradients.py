@@ -45,6 +45,7 @@ class Gradients:
         """Fill the parameters' `grad` for the streams' current batches, without advancing them."""
         while not self._try_share(tasks, seed):
             log.warning("Out of memory: micro-batches now hold %d tokens.", self._max_tokens)
+            torch.cuda.empty_cache()
         self._workers.sum_(self._buffer)
         return Tally(*self._tally.tolist())
 

@@ -3,8 +3,10 @@
 import argparse
 import logging
 import os
+import socket
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import torch
@@ -12,6 +14,7 @@ from torch.distributed import run as torchrun
 from torch.distributed.elastic.multiprocessing import SignalException
 from torch.distributed.elastic.multiprocessing.errors import ChildFailedError
 
+from nmt.storage import replacing
 from nmt.training.saving import SIGNALS
 from nmt.training.spec import TrainingSpec
 from nmt.training.worker import work
@@ -22,8 +25,8 @@ log = logging.getLogger(__name__)
 _MAX_CPU_WORKERS = 4
 
 
-def run_node(spec_file: Path, threads: int, nodes: int = 1, leader: str | None = None) -> int:
-    """Train with this machine's GPUs or cores. `leader` is the first node's host:port."""
+def run_node(spec_file: Path, threads: int, nodes: int = 1) -> int:
+    """Train with this machine's GPUs or cores, as one of `nodes` that srun has started."""
     spec = TrainingSpec.model_validate_json(spec_file.read_bytes())
     workers = _count_workers(spec.training.device, threads)
     if workers * nodes == 1:
@@ -33,8 +36,7 @@ def run_node(spec_file: Path, threads: int, nodes: int = 1, leader: str | None =
     os.environ["NMT_PARENT"] = str(os.getpid())
     with tempfile.TemporaryDirectory(prefix="nmt-") as scratch:
         if nodes > 1:
-            meeting = [f"--rdzv-endpoint={leader}", f"--node-rank={os.environ['SLURM_NODEID']}"]
-            rendezvous = "env://"
+            meeting, rendezvous = _meet_on_first_node(spec_file.with_suffix(".endpoint"))
         else:
             meeting, rendezvous = _meet_on_loopback(scratch)
         arguments = [
@@ -64,6 +66,19 @@ def _count_workers(device: str, threads: int) -> int:
     return min(threads, _MAX_CPU_WORKERS)
 
 
+def _meet_on_first_node(note: Path) -> tuple[list[str], str]:
+    """The first node picks a free port, and tells the others through the shared file system."""
+    rank = int(os.environ["SLURM_NODEID"])
+    if rank == 0:
+        with socket.socket() as probe, replacing(note) as draft:
+            probe.bind(("127.0.0.1", 0))
+            draft.write_text(f"{socket.gethostname()}:{probe.getsockname()[1]}")
+    # Listing the folder, unlike asking for the file, gets past NFS's memory that it was missing.
+    while note not in note.parent.iterdir():
+        time.sleep(0.2)
+    return [f"--rdzv-endpoint={note.read_text()}", f"--node-rank={rank}"], "env://"
+
+
 def _meet_on_loopback(scratch: str) -> tuple[list[str], str]:
     """Meet through files, since torch's TCP store listens on every interface."""
     loopback = "lo0" if sys.platform == "darwin" else "lo"
@@ -83,6 +98,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("spec_file", type=Path)
     parser.add_argument("threads", type=int)
-    parser.add_argument("nodes", type=int)
-    parser.add_argument("leader")
+    parser.add_argument("nodes", type=int, nargs="?", default=1)
     sys.exit(run_node(**vars(parser.parse_args())))

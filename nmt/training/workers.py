@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import TypeVar
 
 import torch
@@ -13,6 +14,8 @@ from torch import Tensor
 from nmt.errors import UserError
 
 T = TypeVar("T")
+
+_PATIENCE = timedelta(minutes=10)  # with a worker that has fallen silent
 
 
 @contextmanager
@@ -42,8 +45,10 @@ class Workers:
         if device.type == "cuda":
             torch.cuda.set_device(device)
             backend = "cpu:gloo,cuda:nccl"
-        dist.init_process_group(backend, rendezvous, rank=rank, world_size=size)
-        return cls(rank, size, device)
+        dist.init_process_group(backend, rendezvous, timeout=_PATIENCE, rank=rank, world_size=size)
+        workers = cls(rank, size, device)
+        workers.sum_(torch.zeros(1, device=device))  # NCCL takes its memory while there is some
+        return workers
 
     @property
     def is_first(self) -> bool:

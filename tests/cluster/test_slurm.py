@@ -87,10 +87,10 @@ def test_a_training_outlasts_more_time_limits_than_there_are_retries(cluster, tm
 @pytest.mark.slurm
 @pytest.mark.slow
 @each_proctrack
-def test_cancelled_requeued_signalled_and_orphaned_jobs_change_nothing(cluster, tmp_path):
-    unbroken = Project.create(tmp_path / "unbroken", long_training(1500))
+def test_cancelled_requeued_preempted_and_orphaned_jobs_change_nothing(cluster, tmp_path):
+    unbroken = Project.create(tmp_path / "unbroken", long_training(1000))
     unbroken.run("--cores=2")
-    project = on_cluster(tmp_path / "broken", long_training(1500), nodes=2, gpu=2)
+    project = on_cluster(tmp_path / "broken", long_training(1000), nodes=2, gpu=2)
 
     def training_job(attempt):
         """Wait until this attempt has made progress."""
@@ -104,14 +104,17 @@ def test_cancelled_requeued_signalled_and_orphaned_jobs_change_nothing(cluster, 
     subprocess.run(["scancel", training_job(1)], check=True)
     subprocess.run(["scontrol", "requeue", training_job(2)], check=True)
     subprocess.run(["scancel", "--signal=USR1", training_job(3)], check=True)
-    orphan = training_job(4)
+    training_job(4)
+    urgent = ["--partition=urgent", "--nodes=2", "--gpus=4", "--exclusive", "--output=/dev/null"]
+    subprocess.run(["sbatch", *urgent, "--wrap=true"], check=True)
+    orphan = training_job(5)
     run.kill()
     run.wait()
     assert f"an earlier run left: {orphan}" in project.run(*PROFILE)
 
-    assert causes(project) == ["SIGTERM", "SIGTERM", "SIGUSR1", "SIGTERM"]
+    assert causes(project) == ["SIGTERM", "SIGTERM", "SIGUSR1", "SIGTERM", "SIGTERM"]
     steps = [r["step"] for r in project.records("train") if "train/loss" in r.get("values", ())]
-    assert steps == list(range(20, 1501, 20))  # nothing was trained twice
+    assert steps == list(range(20, 1001, 20))  # nothing was trained twice
     weights = "baseline/model/model.safetensors"
     assert project.results()[weights] == unbroken.results()[weights]
 
@@ -122,3 +125,4 @@ def test_a_real_error_is_not_retried_for_ever(cluster, tmp_path):
     project = on_cluster(tmp_path, merge(BASELINE, {"training": {"learning_rate": 1e6}}))
     assert "Training diverged at step" in project.run(*PROFILE, status=1)
     assert project.attempts("train") == {"baseline.seed1": 4}
+    assert len(list(project.output.glob("logs/baseline.seed1/train.*.log.*"))) == 4

@@ -59,9 +59,7 @@ def launch(spec, workers):
     """Start a training through torchrun, as the stage does."""
     file = spec.output.with_suffix(".json")
     file.write_text(spec.model_dump_json())
-    return subprocess.Popen(
-        [sys.executable, "-m", "nmt.training.node", file, str(workers), "1", ""]
-    )
+    return subprocess.Popen([sys.executable, "-m", "nmt.training.node", file, str(workers)])
 
 
 def last_step(spec):

@@ -22,6 +22,8 @@ NMT = dag.command(
     submitted=not workflow.is_main_process and "SLURM_JOB_ID" in os.environ,
 )
 RUN = "{NMT} {rule} {wildcards.key} --threads {threads} > {log:q} 2>&1 && touch {output:q}"
+# Snakemake deletes a log before the next attempt. A second name keeps it.
+KEEP_LOG = "touch {log:q}; ln -f {log:q} {log:q}.$(date +%Y%m%d-%H%M%S) || true; "
 MESSAGE = "{rule} {wildcards.name}"
 ENVIRONMENT = "../../envs/nmt.yaml"
 

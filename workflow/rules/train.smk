@@ -16,7 +16,7 @@ rule train:
     message:
         MESSAGE
     shell:
-        RUN
+        KEEP_LOG + RUN
 
 
 rule average:

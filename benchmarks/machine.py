@@ -1,0 +1,29 @@
+"""What the machine is, and the most that it can do."""
+
+import platform
+import re
+import time
+from pathlib import Path
+
+import torch
+
+CORES = 2
+
+
+def describe() -> str:
+    found = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    processor = found[1] if found else platform.machine()
+    instructions = torch.backends.cpu.get_cpu_capability()
+    return f"{CORES} cores of {processor} ({instructions}), torch {torch.__version__}"
+
+
+def matrix_multiply_rate(size: int = 2048) -> float:
+    """The best of ten float32 products on all `CORES`, in operations a second."""
+    torch.set_num_threads(CORES)
+    a, b, out = (torch.randn(size, size) for _ in range(3))
+    times = []
+    for _ in range(10):
+        began = time.perf_counter()
+        torch.mm(a, b, out=out)
+        times.append(time.perf_counter() - began)
+    return 2 * size**3 / min(times)

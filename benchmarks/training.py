@@ -1,0 +1,60 @@
+"""nmt's own training path, started as the `train` stage starts it."""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.corpus import Prepared
+from benchmarks.machine import CORES
+from benchmarks.timing import Measurement, measure
+from nmt.data.binarized import read_binarized
+from nmt.settings.model import PRESETS, Model, Preset
+from nmt.settings.training import Training, Validation
+from nmt.text.pipeline import TextPipeline
+from nmt.tracking.journal import Journal
+from nmt.training.spec import CorpusSpec, TrainingSpec
+
+
+def time_training(data: Prepared, preset: Preset, seconds: float) -> Measurement:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        spec = TrainingSpec(
+            corpora=[CorpusSpec(binarized=data.binarized)],
+            dev=data.dev,
+            text=data.text,
+            model=Model(preset=preset, dropout=0.3),
+            training=Training(batch_tokens=4096, device="cpu", log_every=1),
+            validation=Validation(every=10**6),
+            output=folder,
+            state=folder / "state",
+            journal=folder / "journal",
+        )
+        (folder / "spec.json").write_text(spec.model_dump_json())
+        command = [sys.executable, "-m", "nmt.training.node", f"{folder}/spec.json", str(CORES)]
+        trainer = subprocess.Popen(command, stderr=subprocess.DEVNULL)
+
+        def tokens() -> int:
+            records = (r for r in Journal(spec.journal).read() if r["kind"] == "metrics")
+            return max((r["values"].get("train/tokens", 0) for r in records), default=0)
+
+        return measure(trainer, tokens, seconds)
+
+
+def operations_per_token(data: Prepared, preset: Preset) -> float:
+    """What the model's matrix products need for a target token, forward and backward.
+
+    Padding and the optimiser count for nothing.
+    """
+    encoder, decoder, width, feed_forward, _ = PRESETS[preset]
+    vocabulary = len(TextPipeline.load(data.text).target.vocabulary)
+    source, target = (side.lengths() + np.float64(1) for side in read_binarized(data.binarized))
+    layer = 4 * width**2 + 2 * width * feed_forward
+    products = (
+        source * (encoder * layer + decoder * 2 * width**2)
+        + target * (decoder * (layer + 2 * width**2) + vocabulary * width)
+        + 2 * width * (encoder * source**2 + decoder * (target**2 + target * source))
+    )
+    return float(6 * products.sum() / target.sum())
