@@ -4,6 +4,8 @@ import ctypes
 import logging
 import os
 import platform
+from collections.abc import Callable
+from typing import TypeVar
 
 import torch
 
@@ -13,6 +15,7 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 # The CPU allocator, cuBLAS and the CUDA runtime raise a plain RuntimeError.
 _OUT_OF_MEMORY = ("can't allocate memory", "CUBLAS_STATUS_ALLOC_FAILED", "out of memory")
 
+T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 
@@ -51,7 +54,14 @@ def mixed_precision(device: torch.device) -> torch.autocast:
     return torch.autocast(device.type, torch.bfloat16, enabled=native)
 
 
-def is_out_of_memory(error: BaseException) -> bool:
-    return isinstance(error, torch.OutOfMemoryError | MemoryError) or (
-        isinstance(error, RuntimeError) and any(sign in str(error) for sign in _OUT_OF_MEMORY)
-    )
+def unless_out_of_memory(work: Callable[..., T], *arguments: object) -> T | None:
+    """The result of `work`, or None if it did not fit. What it had allocated is then free again."""
+    try:
+        return work(*arguments)
+    except (torch.OutOfMemoryError, MemoryError):
+        pass
+    except RuntimeError as error:
+        if not any(sign in str(error) for sign in _OUT_OF_MEMORY):
+            raise
+    torch.cuda.empty_cache()
+    return None

@@ -11,7 +11,7 @@ from nmt.decoding.beam import beam_search
 from nmt.decoding.hypotheses import Constraints, Hypothesis
 from nmt.decoding.sampling import sample
 from nmt.errors import UserError
-from nmt.hardware import is_out_of_memory, mixed_precision
+from nmt.hardware import mixed_precision, unless_out_of_memory
 from nmt.models.interface import Seq2Seq
 from nmt.settings.decoding import Decoding
 
@@ -37,21 +37,19 @@ class Search:
         sizes = [(len(sources[i]) + 1) * width for i in order]
         found: dict[int, list[Hypothesis]] = {}
         while (done := len(found)) < len(order):
-            try:
-                for run in cut_by_padded_size(sizes[done:], self._batch_tokens):
-                    batch = order[done + run.start : done + run.stop]
-                    results = self._search([sources[i] for i in batch], batch, width)
+            for run in cut_by_padded_size(sizes[done:], self._batch_tokens):
+                batch = {i: sources[i] for i in order[done + run.start : done + run.stop]}
+                if results := unless_out_of_memory(self._search, batch, width):
                     found.update(zip(batch, results, strict=True))
-            except Exception as error:
-                if not is_out_of_memory(error):
-                    raise
+                    continue
                 if len(batch) == 1:
                     raise UserError(
                         "One sentence does not fit in memory. Lower the beam or "
                         "`decoding.max_source_length`, or ask for more memory."
-                    ) from None
+                    )
                 self._batch_tokens = len(batch) * sizes[len(found)] // 2
                 log.warning("Out of memory: batches now hold %d tokens.", self._batch_tokens)
+                break
         return {i: sorted(found[i], key=lambda h: -h.score(penalty))[:n] for i in sources}
 
     def _hypotheses(self, n: int) -> int:
@@ -64,16 +62,14 @@ class Search:
         return width
 
     @torch.no_grad()
-    def _search(
-        self, sources: list[list[int]], numbers: list[int], width: int
-    ) -> list[list[Hypothesis]]:
-        settings = self._settings
+    def _search(self, batch: dict[int, list[int]], width: int) -> list[list[Hypothesis]]:
+        settings, sources = self._settings, list(batch.values())
         ratio, margin = settings.max_length_ratio, settings.max_length_margin
         constraints = Constraints(self._banned, [int(ratio * len(s) + margin) for s in sources])
         with mixed_precision(self._device):
             decoder = self._network.start(pad(sources).to(self._device), width)
             if settings.method in ("beam", "greedy"):
                 return beam_search(decoder, constraints, width, settings.length_penalty)
-            generators = [np.random.default_rng([self._seed, number]) for number in numbers]
+            generators = [np.random.default_rng([self._seed, number]) for number in batch]
             top_k = settings.top_k if settings.method == "top_k" else None
             return sample(decoder, constraints, width, settings.temperature, top_k, generators)

@@ -7,7 +7,8 @@ from nmt.corpus.stored import StoredCorpus
 from nmt.data.binarized import Sentences
 from nmt.data.pairs import Corpus, Pairs
 from nmt.decoding.translator import Translator
-from nmt.hardware import is_out_of_memory, mixed_precision
+from nmt.errors import UserError
+from nmt.hardware import mixed_precision, unless_out_of_memory
 from nmt.models.folder import TranslationModel
 from nmt.models.interface import Seq2Seq
 from nmt.scoring.metrics import Scorer
@@ -45,13 +46,11 @@ class DevSet:
     def loss(self, network: Seq2Seq) -> Tally:
         """Unsmoothed cross-entropy against the first reference."""
         network.eval()
-        while True:
-            try:
-                return sum(self._workers.gather(self._share_of_loss(network)), Tally())
-            except Exception as error:
-                if not is_out_of_memory(error) or self._batch_tokens == 1:
-                    raise
-                self._batch_tokens //= 2
+        while (share := unless_out_of_memory(self._share_of_loss, network)) is None:
+            if self._batch_tokens == 1:
+                raise UserError("One dev sentence does not fit in memory. Ask for more memory.")
+            self._batch_tokens //= 2
+        return sum(self._workers.gather(share), Tally())
 
     def translate(self, model: TranslationModel) -> list[str]:
         model.network.eval()

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 
 import torch
+from torch import Tensor
 
+from nmt.data.batch import Batch
 from nmt.data.stream import Stream
 from nmt.errors import UserError
-from nmt.hardware import is_out_of_memory, mixed_precision
+from nmt.hardware import mixed_precision, unless_out_of_memory
 from nmt.models.interface import Seq2Seq
 from nmt.training.objectives import Objective, Tally
 from nmt.training.workers import Workers
@@ -45,7 +47,6 @@ class Gradients:
         """Fill the parameters' `grad` for the streams' current batches, without advancing them."""
         while not self._try_share(tasks, seed):
             log.warning("Out of memory: micro-batches now hold %d tokens.", self._max_tokens)
-            torch.cuda.empty_cache()
         self._workers.sum_(self._buffer)
         return Tally(*self._tally.tolist())
 
@@ -62,19 +63,21 @@ class Gradients:
         self._buffer.zero_()
         for task in tasks:
             for batch in task.stream.batches(workers.rank, workers.size, self._max_tokens):
-                try:
-                    with mixed_precision(workers.device):
-                        loss, tally = task.objective(self._network, batch.to(workers.device))
-                    (loss / task.stream.tokens).backward()
-                except Exception as error:
-                    if not is_out_of_memory(error):
-                        raise
-                    if len(batch) == 1:
-                        raise UserError(
-                            "One sentence pair does not fit in memory. Lower "
-                            "`training.max_length`, use a smaller model, or ask for more memory."
-                        ) from None
+                tally = unless_out_of_memory(self._accumulate, task, batch)
+                if tally is not None:
+                    self._tally += tally
+                elif len(batch) > 1:
                     self._max_tokens = max(batch.source.numel(), batch.target.numel()) // 2
                     return False
-                self._tally += tally
+                else:
+                    raise UserError(
+                        "One sentence pair does not fit in memory. Lower "
+                        "`training.max_length`, use a smaller model, or ask for more memory."
+                    )
         return True
+
+    def _accumulate(self, task: Task, batch: Batch) -> Tensor:
+        with mixed_precision(self._workers.device):
+            loss, tally = task.objective(self._network, batch.to(self._workers.device))
+        (loss / task.stream.tokens).backward()
+        return tally

@@ -114,3 +114,12 @@ def test_out_of_memory_splits_the_batch(monkeypatch):
     room = 3
     with pytest.raises(UserError, match="One sentence does not fit"):
         search(network, SOURCES)
+
+
+@pytest.mark.parametrize("method", ["beam", "sampling"])
+def test_search_works_in_the_gpus_mixed_precision(monkeypatch, method):
+    half = torch.autocast("cpu", torch.bfloat16)
+    monkeypatch.setattr("nmt.decoding.search.mixed_precision", lambda _: half)
+    network = random_network(9)
+    for source, (found,) in zip(SOURCES, search(network, SOURCES, method=method), strict=True):
+        assert found.log_probability == pytest.approx(total(network, source, found.ids), rel=0.1)

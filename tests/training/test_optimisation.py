@@ -172,3 +172,13 @@ def test_synthetic_data_changes_neither_the_model_nor_its_rate():
     plain, more = recipe(1_500_000), Recipe(1_500_000, 9_000_000, Model(), Training(), Validation())
     assert plain.architecture | {"dropout": 0} == more.architecture | {"dropout": 0}
     assert (plain.batch_tokens, plain.schedule) == (more.batch_tokens, more.schedule)
+
+
+def test_the_gpus_mixed_precision_gives_nearly_the_same_update(monkeypatch):
+    exact, moved = gradient()[0], muon_movement(lambda m: Muon(m, 0.1, 0.05, Workers()))
+    for module in ("gradients", "muon"):
+        name = f"nmt.training.{module}.mixed_precision"
+        monkeypatch.setattr(name, lambda _: torch.autocast("cpu", torch.bfloat16))
+    assert 0 < (gradient()[0] - exact).norm() / exact.norm() < 0.1
+    rounded = muon_movement(lambda m: Muon(m, 0.1, 0.05, Workers()))
+    assert 0 < (rounded - moved).norm() / moved.norm() < 0.1
