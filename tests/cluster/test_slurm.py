@@ -18,7 +18,7 @@ def on_cluster(folder, settings, **train):
     project = Project.create(folder, settings)
     changes = {
         "set-resources": {"train": train},
-        "set-threads": {"train": 1},
+        "set-threads": dict.fromkeys(["train", "backtranslate", "select", "translate"], 1),
         "slurm-init-seconds-before-status-checks": 1,
         "seconds-between-status-checks": 1,
     }
