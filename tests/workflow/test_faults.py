@@ -7,13 +7,13 @@ import signal
 import socket
 import subprocess
 import sys
-import time
 from contextlib import suppress
 
 import psutil
 import pytest
 
 from nmt.settings.loading import merge
+from nmt.tracking.journal import Journal
 from tests.project import BASELINE, TWO_SYSTEMS, Project
 from tests.training.runs import wait_for
 
@@ -128,22 +128,26 @@ def test_twenty_kills_leave_the_results_of_an_unbroken_run(tmp_path):
     unbroken, project = (
         Project.create(tmp_path / name, settings) for name in ("unbroken", "broken")
     )
-    began = time.monotonic()
-    unbroken.run("--cores=2")
-    duration, rng = time.monotonic() - began, random.Random(0)
+    unbroken.run()
 
-    for _ in range(20):
-        run = project.start("--cores=2")
-        # A restart takes a few seconds to get back to work; the rest spreads over the DAG.
+    def progress(of):
+        """Finished jobs, and hundreds of updates."""
+        journals = (Journal(path).read() for path in of.store.journals.glob("*.jsonl"))
+        points = {
+            (i, r.get("step", 0) // 100) for i, records in enumerate(journals) for r in records
+        }
+        return len(list(of.store.root.glob("*/*/job.json"))) + sum(step > 0 for _, step in points)
+
+    rng = random.Random(0)
+    for moment in sorted(rng.choices(range(progress(unbroken) - 6), k=20)):
+        run = project.start()
+        wait_for(lambda: progress(project) >= moment, 300)  # noqa: B023
         with pytest.raises(subprocess.TimeoutExpired):
-            run.wait(rng.uniform(1, 8 + duration / 12))
+            run.wait(rng.uniform(0, 4))
         kill_everything(run)
         run.wait()
-    print(
-        "attempts:",
-        {stage: project.attempts(stage) for stage in ("train", "select", "backtranslate")},
-    )
-    project.run("--cores=2")
+    print({stage: project.attempts(stage) for stage in ("train", "select", "backtranslate")})
+    project.run()
     assert project.results() == unbroken.results()
 
     def curves(runs):
