@@ -4,7 +4,9 @@ import ctypes
 import logging
 import os
 import platform
+import shutil
 from collections.abc import Callable
+from importlib.util import find_spec
 from typing import TypeVar
 
 import torch
@@ -41,6 +43,7 @@ def tune_process(threads: int | None) -> None:
     torch.set_flush_denormal(True)
     if torch.cuda.is_available():
         torch.set_float32_matmul_precision("high")  # TF32
+        torch.backends.cuda.enable_cudnn_sdp(False)  # it plans anew for each shape of batch
     if platform.libc_ver()[0] == "glibc":
         # Otherwise every large tensor is mapped afresh, and pays a fault for each of its pages.
         libc = ctypes.CDLL(None)
@@ -48,10 +51,36 @@ def tune_process(threads: int | None) -> None:
         libc.mallopt(_M_TRIM_THRESHOLD, 1 << 30)
 
 
-def mixed_precision(device: torch.device) -> torch.autocast:
-    """bfloat16 on GPUs that have it, float32 elsewhere."""
-    native = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.autocast(device.type, torch.bfloat16, enabled=native)
+def choose_precision(name: str, device: torch.device) -> torch.dtype:
+    """The type of matrix products. `auto` is the fastest that the device has."""
+    if name != "auto":
+        return getattr(torch, name)
+    if device.type != "cuda":
+        return torch.float32
+    if torch.cuda.is_bf16_supported(including_emulation=False):
+        return torch.bfloat16
+    return torch.float16 if torch.cuda.get_device_capability(device) >= (7, 0) else torch.float32
+
+
+def mixed_precision(device: torch.device, precision: str = "auto") -> torch.autocast:
+    dtype = choose_precision(precision, device)
+    half = dtype != torch.float32
+    return torch.autocast(device.type, dtype if half else None, enabled=half)
+
+
+def can_compile(device: torch.device) -> bool:
+    """Whether it is a GPU that Triton supports, with the C compiler that Triton needs."""
+    return (
+        device.type == "cuda"
+        and torch.cuda.get_device_capability(device) >= (8, 0)
+        and find_spec("triton") is not None
+        and shutil.which(os.environ.get("CC", "gcc")) is not None
+    )
+
+
+def is_eager_cpu(x: torch.Tensor) -> bool:
+    """Whether shortcuts for plain CPU kernels pay. They would only hinder the compiler."""
+    return x.device.type == "cpu" and not torch.compiler.is_compiling()
 
 
 def unless_out_of_memory(work: Callable[..., T], *arguments: object) -> T | None:

@@ -36,7 +36,11 @@ class Batch:
         return torch.nn.functional.pad(self.target[:, :-1], (1, 0), value=BOS)
 
     def to(self, device: torch.device) -> "Batch":
-        return Batch(self.source.to(device), self.target.to(device), self.weights.to(device))
+        """A copy to a GPU joins its queue, so the host goes on to prepare the next batch."""
+        if device.type != "cuda":
+            return self
+        tensors = (self.source, self.target, self.weights)
+        return Batch(*(tensor.pin_memory().to(device, non_blocking=True) for tensor in tensors))
 
 
 def cut_by_padded_size(lengths: Sequence[int], max_tokens: int) -> Iterator[slice]:

@@ -49,12 +49,20 @@ class Pairs:
 
     def by_length(self, indices: Indices) -> Indices:
         """Sort so that neighbours need little padding. Ties keep their order."""
-        return indices[np.lexsort((self.source_lengths[indices], self.target_lengths[indices]))]
+        source, target = self.source_lengths[indices], self.target_lengths[indices]
+        longer = np.maximum(source, target)
+        # Up for one length and down for the next, so that a batch can straddle the two.
+        return indices[np.lexsort((np.where(longer % 2, target - source, source - target), longer))]
 
     def batches(self, indices: Indices, max_tokens: int) -> Iterator[Batch]:
         """These pairs in order, in batches of at most `max_tokens` padded tokens a side."""
-        lengths = np.maximum(self.source_lengths[indices], self.target_lengths[indices])
-        for run in cut_by_padded_size(lengths.tolist(), max_tokens):
+        lengths = np.maximum(self.source_lengths[indices], self.target_lengths[indices]).tolist()
+        runs = list(cut_by_padded_size(lengths, max_tokens))
+        if len(runs) > 1:  # spread evenly if they fit, as a small remainder wastes a pass
+            rows = -(-len(lengths) // len(runs))
+            if rows * max(lengths) <= max_tokens:
+                runs = [slice(start, start + rows) for start in range(0, len(lengths), rows)]
+        for run in runs:
             yield self._collate(indices[run])
 
     def _collate(self, indices: Indices) -> Batch:

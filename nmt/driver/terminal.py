@@ -20,7 +20,8 @@ class Terminal:
     def __init__(self, dag: Dag) -> None:
         self._dag, store = dag, dag.store
         self._console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
-        paths = {key: store.journal(key) for key in dag.plan.jobs}
+        unfinished = (key for key, job in dag.plan.jobs.items() if not dag.is_finished(job))
+        paths = {key: store.journal(key) for key in (*unfinished, dag.plan.publish)}
         self._offsets = {key: p.stat().st_size if p.exists() else 0 for key, p in paths.items()}
         self._next_progress: dict[str, float] = {}
         self._failures: dict[str, str] = {}

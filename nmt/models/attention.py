@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
+from nmt.hardware import is_eager_cpu
+
 _SHORT = 128  # up to this many keys, two plain products beat the fused CPU kernel
 
 
@@ -24,7 +26,7 @@ class KeysValues:
 def attend(queries: Tensor, memory: KeysValues, bias: Tensor | None, causal: bool) -> Tensor:
     """From `queries` [B, H, T, d] to [B, T, H × d]. `bias` [B, 1, 1, S] is -inf on padding."""
     keys, values = memory.keys, memory.values
-    if queries.device.type == "cpu" and keys.size(2) <= _SHORT:
+    if is_eager_cpu(queries) and keys.size(2) <= _SHORT:
         scores = queries @ keys.mT  # [B, H, T, S]
         if causal:
             bias = torch.full(scores.shape[-2:], -torch.inf).triu(1)
@@ -41,7 +43,8 @@ def attend(queries: Tensor, memory: KeysValues, bias: Tensor | None, causal: boo
 
 def split_heads(x: Tensor, parts: int, heads: int) -> tuple[Tensor, ...]:
     """From [B, T, parts × H × d] to `parts` tensors of [B, H, T, d]."""
-    return x.unflatten(-1, (parts, heads, -1)).permute(2, 0, 3, 1, 4).contiguous().unbind()
+    split = x.unflatten(-1, (parts, heads, -1)).permute(2, 0, 3, 1, 4)
+    return (split.contiguous() if is_eager_cpu(x) else split).unbind()  # fused kernels take strides
 
 
 class SelfAttention(nn.Module):

@@ -5,6 +5,8 @@ from functools import cache
 import torch
 from torch import Tensor, nn
 
+from nmt.hardware import is_eager_cpu
+
 _POOL_SIZE = 1 << 21
 
 
@@ -23,7 +25,7 @@ class Dropout(nn.Module):
 
     def forward(self, x: Tensor, residual: Tensor | None = None) -> Tensor:
         """Drop from `x`, and add `residual` in the same pass."""
-        if self.training and self.probability and x.device.type == "cpu":
+        if self.training and self.probability and is_eager_cpu(x):
             mask = self._mask(x.numel()).view_as(x)
             return x * mask if residual is None else torch.addcmul(residual, x, mask)
         x = nn.functional.dropout(x, self.probability, self.training)

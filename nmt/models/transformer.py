@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from nmt.models.attention import CrossAttention, KeysValues, SelfAttention
+from nmt.models.compiling import compilable
 from nmt.models.dropout import Dropout
 from nmt.models.interface import Seq2Seq
 from nmt.text.vocabulary import PAD
@@ -63,6 +64,7 @@ class EncoderLayer(nn.Module):
         self.self_attention = Residual(SelfAttention(shape.width, shape.heads, False), shape)
         self.feed_forward = _feed_forward(shape)
 
+    @compilable
     def forward(self, x: Tensor, bias: Tensor) -> Tensor:
         return self.feed_forward(self.self_attention(x, bias))
 
@@ -74,6 +76,7 @@ class DecoderLayer(nn.Module):
         self.cross_attention = Residual(CrossAttention(shape.width, shape.heads), shape)
         self.feed_forward = _feed_forward(shape)
 
+    @compilable
     def forward(
         self, x: Tensor, memory: KeysValues, bias: Tensor, cache: KeysValues | None = None
     ) -> Tensor:
@@ -128,7 +131,8 @@ class Transformer(Seq2Seq):
         """From [B, T] to [B, T, D], with sines in the first half of D and cosines in the second."""
         width, device = self.shape.width, tokens.device
         positions = torch.arange(start, start + tokens.size(1), device=device)
-        angles = positions[:, None] * 10_000 ** (-torch.arange(0, width, 2, device=device) / width)
+        frequencies = torch.pow(10_000, -torch.arange(0, width, 2, device=device) / width)
+        angles = positions[:, None] * frequencies
         sinusoids = torch.cat([angles.sin(), angles.cos()], dim=-1)
         return self.dropout(torch.add(sinusoids, self.embedding(tokens), alpha=width**0.5))
 

@@ -21,7 +21,7 @@ STAGE_VERSIONS = {
     "binarize": 1,
     "backtranslate": 1,
     "synthesize": 1,
-    "train": 1,
+    "train": 2,
     "average": 1,
     "select": 1,
     "translate": 1,

@@ -13,7 +13,7 @@ LIMITS = ("epochs", "steps", "minutes", "patience")
 class Training(Section):
     """Training ends at the first limit that it reaches: epochs, steps, minutes or patience."""
 
-    operational = frozenset({"device", "micro_batch_tokens", "log_every"})
+    operational = frozenset({"device", "precision", "compile", "micro_batch_tokens", "log_every"})
 
     epochs: Auto[Positive] = None
     """Passes over the data. If no limit is set, `auto` is 10 to 60, by the corpus size."""
@@ -47,6 +47,11 @@ class Training(Section):
     """Updates over which the rate rises from zero."""
     device: Device = "auto"
     """Where models train and translate. `auto` takes a GPU if there is one."""
+    precision: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
+    """Of the matrix products in an update; weights stay in float32. `auto` is `bfloat16` on GPUs
+    that have it, `float16` with loss scaling on older ones, and `float32` on a CPU."""
+    compile: Auto[bool] = None
+    """Use `torch.compile`. `auto` does so on Ampere and later GPUs, if there is a C compiler."""
     log_every: Count = 20
     """Updates between points on the training curves."""
 

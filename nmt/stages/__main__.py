@@ -18,7 +18,7 @@ from nmt.plan.plan import Plan
 from nmt.plan.store import Store
 from nmt.stages.context import Context
 from nmt.storage import commit, remove, write_json
-from nmt.tracking.failures import WarningsToJournal, record_failure
+from nmt.tracking.failures import record_failure, start_logging
 from nmt.tracking.journal import Journal
 
 PACKAGES = ("torch", "sentencepiece", "sacremoses", "sacrebleu", "numpy")
@@ -71,12 +71,11 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--submitted", action="store_true")
     given = parser.parse_args()
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
     store = Store(Path())
     job = Plan.load(store).jobs.get(given.key)
     if job is None or job.stage != given.stage:
         parser.error("the latest plan has no such job")
-    logging.getLogger("nmt").addHandler(WarningsToJournal(Journal(store.journal(job.key))))
+    start_logging(Journal(store.journal(job.key)))
     sys.exit(not run_job(job, store, given.threads, given.submitted))
 
 

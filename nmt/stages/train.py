@@ -13,6 +13,7 @@ from nmt.tracking.failures import Reported
 from nmt.tracking.journal import Journal
 from nmt.training.outcome import DESCRIPTION
 from nmt.training.spec import TrainingSpec
+from nmt.training.state_folder import StateFolder
 
 _MAX_MARGIN = 300  # seconds before Slurm's limit, for the update and validation in hand and a save
 
@@ -46,10 +47,11 @@ def _run_allocated(
     allocation: slurm.Allocation, spec: TrainingSpec, spec_file: Path, threads: int
 ) -> None:
     """An attempt that ends early is followed by another, as long as each saves new progress."""
-    saved = set(spec.state.glob("checkpoint.*.pt"))
+    state = StateFolder(spec.state)
+    saved = set(state.checkpoints())
     node = [sys.executable, "-m", "nmt.training.node", spec_file, threads, allocation.nodes]
     subprocess.run(allocation.on_every_node([*map(str, node)], threads), check=False)
-    if (spec.output / DESCRIPTION).exists() or set(spec.state.glob("checkpoint.*.pt")) <= saved:
+    if (spec.output / DESCRIPTION).exists() or set(state.checkpoints()) <= saved:
         return
     if not allocation.is_ending() and slurm.requeue(allocation.job_id):
         time.sleep(_MAX_MARGIN)  # until Slurm ends the job; a failure would be retried as well

@@ -35,7 +35,14 @@ def record_failure(journal: Journal, error: BaseException) -> None:
         journal.write("failure", text=text)
 
 
-class WarningsToJournal(logging.Handler):
+def start_logging(journal: Journal | None = None) -> None:
+    """For a job's processes: all goes to the log, and warnings to the `journal` too."""
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
+    if journal:
+        logging.getLogger("nmt").addHandler(_WarningsToJournal(journal))
+
+
+class _WarningsToJournal(logging.Handler):
     """Passes the first few distinct warnings on to the user's terminal. The log has them all."""
 
     def __init__(self, journal: Journal) -> None:

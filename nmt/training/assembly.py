@@ -11,13 +11,14 @@ from nmt.data.binarized import read_binarized
 from nmt.data.pairs import Corpus, Indices, Pairs
 from nmt.data.stream import ShuffledStream
 from nmt.errors import UserError
+from nmt.hardware import can_compile, choose_precision
 from nmt.models.folder import TranslationModel, build_network
 from nmt.settings.decoding import Decoding
 from nmt.storage import link_or_copy
 from nmt.text.pipeline import TextPipeline
 from nmt.text.vocabulary import BACKTRANSLATED
 from nmt.tracking.journal import Journal
-from nmt.training.checkpoints import StateFolder, load_checkpoint
+from nmt.training.checkpoints import load_checkpoint
 from nmt.training.curves import Curves
 from nmt.training.evaluation import DevSet
 from nmt.training.gradients import Gradients, Task
@@ -29,10 +30,11 @@ from nmt.training.recipe import Recipe
 from nmt.training.resuming import starting_point
 from nmt.training.saving import Saver, StopRequests
 from nmt.training.spec import TrainingSpec
+from nmt.training.state_folder import StateFolder
 from nmt.training.validation import Validator
 from nmt.training.workers import Workers
 
-_MICRO_BATCH_TOKENS = {"cpu": 4096, "cuda": 32768}
+_MICRO_BATCH_TOKENS = {"cpu": 1536, "cuda": 40960}
 
 
 def train(spec: TrainingSpec, workers: Workers, requests: StopRequests) -> None:
@@ -126,12 +128,14 @@ def _trainer(
     settings, network = spec.training, model.network
     stream = ShuffledStream(pairs, members, recipe.batch_tokens, spec.seed)
     micro_batch_tokens = settings.micro_batch_tokens or _MICRO_BATCH_TOKENS[workers.device.type]
+    compiled = can_compile(workers.device) if settings.compile is None else settings.compile
+    dtype = choose_precision(settings.precision, workers.device)
     return Trainer(
         network=network,
         tasks=[Task(stream, CrossEntropy(settings.label_smoothing))],
-        gradients=Gradients(network, workers, micro_batch_tokens),
+        gradients=Gradients(network, workers, micro_batch_tokens, settings.precision, compiled),
         clip_norm=settings.clip_norm,
-        optimizer=Optimizer(network, settings.optimizer, settings.weight_decay, workers),
+        optimizer=Optimizer(network, settings.optimizer, settings.weight_decay, workers, dtype),
         schedule=recipe.schedule,
         limit=recipe.limit,
         workers=workers,

@@ -1,7 +1,6 @@
-"""The folder in which a training keeps all that it needs to go on."""
+"""Files that hold the whole state of a training."""
 
 import zipfile
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -10,39 +9,14 @@ import torch
 from nmt.storage import check_format, replacing
 
 FORMAT = 1
-KEPT = 2  # so that one is left if the newest is damaged
 
 
-class StateFolder:
-    """Checkpoints of the whole state, and the weights of validations that are still in the race."""
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
-
-    def weights(self, step: int) -> Path:
-        return self.path / f"weights.{step}.safetensors"
-
-    def checkpoints(self) -> list[Path]:
-        """The newest first."""
-        return sorted(self.path.glob("checkpoint.*.pt"), key=step_of, reverse=True)
-
-    def save(self, step: int, state: dict[str, Any]) -> None:
-        with replacing(self.path / f"checkpoint.{step}.pt") as draft, draft.open("wb") as file:
-            try:
-                torch.save({"format": FORMAT, **state}, file)
-            except RuntimeError as error:  # torch hides a failed write behind its own clean-up
-                raise (error.__context__ or error) from None
-
-    def prune(self, needed_weights: Iterable[int]) -> None:
-        """Remove old checkpoints, other weights, and drafts that a crash left."""
-        needed = set(map(self.weights, needed_weights))
-        unneeded = set(self.path.glob("weights.*")) - needed
-        for path in (*self.checkpoints()[KEPT:], *unneeded, *self.path.glob(".*.draft")):
-            path.unlink()
-
-
-def step_of(path: Path) -> int:
-    return int(path.name.split(".")[1])
+def save_checkpoint(state: dict[str, Any], path: Path) -> None:
+    with replacing(path) as draft, draft.open("wb") as file:
+        try:
+            torch.save({"format": FORMAT, **state}, file)
+        except RuntimeError as error:  # torch hides a failed write behind its own clean-up
+            raise (error.__context__ or error) from None
 
 
 def is_whole(checkpoint: Path) -> bool:

@@ -4,13 +4,17 @@ The logits of a whole batch, [N, V], would be its largest tensor by far. Here th
 each slice gives its loss and its gradients, and is dropped.
 """
 
+import math
 from typing import Any
 
 import torch
 from torch import Tensor
 
+from nmt.models.compiling import compilable
+
 # Logits in a slice. A CPU's should stay in its cache; a GPU's should keep it busy.
-_SLICE = {"cpu": 1 << 21, "cuda": 1 << 28}
+_SLICE = {"cpu": 1 << 22, "cuda": 1 << 28}
+_LOG2_E = 1 / math.log(2)
 
 
 def chunked_cross_entropy(
@@ -38,28 +42,20 @@ class _Chunked(torch.autograd.Function):
         smoothing: float,
         needs_grad: bool,
     ) -> tuple[Tensor, Tensor, Tensor]:
-        nll, log_totals = torch.empty_like(scales), torch.empty_like(scales)
-        correct = torch.empty_like(targets, dtype=torch.bool)
         grads = [torch.zeros_like(t) for t in (features, weight, bias)] if needs_grad else []
-
-        rows = max(256, _SLICE[features.device.type] // len(weight))
-        for start in range(0, len(features), rows):
-            part = slice(start, start + rows)
-            x, gold = features[part], targets[part, None]
-            logits = (x @ weight.T).to(scales.dtype).add_(bias)  # [rows, V]
-            top, right = logits.amax(-1, keepdim=True), logits.gather(1, gold)
-            odds = logits.sub_(top).exp_()  # never normalised: dividing a row's factor is cheaper
-            total = odds.sum(-1, keepdim=True)
-            log_total = top + total.log()
-            log_totals[part], nll[part] = log_total[:, 0], (log_total - right)[:, 0]
-            correct[part] = (right >= top)[:, 0]
+        slices = math.ceil(len(features) / max(256, _SLICE[features.device.type] // len(weight)))
+        scores = []
+        for index in range(slices):
+            part = slice(index * len(features) // slices, (index + 1) * len(features) // slices)
+            scored, gradients = _score_slice(
+                features[part], weight, bias, targets[part], scales[part], smoothing, needs_grad
+            )
+            scores.append(scored)
             if needs_grad:
-                # The gradient of the logits is the prediction less the target.
-                error = odds.scatter_add_(1, gold, (smoothing - 1) * total)
-                factor = scales[part, None] / total
-                grads[0][part] = (error @ weight) * factor
-                grads[1] += error.T @ (x * factor)
-                grads[2] += factor[:, 0] @ error
+                grads[0][part] = gradients[0]
+                grads[1] += gradients[1]
+                grads[2] += gradients[2]
+        log_totals, nll, correct = map(torch.cat, zip(*scores, strict=True))
 
         # Smoothing's even share of the target needs only the mean logit, and no pass over them.
         mean_weight = weight.mean(0)
@@ -77,3 +73,29 @@ class _Chunked(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, *upstream: Tensor) -> tuple[Tensor | None, ...]:
         return *(grad * upstream[0] for grad in ctx.saved_tensors), None, None, None, None
+
+
+@compilable
+def _score_slice(
+    x: Tensor,
+    weight: Tensor,
+    bias: Tensor,
+    targets: Tensor,
+    scales: Tensor,
+    smoothing: float,
+    needs_grad: bool,
+) -> tuple[tuple[Tensor, ...], tuple[Tensor, ...]]:
+    """Each position's log-sum-exp, NLL and rightness; and the gradients of x, weight and bias."""
+    gold = targets[:, None]
+    # In base 2, whose exponential takes a CPU half the time.
+    logits = ((x * _LOG2_E) @ weight.T).to(scales.dtype).add_(bias, alpha=_LOG2_E)  # [rows, V]
+    top, right = logits.amax(-1, keepdim=True), logits.gather(1, gold)
+    odds = logits.sub_(top).exp2_()  # never normalised: dividing a row's factor is cheaper
+    total = odds.sum(-1, keepdim=True)
+    log_total = top + total.log2()
+    scores = log_total[:, 0] / _LOG2_E, (log_total - right)[:, 0] / _LOG2_E, (right >= top)[:, 0]
+    if not needs_grad:
+        return scores, ()
+    # The gradient of the logits is the prediction less the target.
+    error, factor = odds.scatter_add_(1, gold, (smoothing - 1) * total), scales[:, None] / total
+    return scores, ((error @ weight) * factor, error.T @ (x * factor), factor[:, 0] @ error)

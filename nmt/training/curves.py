@@ -1,5 +1,6 @@
 """The training curves, and the line that says how far a run is."""
 
+import time
 from dataclasses import astuple
 from datetime import timedelta
 from typing import Any
@@ -14,15 +15,16 @@ class Curves(Observer):
         self._journal, self._every = journal, every
         self._tally, self._seconds = Tally(), 0.0  # since the last point
         self._tokens = 0.0  # since the start
+        self._unread: list[Update] = []
 
     def on_update(self, trainer: Trainer, update: Update) -> None:
-        self._tally += update.tally
-        self._seconds += update.seconds
-        self._tokens += update.tally.tokens
+        self._unread.append(update)
         progress = trainer.progress
         if progress.step % self._every and not trainer.limit.reached(progress):
             return
 
+        self._read()
+        trainer.check()
         values = self._tally.means() | {
             "learning_rate": update.rate,
             "gradient_norm": update.gradient_norm,
@@ -45,8 +47,18 @@ class Curves(Observer):
             self._tally, self._seconds = Tally(), 0.0
 
     def state_dict(self) -> dict[str, Any]:
+        self._read()
         return {"tally": astuple(self._tally), "seconds": self._seconds, "tokens": self._tokens}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self._tally = Tally(*state["tally"])
         self._seconds, self._tokens = state["seconds"], state["tokens"]
+
+    def _read(self) -> None:
+        began = time.monotonic()
+        for update in self._unread:
+            self._tally += update.tally
+            self._seconds += update.seconds
+            self._tokens += update.tally.tokens
+        self._seconds += time.monotonic() - began  # a GPU was still at work on them
+        self._unread.clear()

@@ -10,8 +10,10 @@ from torch import Tensor
 from nmt.data.batch import Batch
 from nmt.data.stream import Stream
 from nmt.errors import UserError
-from nmt.hardware import mixed_precision, unless_out_of_memory
+from nmt.hardware import choose_precision, mixed_precision, unless_out_of_memory
+from nmt.models.compiling import compiling
 from nmt.models.interface import Seq2Seq
+from nmt.training.loss_scale import LossScale
 from nmt.training.objectives import Objective, Tally
 from nmt.training.workers import Workers
 
@@ -33,8 +35,18 @@ class Gradients:
     share after running out of memory, or sit out an update with fewer sentences than workers.
     """
 
-    def __init__(self, network: Seq2Seq, workers: Workers, micro_batch_tokens: int) -> None:
+    def __init__(
+        self,
+        network: Seq2Seq,
+        workers: Workers,
+        micro_batch_tokens: int,
+        precision: str = "auto",
+        compiled: bool = False,
+    ) -> None:
         self._network, self._workers, self._max_tokens = network, workers, micro_batch_tokens
+        self._precision, self._compiled = precision, compiled
+        narrow = choose_precision(precision, workers.device) == torch.float16
+        self.scale = LossScale(narrow, workers.device)
         parameters = [p for p in network.parameters() if p.requires_grad]
         sizes = [p.numel() for p in parameters]
         # The tally rides along at the end, to save a second exchange.
@@ -43,19 +55,28 @@ class Gradients:
         for parameter, grad in zip(parameters, self.flat.split(sizes), strict=True):
             parameter.grad = grad.view_as(parameter)
 
-    def compute(self, tasks: Sequence[Task], seed: int) -> Tally:
-        """Fill the parameters' `grad` for the streams' current batches, without advancing them."""
+    def compute(self, tasks: Sequence[Task], seed: int) -> Tensor:
+        """Fill the parameters' `grad` for the streams' current batches, without advancing them.
+
+        Return the fields of the `Tally`, still on the device.
+        """
         while not self._try_share(tasks, seed):
             log.warning("Out of memory: micro-batches now hold %d tokens.", self._max_tokens)
         self._workers.sum_(self._buffer)
-        return Tally(*self._tally.tolist())
+        return self._tally.clone()
 
-    def clip_(self, max_norm: float) -> float:
-        """Shorten the gradient to `max_norm`, unless that is 0. Return its norm before."""
-        norm = float(torch.linalg.vector_norm(self.flat))
-        if 0 < max_norm < norm:
-            self.flat.mul_(max_norm / norm)
-        return norm
+    def clip_(self, max_norm: float) -> Tensor:
+        """Unscale the gradient and shorten it to `max_norm`, unless that is 0. Return its norm.
+
+        One that overflowed becomes zero. Its norm is zero too while a lower scale may cure that.
+        """
+        scale = self.scale.factor
+        norm = torch.linalg.vector_norm(self.flat) / scale
+        finite = norm.isfinite()
+        shortening = (max_norm / norm).clamp(max=1) if max_norm else 1.0
+        self.flat.nan_to_num_().mul_(torch.where(finite, shortening / scale, 0.0))
+        self.scale.update(finite)
+        return torch.where(finite | (scale <= 1), norm, 0.0)
 
     def _try_share(self, tasks: Sequence[Task], seed: int) -> bool:
         workers = self._workers
@@ -77,7 +98,8 @@ class Gradients:
         return True
 
     def _accumulate(self, task: Task, batch: Batch) -> Tensor:
-        with mixed_precision(self._workers.device):
-            loss, tally = task.objective(self._network, batch.to(self._workers.device))
-        (loss / task.stream.tokens).backward()
+        device = self._workers.device
+        with mixed_precision(device, self._precision), compiling(self._compiled):
+            loss, tally = task.objective(self._network, batch.to(device))
+        (loss * (self.scale.factor / task.stream.tokens)).backward()
         return tally

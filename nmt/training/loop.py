@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -30,10 +31,24 @@ class Diverged(UserError):
 
 @dataclass(frozen=True)
 class Update:
-    tally: Tally
+    """Reading `tally` or `gradient_norm` waits for the device, so observers do it seldom."""
+
+    step: int
     rate: float
-    gradient_norm: float
     seconds: float
+    figures: torch.Tensor  # the gradient's norm, then the tally
+
+    @property
+    def gradient_norm(self) -> float:
+        return self._read[0]
+
+    @property
+    def tally(self) -> Tally:
+        return Tally(*self._read[1:])
+
+    @cached_property
+    def _read(self) -> list[float]:
+        return self.figures.tolist()
 
 
 class Observer:
@@ -72,6 +87,7 @@ class Trainer:
     seed: int
     observers: Mapping[str, Observer] = field(default_factory=dict)
     progress: Progress = field(default_factory=Progress)
+    _unchecked: list[Update] = field(default_factory=list, init=False)
 
     def run(self) -> None:
         if self.progress.step == 0:
@@ -88,7 +104,15 @@ class Trainer:
         for observer in self.observers.values():
             observer.on_end(self)
 
+    def check(self) -> None:
+        """Raise `Diverged` if an update did. Observers ask before they record or keep anything."""
+        for update in self._unchecked:
+            if update.tally.diverged or not math.isfinite(update.gradient_norm):
+                raise Diverged(update.step)
+        self._unchecked.clear()
+
     def _update(self) -> Update:
+        """Nothing here waits for the device, so the host runs ahead and keeps it fed."""
         began, step = time.monotonic(), self.progress.step + 1
         # Each update draws from a seed of its own, which leaves no random state to restore.
         seed = np.random.SeedSequence([self.seed, step, self.workers.rank]).generate_state(1)
@@ -100,15 +124,14 @@ class Trainer:
                 observer.on_error(self)
             raise
         norm = self.gradients.clip_(self.clip_norm)
-        if tally.diverged or not math.isfinite(norm):
-            raise Diverged(step)
-
         rate = self.schedule.rate(step, self.limit.fraction(self.progress))
         self.optimizer.step(rate)
         for task in self.tasks:
             task.stream.advance()
         self.progress.step, self.progress.epochs = step, self.tasks[0].stream.epochs
-        return Update(tally, rate, norm, time.monotonic() - began)
+        update = Update(step, rate, time.monotonic() - began, torch.cat([norm[None], tally]))
+        self._unchecked.append(update)
+        return update
 
     def state_dict(self) -> dict[str, Any]:
         parts = {name: part.state_dict() for name, part in self._parts().items()}
@@ -121,4 +144,5 @@ class Trainer:
 
     def _parts(self) -> dict[str, Any]:
         streams = {f"stream.{i}": task.stream for i, task in enumerate(self.tasks)}
-        return {"network": self.network, "optimizer": self.optimizer, **streams, **self.observers}
+        own = {"network": self.network, "optimizer": self.optimizer, "scale": self.gradients.scale}
+        return {**own, **streams, **self.observers}

@@ -11,20 +11,19 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from nmt.hardware import mixed_precision
 from nmt.training.workers import Workers
 
 _MOMENTUM = 0.95
 _COEFFICIENTS = [(3.4445, -4.7750, 2.0315)] * 5
 
 
-def orthogonalize(x: Tensor) -> Tensor:
+def orthogonalize(x: Tensor, dtype: torch.dtype) -> Tensor:
     """Bring the singular values of each of [count, rows ≤ columns] near 1, by Newton-Schulz."""
     x = x / torch.linalg.matrix_norm(x, keepdim=True).clamp(min=1e-7)
-    with mixed_precision(x.device):
-        for a, b, c in _COEFFICIENTS:
-            gram = x @ x.mT
-            x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
+    x = x.to(dtype)
+    for a, b, c in _COEFFICIENTS:
+        gram = x @ x.mT
+        x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
     return x
 
 
@@ -32,15 +31,20 @@ class Muon(torch.optim.Optimizer):
     """Each worker holds all of the state, and orthogonalises its share of the matrices."""
 
     def __init__(
-        self, matrices: Iterable[Tensor], lr: float, weight_decay: float, workers: Workers
+        self,
+        matrices: Iterable[Tensor],
+        lr: float,
+        weight_decay: float,
+        workers: Workers,
+        dtype: torch.dtype = torch.float32,
     ) -> None:
         super().__init__(matrices, {"lr": lr, "weight_decay": weight_decay})
-        self._workers = workers
+        self._workers, self._dtype = workers, dtype
         self._shapes: dict[tuple[int, ...], list[Tensor]] = defaultdict(list)
         for matrix in self.param_groups[0]["params"]:
             self._shapes[tuple(sorted(matrix.shape))].append(matrix)
         sizes = [sum(matrix.numel() for matrix in group) for group in self._shapes.values()]
-        self._flat = torch.zeros(sum(sizes), device=workers.device)
+        self._flat = torch.zeros(sum(sizes), dtype=dtype, device=workers.device)
         self._updates = [
             part.view(-1, *shape)
             for part, shape in zip(self._flat.split(sizes), self._shapes, strict=True)
@@ -56,7 +60,7 @@ class Muon(torch.optim.Optimizer):
                     self.state[matrix]["momentum"] = torch.zeros_like(matrix)
                 self.state[matrix]["momentum"].lerp_(matrix.grad, 1 - _MOMENTUM)
             if mine := [_wide(self._nesterov(matrix)) for matrix in matrices[share]]:
-                updates[share] = orthogonalize(torch.stack(mine))
+                updates[share] = orthogonalize(torch.stack(mine), self._dtype)
         self._workers.sum_(self._flat)
 
         rate, decay = self.param_groups[0]["lr"], self.param_groups[0]["weight_decay"]

@@ -15,6 +15,7 @@ from torch.distributed.elastic.multiprocessing import SignalException
 from torch.distributed.elastic.multiprocessing.errors import ChildFailedError
 
 from nmt.storage import replacing
+from nmt.tracking.failures import start_logging
 from nmt.training.saving import SIGNALS
 from nmt.training.spec import TrainingSpec
 from nmt.training.worker import work
@@ -94,7 +95,7 @@ def _meet_on_loopback(scratch: str) -> tuple[list[str], str]:
 
 
 if __name__ == "__main__":
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
+    start_logging()
     parser = argparse.ArgumentParser()
     parser.add_argument("spec_file", type=Path)
     parser.add_argument("threads", type=int)

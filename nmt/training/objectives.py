@@ -50,7 +50,7 @@ class CrossEntropy:
     label_smoothing: float = 0.0
 
     def __call__(self, network: Seq2Seq, batch: Batch) -> tuple[Tensor, Tensor]:
-        # Updates are sorted by target length, so scoring the little padding beats removing it.
+        # Updates are sorted by length, so scoring the little padding beats removing it.
         real = batch.target != PAD  # [B, T]
         loss, nll, correct = chunked_cross_entropy(
             network(batch.source, batch.prefix).flatten(0, 1),

@@ -14,14 +14,16 @@ ADAM_BESIDE_MUON = 0.6  # of Muon's rate
 class Optimizer:
     """The named optimiser for the hidden matrices, and Adam without decay for the rest."""
 
-    def __init__(self, network: Seq2Seq, name: str, weight_decay: float, workers: Workers) -> None:
+    def __init__(
+        self, network: Seq2Seq, name: str, weight_decay: float, workers: Workers, dtype: torch.dtype
+    ) -> None:
         matrices = network.hidden_matrices()
         hidden = set(matrices)
         rest = _adamw([p for p in network.parameters() if p not in hidden], weight_decay=0.0)
         self._parts: list[tuple[torch.optim.Optimizer, float]]  # each with its share of the rate
         if name == "muon":
             self._parts = [
-                (Muon(matrices, 0.0, weight_decay, workers), 1),
+                (Muon(matrices, 0.0, weight_decay, workers, dtype), 1),
                 (rest, ADAM_BESIDE_MUON),
             ]
         else:

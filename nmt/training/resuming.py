@@ -4,8 +4,9 @@ from pathlib import Path
 
 from nmt.storage import link_or_copy, replacing
 from nmt.tracking.journal import Journal
-from nmt.training.checkpoints import StateFolder, is_whole, load_checkpoint, step_of
+from nmt.training.checkpoints import is_whole, load_checkpoint
 from nmt.training.limits import Limit, Progress
+from nmt.training.state_folder import StateFolder, step_of
 
 
 def starting_point(
@@ -19,8 +20,8 @@ def starting_point(
         journal.notice(f"Warning: {checkpoint} is damaged, so the one before it is used.")
         checkpoint.replace(checkpoint.with_suffix(".damaged"))
 
-    # The folder's siblings belong to runs that differ in nothing but their limits.
-    others = sorted(folder.path.parent.glob("*/checkpoint.*.pt"), key=step_of, reverse=True)
+    others = [path for sibling in folder.siblings() for path in sibling.checkpoints()]
+    others.sort(key=step_of, reverse=True)
     if others and anneals:
         journal.notice(
             "Starting afresh: this model was trained to another limit, but the linear schedule "

@@ -9,8 +9,9 @@ from typing import Any
 import torch
 
 from nmt.settings.training import Checkpoints
-from nmt.training.checkpoints import StateFolder
+from nmt.training.checkpoints import save_checkpoint
 from nmt.training.loop import Diverged, Observer, Trainer, Update
+from nmt.training.state_folder import StateFolder
 
 SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGUSR1)
 TIME_LIMIT = "the time limit"
@@ -85,10 +86,11 @@ class Saver(Observer):
         self._weights = set(state["weights"])
 
     def _save(self, trainer: Trainer) -> None:
+        trainer.check()
         if not all(parameter.isfinite().all() for parameter in trainer.network.parameters()):
             raise Diverged(trainer.progress.step)
         earlier, self._weights = self._weights, self._kept_weights()
         self._step, self._seconds = trainer.progress.step, trainer.progress.seconds
         if trainer.workers.is_first:
-            self._folder.save(self._step, trainer.state_dict())
+            save_checkpoint(trainer.state_dict(), self._folder.checkpoint(self._step))
             self._folder.prune(earlier | self._weights)

@@ -7,9 +7,9 @@ from nmt.models.weights import save_weights
 from nmt.scoring.metrics import merit
 from nmt.settings.training import Checkpoints
 from nmt.tracking.journal import Journal
-from nmt.training.checkpoints import StateFolder
 from nmt.training.evaluation import DevSet
 from nmt.training.loop import Diverged, Observer, Trainer, Update
+from nmt.training.state_folder import StateFolder
 
 
 class Validator(Observer):
@@ -61,6 +61,7 @@ class Validator(Observer):
         self._history = state["history"]
 
     def _validate(self, trainer: Trainer) -> None:
+        trainer.check()
         progress = trainer.progress
         tally = self._dev.loss(trainer.network)
         if tally.diverged:

@@ -1,6 +1,5 @@
 """One training process. torchrun starts it as `python -m nmt.training.worker SPEC RENDEZVOUS`."""
 
-import logging
 import os
 import sys
 import threading
@@ -8,7 +7,7 @@ import time
 from pathlib import Path
 
 from nmt.hardware import choose_device, tune_process
-from nmt.tracking.failures import WarningsToJournal, record_failure
+from nmt.tracking.failures import record_failure, start_logging
 from nmt.tracking.journal import Journal
 from nmt.training.assembly import train
 from nmt.training.saving import Paused, StopRequests
@@ -50,10 +49,8 @@ def _die_with_parent() -> None:
 
 
 if __name__ == "__main__":
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
     threading.Thread(target=_die_with_parent, daemon=True).start()
     given = TrainingSpec.model_validate_json(Path(sys.argv[1]).read_bytes())
-    if os.environ["RANK"] == "0":
-        logging.getLogger("nmt").addHandler(WarningsToJournal(Journal(given.journal)))
+    start_logging(Journal(given.journal) if os.environ["RANK"] == "0" else None)
     # Not sys.exit: gloo's threads now and then abort an interpreter that is shutting down.
     os._exit(work(given, None, rendezvous=sys.argv[2]))

@@ -41,7 +41,7 @@ def trainings(planned):
 def test_keys_stay_what_users_have_stored():
     # A change here retrains every user's models, and should come only from a stage's version.
     (run,) = plan(a=BACKTRANSLATED).runs
-    assert (run.train, run.scores["t"]) == ("4376d2d20c1a118d", "05626e0d00e56142")
+    assert (run.train, run.scores["t"]) == ("2172bab99b9b2919", "21c19f2b48a3682b")
 
 
 @pytest.mark.parametrize(

@@ -207,5 +207,5 @@ def test_a_stage_that_makes_something_else_has_a_new_version(prepared, tmp_path)
         "tokenize": (1, "c5556037"),
         "subwords": (1, "0db70393"),
         "binarize": (1, "ae7c5ea8"),
-        "train": (1, pytest.approx(6.5336, abs=1e-3)),
+        "train": (2, pytest.approx(6.5442, abs=1e-3)),
     }

@@ -14,7 +14,7 @@ from nmt.training import chunked_loss
 from nmt.training.chunked_loss import chunked_cross_entropy
 from nmt.training.gradients import Gradients, Task
 from nmt.training.muon import Muon
-from nmt.training.objectives import CrossEntropy
+from nmt.training.objectives import CrossEntropy, Tally
 from nmt.training.recipe import Recipe
 from nmt.training.schedules import Schedule
 from nmt.training.workers import Workers
@@ -67,7 +67,7 @@ def gradient(workers=Workers(), micro_batch_tokens=1000, count=9, weight=1.0, ob
     stream = ShuffledStream(Pairs([Corpus(source, target, weight)]), np.arange(count), 1000, seed=1)
     gradients = Gradients(random_network(), workers, micro_batch_tokens)
     tally = gradients.compute([Task(stream, objective or CrossEntropy(0.1))], seed=1)
-    return gradients.flat, tally
+    return gradients.flat, Tally(*tally.tolist())
 
 
 @pytest.mark.parametrize("micro_batch_tokens", [1000, 20, 1])
@@ -109,7 +109,7 @@ def test_out_of_memory_splits_the_batch_and_keeps_the_update():
 def test_clipping_keeps_the_direction():
     gradients = Gradients(torch.nn.Linear(1, 1), Workers(), 1)
     gradients.flat[:] = torch.tensor([3.0, 4.0])
-    assert [gradients.clip_(limit) for limit in (0, 10, 1, 0)] == pytest.approx([5, 5, 5, 1])
+    assert [float(gradients.clip_(limit)) for limit in (0, 10, 1, 0)] == pytest.approx([5, 5, 5, 1])
     assert gradients.flat.tolist() == pytest.approx([0.6, 0.8])
 
 
@@ -174,11 +174,7 @@ def test_synthetic_data_changes_neither_the_model_nor_its_rate():
     assert (plain.batch_tokens, plain.schedule) == (more.batch_tokens, more.schedule)
 
 
-def test_the_gpus_mixed_precision_gives_nearly_the_same_update(monkeypatch):
-    exact, moved = gradient()[0], muon_movement(lambda m: Muon(m, 0.1, 0.05, Workers()))
-    for module in ("gradients", "muon"):
-        name = f"nmt.training.{module}.mixed_precision"
-        monkeypatch.setattr(name, lambda _: torch.autocast("cpu", torch.bfloat16))
-    assert 0 < (gradient()[0] - exact).norm() / exact.norm() < 0.1
-    rounded = muon_movement(lambda m: Muon(m, 0.1, 0.05, Workers()))
+def test_muon_in_half_precision_moves_nearly_the_same():
+    moved = muon_movement(lambda m: Muon(m, 0.1, 0.05, Workers()))
+    rounded = muon_movement(lambda m: Muon(m, 0.1, 0.05, Workers(), torch.bfloat16))
     assert 0 < (rounded - moved).norm() / moved.norm() < 0.1

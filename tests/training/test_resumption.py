@@ -9,12 +9,13 @@ from nmt.tracking.failures import record_failure
 from nmt.tracking.journal import Journal
 from nmt.training import checkpoints, validation
 from nmt.training.assembly import train
-from nmt.training.checkpoints import StateFolder, is_whole, step_of
+from nmt.training.checkpoints import is_whole
 from nmt.training.gradients import Gradients
 from nmt.training.loop import Diverged
 from nmt.training.optimizers import Optimizer
 from nmt.training.outcome import Trained
 from nmt.training.saving import Paused, StopRequests
+from nmt.training.state_folder import StateFolder, step_of
 from nmt.training.workers import Workers
 from tests.toy import notices
 from tests.training.runs import outcome, run

@@ -14,9 +14,9 @@ from nmt.models.folder import TranslationModel
 from nmt.models.weights import load_weights
 from nmt.settings.decoding import Scoring
 from nmt.tracking.journal import Journal
-from nmt.training.checkpoints import StateFolder
 from nmt.training.evaluation import DevSet
 from nmt.training.muon import Muon
+from nmt.training.state_folder import StateFolder
 from nmt.training.workers import Workers
 from tests.toy import notices, store_rows
 from tests.training.runs import outcome, run, wait_for

@@ -1,0 +1,36 @@
+"""Loss scaling, which keeps small gradients from vanishing in float16."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+_START, _GROWTH_INTERVAL = 2.0**14, 2000
+
+
+class LossScale:
+    """It halves on an overflow, and doubles after a long time without one.
+
+    torch's GradScaler follows the same rule, but reads the overflow flag on the host for every
+    optimiser that is not fused.
+    """
+
+    def __init__(self, enabled: bool, device: torch.device) -> None:
+        self._enabled = enabled
+        self.factor = torch.tensor(_START if enabled else 1.0, device=device)
+        self._clean = torch.zeros_like(self.factor)  # updates since the last change
+
+    def update(self, finite: Tensor) -> None:
+        if self._enabled:
+            self._clean = (self._clean + 1) * finite
+            grown = torch.where(self._clean == _GROWTH_INTERVAL, self.factor * 2, self.factor)
+            self.factor = torch.where(finite, grown, self.factor / 2)
+            self._clean %= _GROWTH_INTERVAL
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"factor": self.factor, "clean": self._clean} if self._enabled else {}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        if self._enabled and state:  # a run may go on in another precision
+            self.factor.copy_(state["factor"])
+            self._clean.copy_(state["clean"])

@@ -1,0 +1,38 @@
+"""The folder in which a training keeps all that it needs to go on."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+KEPT = 2  # so that one is left if the newest is damaged
+
+
+class StateFolder:
+    """Checkpoints of the whole state, and the weights of validations that are still in the race."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def weights(self, step: int) -> Path:
+        return self.path / f"weights.{step}.safetensors"
+
+    def checkpoint(self, step: int) -> Path:
+        return self.path / f"checkpoint.{step}.pt"
+
+    def checkpoints(self) -> list[Path]:
+        """The newest first."""
+        return sorted(self.path.glob("checkpoint.*.pt"), key=step_of, reverse=True)
+
+    def siblings(self) -> list["StateFolder"]:
+        """Those of the runs that differ from this one in nothing but their limits."""
+        return [StateFolder(path) for path in self.path.parent.glob("*") if path != self.path]
+
+    def prune(self, needed_weights: Iterable[int]) -> None:
+        """Remove old checkpoints, other weights, and drafts that a crash left."""
+        needed = set(map(self.weights, needed_weights))
+        unneeded = set(self.path.glob("weights.*")) - needed
+        for path in (*self.checkpoints()[KEPT:], *unneeded, *self.path.glob(".*.draft")):
+            path.unlink()
+
+
+def step_of(path: Path) -> int:
+    return int(path.name.split(".")[1])
