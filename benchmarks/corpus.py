@@ -1,17 +1,26 @@
-"""Multi30k, prepared by the product's own stages."""
+"""Corpora for benchmarks, prepared by the product's own stages."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from nmt.corpus.readers import AlignedText
+import numpy as np
+
+from nmt.corpus.lines import read_lines
 from nmt.corpus.stored import StoredCorpus
+from nmt.data.binarized import SIDES, write_binarized
 from nmt.plan.store import Store
 from nmt.settings.data import Languages
 from nmt.settings.text import Subwords, Tokenization
-from nmt.stages import binarize, subwords
+from nmt.stages import binarize, subwords, tokenize
 from nmt.stages.context import Context
+from nmt.text.pipeline import TextPipeline
+from nmt.text.subwords import Segmenter
+from nmt.text.vocabulary import RESERVED, Vocabulary
 from nmt.tracking.journal import Journal
+
+LANGUAGES = Languages(source="en", target="de")
 
 
 @dataclass(frozen=True)
@@ -19,24 +28,59 @@ class Prepared:
     text: Path
     binarized: Path
     dev: Path
+    """Two lines: a timing ends before it validates."""
+
+    @classmethod
+    def within(cls, folder: Path) -> "Prepared":
+        return cls(folder / "text", folder / "binarized", folder / "dev")
 
 
-def prepare(multi30k: Path, folder: Path, sentences_per_line: int = 1) -> Prepared:
-    """`task1/tok` with 8,000 subwords. Joining captions makes long sentences of them."""
+def raw_set(multi30k: Path, name: str) -> tuple[list[str], list[str]]:
+    """The English and the German lines of a set in `task1/raw`."""
+    english, german = (multi30k / f"task1/raw/{name}.{code}.gz" for code in ("en", "de"))
+    return list(read_lines(english)), list(read_lines(german))
 
-    def job(name: str) -> Context:
-        (folder / name).mkdir(parents=True)
-        return Context(name, folder / name, Store(folder), Journal(None))
 
-    files = [multi30k / f"task1/tok/train.lc.norm.tok.{language}" for language in ("en", "de")]
-    captions = iter(AlignedText(files))
+def prepare_raw(multi30k: Path, folder: Path) -> Prepared:
+    return _prepare([*zip(*raw_set(multi30k, "train"), strict=True)], folder, Tokenization())
+
+
+def prepare_tokenized(multi30k: Path, folder: Path, sentences_per_line: int = 1) -> Prepared:
+    """Joining captions makes long sentences of them."""
+    files = [multi30k / f"task1/tok/train.lc.norm.tok.{code}" for code in ("en", "de")]
+    captions = zip(*map(read_lines, files), strict=True)
     groups = iter(lambda: list(islice(captions, sentences_per_line)), [])
     rows = [tuple(map(" ".join, zip(*group, strict=True))) for group in groups]
-    train, sides = job("train").output, ["source", "target"]
-    StoredCorpus.write(train, sides, rows)
-    StoredCorpus.write(job("dev").output, sides, rows[:2])  # a timing ends before it validates
+    return _prepare(rows, folder, Tokenization(method="none"))
 
-    how = Languages(source="en", target="de"), Tokenization(method="none"), Subwords(size=8000)
-    subwords.run(job("text"), [train], *how)
-    binarize.run(job("binarized"), train, folder / "text")
-    return Prepared(folder / "text", folder / "binarized", folder / "dev")
+
+def generate(folder: Path, pairs: int = 300_000, size: int = 32_000) -> Prepared:
+    """Random ids with Zipf's frequencies, in sentences of about 30 subwords as in WMT en-de."""
+    rng = np.random.default_rng(0)
+    pieces = [f"▁{number}" for number in range(size + 256)]
+    table, segmenter = Vocabulary.from_pieces(pieces), Segmenter.learn(["a b"], 16)
+    TextPipeline.joint("en", "de", "none", segmenter, table).save(_job(folder, "text").output)
+    StoredCorpus.write(_job(folder, "dev").output, SIDES, [("a", "b")] * 2)
+
+    lengths = rng.lognormal(3.25, 0.55, (pairs, 1)) * rng.lognormal(0, 0.15, (pairs, 2))
+    ends = lengths.clip(1, 250).astype(int).cumsum()
+    ids = (size ** rng.random(ends[-1])).astype(int) + len(RESERVED)
+    sentences = (sentence.tolist() for sentence in np.split(ids, ends[:-1]))
+    rows = zip(sentences, sentences, strict=True)
+    write_binarized(_job(folder, "binarized").output, rows, len(table))
+    return Prepared.within(folder)
+
+
+def _prepare(rows: Sequence[tuple[str, ...]], folder: Path, how: Tokenization) -> Prepared:
+    """With 8,000 subwords."""
+    StoredCorpus.write(_job(folder, "train").output, SIDES, rows)
+    StoredCorpus.write(_job(folder, "dev").output, SIDES, rows[:2])
+    tokenize.run(_job(folder, "tokenized"), folder / "train", LANGUAGES, how)
+    subwords.run(_job(folder, "text"), [folder / "tokenized"], LANGUAGES, how, Subwords(size=8000))
+    binarize.run(_job(folder, "binarized"), folder / "tokenized", folder / "text")
+    return Prepared.within(folder)
+
+
+def _job(folder: Path, name: str) -> Context:
+    (folder / name).mkdir(parents=True)
+    return Context(name, folder / name, Store(folder), Journal(None))

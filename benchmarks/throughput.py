@@ -1,30 +1,29 @@
 """Training speed and memory beside Marian: `python -m benchmarks.throughput MULTI30K`."""
 
-import argparse
 import tempfile
 from pathlib import Path
 from statistics import mean
 
-from benchmarks import machine, marian, training
-from benchmarks.corpus import prepare
+from benchmarks import machine, options, training
+from benchmarks.corpus import prepare_tokenized
+from benchmarks.marian import VERSION, Marian
+from nmt.settings.model import Model
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("multi30k", type=Path, help="the folder that holds task1/tok")
+    parser = options.on_multi30k(__doc__, with_marian=True)
     parser.add_argument("--seconds", type=float, default=30, help="of each timing")
     parser.add_argument("--rounds", type=int, default=3, help="in which the two take turns")
-    parser.add_argument("--cache", type=Path, default=Path(".venv"), help="where Marian is kept")
     given = parser.parse_args()
 
     print(machine.describe())
-    python = marian.install(given.cache)
+    marian, model = Marian(given.cache), Model(preset="tiny", dropout=0.3)
     with tempfile.TemporaryDirectory() as scratch:
-        data, speeds, memories = prepare(given.multi30k, Path(scratch)), [], []
+        data, speeds, memories = prepare_tokenized(given.multi30k, Path(scratch)), [], []
         for _ in range(given.rounds):
-            ours = training.time_training(data, "tiny", given.seconds)
-            theirs = marian.time_training(python, data, given.seconds)
-            for name, found in {"nmt": ours, f"Marian {marian.VERSION}": theirs}.items():
+            ours = training.time_training(data, model, training.ON_CPU, given.seconds)
+            theirs = marian.time_training(data, given.seconds)
+            for name, found in {"nmt": ours, f"Marian {VERSION}": theirs}.items():
                 speed, memory = found.tokens_per_second, found.peak_megabytes
                 print(f"{name:15}{speed:7,.0f} tokens/s{memory:7,.0f} MB")
             speeds.append(ours.tokens_per_second / theirs.tokens_per_second)

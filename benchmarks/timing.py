@@ -23,16 +23,15 @@ def measure(
     """Follow the count of target tokens for `seconds` after warm-up, then kill the trainer."""
     root = psutil.Process(trainer.pid)
     reports: list[tuple[float, int]] = [(0.0, 0)]
-    peak = 0
     try:
         while len(reports) < 4 or reports[-1][0] - reports[2][0] < seconds:
             if trainer.poll() is not None:
                 raise SystemExit(f"{trainer.args!r} ended early.")
             if (count := tokens()) > reports[-1][1]:
                 reports.append((time.monotonic(), count))
-                family = [root, *root.children(recursive=True)]
-                peak = max(peak, sum(map(_peak_bytes, family)))
             time.sleep(0.05)
+        # Once, at the end: walking their pages would hold the trainer up.
+        peak = sum(map(_peak_bytes, [root, *root.children(recursive=True)]))
     finally:
         with suppress(psutil.NoSuchProcess):
             for process in [*root.children(recursive=True), root]:

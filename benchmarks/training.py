@@ -17,16 +17,18 @@ from nmt.text.pipeline import TextPipeline
 from nmt.tracking.journal import Journal
 from nmt.training.spec import CorpusSpec, TrainingSpec
 
+ON_CPU = Training(batch_tokens=4096, device="cpu", log_every=1)
 
-def time_training(data: Prepared, preset: Preset, seconds: float) -> Measurement:
+
+def time_training(data: Prepared, model: Model, training: Training, seconds: float) -> Measurement:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         spec = TrainingSpec(
             corpora=[CorpusSpec(binarized=data.binarized)],
             dev=data.dev,
             text=data.text,
-            model=Model(preset=preset, dropout=0.3),
-            training=Training(batch_tokens=4096, device="cpu", log_every=1),
+            model=model,
+            training=training,
             validation=Validation(every=10**6),
             output=folder,
             state=folder / "state",
@@ -35,10 +37,16 @@ def time_training(data: Prepared, preset: Preset, seconds: float) -> Measurement
         (folder / "spec.json").write_text(spec.model_dump_json())
         command = [sys.executable, "-m", "nmt.training.node", f"{folder}/spec.json", str(CORES)]
         trainer = subprocess.Popen(command, stderr=subprocess.DEVNULL)
+        journal, offset, count = Journal(spec.journal), 0, 0
 
         def tokens() -> int:
-            records = (r for r in Journal(spec.journal).read() if r["kind"] == "metrics")
-            return max((r["values"].get("train/tokens", 0) for r in records), default=0)
+            nonlocal offset, count
+            records, offset = journal.read_from(offset)
+            for record in records:
+                if record["kind"] == "failure":
+                    raise SystemExit(record["text"])
+                count = record.get("values", {}).get("train/tokens", count)
+            return count
 
         return measure(trainer, tokens, seconds)
 

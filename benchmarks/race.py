@@ -1,0 +1,71 @@
+"""nmt and Marian, each trained from raw Multi30k with the recipe that is fastest to 35 BLEU."""
+
+import shutil
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import yaml
+
+from benchmarks.corpus import prepare_raw
+from benchmarks.machine import CORES
+from benchmarks.marian import Marian
+from nmt.plan.plan import Plan
+from nmt.plan.store import Store
+from nmt.training.outcome import Trained
+
+NMT_RECIPE = {
+    "subwords": {"size": 8000},
+    "model": {"preset": "tiny"},
+    "training": {"epochs": 4},
+}
+# Pre-norm, with the moving average of weights in place of the linear annealing that Marian lacks.
+MARIAN_RECIPE = """--transformer-preprocess n --transformer-postprocess da
+    --transformer-postprocess-top n --transformer-dropout 0.1 --mini-batch-words 2048
+    --learn-rate 0.003 --lr-warmup 300 --lr-decay-inv-sqrt 600 --optimizer-params 0.9 0.98 1e-9
+    --exponential-smoothing 0.001 --save-freq 110 --disp-freq 110"""
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    seconds: float
+    """From raw text until it was on the disk."""
+    path: Path
+
+
+def train_nmt(multi30k: Path, folder: Path) -> list[Checkpoint]:
+    """The whole DAG, as a user runs it. Each checkpoint becomes a model folder."""
+    files = {
+        name: {"source": f"{name}.en.gz", "target": f"{name}.de.gz"} for name in ("train", "val")
+    }
+    data = {"root": str(multi30k / "task1/raw"), "train": files["train"], "dev": files["val"]}
+    config = {"languages": {"source": "en", "target": "de"}, "data": data} | NMT_RECIPE
+    folder.mkdir(parents=True)
+    (folder / "config.yaml").write_text(yaml.safe_dump(config))
+    began = time.time()
+    with (folder / "log").open("wb") as log:
+        command = [sys.executable, "-m", "nmt", "run", "config.yaml", f"--cores={CORES}"]
+        subprocess.run(command, cwd=folder, stdout=log, stderr=log, check=True)
+
+    store = Store(folder / "results")
+    trained = Trained.load(store.result("train", Plan.load(store).runs[0].train))
+    checkpoints = []
+    for step in sorted(trained.last):
+        model = shutil.copytree(store.model("baseline"), folder / f"step{step}")
+        shutil.copyfile(trained.weights(step), model / "model.safetensors")
+        checkpoints.append(Checkpoint(trained.weights(step).stat().st_mtime - began, model))
+    return checkpoints
+
+
+def train_marian(
+    marian: Marian, multi30k: Path, folder: Path, epochs: int, recipe: str = MARIAN_RECIPE
+) -> list[Checkpoint]:
+    """Its text is prepared by nmt's stages, without the DAG, and it spends no time validating."""
+    began = time.time()
+    data = prepare_raw(multi30k, folder)
+    if marian.train(data, folder, f"{recipe} --after {epochs}e").wait():
+        raise SystemExit(f"Marian failed. See {folder / 'train.log'}.")
+    found = (Checkpoint(path.stat().st_mtime - began, path) for path in folder.glob("model.iter*"))
+    return sorted(found, key=lambda checkpoint: checkpoint.seconds)
