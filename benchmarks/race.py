@@ -1,19 +1,14 @@
 """nmt and Marian, each trained from raw Multi30k with the recipe that is fastest to 35 BLEU."""
 
 import shutil
-import subprocess
-import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
-import yaml
-
+from benchmarks import experiment
 from benchmarks.corpus import prepare_raw
-from benchmarks.machine import CORES
 from benchmarks.marian import Marian
 from nmt.plan.plan import Plan
-from nmt.plan.store import Store
 from nmt.training.outcome import Trained
 
 NMT_RECIPE = {
@@ -37,19 +32,8 @@ class Checkpoint:
 
 def train_nmt(multi30k: Path, folder: Path) -> list[Checkpoint]:
     """The whole DAG, as a user runs it. Each checkpoint becomes a model folder."""
-    files = {
-        name: {"source": f"{name}.en.gz", "target": f"{name}.de.gz"} for name in ("train", "val")
-    }
-    data = {"root": str(multi30k / "task1/raw"), "train": files["train"], "dev": files["val"]}
-    config = {"languages": {"source": "en", "target": "de"}, "data": data} | NMT_RECIPE
-    folder.mkdir(parents=True)
-    (folder / "config.yaml").write_text(yaml.safe_dump(config))
     began = time.time()
-    with (folder / "log").open("wb") as log:
-        command = [sys.executable, "-m", "nmt", "run", "config.yaml", f"--cores={CORES}"]
-        subprocess.run(command, cwd=folder, stdout=log, stderr=log, check=True)
-
-    store = Store(folder / "results")
+    store = experiment.run(experiment.on_raw_multi30k(multi30k, **NMT_RECIPE), folder)
     trained = Trained.load(store.result("train", Plan.load(store).runs[0].train))
     checkpoints = []
     for step in sorted(trained.last):

@@ -24,7 +24,7 @@ def time_training(data: Prepared, model: Model, training: Training, seconds: flo
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         spec = TrainingSpec(
-            corpora=[CorpusSpec(binarized=data.binarized)],
+            corpora=[CorpusSpec(binarized=[data.binarized])],
             dev=data.dev,
             text=data.text,
             model=model,

@@ -6,10 +6,16 @@ dependencies:
   - pip
   - pip:
       - filelock>=3.16
-      - langcodes>=3.4,<4
+      - langcodes[data]>=3.4,<4
+      - lxml>=6.1
       - numpy>=1.26
+      - openpyxl>=3.1
+      - polib>=1.2
+      - pyarrow>=16
+      - pycld2>=0.42
       - pydantic>=2.10,<3
       - pyyaml>=6
+      - regex>=2024.4
       - rich>=13
       - sacrebleu>=2.5,<3
       - sacremoses>=0.1.1,<0.3

@@ -1,8 +1,10 @@
 """Failures that are shown as a message, without a traceback."""
 
 import sys
-from collections.abc import Iterator
+import textwrap
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 
 
 class UserError(Exception):
@@ -16,3 +18,11 @@ def exit_on_user_error() -> Iterator[None]:
     except UserError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(1)
+
+
+def listing(names: Iterable[str], most: int = 12) -> str:
+    """For a message: the first few, on one line."""
+    shown = [
+        textwrap.shorten(name, 60, placeholder="…") or "(empty)" for name in islice(names, most + 1)
+    ]
+    return ", ".join(shown[:most]) + (", …" if len(shown) > most else "") or "nothing"

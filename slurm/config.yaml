@@ -27,6 +27,7 @@ set-resources:
   tokenize: &data
     mem_mb: 8000
     runtime: 120
+  clean: *data
   subwords: *data
   binarize: *data
   synthesize: *data
@@ -37,6 +38,7 @@ set-threads:
   backtranslate: 2
   select: 2
   translate: 2
+  clean: 4
   tokenize: 4
   binarize: 4
   synthesize: 4

@@ -2,7 +2,7 @@
 
 import torch
 
-from nmt.corpus.readers import AlignedText
+from nmt.corpus.lines import read_lines
 from nmt.corpus.stored import StoredCorpus
 from nmt.models.transformer import Transformer, TransformerShape
 from nmt.plan.store import Store
@@ -38,7 +38,9 @@ def recorded(journal, kind="metrics"):
 
 
 def notices(journal):
-    return "\n".join(r["text"] for r in journal.read() if r["kind"] in ("notice", "failure"))
+    return "\n".join(
+        r["text"] for r in journal.read() if r["kind"] in ("notice", "alarm", "failure")
+    )
 
 
 def random_network(vocabulary_size=12, seed=0, **shape):
@@ -55,7 +57,10 @@ class Prepared:
     def __init__(self, folder):
         self.folder = folder
         self.train, self.dev = (
-            store_rows(folder / name, AlignedText([folder / f"{name}.en", folder / f"{name}.de"]))
+            store_rows(
+                folder / name,
+                zip(*(read_lines(folder / f"{name}.{c}") for c in ("en", "de")), strict=True),
+            )
             for name in ("train", "dev")
         )
         self.tokenized, self.text, self.binarized = (folder / n for n in ("tok", "text", "ids"))
@@ -68,7 +73,7 @@ class Prepared:
         """Runs with the same folder and another name are of one lineage."""
         (folder / run).mkdir(parents=True, exist_ok=True)
         return TrainingSpec(
-            corpora=[{"binarized": self.binarized}],
+            corpora=[{"binarized": [self.binarized]}],
             dev=self.dev,
             text=self.text,
             output=folder / run,

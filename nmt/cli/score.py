@@ -6,11 +6,11 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from nmt.errors import UserError
+from nmt.cli import reading
 
 
 def score(
-    hypotheses: Annotated[Path, Argument(help="The translations, one on each line.")],
+    hypotheses: Annotated[Path, Argument(help="The translations, in any format.")],
     reference: Annotated[list[Path], Option(help="Repeat it for several references.")],
     language: Annotated[str, Option(help="Their language, which picks BLEU's tokeniser.")],
     tokenizer: Annotated[
@@ -19,17 +19,33 @@ def score(
     ] = None,
     lowercase: Annotated[bool, Option("--lowercase", help="Ignore case.")] = False,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+    format: reading.Format = None,
+    encoding: reading.Encoding = None,
+    source_column: reading.SourceColumn = None,
+    target_column: reading.TargetColumn = None,
+    sheet: reading.Sheet = None,
+    delimiter: reading.Delimiter = None,
+    quoted: reading.Quoted = None,
 ) -> None:
-    """Score translations with sacreBLEU's BLEU and chrF."""
-    from nmt.corpus.readers import AlignedText
+    """Score translations with sacreBLEU's BLEU and chrF. Reading options are the references'."""
+    from nmt.corpus.opening import Source
+    from nmt.corpus.outputs import read_outputs
     from nmt.scoring.metrics import Scorer
     from nmt.settings.decoding import Scoring
 
-    columns = list(zip(*AlignedText([hypotheses, *reference]), strict=True))
-    if not columns:
-        raise UserError(f"{hypotheses} and its references are empty.")
+    how = reading.settings(
+        source_column,
+        target_column,
+        format=format,
+        encoding=encoding,
+        sheet=sheet,
+        delimiter=delimiter,
+        quoted=quoted,
+    )
+    files = [*map(Source.at, reference)]
+    lines, references = read_outputs(Source.at(hypotheses), files, language, how)
     settings = Scoring(tokenizer=tokenizer, lowercase=lowercase)
-    scores = Scorer(columns[1:], language, settings)(columns[0])
+    scores = Scorer(references, language, settings)(lines)
     if as_json:
         signatures = {"signatures": {s.metric: s.signature for s in scores}}
         print(json.dumps({s.metric: s.score for s in scores} | signatures))

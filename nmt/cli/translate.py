@@ -40,13 +40,16 @@ def translate(
     tune_process(threads)
     given = {name: value for name, value in options.items() if value is not None}
     translator = Translator(model, device=device, seed=seed, **given)
-    first = 1
+    first, repairs = 1, 0
     for block in read_blocks(cast(BufferedIOBase, sys.stdin.buffer), "standard input"):
         for number, found in enumerate(
             translator.nbest(block, nbest or 1, first_line=first), first
         ):
             for translation in found:
+                repairs += translation.repairs
                 columns = f"{number}\t{translation.score:.4f}\t" if nbest else ""
                 sys.stdout.buffer.write(f"{columns}{translation.text}\n".encode())
         sys.stdout.buffer.flush()
         first += len(block)
+    if repairs:
+        print(f"Inline codes needed {repairs:,} repairs.", file=sys.stderr)

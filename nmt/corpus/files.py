@@ -2,7 +2,9 @@
 
 import hashlib
 from pathlib import Path
+from typing import Any
 
+from nmt.corpus.opening import Source
 from nmt.errors import UserError
 from nmt.settings.section import Section
 
@@ -19,6 +21,15 @@ class InputFile(Section):
     origin: str
     """The path or URL by which the user knows it."""
     sha256: str
+    member: str | None = None
+
+    @property
+    def source(self) -> Source:
+        return Source(self.path, self.origin, self.member)
+
+    def effective(self) -> dict[str, Any]:
+        # Of the name, only the format that it implies bears on what is read.
+        return super().effective() | {"format": self.source.implied_format}
 
     def verify(self) -> None:
         """Refuse to store new content under the key of the old."""

@@ -5,8 +5,7 @@ from itertools import chain, compress
 
 import numpy as np
 
-from nmt.corpus.readers import Row
-from nmt.corpus.stored import StoredCorpus
+from nmt.corpus.stored import Row, StoredCorpus
 
 
 def sample_rows(corpora: Sequence[StoredCorpus], size: int, seed: int) -> Iterator[Row]:

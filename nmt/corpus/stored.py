@@ -2,16 +2,20 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
+from itertools import islice
 from pathlib import Path
 
-from nmt.corpus.readers import Row
 from nmt.storage import read_json, write_json
 
 FORMAT = 1
+WEIGHT = "weight"
+
+Row = tuple[str, ...]
+"""The same sentence in each column: a source and its translations, or one monolingual line."""
 
 
 class StoredCorpus:
-    """Each column belongs to a side, `source` or `target`. References are further targets."""
+    """Each column is a `source`, a `target` or a `weight`. References are further targets."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -27,10 +31,11 @@ class StoredCorpus:
                 stack.enter_context(_path(folder, sides, i).open("w", encoding="utf-8"))
                 for i in range(len(sides))
             ]
-            for row in rows:
-                count += 1
-                for file, line in zip(files, row, strict=True):
-                    file.write(f"{line}\n")
+            rest = iter(rows)
+            while block := list(islice(rest, 1000)):
+                count += len(block)
+                for file, lines in zip(files, zip(*block, strict=True), strict=True):
+                    file.write("\n".join(lines) + "\n")
         write_json(folder / "corpus.json", {"sides": list(sides), "rows": count}, FORMAT)
         return cls(folder)
 
@@ -40,9 +45,14 @@ class StoredCorpus:
     def __iter__(self) -> Iterator[Row]:
         return zip(*map(self.column, range(len(self.sides))), strict=True)
 
-    def column(self, index: int) -> Iterator[str]:
+    def shard(self, index: int, count: int) -> Iterator[Row]:
+        """One of `count` stretches of nearly equal length."""
+        start, stop = (self._rows * i // count for i in (index, index + 1))
+        return zip(*(self.column(i, start, stop) for i in range(len(self.sides))), strict=True)
+
+    def column(self, index: int, start: int = 0, stop: int | None = None) -> Iterator[str]:
         with _path(self._folder, self.sides, index).open(encoding="utf-8", newline="\n") as file:
-            for line in file:
+            for line in islice(file, start, stop):
                 yield line[:-1]
 
     def sources(self, reverse: bool) -> list[str]:

@@ -2,20 +2,36 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from numpy.typing import ArrayLike
+from numpy.typing import NDArray
 from torch import Tensor
 
 from nmt.text.vocabulary import BOS, EOS, PAD
 
+_PASS_COST = 0.15  # of a full batch: a second pass must save this much padding
 
-def pad(sentences: Sequence[ArrayLike]) -> Tensor:
+Ids = Sequence[int] | NDArray[Any]
+
+
+class Example(NamedTuple):
+    source: Ids  # without EOS
+    target: Ids
+    weight: float = 1.0
+
+    @property
+    def length(self) -> int:
+        """Of its longer side, with EOS."""
+        return max(len(self.source), len(self.target)) + 1
+
+
+def pad(sentences: Sequence[Ids]) -> Tensor:
     """End each sentence with EOS, and pad them to [sentences, longest + 1]."""
-    arrays = [np.asarray(sentence) for sentence in sentences]
-    padded = np.full((len(arrays), max(map(len, arrays)) + 1), PAD, dtype=np.int64)
-    for row, ids in zip(padded, arrays, strict=True):
+    padded = np.full((len(sentences), max(map(len, sentences)) + 1), PAD, dtype=np.int64)
+    for row, ids in zip(padded, sentences, strict=True):
         row[: len(ids)] = ids
         row[len(ids)] = EOS
     return torch.from_numpy(padded)
@@ -26,6 +42,11 @@ class Batch:
     source: Tensor  # [B, S]
     target: Tensor  # [B, T]
     weights: Tensor  # [B]
+
+    @classmethod
+    def of(cls, examples: Sequence[Example]) -> "Batch":
+        sources, targets, weights = zip(*examples, strict=True)
+        return cls(pad(sources), pad(targets), torch.tensor(weights, dtype=torch.float32))
 
     def __len__(self) -> int:
         return len(self.source)
@@ -41,6 +62,32 @@ class Batch:
             return self
         tensors = (self.source, self.target, self.weights)
         return Batch(*(tensor.pin_memory().to(device, non_blocking=True) for tensor in tensors))
+
+
+def batches(examples: Sequence[Example], max_tokens: int) -> Iterator[Batch]:
+    """Batches of examples of like length, with at most `max_tokens` padded tokens a side."""
+    examples = sorted(examples, key=lambda example: example.length)
+    lengths = [example.length for example in examples]
+    for run in _cut(lengths, max_tokens):
+        yield Batch.of(examples[run])
+
+
+def _cut(lengths: list[int], max_tokens: int) -> list[slice]:
+    if not lengths:
+        return []
+    # A few long ones, as augmentation makes them, are better off in a pass of their own.
+    savings = [count * (lengths[-1] - length) for count, length in enumerate(lengths, 1)]
+    if max(savings) > _PASS_COST * max_tokens:
+        short = savings.index(max(savings)) + 1
+        rest = _cut(lengths[short:], max_tokens)
+        return _cut(lengths[:short], max_tokens) + [
+            slice(short + r.start, short + r.stop) for r in rest
+        ]
+    count = -(-len(lengths) // max(1, max_tokens // lengths[-1]))
+    ends = [
+        len(lengths) * i // count for i in range(count + 1)
+    ]  # even, since a small one wastes a pass
+    return [slice(*pair) for pair in pairwise(ends)]
 
 
 def cut_by_padded_size(lengths: Sequence[int], max_tokens: int) -> Iterator[slice]:

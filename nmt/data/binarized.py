@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -41,16 +42,29 @@ def write_binarized(
     dtype = "<u2" if vocabulary_size <= 1 << 16 else "<u4"
     offsets = array("q", [0]), array("q", [0])
     with (folder / "source.ids").open("wb") as source, (folder / "target.ids").open("wb") as target:
-        for pair in pairs:
-            for ids, file, ends in zip(pair, (source, target), offsets, strict=True):
-                file.write(np.array(ids, dtype).tobytes())
-                ends.append(ends[-1] + len(ids))
+        rest = iter(pairs)
+        while block := list(islice(rest, 1000)):
+            for sentences, file, ends in zip(
+                zip(*block, strict=True), (source, target), offsets, strict=True
+            ):
+                file.write(np.fromiter(chain.from_iterable(sentences), dtype).tobytes())
+                ends.extend(accumulate(map(len, sentences), initial=ends.pop()))
     counts = {"pairs": len(offsets[0]) - 1}
     for side, ends in zip(SIDES, offsets, strict=True):
         np.save(folder / f"{side}.offsets.npy", ends)
         counts[f"{side}_tokens"] = ends[-1]
     write_json(folder / "binarized.json", {"dtype": dtype, **counts}, FORMAT)
     return counts
+
+
+def write_weights(folder: Path, weights: Iterable[float]) -> None:
+    np.save(folder / "weights.npy", np.fromiter(weights, "<f4"))
+
+
+def read_weights(folder: Path) -> NDArray[np.float32] | None:
+    """One for each pair, if the corpus has them."""
+    path = folder / "weights.npy"
+    return np.load(path, mmap_mode="r") if path.exists() else None
 
 
 def read_binarized(folder: Path) -> tuple[Sentences, Sentences]:

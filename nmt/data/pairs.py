@@ -1,13 +1,12 @@
 """Several binarized corpora as one numbered set of pairs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
-from nmt.data.batch import Batch, cut_by_padded_size, pad
+from nmt.data.batch import Example
 from nmt.data.binarized import Sentences
 
 Indices = NDArray[np.integer]
@@ -22,6 +21,13 @@ class Corpus:
     """Times that each pair is seen in an epoch."""
     tag: int | None = None
     """A symbol that starts each source."""
+    weights: NDArray[np.float32] | None = None
+    """Of each pair, on top of the corpus's."""
+
+    def example(self, row: int) -> Example:
+        source = self.source[row] if self.tag is None else np.append(self.tag, self.source[row])
+        weight = self.weight * (1.0 if self.weights is None else float(self.weights[row]))
+        return Example(source, self.target[row], weight)
 
 
 class Pairs:
@@ -54,24 +60,7 @@ class Pairs:
         # Up for one length and down for the next, so that a batch can straddle the two.
         return indices[np.lexsort((np.where(longer % 2, target - source, source - target), longer))]
 
-    def batches(self, indices: Indices, max_tokens: int) -> Iterator[Batch]:
-        """These pairs in order, in batches of at most `max_tokens` padded tokens a side."""
-        lengths = np.maximum(self.source_lengths[indices], self.target_lengths[indices]).tolist()
-        runs = list(cut_by_padded_size(lengths, max_tokens))
-        if len(runs) > 1:  # spread evenly if they fit, as a small remainder wastes a pass
-            rows = -(-len(lengths) // len(runs))
-            if rows * max(lengths) <= max_tokens:
-                runs = [slice(start, start + rows) for start in range(0, len(lengths), rows)]
-        for run in runs:
-            yield self._collate(indices[run])
-
-    def _collate(self, indices: Indices) -> Batch:
+    def examples(self, indices: Indices) -> list[Example]:
         owners = np.searchsorted(self._starts, indices, side="right") - 1
-        sources, targets, weights = [], [], []
-        for owner, row in zip(owners, indices - self._starts[owners], strict=True):
-            corpus = self._corpora[owner]
-            source = corpus.source[row]
-            sources.append(source if corpus.tag is None else np.append(corpus.tag, source))
-            targets.append(corpus.target[row])
-            weights.append(corpus.weight)
-        return Batch(pad(sources), pad(targets), torch.tensor(weights))
+        rows = indices - self._starts[owners]
+        return [self._corpora[owner].example(row) for owner, row in zip(owners, rows, strict=True)]

@@ -1,15 +1,18 @@
 """The endless, seeded order in which training sees its data."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
+from random import Random
 from typing import Any, Protocol
 
 import numpy as np
 
-from nmt.data.batch import Batch
+from nmt.data.batch import Batch, Example, batches
 from nmt.data.pairs import Indices, Pairs
 
 WINDOW = 1 << 18  # pairs that are sorted by length together
+
+Transform = Callable[[Example, Random], Example]
 
 
 class Stream(Protocol):
@@ -24,7 +27,7 @@ class Stream(Protocol):
 
     @property
     def tokens(self) -> int:
-        """Target tokens in this update, over all workers."""
+        """Target tokens in this update, over all workers, as they are before any transform."""
 
     def batches(self, rank: int, workers: int, max_tokens: int) -> Iterator[Batch]:
         """One worker's share of this update, which may be nothing."""
@@ -39,9 +42,16 @@ class Stream(Protocol):
 class ShuffledStream:
     """Shuffles the pairs, sorts each window by length, cuts it into updates and shuffles those."""
 
-    def __init__(self, pairs: Pairs, members: Indices, batch_tokens: int, seed: int) -> None:
+    def __init__(
+        self,
+        pairs: Pairs,
+        members: Indices,
+        batch_tokens: int,
+        seed: int,
+        transform: Transform | None = None,
+    ) -> None:
         """`members` lists the pairs of an epoch; one that is listed twice is seen twice."""
-        self._pairs, self._members = pairs, members
+        self._pairs, self._members, self._transform = pairs, members, transform
         self._batch_tokens, self._seed = batch_tokens, seed
         self._epoch = self._window = self._update = self._seen = 0
         self._windows = lru_cache(1)(self._shuffle_epoch)
@@ -56,7 +66,13 @@ class ShuffledStream:
         return int(self._pairs.target_lengths[self._current].sum())
 
     def batches(self, rank: int, workers: int, max_tokens: int) -> Iterator[Batch]:
-        return self._pairs.batches(self._current[rank::workers], max_tokens)
+        examples = self._pairs.examples(self._current[rank::workers])
+        if transform := self._transform:
+            # Seeded by its place in the whole stream, whichever worker it falls to.
+            places = range(self._seen + rank, self._seen + len(self._current), workers)
+            seeded = (Random(self._seed << 64 | place) for place in places)
+            examples = [*map(transform, examples, seeded)]
+        return batches(examples, max_tokens)
 
     def advance(self) -> None:
         self._seen += len(self._current)

@@ -16,6 +16,7 @@ from nmt.hardware import choose_device
 from nmt.models.folder import TranslationModel
 from nmt.settings.decoding import Decoding, options_unused_by
 from nmt.settings.problems import explain
+from nmt.text.placeholders import Codes
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +29,8 @@ class Translation:
     score: float
     """The log-probability, after the length penalty."""
     log_probability: float
+    repairs: int = 0
+    """Inline codes that the model lost, repeated or misplaced, and that were put right."""
 
 
 class Translator:
@@ -48,7 +51,7 @@ class Translator:
             model = TranslationModel.load(Path(model), choose_device(device))
         self._text = model.text
         self._settings = _override(model.decoding, decoding)
-        banned = model.text.target.vocabulary.never_output
+        banned = model.text.target.never_output
         self._search = Search(model.network, banned, self._settings, seed)
 
     def translate(self, sentences: Iterable[str], *, first_line: int = 1) -> list[str]:
@@ -64,21 +67,23 @@ class Translator:
         """
         if isinstance(sentences, str):
             raise TypeError("Pass a list of sentences, not one string.")
-        sources = {i: self._encode(line, i) for i, line in enumerate(sentences, first_line)}
+        lines = {i: " ".join(line.split()) for i, line in enumerate(sentences, first_line)}
+        codes = {i: Codes(line) for i, line in lines.items() if self._text.source.placeholders}
+        sources = {i: self._encode(codes[i].masked if codes else lines[i], i) for i in lines}
         found = self._search({i: source for i, source in sources.items() if source}, n)
-        penalty, decode = self._settings.length_penalty, self._text.target.decode
         blank = [Hypothesis([], 0.0)] * n
-        return [
-            [Translation(decode(h.ids), h.score(penalty), h.log_probability) for h in hypotheses]
-            for hypotheses in (found.get(i, blank) for i in sources)
-        ]
+        return [[self._finish(h, codes.get(i)) for h in found.get(i, blank)] for i in lines]
+
+    def _finish(self, hypothesis: Hypothesis, codes: Codes | None) -> Translation:
+        text = self._text.target.decode(hypothesis.ids)
+        text, repairs = codes.restore(text) if codes else (text, 0)
+        score = hypothesis.score(self._settings.length_penalty)
+        return Translation(text, score, hypothesis.log_probability, repairs)
 
     def _encode(self, line: str, number: int) -> list[int]:
         limit = self._settings.max_source_length
         # More characters than this are sure to be more subwords than the limit.
-        ids = self._text.source.encode(
-            " ".join(line.split())[: (limit + 2) * _MAX_SUBWORD_CHARACTERS]
-        )
+        ids = self._text.source.encode(line[: (limit + 2) * _MAX_SUBWORD_CHARACTERS])
         if len(ids) > limit:
             log.warning("Line %d was cut to %d subwords. Split it into sentences.", number, limit)
         return ids[:limit]

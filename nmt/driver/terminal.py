@@ -25,6 +25,7 @@ class Terminal:
         self._offsets = {key: p.stat().st_size if p.exists() else 0 for key, p in paths.items()}
         self._next_progress: dict[str, float] = {}
         self._failures: dict[str, str] = {}
+        self._alarms: list[str] = []
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._follow, daemon=True)
         self._thread.start()
@@ -40,6 +41,8 @@ class Terminal:
         self._console.print(summary(rows), soft_wrap=False)
         for note in overlap_notes(rows):
             self._console.print(f"Warning: {note}", style="yellow")
+        for alarm in self._alarms:
+            self._console.print(alarm, style="bold red")
         self._console.print(f"Scores: {store.scores}")
         for system in dict.fromkeys(run.system for run in self._dag.plan.runs):
             self._console.print(f"Model:  {store.model(system)}")
@@ -69,6 +72,9 @@ class Terminal:
                         self._failures.setdefault(key, record["text"])
                     case "notice":
                         self._say(job, record["text"])
+                    case "alarm":
+                        self._alarms.append(f"{job.stage} {job.name}: {record['text']}")
+                        self._console.print(self._alarms[-1], style="bold red")
                     case "progress" if time.monotonic() > self._next_progress.get(key, 0):
                         self._next_progress[key] = time.monotonic() + _PROGRESS_SECONDS
                         self._say(job, record["text"])

@@ -14,10 +14,11 @@ from nmt.settings.section import Section
 # stage and all that follows it, for every user.
 STAGE_VERSIONS = {
     "download": 1,
-    "read": 1,
-    "clean": 1,
-    "tokenize": 1,
-    "subwords": 1,
+    "read": 2,
+    "split": 1,
+    "clean": 2,
+    "tokenize": 2,
+    "subwords": 2,
     "binarize": 1,
     "backtranslate": 1,
     "synthesize": 1,

@@ -1,4 +1,4 @@
-"""From an experiment to its plan. Apart from `digest`, nothing here looks at the disk."""
+"""From an experiment to its plan. Of users' files it takes only names, sizes and hashes."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -18,6 +18,7 @@ from nmt.settings.training import LIMITS
 
 # A model that other jobs build on is selected greedily, so that `decoding` retrains nothing.
 GREEDY = Decoding(method="greedy")
+_TAGGED = 100  # checksums of a glob's files: an MLflow tag holds 8,000 characters
 
 
 def plan_experiment(experiment: Experiment, digest: Callable[[Path], str]) -> Plan:
@@ -77,7 +78,7 @@ class SystemPlanner:
         select = self.select(train, system.decoding)
         translations, scores = {}, {}
         for name, test_set in self.data.evaluation_sets.items():
-            has_target = bool(system.data.evaluation_sets[name].target)
+            has_target = self.data.has_references(name)
             if self.reverse and not has_target:
                 continue
             translations[name] = select if name == DEV else self._translate(name, select)
@@ -93,9 +94,8 @@ class SystemPlanner:
             params=params,
             config=self.experiment.standalone(system_name, self.seed),
             checksums={
-                ".".join(place): " ".join(map(self.data.checksum, files))
+                ".".join(place): " ".join(self.data.checksum(f.file) for f in files[:_TAGGED])
                 for place, files in system.data.files().items()
-                if files
             },
             subwords=self.data.subwords.key,
             train=train.key,
@@ -118,13 +118,14 @@ class SystemPlanner:
         corpora.sort(key=key_of)
         if method.monolingual:
             corpora.append(
-                {"binarized": self._synthesize(), "synthetic": True, "tagged": method.tag}
+                {"binarized": [self._synthesize()], "synthetic": True, "tagged": method.tag}
             )
         arguments: dict[str, Any] = {
             "corpora": corpora,
             "dev": self.data.evaluation_sets[DEV],
             "text": self.data.subwords,
             "reverse": self.reverse,
+            "augmentation": system.augmentation,
             "model": system.model,
             "training": system.training,
             "validation": system.validation,
@@ -221,7 +222,7 @@ class SystemPlanner:
 
     def _score(self, name: str, test_set: Job, translation: Job) -> Job:
         overlap = None
-        if name not in self.system.data.exclude:
+        if name not in self.system.data.excluded:
             seen = by_key([*self.data.parallel.values(), *self._monolingual()])
             overlap = self.jobs.add("overlap", name, test_set=test_set, corpora=seen)
         return self.jobs.add(

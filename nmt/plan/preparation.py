@@ -7,8 +7,12 @@ from pathlib import Path
 from nmt.corpus.files import InputFile
 from nmt.errors import UserError
 from nmt.plan.jobs import Job, Jobs, result_of
-from nmt.settings.data import Languages, is_url
+from nmt.settings.corpora import Corpus, Reading
+from nmt.settings.data import DEV, Languages
 from nmt.settings.experiment import System
+from nmt.settings.locations import Location, is_url
+
+_SHARD_BYTES = 500 << 20
 
 
 class Preparation:
@@ -25,26 +29,34 @@ class Preparation:
 
     @cached_property
     def evaluation_sets(self) -> dict[str, Job]:
-        return {
-            name: self._read(name, source=[files.source], target=files.target)
-            for name, files in self._data.evaluation_sets.items()
+        held_out = {name: self._split(name) for name in self._data.held_out}
+        return held_out | {
+            name: self._read(
+                name,
+                entry,
+                self._data.parts(entry),
+                "grouped" if entry.group else "items",
+                ("source", "target") if entry.has_references else ("source",),
+            )
+            for name, entry in self._data.evaluation_sets.items()
         }
+
+    def has_references(self, name: str) -> bool:
+        return name in self._data.held_out or self._data.evaluation_sets[name].has_references
 
     @cached_property
     def parallel(self) -> dict[str, Job]:
         """The cleaned training corpora."""
-        return {
-            name: self._clean(name, self._read(name, [corpus.source], [corpus.target]))
-            for name, corpus in self._data.train.items()
-        }
+        return {name: self._clean(name, self._raw(name)) for name in self._data.train}
 
     def monolingual(self, names: list[str], side: str) -> list[Job]:
         """The cleaned text of these corpora on one side, a job for each file."""
+        corpora = {name: self._data.monolingual[name] for name in names}
         return by_key(
             [
-                self._clean(name, self._read(name, **{"source": [], "target": [], side: [file]}))
-                for name in names
-                for file in getattr(self._data.monolingual[name], side)
+                self._clean(name, self._read(name, corpus, [[file]], "lines", (side,)))
+                for name, corpus in corpora.items()
+                for file in self._data.matches(getattr(corpus, side))
             ]
         )
 
@@ -53,14 +65,18 @@ class Preparation:
         return self._jobs.add(
             "subwords",
             f"{self._languages.source}-{self._languages.target}",
-            corpora=by_key([self._tokenize(name) for name in self.parallel]),
+            corpora=by_key([shard for name in self.parallel for shard in self._tokenize(name)]),
             languages=self._languages,
             tokenization=self._system.tokenization,
             subwords=self._system.subwords,
         )
 
-    def binarized(self, name: str) -> Job:
-        return self._jobs.add("binarize", name, corpus=self._tokenize(name), text=self.subwords)
+    def binarized(self, name: str) -> list[Job]:
+        """A job for each shard."""
+        return [
+            self._jobs.add("binarize", shard.name, corpus=shard, text=self.subwords)
+            for shard in self._tokenize(name)
+        ]
 
     def checksum(self, file: str) -> str:
         location, expected = self._data.locate(file), self._data.checksums.get(file)
@@ -74,33 +90,89 @@ class Preparation:
             )
         return found
 
-    def _read(self, name: str, source: list[str], target: list[str]) -> Job:
+    def _raw(self, name: str) -> Job:
+        corpus = self._data.train[name]
+        return self._read(name, corpus, self._data.parts(corpus), "pairs", ("source", "target"))
+
+    def _read(
+        self,
+        name: str,
+        entry: Reading,
+        parts: list[list[Location]],
+        shape: str,
+        sides: tuple[str, ...],
+    ) -> Job:
         downloads = []
 
-        def local(file: str) -> InputFile:
-            origin, sha256 = self._data.locate(file), self.checksum(file)
-            if not is_url(origin):
-                return InputFile(path=Path(origin), origin=origin, sha256=sha256)
-            download = self._jobs.add("download", name, unkeyed={"url": origin}, sha256=sha256)
-            downloads.append(download)
-            return InputFile(path=result_of(download) / "file", origin=origin, sha256=sha256)
+        def local(location: Location) -> InputFile:
+            origin, sha256 = self._data.locate(location.file), self.checksum(location.file)
+            path = Path(origin)
+            if is_url(origin):
+                downloads.append(
+                    self._jobs.add("download", name, unkeyed={"url": origin}, sha256=sha256)
+                )
+                path = result_of(downloads[-1]) / "file"
+            return InputFile(path=path, origin=origin, sha256=sha256, member=location.member)
 
-        sources, targets = [*map(local, source)], [*map(local, target)]
+        files = [[*map(local, part)] for part in parts]
+        weights = None
+        if isinstance(entry, Corpus) and entry.weights:
+            weights = local(Location.parse(entry.weights, Path(self._data.root)))
         # Only the content is in the key, so a URL and a copy on disk share their results.
-        return self._jobs.add("read", name, after=downloads, source=sources, targets=targets)
+        return self._jobs.add(
+            "read",
+            name,
+            after=downloads,
+            parts=files,
+            source=self._languages.source if "source" in sides else None,
+            target=self._languages.target if "target" in sides else None,
+            shape=shape,
+            how=entry.reading(),
+            keep_codes=self._system.tokenization.placeholders,
+            weights=weights,
+        )
+
+    def _split(self, part: str) -> Job:
+        split = self._data.split
+        return self._jobs.add(
+            "split",
+            part,
+            corpora=by_key([*map(self._raw, split.corpora or self._data.train)]),
+            part=part,
+            dev=split.dev,
+            test=None if part == DEV else split.test,
+            seed=split.seed,
+        )
 
     def _clean(self, name: str, corpus: Job) -> Job:
-        excluded = by_key([self.evaluation_sets[name] for name in self._data.exclude])
-        return self._jobs.add("clean", name, corpus=corpus, exclude=excluded)
-
-    def _tokenize(self, name: str) -> Job:
         return self._jobs.add(
-            "tokenize",
+            "clean",
             name,
-            corpus=self.parallel[name],
+            corpus=corpus,
+            exclude=by_key([self.evaluation_sets[name] for name in self._data.excluded]),
             languages=self._languages,
-            tokenization=self._system.tokenization,
+            cleaning=self._system.cleaning,
         )
+
+    def _tokenize(self, name: str) -> list[Job]:
+        shards = self._data.train[name].shards or self._auto_shards(self._data.train[name])
+        return [
+            self._jobs.add(
+                "tokenize",
+                f"{name}.shard{shard + 1}" if shards > 1 else name,
+                corpus=self.parallel[name],
+                languages=self._languages,
+                tokenization=self._system.tokenization,
+                shard=shard,
+                shards=shards,
+            )
+            for shard in range(shards)
+        ]
+
+    def _auto_shards(self, corpus: Corpus) -> int:
+        """A file's size follows from its content, so the keys still do. A URL's is unknown."""
+        files = {self._data.locate(f.file) for part in self._data.parts(corpus) for f in part}
+        return 1 + sum(Path(f).stat().st_size for f in files if Path(f).is_file()) // _SHARD_BYTES
 
 
 def by_key(jobs: list[Job]) -> list[Job]:

@@ -5,9 +5,11 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 from nmt.settings.backtranslation import Backtranslation
-from nmt.settings.data import Data, is_url
+from nmt.settings.corpora import Parallel
+from nmt.settings.data import Data
 from nmt.settings.document import Document, Place
 from nmt.settings.experiment import Experiment, System
+from nmt.settings.locations import is_url
 
 # A system's folder would collide with these in the output folder.
 RESERVED_NAMES = ("logs", "mlartifacts", "mlflow.db", "report.html", "scores.tsv")
@@ -15,7 +17,7 @@ RESERVED_NAMES = ("logs", "mlartifacts", "mlflow.db", "report.html", "scores.tsv
 
 def check_files(data: Data, document: Document, place: Place) -> None:
     for entry, files in data.files().items():
-        for file in files:
+        for file in (found.file for found in files):
             location = data.locate(file)
             if is_url(location):
                 if file in data.checksums:
@@ -28,10 +30,16 @@ def check_files(data: Data, document: Document, place: Place) -> None:
             else:
                 continue
             raise document.error((*place, *entry), problem)
+    for entry, corpus in data.entries().items():
+        try:
+            if isinstance(corpus, Parallel):
+                data.parts(corpus)
+        except ValueError as error:
+            raise document.error((*place, *entry), str(error)) from None
 
 
 def check_checksums(systems: list[System], document: Document) -> None:
-    used = {file for system in systems for files in system.data.files().values() for file in files}
+    used = {f.file for system in systems for files in system.data.files().values() for f in files}
     for system in systems:
         for file in system.data.checksums.keys() - used:
             raise document.error(("data", "checksums"), f"no corpus has the file {file!r}")

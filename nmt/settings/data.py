@@ -5,11 +5,13 @@ from pathlib import Path
 from typing import Annotated, Any, Self
 from urllib.parse import quote
 
-from pydantic import AfterValidator, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
-from nmt.settings.section import Name, OneOrMore, Positive, Section
+from nmt.settings.corpora import Corpus, EvaluationSet, File, Monolingual, Parallel
+from nmt.settings.locations import Location, expand, is_url, wildcard_parts
+from nmt.settings.section import Auto, Count, Name, OneOrMore, Section
 
-DEV = "dev"
+DEV, TEST = "dev", "test"
 
 
 def _check_sha256(digest: str) -> str:
@@ -18,12 +20,7 @@ def _check_sha256(digest: str) -> str:
     return digest.lower()
 
 
-File = Annotated[str, StringConstraints(min_length=1)]
 Sha256 = Annotated[str, AfterValidator(_check_sha256)]
-
-
-def is_url(location: str) -> bool:
-    return location.startswith(("http://", "https://"))
 
 
 class Languages(Section):
@@ -38,55 +35,35 @@ class Languages(Section):
         return Languages(source=self.target, target=self.source)
 
 
-class Corpus(Section):
-    """Two UTF-8 files with a sentence on each line, plain or compressed (gz, bz2, xz, zst)."""
+class Split(Section):
+    """Without `data.dev`, sets are held out of the training data, before it is cleaned. A source
+    goes with all its translations, as references, and never stays in training."""
 
-    source: File
-    """The source sentences."""
-    target: File
-    """Their translations, line by line."""
-    weight: Positive = 1.0
-    """Multiplies the loss of each pair."""
-
-
-class EvaluationSet(Section):
-    """Sentences to translate. They are never filtered."""
-
-    source: File
-    """The source sentences."""
-    target: OneOrMore[File] = Field(default_factory=list)
-    """One file of references, or a list. Dev needs one. A test set with none is translated and not
-    scored, and a system with swapped languages passes it over."""
-
-
-class Monolingual(Section):
-    """Text without translations, for back-translation."""
-
-    source: OneOrMore[File] = Field(default_factory=list)
-    """Files in the source language."""
-    target: OneOrMore[File] = Field(default_factory=list)
-    """Files in the target language."""
-
-    @model_validator(mode="after")
-    def _has_text(self) -> Self:
-        if not self.source and not self.target:
-            raise ValueError("needs files under `source` or `target`")
-        return self
+    dev: Auto[Count] = None
+    """Sources for dev. `auto` is one for every 20 pairs, up to 2,000."""
+    test: Auto[Annotated[int, Field(ge=0)]] = None
+    """Sources for a set called `test`. `auto` is as many, or none if `data.test` has a set."""
+    seed: Annotated[int, Field(ge=0)] = 1
+    """Another gives another split."""
+    corpora: Auto[OneOrMore[Name]] = None
+    """Those to take from. `auto` is the ones that all systems have."""
 
 
 class Data(Section):
-    """A file is a path or an http(s) URL."""
+    """A file is a path, a glob or an http(s) URL, plain or compressed (gz, bz2, xz, zst).
+    `wmt.tgz/dev/news.en` is a member of a tar or zip archive. [Your data](data.md) says more."""
 
     root: File = "."
     """Folder or URL at which relative files start. It starts at the configuration's folder."""
     checksums: dict[File, Sha256] = Field(default_factory=dict)
-    """SHA-256 of each file, under its name as written. A URL needs one."""
+    """SHA-256 of each file or archive, under its name as written. A URL needs one."""
     train: dict[Name, Corpus] = Field(min_length=1)
     """Parallel corpora by name."""
-    dev: EvaluationSet
+    dev: EvaluationSet | None = None
     """The set that selects the model."""
     test: dict[Name, EvaluationSet] = Field(default_factory=dict)
     """Test sets by name."""
+    split: Split = Split()
     exclude: OneOrMore[Name] = Field(default_factory=lambda: [DEV])
     """Sets whose sentences are removed from all training text. A match on either side removes a
     pair, whatever its case, punctuation and spacing. List `dev` too, to keep excluding it."""
@@ -96,46 +73,94 @@ class Data(Section):
     @model_validator(mode="before")
     @classmethod
     def _name_a_lone_corpus(cls, given: Any) -> Any:
-        """Read `test: {source: …}` as `test: {test: {source: …}}`."""
+        """Read `test: {source: …}` as `test: {test: {source: …}}`, and a bare file as `path`."""
         if not isinstance(given, dict):
             return given
-        named = dict(given)
-        for part in ("train", "test", "monolingual"):
-            entry = given.get(part)
-            if isinstance(entry, dict) and any(
-                isinstance(entry.get(side), str | list) for side in ("source", "target")
-            ):
-                if any(isinstance(value, dict) for value in entry.values()):
+        named = {k: _as_path(v) if k in ("train", DEV, TEST) else v for k, v in given.items()}
+        for part in ("train", TEST, "monolingual"):
+            if not isinstance(entry := named.get(part), dict):
+                continue
+            if any(isinstance(entry.get(key), str | list) for key in ("path", "source", "target")):
+                if any(isinstance(v, dict) for key, v in entry.items() if key != "columns"):
                     raise ValueError(f"`{part}` has named corpora, so this one needs a name too")
                 named[part] = {part: entry}
+            elif part != "monolingual":
+                named[part] = {name: _as_path(corpus) for name, corpus in entry.items()}
         return named
+
+    def unused(self) -> dict[str, str]:
+        return {"split": "beside `dev`"} if self.dev else {}
 
     @model_validator(mode="after")
     def _check_sets(self) -> Self:
-        if not self.dev.target:
+        if self.dev and not self.dev.has_references:
             raise ValueError("`dev` needs a `target`, since it selects the model")
-        if DEV in map(str.casefold, self.test):
-            raise ValueError("a test set cannot be called `dev`. Give it another name")
+        taken = {DEV, *self.held_out}
+        if clash := next((name for name in self.test if name.casefold() in taken), None):
+            raise ValueError(f"a test set cannot be called `{clash}`. Give it another name")
+        known = [*self.held_out, *self.evaluation_sets]
         for name in self.exclude:
-            if name not in self.evaluation_sets:
-                known = ", ".join(self.evaluation_sets)
-                raise ValueError(f"`exclude` names {name!r}, but the sets are: {known}")
+            if name not in known:
+                raise ValueError(f"`exclude` names {name!r}, but the sets are: {', '.join(known)}")
+        for name in self.split.corpora or ():
+            if name not in self.train:
+                raise ValueError(f"`split.corpora` names {name!r}, which `train` does not have")
         return self
 
     @property
     def evaluation_sets(self) -> dict[str, EvaluationSet]:
-        return {DEV: self.dev, **self.test}
+        """Those that the user gives."""
+        return ({DEV: self.dev} if self.dev else {}) | self.test
 
-    def files(self) -> dict[tuple[str, ...], list[str]]:
-        """The files of every side of every corpus, by their place in this section."""
-        entries: dict[tuple[str, ...], Corpus | EvaluationSet | Monolingual] = {(DEV,): self.dev}
-        for part in ("train", "test", "monolingual"):
+    @property
+    def held_out(self) -> list[str]:
+        """The sets that the split makes."""
+        with_test = not self.test if self.split.test is None else self.split.test > 0
+        return [] if self.dev else [DEV, TEST] if with_test else [DEV]
+
+    @property
+    def excluded(self) -> list[str]:
+        return sorted({*self.exclude, *self.held_out})
+
+    def entries(self) -> dict[tuple[str, ...], Parallel | Monolingual]:
+        """Every corpus and set, by its place in this section."""
+        entries: dict[tuple[str, ...], Parallel | Monolingual] = (
+            {(DEV,): self.dev} if self.dev else {}
+        )
+        for part in ("train", TEST, "monolingual"):
             entries |= {(part, name): entry for name, entry in getattr(self, part).items()}
+        return entries
+
+    def files(self) -> dict[tuple[str, ...], list[Location]]:
+        """The files of every corpus, by the place of the setting that names them."""
         return {
-            (*place, side): [files] if isinstance(files, str) else files
-            for place, entry in entries.items()
-            for side, files in (("source", entry.source), ("target", entry.target))
+            (*place, key): self.matches([written] if isinstance(written, str) else written)
+            for place, entry in self.entries().items()
+            for key in ("path", "source", "target", "weights")
+            if (written := getattr(entry, key, None))
         }
+
+    def matches(self, written: list[str]) -> list[Location]:
+        """Files as they are written, but with globs expanded."""
+        root = Path(self.root)
+        return [
+            Location(file, pattern.member)
+            for pattern in (Location.parse(text, root) for text in written)
+            for file in ([pattern.file] if is_url(self.root) else expand(pattern.file, root))
+        ]
+
+    def parts(self, corpus: Parallel) -> list[list[Location]]:
+        """The files that are read side by side, for each stretch of the corpus."""
+        sources, targets = self.matches(corpus.path or corpus.source), self.matches(corpus.target)
+        if not targets or (len(sources) == 1 and isinstance(corpus, EvaluationSet)):
+            return [[source, *targets] for source in sources]
+        if len(sources) != len(targets):
+            raise ValueError(
+                f"has {len(sources)} source and {len(targets)} target files, which must pair up"
+            )
+        for written in zip(corpus.source, corpus.target, strict=False):
+            self._check_globs_agree(*written)
+        return [[*pair] for pair in zip(sources, targets, strict=True)]
 
     def locate(self, file: str) -> str:
         """The full path or URL of a file as it is written."""
@@ -145,3 +170,17 @@ class Data(Section):
         if is_url(self.root) and not path.is_absolute():
             return f"{self.root.rstrip('/')}/{quote(file)}"
         return str(Path(self.root) / path)
+
+    def _check_globs_agree(self, *patterns: str) -> None:
+        """`*.en` and `*.de` may match equally many files, and not the same ones."""
+        source, target = (
+            {wildcard_parts(pattern, str(match)): match for match in self.matches([pattern])}
+            for pattern in patterns
+        )
+        if len(source) > 1 and (lone := source.keys() ^ target.keys()):
+            example = min(str((source | target)[key]) for key in lone)
+            raise ValueError(f"{example} has no counterpart. List the files in place of the globs")
+
+
+def _as_path(entry: Any) -> Any:
+    return {"path": entry} if isinstance(entry, str | list) else entry

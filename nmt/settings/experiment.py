@@ -6,8 +6,11 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from nmt.settings.augmentation import Augmentation
 from nmt.settings.backtranslation import Backtranslation
-from nmt.settings.data import Data, File, Languages
+from nmt.settings.cleaning import Cleaning
+from nmt.settings.corpora import File
+from nmt.settings.data import Data, Languages
 from nmt.settings.decoding import Decoding, Scoring
 from nmt.settings.model import Model
 from nmt.settings.section import Name, OneOrMore, Section
@@ -21,8 +24,10 @@ TRACKING_SCHEMES = ("http", "https", "sqlite", "postgresql", "mysql", "mssql", "
 class System(Section):
     languages: Languages
     data: Data
+    cleaning: Cleaning = Cleaning()
     tokenization: Tokenization = Tokenization()
     subwords: Subwords = Subwords()
+    augmentation: Augmentation = Augmentation()
     model: Model = Model()
     training: Training = Training()
     validation: Validation = Validation()
@@ -40,6 +45,14 @@ class System(Section):
                     f"`averaging.{which}` is more than `checkpoints.keep_{which}`. "
                     "Average fewer, or keep more"
                 )
+        return self
+
+    @model_validator(mode="after")
+    def _placeholders_are_on(self) -> Self:
+        if self.augmentation.placeholders and not self.tokenization.placeholders:
+            raise ValueError(
+                "`augmentation.placeholders` needs `tokenization: {placeholders: true}`"
+            )
         return self
 
     @property

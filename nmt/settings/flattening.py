@@ -11,7 +11,7 @@ def flatten(system: System) -> dict[str, Any]:
     data = system.data
     params = {
         "data.train": ", ".join(sorted(data.train)),
-        "data.exclude": ", ".join(sorted(data.exclude)),
+        "data.exclude": ", ".join(data.excluded),
         **{f"data.train.{name}.weight": corpus.weight for name, corpus in data.train.items()},
     }
     for name, section in system:

@@ -7,9 +7,9 @@ from pydantic import ValidationError
 
 from nmt.errors import UserError
 from nmt.settings import checks
-from nmt.settings.data import is_url
 from nmt.settings.document import Document, Place
 from nmt.settings.experiment import Experiment, Outline, System
+from nmt.settings.locations import is_url
 from nmt.settings.problems import explain
 from nmt.settings.section import Section
 
@@ -25,16 +25,17 @@ def load_experiment(path: Path, overrides: dict[str, Any] | None = None) -> Expe
         Outline, {key: value for key, value in content.items() if key not in sections}, document, ()
     )
     common = _system(sections, document, ())
+    systems = {
+        name: _system(merge(sections, changes or {}), document, ("systems", name))
+        for name, changes in outline.systems.items()
+    }
     experiment = Experiment(
         name=outline.name,
         output=Path(outline.output).expanduser().absolute(),
         tracking=outline.tracking,
         seeds=outline.seeds,
         languages=common.languages,
-        systems={
-            name: _system(merge(sections, changes or {}), document, ("systems", name))
-            for name, changes in outline.systems.items()
-        },
+        systems=_with_one_split(systems, document),
     )
     checks.check_systems(experiment, document)
     checks.check_backtranslation(experiment, common, document)
@@ -81,3 +82,23 @@ def _system(content: dict[str, Any], document: Document, place: Place) -> System
         data = data.model_copy(update={"root": str(root)})
     checks.check_files(data, document, (*place, "data"))
     return system.model_copy(update={"data": data})
+
+
+def _with_one_split(systems: dict[str, System], document: Document) -> dict[str, System]:
+    """Scores compare only on the same sets, so these come from corpora that all systems have."""
+    splitting = {
+        n: s.data for n, s in systems.items() if s.data.held_out and not s.data.split.corpora
+    }
+    files = [
+        {name: (data.root, c.path, c.source, c.target) for name, c in data.train.items()}
+        for data in splitting.values()
+    ]
+    for name, data in splitting.items():
+        shared = [c for c in files[0] if all(other.get(c) == files[0][c] for other in files)]
+        if not shared:
+            raise document.error(
+                ("data",), "needs `dev`, since the systems share no corpus to hold it out of"
+            )
+        data = data.model_copy(update={"split": data.split.model_copy(update={"corpora": shared})})
+        systems = systems | {name: systems[name].model_copy(update={"data": data})}
+    return systems

@@ -1,6 +1,7 @@
 """Pydantic's validation errors, in the words of someone who writes a configuration."""
 
 from difflib import get_close_matches
+from typing import get_origin
 
 from pydantic_core import ErrorDetails
 
@@ -20,7 +21,7 @@ def explain(error: ErrorDetails, root: type[Section]) -> str:
         case "too_short" | "string_too_short":
             return "is empty"
         case "string_type" if isinstance(error["input"], list):
-            return "takes one value, not a list. For several files, name several corpora"
+            return "takes one value, not a list"
         case "model_type" | "dict_type":
             return f"should hold `key: value` settings, not {error['input']!r}"
     wanted = error["msg"].removeprefix("Input ").partition(", unable to")[0]
@@ -33,7 +34,7 @@ def _explain_unknown(place: Place, root: type[Section]) -> str:
     for step in steps:
         annotation = section.model_fields[step].annotation
         section = next(sections_in(annotation))
-        if annotation is not section:
+        if get_origin(annotation) is dict:
             next(steps, None)  # the name of a corpus
 
     known = list(section.model_fields)

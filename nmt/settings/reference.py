@@ -7,6 +7,8 @@ from typing import Any, Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
+from nmt.settings.corpora import Reading
+from nmt.settings.data import Data
 from nmt.settings.experiment import Outline, System
 from nmt.settings.section import AUTO, Section, sections_in
 
@@ -15,7 +17,7 @@ INTRODUCTION = """\
 
 <!-- Generated from nmt/settings by `make docs`. -->
 
-One YAML file describes an experiment. Only `languages`, `data.train` and `data.dev` are needed.
+One YAML file describes an experiment. Only `languages` and `data.train` are needed.
 Relative files start at the YAML file's folder, and `output` at the folder you run in.
 
 A stage chooses each `auto` value, says why in its log, and records it in MLflow. A setting
@@ -32,7 +34,7 @@ def _describe(section: type[Section], path: str) -> Iterator[str]:
     yield f"## `{path}`\n" if path else "## The experiment\n"
     yield f"{inspect.cleandoc(section.__doc__ or '')}\n"
     yield "| Setting | Default | Meaning |\n|---|---|---|"
-    for name, field in section.model_fields.items():
+    for name, field in _own_fields(section).items():
         if field.description:
             mark = " †" if name in section.operational else ""
             choices = ", ".join(f"`{choice}`" for choice in _choices(field.annotation))
@@ -43,10 +45,19 @@ def _describe(section: type[Section], path: str) -> Iterator[str]:
 
 
 def _subsections(section: type[Section], prefix: str) -> Iterator[str]:
-    for name, field in section.model_fields.items():
+    for name, field in _own_fields(section).items():
         for inner in sections_in(field.annotation):
-            entry = "" if inner is field.annotation else ".<name>"
-            yield from _describe(inner, f"{prefix}{name}{entry}")
+            entry = ".<name>" if get_origin(field.annotation) is dict else ""
+            if (section, name) != (Data, "test"):  # it is described with dev
+                title = "dev`, `data.test.<name>" if name == "dev" else f"{name}{entry}"
+                yield from _describe(inner, f"{prefix}{title}")
+    if section is Data:
+        yield from _describe(Reading, f"{prefix}<any corpus>")
+
+
+def _own_fields(section: type[Section]) -> dict[str, FieldInfo]:
+    shared = Reading.model_fields if section is not Reading and issubclass(section, Reading) else {}
+    return {name: field for name, field in section.model_fields.items() if name not in shared}
 
 
 def _choices(annotation: Any) -> list[str]:

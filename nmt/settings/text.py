@@ -12,6 +12,9 @@ class Tokenization(Section):
 
     method: Literal["moses", "none"] = "moses"
     """Use `none` for text that is already tokenised."""
+    placeholders: bool = False
+    """Turn inline codes (`<b>`, `%s`, `{name}`, and those of TMX and XLIFF) into numbered symbols,
+    in training and in translation. Each comes back exactly once, with tags properly nested."""
 
 
 class Subwords(Section):

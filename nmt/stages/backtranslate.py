@@ -8,9 +8,8 @@ from fractions import Fraction
 from itertools import islice
 from pathlib import Path
 
-from nmt.corpus.readers import Row
 from nmt.corpus.sampling import sample_rows
-from nmt.corpus.stored import StoredCorpus
+from nmt.corpus.stored import Row, StoredCorpus
 from nmt.decoding.translator import Translator
 from nmt.errors import UserError
 from nmt.hardware import tune_process

@@ -1,38 +1,37 @@
-"""Remove the training text that has an empty side, or that a held-out set also has."""
+"""Remove the training text that is faulty, or that a held-out set also has."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
-from nmt.corpus.overlap import HeldOutIndex
-from nmt.corpus.readers import Row
+from nmt.corpus.cleaning import Cleaned
 from nmt.corpus.stored import StoredCorpus
 from nmt.errors import UserError
+from nmt.settings.cleaning import Cleaning
+from nmt.settings.data import Languages
 from nmt.stages.context import Context
 
+DROPPED = "dropped.txt"
 
-def run(job: Context, corpus: Path, exclude: list[Path]) -> None:
-    raw, held_out = StoredCorpus(corpus), HeldOutIndex(map(StoredCorpus, exclude))
-    removed = {"empty": 0, "excluded": 0}
 
-    def usable() -> Iterator[Row]:
-        for row in raw:
-            if not all(row):
-                removed["empty"] += 1
-            elif held_out.matches(raw.sides, row):
-                removed["excluded"] += 1
-            else:
-                yield row
+def run(
+    job: Context, corpus: Path, exclude: list[Path], languages: Languages, cleaning: Cleaning
+) -> None:
+    raw = StoredCorpus(corpus)
+    cleaned = Cleaned(raw, languages, cleaning, [*map(StoredCorpus, exclude)], job.threads)
+    job.journal.metrics({"lines": len(raw), **cleaned.counts})
+    if cleaned.dropped:
+        job.journal.artifact(DROPPED, cleaned.sample_text())
+        job.journal.notice(cleaned.summary())
+    for warning in cleaned.warnings:
+        job.journal.alarm(warning)
 
-    kept = len(StoredCorpus.write(job.output, raw.sides, usable()))
-    job.journal.metrics({"lines": len(raw), "kept": kept, **removed})
-    losses = (
-        f"{removed['excluded']:,} match a set in `data.exclude`, "
-        f"and {removed['empty']:,} have an empty side"
+    advice = (
+        "`nmt inspect` shows what each filter drops, and `cleaning.skip` turns one off. Text that "
+        "is excluded is also in dev or test: give those text of their own, or set `data.exclude`."
     )
-    if not kept:
-        raise UserError(
-            f"No line is left of this corpus: {losses}. Give dev and test text of their own, "
-            "or set `data.exclude: []`."
+    if not cleaned.counts["kept"]:
+        raise UserError(f"No line is left of this corpus. {cleaned.summary()} {advice}")
+    if cleaned.counts["kept"] < len(raw) / 2:
+        job.journal.alarm(
+            f"WARNING: cleaning dropped most of this corpus. {cleaned.summary()} {advice}"
         )
-    if kept < len(raw):
-        job.journal.notice(f"Kept {kept:,} of {len(raw):,} lines: {losses}.")
+    StoredCorpus.write(job.output, raw.sides, cleaned.kept())

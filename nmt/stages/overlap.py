@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from nmt.corpus.characters import fingerprint
 from nmt.corpus.overlap import HeldOutIndex
 from nmt.corpus.stored import StoredCorpus
 from nmt.stages.context import FORMAT, OVERLAP_COUNTS, Context
@@ -13,7 +14,7 @@ def run(job: Context, test_set: Path, corpora: list[Path]) -> None:
     index, seen = HeldOutIndex([held_out]), set()
     for corpus in map(StoredCorpus, corpora):
         for row in corpus:
-            seen |= index.matches(corpus.sides, row)
+            seen |= index.matches(corpus.sides, map(fingerprint, row))
     counts = {"lines": len(held_out), "seen": len(seen)}
     write_json(job.output / OVERLAP_COUNTS, counts, FORMAT)
     job.journal.metrics(counts)

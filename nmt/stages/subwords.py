@@ -28,7 +28,7 @@ def run(
         job.journal.notice(f"Chosen: subwords.size={size} for {pairs:,} pairs.")
 
     rows = sample_rows(tokenized, subwords.sample_pairs, seed=0)
-    segmenter = Segmenter.learn((line for row in rows for line in row), size, job.threads)
+    segmenter = Segmenter.learn((line for row in rows for line in row[:2]), size, job.threads)
     if segmenter.size < size:
         job.journal.notice(
             f"The corpus is too small for {size:,} subwords, so the vocabulary shrinks to "
@@ -36,7 +36,12 @@ def run(
         )
     table = Vocabulary.from_pieces(segmenter.pieces)
     TextPipeline.joint(
-        languages.source, languages.target, tokenization.method, segmenter, table
+        languages.source,
+        languages.target,
+        tokenization.method,
+        segmenter,
+        table,
+        tokenization.placeholders,
     ).save(job.output)
     job.journal.params({"subwords.size": size})
     job.journal.metrics({"pairs": pairs, "subwords": segmenter.size})

@@ -7,13 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from nmt.corpus.readers import Row
-from nmt.corpus.stored import StoredCorpus
+from nmt.corpus.stored import Row, StoredCorpus
 from nmt.data.binarized import write_binarized
 from nmt.data.noise import add_noise
+from nmt.parallel import parallel_map
 from nmt.settings.backtranslation import Noise
 from nmt.stages.context import Context
-from nmt.stages.parallel import parallel_map
 from nmt.text.pipeline import TextPipeline
 
 
@@ -35,4 +34,4 @@ def run(
 
 
 def _encode(text: TextPipeline, row: Row) -> tuple[list[int], list[int]]:
-    return text.source.encode(row[0]), text.target.encode(row[1])
+    return text.encode_pair(row[0], row[1])

@@ -18,6 +18,11 @@ def run(
 ) -> None:
     tune_process(job.threads)
     translator = Translator(selection / MODEL, device=device, batch_tokens=batch_tokens)
-    lines = translator.translate(StoredCorpus(test_set).sources(reverse))
-    (job.output / TRANSLATION).write_text("".join(f"{line}\n" for line in lines), "utf-8")
-    job.journal.metrics({"lines": len(lines)})
+    found = [best for (best,) in translator.nbest(StoredCorpus(test_set).sources(reverse), 1)]
+    (job.output / TRANSLATION).write_text("".join(f"{best.text}\n" for best in found), "utf-8")
+    repairs = [best.repairs for best in found if best.repairs]
+    if repairs:
+        job.journal.notice(
+            f"Inline codes needed {sum(repairs):,} repairs in {len(repairs):,} lines."
+        )
+    job.journal.metrics({"lines": len(found), "placeholder_repairs": sum(repairs)})

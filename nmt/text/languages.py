@@ -1,11 +1,82 @@
-"""Language codes as people write them."""
+"""Languages as people write them: `de`, `DE`, `de-DE`, `de_DE`, `deu`, `German`, `Deutsch`."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import lru_cache
 
 import langcodes
+from langcodes import Language
+
+_ALIASES = {"nb": "no"}
+_NO_LANGUAGE = ("any", "all", "und", "mul", "unknown")  # what WMT's and TMX's headers mean by them
+_QUALIFIED = re.compile(r"(.+?) *\((.+)\)")
 
 
 def base_language(code: str) -> str:
     """The shortest code of the language: `de` for `DE`, `de_AT` or `deu`; `zh` for `cmn`."""
     try:
-        return langcodes.Language.get(code).prefer_macrolanguage().language or code
+        return Language.get(code).prefer_macrolanguage().language or code
     except ValueError:  # a name of the user's own, such as `src`
         return code
+
+
+@lru_cache(4096)
+def language_of(label: str) -> Language | None:
+    """The language that a code or a name stands for."""
+    if not 2 <= len(label := label.strip()) <= 60 or label.casefold() in _NO_LANGUAGE:
+        return None
+    found = _from_code(label) or _from_name(label)
+    if not (found and found.language):
+        return None
+    found = found.prefer_macrolanguage()
+    return found.update_dict({"language": _ALIASES.get(str(found.language), found.language)})
+
+
+def fitting(wanted: str, labels: Iterable[str]) -> list[str]:
+    """The labels that mean `wanted`: those that say just that, or else all that may."""
+    candidates, language = list(labels), language_of(wanted)
+    if language is None:
+        return [label for label in candidates if label.casefold() == wanted.casefold()]
+    known = [(label, found) for label in candidates if (found := language_of(label))]
+    exact = [label for label, found in known if found == language]
+    return exact or [label for label, found in known if _agree(language, found)]
+
+
+def _agree(one: Language, other: Language) -> bool:
+    """Whether they can be the same, since they differ in nothing that both state."""
+    if one.language != other.language:
+        return False
+    if one.territory and other.territory and one.territory != other.territory:
+        return False
+    both_specific = all(language.script or language.territory for language in (one, other))
+    return not both_specific or one.maximize().script == other.maximize().script
+
+
+def _from_code(label: str) -> Language | None:
+    with suppress(ValueError, LookupError):
+        if (found := Language.get(label)).is_valid():
+            return found
+    return None
+
+
+def _from_name(label: str) -> Language | None:
+    if qualified := _QUALIFIED.fullmatch(
+        label
+    ):  # German (Austria), Chinese (Simplified), German (de)
+        language, detail = _from_name(qualified[1]), qualified[2]
+        if language and (code := _from_code(detail)) and code.language == language.language:
+            return code
+        for part in ("territory", "script"):
+            with suppress(LookupError, ValueError):
+                return language and language.update(Language.find_name(part, detail))
+        return language and _from_code(f"{language}-{detail}")
+    found = _find(label)
+    # The library would take "German comment" for German too.
+    return None if found and _find(label.rpartition(" ")[0]) == found else found
+
+
+def _find(name: str) -> Language | None:
+    with suppress(LookupError, ValueError):
+        return langcodes.find(name) if name else None
+    return None

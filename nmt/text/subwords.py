@@ -7,6 +7,7 @@ from collections.abc import Iterable
 import sentencepiece
 
 from nmt.text.escaping import Escape
+from nmt.text.placeholders import SYMBOLS
 
 WORD_START = "▁"
 _ESCAPE = Escape(WORD_START, "␚")
@@ -30,6 +31,7 @@ class Segmenter:
                 characters[character] += count
         # Leave room for merges where a script has more characters than the vocabulary has places.
         rare = {ord(c): " " for c, _ in characters.most_common()[size * 3 // 4 :]}
+        rare |= dict.fromkeys(map(ord, SYMBOLS), " ")  # they have reserved ids
 
         model = io.BytesIO()
         sentencepiece.SentencePieceTrainer.train(

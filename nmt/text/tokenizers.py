@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, Protocol
 
 from nmt.text.escaping import Escape
@@ -11,7 +12,8 @@ from nmt.text.languages import base_language
 JOINER = "￭"
 _ESCAPE = Escape(JOINER, "␛")
 _JOINT = re.compile(f" ?{JOINER} ?")
-_MOSES_MAX_CHARACTERS = 10_000  # some of its rules take quadratic time
+_MOSES_MAX_CHARACTERS = 1000  # in a word: some of its rules take quadratic time
+_KNOWN_WORDS = 500_000
 
 
 class Tokenizer(Protocol):
@@ -41,6 +43,7 @@ class Moses:
 
     def __init__(self, language: str) -> None:
         self._language = base_language(language)
+        self._known: dict[tuple[str, bool, str], str] = {}
 
     @cached_property
     def _moses(self) -> Any:
@@ -49,42 +52,45 @@ class Moses:
         return MosesTokenizer(self._language)
 
     def tokenize(self, line: str) -> str:
-        tokens: list[str] = []
-        for parts in self._split_words(line):
-            previous = ""
-            for part in parts:
-                token = _ESCAPE.hide(part)
-                if not previous:
-                    tokens.append(token)
-                elif not _is_in_word(part[0]):
-                    tokens.append(JOINER + token)
-                elif not _is_in_word(previous[-1]):
-                    tokens[-1] += JOINER
-                    tokens.append(token)
-                else:  # Moses takes many scripts' letters and vowel marks for punctuation
-                    tokens[-1] += token
-                previous = part
+        """Moses sees each word with all the context that it uses, so its answers can be kept."""
+        tokens = words = line.split()
+        for i, word in enumerate(words):
+            if not word.isalpha():
+                key = word, i > 0, _kind_of(words[i + 1][0]) if i + 1 < len(words) else ""
+                if (split := self._known.get(key)) is None:
+                    if len(self._known) >= _KNOWN_WORDS:
+                        self._known.clear()
+                    split = self._known[key] = _mark(self._split(*key))
+                tokens[i] = split
         return " ".join(tokens)
 
     def detokenize(self, line: str) -> str:
         return _ESCAPE.restore(_JOINT.sub("", line))
 
-    def _split_words(self, line: str) -> list[list[str]]:
-        """The parts of each word; whole words if Moses did more to the line than split it."""
-        words = line.split()
-        if len(line) > _MOSES_MAX_CHARACTERS:
-            return [[word] for word in words]
-        tokens = iter(self._moses.tokenize(line, escape=False))
-        split = []
-        for word in words:
-            parts, length = [], 0
-            while length < len(word) and (token := next(tokens, None)):
-                parts.append(token)
-                length += len(token)
-            if "".join(parts) != word:
-                return [[word] for word in words]
-            split.append(parts)
-        return split
+    def _split(self, word: str, is_inside: bool, following: str) -> list[str]:
+        """The word's parts; the whole word if Moses does more to it than split it."""
+        if len(word) > _MOSES_MAX_CHARACTERS:
+            return [word]
+        tokens = self._moses.tokenize(f"{'a ' * is_inside}{word} {following}", escape=False)
+        parts = tokens[is_inside : len(tokens) - bool(following)]
+        return parts if "".join(parts) == word else [word]
+
+
+def _kind_of(character: str) -> str:
+    """A stand-in for the start of the next word, by which Moses tells what a full stop ends."""
+    return "a" if character.islower() else "0" if character in "0123456789" else "A"
+
+
+def _mark(parts: list[str]) -> str:
+    marked = _ESCAPE.hide(parts[0])
+    for previous, part in pairwise(parts):
+        if not _is_in_word(part[0]):
+            marked += f" {JOINER}"
+        elif not _is_in_word(previous[-1]):
+            marked += f"{JOINER} "
+        # Otherwise Moses took a letter or a vowel mark for punctuation, as it does in many scripts.
+        marked += _ESCAPE.hide(part)
+    return marked
 
 
 def _is_in_word(character: str) -> bool:

@@ -10,6 +10,7 @@ RESERVED = (
     *("<to:source>", "<to:target>"),
     *(f"<placeholder:{number}>" for number in range(1, 25)),
 )
+PLACEHOLDERS = range(8, 32)
 
 
 class Vocabulary:
@@ -24,10 +25,6 @@ class Vocabulary:
 
     def __len__(self) -> int:
         return len(self.tokens)
-
-    @property
-    def never_output(self) -> list[int]:
-        return [i for i in range(self.reserved) if i != EOS]
 
     def ids(self, tokens: Iterable[str]) -> list[int]:
         return [self._ids.get(token, UNK) for token in tokens]

@@ -37,6 +37,14 @@ class Journal:
         """Something for the user's terminal."""
         self._say("notice", text)
 
+    def alarm(self, text: str) -> None:
+        """A notice that is repeated when the run ends, and tagged in MLflow."""
+        self._say("alarm", text)
+
+    def artifact(self, name: str, text: str) -> None:
+        """A small text file for MLflow."""
+        self.write("artifacts", values={name: text})
+
     def progress(self, text: str) -> None:
         """Like a notice, but the next one makes it obsolete."""
         self._say("progress", text)

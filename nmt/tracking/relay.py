@@ -86,7 +86,7 @@ class _Experiment:
         params = [Param(k, str(v)) for k, v in view.params.items() if k not in run.data.params]
         tags = [RunTag(k, v) for k, v in view.tags.items() if run.data.tags.get(k) != v]
         run_id = run.info.run_id
-        if params or tags:  # the artifacts change only with these
+        if params or tags or view.status != "RUNNING":  # artifacts change only then
             for name, text in view.artifacts.items():
                 client.log_text(run_id, text, name)
         client.log_batch(run_id, metrics, params, tags)

@@ -60,6 +60,7 @@ def _has_started(records: list[Record]) -> bool:
 def _job_view(experiment: str, key: str, records: list[Record], superseded: bool) -> RunView:
     start = [record for record in records if record["kind"] == "start"][-1]
     last = [record for record in records if record["kind"] in _STATUS][-1]
+    alarms = dict.fromkeys(record["text"] for record in records if record["kind"] == "alarm")
     versions = {f"version.{package}": v for package, v in start["versions"].items()}
     return RunView(
         experiment=experiment,
@@ -74,9 +75,11 @@ def _job_view(experiment: str, key: str, records: list[Record], superseded: bool
             "superseded": str(superseded).lower(),
             **versions,
             **_values(records, "tags"),
+            **({"warning": " ".join(alarms)} if alarms else {}),
         },
         curves=_curves(records),
         scores={"seconds": last["seconds"]} if last["kind"] == "end" else {},
+        artifacts=_values(records, "artifacts"),
     )
 
 

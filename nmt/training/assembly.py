@@ -7,7 +7,8 @@ import torch
 from filelock import FileLock
 
 from nmt.corpus.stored import StoredCorpus
-from nmt.data.binarized import read_binarized
+from nmt.data.augmentation import Augmenter
+from nmt.data.binarized import read_binarized, read_weights
 from nmt.data.pairs import Corpus, Indices, Pairs
 from nmt.data.stream import ShuffledStream
 from nmt.errors import UserError
@@ -85,9 +86,12 @@ def _load_pairs(spec: TrainingSpec, journal: Journal) -> tuple[Pairs, Indices]:
     """All pairs, and the ones that make up an epoch."""
     corpora = []
     for corpus in spec.corpora:
-        source, target = read_binarized(corpus.binarized)[:: -1 if spec.reverse else 1]
         tag = BACKTRANSLATED if corpus.tagged else None
-        corpora.append(Corpus(source, target, corpus.weight, corpus.repeat, tag))
+        for shard in corpus.binarized:
+            source, target = read_binarized(shard)[:: -1 if spec.reverse else 1]
+            corpora.append(
+                Corpus(source, target, corpus.weight, corpus.repeat, tag, read_weights(shard))
+            )
     pairs = Pairs(corpora)
     repeats = pairs.repeats(spec.training.max_length)
     if too_long := int((repeats == 0).sum()):
@@ -104,7 +108,7 @@ def _load_pairs(spec: TrainingSpec, journal: Journal) -> tuple[Pairs, Indices]:
 
 def _real_tokens(spec: TrainingSpec) -> int:
     """On the target side, with EOS, and without upsampling."""
-    real = (read_binarized(corpus.binarized) for corpus in spec.corpora if not corpus.synthetic)
+    real = (read_binarized(shard) for c in spec.corpora if not c.synthetic for shard in c.binarized)
     targets = (source if spec.reverse else target for source, target in real)
     return sum(len(target.ids) + len(target) for target in targets)
 
@@ -126,7 +130,8 @@ def _trainer(
     workers: Workers,
 ) -> Trainer:
     settings, network = spec.training, model.network
-    stream = ShuffledStream(pairs, members, recipe.batch_tokens, spec.seed)
+    augmenter = Augmenter(spec.augmentation, model.text, settings.max_length)
+    stream = ShuffledStream(pairs, members, recipe.batch_tokens, spec.seed, augmenter or None)
     micro_batch_tokens = settings.micro_batch_tokens or _MICRO_BATCH_TOKENS[workers.device.type]
     compiled = can_compile(workers.device) if settings.compile is None else settings.compile
     dtype = choose_precision(settings.precision, workers.device)

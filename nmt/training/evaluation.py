@@ -4,6 +4,7 @@ import numpy as np
 import torch
 
 from nmt.corpus.stored import StoredCorpus
+from nmt.data.batch import batches
 from nmt.data.binarized import Sentences
 from nmt.data.pairs import Corpus, Pairs
 from nmt.decoding.translator import Translator
@@ -36,10 +37,9 @@ class DevSet:
 
         share = slice(workers.rank, None, workers.size)
         self._sources = sources[share]
-        sides = (text.source, sources), (text.target, references[0])
+        pairs = [*map(text.encode_pair, sources[share], references[0][share])]
         source, target = (
-            Sentences.of([codec.encode(line)[:_MAX_SUBWORDS] for line in lines[share]])
-            for codec, lines in sides
+            Sentences.of([ids[side][:_MAX_SUBWORDS] for ids in pairs]) for side in (0, 1)
         )
         self._pairs = Pairs([Corpus(source, target)])
 
@@ -60,8 +60,8 @@ class DevSet:
     @torch.no_grad()
     def _share_of_loss(self, network: Seq2Seq) -> Tally:
         device, total = self._workers.device, Tally()
-        order = self._pairs.by_length(np.arange(len(self._pairs)))
+        examples = self._pairs.examples(self._pairs.by_length(np.arange(len(self._pairs))))
         with mixed_precision(device):
-            for batch in self._pairs.batches(order, self._batch_tokens):
+            for batch in batches(examples, self._batch_tokens):
                 total += Tally(*CrossEntropy()(network, batch.to(device))[1].tolist())
         return total

@@ -4,13 +4,15 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from nmt.settings.augmentation import Augmentation
 from nmt.settings.decoding import Scoring
 from nmt.settings.model import Model
 from nmt.settings.training import Checkpoints, Training, Validation
 
 
 class CorpusSpec(BaseModel):
-    binarized: Path
+    binarized: list[Path]
+    """Its shards."""
     weight: float = 1.0
     repeat: int = 1
     synthetic: bool = False
@@ -22,6 +24,7 @@ class TrainingSpec(BaseModel, extra="forbid"):
     dev: Path
     text: Path
     reverse: bool = False
+    augmentation: Augmentation = Augmentation()
     model: Model = Model()
     training: Training = Training()
     validation: Validation = Validation()

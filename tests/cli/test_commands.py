@@ -92,3 +92,29 @@ def test_init_writes_a_project_and_never_overwrites_one(tmp_path):
     assert load_experiment(tmp_path / "new/config.yaml").name == "example"
     assert (tmp_path / "new/slurm/config.yaml").exists()
     assert b"config.yaml exists" in nmt("init", tmp_path / "new").stderr
+
+
+def test_inspect_prints_pairs_or_an_overview(tmp_path):
+    table = tmp_path / "a.csv"
+    table.write_bytes("Title\nkey;a;b\n1;The green  one;Die grüne\n2;Same;same\n".encode("cp1252"))
+    options = [
+        "--source=en",
+        "--target=de",
+        "--encoding=cp1252",
+        "--source-column=a",
+        "--target-column=b",
+    ]
+    done = nmt("inspect", table, *options, "--pairs")
+    assert [*map(json.loads, done.stdout.splitlines())] == [
+        {"source": "The green one", "target": "Die grüne"},
+        {"source": "Same", "target": "same"},
+    ]
+    overview = " ".join(nmt("inspect", table, *options).stdout.decode().split())
+    for part in (
+        "1 title rows",
+        "2 pairs",
+        "en words 4 2.0 1",
+        "Kept 1 of 2",
+        "2: 'Same' → 'same'",
+    ):
+        assert part in overview

@@ -1,10 +1,13 @@
 import gzip
+import io
+import tarfile
+import zipfile
 
 import pytest
 from xopen import xopen
 
-from nmt.corpus.lines import MAX_LINE_BYTES, read_lines
-from nmt.corpus.readers import AlignedText
+from nmt.corpus.lines import MAX_LINE, read_lines
+from nmt.corpus.opening import Source
 from nmt.errors import UserError
 
 
@@ -15,7 +18,16 @@ def read(tmp_path, content, name="file"):
 
 @pytest.mark.parametrize(
     "content",
-    [b"a b\nc\n", b"a b\r\nc\r\n", b"a b\nc", b"\xef\xbb\xbfa b\nc\n", b" a\t b \n\xef\xbb\xbfc\n"],
+    [
+        b"a b\nc\n",
+        b"a b\r\nc\r\n",
+        b"a b\nc",
+        b"a b\rc\r",
+        b"a b\rc",
+        b"a b\rc\n",
+        b"\xef\xbb\xbfa b\nc\n",
+        b" a\t b \n\xef\xbb\xbfc\n",
+    ],
 )
 def test_files_as_people_save_them(tmp_path, content):
     assert read(tmp_path, content) == ["a b", "c"]
@@ -55,19 +67,59 @@ def test_concatenated_gzip_members_are_all_read(tmp_path):
     [
         ("a\nb\n".encode("utf-16"), "line 1: not UTF-8"),
         ("a\nb\n".encode("utf-16-le"), "line 1: not UTF-8"),
-        (b"a\rb\rc\r", "CR alone"),
-        (b"a\rb\rc\n", "CR alone"),
-        (b"ok\n" + b"x" * (2 * MAX_LINE_BYTES), "line 2: longer than 4 MiB"),
+        (b"ok\n" + b"x" * (2 * MAX_LINE), "line 2: longer than 4,194,304"),
     ],
-    ids=["utf-16", "utf-16 without a mark", "cr", "cr and a last lf", "long"],
+    ids=["utf-16", "utf-16 without a mark", "long"],
 )
 def test_what_cannot_be_read_right_is_refused(tmp_path, content, message):
     with pytest.raises(UserError, match=message):
         read(tmp_path, content)
 
 
-def test_unequal_sides_give_both_names_and_counts(tmp_path):
-    (tmp_path / "x.en").write_text("a\n" * 1200)
-    (tmp_path / "x.de").write_text("a\n" * 3)
-    with pytest.raises(UserError, match=r"x\.en has 1200 and .*x\.de has 3\."):
-        list(AlignedText([tmp_path / "x.en", tmp_path / "x.de"]))
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le", "utf-8-sig", "gb18030"])
+def test_an_encoding_is_a_setting(tmp_path, encoding):
+    lines = [f"größer €{i}" for i in range(30_000)]
+    (tmp_path / "file").write_bytes("\r\n".join(lines).encode(encoding))
+    assert list(read_lines(tmp_path / "file", encoding)) == lines
+
+
+def pack(path, members):
+    if path.suffix == ".zip":
+        with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+            for name, content in members.items():
+                archive.writestr(name, content)
+        return
+    with xopen(path, "wb", threads=0) as file, tarfile.open(fileobj=file, mode="w|") as archive:
+        for name, content in members.items():
+            info = tarfile.TarInfo(name)
+            info.size = len(content)
+            archive.addfile(info, io.BytesIO(content))
+
+
+@pytest.mark.parametrize("name", ["a.zip", "a.tar", "a.tgz", "a.tar.xz", "a.tar.zst"])
+def test_members_of_archives(tmp_path, name):
+    path, long = tmp_path / name, "\n".join(str(i**3) for i in range(9000)).encode()
+    pack(path, {"d/x.en": b"one\n", "d/x.de.gz": gzip.compress(b"eins\n"), "long": long})
+    assert [*read_lines(path / "d/x.en"), *read_lines(path / "d/x.de.gz")] == ["one", "eins"]
+    with pytest.raises(UserError, match=r"has no x\.fr. It holds: d/x\.en, d/x\.de\.gz"):
+        list(read_lines(path / "x.fr"))
+    with pytest.raises(UserError, match=r"holds 3 files: d/x\.en"):
+        Source.at(path).with_member()
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    with pytest.raises(UserError, match="cut short or damaged"):
+        list(read_lines(path / "long"))
+
+    pack(path, {"only.tmx": b"x", "__MACOSX/._only.tmx": b"\0"})
+    assert Source.at(path).with_member().implied_format == "tmx"
+
+
+@pytest.mark.parametrize("name", ["bomb.gz", "bomb.zst", "bomb.zip/x"])
+def test_a_file_that_expands_without_end_is_refused(tmp_path, name):
+    content = (b"a" * 1023 + b"\n") * 100_000
+    if name.endswith("x"):
+        pack(tmp_path / "bomb.zip", {"x": content})
+    else:
+        with xopen(tmp_path / name, "wb", compresslevel=6, threads=0) as file:
+            file.write(content)
+    with pytest.raises(UserError, match="expands more than 200-fold"):
+        list(read_lines(tmp_path / name))

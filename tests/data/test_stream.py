@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nmt.data import stream as stream_module
-from nmt.data.batch import cut_by_padded_size
+from nmt.data.batch import Batch, Example, batches, cut_by_padded_size
 from nmt.data.binarized import Sentences, read_binarized, write_binarized
 from nmt.data.noise import add_noise
 from nmt.data.pairs import Corpus, Pairs
@@ -73,7 +73,7 @@ def test_tags_weights_and_repeats_follow_their_corpus():
     real = Corpus(Sentences.of([[10], [11] * 9]), Sentences.of([[20, 21], [22]]), 2.0, repeat=3)
     synthetic = Corpus(Sentences.of([[12]]), Sentences.of([[23]]), tag=BACKTRANSLATED)
     pairs = Pairs([real, synthetic])
-    (batch,) = pairs.batches(np.array([2, 0]), 100)
+    batch = Batch.of(pairs.examples(np.array([2, 0])))
     assert batch.source.tolist() == [[BACKTRANSLATED, 12, EOS], [10, EOS, PAD]]
     assert batch.target.tolist() == [[23, EOS, PAD], [20, 21, EOS]]
     assert batch.prefix.tolist() == [[BOS, 23, EOS], [BOS, 20, 21]]
@@ -86,6 +86,18 @@ def test_runs_cover_everything_within_the_padded_size(lengths, cap):
     runs = [lengths[run] for run in cut_by_padded_size(lengths, cap)]
     assert [n for run in runs for n in run] == lengths
     assert all(len(run) == 1 or len(run) * max(run) <= cap for run in runs)
+
+
+@given(st.lists(st.integers(0, 30)), st.integers(1, 200))
+def test_batches_hold_every_example_within_the_padded_size(lengths, cap):
+    made = list(batches([Example([9] * n, [9], float(n)) for n in lengths], cap))
+    assert sorted(weight for batch in made for weight in batch.weights.tolist()) == sorted(lengths)
+    assert all(len(b) == 1 or max(b.source.numel(), b.target.numel()) <= cap for b in made)
+
+
+def test_a_few_long_examples_do_not_pad_the_others():
+    examples = [Example([9] * 9, [9])] * 50 + [Example([9] * 39, [9])] * 2
+    assert [batch.source.shape for batch in batches(examples, 3000)] == [(50, 10), (2, 40)]
 
 
 @pytest.mark.parametrize("pairs", [[([1, 70_000], [3]), ([], [65_536, 5])], []])

@@ -41,7 +41,7 @@ def trainings(planned):
 def test_keys_stay_what_users_have_stored():
     # A change here retrains every user's models, and should come only from a stage's version.
     (run,) = plan(a=BACKTRANSLATED).runs
-    assert (run.train, run.scores["t"]) == ("2172bab99b9b2919", "21c19f2b48a3682b")
+    assert (run.train, run.scores["t"]) == ("0c27081ce92713cc", "c4c9370d0e1fb33d")
 
 
 @pytest.mark.parametrize(
@@ -136,11 +136,28 @@ def test_an_edit_shows_even_with_the_same_size_and_mtime(tmp_path):
     assert Digests(tmp_path / "cache")(file) == hashlib.sha256(b"two").hexdigest()
 
 
-def test_the_multi30k_recipe_has_the_checksums_of_the_real_files(public_data, tmp_path):
-    recipe = Path(__file__).parents[2] / "config" / "multi30k.yaml"
-    local = {"data": {"root": str(public_data / "multi30k/task1/raw")}}
+RECIPES = Path(__file__).parents[2] / "config"
+
+
+@pytest.mark.parametrize(("recipe", "folder"), [("multi30k", "raw"), ("multi30k-paper", "tok")])
+def test_recipes_have_the_checksums_of_the_real_files(public_data, tmp_path, recipe, folder):
+    local = {"data": {"root": str(public_data / "multi30k/task1" / folder)}}
     on_disk, by_url = (
-        plan_experiment(load_experiment(recipe, changes), Digests(tmp_path / "cache"))
-        for changes in (local, {})
+        plan_experiment(load_experiment(RECIPES / f"{recipe}.yaml", c), Digests(tmp_path / "cache"))
+        for c in (local, {})
     )
     assert new_jobs(on_disk, by_url) == {"download": 6}
+
+
+def test_shards_are_jobs_that_one_training_joins():
+    sharded = plan(a={"data": {"train": {"a": {"shards": 3}}}})
+    made = new_jobs(plan(a={}), sharded)
+    assert (made["clean"], made["tokenize"], made["binarize"], made["subwords"]) == (0, 3, 3, 1)
+    (corpus,) = trainings(sharded)["a.seed1"]["corpora"]
+    assert len(set(corpus["binarized"])) == 3
+
+
+def test_cleaning_changes_neither_the_split_nor_what_is_read():
+    held_out = {"data": {"dev": None}}
+    made = new_jobs(plan(a=held_out), plan(a=held_out | {"cleaning": False}))
+    assert (made["read"], made["split"], made["clean"]) == (0, 0, 1)

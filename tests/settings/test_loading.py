@@ -107,6 +107,13 @@ def test_a_lone_test_set_needs_no_name(load):
             "  a: {backtranslation: {monolingual: m}}\n  b: {backtranslation: {tag: false}}",
             "systems.b.backtranslation: has no effect",
         ),
+        ("  test: {t: {path: d.en, source: d.en}}", "takes no `source` or `target`"),
+        ("  test: {t: {path: d.en, encoding: klingon}}", "'klingon' is no encoding"),
+        ("  test: {t: {path: d.en, columns: {sorce: a}}}", "Did you mean `source`?"),
+        ("  test: {t: 'none/*.tmx'}", "there is no file"),
+        ("  split: {dev: 5}", "`split` has no effect beside `dev`"),
+        ("cleaning: {skip: ratio, max_ratio: 3}", "no effect while `ratio` is skipped"),
+        ("augmentation: {placeholders: 0.1}", "needs `tokenization: {placeholders: true}`"),
         ("seeds: []", "seeds: is empty"),
         ("tracking: localhost", "must be an MLflow tracking URI"),
         ("systems: {a: {languages: {target: fr}}}", "must be the experiment's two"),
@@ -146,8 +153,32 @@ def test_a_systems_standalone_configuration_gives_the_same_systems(load, tmp_pat
 
 
 def test_a_missing_section_is_named(load):
-    with pytest.raises(UserError, match=r"data\.dev: is required"):
-        load(replace=("  dev:", "  #"))
+    with pytest.raises(UserError, match=r"languages: is required"):
+        load(replace=("languages:", "#"))
+
+
+def test_without_dev_all_systems_hold_out_the_same_sets(load):
+    more = "systems: {a: {}, b: {data: {train: {more: m.de}}}}"
+    for system in load(more, replace=("  dev:", "  #")).systems.values():
+        assert (system.data.excluded, system.data.split.corpora) == (["dev", "test"], ["main"])
+    with pytest.raises(UserError, match="needs `dev`, since the systems share no corpus"):
+        load(more.replace("{more", "{main: null, more"), replace=("  dev:", "  #"))
+
+
+def test_globs_pair_files_up_by_name(load, tmp_path):
+    def parts(files):
+        data = load(replace=("source: a.en, target: a.de", files)).systems["baseline"].data
+        return [[str(file) for file in part] for part in data.parts(data.train["main"])]
+
+    assert parts("source: '*.en', target: '[ad].de'") == [["a.en", "a.de"], ["d.en", "d.de"]]
+    with pytest.raises(UserError, match="has 2 source and 3 target files"):
+        parts("source: '*.en', target: '*.de'")
+    (tmp_path / "z.en").touch()
+    with pytest.raises(UserError, match=r"m\.de has no counterpart"):
+        parts("source: '*.en', target: '*.de'")
+    for name in ("x[1].tmx", "x1.tmx", "x.zip"):
+        (tmp_path / name).touch()
+    assert parts("path: ['x[1].tmx', '*.zip/in/y.po']") == [["x[1].tmx"], ["x.zip/in/y.po"]]
 
 
 def test_the_reference_in_the_docs_is_current():

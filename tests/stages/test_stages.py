@@ -7,11 +7,15 @@ import pytest
 
 from nmt.corpus.files import InputFile, sha256_of
 from nmt.corpus.stored import StoredCorpus
-from nmt.data.binarized import read_binarized
+from nmt.data.binarized import read_binarized, read_weights
+from nmt.data.pairs import Corpus
 from nmt.errors import UserError
+from nmt.parallel import parallel_map
 from nmt.plan.jobs import STAGE_VERSIONS, Job
 from nmt.plan.store import Store
 from nmt.settings.backtranslation import Noise
+from nmt.settings.cleaning import Cleaning
+from nmt.settings.corpora import Reading
 from nmt.settings.data import Languages
 from nmt.settings.decoding import Decoding, Scoring
 from nmt.settings.text import Subwords, Tokenization
@@ -19,17 +23,19 @@ from nmt.settings.training import Averaging
 from nmt.stages import (
     average,
     backtranslate,
+    binarize,
     clean,
     download,
     overlap,
     read,
     score,
     select,
+    split,
     subwords,
     synthesize,
+    tokenize,
 )
 from nmt.stages.__main__ import run_job
-from nmt.stages.parallel import parallel_map
 from nmt.storage import read_json
 from nmt.text.pipeline import TextPipeline
 from nmt.text.vocabulary import BLANK
@@ -38,6 +44,7 @@ from tests.toy import context, notices, recorded, store_rows
 from tests.training.runs import run
 
 GREEDY = Decoding(method="greedy")
+UNFILTERED = Languages(source="en", target="de"), Cleaning.model_validate(False)
 
 
 def input_file(path, text):
@@ -48,14 +55,16 @@ def input_file(path, text):
 @pytest.mark.parametrize("text", ["", "\n \n"])
 def test_an_empty_file_is_refused(tmp_path, text):
     with pytest.raises(UserError, match=r"x\.de is empty"):
-        read.run(context(tmp_path / "job"), [], [input_file(tmp_path / "x.de", text)])
+        read.run(
+            context(tmp_path / "job"), [[input_file(tmp_path / "x.de", text)]], None, "de", "lines"
+        )
 
 
 def test_a_file_that_changes_during_a_run_is_not_stored_under_its_old_key(tmp_path):
     file = input_file(tmp_path / "x.en", "old")
     file.path.write_text("new")
     with pytest.raises(UserError, match="changed after the run started"):
-        read.run(context(tmp_path / "job"), [file], [])
+        read.run(context(tmp_path / "job"), [[file]], "en", None, "lines")
 
 
 def test_downloads_are_checked(tmp_path):
@@ -80,15 +89,17 @@ def test_held_out_text_is_removed_and_counted(tmp_path):
     kept = [("A cat.", "Eine Katze."), ("Ein Hund.", "A dog."), ("!", "काल")]
     removed = [("a  DOG", "other"), ("other", "ein köter!"), ("?", "x"), ("", "x")]
     job = context(tmp_path / "pairs")
-    clean.run(job, store_rows(tmp_path / "raw", removed + kept), [dev])
+    clean.run(job, store_rows(tmp_path / "raw", removed + kept), [dev], *UNFILTERED)
     assert list(StoredCorpus(job.output)) == kept
     assert recorded(job.journal) == {"lines": 7, "kept": 3, "excluded": 3, "empty": 1}
+    assert "WARNING: cleaning dropped most of this corpus" in notices(job.journal)
+    assert "  2: 'other' → 'ein köter!'" in recorded(job.journal, "artifacts")["dropped.txt"]
 
     mono = store_rows(tmp_path / "mono", [("Ein Hund",), ("A dog.",)], ["target"])
-    clean.run(context(tmp_path / "lines"), mono, [dev])
+    clean.run(context(tmp_path / "lines"), mono, [dev], *UNFILTERED)
     assert list(StoredCorpus(tmp_path / "lines")) == [("A dog.",)]
     with pytest.raises(UserError, match="No line is left"):
-        clean.run(context(tmp_path / "nothing"), mono, [mono])
+        clean.run(context(tmp_path / "nothing"), mono, [mono], *UNFILTERED)
 
 
 def test_overlap_is_reported_with_the_score(tmp_path):
@@ -111,6 +122,48 @@ def test_a_vocabulary_too_large_for_its_corpus_shrinks_and_says_so(tmp_path):
     )
     assert "too small for 8,000 subwords" in notices(job.journal)
     assert len(TextPipeline.load(job.output).source.encode("abc")) == 1
+
+
+def test_weights_follow_their_pairs_through_cleaning_and_shards(prepared, tmp_path):
+    rows = [f"The dog {i}.,Der Hund {i}.,{i / 2}" for i in range(9)]
+    rows[2:2] = ["Same.,Same.,7", "No translation.,,8", rows[0].replace(",0.0", ",9")]
+    file = input_file(tmp_path / "x.csv", "\n".join(["en,de,w", *rows]))
+    how, languages = Reading(columns={"weight": "w"}), UNFILTERED[0]
+    read.run(context(tmp_path / "read"), [[file]], "en", "de", "pairs", how)
+    clean.run(context(tmp_path / "clean"), tmp_path / "read", [], languages, Cleaning())
+    codec, found = TextPipeline.load(prepared.text).target, {}
+    for shard in range(4):
+        tokenized, ids = tmp_path / f"tokenized{shard}", tmp_path / f"ids{shard}"
+        tokenize.run(context(tokenized), tmp_path / "clean", languages, Tokenization(), shard, 4)
+        binarize.run(context(ids), tokenized, prepared.text)
+        corpus = Corpus(*read_binarized(ids), weight=2, weights=read_weights(ids))
+        examples = map(corpus.example, range(len(corpus.source)))
+        found |= {codec.decode(e.target.tolist()): e.weight for e in examples}
+    assert found == {f"Der Hund {i}.": i for i in range(9)}
+
+
+def test_a_split_has_no_source_on_both_sides(tmp_path):
+    rows = [
+        (f"{word} {i}{end}", f"Ziel {word} {i} {n}")
+        for i in range(100)
+        for word in "ab"
+        for n, end in enumerate("..!")
+    ]
+    corpus, sets = store_rows(tmp_path / "all", rows), [tmp_path / "dev", tmp_path / "test"]
+    for folder in sets:
+        split.run(context(folder), [corpus], folder.name, None, 10, seed=1)
+    clean.run(context(tmp_path / "train"), corpus, sets, *UNFILTERED)
+    dev, test, train = (
+        {row[0][:-1] for row in StoredCorpus(tmp_path / name)} for name in ("dev", "test", "train")
+    )
+    assert (len(dev), len(test), len(train), len(dev | test | train)) == (30, 10, 160, 200)
+    source, *references = next(iter(StoredCorpus(sets[0])))
+    assert references == [f"Ziel {source[:-1]} {n}" for n in (0, 1)]
+
+    split.run(context(tmp_path / "other"), [corpus], "dev", None, None, seed=2)
+    assert {row[0][:-1] for row in StoredCorpus(tmp_path / "other")} != dev
+    with pytest.raises(UserError, match="200 distinct sources, too few to hold out 150"):
+        split.run(context(tmp_path / "much"), [corpus], "dev", 150, None, seed=1)
 
 
 def test_parallel_map_keeps_the_order():
@@ -180,7 +233,8 @@ def test_noise_falls_on_the_synthetic_side_alone(prepared, tmp_path, reverse):
 
 def test_a_job_that_overlaps_its_old_self_is_done_once(tmp_path):
     file = input_file(tmp_path / "x.en", "line\n" * 50_000).model_dump(mode="json")
-    job, store = Job("read", "key", "x", {"source": [file], "targets": []}, [], []), Store(tmp_path)
+    arguments = {"parts": [[file]], "source": "en", "target": None, "shape": "lines"}
+    job, store = Job("read", "key", "x", arguments, [], []), Store(tmp_path)
     attempts = [threading.Thread(target=run_job, args=(job, store, 1, False)) for _ in range(3)]
     for attempt in attempts:
         attempt.start()
@@ -204,8 +258,8 @@ def test_a_stage_that_makes_something_else_has_a_new_version(prepared, tmp_path)
         "train": curves["validation/loss", 12],
     }
     assert {stage: (STAGE_VERSIONS[stage], result) for stage, result in made.items()} == {
-        "tokenize": (1, "c5556037"),
-        "subwords": (1, "0db70393"),
+        "tokenize": (2, "c5556037"),
+        "subwords": (2, "d53d8d73"),
         "binarize": (1, "ae7c5ea8"),
         "train": (2, pytest.approx(6.5442, abs=1e-3)),
     }

@@ -1,12 +1,13 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sacremoses import MosesTokenizer
 from xopen import xopen
 
 from nmt.corpus.lines import read_lines
 from nmt.text.pipeline import Codec, TextPipeline
 from nmt.text.subwords import Segmenter
-from nmt.text.tokenizers import Moses
+from nmt.text.tokenizers import JOINER, Moses
 from nmt.text.vocabulary import RESERVED, Vocabulary
 
 AWKWARD = [
@@ -101,3 +102,18 @@ def test_more_characters_than_subwords():
 def test_a_model_cannot_spell_a_line_break(codecs):
     codec = codecs[0]
     assert codec.decode(codec.vocabulary.ids(["a", "<0x0A>", "<0x0D>", "b"])) == "a b"
+
+
+@pytest.mark.parametrize("language", ["en", "de"])
+def test_word_by_word_moses_splits_where_it_does_in_the_whole_line(public_data, language):
+    lines = [*read_lines(public_data / f"multi30k/task1/raw/val.{language}.gz")]
+    lines += read_lines(
+        next(public_data.glob(f"wmt22/*.en-de.{'src.en' if language == 'en' else 'ref.A.de'}"))
+    )
+    ours, moses = Moses(language), MosesTokenizer(language)
+    different = [
+        line
+        for line in lines
+        if ours.tokenize(line).replace(JOINER, "").split() != moses.tokenize(line, escape=False)
+    ]
+    assert len(different) < len(lines) / 500, different

@@ -39,14 +39,14 @@ rule read:
         RUN
 
 
-rule clean:
-    """Remove empty lines and held-out text from a training corpus."""
+rule split:
+    """Hold a dev or a test set out of the training corpora."""
     input:
         needed,
     output:
-        dag.output("clean"),
+        dag.output("split"),
     log:
-        dag.log("clean"),
+        dag.log("split"),
     retries: 0  # a faulty file stays faulty
     localrule: True
     conda:
@@ -54,6 +54,27 @@ rule clean:
     resources:
         mem_mb=1000,
         runtime=60,
+    message:
+        MESSAGE
+    shell:
+        RUN
+
+
+rule clean:
+    """Remove faulty and held-out text from a training corpus."""
+    input:
+        needed,
+    output:
+        dag.output("clean"),
+    log:
+        dag.log("clean"),
+    retries: 0  # a faulty file stays faulty
+    conda:
+        ENVIRONMENT
+    threads: CORES
+    resources:
+        mem_mb=2000,
+        runtime=120,
     message:
         MESSAGE
     shell:

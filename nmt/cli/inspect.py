@@ -1,0 +1,88 @@
+"""`nmt inspect`."""
+
+import json
+import sys
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from nmt.cli import reading
+from nmt.errors import UserError
+
+if TYPE_CHECKING:
+    from nmt.corpus.reading import CorpusReader
+
+
+def inspect(
+    files: Annotated[list[Path], Argument(help="One file with both languages, or one for each.")],
+    source: Annotated[str | None, Option(help="The source language.")] = None,
+    target: Annotated[
+        str | None, Option(help="The target language. Give only one for monolingual text.")
+    ] = None,
+    pairs: Annotated[
+        bool, Option("--pairs", help="Print only the pairs, as read, in JSON Lines.")
+    ] = False,
+    format: reading.Format = None,
+    encoding: reading.Encoding = None,
+    source_column: reading.SourceColumn = None,
+    target_column: reading.TargetColumn = None,
+    sheet: reading.Sheet = None,
+    delimiter: reading.Delimiter = None,
+    quoted: reading.Quoted = None,
+    skip_bad_rows: Annotated[
+        bool, Option("--skip-bad-rows", help="Skip a table's rows of the wrong width.")
+    ] = False,
+    placeholders: Annotated[
+        bool, Option("--placeholders", help="Keep inline codes, as tags.")
+    ] = False,
+) -> None:
+    """Show how files are read: counts, lengths, and what cleaning would drop."""
+    from nmt.corpus.formats.units import Request
+    from nmt.corpus.opening import Source
+    from nmt.corpus.reading import CorpusReader
+
+    if not (source and target if len(files) > 1 else source or target):
+        raise UserError("Name the languages, as in --source en --target de.")
+    how = reading.settings(
+        source_column,
+        target_column,
+        format=format,
+        encoding=encoding,
+        sheet=sheet,
+        delimiter=delimiter,
+        quoted=quoted,
+        skip_bad_rows=skip_bad_rows or None,
+    )
+    reader = CorpusReader([[*map(Source.at, files)]], Request(source, target, how, placeholders))
+    if pairs:
+        _print_pairs(reader)
+    else:
+        _print_overview(reader)
+
+
+def _print_pairs(reader: "CorpusReader") -> None:
+    request = reader.request
+    for unit in reader:
+        for target in [*filter(None, unit.targets)] or [""]:
+            sides = {"source": unit.source, "target": target}
+            pair = {side: text for side, text in sides.items() if getattr(request, side)}
+            sys.stdout.buffer.write(json.dumps(pair, ensure_ascii=False).encode() + b"\n")
+    for line in request.report.lines():
+        print(line, file=sys.stderr)
+
+
+def _print_overview(reader: "CorpusReader") -> None:
+    import os
+
+    from nmt.corpus.overview import overview
+    from nmt.corpus.storing import store_lines, store_pairs
+
+    request = reader.request
+    with tempfile.TemporaryDirectory() as scratch:
+        store = store_pairs if request.source and request.target else store_lines
+        corpus = store(Path(scratch), reader)
+        lines = [f"{file}: {name}" for file, name in reader.formats.items()]
+        lines += [*request.report.lines(), "", *overview(corpus, request, os.cpu_count() or 1)]
+    sys.stdout.buffer.write("".join(f"{line}\n" for line in lines).encode(errors="replace"))

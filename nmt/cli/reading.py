@@ -1,0 +1,38 @@
+"""The options of the commands that read corpora."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from nmt.errors import UserError
+
+if TYPE_CHECKING:
+    from nmt.settings.corpora import Reading
+
+Format = Annotated[str | None, Option(help="If the suffix does not say: text, tsv, csv, tmx, …")]
+Encoding = Annotated[str | None, Option(help="If it is not UTF-8, such as cp1252 or utf-16.")]
+SourceColumn = Annotated[str | None, Option(help="Its heading, or its number from 1.")]
+TargetColumn = Annotated[
+    list[str] | None, Option(help="Likewise. Repeat it for several references.")
+]
+Sheet = Annotated[str | None, Option(help="The one sheet to read of a workbook.")]
+Delimiter = Annotated[str | None, Option(help="Of a CSV file.")]
+Quoted = Annotated[
+    bool | None, Option(help="Whether a TSV file puts quotes around cells.", show_default=False)
+]
+
+
+def settings(
+    source_column: str | None, target_column: list[str] | None, **others: Any
+) -> "Reading":
+    from pydantic import ValidationError
+
+    from nmt.settings.corpora import Reading
+    from nmt.settings.problems import explain
+
+    try:
+        columns = {"source": source_column, "target": target_column or None}
+        return Reading.model_validate({"columns": columns, **others})
+    except ValidationError as invalid:
+        error = invalid.errors()[0]
+        raise UserError(f"{'.'.join(map(str, error['loc']))}: {explain(error, Reading)}.") from None

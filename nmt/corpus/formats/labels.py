@@ -1,0 +1,67 @@
+"""Choosing the two sides among texts that each state their language."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from nmt.corpus.formats.units import Request, Unit
+from nmt.errors import UserError, listing
+from nmt.text.languages import fitting, language_of
+
+Labelled = tuple[str | None, str]
+"""A language, if the file gives one, and a text."""
+
+
+class Sides:
+    """Follows one file, to refuse it if it lacks a language or mixes two regions of one."""
+
+    def __init__(self, name: str, request: Request) -> None:
+        self._name, self._wanted = name, (request.source, request.target)
+        self._seen: dict[str, None] = {}
+        self._used: tuple[set[str | None], set[str | None]] = (set(), set())
+        self._choose = lru_cache(1024)(self._choose_anew)
+
+    def unit(self, texts: Sequence[Labelled]) -> Unit:
+        """The original comes first in `texts`, where the format says which it is."""
+        sources, targets = self._choose(tuple(label for label, _ in texts))
+        return Unit(texts[sources[0]][1] if sources else "", tuple(texts[i][1] for i in targets))
+
+    def check_found(self) -> None:
+        for language, used in zip(self._wanted, self._used, strict=True):
+            if language and not used and self._seen:
+                raise UserError(
+                    f"{self._name} has no text in {language}. It has: {listing(self._seen)}."
+                )
+
+    def _choose_anew(self, labels: tuple[str | None, ...]) -> tuple[list[int], list[int]]:
+        self._seen |= dict.fromkeys(filter(None, labels))
+        sources, targets = (self._side(side, labels) for side in (0, 1))
+        if all(self._wanted) and sources == targets:  # one language, as in a correction task
+            sources, targets = sources[:1], targets[1:]
+        # A text without a label is in whichever language is left.
+        rest = [i for i in range(len(labels)) if i not in sources + targets]
+        for side, found in enumerate((sources, targets)):
+            unlabelled = [i for i in rest if not labels[i]]
+            if self._wanted[side] and not found and unlabelled:
+                found.append(unlabelled[0] if side == 0 else unlabelled[-1])
+                rest.remove(found[0])
+                self._used[side].add(None)
+        return sources if self._wanted[0] else rest[:1], targets
+
+    def _side(self, side: int, labels: tuple[str | None, ...]) -> list[int]:
+        wanted, other = self._wanted[side], self._wanted[1 - side]
+        if not wanted:
+            return []
+        theirs = other and language_of(other) != language_of(wanted) and language_of(other)
+        fits = fitting(
+            wanted, (x for x in labels if x and (not theirs or language_of(x) != theirs))
+        )
+        self._used[side].update(fits)
+        plain = language_of(wanted)
+        variants = {language_of(x): x for x in self._used[side] if x and language_of(x) != plain}
+        if len(variants) > 1:
+            names = sorted(variants.values())
+            raise UserError(
+                f"{self._name} has {listing(names)}, which all fit {wanted}. "
+                f"Write the language with its region, as in {names[0]}."
+            )
+        return [i for i, label in enumerate(labels) if label in fits]

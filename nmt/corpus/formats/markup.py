@@ -1,0 +1,96 @@
+"""Streaming XML safely, and the text of a segment that has inline codes."""
+
+from collections.abc import Callable, Collection, Iterator
+from typing import Any
+
+from lxml import etree
+
+from nmt.corpus.opening import Source
+from nmt.errors import UserError
+
+XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
+_ROOTS = {
+    "tmx": "tmx",
+    "xliff": "xliff",
+    "dataset": "wmt",
+    **dict.fromkeys(("mteval", "srcset", "refset", "tstset"), "sgml"),
+}
+
+Element = Any
+
+
+def tag_of(element: Element) -> str:
+    """Without its namespace."""
+    return element.tag.rpartition("}")[2]
+
+
+def children(element: Element, tag: str) -> list[Element]:
+    return list(element.iterchildren(f"{{*}}{tag}"))
+
+
+def format_of_xml(source: Source) -> str:
+    root = tag_of(next(_parse(source, "start")))
+    if root not in _ROOTS:
+        raise UserError(
+            f"{source} starts with <{root}>, so it is neither TMX, XLIFF nor WMT's XML."
+        )
+    return _ROOTS[root]
+
+
+def elements(source: Source, name: str, tags: Collection[str]) -> Iterator[Element]:
+    """Each whole element of a file in this format, with its ancestors. It is dropped afterwards."""
+    if (found := format_of_xml(source)) != name:
+        raise UserError(f"{source} is {found}, not {name}. Rename it, or set its `format`.")
+    for element in _parse(source, "end", [f"{{*}}{tag}" for tag in tags]):
+        yield element
+        element.clear()
+        for node in (element, *element.iterancestors()):
+            while node.getparent() is not None and node.getprevious() is not None:
+                del node.getparent()[0]
+
+
+def inline_text(
+    element: Element, codes: Callable[[Element], tuple[str, str | None]], keep: bool
+) -> str:
+    """`codes` gives the tags that open and close a child; None to close one that holds no text."""
+    parts = [element.text or ""]
+    for child in element:
+        if not isinstance(child.tag, str):
+            raise UserError(f"line {element.sourceline}: the entity {child.text} is not defined")
+        if tag_of(child) == "cp":  # XLIFF 2's way to write a control character
+            parts.append(" ")
+        else:
+            opening, closing = codes(child)
+            inner = "" if closing is None else inline_text(child, codes, keep)
+            parts += [opening, inner, closing or ""] if keep else [inner]
+        parts.append(child.tail or "")
+    return "".join(parts)
+
+
+def code_name(*candidates: str | None) -> str:
+    """A tag's name, from the first of a code's attributes that it has."""
+    name = next(filter(None, candidates), "")
+    return "g" + "".join(c for c in name if c.isascii() and c.isalnum())
+
+
+def _parse(source: Source, event: str, tags: list[str] | None = None) -> Iterator[Element]:
+    with source.open() as stream:
+        try:
+            # libxml2 itself limits how far the file's own entities expand.
+            for _, element in etree.iterparse(
+                stream,
+                (event,),
+                tag=tags,
+                resolve_entities="internal",
+                load_dtd=False,
+                no_network=True,
+                remove_comments=True,
+                remove_pis=True,
+            ):
+                yield element
+        except etree.XMLSyntaxError as error:
+            cause = str(error.msg).partition(", line ")[0].strip()
+            raise UserError(
+                f"{source}, line {error.lineno or 1}: not well-formed XML ({cause}). "
+                "Mend it, or export it again."
+            ) from None

@@ -1,0 +1,34 @@
+"""Parquet."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pyarrow
+import pyarrow.parquet
+
+from nmt.corpus.formats.records import read_records
+from nmt.corpus.formats.units import Request, Unit
+from nmt.corpus.opening import Source
+from nmt.errors import UserError
+
+
+def read(source: Source, request: Request) -> Iterator[Unit]:
+    with source.as_file() as path:
+        yield from read_records(str(source), _records(source, path), request)
+
+
+def _records(source: Source, path: Path) -> Iterator[tuple[str, Any]]:
+    size, unpacked, rows = path.stat().st_size, 0, 0
+    try:
+        with pyarrow.parquet.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
+            groups = map(file.metadata.row_group, range(file.num_row_groups))
+            source.check_expansion(size, sum(group.total_byte_size for group in groups))
+            for batch in file.iter_batches(batch_size=256, use_threads=False):
+                # A dictionary's values expand once more, for each row that has them.
+                source.check_expansion(size, unpacked := unpacked + batch.nbytes)
+                for record in batch.to_pylist():
+                    yield f"row {(rows := rows + 1)}", record
+    except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
+        cause = str(error).partition("\n")[0]
+        raise UserError(f"{source} is no sound Parquet file ({cause}). Fetch it again.") from None

@@ -1,0 +1,105 @@
+"""Tab-separated values. Corpora mean every quote in them, and spreadsheets quote cells."""
+
+import re
+from collections import deque
+from collections.abc import Iterator
+from itertools import islice
+
+from nmt.corpus.formats import csv
+from nmt.corpus.formats.tables import SAMPLE, Dialect, Numbered, read_table, usual_width
+from nmt.corpus.formats.units import Request, Unit
+from nmt.corpus.lines import raw_lines
+from nmt.corpus.opening import Source
+from nmt.errors import UserError
+
+_QUOTED = r'"((?:[^"]++|"")*+)"'
+_WHOLE_CELL = re.compile(_QUOTED)
+_HALF_CELL = re.compile(r'"(?:[^"]++|"")*+|(?:[^"]++|"")*+"')  # beside a line break in it
+_CELL = re.compile(rf"(?:{_QUOTED}|([^\t\n]*))\t")
+_MAX_CELL_LINES = 100
+_DIALECT = Dialect(remedy="Mend the row", quotes_line_breaks=False, extra_columns=True)
+
+
+def read(source: Source, request: Request) -> Iterator[Unit]:
+    def lines() -> Iterator[str]:
+        return raw_lines(source, request.how.encoding)
+
+    start = [line.split("\t") for line in islice(filter(str.strip, lines()), SAMPLE)]
+    width = usual_width(start)
+    if source.implied_format == "tsv" and request.source and request.target and width == 1:
+        return csv.read(source, request)  # it was saved with another delimiter
+    rows: Iterator[Numbered] = enumerate((line.split("\t") for line in lines()), 1)
+    told = request.how.quoted
+    if told or (told is None and _is_quoted(start, width, lines())):
+        rows = _unquoted(source, lines(), width, bool(told))
+    return read_table(str(source), rows, request, _DIALECT)
+
+
+def _is_quoted(start: list[list[str]], width: int, lines: Iterator[str]) -> bool:
+    """Whether the quotes that only a spreadsheet writes outweigh those that it never would."""
+    for column in zip(*(cells for cells in start if len(cells) == width), strict=True):
+        if (
+            len(column) > 2
+            and all(map(_WHOLE_CELL.fullmatch, filter(None, column[1:])))
+            and any(column[1:])
+        ):
+            return True
+    with_commas = [cell for cells in start for cell in cells if "," in cell]
+    if len(with_commas) > 2 and all(map(_WHOLE_CELL.fullmatch, with_commas)):  # as Excel does
+        return True
+    votes = 0
+    for line in islice((line for line in lines if '"' in line), SAMPLE):
+        cells = line.split("\t")
+        if len(cells) != width:  # a tab or a line break in a quoted cell
+            votes += 2 * any(cell.startswith('"') or cell.endswith('"') for cell in cells)
+            continue
+        for cell in cells:
+            if whole := _WHOLE_CELL.fullmatch(cell):
+                votes += 2 * ('"' in whole[1])
+            elif not _HALF_CELL.fullmatch(cell):
+                votes -= '"' in cell
+    return votes > 0
+
+
+def _unquoted(source: Source, lines: Iterator[str], width: int, sure: bool) -> Iterator[Numbered]:
+    """A quote that does not enclose a cell is text."""
+    numbered = enumerate(lines, 1)
+    ahead: deque[tuple[int, str]] = deque()
+    while entry := ahead.popleft() if ahead else next(numbered, None):
+        number, first = entry
+        row = [first]
+        if first.count('"') % 2:
+            ahead.extend(islice(numbered, _MAX_CELL_LINES - len(ahead)))
+            row = _rest_of_row(first, (line for _, line in ahead), width)
+            for _ in row[1:]:
+                ahead.popleft()
+        whole_rows = sum(line.count("\t") == width - 1 for line in row)
+        if whole_rows > 1 and not sure:
+            raise UserError(
+                f"{source}, line {number}: a quote may join this row to line "
+                f"{number + len(row) - 1}, or be text. Set `quoted` to true or false."
+            )
+        cells = _cells("\n".join(row)) if '"' in first else []
+        yield (
+            number,
+            cells if len(cells) == width or (cells and not whole_rows) else first.split("\t"),
+        )
+
+
+def _rest_of_row(first: str, following: Iterator[str], width: int) -> list[str]:
+    """The lines up to the one that closes the quote, if they then make a row."""
+    row, quotes = [first], 1
+    for line in following:
+        row.append(line)
+        if (quotes := quotes + line.count('"')) % 2 == 0:
+            return row if len(_cells("\n".join(row))) == width else [first]
+    return [first]
+
+
+def _cells(row: str) -> list[str]:
+    """Nothing, if a line break stands outside quotes."""
+    cells, position, row = [], 0, f"{row}\t"
+    while found := _CELL.match(row, position):
+        cells.append(found[2] if found[1] is None else found[1].replace('""', '"'))
+        position = found.end()
+    return cells if position == len(row) else []

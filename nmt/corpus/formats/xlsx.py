@@ -1,0 +1,85 @@
+"""Excel workbooks."""
+
+import datetime
+import warnings
+import zipfile
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import openpyxl
+from openpyxl.utils.escape import unescape
+
+from nmt.corpus.formats.tables import SAMPLE, Dialect, Numbered, filled, find_header, read_table
+from nmt.corpus.formats.units import Request, Unit
+from nmt.corpus.opening import Source
+from nmt.errors import UserError, listing
+
+
+def read(source: Source, request: Request) -> Iterator[Unit]:
+    warnings.filterwarnings("ignore", module="openpyxl")  # about styles and other things unread
+    with source.as_file(".xlsx") as path:
+        try:
+            for sheet in _sheets(source, path, request):
+                name = f"{source}, sheet {sheet.title}"
+                yield from read_table(name, _rows(sheet), request, Dialect(place="row"))
+        except UserError:
+            raise
+        except Exception as error:  # openpyxl passes on whatever a damaged part makes it meet
+            raise UserError(
+                f"{source} is no sound XLSX workbook ({error}). Open it in a spreadsheet program, "
+                "and save it as .xlsx without a password."
+            ) from None
+
+
+def _sheets(source: Source, path: Path, request: Request) -> list[Any]:
+    with zipfile.ZipFile(path) as parts:
+        source.check_expansion(
+            path.stat().st_size, sum(part.file_size for part in parts.infolist())
+        )
+    sheets = openpyxl.load_workbook(path, read_only=True, data_only=True).worksheets
+    titles = listing(sheet.title for sheet in sheets)
+    if wanted := request.how.sheet:
+        if chosen := [sheet for sheet in sheets if sheet.title.casefold() == wanted.casefold()]:
+            return chosen
+        raise UserError(f"{source} has no sheet {wanted}. It has: {titles}.")
+
+    visible = (sheet for sheet in sheets if sheet.sheet_state == "visible")
+    samples = {s: sample for s in visible if (sample := list(islice(filled(_rows(s)), SAMPLE)))}
+    if len(samples) <= 1:
+        return list(samples)
+    chosen = [
+        s for s in samples if find_header(samples[s], request, f"{source}, sheet {s.title}", "row")
+    ]
+    if not chosen:
+        raise UserError(
+            f"No sheet of {source} has the languages in a header. Set `sheet` to one of: {titles}."
+        )
+    request.report.notes.append(
+        f"{source}: read {listing(s.title for s in chosen)} of the sheets {titles}."
+    )
+    return chosen
+
+
+def _rows(sheet: Any) -> Iterator[Numbered]:
+    sheet.reset_dimensions()  # some programs state them wrongly
+    for number, row in enumerate(sheet.iter_rows(), 1):
+        cells = ["" if cell.data_type == "e" else _as_text(cell.value) for cell in row]
+        while cells and not cells[-1]:
+            cells.pop()
+        yield number, cells
+
+
+def _as_text(value: Any) -> str:
+    match value:
+        case None:
+            return ""
+        case bool():
+            return str(value).upper()
+        case float():
+            return f"{value:.15g}"
+        case datetime.datetime() if value.time() == datetime.time():
+            return str(value.date())
+    # Excel writes an emoji's halves as two escapes, like any character that XML cannot hold.
+    return unescape(str(value)).encode("utf-16", "surrogatepass").decode("utf-16")

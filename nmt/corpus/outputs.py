@@ -1,0 +1,57 @@
+"""A system's translations beside their references, from files in any format."""
+
+from collections.abc import Sequence
+
+from nmt.corpus.formats import format_of, settings_of
+from nmt.corpus.formats.units import Request, Unit
+from nmt.corpus.opening import Source
+from nmt.corpus.reading import CorpusReader, as_references, grouped
+from nmt.errors import UserError
+from nmt.settings.corpora import Reading
+
+
+def read_outputs(
+    output: Source, references: Sequence[Source], language: str, how: Reading
+) -> tuple[list[str], list[list[str]]]:
+    """The translations, and a list of lines for each reference. `how` is for the references."""
+    output = output.with_member()
+    takes_encoding = "encoding" in settings_of(format_of(output, Request(None, language)))
+    units = _read(output, language, Reading(encoding=how.encoding if takes_encoding else None))
+    if any(len(unit.targets) > 1 for unit in units):
+        raise UserError(f"{output} has several translations of a sentence. Give one system's.")
+    columns: list[list[str]] = []
+    for file in references:
+        items = _matching(units, _read(file, language, how), output, file)
+        columns += map(list, zip(*as_references(items), strict=True))
+    return ["".join(unit.targets) for unit in units], columns
+
+
+def _read(file: Source, language: str, how: Reading) -> list[Unit]:
+    return list(CorpusReader([[file]], Request(None, language, how)))
+
+
+def _matching(outputs: list[Unit], items: list[Unit], output: Source, file: Source) -> list[Unit]:
+    """The items as they are; or without the untranslated ones; or with repeated sources joined."""
+    translated = [item for item in items if any(item.targets)]
+    readings = [items]
+    if any(item.source for item in items):
+        readings += [translated, grouped(translated)]
+    else:  # only blank lines at the end can be left out without shifting the rest
+        last = max(i for i, item in enumerate(items) if any(item.targets))
+        if last < len(outputs) and not any(any(u.targets) for u in outputs[len(items) :]):
+            readings.append((items + [Unit("", ("",))] * len(outputs))[: len(outputs)])
+    for reading in readings:
+        if len(reading) == len(outputs):
+            return _in_order_of(outputs, reading)
+    raise UserError(
+        f"These files must have the same number of lines, but {output} has {len(outputs)} and "
+        f"{file} has {len(items)}. Look for a missing line, or a line break in a sentence."
+    )
+
+
+def _in_order_of(outputs: list[Unit], items: list[Unit]) -> list[Unit]:
+    """Where both files name the same sentences, by id or by source, the names count."""
+    by_name = {item.key or item.source: item for item in items}
+    names = [unit.key or unit.source for unit in outputs]
+    same = len(by_name) == len(items) and by_name.keys() == set(names)
+    return [by_name[name] for name in names] if same else items

@@ -1,0 +1,65 @@
+"""Altering examples as they are trained on."""
+
+from functools import cached_property
+from random import Random
+
+import numpy as np
+
+from nmt.data.batch import Example
+from nmt.settings.augmentation import Augmentation
+from nmt.text.alterations import ALTERATIONS
+from nmt.text.pipeline import TextPipeline
+
+_AUTO_PLACEHOLDERS = 0.1
+
+
+class Augmenter:
+    """Ids decode to the very text that they came from, so the corpus needs no second copy."""
+
+    def __init__(self, settings: Augmentation, text: TextPipeline, max_length: int) -> None:
+        chances = dict(settings)
+        if settings.placeholders is None:
+            chances["placeholders"] = _AUTO_PLACEHOLDERS * text.source.placeholders
+        self._alterations = [(a, chances[a.__name__]) for a in ALTERATIONS if chances[a.__name__]]
+        self._dropout, self._text, self._max_length = settings.subword_dropout, text, max_length
+
+    def __bool__(self) -> bool:
+        return bool(self._alterations or self._dropout)
+
+    def __call__(self, example: Example, rng: Random) -> Example:
+        source, target = np.asarray(example.source).tolist(), np.asarray(example.target).tolist()
+        if chosen := [alter for alter, chance in self._alterations if rng.random() < chance]:
+            pair = self._text.source.decode(source), self._text.target.decode(target)
+            for alter in chosen:
+                pair = alter(*pair, rng)
+            tags = source[: self._text.source.count_tags(source)]
+            source, target = (
+                tags + self._text.source.encode(pair[0]),
+                self._text.target.encode(pair[1]),
+            )
+        if self._dropout:
+            source = self._split(source, rng)
+        if max(len(source), len(target)) > self._max_length:
+            return example
+        return example._replace(source=source, target=target)
+
+    def _split(self, ids: list[int], rng: Random) -> list[int]:
+        split: list[int] = []
+        for i in ids:
+            falls = rng.random() < self._dropout and i in self._halves
+            split += self._split(list(self._halves[i]), rng) if falls else [i]
+        return split
+
+    @cached_property
+    def _halves(self) -> dict[int, tuple[int, int]]:
+        """The two subwords that spell each one. Of several ways, the one that BPE learnt first."""
+        vocabulary = self._text.source.vocabulary
+        ids = {token: i for i, token in enumerate(vocabulary.tokens) if i >= vocabulary.reserved}
+        rank = {token: i if len(token) > 1 else 0 for token, i in ids.items()}
+        halves = {}
+        for token, i in ids.items():
+            cuts = ((token[:n], token[n:]) for n in range(1, len(token)))
+            if known := [cut for cut in cuts if cut[0] in ids and cut[1] in ids]:
+                left, right = min(known, key=lambda cut: max(rank[cut[0]], rank[cut[1]]))
+                halves[i] = ids[left], ids[right]
+        return halves

@@ -1,0 +1,50 @@
+"""Which training text is dropped."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, model_validator
+
+from nmt.settings.section import Count, OneOrMore, Probability, Section
+
+Filter = Literal["length", "copies", "letters", "ratio", "numbers", "language", "duplicates"]
+FILTERS: tuple[Filter, ...] = Filter.__args__  # type: ignore[attr-defined]
+_OPTIONS = {
+    "min_characters": "length",
+    "max_characters": "length",
+    "min_letters": "letters",
+    "max_ratio": "ratio",
+}
+
+
+class Cleaning(Section):
+    """Filters for training and monolingual text. `cleaning: false` skips them all. Pairs with an
+    empty side, and those that match `data.exclude`, are always dropped."""
+
+    skip: OneOrMore[Filter] = Field(default_factory=list)
+    """Filters to turn off. [Your data](data.md#cleaning) says what each one drops."""
+    min_characters: Count = 1
+    """On each side."""
+    max_characters: Count = 2000
+    """On each side."""
+    min_letters: Probability = 0.4
+    """Share of a side's characters, spaces aside, that must be letters."""
+    max_ratio: Annotated[float, Field(gt=1)] = 2.0
+    """How many times longer one side may be than the other, beyond what the corpus usually is."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _false_skips_all(cls, given: Any) -> Any:
+        switch = {"false": {"skip": list(FILTERS)}, "true": {}}
+        return switch.get(str(given).lower(), given) if isinstance(given, str | bool) else given
+
+    @property
+    def filters(self) -> list[Filter]:
+        return [name for name in FILTERS if name not in self.skip]
+
+    def unused(self) -> dict[str, str]:
+        return {
+            k: f"while `{name}` is skipped" for k, name in _OPTIONS.items() if name in self.skip
+        }
+
+    def effective(self) -> dict[str, Any]:
+        return super().effective() | {"skip": sorted(set(self.skip))}

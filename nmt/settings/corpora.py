@@ -1,0 +1,133 @@
+"""One corpus: its files, and how to read them."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
+
+from nmt.settings.section import Auto, OneOrMore, Positive, Section
+
+Format = Literal[
+    "text", "tsv", "csv", "xlsx", "jsonl", "parquet", "tmx", "xliff", "po", "wmt", "sgml"
+]
+File = Annotated[str, StringConstraints(min_length=1)]
+
+
+def _check_encoding(name: str) -> str:
+    try:
+        b"".decode(name) or "a".encode(name)
+    except LookupError:
+        raise ValueError(f"{name!r} is no encoding. Use a name such as cp1252 or utf-16") from None
+    return name
+
+
+def _as_text(value: Any) -> Any:
+    return str(value) if isinstance(value, int) else value
+
+
+Column = Annotated[str, BeforeValidator(_as_text), StringConstraints(min_length=1)]
+
+
+class Columns(Section):
+    """For a table whose header does not name the languages. Give a heading, or a number from 1."""
+
+    source: Column | None = None
+    """The source sentences."""
+    target: OneOrMore[Column] | None = None
+    """Their translations. A list gives several references."""
+    weight: Column | None = None
+    """A number for each training pair, which multiplies its loss."""
+
+
+class Reading(Section):
+    """These hold for any corpus or set."""
+
+    format: Auto[Format] = None
+    """`auto` goes by the file's suffix."""
+    encoding: Annotated[str, AfterValidator(_check_encoding)] | None = None
+    """Of a format that does not declare its own, if it is not UTF-8: `cp1252`, `utf-16`."""
+    columns: Columns = Columns()
+    sheet: Column | None = None
+    """The one sheet to read of a workbook. Without it, all that have the columns are read."""
+    delimiter: Auto[Annotated[str, StringConstraints(min_length=1, max_length=1)]] = None
+    """Of a CSV file. `auto` finds a comma, semicolon, tab or bar."""
+    quoted: Auto[bool] = None
+    """Whether a TSV file puts quotes around cells, as spreadsheets do, or means every quote."""
+    skip_bad_rows: bool | None = None
+    """Count and skip a table's rows that have too many or too few cells, which are an error."""
+
+    def reading(self) -> "Reading":
+        return Reading(**{name: getattr(self, name) for name in Reading.model_fields})
+
+
+class Parallel(Reading):
+    path: OneOrMore[File] = Field(default_factory=list)
+    """A file that has both languages, or several: a table, a translation memory, WMT's XML."""
+    source: OneOrMore[File] = Field(default_factory=list)
+    """In place of `path`: a file with the source sentences."""
+    target: OneOrMore[File] = Field(default_factory=list)
+    """Their translations, line by line."""
+
+    @model_validator(mode="after")
+    def _has_one_layout(self) -> Self:
+        if self.path and (self.source or self.target):
+            raise ValueError(
+                "has `path`, so it takes no `source` or `target`. For a table's, use `columns`"
+            )
+        if not (self.path or self.source):
+            raise ValueError("needs a `path`, or a `source` and a `target`")
+        return self
+
+
+class Corpus(Parallel):
+    """Pairs to train on. Lists of sources and targets, and globs, are paired in their order."""
+
+    weight: Positive = 1.0
+    """Multiplies the loss of each pair."""
+    weights: File | None = None
+    """A file with a number on a line for each pair, which multiplies its loss too."""
+    shards: Auto[Annotated[int, Field(ge=1, le=1000)]] = None
+    """Jobs that share tokenising and binarizing. `auto` is one for each 500 MB on disk."""
+
+    @model_validator(mode="after")
+    def _is_parallel(self) -> Self:
+        if self.source and not self.target:
+            raise ValueError("needs a `target`. For one file with both languages, use `path`")
+        if self.weights and self.columns.weight:
+            raise ValueError("takes its weights from `weights` or from `columns.weight`, not both")
+        return self
+
+
+class EvaluationSet(Parallel):
+    """Sentences to translate. They are never filtered. Several targets for one source are several
+    references. A test set with none is translated and not scored, and a system with swapped
+    languages passes it over."""
+
+    group: bool = False
+    """Make one item, with many references, of the rows that repeat a source."""
+
+    @property
+    def has_references(self) -> bool:
+        return bool(self.path or self.target)
+
+    @model_validator(mode="after")
+    def _has_no_weights(self) -> Self:
+        if self.columns.weight:
+            raise ValueError("`columns.weight` has no effect outside training data. Remove it")
+        return self
+
+
+class Monolingual(Reading):
+    """Text without translations. Of a file with both languages, one side is taken."""
+
+    source: OneOrMore[File] = Field(default_factory=list)
+    """Files in the source language."""
+    target: OneOrMore[File] = Field(default_factory=list)
+    """Files in the target language."""
+
+    @model_validator(mode="after")
+    def _has_text(self) -> Self:
+        if not self.source and not self.target:
+            raise ValueError("needs files under `source` or `target`")
+        if self.columns.weight:
+            raise ValueError("`columns.weight` has no effect on monolingual text. Remove it")
+        return self

@@ -1,0 +1,50 @@
+"""How a configuration names a file: a path, a glob or a URL, perhaps into an archive."""
+
+import glob
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+ARCHIVE = r"\.(?:zip|tar|tgz|tbz2|txz|tar\.(?:gz|bz2|xz|zst))"
+_INTO_ARCHIVE = re.compile(f"({ARCHIVE})/(?=.)", re.IGNORECASE)
+
+
+def is_url(location: str) -> bool:
+    return location.startswith(("http://", "https://"))
+
+
+@dataclass(frozen=True)
+class Location:
+    file: str
+    """A path or a URL."""
+    member: str | None = None
+
+    @classmethod
+    def parse(cls, written: str, root: Path = Path()) -> "Location":
+        """`dev.tgz/dev/a.en` is the member `dev/a.en`, unless `dev.tgz` is a folder."""
+        for found in _INTO_ARCHIVE.finditer(written):
+            file = written[: found.end(1)]
+            host_only = is_url(file) and file.count("/") == 2  # .zip is a domain too
+            if not host_only and not (root / Path(file).expanduser()).is_dir():
+                return cls(file, written[found.end() :])
+        return cls(written)
+
+    def __str__(self) -> str:
+        return f"{self.file}/{self.member}" if self.member else self.file
+
+
+def expand(pattern: str, root: Path) -> list[str]:
+    """The files that a glob matches, in order. A file of that very name comes first."""
+    if is_url(pattern) or not glob.has_magic(pattern):
+        return [pattern]
+    path = Path(pattern).expanduser()
+    if (root / path).exists():
+        return [pattern]
+    return sorted(glob.glob(str(path), root_dir=root, recursive=True)) or [pattern]  # noqa: PTH207
+
+
+def wildcard_parts(pattern: str, match: str) -> tuple[str, ...] | None:
+    """What the stars of `pattern` stand for in one of its matches."""
+    literals = re.split(r"\*+/?(?<=\*\*/)|\*+|\?|\[.+?\]", str(Path(pattern).expanduser()))
+    found = re.fullmatch("(.*)".join(map(re.escape, literals)), match)
+    return found.groups() if found else None

@@ -1,0 +1,96 @@
+import unicodedata
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from nmt.corpus.characters import fingerprint
+from nmt.corpus.cleaning import VERDICTS, Cleaned
+from nmt.corpus.stored import StoredCorpus
+from nmt.settings.cleaning import Cleaning
+from nmt.settings.data import Languages
+from tests.corpus.samples import pairs
+from tests.toy import store_rows
+
+ENGLISH = "The children are playing in the garden behind the old house."
+GERMAN = "Die Kinder spielen im Garten hinter dem alten Haus."
+FRENCH = "Les enfants jouent dans le jardin derrière la vieille maison."
+JUDGED = {
+    (ENGLISH, GERMAN): "kept",
+    ("It's 3:30.", "Es ist 3.30 Uhr."): "kept",
+    ("I have 2 dogs and 1,000 fish.", "Ich habe zwei Hunde und 1.000 Fische."): "kept",
+    (
+        '<a href="https://example.org/1/2">Open</a>',
+        '<a href="https://example.org/3">Öffnen</a>',
+    ): "kept",
+    ("Hi.", "Guten Tag!"): "kept",
+    ("", GERMAN): "empty",
+    ("word " * 500, "Wort " * 500): "length",
+    (ENGLISH, ENGLISH.upper()[:-1]): "copies",
+    ("12 34 56 78 90 ab", "12-34-56-78-90 cd"): "letters",
+    ("Two men.", "@@"): "letters",
+    ("Yes.", GERMAN): "ratio",
+    ("He was born in 1975.", "Er wurde 1968 geboren."): "numbers",
+    (ENGLISH, FRENCH): "language",
+    (GERMAN, ENGLISH): "language",
+}
+
+
+def cleaned(tmp_path, rows, source="en", target="de", **settings):
+    corpus = StoredCorpus(store_rows(tmp_path / "corpus", rows))
+    return Cleaned(corpus, Languages(source=source, target=target), Cleaning(**settings))
+
+
+def test_each_filter_catches_its_own(tmp_path):
+    found = cleaned(tmp_path, [*JUDGED, (ENGLISH, GERMAN)])
+    assert [VERDICTS[code] for code in found.verdicts] == [*JUDGED.values(), "duplicates"]
+    assert list(found.kept()) == [row for row, verdict in JUDGED.items() if verdict == "kept"]
+    assert found.samples()["ratio"] == [(11, ("Yes.", GERMAN))]
+
+
+def test_a_filter_can_be_skipped(tmp_path):
+    found = cleaned(tmp_path, list(JUDGED), skip=["language", "ratio"])
+    assert found.counts["kept"] == 8 and "language" not in found.counts
+
+
+@pytest.mark.parametrize(
+    ("language", "translation"),
+    [
+        ("zh", "孩子们在老房子后面的花园里玩。"),
+        ("ja", "子供たちは古い家の裏の庭で遊んでいる。"),
+        ("ja", "子供達庭遊戯中"),
+        ("th", "เด็กๆ กำลังเล่นอยู่ในสวนหลังบ้านเก่า"),
+        ("hi", "बच्चे पुराने घर के पीछे बगीचे में खेल रहे हैं।"),
+        ("gsw", "D Chind spiled im Garte hinder em alte Huus."),
+        ("pcm", "The pikin dem dey play for the garden wey dey behind the old house."),
+        ("bs", "Djeca se igraju u vrtu iza stare kuće."),
+    ],
+)
+def test_other_scripts_and_unknown_languages_are_safe(tmp_path, language, translation):
+    assert not cleaned(tmp_path, [(ENGLISH, translation)], target=language).dropped
+
+
+def test_swapped_sides_are_a_warning(tmp_path):
+    found = cleaned(tmp_path, [(f"{GERMAN} {i}", f"{ENGLISH} {i}") for i in range(60)])
+    assert "given as en seems to be de" in found.warnings[0] and "swapped" in found.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "language", "most"),
+    [
+        ("tatoeba/cmn.txt", "zh", 0.005),
+        ("tatoeba/jpn.txt.gz", "ja", 0.01),
+        ("formats/mafand.en-hau.tsv", "ha", 0.08),
+    ],
+)
+def test_real_corpora_lose_little(public_data, tmp_path, name, language, most):
+    rows = pairs(public_data / name, target=language)[::3]
+    assert sum(cleaned(tmp_path, rows, target=language).dropped.values()) < most * len(rows)
+
+
+@given(st.text(st.characters(max_codepoint=0x1000), max_size=12))
+def test_a_fingerprint_is_the_folded_letters_marks_and_digits(line):
+    folded = unicodedata.normalize("NFKC", line).casefold()
+    if all(unicodedata.category(c) != "Cn" for c in folded):  # regex knows a later Unicode
+        kept = "".join(c for c in folded if unicodedata.category(c)[0] in "LMN")
+        assert fingerprint(line) == (kept or line)
