@@ -15,6 +15,7 @@ from nmt.settings.data import Languages
 from nmt.settings.text import Subwords, Tokenization
 from nmt.stages import binarize, subwords, tokenize
 from nmt.stages.context import Context
+from nmt.text.codec import Codec
 from nmt.text.pipeline import TextPipeline
 from nmt.text.subwords import Segmenter
 from nmt.text.vocabulary import RESERVED, Vocabulary
@@ -59,7 +60,9 @@ def generate(folder: Path, pairs: int = 300_000, size: int = 32_000) -> Prepared
     rng = np.random.default_rng(0)
     pieces = [f"▁{number}" for number in range(size + 256)]
     table, segmenter = Vocabulary.from_pieces(pieces), Segmenter.learn(["a b"], 16)
-    TextPipeline.joint("en", "de", "none", segmenter, table).save(_job(folder, "text").output)
+    TextPipeline.joint(Codec("en", "none", segmenter, table), "de").save(
+        _job(folder, "text").output
+    )
     StoredCorpus.write(_job(folder, "dev").output, SIDES, [("a", "b")] * 2)
 
     lengths = rng.lognormal(3.25, 0.55, (pairs, 1)) * rng.lognormal(0, 0.15, (pairs, 2))

@@ -2,13 +2,13 @@
 
 import time
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 from benchmarks.corpus import Prepared
 from nmt.data.batch import Batch
 from nmt.data.binarized import read_binarized
+from nmt.data.mixture import Mixture
 from nmt.data.pairs import Corpus, Pairs
 from nmt.data.stream import ShuffledStream
 from nmt.hardware import mixed_precision
@@ -57,7 +57,7 @@ def tokens_per_second(
 ) -> float:
     """It gets nmt's own length-sorted batches, and a fused Adam."""
     pairs = Pairs([Corpus(*read_binarized(data.binarized))])
-    stream = ShuffledStream(pairs, np.arange(len(pairs)), batch_tokens, seed=1)
+    stream = ShuffledStream(pairs, Mixture.of_all(pairs), batch_tokens, seed=1)
     model = PlainTransformer(preset, len(TextPipeline.load(data.text).target.vocabulary)).to(device)
     optimizer = torch.optim.Adam(model.parameters(), 1e-4, fused=True)
 

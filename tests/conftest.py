@@ -9,7 +9,7 @@ from nmt.corpus.toy import write_toy_corpus
 from nmt.training.assembly import train
 from nmt.training.saving import StopRequests
 from nmt.training.workers import Workers
-from tests.toy import Prepared
+from tests.toy import LEARNS, Prepared
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -35,11 +35,6 @@ def prepared(tmp_path_factory):
 @pytest.fixture(scope="session")
 def model_folder(prepared, tmp_path_factory):
     """A small model that has learnt most of the toy grammar."""
-    spec = prepared.spec(
-        tmp_path_factory.mktemp("trained"),
-        model={"width": 48, "feed_forward": 96, "dropout": 0.0},
-        training={"steps": 250, "batch_tokens": 400, "learning_rate": 0.01},
-        validation={"every": 125},
-    )
+    spec = prepared.spec(tmp_path_factory.mktemp("trained"), **LEARNS)
     train(spec, Workers(), StopRequests())
     return spec.output

@@ -19,6 +19,11 @@ SMALL = {
     "training": {"steps": 12, "batch_tokens": 600, "log_every": 2, "device": "cpu"},
     "validation": {"every": 5},
 }
+LEARNS = {
+    "model": {"width": 48, "feed_forward": 96, "dropout": 0.0},
+    "training": {"steps": 250, "batch_tokens": 400, "learning_rate": 0.01},
+    "validation": {"every": 125},
+}
 
 
 def context(folder):

@@ -4,7 +4,7 @@ import logging
 
 import typer
 
-from nmt.cli import experiments, inspect, score, tracking, translate
+from nmt.cli import experiments, inspect, rescore, score, tracking, translate
 from nmt.errors import exit_on_user_error
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options"
 )
 app.command()(translate.translate)
 app.command()(score.score)
+app.command()(rescore.rescore)
 app.command()(inspect.inspect)
 app.command()(tracking.ui)
 app.command()(tracking.sync)

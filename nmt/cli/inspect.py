@@ -65,7 +65,7 @@ def inspect(
 def _print_pairs(reader: "CorpusReader") -> None:
     request = reader.request
     for unit in reader:
-        for target in [*filter(None, unit.targets)] or [""]:
+        for target in unit.translations:
             sides = {"source": unit.source, "target": target}
             pair = {side: text for side, text in sides.items() if getattr(request, side)}
             sys.stdout.buffer.write(json.dumps(pair, ensure_ascii=False).encode() + b"\n")

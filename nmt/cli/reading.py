@@ -1,6 +1,6 @@
 """The options of the commands that read corpora."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from typer import Option
 
@@ -8,6 +8,9 @@ from nmt.errors import UserError
 
 if TYPE_CHECKING:
     from nmt.settings.corpora import Reading
+    from nmt.settings.section import Section
+
+S = TypeVar("S", bound="Section")
 
 Format = Annotated[str | None, Option(help="If the suffix does not say: text, tsv, csv, tmx, …")]
 Encoding = Annotated[str | None, Option(help="If it is not UTF-8, such as cp1252 or utf-16.")]
@@ -25,14 +28,20 @@ Quoted = Annotated[
 def settings(
     source_column: str | None, target_column: list[str] | None, **others: Any
 ) -> "Reading":
+    from nmt.settings.corpora import Reading
+
+    return validated(
+        Reading, columns={"source": source_column, "target": target_column or None}, **others
+    )
+
+
+def validated(section: type[S], **options: Any) -> S:
     from pydantic import ValidationError
 
-    from nmt.settings.corpora import Reading
     from nmt.settings.problems import explain
 
     try:
-        columns = {"source": source_column, "target": target_column or None}
-        return Reading.model_validate({"columns": columns, **others})
+        return section.model_validate(options)
     except ValidationError as invalid:
         error = invalid.errors()[0]
-        raise UserError(f"{'.'.join(map(str, error['loc']))}: {explain(error, Reading)}.") from None
+        raise UserError(f"{error['loc'][0]}: {explain(error, section)}.") from None

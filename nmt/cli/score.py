@@ -13,6 +13,13 @@ def score(
     hypotheses: Annotated[Path, Argument(help="The translations, in any format.")],
     reference: Annotated[list[Path], Option(help="Repeat it for several references.")],
     language: Annotated[str, Option(help="Their language, which picks BLEU's tokeniser.")],
+    metric: Annotated[
+        list[str] | None,
+        Option(
+            help="Repeat it for several of bleu, chrf, chrf++, ter, rouge_l, exact_match and "
+            "word_accuracy, or give `all`. [default: bleu, chrf]"
+        ),
+    ] = None,
     tokenizer: Annotated[
         Literal["13a", "intl", "char", "zh", "ja-mecab", "ko-mecab", "none"] | None,
         Option(help="Another tokeniser for BLEU."),
@@ -27,12 +34,16 @@ def score(
     delimiter: reading.Delimiter = None,
     quoted: reading.Quoted = None,
 ) -> None:
-    """Score translations with sacreBLEU's BLEU and chrF. Reading options are the references'."""
+    """Score translations against references. Reading options are the references'."""
     from nmt.corpus.opening import Source
     from nmt.corpus.outputs import read_outputs
     from nmt.scoring.metrics import Scorer
-    from nmt.settings.decoding import Scoring
+    from nmt.settings.decoding import HEADINGS, Scoring
 
+    metrics = (
+        list(HEADINGS) if metric == ["all"] else [name.lower() for name in metric or ()] or None
+    )
+    settings = reading.validated(Scoring, metrics=metrics, tokenizer=tokenizer, lowercase=lowercase)
     how = reading.settings(
         source_column,
         target_column,
@@ -44,7 +55,6 @@ def score(
     )
     files = [*map(Source.at, reference)]
     lines, references = read_outputs(Source.at(hypotheses), files, language, how)
-    settings = Scoring(tokenizer=tokenizer, lowercase=lowercase)
     scores = Scorer(references, language, settings)(lines)
     if as_json:
         signatures = {"signatures": {s.metric: s.signature for s in scores}}

@@ -9,7 +9,11 @@ from typer import Argument, Option
 
 
 def translate(
-    model: Annotated[Path, Argument(help="A model folder, such as results/baseline/model.")],
+    models: Annotated[
+        list[Path],
+        Argument(help="A model folder, such as results/baseline/model, or several as an ensemble."),
+    ],
+    weight: Annotated[list[float] | None, Option(help="Repeat it, once for each model.")] = None,
     method: Annotated[str | None, Option(help="beam, greedy, sampling or top_k.")] = None,
     beam: Annotated[int | None, Option(help="Hypotheses that beam search keeps.")] = None,
     length_penalty: Annotated[float | None, Option(help="Power of the length.")] = None,
@@ -19,6 +23,14 @@ def translate(
     nbest: Annotated[
         int | None,
         Option(min=1, max=1000, help="Print this many of `line<TAB>score<TAB>text` for each line."),
+    ] = None,
+    alignments: Annotated[
+        bool,
+        Option("--alignments", help="Add a column of source-target word pairs, as in `0-0 2-1`."),
+    ] = False,
+    replace_unknown: Annotated[
+        bool | None,
+        Option(help="Copy the attended source word for an unknown one.", show_default=False),
     ] = None,
     seed: Annotated[int, Option(min=0, help="For sampling and top_k.")] = 1,
     device: Literal["auto", "cpu", "cuda"] = "auto",
@@ -36,19 +48,21 @@ def translate(
         "top_k": top_k,
         "temperature": temperature,
         "max_source_length": max_source_length,
+        "replace_unknown": replace_unknown,
     }
     tune_process(threads)
     given = {name: value for name, value in options.items() if value is not None}
-    translator = Translator(model, device=device, seed=seed, **given)
+    translator = Translator(models, weights=weight or None, device=device, seed=seed, **given)
     first, repairs = 1, 0
     for block in read_blocks(cast(BufferedIOBase, sys.stdin.buffer), "standard input"):
         for number, found in enumerate(
-            translator.nbest(block, nbest or 1, first_line=first), first
+            translator.nbest(block, nbest or 1, first_line=first, align=alignments), first
         ):
             for translation in found:
                 repairs += translation.repairs
                 columns = f"{number}\t{translation.score:.4f}\t" if nbest else ""
-                sys.stdout.buffer.write(f"{columns}{translation.text}\n".encode())
+                pairs = "\t" * alignments + " ".join(f"{s}-{t}" for s, t in translation.alignment)
+                sys.stdout.buffer.write(f"{columns}{translation.text}{pairs}\n".encode())
         sys.stdout.buffer.flush()
         first += len(block)
     if repairs:

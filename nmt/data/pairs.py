@@ -17,41 +17,36 @@ class Corpus:
     source: Sentences
     target: Sentences
     weight: float = 1.0
-    repeat: int = 1
-    """Times that each pair is seen in an epoch."""
-    tag: int | None = None
-    """A symbol that starts each source."""
+    tags: tuple[int, ...] = ()
+    """Symbols that start each source."""
     weights: NDArray[np.float32] | None = None
     """Of each pair, on top of the corpus's."""
+    right_to_left: bool = False
+    """Whether targets are reversed."""
 
     def example(self, row: int) -> Example:
-        source = self.source[row] if self.tag is None else np.append(self.tag, self.source[row])
+        source = np.append(self.tags, self.source[row]) if self.tags else self.source[row]
         weight = self.weight * (1.0 if self.weights is None else float(self.weights[row]))
-        return Example(source, self.target[row], weight)
+        return Example(source, self.target[row][:: -1 if self.right_to_left else 1], weight)
 
 
 class Pairs:
     def __init__(self, corpora: Sequence[Corpus]) -> None:
         self._corpora = corpora
         self._starts = np.cumsum([0, *(len(corpus.source) for corpus in corpora)])
-        # Lengths as the model sees them, with EOS and the tag.
+        # Lengths as the model sees them, with EOS and the tags.
         self.source_lengths = np.concatenate(
-            [corpus.source.lengths() + 1 + (corpus.tag is not None) for corpus in corpora]
+            [corpus.source.lengths() + 1 + len(corpus.tags) for corpus in corpora]
         )
         self.target_lengths = np.concatenate([corpus.target.lengths() + 1 for corpus in corpora])
 
     def __len__(self) -> int:
         return int(self._starts[-1])
 
-    def repeats(self, max_length: int) -> NDArray[np.int32]:
-        """How often an epoch has each pair: never, if a side has over `max_length` subwords."""
-        return np.concatenate(
-            [
-                (np.maximum(corpus.source.lengths(), corpus.target.lengths()) <= max_length)
-                * np.int32(corpus.repeat)
-                for corpus in self._corpora
-            ]
-        )
+    def fitting(self, max_length: int) -> NDArray[np.bool_]:
+        """Which pairs have at most `max_length` subwords on each side."""
+        lengths = (np.maximum(c.source.lengths(), c.target.lengths()) for c in self._corpora)
+        return np.concatenate([longer <= max_length for longer in lengths])
 
     def by_length(self, indices: Indices) -> Indices:
         """Sort so that neighbours need little padding. Ties keep their order."""

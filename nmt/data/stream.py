@@ -8,6 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from nmt.data.batch import Batch, Example, batches
+from nmt.data.mixture import Mixture
 from nmt.data.pairs import Indices, Pairs
 
 WINDOW = 1 << 18  # pairs that are sorted by length together
@@ -45,13 +46,12 @@ class ShuffledStream:
     def __init__(
         self,
         pairs: Pairs,
-        members: Indices,
+        mixture: Mixture,
         batch_tokens: int,
         seed: int,
         transform: Transform | None = None,
     ) -> None:
-        """`members` lists the pairs of an epoch; one that is listed twice is seen twice."""
-        self._pairs, self._members, self._transform = pairs, members, transform
+        self._pairs, self._mixture, self._transform = pairs, mixture, transform
         self._batch_tokens, self._seed = batch_tokens, seed
         self._epoch = self._window = self._update = self._seen = 0
         self._windows = lru_cache(1)(self._shuffle_epoch)
@@ -59,7 +59,7 @@ class ShuffledStream:
 
     @property
     def epochs(self) -> float:
-        return self._seen / len(self._members)
+        return self._seen / len(self._mixture)
 
     @property
     def tokens(self) -> int:
@@ -93,7 +93,7 @@ class ShuffledStream:
         return self._updates(self._epoch, self._window)[self._update]
 
     def _shuffle_epoch(self, epoch: int) -> list[Indices]:
-        order = np.random.default_rng([self._seed, epoch]).permutation(self._members)
+        order = self._mixture.shuffled(np.random.default_rng([self._seed, epoch]))
         return np.array_split(order, -(-len(order) // WINDOW))
 
     def _cut_window(self, epoch: int, window: int) -> list[Indices]:

@@ -1,7 +1,8 @@
 """Searching over any number of sentences, in batches that fit in memory."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import partial
 
 import numpy as np
 import torch
@@ -12,29 +13,46 @@ from nmt.decoding.hypotheses import Constraints, Hypothesis
 from nmt.decoding.sampling import sample
 from nmt.errors import UserError
 from nmt.hardware import mixed_precision, unless_out_of_memory
+from nmt.models.combined import Together
+from nmt.models.ensemble import mix
 from nmt.models.interface import Seq2Seq
 from nmt.settings.decoding import Decoding
 
 log = logging.getLogger(__name__)
 
+Source = Sequence[list[int]]
+"""A sentence's ids, as each network reads it."""
+
 
 class Search:
-    def __init__(self, network: Seq2Seq, banned: list[int], settings: Decoding, seed: int) -> None:
-        self._network, self._settings, self._seed = network, settings, seed
-        self._device = next(network.parameters()).device
+    def __init__(
+        self,
+        networks: Sequence[Seq2Seq],
+        weights: Sequence[float],
+        banned: list[int],
+        settings: Decoding,
+        seed: int,
+    ) -> None:
+        self._networks, self._weights, self._settings, self._seed = (
+            networks,
+            weights,
+            settings,
+            seed,
+        )
+        self._device = next(networks[0].parameters()).device
         self._banned = torch.tensor(banned, device=self._device)
         self._batch_tokens = settings.batch_tokens or (
             4096 if self._device.type == "cpu" else 65536
         )
 
-    def __call__(self, sources: Mapping[int, list[int]], n: int) -> dict[int, list[Hypothesis]]:
+    def __call__(self, sources: Mapping[int, Source], n: int) -> dict[int, list[Hypothesis]]:
         """The `n` best hypotheses or `n` samples, best first, for sources by line number.
 
         A line's number seeds its samples: they owe nothing to the other lines.
         """
         width, penalty = self._hypotheses(n), self._settings.length_penalty
-        order = sorted(sources, key=lambda i: -len(sources[i]))
-        sizes = [(len(sources[i]) + 1) * width for i in order]
+        order = sorted(sources, key=lambda i: -_length(sources[i]))
+        sizes = [(_length(sources[i]) + 1) * width for i in order]
         found: dict[int, list[Hypothesis]] = {}
         while (done := len(found)) < len(order):
             for run in cut_by_padded_size(sizes[done:], self._batch_tokens):
@@ -62,14 +80,20 @@ class Search:
         return width
 
     @torch.no_grad()
-    def _search(self, batch: dict[int, list[int]], width: int) -> list[list[Hypothesis]]:
+    def _search(self, batch: dict[int, Source], width: int) -> list[list[Hypothesis]]:
         settings, sources = self._settings, list(batch.values())
         ratio, margin = settings.max_length_ratio, settings.max_length_margin
-        constraints = Constraints(self._banned, [int(ratio * len(s) + margin) for s in sources])
+        constraints = Constraints(self._banned, [int(ratio * len(s[0]) + margin) for s in sources])
         with mixed_precision(self._device):
-            decoder = self._network.start(pad(sources).to(self._device), width)
+            views = (pad(view).to(self._device) for view in zip(*sources, strict=True))
+            decoders = [n.start(view, width) for n, view in zip(self._networks, views, strict=True)]
+            decoder = Together(decoders, partial(mix, weights=self._weights))
             if settings.method in ("beam", "greedy"):
                 return beam_search(decoder, constraints, width, settings.length_penalty)
             generators = [np.random.default_rng([self._seed, number]) for number in batch]
             top_k = settings.top_k if settings.method == "top_k" else None
             return sample(decoder, constraints, width, settings.temperature, top_k, generators)
+
+
+def _length(source: Source) -> int:
+    return max(map(len, source))

@@ -1,26 +1,34 @@
 """Raw text in, raw text out."""
 
 import logging
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
+from torch import Tensor
 
+from nmt.data.batch import Example
+from nmt.decoding.alignments import Link, links, word_numbers
+from nmt.decoding.forced import attention_of, log_probabilities
 from nmt.decoding.hypotheses import Hypothesis
 from nmt.decoding.search import Search
 from nmt.errors import UserError
 from nmt.hardware import choose_device
+from nmt.models.ensemble import Ensemble
 from nmt.models.folder import TranslationModel
 from nmt.settings.decoding import Decoding, options_unused_by
 from nmt.settings.problems import explain
 from nmt.text.placeholders import Codes
+from nmt.text.vocabulary import UNK
 
 log = logging.getLogger(__name__)
 
 _MAX_SUBWORD_CHARACTERS = 16  # SentencePiece's limit
+
+Folder = str | PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -31,35 +39,62 @@ class Translation:
     log_probability: float
     repairs: int = 0
     """Inline codes that the model lost, repeated or misplaced, and that were put right."""
+    alignment: Sequence[Link] = ()
+    """On request, each word of the text after the source word that it attended to most."""
+
+
+@dataclass(frozen=True)
+class _Source:
+    codes: Codes | None
+    text: str
+    """As the models see it."""
+    ids: list[list[int]]
+    """As each member reads it."""
 
 
 class Translator:
-    """Translates sentences with a model folder.
+    """Translates sentences with a model folder, or with several as an ensemble.
 
     Keyword arguments are the settings of `decoding`, and replace the ones that the folder holds.
     """
 
     def __init__(
         self,
-        model: str | PathLike[str] | TranslationModel,
+        model: Folder | Sequence[Folder] | TranslationModel,
         *,
+        weights: Sequence[float] | None = None,
         device: str = "auto",
         seed: int = 1,
         **decoding: Any,
     ) -> None:
-        if not isinstance(model, TranslationModel):
-            model = TranslationModel.load(Path(model), choose_device(device))
-        self._text = model.text
-        self._settings = _override(model.decoding, decoding)
-        banned = model.text.target.never_output
-        self._search = Search(model.network, banned, self._settings, seed)
+        if isinstance(model, TranslationModel):
+            self._models = models = Ensemble.of(model)
+        else:
+            folders = [model] if isinstance(model, str | PathLike) else model
+            self._models = models = Ensemble.load(
+                [*map(Path, folders)], weights, choose_device(device)
+            )
+        self._text = models.members[0].text
+        self._settings = _override(models.decoding, decoding)
+        if self._settings.replace_unknown and UNK in self._text.target.never_output:
+            raise UserError(
+                "`replace_unknown` has no effect: only a vocabulary of words has unknown ones."
+            )
+        networks = [member.network for member in models.members]
+        self._search = Search(
+            networks, models.weights, self._text.target.never_output, self._settings, seed
+        )
+
+    @property
+    def languages(self) -> tuple[str, str]:
+        return self._text.source.language, self._text.target.language
 
     def translate(self, sentences: Iterable[str], *, first_line: int = 1) -> list[str]:
         """One translation for each sentence; a blank one for a blank one."""
         return [best.text for (best,) in self.nbest(sentences, 1, first_line=first_line)]
 
     def nbest(
-        self, sentences: Iterable[str], n: int, *, first_line: int = 1
+        self, sentences: Iterable[str], n: int, *, first_line: int = 1, align: bool = False
     ) -> list[list[Translation]]:
         """The `n` best translations or `n` samples of each sentence, best first.
 
@@ -67,26 +102,70 @@ class Translator:
         """
         if isinstance(sentences, str):
             raise TypeError("Pass a list of sentences, not one string.")
-        lines = {i: " ".join(line.split()) for i, line in enumerate(sentences, first_line)}
-        codes = {i: Codes(line) for i, line in lines.items() if self._text.source.placeholders}
-        sources = {i: self._encode(codes[i].masked if codes else lines[i], i) for i in lines}
-        found = self._search({i: source for i, source in sources.items() if source}, n)
+        sources = {i: self._prepare(line, i) for i, line in enumerate(sentences, first_line)}
+        found = self._search({i: source.ids for i, source in sources.items() if source.text}, n)
+        attended = [
+            (i, rank)
+            for i in found
+            for rank, hypothesis in enumerate(found[i])
+            if align or (self._settings.replace_unknown and UNK in hypothesis.ids)
+        ]
+        examples = [Example(sources[i].ids[0], found[i][rank].ids) for i, rank in attended]
+        if (matrices := attention_of(self._models.members[0].network, examples)) is None:
+            raise UserError("Alignments and `replace_unknown` need a model that has attention.")
+        attention = dict(zip(attended, matrices, strict=True))
         blank = [Hypothesis([], 0.0)] * n
-        return [[self._finish(h, codes.get(i)) for h in found.get(i, blank)] for i in lines]
+        return [
+            [
+                self._finish(source, h, attention.get((i, r)), align)
+                for r, h in enumerate(found.get(i, blank))
+            ]
+            for i, source in sources.items()
+        ]
 
-    def _finish(self, hypothesis: Hypothesis, codes: Codes | None) -> Translation:
-        text = self._text.target.decode(hypothesis.ids)
-        text, repairs = codes.restore(text) if codes else (text, 0)
-        score = hypothesis.score(self._settings.length_penalty)
-        return Translation(text, score, hypothesis.log_probability, repairs)
+    def score(self, pairs: Iterable[tuple[str, str]], *, per_token: bool = False) -> list[float]:
+        """The natural logarithm of each target's probability, with its end, given its source."""
+        scored = log_probabilities(self._models, list(pairs))
+        return [total / tokens if per_token else total for total, tokens in scored]
 
-    def _encode(self, line: str, number: int) -> list[int]:
-        limit = self._settings.max_source_length
+    def _prepare(self, line: str, number: int) -> _Source:
+        line, limit = " ".join(line.split()), self._settings.max_source_length
+        codes = Codes(line) if self._text.source.placeholders else None
         # More characters than this are sure to be more subwords than the limit.
-        ids = self._text.source.encode(line[: (limit + 2) * _MAX_SUBWORD_CHARACTERS])
-        if len(ids) > limit:
+        text = (codes.masked if codes else line)[: (limit + 2) * _MAX_SUBWORD_CHARACTERS]
+        ids = [member.text.encode_source(text) for member in self._models.members]
+        if max(map(len, ids)) > limit:
             log.warning("Line %d was cut to %d subwords. Split it into sentences.", number, limit)
-        return ids[:limit]
+        return _Source(codes, text, [view[:limit] for view in ids])
+
+    def _finish(
+        self, source: _Source, found: Hypothesis, attention: Tensor | None, align: bool
+    ) -> Translation:
+        text, unknown = self._text, []
+        ids = text.target.in_reading_order(found.ids)
+        tags = text.source.count_tags(source.ids[0])
+        if attention is not None:
+            attention = attention[text.target.in_reading_order(range(len(ids))), tags:-1]
+            if self._settings.replace_unknown:
+                words = text.source.pieces(source.text)
+                unknown = [
+                    words[row.argmax()] for i, row in zip(ids, attention, strict=True) if i == UNK
+                ]
+        output = text.target.spell(ids, unknown)
+        output, repairs = source.codes.restore(output) if source.codes else (output, 0)
+        done = Translation(
+            output, found.score(self._settings.length_penalty), found.log_probability, repairs
+        )
+        if attention is None or not align or repairs:  # a repair moves the words
+            return done
+
+        unmask = source.codes.unmask if source.codes else str
+        source_words = word_numbers(
+            source.ids[0][tags:],
+            lambda part: unmask(text.source.spell(part, text.source.unknown_in(source.text))),
+        )
+        target_words = word_numbers(ids, lambda part: unmask(text.target.spell(part, unknown)))
+        return replace(done, alignment=links(attention, source_words, target_words))
 
 
 def _override(stored: Decoding, changes: dict[str, Any]) -> Decoding:

@@ -90,7 +90,7 @@ class Dag:
         paths = [_HERE.scores]
         for outcome in self.publish.arguments["outcomes"]:
             system = outcome["system"]
-            paths.append(_HERE.model(system) / "model.safetensors")
+            paths.append(_HERE.model(system) / "model.json")
             paths += [_HERE.translation(system, name) for name in outcome["translations"]]
         return list(dict.fromkeys(map(str, paths)))
 

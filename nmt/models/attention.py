@@ -82,3 +82,8 @@ class CrossAttention(nn.Module):
         grouped = x.view(len(bias), -1, x.size(-1))
         (queries,) = split_heads(self.query(grouped), 1, self.heads)
         return self.output(attend(queries, memory, bias, causal=False)).view_as(x)
+
+    def weights(self, x: Tensor, memory: KeysValues, bias: Tensor) -> Tensor:
+        """Each head's attention [B, H, T, S], which `forward` never forms on a GPU."""
+        (queries,) = split_heads(self.query(x), 1, self.heads)
+        return (queries @ memory.keys.mT * queries.size(-1) ** -0.5 + bias).softmax(-1)

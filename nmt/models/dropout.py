@@ -26,7 +26,7 @@ class Dropout(nn.Module):
     def forward(self, x: Tensor, residual: Tensor | None = None) -> Tensor:
         """Drop from `x`, and add `residual` in the same pass."""
         if self.training and self.probability and is_eager_cpu(x):
-            mask = self._mask(x.numel()).view_as(x)
+            mask = self._mask(x.numel()).view(x.shape)
             return x * mask if residual is None else torch.addcmul(residual, x, mask)
         x = nn.functional.dropout(x, self.probability, self.training)
         return x if residual is None else residual + x

@@ -2,34 +2,25 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import torch
 
 from nmt.errors import UserError
+from nmt.models.architectures import Architecture, build_network
 from nmt.models.interface import Seq2Seq
-from nmt.models.transformer import Transformer, TransformerShape
 from nmt.models.weights import load_weights, save_weights
 from nmt.settings.decoding import Decoding
 from nmt.storage import read_json, write_json
 from nmt.text.pipeline import TextPipeline
 
-FORMAT = 1
+FORMAT = 2
 DESCRIPTION, WEIGHTS = "model.json", "model.safetensors"
-FILES = (DESCRIPTION, WEIGHTS, "text.json", "subwords.model")
-
-
-def build_network(architecture: dict[str, Any]) -> Seq2Seq:
-    """Fresh weights for `{"name": …, **shape}`."""
-    shape = dict(architecture)
-    if (name := shape.pop("name")) != "transformer":
-        raise UserError(f"This nmt does not know the architecture {name!r}. Upgrade nmt.")
-    return Transformer(TransformerShape(**shape))
+FILES = (DESCRIPTION, WEIGHTS, "text.json")
 
 
 @dataclass(frozen=True)
 class TranslationModel:
-    architecture: dict[str, Any]
+    architecture: Architecture
     network: Seq2Seq
     text: TextPipeline
     decoding: Decoding
@@ -50,7 +41,8 @@ class TranslationModel:
                 "A run leaves one in <output>/<system>/model."
             )
         description = read_json(folder / DESCRIPTION, FORMAT)
-        network = build_network(description["architecture"])
+        text = TextPipeline.load(folder)
+        network = build_network(description["architecture"], text.source.vocabulary.tokens)
         try:
             network.load_state_dict(load_weights(folder / WEIGHTS))
         except RuntimeError:
@@ -58,6 +50,6 @@ class TranslationModel:
         return cls(
             description["architecture"],
             network.to(device).eval(),
-            TextPipeline.load(folder),
+            text,
             Decoding(**description["decoding"]),
         )

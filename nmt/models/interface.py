@@ -14,20 +14,30 @@ class Decoder(Protocol):
     """The state of a search over a batch of sentences."""
 
     def step(self, tokens: Tensor) -> Tensor:
-        """Add `tokens` [B, K] to the hypotheses; return the next log-probabilities [B, K, V]."""
+        """Add `tokens` [B, K] to the hypotheses; return what follows each, as [B, K, …]."""
 
     def keep(self, sentences: Tensor, parents: Tensor) -> None:
         """Go on with `sentences` [B'], in order, whose hypotheses continue `parents` [B', K]."""
 
 
+class PreviousWords(nn.Identity):
+    """The decoder's input embeddings [B, T, D] pass through it, for an objective to hook."""
+
+
 class Seq2Seq(nn.Module, ABC):
+    """Its parameters' names start with `encoder` or `decoder`, but for those of the embeddings."""
+
     @abstractmethod
     def forward(self, source: Tensor, prefix: Tensor) -> Tensor:
         """Features [B, T, D] after each position of `prefix` [B, T], given `source` [B, S]."""
 
     @abstractmethod
-    def start(self, source: Tensor, hypotheses: int) -> Decoder:
-        """Encode `source` [B, S] for a search with this many hypotheses for each sentence."""
+    def encode(self, source: Tensor, hypotheses: int) -> Decoder:
+        """Get ready to compute the same features [B, K, D] a position at a time."""
+
+    @abstractmethod
+    def attention(self, source: Tensor, prefix: Tensor) -> Tensor | None:
+        """Where it looks [B, T, S] as it predicts each token, if it has attention."""
 
     @property
     @abstractmethod
@@ -37,6 +47,23 @@ class Seq2Seq(nn.Module, ABC):
         They are handed out so that a loss can apply them to a few positions at a time.
         """
 
+    def start(self, source: Tensor, hypotheses: int) -> Decoder:
+        """Begin a search, whose steps give log-probabilities [B, K, V]."""
+        return _Predictions(self.encode(source, hypotheses), *self.projection)
+
     def hidden_matrices(self) -> list[Tensor]:
         """The matrices that map features to features, unlike embeddings, gains and biases."""
-        return [module.weight for module in self.modules() if isinstance(module, nn.Linear)]
+        layers = (module for module in self.modules() if isinstance(module, nn.Linear | nn.RNNBase))
+        return [p for layer in layers for p in layer.parameters() if p.dim() == 2]
+
+
+class _Predictions:
+    def __init__(self, features: Decoder, weight: Tensor, bias: Tensor) -> None:
+        self._features, self._weight, self._bias = features, weight, bias
+
+    def step(self, tokens: Tensor) -> Tensor:
+        logits = nn.functional.linear(self._features.step(tokens), self._weight, self._bias)
+        return logits.float().log_softmax(-1)
+
+    def keep(self, sentences: Tensor, parents: Tensor) -> None:
+        self._features.keep(sentences, parents)

@@ -1,6 +1,6 @@
-"""The Transformer, with one embedding for source, target and output."""
+"""The Transformer (Vaswani et al. 2017)."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,8 +10,8 @@ from torch import Tensor, nn
 from nmt.models.attention import CrossAttention, KeysValues, SelfAttention
 from nmt.models.compiling import compilable
 from nmt.models.dropout import Dropout
-from nmt.models.interface import Seq2Seq
-from nmt.text.vocabulary import PAD
+from nmt.models.interface import PreviousWords, Seq2Seq
+from nmt.models.source import SourceEmbedding, SourceShape
 
 ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {
     "relu": nn.ReLU,
@@ -21,7 +21,7 @@ ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {
 
 
 @dataclass(frozen=True)
-class TransformerShape:
+class TransformerShape(SourceShape):
     vocabulary_size: int
     encoder_layers: int
     decoder_layers: int
@@ -86,12 +86,13 @@ class DecoderLayer(nn.Module):
 
 
 class Transformer(Seq2Seq):
-    def __init__(self, shape: TransformerShape) -> None:
+    def __init__(self, shape: TransformerShape, source_tokens: Sequence[str] = ()) -> None:
         super().__init__()
         self.shape = shape
         self.embedding = nn.Embedding(shape.vocabulary_size, shape.width)
         self.output_bias = nn.Parameter(torch.zeros(shape.vocabulary_size))
-        self.dropout = Dropout(shape.dropout)
+        self.source = SourceEmbedding(shape, shape.width, source_tokens)
+        self.previous_words, self.dropout = PreviousWords(), Dropout(shape.dropout)
         self.encoder = nn.ModuleList(EncoderLayer(shape) for _ in range(shape.encoder_layers))
         self.decoder = nn.ModuleList(DecoderLayer(shape) for _ in range(shape.decoder_layers))
         final_norm = nn.LayerNorm if shape.norm == "pre" else nn.Identity
@@ -108,33 +109,45 @@ class Transformer(Seq2Seq):
         return self.embedding.weight, self.output_bias
 
     def forward(self, source: Tensor, prefix: Tensor) -> Tensor:
-        memories, bias = self.encode(source)
+        memories, bias = self.remember(source)
         x = self.embed(prefix)
         for layer, memory in zip(self.decoder, memories, strict=True):
             x = layer(x, memory, bias)
         return self.decoder_norm(x)
 
-    def start(self, source: Tensor, hypotheses: int) -> "TransformerDecoder":
+    def encode(self, source: Tensor, hypotheses: int) -> "TransformerDecoder":
         return TransformerDecoder(self, source, hypotheses)
 
-    def encode(self, source: Tensor) -> tuple[list[KeysValues], Tensor]:
+    def attention(self, source: Tensor, prefix: Tensor) -> Tensor:
+        """The mean of the heads in the last layer but one, which aligns best (Garg et al. 2019)."""
+        layer: Any = self.decoder[max(0, len(self.decoder) - 2)]
+        block, seen = layer.cross_attention.block, list[Tensor]()
+        with block.register_forward_pre_hook(lambda _, given: seen.append(block.weights(*given))):
+            self(source, prefix)
+        return self.source.in_given_order(seen[0].mean(1), source)
+
+    def remember(self, source: Tensor) -> tuple[list[KeysValues], Tensor]:
         """What each decoder layer attends to, and the bias [B, 1, 1, S] that hides padding."""
-        x = self.embed(source)
-        bias = torch.where(source == PAD, -torch.inf, 0.0)[:, None, None]
+        x, padding = self.source(source, self.embedding)
+        x, bias = self._place(x, 0), torch.where(padding, -torch.inf, 0.0)[:, None, None]
         for layer in self.encoder:
             x = layer(x, bias)
         x = self.encoder_norm(x)
         layers: list[Any] = list(self.decoder)
         return [layer.cross_attention.block.remember(x) for layer in layers], bias
 
-    def embed(self, tokens: Tensor, start: int = 0) -> Tensor:
-        """From [B, T] to [B, T, D], with sines in the first half of D and cosines in the second."""
-        width, device = self.shape.width, tokens.device
-        positions = torch.arange(start, start + tokens.size(1), device=device)
+    def embed(self, prefix: Tensor, start: int = 0) -> Tensor:
+        return self._place(
+            self.previous_words(self.embedding(prefix) * self.shape.width**0.5), start
+        )
+
+    def _place(self, x: Tensor, start: int) -> Tensor:
+        """Add positions to [B, T, D]: sines in the first half of D, and cosines in the second."""
+        width, device = self.shape.width, x.device
+        positions = torch.arange(start, start + x.size(1), device=device)
         frequencies = torch.pow(10_000, -torch.arange(0, width, 2, device=device) / width)
         angles = positions[:, None] * frequencies
-        sinusoids = torch.cat([angles.sin(), angles.cos()], dim=-1)
-        return self.dropout(torch.add(sinusoids, self.embedding(tokens), alpha=width**0.5))
+        return self.dropout(x + torch.cat([angles.sin(), angles.cos()], dim=-1))
 
 
 class TransformerDecoder:
@@ -142,7 +155,7 @@ class TransformerDecoder:
 
     def __init__(self, model: Transformer, source: Tensor, hypotheses: int) -> None:
         self._model, self._position = model, 0
-        self._memories, self._bias = model.encode(source)
+        self._memories, self._bias = model.remember(source)
         nothing = self._memories[0].keys[:, :, :0].repeat_interleave(hypotheses, dim=0)
         self._caches = [KeysValues(nothing, nothing) for _ in model.decoder]  # [B × K, H, t, d]
 
@@ -152,8 +165,7 @@ class TransformerDecoder:
         for layer, memory, cache in zip(model.decoder, self._memories, self._caches, strict=True):
             x = layer(x, memory, self._bias, cache)
         self._position += 1
-        logits = nn.functional.linear(model.decoder_norm(x), *model.projection)
-        return logits.float().log_softmax(-1).view(*tokens.shape, -1)
+        return model.decoder_norm(x).view(*tokens.shape, -1)
 
     def keep(self, sentences: Tensor, parents: Tensor) -> None:
         rows = (sentences[:, None] * parents.size(1) + parents).flatten()

@@ -13,7 +13,9 @@ from nmt.storage import replacing
 
 def save_weights(weights: Mapping[str, Tensor], path: Path) -> None:
     with replacing(path) as draft:
-        draft.write_bytes(safetensors.torch.save(dict(weights)))
+        draft.write_bytes(
+            safetensors.torch.save({name: tensor.cpu() for name, tensor in weights.items()})
+        )
 
 
 def load_weights(path: Path) -> dict[str, Tensor]:

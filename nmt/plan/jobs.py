@@ -16,13 +16,17 @@ STAGE_VERSIONS = {
     "download": 1,
     "read": 2,
     "split": 1,
+    "adopt": 1,
+    "inherit": 1,
+    "rescore": 1,
+    "ensemble": 1,
     "clean": 2,
     "tokenize": 2,
-    "subwords": 2,
+    "subwords": 3,
     "binarize": 1,
     "backtranslate": 1,
     "synthesize": 1,
-    "train": 2,
+    "train": 3,
     "average": 1,
     "select": 1,
     "translate": 1,
@@ -48,6 +52,14 @@ class Job:
     """Keys of the jobs whose results it reads."""
     after: list[str]
     """Keys of jobs that must finish first, but do not change its result."""
+
+
+@dataclass(frozen=True)
+class Within:
+    """As an argument: a path inside a job's result."""
+
+    job: Job
+    path: str
 
 
 def key_of(value: Any) -> str:
@@ -91,6 +103,8 @@ def _convert(value: Any, job: Callable[[Job], str], section: Callable[[Section],
     match value:
         case Job():
             return job(value)
+        case Within():
+            return f"{job(value.job)}/{value.path}"
         case Section():
             return section(value)
         case dict():

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from nmt.corpus.files import InputFile
 from nmt.errors import UserError
@@ -22,10 +23,17 @@ class Preparation:
     """
 
     def __init__(
-        self, jobs: Jobs, system: System, languages: Languages, digest: Callable[[Path], str]
+        self,
+        jobs: Jobs,
+        system: System,
+        languages: Languages,
+        digest: Callable[[Path], str],
+        inherited: Job | None = None,
+        judges: tuple[Job, Job] | None = None,
     ) -> None:
+        """`inherited` is another model's text pipeline; `judges` filter by dual cross-entropy."""
         self._jobs, self._system, self._languages, self._digest = jobs, system, languages, digest
-        self._data = system.data
+        self._data, self._inherited, self._judges = system.data, inherited, judges
 
     @cached_property
     def evaluation_sets(self) -> dict[str, Job]:
@@ -61,11 +69,14 @@ class Preparation:
         )
 
     @cached_property
-    def subwords(self) -> Job:
-        return self._jobs.add(
+    def text(self) -> Job:
+        """The vocabulary. No model's verdict has a say in it, so filtered systems share it."""
+        return self._inherited or self._jobs.add(
             "subwords",
             f"{self._languages.source}-{self._languages.target}",
-            corpora=by_key([shard for name in self.parallel for shard in self._tokenize(name)]),
+            corpora=by_key(
+                [s for name, job in self.parallel.items() for s in self._tokenize(name, job)]
+            ),
             languages=self._languages,
             tokenization=self._system.tokenization,
             subwords=self._system.subwords,
@@ -73,10 +84,22 @@ class Preparation:
 
     def binarized(self, name: str) -> list[Job]:
         """A job for each shard."""
+        corpus = self._rescore(name, self.parallel[name])
+        if self._inherited:  # only the pipeline itself knows how it tokenises
+            return [
+                self.binarize_raw(n, corpus, **shard) for n, shard in self._shards(name).items()
+            ]
         return [
-            self._jobs.add("binarize", shard.name, corpus=shard, text=self.subwords)
-            for shard in self._tokenize(name)
+            self._jobs.add("binarize", shard.name, corpus=shard, text=self.text)
+            for shard in self._tokenize(name, corpus)
         ]
+
+    def binarize_raw(self, name: str, corpus: Job, **shard: Any) -> Job:
+        return self._jobs.add("binarize", name, corpus=corpus, text=self.text, raw=True, **shard)
+
+    def borrow(self, name: str, corpus: Job) -> Job:
+        """Another system's cleaned corpus, without this one's held-out text and in its ids."""
+        return self.binarize_raw(name, self._clean(name, corpus))
 
     def checksum(self, file: str) -> str:
         location, expected = self._data.locate(file), self._data.checksums.get(file)
@@ -151,23 +174,40 @@ class Preparation:
             corpus=corpus,
             exclude=by_key([self.evaluation_sets[name] for name in self._data.excluded]),
             languages=self._languages,
-            cleaning=self._system.cleaning,
+            cleaning=self._system.cleaning.model_copy(update={"dual_cross_entropy": None}),
         )
 
-    def _tokenize(self, name: str) -> list[Job]:
-        shards = self._data.train[name].shards or self._auto_shards(self._data.train[name])
+    def _rescore(self, name: str, corpus: Job) -> Job:
+        if not (self._judges and (settings := self._system.cleaning.dual_cross_entropy)):
+            return corpus
+        return self._jobs.add(
+            "rescore",
+            name,
+            unkeyed={"device": self._system.training.device},
+            corpus=corpus,
+            dev=self.evaluation_sets[DEV],
+            forward=self._judges[0],
+            backward=self._judges[1],
+            max_score=settings.max_score,
+        )
+
+    def _tokenize(self, name: str, corpus: Job) -> list[Job]:
+        how: dict[str, Any] = {
+            "languages": self._languages,
+            "tokenization": self._system.tokenization,
+        }
         return [
-            self._jobs.add(
-                "tokenize",
-                f"{name}.shard{shard + 1}" if shards > 1 else name,
-                corpus=self.parallel[name],
-                languages=self._languages,
-                tokenization=self._system.tokenization,
-                shard=shard,
-                shards=shards,
-            )
-            for shard in range(shards)
+            self._jobs.add("tokenize", n, corpus=corpus, **how | shard)
+            for n, shard in self._shards(name).items()
         ]
+
+    def _shards(self, name: str) -> dict[str, dict[str, Any]]:
+        """The name and the arguments of each."""
+        count = self._data.train[name].shards or self._auto_shards(self._data.train[name])
+        return {
+            f"{name}.shard{i + 1}" if count > 1 else name: {"shard": i, "shards": count}
+            for i in range(count)
+        }
 
     def _auto_shards(self, corpus: Corpus) -> int:
         """A file's size follows from its content, so the keys still do. A URL's is unknown."""

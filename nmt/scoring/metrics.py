@@ -1,18 +1,30 @@
-"""Corpus-level metrics, by sacreBLEU."""
+"""Corpus-level metrics: sacreBLEU's, and means of matches with the nearest reference."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from statistics import fmean
+from typing import Any
 
-from sacrebleu.metrics import BLEU, CHRF
+from sacrebleu.metrics import BLEU, CHRF, TER
 
 from nmt.errors import UserError
+from nmt.scoring import matching
 from nmt.settings.decoding import Scoring
 from nmt.text.languages import base_language
+from nmt.text.tokenizers import Segmented
+from nmt.text.vocabulary import UNKNOWN_MARK
+
+LOWER_IS_BETTER = ("ter", "loss")
 
 # These languages do not put spaces between all words, which the usual tokeniser relies on.
 _TOKENIZERS = {"zh": "zh", "yue": "zh", "ja": "ja-mecab", "ko": "ko-mecab"}
 _CJK = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")  # kana, Han, Hangul
+_MATCHLESS = "\U0010fffd"
+
+Item = Sequence[str | None]
+"""One sentence's references. None is a missing one."""
 
 
 @dataclass(frozen=True)
@@ -29,32 +41,75 @@ class Scorer:
         self, references: Sequence[Sequence[str]], language: str, settings: Scoring
     ) -> None:
         """`references` has a list of lines for each reference."""
+        rejoin = Segmented().detokenize if settings.rejoin else str
         # A blank beside a real reference is a missing one, and must not count as the shortest.
-        items = [
-            [line or None for line in item] if any(item) else item
+        items: list[Item] = [
+            [rejoin(line) or None for line in item] if any(item) else item
             for item in zip(*references, strict=True)
         ]
         streams = [list(stream) for stream in zip(*items, strict=True)]
-        tokenizer = settings.tokenizer or _tokenizer_for(language, references[0])
-        try:
-            bleu = BLEU(settings.lowercase, force=True, tokenize=tokenizer, references=streams)
-        except RuntimeError:
-            if not tokenizer.endswith("-mecab"):
-                raise
-            raise UserError(
-                f"BLEU's tokeniser {tokenizer} is not installed. "
-                f"Run: pip install 'sacrebleu[{tokenizer[:2]}]'"
-            ) from None
-        self._metrics = {
-            "bleu": bleu,
-            "chrf": CHRF(lowercase=settings.lowercase, references=streams),
+        lowercase, tokenizer = (
+            settings.lowercase,
+            settings.tokenizer or _tokenizer_for(language, references[0]),
+        )
+        bleu = _bleu(lowercase, tokenizer, streams if "bleu" in settings.metrics else None)
+        asian = tokenizer in _TOKENIZERS.values()
+        makers: dict[str, Callable[[], Any]] = {
+            "bleu": lambda: bleu,
+            "chrf": partial(CHRF, lowercase=lowercase, references=streams),
+            "chrf++": partial(CHRF, word_order=2, lowercase=lowercase, references=streams),
+            "ter": partial(TER, normalized=asian, asian_support=asian, references=streams),
+        }
+        self.metrics = {
+            name: makers[name]() if name in makers else _Matching(name, items, bleu, lowercase)
+            for name in settings.metrics
         }
 
     def __call__(self, hypotheses: Sequence[str]) -> list[Score]:
+        # An unknown word is never right, even where the reference has the same mark.
+        lines = [line.replace(UNKNOWN_MARK, _MATCHLESS) for line in hypotheses]
         return [
-            Score(name, metric.corpus_score(hypotheses, None).score, str(metric.get_signature()))
-            for name, metric in self._metrics.items()
+            Score(name, metric.corpus_score(lines, None).score, str(metric.get_signature()))
+            for name, metric in self.metrics.items()
         ]
+
+
+class _Matching:
+    """A function of `matching` on BLEU's tokens, with the interface of sacreBLEU's metrics."""
+
+    def __init__(self, name: str, items: Sequence[Item], bleu: BLEU, lowercase: bool) -> None:
+        self._match, self._tokenizer, self._lowercase = (
+            getattr(matching, name),
+            bleu.tokenizer,
+            lowercase,
+        )
+        self._items = [[self._words(line) for line in item if line is not None] for item in items]
+
+    def corpus_score(self, hypotheses: Sequence[str], references: None) -> Score:
+        scored = zip(map(self._words, hypotheses), self._items, strict=True)
+        best = (max(self._match(words, reference) for reference in item) for words, item in scored)
+        return Score("", 100 * fmean(best), "")
+
+    def get_signature(self) -> str:
+        counts = set(map(len, self._items))
+        references = counts.pop() if len(counts) == 1 else "var"
+        case = "lc" if self._lowercase else "mixed"
+        return f"nrefs:{references}|case:{case}|tok:{self._tokenizer.signature()}"
+
+    def _words(self, line: str) -> list[str]:
+        return self._tokenizer(line.lower() if self._lowercase else line).split()
+
+
+def _bleu(lowercase: bool, tokenizer: str, references: Any) -> BLEU:
+    try:
+        return BLEU(lowercase, force=True, tokenize=tokenizer, references=references)
+    except RuntimeError:
+        if not tokenizer.endswith("-mecab"):
+            raise
+        raise UserError(
+            f"BLEU's tokeniser {tokenizer} is not installed. "
+            f"Run: pip install 'sacrebleu[{tokenizer[:2]}]'"
+        ) from None
 
 
 def _tokenizer_for(language: str, lines: Sequence[str]) -> str:
@@ -72,4 +127,4 @@ def _tokenizer_for(language: str, lines: Sequence[str]) -> str:
 
 def merit(metric: str, scores: dict[str, float]) -> tuple[float, float]:
     """Higher is better. The loss breaks ties, as when an early model's BLEU is still zero."""
-    return (-scores["loss"] if metric == "loss" else scores[metric], -scores["loss"])
+    return (-scores[metric] if metric in LOWER_IS_BETTER else scores[metric], -scores["loss"])

@@ -9,12 +9,12 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
+from nmt.settings.decoding import HEADINGS
 from nmt.storage import replacing
 
 COLUMNS = ["system", "seed", "checkpoint", "test_set", "metric", "score", "signature"]
-SELECTED = "selected"
+SELECTED, START = "selected", "start"
 OVERLAP = "overlap"
-_HEADINGS = {"bleu": "BLEU", "chrf": "chrF"}
 
 ScoreRow = dict[str, Any]
 
@@ -36,14 +36,18 @@ def summary(rows: list[ScoreRow]) -> Table:
     """The selected models' scores: a line for each system, seed and test set."""
     lines: dict[tuple[str, ...], dict[str, float]] = {}
     for row in rows:
-        if row["checkpoint"] == SELECTED:
-            line = lines.setdefault((row["system"], row["seed"], row["test_set"]), {})
+        if row["checkpoint"] in (SELECTED, START):
+            system = row["system"] + " (start)" * (row["checkpoint"] == START)
+            line = lines.setdefault((system, row["seed"], row["test_set"]), {})
             line[row["metric"]] = row["score"]
+    metrics = [metric for metric in HEADINGS if any(metric in line for line in lines.values())]
     table = Table("system", "seed", "test set", box=box.SIMPLE_HEAD)
-    for heading in _HEADINGS.values():
-        table.add_column(heading, justify="right")
+    for metric in metrics:
+        table.add_column(HEADINGS[metric], justify="right")
     for names, scores in lines.items():
-        table.add_row(*map(Text, names), *(f"{scores[metric]:.2f}" for metric in _HEADINGS))
+        table.add_row(
+            *map(Text, names), *(f"{scores[m]:.2f}" if m in scores else "" for m in metrics)
+        )
     return table
 
 

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from nmt.settings.building import ModelName
 from nmt.settings.decoding import Beam, Decoding, Method, options_unused_by
 from nmt.settings.section import (
     Count,
@@ -34,9 +35,9 @@ class Backtranslation(Section):
 
     monolingual: OneOrMore[Name] = Field(default_factory=list)
     """Corpora from `data.monolingual`. Naming one turns back-translation on."""
-    system: Name | None = None
-    """A system with swapped `languages` that does the translating. Without one, a reverse model
-    is trained with this system's settings."""
+    system: ModelName | None = None
+    """A system with swapped `languages`, or a model folder, that translates. Without one, a reverse
+    model is trained with this system's settings."""
     method: Literal[Method, "noised_beam"] = "beam"
     """How the text is translated."""
     beam: Beam = 5

@@ -8,7 +8,7 @@ from nmt.settings.backtranslation import Backtranslation
 from nmt.settings.corpora import Parallel
 from nmt.settings.data import Data
 from nmt.settings.document import Document, Place
-from nmt.settings.experiment import Experiment, System
+from nmt.settings.experiment import Experiment, System, SystemSeed
 from nmt.settings.locations import is_url
 
 # A system's folder would collide with these in the output folder.
@@ -55,7 +55,7 @@ def check_systems(experiment: Experiment, document: Document) -> None:
                 ("systems", name, "languages"), "must be the experiment's two, in either order"
             )
     try:
-        TopologicalSorter({name: system.builds_on for name, system in systems.items()}).prepare()
+        TopologicalSorter({name: experiment.builds_on(name) for name in systems}).prepare()
     except CycleError as error:
         cycle = " → ".join(error.args[1])
         raise document.error(
@@ -90,15 +90,10 @@ def _backtranslation_problem(experiment: Experiment, system: System) -> str | No
             purpose = "back-translation" if side == sides[0] else "a second round"
             return f"{purpose} needs monolingual `{side}` files, and these corpora have none"
 
-    if method.system:
-        translator, wanted = experiment.systems.get(method.system), system.languages.swapped()
-        if translator is None:
-            return (
-                f"there is no system {method.system!r}. There are: {', '.join(experiment.systems)}"
-            )
-        if translator.languages != wanted:
-            return (
-                f"{method.system!r} must translate the other way. Give it "
-                f"`languages: {{source: {wanted.source}, target: {wanted.target}}}`"
-            )
+    found, wanted = experiment.resolve(method.system or ""), system.languages.swapped()
+    if isinstance(found, SystemSeed) and experiment.systems[found.system].languages != wanted:
+        return (
+            f"{method.system!r} must translate the other way. Give it "
+            f"`languages: {{source: {wanted.source}, target: {wanted.target}}}`"
+        )
     return None

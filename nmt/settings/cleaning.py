@@ -4,7 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, model_validator
 
-from nmt.settings.section import Count, OneOrMore, Probability, Section
+from nmt.settings.building import ModelName
+from nmt.settings.section import Auto, Count, OneOrMore, Positive, Probability, Section, Switched
 
 Filter = Literal["length", "copies", "letters", "ratio", "numbers", "language", "duplicates"]
 FILTERS: tuple[Filter, ...] = Filter.__args__  # type: ignore[attr-defined]
@@ -14,6 +15,20 @@ _OPTIONS = {
     "min_letters": "letters",
     "max_ratio": "ratio",
 }
+
+
+class DualCrossEntropy(Section):
+    """Models of both directions score each pair that the rules keep, which catches misaligned ones.
+    `dual_cross_entropy: true` turns it on."""
+
+    forward: ModelName | None = None
+    """A system or model folder from the data's source to its target. Without one, a model is
+    trained on the unfiltered pairs with this system's settings."""
+    backward: ModelName | None = None
+    """The same for the other direction."""
+    max_score: Auto[Positive] = None
+    """Of the mean of the two cross-entropies per token, plus their difference. `auto` is the limit
+    that best tells dev from dev misaligned."""
 
 
 class Cleaning(Section):
@@ -30,6 +45,7 @@ class Cleaning(Section):
     """Share of a side's characters, spaces aside, that must be letters."""
     max_ratio: Annotated[float, Field(gt=1)] = 2.0
     """How many times longer one side may be than the other, beyond what the corpus usually is."""
+    dual_cross_entropy: Switched[DualCrossEntropy] = None
 
     @model_validator(mode="before")
     @classmethod

@@ -4,11 +4,21 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from nmt.settings.section import Auto, Count, NonNegative, Positive, Section
+from nmt.settings.section import Auto, Count, NonNegative, OneOrMore, Positive, Section
 
 Beam = Annotated[int, Field(ge=1, le=128)]
 Method = Literal["beam", "greedy", "sampling", "top_k"]
 BleuTokenizer = Literal["13a", "intl", "char", "zh", "ja-mecab", "ko-mecab", "none"]
+Metric = Literal["bleu", "chrf", "chrf++", "ter", "rouge_l", "exact_match", "word_accuracy"]
+HEADINGS = {
+    "bleu": "BLEU",
+    "chrf": "chrF",
+    "chrf++": "chrF++",
+    "ter": "TER",
+    "rouge_l": "ROUGE-L",
+    "exact_match": "exact match",
+    "word_accuracy": "word accuracy",
+}
 SEARCH_OPTIONS = {
     "beam": {"beam"},
     "greedy": set(),
@@ -42,6 +52,8 @@ class Decoding(Section):
     """The margin, in subwords."""
     max_source_length: Count = 512
     """A longer source is cut to this many subwords, with a warning."""
+    replace_unknown: bool = False
+    """With a vocabulary of words, put the most attended source word in place of an unknown one."""
     batch_tokens: Auto[Count] = None
     """Source tokens × hypotheses in a batch. It halves when memory runs out."""
 
@@ -50,13 +62,24 @@ class Decoding(Section):
 
 
 class Scoring(Section):
-    """sacreBLEU's BLEU and chrF, on detokenised text."""
+    """Scores are on detokenised text, against all references."""
 
+    metrics: OneOrMore[Metric] = Field(default=["bleu", "chrf"], min_length=1)
+    """The first four are sacreBLEU's. The others take each sentence's nearest reference, in BLEU's
+    tokens. `validation.metric` is always among them."""
     tokenizer: Auto[BleuTokenizer] = None
     """BLEU's tokeniser. `auto` is `zh`, `ja-mecab` or `ko-mecab` for those languages, else
     `13a`."""
     lowercase: bool = False
-    """Ignore case."""
+    """Ignore case. TER always does."""
+    rejoin: Auto[bool] = None
+    """Join subwords in the references. `auto` does so with `tokenization: {method: segmented}`."""
+
+    def with_metric(self, name: str) -> "Scoring":
+        """`loss` needs no scoring."""
+        return self.model_copy(
+            update={"metrics": [m for m in dict.fromkeys([*self.metrics, name]) if m != "loss"]}
+        )
 
     def for_another_language(self) -> "Scoring":
         general = self.tokenizer in ("13a", "intl", "none")

@@ -1,13 +1,16 @@
 """A system is every setting that makes one model; an experiment is several systems."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from nmt.settings.augmentation import Augmentation
 from nmt.settings.backtranslation import Backtranslation
+from nmt.settings.building import Combination, Ensembling, Start
 from nmt.settings.cleaning import Cleaning
 from nmt.settings.corpora import File
 from nmt.settings.data import Data, Languages
@@ -36,6 +39,9 @@ class System(Section):
     decoding: Decoding = Decoding()
     scoring: Scoring = Scoring()
     backtranslation: Backtranslation = Backtranslation()
+    start: Start = Start()
+    ensemble: Ensembling = Ensembling()
+    combination: Combination = Combination()
 
     @model_validator(mode="after")
     def _averages_are_kept(self) -> Self:
@@ -48,18 +54,82 @@ class System(Section):
         return self
 
     @model_validator(mode="after")
-    def _placeholders_are_on(self) -> Self:
+    def _text_settings_fit(self) -> Self:
+        words = self.subwords.method_for(self.tokenization) == "word"
+        own_vocabulary = not (self.start or self.ensemble or self.combination)
         if self.augmentation.placeholders and not self.tokenization.placeholders:
             raise ValueError(
                 "`augmentation.placeholders` needs `tokenization: {placeholders: true}`"
             )
+        if words and (self.tokenization.placeholders or self.augmentation.subword_dropout):
+            raise ValueError(
+                "placeholders and subword dropout need subwords, not a vocabulary of words"
+            )
+        if self.tokenization.method == "segmented":
+            if not words:
+                raise ValueError("segmented text is not split again. Remove `subwords.method`")
+            if self.backtranslation.monolingual or self.augmentation != Augmentation():
+                raise ValueError(
+                    "back-translation and augmentation make new text, which nothing here could "
+                    "segment"
+                )
+        if (
+            self.decoding.replace_unknown
+            and own_vocabulary
+            and (not words or self.model.attention == "none")
+        ):
+            raise ValueError(
+                "`decoding.replace_unknown` needs `subwords: {method: word}`, and attention"
+            )
         return self
 
     @property
-    def builds_on(self) -> list[str]:
-        """The other systems that this one needs."""
-        method = self.backtranslation
-        return [method.system] if method.system and method.monolingual else []
+    def metrics(self) -> Scoring:
+        """`scoring`, with all that the other sections imply."""
+        scoring = self.scoring.with_metric(self.validation.metric)
+        segmented = scoring.rejoin is None and self.tokenization.method == "segmented"
+        return scoring.model_copy(update={"rejoin": True}) if segmented else scoring
+
+    @property
+    def validation_metrics(self) -> Scoring:
+        """The same for a training, so that a further metric retrains nothing."""
+        usual = self.metrics.model_copy(update={"metrics": Scoring().metrics})
+        return usual.with_metric(self.validation.metric)
+
+    def models_named(self) -> list[tuple[str, str]]:
+        """The other models that this one needs, each after the section that names it."""
+        method, judges = self.backtranslation, self.cleaning.dual_cross_entropy
+        named: dict[str, Sequence[str | None]] = {
+            "start": [self.start.model],
+            "ensemble": self.ensemble.members,
+            "combination": self.combination.members,
+            "backtranslation": [method.system] if method.monolingual else [],
+            "cleaning": [judges.forward, judges.backward] if judges else [],
+        }
+        return [(section, name) for section, names in named.items() for name in names if name]
+
+    def plain(self, languages: Languages, keep_cleaning: bool = False) -> "System":
+        """A helper: the same data, model and training, in this direction and built on nothing."""
+        unfiltered = self.cleaning.model_copy(update={"dual_cross_entropy": None})
+        same = languages == self.languages
+        changes = {
+            name: System.model_fields[name].default
+            for name in ("backtranslation", "start", "combination")
+        }
+        return self.model_copy(
+            update=changes
+            | {
+                "languages": languages,
+                "scoring": self.scoring if same else self.scoring.for_another_language(),
+                "cleaning": self.cleaning if keep_cleaning else unfiltered,
+            }
+        )
+
+
+class SystemSeed(NamedTuple):
+    system: str
+    seed: int | None
+    """None for the seed of the run that names it."""
 
 
 class Outline(Section):
@@ -104,6 +174,20 @@ class Experiment:
     languages: Languages
     """The languages of the data's `source` and `target` files."""
     systems: dict[str, System]
+    folder: Path = Path()
+    """The configuration's, at which the paths of model folders start."""
+
+    def resolve(self, name: str) -> SystemSeed | Path:
+        if name in self.systems:
+            return SystemSeed(name, None)
+        if (found := re.fullmatch(r"(.+)\.seed(\d{1,9})", name)) and found[1] in self.systems:
+            return SystemSeed(found[1], int(found[2]))
+        return self.folder / Path(name).expanduser()
+
+    def builds_on(self, name: str) -> list[str]:
+        """The other systems that one needs."""
+        found = (self.resolve(model) for _, model in self.systems[name].models_named())
+        return [model.system for model in found if isinstance(model, SystemSeed)]
 
     def is_reverse(self, system: System) -> bool:
         """Whether the system translates from the data's target side into its source side."""
@@ -113,8 +197,11 @@ class Experiment:
         """A configuration of one system and seed, and of the systems that it builds on."""
         names = [name]
         for needed in names:
-            names += self.systems[needed].builds_on
+            names += self.builds_on(needed)
         systems = {needed: self.systems[needed].model_dump(mode="json") for needed in names}
         data = systems[name].pop("data")
+        for other in systems.values():  # null removes the corpora that only this one has
+            for part in ("train", "test", "monolingual", "checksums") if "data" in other else ():
+                other["data"][part] = dict.fromkeys(data[part]) | other["data"][part]
         common = {"name": self.name, "seeds": [seed], "languages": self.languages.model_dump()}
         return common | {"data": data, "systems": systems}

@@ -15,9 +15,18 @@ def flatten(system: System) -> dict[str, Any]:
         **{f"data.train.{name}.weight": corpus.weight for name, corpus in data.train.items()},
     }
     for name, section in system:
-        unused = name == "backtranslation" and not section.monolingual
-        if section is not data and not unused:
+        idle = name == "backtranslation" and not section.monolingual
+        idle |= bool(system.ensemble) and name not in (
+            "languages",
+            "ensemble",
+            "decoding",
+            "scoring",
+        )
+        idle |= bool(system.start or system.combination) and name in ("subwords", "model")
+        if section is not data and section and not idle:
             params |= _flatten(section, name)
+    if system.start or system.combination:
+        params["model.dropout"] = "auto" if system.model.dropout is None else system.model.dropout
     return params
 
 
@@ -28,7 +37,7 @@ def _flatten(section: Section, prefix: str) -> dict[str, Any]:
         if isinstance(value, Section):
             params |= _flatten(value, key)
         elif isinstance(value, list):
-            params[key] = ", ".join(sorted(value))
+            params[key] = ", ".join(map(str, sorted(value) if name == "monolingual" else value))
         elif value is not None:
             params[key] = value
         elif AUTO in type(section).model_fields[name].metadata:

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from nmt.errors import UserError
-from nmt.settings import checks
+from nmt.settings import checks, references
 from nmt.settings.document import Document, Place
 from nmt.settings.experiment import Experiment, Outline, System
 from nmt.settings.locations import is_url
@@ -36,8 +36,11 @@ def load_experiment(path: Path, overrides: dict[str, Any] | None = None) -> Expe
         seeds=outline.seeds,
         languages=common.languages,
         systems=_with_one_split(systems, document),
+        folder=path.absolute().parent,
     )
+    references.check_names(experiment, document)
     checks.check_systems(experiment, document)
+    references.check_fit(experiment, common, document)
     checks.check_backtranslation(experiment, common, document)
     checks.check_checksums([common, *experiment.systems.values()], document)
     return experiment

@@ -34,7 +34,9 @@ class Section(BaseModel):
     @model_validator(mode="after")
     def _refuse_unused(self) -> Self:
         for name, cause in self.unused().items():
-            if getattr(self, name) != type(self).model_fields[name].default:
+            if getattr(self, name) != type(self).model_fields[name].get_default(
+                call_default_factory=True
+            ):
                 raise ValueError(f"`{name}` has no effect {cause}. Remove it, or set it to null")
         return self
 
@@ -76,6 +78,11 @@ AUTO = BeforeValidator(lambda value: None if value == "auto" else value)
 
 Auto = Annotated[T | None, AUTO]
 """A value that a stage chooses unless it is set. None stands for `auto`."""
+
+Switched = Annotated[
+    T | None, BeforeValidator(lambda v: {"true": {}, "false": None}.get(str(v).lower(), v))
+]
+"""A section that is off unless it is given. `true` gives it with its defaults."""
 
 OneOrMore = Annotated[
     list[T], BeforeValidator(lambda value: value if isinstance(value, list) else [value])

@@ -4,6 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from nmt.settings.decoding import Metric
 from nmt.settings.section import Auto, Count, NonNegative, Positive, Probability, Section
 
 Device = Literal["auto", "cpu", "cuda"]
@@ -80,12 +81,14 @@ class Validation(Section):
 
     every: Auto[Count] = None
     """Updates between validations. `auto` is about an epoch, from 50 to 2,000 updates."""
-    metric: Literal["bleu", "chrf", "loss"] = "bleu"
+    metric: Literal[Metric, "loss"] = "bleu"
     """Ranks the checkpoints, drives patience, and selects the model."""
     batch_tokens: Count = 4096
     """Tokens in a batch."""
+    samples: Annotated[int, Field(ge=0, le=50)] = 3
+    """Dev sentences whose translation and attention MLflow gets as pictures."""
 
-    operational = frozenset({"batch_tokens"})
+    operational = frozenset({"batch_tokens", "samples"})
 
 
 class Checkpoints(Section):

@@ -27,5 +27,7 @@ def run(job: Context, trained: Path, averaging: Averaging) -> None:
     for name in set(folders.values()):
         model.network.load_state_dict(average_weights([*map(kept.weights, steps[name])]))
         model.save(job.output / name)
+    for name in folders.keys() - folders.values():  # for a system that starts from it by name
+        (job.output / name).symlink_to(folders[name])
     write_json(job.output / CANDIDATES, {"folders": folders, "steps": steps}, FORMAT)
     job.journal.params(steps)

@@ -1,5 +1,6 @@
-"""Turn a tokenised corpus into token ids."""
+"""Turn a corpus, or one shard of it, into token ids."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -10,14 +11,18 @@ from nmt.stages.context import Context
 from nmt.text.pipeline import TextPipeline
 
 
-def run(job: Context, corpus: Path, text: Path) -> None:
-    pipeline = TextPipeline.load(text)
-    tokenized = StoredCorpus(corpus)
-    pairs = parallel_map(partial(_encode, pipeline), tokenized, job.threads)
-    job.journal.metrics(write_binarized(job.output, pairs, len(pipeline.target.vocabulary)))
-    if WEIGHT in tokenized.sides:
-        write_weights(job.output, map(float, tokenized.column(tokenized.sides.index(WEIGHT))))
+def run(
+    job: Context, corpus: Path, text: Path, raw: bool = False, shard: int = 0, shards: int = 1
+) -> None:
+    """Unless it is `raw`, the corpus has been tokenised."""
+    pipeline, stored = replace(TextPipeline.load(text), tag=None), StoredCorpus(corpus)
+    pairs = parallel_map(partial(_encode, pipeline, raw), stored.shard(shard, shards), job.threads)
+    job.journal.metrics(write_binarized(job.output, pairs, pipeline.largest_vocabulary))
+    if WEIGHT in stored.sides:
+        write_weights(job.output, (float(row[-1]) for row in stored.shard(shard, shards)))
 
 
-def _encode(text: TextPipeline, row: Row) -> tuple[list[int], list[int]]:
+def _encode(text: TextPipeline, raw: bool, row: Row) -> tuple[list[int], list[int]]:
+    if raw:
+        return text.encode_pair(row[0], row[1])
     return text.source.encode_tokenized(row[0]), text.target.encode_tokenized(row[1])

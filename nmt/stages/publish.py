@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from nmt.scoring.table import SELECTED, ScoreRow, write_scores
+from nmt.scoring.table import SELECTED, START, ScoreRow, write_scores
 from nmt.settings.data import DEV
 from nmt.stages.context import FORMAT, MODEL, SCORES, TRANSLATION, Context
 from nmt.storage import read_json, remove, replacing, write_json
@@ -17,6 +17,7 @@ class Outcome(BaseModel):
     selection: Path
     translations: dict[str, Path]
     scores: dict[str, Path]
+    start_scores: dict[str, Path]
 
 
 def run(job: Context, outcomes: list[Outcome]) -> None:
@@ -27,8 +28,9 @@ def run(job: Context, outcomes: list[Outcome]) -> None:
     files = {}
     for outcome in outcomes:
         if outcome.seed == outcomes[0].seed:
-            for file in (outcome.selection / MODEL).iterdir():
-                files[store.model(outcome.system) / file.name] = file
+            model = outcome.selection / MODEL
+            for file in filter(Path.is_file, model.rglob("*")):
+                files[store.model(outcome.system) / file.relative_to(model)] = file
             for name, folder in outcome.translations.items():
                 files[store.translation(outcome.system, name)] = folder / TRANSLATION
     # File by file, since users keep things of their own beside them. Copies, not links, so that
@@ -44,20 +46,25 @@ def _retire_others(job: Context, current: set[Path]) -> None:
     """Remove a current system's outdated files. A former system's model may be in use: keep it."""
     record = job.store.root / "published.json"
     earlier = set(map(Path, read_json(record, FORMAT)["files"])) if record.exists() else set()
-    systems = {path.parents[1] for path in current}
-    kept = {path for path in earlier if path.parents[1] not in systems and path.exists()}
+
+    def system_of(path: Path) -> str:
+        return path.relative_to(job.store.output).parts[0]
+
+    systems = set(map(system_of, current))
+    kept = {path for path in earlier if system_of(path) not in systems and path.exists()}
     for path in earlier - current - kept:
         remove(path)
-    for folder in sorted({path.parents[1] for path in kept}):
+    for folder in sorted(set(map(system_of, kept))):
         job.journal.notice(f"{folder}/ is left from a system that the experiment no longer has.")
     write_json(record, {"files": sorted(map(str, current | kept))}, FORMAT)
 
 
 def _rows(outcome: Outcome) -> list[ScoreRow]:
-    scored = [*outcome.scores.items(), (DEV, outcome.selection)]
+    scored = [(SELECTED, *entry) for entry in outcome.scores.items()]
+    scored += [(START, *entry) for entry in outcome.start_scores.items()]
     return [
-        {"system": outcome.system, "seed": outcome.seed, "checkpoint": SELECTED, "test_set": name}
+        {"system": outcome.system, "seed": outcome.seed, "checkpoint": checkpoint, "test_set": name}
         | score
-        for name, folder in scored
+        for checkpoint, name, folder in (*scored, (SELECTED, DEV, outcome.selection))
         for score in read_json(folder / SCORES, FORMAT)["scores"]
     ]

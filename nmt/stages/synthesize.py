@@ -1,6 +1,7 @@
 """Join the back-translated shards into one binarized corpus, with noise if it is asked for."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -20,7 +21,7 @@ def run(
     job: Context, shards: list[Path], text: Path, reverse: bool, noise: Noise | None, seed: int
 ) -> None:
     # The shards hold text, not ids, since their translator may have another vocabulary.
-    pipeline = TextPipeline.load(text).oriented(reverse)
+    pipeline = replace(TextPipeline.load(text), tag=None).oriented(reverse)
     rows = filter(all, chain.from_iterable(map(StoredCorpus, shards)))
 
     def pairs() -> Iterator[tuple[list[int], list[int]]]:
@@ -30,7 +31,7 @@ def run(
                 source = add_noise(pipeline.source.words(source), noise, rng)
             yield (target, source) if reverse else (source, target)  # on the data's own sides
 
-    job.journal.metrics(write_binarized(job.output, pairs(), len(pipeline.target.vocabulary)))
+    job.journal.metrics(write_binarized(job.output, pairs(), pipeline.largest_vocabulary))
 
 
 def _encode(text: TextPipeline, row: Row) -> tuple[list[int], list[int]]:

@@ -1,23 +1,19 @@
-"""Translate a test set with the selected model."""
+"""Translate a test set."""
 
 from pathlib import Path
 
 from nmt.corpus.stored import StoredCorpus
 from nmt.decoding.translator import Translator
 from nmt.hardware import tune_process
-from nmt.stages.context import MODEL, TRANSLATION, Context
+from nmt.settings.decoding import Decoding
+from nmt.stages.context import TRANSLATION, Context
 
 
 def run(
-    job: Context,
-    selection: Path,
-    test_set: Path,
-    reverse: bool,
-    device: str,
-    batch_tokens: int | None,
+    job: Context, model: Path, test_set: Path, reverse: bool, decoding: Decoding, device: str
 ) -> None:
     tune_process(job.threads)
-    translator = Translator(selection / MODEL, device=device, batch_tokens=batch_tokens)
+    translator = Translator(model, device=device, **decoding.model_dump())
     found = [best for (best,) in translator.nbest(StoredCorpus(test_set).sources(reverse), 1)]
     (job.output / TRANSLATION).write_text("".join(f"{best.text}\n" for best in found), "utf-8")
     repairs = [best.repairs for best in found if best.repairs]

@@ -1,135 +1,109 @@
-"""Everything between a line of text and a model's token ids."""
+"""Everything between a pair of lines and a model's token ids."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import takewhile
 from pathlib import Path
 
 from nmt.errors import UserError
 from nmt.storage import read_json, write_json
-from nmt.text.placeholders import SYMBOLS, mask_pair
-from nmt.text.subwords import WORD_START, Segmenter
-from nmt.text.tokenizers import Tokenizer, make_tokenizer
-from nmt.text.vocabulary import EOS, PLACEHOLDERS, Vocabulary
+from nmt.text.codec import Codec
+from nmt.text.placeholders import mask_pair
+from nmt.text.subwords import Segmenter, Words
+from nmt.text.vocabulary import Vocabulary
 
-FORMAT = 1
-
-# The segmenter knows no symbol, and so spells each in its four bytes.
-_SYMBOL_PIECES = {
-    i: tuple(f"<0x{byte:02X}>" for byte in symbol.encode())
-    for i, symbol in zip(PLACEHOLDERS, SYMBOLS, strict=True)
-}
-_SYMBOL_IDS = {pieces: i for i, pieces in _SYMBOL_PIECES.items()}
-_SYMBOL_START = _SYMBOL_PIECES[PLACEHOLDERS[0]][0]
-
-
-@dataclass(frozen=True)
-class Codec:
-    """One language's way to ids and back: `decode(encode(line))` is the line, white space aside."""
-
-    language: str
-    tokenization: str
-    segmenter: Segmenter
-    vocabulary: Vocabulary
-    placeholders: bool = False
-    """Whether the `SYMBOLS` that stand for inline codes get their reserved ids."""
-
-    @cached_property
-    def _tokenizer(self) -> Tokenizer:
-        return make_tokenizer(self.tokenization, self.language)
-
-    def encode(self, line: str) -> list[int]:
-        return self.encode_tokenized(self._tokenizer.tokenize(" ".join(line.split())))
-
-    def encode_tokenized(self, line: str) -> list[int]:
-        pieces = self.segmenter.split(line)
-        if not self.placeholders or _SYMBOL_START not in pieces:
-            return self.vocabulary.ids(pieces)
-        ids, position = [], 0
-        while position < len(pieces):
-            symbol = _SYMBOL_IDS.get(tuple(pieces[position : position + 4]))
-            ids += [symbol] if symbol else self.vocabulary.ids([pieces[position]])
-            position += 4 if symbol else 1
-        return ids
-
-    def decode(self, ids: Iterable[int]) -> str:
-        spelt = _SYMBOL_PIECES if self.placeholders else {}
-        pieces = [piece for i in ids for piece in spelt.get(i) or self.vocabulary.pieces([i])]
-        text = self._tokenizer.detokenize(self.segmenter.join(pieces))
-        return " ".join(text.split())  # a model can spell a line break in bytes
-
-    @property
-    def never_output(self) -> list[int]:
-        allowed = {EOS, *(PLACEHOLDERS if self.placeholders else ())}
-        return [i for i in range(self.vocabulary.reserved) if i not in allowed]
-
-    def count_tags(self, ids: Iterable[int]) -> int:
-        """The symbols before a sentence, which stand for no text."""
-        return sum(1 for _ in takewhile(PLACEHOLDERS[0].__gt__, ids))
-
-    def words(self, ids: Iterable[int]) -> list[list[int]]:
-        """Group ids by the token of the tokeniser that they spell."""
-        words: list[list[int]] = []
-        for i in ids:
-            if not words or self.vocabulary.tokens[i].startswith(WORD_START):
-                words.append([])
-            words[-1].append(i)
-        return words
+FORMAT = 2
+DESCRIPTION = "text.json"
+_SUBWORDS, _TARGET_SUBWORDS = "subwords.model", "subwords.target.model"
 
 
 @dataclass(frozen=True)
 class TextPipeline:
     source: Codec
     target: Codec
+    tag: int | None = None
+    """Starts each source, in a model of several directions, to name the language to produce."""
 
     @classmethod
-    def joint(
-        cls,
-        source: str,
-        target: str,
-        tokenization: str,
-        segmenter: Segmenter,
-        table: Vocabulary,
-        placeholders: bool = False,
-    ) -> "TextPipeline":
-        codec = Codec(source, tokenization, segmenter, table, placeholders)
-        return cls(codec, replace(codec, language=target))
+    def joint(cls, source: Codec, target_language: str) -> "TextPipeline":
+        return cls(source, replace(source, language=target_language))
+
+    @property
+    def is_joint(self) -> bool:
+        return self.source.vocabulary is self.target.vocabulary
+
+    @property
+    def largest_vocabulary(self) -> int:
+        return max(len(self.source.vocabulary), len(self.target.vocabulary))
+
+    def encode_source(self, line: str) -> list[int]:
+        return ([] if self.tag is None else [self.tag]) + self.source.encode(line)
 
     def encode_pair(self, source: str, target: str) -> tuple[list[int], list[int]]:
         """From raw text, with its inline codes."""
         if self.source.placeholders:
             source, target = mask_pair(source, target)
-        return self.source.encode(source), self.target.encode(target)
+        return self.encode_source(source), self.target.encode(target)
 
-    def oriented(self, reverse: bool) -> "TextPipeline":
-        return TextPipeline(self.target, self.source) if reverse else self
+    def oriented(self, reverse: bool, right_to_left: bool = False) -> "TextPipeline":
+        """With the sides exchanged or not, and the target written in that direction."""
+        source, target = (self.target, self.source) if reverse else (self.source, self.target)
+        return TextPipeline(
+            replace(source, right_to_left=False),
+            replace(target, right_to_left=right_to_left),
+            self.tag,
+        )
 
     def save(self, folder: Path) -> None:
-        (folder / "subwords.model").write_bytes(self.source.segmenter.model)
+        source, target = self.source, self.target
+        shared = target.segmenter is source.segmenter
+        files = {_SUBWORDS: source.segmenter} | (
+            {} if shared else {_TARGET_SUBWORDS: target.segmenter}
+        )
+        for name, segmenter in files.items():
+            if isinstance(segmenter, Segmenter):
+                (folder / name).write_bytes(segmenter.model)
         description = {
-            "source": self.source.language,
-            "target": self.target.language,
-            "tokenization": self.source.tokenization,
-            "placeholders": self.source.placeholders,
-            "reserved": self.source.vocabulary.reserved,
-            "tokens": self.source.vocabulary.tokens,
+            "source": source.language,
+            "target": target.language,
+            "tokenization": source.tokenization,
+            "placeholders": source.placeholders,
+            "right_to_left": target.right_to_left,
+            "tag": self.tag,
+            "segmenters": list(files) if isinstance(source.segmenter, Segmenter) else [],
+            "reserved": source.vocabulary.reserved,
+            "tokens": source.vocabulary.tokens,
+            "target_tokens": None if self.is_joint else target.vocabulary.tokens,
         }
-        write_json(folder / "text.json", description, FORMAT)
+        write_json(folder / DESCRIPTION, description, FORMAT)
 
     @classmethod
     def load(cls, folder: Path) -> "TextPipeline":
-        text = read_json(folder / "text.json", FORMAT)
-        try:
-            segmenter = Segmenter((folder / "subwords.model").read_bytes())
-        except RuntimeError:
-            raise UserError(f"{folder / 'subwords.model'} is damaged. Copy it again.") from None
-        table = Vocabulary(text["tokens"], text["reserved"])
-        return cls.joint(
+        text = read_json(folder / DESCRIPTION, FORMAT)
+        names = text.get("segmenters", [_SUBWORDS])
+        segmenters: list[Segmenter | Words] = [
+            _load_segmenter(folder / name) for name in names
+        ] or [Words()]
+        tables = [
+            Vocabulary(t, text["reserved"])
+            for t in (text["tokens"], text.get("target_tokens"))
+            if t
+        ]
+        source = Codec(
             text["source"],
-            text["target"],
             text["tokenization"],
-            segmenter,
-            table,
+            segmenters[0],
+            tables[0],
             text.get("placeholders", False),
         )
+        target = replace(
+            source, language=text["target"], segmenter=segmenters[-1], vocabulary=tables[-1]
+        )
+        return cls(source, target, text.get("tag")).oriented(
+            False, text.get("right_to_left", False)
+        )
+
+
+def _load_segmenter(path: Path) -> Segmenter:
+    try:
+        return Segmenter(path.read_bytes())
+    except (RuntimeError, FileNotFoundError):
+        raise UserError(f"{path} is damaged or missing. Copy it again.") from None

@@ -61,6 +61,9 @@ class Codes:
             free.setdefault(code, []).insert(0, symbol)
         return " ".join(_CODE.sub(lambda m: (free.get(m[0]) or [""]).pop(), text).split())
 
+    def unmask(self, text: str) -> str:
+        return text.translate(dict(zip(map(ord, SYMBOLS), self.codes, strict=False)))
+
     def restore(self, output: str) -> tuple[str, int]:
         """Put the codes back, each once and with tags properly nested. Also count the repairs."""
         if not self.codes and not _SIGN.search(output):

@@ -1,4 +1,4 @@
-"""BPE by SentencePiece, set up so that it changes no character."""
+"""Splitting tokens into pieces: by SentencePiece, set up to change no character, or not at all."""
 
 import io
 from collections import Counter
@@ -8,6 +8,7 @@ import sentencepiece
 
 from nmt.text.escaping import Escape
 from nmt.text.placeholders import SYMBOLS
+from nmt.text.vocabulary import UNKNOWN_MARK
 
 WORD_START = "▁"
 _ESCAPE = Escape(WORD_START, "␚")
@@ -21,16 +22,19 @@ class Segmenter:
         self._processor = sentencepiece.SentencePieceProcessor(model_proto=model)
 
     @classmethod
-    def learn(cls, lines: Iterable[str], size: int, threads: int = 1) -> "Segmenter":
+    def learn(
+        cls, lines: Iterable[str], size: int, threads: int = 1, method: str = "bpe"
+    ) -> "Segmenter":
         """Learn `size` subwords, or as many as the text has."""
-        # BPE looks only inside words, so their counts are all that it needs.
+        # No piece crosses a space, so the counts of words are all that it needs.
         words = Counter(word for line in lines for word in _ESCAPE.hide(line).split())
         characters: Counter[str] = Counter()
         for word, count in words.items():
             for character in word:
                 characters[character] += count
         # Leave room for merges where a script has more characters than the vocabulary has places.
-        rare = {ord(c): " " for c, _ in characters.most_common()[size * 3 // 4 :]}
+        alphabet = size - 1 if method == "character" else size * 3 // 4
+        rare = {ord(c): " " for c, _ in characters.most_common()[alphabet:]}
         rare |= dict.fromkeys(map(ord, SYMBOLS), " ")  # they have reserved ids
 
         model = io.BytesIO()
@@ -41,7 +45,7 @@ class Segmenter:
             ),
             input_format="tsv",
             model_writer=model,
-            model_type="bpe",
+            model_type={"character": "char"}.get(method, method),
             vocab_size=size + _BUILT_IN,
             hard_vocab_limit=False,
             character_coverage=1.0,
@@ -49,7 +53,7 @@ class Segmenter:
             normalization_rule_name="identity",
             bos_id=-1,
             eos_id=-1,
-            num_threads=threads,
+            num_threads=1 if method == "unigram" else threads,  # its sums would depend on them
             minloglevel=2,
         )
         return cls(model.getvalue())
@@ -59,13 +63,23 @@ class Segmenter:
         """Every piece that `split` can give."""
         return self._processor.id_to_piece(list(range(1, len(self._processor))))
 
-    @property
-    def size(self) -> int:
-        """The number of learnt subwords."""
-        return len(self._processor) - _BUILT_IN
-
     def split(self, line: str) -> list[str]:
         return self._processor.encode(_ESCAPE.hide(line), out_type=str)
 
     def join(self, pieces: list[str]) -> str:
         return _ESCAPE.restore(self._processor.decode_pieces(pieces)) if pieces else ""
+
+
+class Words:
+    """Each token is one piece, which the vocabulary may not have."""
+
+    def commonest(self, lines: Iterable[str], size: int) -> list[str]:
+        counts = Counter(piece for line in lines for piece in self.split(line))
+        del counts[WORD_START + UNKNOWN_MARK]
+        return [piece for piece, _ in counts.most_common(size)]
+
+    def split(self, line: str) -> list[str]:
+        return [WORD_START + word for word in line.split()]
+
+    def join(self, pieces: list[str]) -> str:
+        return " ".join(piece[1:] for piece in pieces)

@@ -1,4 +1,4 @@
-"""Tokenisers, all of which can be undone exactly."""
+"""Tokenisers. Whatever they split, they can join again exactly."""
 
 import re
 import unicodedata
@@ -23,7 +23,13 @@ class Tokenizer(Protocol):
 
 
 def make_tokenizer(method: str, language: str) -> Tokenizer:
-    return Moses(language) if method == "moses" else Untokenized()
+    return (
+        Moses(language)
+        if method == "moses"
+        else Segmented()
+        if method == "segmented"
+        else Untokenized()
+    )
 
 
 class Untokenized:
@@ -32,6 +38,15 @@ class Untokenized:
 
     def detokenize(self, line: str) -> str:
         return line
+
+
+class Segmented(Untokenized):
+    """Text that comes in subwords, marked as subword-nmt or SentencePiece marks them."""
+
+    def detokenize(self, line: str) -> str:
+        if "▁" in line:
+            return line.replace(" ", "").replace("▁", " ").strip()
+        return re.sub("@@( |$)", "", line)
 
 
 class Moses:

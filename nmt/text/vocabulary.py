@@ -1,5 +1,6 @@
 """The table of tokens that a model knows."""
 
+import hashlib
 from collections.abc import Iterable, Sequence
 
 PAD, UNK, BOS, EOS, BACKTRANSLATED, BLANK = range(6)
@@ -11,6 +12,7 @@ RESERVED = (
     *(f"<placeholder:{number}>" for number in range(1, 25)),
 )
 PLACEHOLDERS = range(8, 32)
+UNKNOWN_MARK = "⁇"  # an unknown word, in text
 
 
 class Vocabulary:
@@ -25,6 +27,11 @@ class Vocabulary:
 
     def __len__(self) -> int:
         return len(self.tokens)
+
+    def summary(self) -> str:
+        """Equal for equal vocabularies."""
+        digest = hashlib.sha256("\n".join(self.tokens).encode()).hexdigest()[:8]
+        return f"{len(self):,} tokens ({digest})"
 
     def ids(self, tokens: Iterable[str]) -> list[int]:
         return [self._ids.get(token, UNK) for token in tokens]

@@ -15,6 +15,7 @@ from nmt.errors import UserError
 from nmt.plan.plan import Plan
 from nmt.plan.store import Store
 from nmt.tracking.connection import ARTIFACTS, connect
+from nmt.tracking.pictures import attention_picture
 from nmt.tracking.views import RunView, views
 
 KEY, SENT = "nmt.key", "nmt.sent"
@@ -68,20 +69,20 @@ class _Experiment:
         run = self._runs.get(view.key) or client.create_run(
             self.id, _milliseconds(view.began), {KEY: view.key}, view.name
         )
-        points, _, digest = run.data.tags.get(SENT, "0:").partition(":")
+        points, digest, samples, *_ = f"{run.data.tags.get(SENT, '0:')}:0".split(":")
         current = hashlib.sha256(repr(view).encode()).hexdigest()[:16]
         if digest == current or run.info.lifecycle_stage == "deleted":
             return
 
         # If this call is cut off it is repeated, and MLflow stores an identical point once.
         metrics = [
-            Metric(point.name, point.value, _milliseconds(point.time), point.step)
+            Metric(_allowed(point.name), point.value, _milliseconds(point.time), point.step)
             for point in view.curves[int(points) :]
         ]
         metrics += [
-            Metric(name, value, _milliseconds(time.time()), 0)
+            Metric(_allowed(name), value, _milliseconds(time.time()), 0)
             for name, value in view.scores.items()
-            if run.data.metrics.get(name) != value
+            if run.data.metrics.get(_allowed(name)) != value
         ]
         params = [Param(k, str(v)) for k, v in view.params.items() if k not in run.data.params]
         tags = [RunTag(k, v) for k, v in view.tags.items() if run.data.tags.get(k) != v]
@@ -89,13 +90,21 @@ class _Experiment:
         if params or tags or view.status != "RUNNING":  # artifacts change only then
             for name, text in view.artifacts.items():
                 client.log_text(run_id, text, name)
+        for sample in view.samples[int(samples) :]:
+            name = f"samples/{sample['number']}/step{sample['step']:07}.svg"
+            client.log_text(run_id, attention_picture(sample), name)
         client.log_batch(run_id, metrics, params, tags)
         if view.status != "RUNNING":
             client.set_terminated(run_id, view.status, _milliseconds(view.ended))
         elif run.info.status != "RUNNING":
             client.update_run(run_id, status="RUNNING")
-        client.set_tag(run_id, SENT, f"{len(view.curves)}:{current}")
+        client.set_tag(run_id, SENT, f"{len(view.curves)}:{current}:{len(view.samples)}")
 
 
 def _milliseconds(seconds: float) -> int:
     return round(seconds * 1000)
+
+
+def _allowed(metric: str) -> str:
+    """MLflow refuses the name `chrf++`."""
+    return metric.replace("+", "p")

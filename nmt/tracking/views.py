@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import dataclass, field
+from functools import reduce
+from operator import getitem
 from typing import Any, NamedTuple
 
 import yaml
@@ -36,6 +38,8 @@ class RunView:
     scores: dict[str, float] = field(default_factory=dict)
     """Single values, which may be corrected."""
     artifacts: dict[str, str] = field(default_factory=dict)
+    samples: list[Record] = field(default_factory=list)
+    """It only ever grows at its end, too."""
 
 
 def views(store: Store, plan: Plan) -> Iterator[RunView]:
@@ -80,6 +84,7 @@ def _job_view(experiment: str, key: str, records: list[Record], superseded: bool
         curves=_curves(records),
         scores={"seconds": last["seconds"]} if last["kind"] == "end" else {},
         artifacts=_values(records, "artifacts"),
+        samples=[record for record in records if record["kind"] == "sample"],
     )
 
 
@@ -112,8 +117,8 @@ def _resolved_config(run: Run, params: dict[str, Any]) -> str:
     config = deepcopy(run.config)
     for name, value in run.params.items():
         if value == "auto" and name in params:
-            section, setting = name.split(".")
-            config["systems"][run.system][section][setting] = params[name]
+            *sections, setting = name.split(".")
+            reduce(getitem, sections, config["systems"][run.system])[setting] = params[name]
     return yaml.safe_dump(config, sort_keys=False, allow_unicode=True)
 
 

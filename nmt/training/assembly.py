@@ -2,33 +2,28 @@
 
 import math
 
-import numpy as np
-import torch
 from filelock import FileLock
 
 from nmt.corpus.stored import StoredCorpus
 from nmt.data.augmentation import Augmenter
-from nmt.data.binarized import read_binarized, read_weights
-from nmt.data.pairs import Corpus, Indices, Pairs
 from nmt.data.stream import ShuffledStream
-from nmt.errors import UserError
 from nmt.hardware import can_compile, choose_precision
-from nmt.models.folder import TranslationModel, build_network
-from nmt.settings.decoding import Decoding
+from nmt.models.folder import TranslationModel
 from nmt.storage import link_or_copy
-from nmt.text.pipeline import TextPipeline
-from nmt.text.vocabulary import BACKTRANSLATED
 from nmt.tracking.journal import Journal
 from nmt.training.checkpoints import load_checkpoint
+from nmt.training.corpora import TrainingData, load_data
 from nmt.training.curves import Curves
 from nmt.training.evaluation import DevSet
 from nmt.training.gradients import Gradients, Task
 from nmt.training.loop import Trainer
 from nmt.training.objectives import CrossEntropy
 from nmt.training.optimizers import Optimizer
-from nmt.training.outcome import Trained
+from nmt.training.origins import Origin
+from nmt.training.outcome import STATE, Trained
 from nmt.training.recipe import Recipe
 from nmt.training.resuming import starting_point
+from nmt.training.samples import Samples
 from nmt.training.saving import Saver, StopRequests
 from nmt.training.spec import TrainingSpec
 from nmt.training.state_folder import StateFolder
@@ -42,27 +37,41 @@ def train(spec: TrainingSpec, workers: Workers, requests: StopRequests) -> None:
     """Train from wherever the state folder left off, and fill the output folder."""
     journal = Journal(spec.journal if workers.is_first else None)
     folder = StateFolder(spec.state)
-    pairs, members = _load_pairs(spec, journal)
-    tokens = int(pairs.target_lengths[members].sum())
-    recipe = Recipe(_real_tokens(spec), tokens, spec.model, spec.training, spec.validation)
-    model = _fresh_model(spec, recipe, workers)
-    _describe(journal, recipe, model, len(members), tokens, workers)
+    origin = Origin.of(spec)
+    text = origin.text
+    data = load_data(spec.corpora, spec.reverse, text, spec.training.max_length, journal)
+    recipe = Recipe(
+        data.real_tokens,
+        data.tokens,
+        spec.model,
+        spec.training,
+        spec.validation,
+        origin.architecture,
+    )
+    model = origin.build(recipe.architecture, text, workers.device)
+    _describe(journal, recipe, model, len(data.mixture), data.tokens, workers)
 
     dev = DevSet(
         StoredCorpus(spec.dev),
         spec.reverse,
         model.text,
-        spec.scoring,
+        spec.scoring.with_metric(spec.validation.metric),
         workers,
         spec.validation.batch_tokens,
     )
     validator = Validator(
         model, dev, recipe.validate_every, spec.validation.metric, spec.checkpoints, folder, journal
     )
-    trainer = _trainer(spec, recipe, model, pairs, members, workers)
+    trainer = _trainer(spec, recipe, model, data, workers)
+    for name, state in origin.state().items():
+        trainer.parts()[name].load_state_dict(state)
+    shown = dev.pairs[:: max(1, len(dev.pairs) // max(1, spec.validation.samples))][
+        : spec.validation.samples
+    ]
     trainer.observers = {
         "curves": Curves(journal, spec.training.log_every),
         "validator": validator,
+        "samples": Samples(model, shown, recipe.validate_every, journal),
         "saver": Saver(folder, spec.checkpoints, validator.kept, requests),
     }
 
@@ -79,59 +88,22 @@ def train(spec: TrainingSpec, workers: Workers, requests: StopRequests) -> None:
             trained = Trained(spec.output, validator.last, validator.best)
             for step in validator.kept():
                 link_or_copy(folder.weights(step), trained.weights(step))
+            link_or_copy(folder.checkpoint(trainer.progress.step), spec.output / STATE)
             trained.save()
-
-
-def _load_pairs(spec: TrainingSpec, journal: Journal) -> tuple[Pairs, Indices]:
-    """All pairs, and the ones that make up an epoch."""
-    corpora = []
-    for corpus in spec.corpora:
-        tag = BACKTRANSLATED if corpus.tagged else None
-        for shard in corpus.binarized:
-            source, target = read_binarized(shard)[:: -1 if spec.reverse else 1]
-            corpora.append(
-                Corpus(source, target, corpus.weight, corpus.repeat, tag, read_weights(shard))
-            )
-    pairs = Pairs(corpora)
-    repeats = pairs.repeats(spec.training.max_length)
-    if too_long := int((repeats == 0).sum()):
-        problem = (
-            f"{too_long:,} of {len(pairs):,} pairs have more than `training.max_length` "
-            f"({spec.training.max_length}) subwords on a side"
-        )
-        if too_long == len(pairs):
-            raise UserError(f"{problem}. Raise it, or split the text into sentences.")
-        journal.notice(f"{problem}, and are left out.")
-    journal.params({"too_long_pairs": too_long})
-    return pairs, np.repeat(np.arange(len(pairs), dtype=np.uint32), repeats)
-
-
-def _real_tokens(spec: TrainingSpec) -> int:
-    """On the target side, with EOS, and without upsampling."""
-    real = (read_binarized(shard) for c in spec.corpora if not c.synthetic for shard in c.binarized)
-    targets = (source if spec.reverse else target for source, target in real)
-    return sum(len(target.ids) + len(target) for target in targets)
-
-
-def _fresh_model(spec: TrainingSpec, recipe: Recipe, workers: Workers) -> TranslationModel:
-    text = TextPipeline.load(spec.text).oriented(spec.reverse)
-    architecture = recipe.architecture | {"vocabulary_size": len(text.target.vocabulary)}
-    torch.manual_seed(spec.seed)  # the same weights on every worker
-    network = build_network(architecture).to(workers.device)
-    return TranslationModel(architecture, network, text, Decoding(method="greedy"))
 
 
 def _trainer(
     spec: TrainingSpec,
     recipe: Recipe,
     model: TranslationModel,
-    pairs: Pairs,
-    members: Indices,
+    data: TrainingData,
     workers: Workers,
 ) -> Trainer:
     settings, network = spec.training, model.network
     augmenter = Augmenter(spec.augmentation, model.text, settings.max_length)
-    stream = ShuffledStream(pairs, members, recipe.batch_tokens, spec.seed, augmenter or None)
+    stream = ShuffledStream(
+        data.pairs, data.mixture, recipe.batch_tokens, spec.seed, augmenter or None
+    )
     micro_batch_tokens = settings.micro_batch_tokens or _MICRO_BATCH_TOKENS[workers.device.type]
     compiled = can_compile(workers.device) if settings.compile is None else settings.compile
     dtype = choose_precision(settings.precision, workers.device)

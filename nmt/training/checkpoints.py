@@ -8,7 +8,7 @@ import torch
 
 from nmt.storage import check_format, replacing
 
-FORMAT = 1
+FORMAT = 2
 
 
 def save_checkpoint(state: dict[str, Any], path: Path) -> None:

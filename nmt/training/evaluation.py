@@ -7,6 +7,7 @@ from nmt.corpus.stored import StoredCorpus
 from nmt.data.batch import batches
 from nmt.data.binarized import Sentences
 from nmt.data.pairs import Corpus, Pairs
+from nmt.decoding.forced import MAX_SUBWORDS
 from nmt.decoding.translator import Translator
 from nmt.errors import UserError
 from nmt.hardware import mixed_precision, unless_out_of_memory
@@ -17,8 +18,6 @@ from nmt.settings.decoding import Scoring
 from nmt.text.pipeline import TextPipeline
 from nmt.training.objectives import CrossEntropy, Tally
 from nmt.training.workers import Workers
-
-_MAX_SUBWORDS = 1024  # of a side, for the loss: attention's memory grows with its square
 
 
 class DevSet:
@@ -34,12 +33,13 @@ class DevSet:
         sources, references = corpus.sources(reverse), corpus.references(reverse)
         self.score = Scorer(references, text.target.language, scoring)
         self._workers, self._batch_tokens, self._lines = workers, batch_tokens, len(sources)
+        self.pairs = [pair for pair in zip(sources, references[0], strict=True) if pair[0]]
 
         share = slice(workers.rank, None, workers.size)
         self._sources = sources[share]
-        pairs = [*map(text.encode_pair, sources[share], references[0][share])]
+        pairs = [text.encode_pair(*pair) for pair in self.pairs[share]]
         source, target = (
-            Sentences.of([ids[side][:_MAX_SUBWORDS] for ids in pairs]) for side in (0, 1)
+            Sentences.of([ids[side][:MAX_SUBWORDS] for ids in pairs]) for side in (0, 1)
         )
         self._pairs = Pairs([Corpus(source, target)])
 

@@ -134,15 +134,15 @@ class Trainer:
         return update
 
     def state_dict(self) -> dict[str, Any]:
-        parts = {name: part.state_dict() for name, part in self._parts().items()}
+        parts = {name: part.state_dict() for name, part in self.parts().items()}
         return {"progress": asdict(self.progress), **parts}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.progress = Progress(**state["progress"])
-        for name, part in self._parts().items():
+        for name, part in self.parts().items():
             part.load_state_dict(state[name])
 
-    def _parts(self) -> dict[str, Any]:
+    def parts(self) -> dict[str, Any]:
         streams = {f"stream.{i}": task.stream for i, task in enumerate(self.tasks)}
         own = {"network": self.network, "optimizer": self.optimizer, "scale": self.gradients.scale}
         return {**own, **streams, **self.observers}

@@ -8,9 +8,9 @@ import torch
 from torch import Tensor
 
 from nmt.data.batch import Batch
+from nmt.models.chunked_loss import chunked_cross_entropy
 from nmt.models.interface import Seq2Seq
 from nmt.text.vocabulary import PAD
-from nmt.training.chunked_loss import chunked_cross_entropy
 
 MAX_NLL = math.log(torch.finfo(torch.float32).max)  # perplexity overflows beyond it
 

@@ -17,17 +17,28 @@ class Optimizer:
     def __init__(
         self, network: Seq2Seq, name: str, weight_decay: float, workers: Workers, dtype: torch.dtype
     ) -> None:
-        matrices = network.hidden_matrices()
-        hidden = set(matrices)
-        rest = _adamw([p for p in network.parameters() if p not in hidden], weight_decay=0.0)
-        self._parts: list[tuple[torch.optim.Optimizer, float]]  # each with its share of the rate
-        if name == "muon":
-            self._parts = [
-                (Muon(matrices, 0.0, weight_decay, workers, dtype), 1),
-                (rest, ADAM_BESIDE_MUON),
-            ]
-        else:
-            self._parts = [(_adamw(matrices, weight_decay), 1), (rest, 1)]
+        self._names: dict[torch.Tensor, str] = {
+            p: name for name, p in network.named_parameters() if p.requires_grad
+        }
+        hidden = set(network.hidden_matrices())
+        matrices, rest = (
+            [p for p in self._names if (p in hidden) == kind] for kind in (True, False)
+        )
+        self._parts: list[
+            tuple[torch.optim.Optimizer, float]
+        ] = []  # each with its share of the rate
+        if matrices:
+            muon = name == "muon"
+            self._parts.append(
+                (
+                    Muon(matrices, 0.0, weight_decay, workers, dtype)
+                    if muon
+                    else _adamw(matrices, weight_decay),
+                    1,
+                )
+            )
+        if rest:
+            self._parts.append((_adamw(rest, 0.0), ADAM_BESIDE_MUON if name == "muon" else 1))
 
     def step(self, rate: float) -> None:
         for part, share in self._parts:
@@ -35,11 +46,14 @@ class Optimizer:
             part.step()
 
     def state_dict(self) -> dict[str, Any]:
-        return {"parts": [part.state_dict() for part, _ in self._parts]}
+        """By the parameters' names, so that a run with others frozen can take it over."""
+        return {self._names[p]: state for part, _ in self._parts for p, state in part.state.items()}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        for (part, _), saved in zip(self._parts, state["parts"], strict=True):
-            part.load_state_dict(saved)
+        for part, _ in self._parts:
+            names = (self._names[parameter] for parameter in part.param_groups[0]["params"])
+            known = {index: state[name] for index, name in enumerate(names) if name in state}
+            part.load_state_dict(part.state_dict() | {"state": known})
 
 
 def _adamw(parameters: list[torch.Tensor], weight_decay: float) -> torch.optim.AdamW:

@@ -7,6 +7,7 @@ from nmt.storage import read_json, write_json
 
 FORMAT = 1
 DESCRIPTION = "kept.json"
+STATE = "state.pt"  # the last checkpoint, for a training that starts from this one
 
 
 @dataclass(frozen=True)

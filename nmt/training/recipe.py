@@ -8,6 +8,7 @@ import math
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from nmt.models.architectures import Architecture, with_dropout
 from nmt.settings.model import Model, Preset
 from nmt.settings.training import Training, Validation
 from nmt.training.limits import Limit
@@ -25,6 +26,7 @@ _BY_SIZE: list[tuple[float, Preset, int, int]] = [
     (1e9, "base", 32768, 2000),
     (math.inf, "big", 32768, 4000),
 ]
+_TUNED_WIDTH = {"recurrent": 256}  # at which the rate is 0.005, where that is not 128
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,13 @@ class Choice:
 
 class Recipe:
     def __init__(
-        self, real: int, tokens: int, model: Model, training: Training, validation: Validation
+        self,
+        real: int,
+        tokens: int,
+        model: Model,
+        training: Training,
+        validation: Validation,
+        inherited: Architecture | None = None,
     ) -> None:
         """`tokens` counts the target tokens of an epoch, and `real` those of the real pairs.
 
@@ -45,17 +53,14 @@ class Recipe:
         size = f"for {real:,} real target tokens"
         _, preset, batch, warmup = next(row for row in _BY_SIZE if real <= row[0])
 
-        preset = self._choose("model.preset", model.preset, preset, size)
-        dimensions = {
-            name: self._choose(f"model.{name}", getattr(model, name), value, "from the preset")
-            for name, value in model.dimensions(preset).items()
-        }
+        architecture = inherited or self._architecture(model, preset, size)
         self.batch_tokens = self._choose(
             "training.batch_tokens", training.batch_tokens, batch, size
         )
         epoch_steps = math.ceil(tokens / self.batch_tokens)
 
         usual_epochs = min(60, max(10, round(30 * (4e5 / tokens) ** 0.3)))
+        usual_epochs = usual_epochs // 3 if inherited else usual_epochs
         epochs = training.epochs
         if not (training.steps or training.minutes or training.patience):
             epochs = self._choose("training.epochs", epochs, usual_epochs, f"of {tokens:,} tokens")
@@ -68,16 +73,16 @@ class Recipe:
             warmup = min(warmup, math.ceil(passes * epoch_steps / 5))
         dropout = 0.1 if tokens > 3e7 else min(0.3, max(0.1, 0.1 + 0.07 * math.log2(passes / 6)))
         overfitting = f"for {passes:.3g} passes over {tokens:,} target tokens"
-        self.architecture = dimensions | {
-            "name": model.architecture,
-            "norm": model.norm,
-            "activation": model.activation,
-            "dropout": self._choose("model.dropout", model.dropout, round(dropout, 2), overfitting),
-        }
+        dropout = self._choose("model.dropout", model.dropout, round(dropout, 2), overfitting)
+        self.architecture = with_dropout(architecture, dropout)
 
-        rate = 0.005 * (128 / max(128, dimensions["width"])) ** 0.75
+        width = architecture["width"]
+        narrowness = min(1.0, _TUNED_WIDTH.get(architecture["name"], 128) / width)
+        rate = 0.005 * narrowness**0.75 * (0.3 * narrowness if inherited else 1)
         rate *= 1 if training.optimizer == "muon" else ADAM_BESIDE_MUON
-        shape = f"for {training.optimizer} at width {dimensions['width']}"
+        shape = (
+            f"for {training.optimizer} at width {width}{', from trained weights' * bool(inherited)}"
+        )
         schedule, ending = ("linear", "known") if training.anneals else ("inverse_sqrt", "unknown")
         self.schedule = Schedule(
             self._choose(
@@ -98,6 +103,13 @@ class Recipe:
         for name, choice in self.choices.items():
             by_reason.setdefault(choice.reason, []).append(f"{name}={choice.value}")
         return "; ".join(f"{', '.join(values)} {reason}" for reason, values in by_reason.items())
+
+    def _architecture(self, model: Model, preset: Preset, size: str) -> Architecture:
+        preset = self._choose("model.preset", model.preset, preset, size)
+        return model.options() | {
+            name: self._choose(f"model.{name}", getattr(model, name), value, "from the preset")
+            for name, value in model.dimensions(preset).items()
+        }
 
     def _choose(self, name: str, given: T | None, auto: T, reason: str) -> T:
         if given is not None:

@@ -15,8 +15,28 @@ class CorpusSpec(BaseModel):
     """Its shards."""
     weight: float = 1.0
     repeat: int = 1
+    share: float | None = None
+    """In place of `repeat`: its pairs in an epoch, for each real pair."""
     synthetic: bool = False
+    """Not one of the real corpora, by which the model is sized."""
     tagged: bool = False
+
+
+class StartSpec(BaseModel):
+    folder: Path
+    optimizer: bool = False
+    data_position: bool = False
+    frozen: list[str] = []
+
+
+class MemberSpec(BaseModel):
+    folder: Path
+    frozen: bool = False
+
+
+class CombinationSpec(BaseModel):
+    method: str = "mean"
+    width: int | None = None
 
 
 class TrainingSpec(BaseModel, extra="forbid"):
@@ -26,6 +46,9 @@ class TrainingSpec(BaseModel, extra="forbid"):
     reverse: bool = False
     augmentation: Augmentation = Augmentation()
     model: Model = Model()
+    start: StartSpec | None = None
+    members: list[MemberSpec] = []
+    combination: CombinationSpec = CombinationSpec()
     training: Training = Training()
     validation: Validation = Validation()
     checkpoints: Checkpoints = Checkpoints()

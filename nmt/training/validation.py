@@ -5,6 +5,7 @@ from typing import Any
 from nmt.models.folder import TranslationModel
 from nmt.models.weights import save_weights
 from nmt.scoring.metrics import merit
+from nmt.settings.decoding import HEADINGS
 from nmt.settings.training import Checkpoints
 from nmt.tracking.journal import Journal
 from nmt.training.evaluation import DevSet
@@ -79,8 +80,9 @@ class Validator(Observer):
         self._record(
             scores | {f"best_{self._metric}": self._history[best][self._metric]}, progress.step
         )
+        shown = ", ".join(f"{HEADINGS[score.metric]} {score.score:.2f}" for score in decoded)
         self._journal.notice(
-            f"step {progress.step:,}: dev BLEU {scores['bleu']:.2f}, chrF {scores['chrf']:.2f}, "
+            f"step {progress.step:,}: dev {shown}, "
             f"perplexity {scores['perplexity']:.2f}{'' if stall else ' (best so far)'}"
         )
 

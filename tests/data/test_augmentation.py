@@ -7,6 +7,7 @@ import pytest
 from nmt.data.augmentation import Augmenter
 from nmt.data.batch import Example
 from nmt.data.binarized import read_binarized
+from nmt.data.mixture import Mixture
 from nmt.data.pairs import Corpus, Pairs
 from nmt.data.stream import ShuffledStream
 from nmt.settings.augmentation import Augmentation
@@ -91,7 +92,7 @@ def test_subword_dropout_changes_the_ids_and_not_the_text(prepared):
 def test_changes_depend_on_the_epoch_and_not_on_the_workers(prepared):
     augment = Augmenter(Augmentation(**EVERYTHING), TextPipeline.load(prepared.text), 256)
     pairs = Pairs([Corpus(*read_binarized(prepared.binarized))])
-    stream = ShuffledStream(pairs, np.arange(30), 10_000, 1, augment)
+    stream = ShuffledStream(pairs, Mixture([(np.arange(30), 1)]), 10_000, 1, augment)
 
     def sources(workers):
         batches = (b for rank in range(workers) for b in stream.batches(rank, workers, 500))

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from nmt.data import stream as stream_module
 from nmt.data.batch import Batch, Example, batches, cut_by_padded_size
 from nmt.data.binarized import Sentences, read_binarized, write_binarized
+from nmt.data.mixture import Mixture
 from nmt.data.noise import add_noise
 from nmt.data.pairs import Corpus, Pairs
 from nmt.data.stream import ShuffledStream
@@ -19,7 +20,9 @@ def numbered_stream(seed=1, count=300):
     """Each pair repeats its own number, from 100."""
     lengths = np.random.default_rng(0).integers(1, 12, count)
     sentences = Sentences.of([[100 + i] * n for i, n in enumerate(lengths)])
-    return ShuffledStream(Pairs([Corpus(sentences, sentences)]), np.arange(count), 60, seed)
+    return ShuffledStream(
+        Pairs([Corpus(sentences, sentences)]), Mixture([(np.arange(count), 1)]), 60, seed
+    )
 
 
 def current(stream, rank=0, workers=1, max_tokens=10_000):
@@ -69,16 +72,24 @@ def test_a_stream_goes_on_from_its_state(monkeypatch):
     assert until(restored, 3) == until(stream, 3)
 
 
-def test_tags_weights_and_repeats_follow_their_corpus():
-    real = Corpus(Sentences.of([[10], [11] * 9]), Sentences.of([[20, 21], [22]]), 2.0, repeat=3)
-    synthetic = Corpus(Sentences.of([[12]]), Sentences.of([[23]]), tag=BACKTRANSLATED)
+def test_tags_and_weights_follow_their_corpus():
+    real = Corpus(Sentences.of([[10], [11] * 9]), Sentences.of([[20, 21], [22]]), 2.0)
+    synthetic = Corpus(Sentences.of([[12]]), Sentences.of([[23]]), tags=(BACKTRANSLATED,))
     pairs = Pairs([real, synthetic])
     batch = Batch.of(pairs.examples(np.array([2, 0])))
     assert batch.source.tolist() == [[BACKTRANSLATED, 12, EOS], [10, EOS, PAD]]
     assert batch.target.tolist() == [[23, EOS, PAD], [20, 21, EOS]]
     assert batch.prefix.tolist() == [[BOS, 23, EOS], [BOS, 20, 21]]
     assert batch.weights.tolist() == [1, 2]
-    assert pairs.repeats(max_length=8).tolist() == [3, 0, 1]
+    assert pairs.fitting(max_length=8).tolist() == [True, False, True]
+
+
+def test_a_fraction_of_a_pass_is_a_new_sample_in_each_epoch():
+    mixture = Mixture([(np.arange(4), 2), (np.arange(10, 30), 1.25)])
+    first, second = (Counter(mixture.shuffled(np.random.default_rng(seed))) for seed in (0, 1))
+    assert len(mixture) == first.total() == 8 + 25
+    assert sorted(first.values()) == sorted(second.values()) == [1] * 15 + [2] * 9
+    assert first != second
 
 
 @given(st.lists(st.integers(1, 30)), st.integers(1, 60))

@@ -29,7 +29,8 @@ def total(network, source, ids):
 
 
 def search(network, sources, n=1, seed=1, first=1, **settings):
-    found = Search(network, BANNED, Decoding(**settings), seed)(dict(enumerate(sources, first)), n)
+    views = {line: [source] for line, source in enumerate(sources, first)}
+    found = Search([network], [1.0], BANNED, Decoding(**settings), seed)(views, n)
     return list(found.values())
 
 

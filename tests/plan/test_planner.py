@@ -41,7 +41,7 @@ def trainings(planned):
 def test_keys_stay_what_users_have_stored():
     # A change here retrains every user's models, and should come only from a stage's version.
     (run,) = plan(a=BACKTRANSLATED).runs
-    assert (run.train, run.scores["t"]) == ("0c27081ce92713cc", "c4c9370d0e1fb33d")
+    assert (run.train, run.scores["t"]) == ("6483d1a871e77a4b", "4d6f13e1a2201813")
 
 
 @pytest.mark.parametrize(
@@ -161,3 +161,43 @@ def test_cleaning_changes_neither_the_split_nor_what_is_read():
     held_out = {"data": {"dev": None}}
     made = new_jobs(plan(a=held_out), plan(a=held_out | {"cleaning": False}))
     assert (made["read"], made["split"], made["clean"]) == (0, 0, 1)
+
+
+def test_an_ensemble_of_seeds_trains_only_its_members():
+    made = plan(a={}, both={"ensemble": ["a", "a.seed7"]})
+    assert {name: t["seed"] for name, t in trainings(made).items()} == {"a.seed1": 1, "a.seed7": 7}
+
+
+@pytest.mark.parametrize("section", ["ensemble", "combination"])
+@pytest.mark.parametrize(
+    "change", [{"subwords": {"size": 99}}, {"model": {"reverse_target": True}}]
+)
+def test_members_with_different_vocabularies_are_both_named(section, change):
+    with pytest.raises(UserError, match=r"'a' has bpe of size auto .* 'b' has bpe of size"):
+        plan(a={}, b=change, both={section: ["a", "b"]})
+
+
+def test_fine_tuning_keeps_the_vocabulary_and_scores_the_start_on_both_devs():
+    data = {
+        "train": {"a": None, "b": {"source": "b.en", "target": "b.de"}},
+        "dev": {"source": "e.en"},
+    }
+    made = plan(
+        a={},
+        tuned={"start": {"model": "a", "old_data": 2}, "data": data},
+        both={"ensemble": ["a", "tuned"]},
+    )
+    assert new_jobs(plan(a={}), made)["subwords"] == 0
+    assert [c.get("share") for c in trainings(made)["tuned.seed1"]["corpora"]] == [None, 2]
+    assert set(made.runs[1].scores) == {
+        f"{s}{c}" for s in ("dev", "t", "a.dev") for c in ("", "/start")
+    }
+
+
+def test_the_forward_judge_of_dual_cross_entropy_is_the_unfiltered_system():
+    made = new_jobs(plan(a={}), plan(a={}, b={"cleaning": {"dual_cross_entropy": True}}))
+    assert (made["train"], made["rescore"], made["subwords"], made["clean"]) == (2, 1, 0, 0)
+
+
+def test_a_further_metric_retrains_nothing():
+    assert not new_jobs(plan(a={}), plan(a={"scoring": {"metrics": ["ter"]}}))["train"]

@@ -1,8 +1,12 @@
 import math
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sacrebleu import CHRF, TER
 
 from nmt.errors import UserError
+from nmt.scoring.matching import rouge_l
 from nmt.scoring.metrics import Scorer, merit
 from nmt.settings.decoding import Scoring
 
@@ -47,3 +51,39 @@ def test_a_countrys_code_does_not_give_a_silent_zero(language, line):
     with pytest.raises(UserError, match="Call it zh, ja or ko"):
         bleu([line], [[line]], language)
     assert bleu([line], [[line]], language, tokenizer="char").score == pytest.approx(100)
+
+
+def scores(hypotheses, references, *metrics, **settings):
+    return [
+        s.score
+        for s in Scorer(references, "en", Scoring(metrics=list(metrics), **settings))(hypotheses)
+    ]
+
+
+def test_matches_worked_out_on_paper():
+    # The nearest references share "a c d" of 4 and 5 words, and everything.
+    references = [["a c x d y", "e f."], ["z", "E f"]]
+    found = scores(["a b c d", "e f ."], references, "rouge_l", "exact_match", "word_accuracy")
+    assert found == pytest.approx([100 * (6 / 9 + 1) / 2, 50, 100 * (2 / 5 + 1) / 2])
+
+
+@given(*[st.lists(st.sampled_from("abc"), min_size=1, max_size=9)] * 2)
+def test_rouge_l_has_the_longest_common_subsequence(one, other):
+    row = [0] * (len(other) + 1)
+    for word in one:
+        above, row = row, [0]
+        for j, theirs in enumerate(other):
+            row.append(above[j] + 1 if word == theirs else max(above[j + 1], row[j]))
+    assert rouge_l(one, other) == pytest.approx(2 * row[-1] / (len(one) + len(other)))
+
+
+def test_ter_and_chrf_with_words_are_sacrebleus():
+    lines, references = ["the cat sat down", "a b"], [["The cat sat.", "b a c"], ["cat", "a c"]]
+    expected = [m.corpus_score(lines, references).score for m in (TER(), CHRF(word_order=2))]
+    assert scores(lines, references, "ter", "chrf++") == expected
+    assert merit("ter", {"ter": 10, "loss": 2}) > merit("ter", {"ter": 20, "loss": 1})
+
+
+def test_an_unknown_word_never_matches_and_references_can_be_rejoined():
+    assert scores(["a ⁇"], [["a ⁇"]], "word_accuracy") == [50]
+    assert scores(["Hunde bellen"], [["Hun@@ de bellen"]], "exact_match", rejoin=True) == [100]

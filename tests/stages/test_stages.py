@@ -28,6 +28,7 @@ from nmt.stages import (
     download,
     overlap,
     read,
+    rescore,
     score,
     select,
     split,
@@ -40,7 +41,7 @@ from nmt.storage import read_json
 from nmt.text.pipeline import TextPipeline
 from nmt.text.vocabulary import BLANK
 from nmt.tracking.journal import Journal
-from tests.toy import context, notices, recorded, store_rows
+from tests.toy import LEARNS, context, notices, recorded, store_rows
 from tests.training.runs import run
 
 GREEDY = Decoding(method="greedy")
@@ -164,6 +165,17 @@ def test_a_split_has_no_source_on_both_sides(tmp_path):
     assert {row[0][:-1] for row in StoredCorpus(tmp_path / "other")} != dev
     with pytest.raises(UserError, match="200 distinct sources, too few to hold out 150"):
         split.run(context(tmp_path / "much"), [corpus], "dev", 150, None, seed=1)
+
+
+def test_dual_cross_entropy_drops_misaligned_pairs(prepared, selection, tmp_path):
+    back = prepared.spec(tmp_path / "back", "model", reverse=True, **LEARNS)
+    run(back)
+    sound = list(StoredCorpus(prepared.train))[:100]
+    misaligned = [(source, sound[i - 1][1]) for i, (source, _) in enumerate(sound)]
+    corpus, job = store_rows(tmp_path / "corpus", sound + misaligned), context(tmp_path / "job")
+    rescore.run(job, corpus, prepared.dev, selection.output, tmp_path / "back", None, "cpu")
+    kept = set(StoredCorpus(job.output))
+    assert len(kept & set(sound)) > 85 and len(kept & set(misaligned)) < 10
 
 
 def test_parallel_map_keeps_the_order():

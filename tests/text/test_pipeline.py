@@ -5,7 +5,8 @@ from sacremoses import MosesTokenizer
 from xopen import xopen
 
 from nmt.corpus.lines import read_lines
-from nmt.text.pipeline import Codec, TextPipeline
+from nmt.text.codec import Codec
+from nmt.text.pipeline import TextPipeline
 from nmt.text.subwords import Segmenter
 from nmt.text.tokenizers import JOINER, Moses
 from nmt.text.vocabulary import RESERVED, Vocabulary

@@ -13,6 +13,7 @@ from torch.overrides import TorchFunctionMode
 
 from nmt import Translator
 from nmt.data.binarized import Sentences
+from nmt.data.mixture import Mixture
 from nmt.data.pairs import Corpus, Pairs
 from nmt.data.stream import ShuffledStream
 from nmt.training.assembly import train
@@ -39,7 +40,9 @@ def task(count=200):
         Sentences.of([rng.integers(6, 12, rng.integers(1, 40)).tolist() for _ in range(count)])
         for _ in "st"
     )
-    stream = ShuffledStream(Pairs([Corpus(source, target)]), np.arange(count), 300, seed=1)
+    stream = ShuffledStream(
+        Pairs([Corpus(source, target)]), Mixture([(np.arange(count), 1)]), 300, seed=1
+    )
     return Task(stream, CrossEntropy(0.1))
 
 

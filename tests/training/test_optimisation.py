@@ -5,13 +5,14 @@ import pytest
 import torch
 
 from nmt.data.binarized import Sentences
+from nmt.data.mixture import Mixture
 from nmt.data.pairs import Corpus, Pairs
 from nmt.data.stream import ShuffledStream
 from nmt.errors import UserError
+from nmt.models import chunked_loss
+from nmt.models.chunked_loss import chunked_cross_entropy
 from nmt.settings.model import Model
 from nmt.settings.training import Training, Validation
-from nmt.training import chunked_loss
-from nmt.training.chunked_loss import chunked_cross_entropy
 from nmt.training.gradients import Gradients, Task
 from nmt.training.muon import Muon
 from nmt.training.objectives import CrossEntropy, Tally
@@ -64,7 +65,9 @@ def some_pairs(count=9):
 
 def gradient(workers=Workers(), micro_batch_tokens=1000, count=9, weight=1.0, objective=None):  # noqa: B008
     source, target = map(Sentences.of, zip(*some_pairs(count), strict=True))
-    stream = ShuffledStream(Pairs([Corpus(source, target, weight)]), np.arange(count), 1000, seed=1)
+    stream = ShuffledStream(
+        Pairs([Corpus(source, target, weight)]), Mixture([(np.arange(count), 1)]), 1000, seed=1
+    )
     gradients = Gradients(random_network(), workers, micro_batch_tokens)
     tally = gradients.compute([Task(stream, objective or CrossEntropy(0.1))], seed=1)
     return gradients.flat, Tally(*tally.tolist())

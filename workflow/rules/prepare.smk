@@ -102,7 +102,7 @@ rule tokenize:
 
 
 rule subwords:
-    """Learn the BPE vocabulary."""
+    """Learn the vocabulary."""
     input:
         needed,
     output:

@@ -16,6 +16,11 @@ class Unit(NamedTuple):
     key: tuple[str, ...] | None = None
     """Its name, in formats that give one by which two files are aligned."""
 
+    @property
+    def translations(self) -> list[str]:
+        """The targets that it has, or one blank."""
+        return [*filter(None, self.targets)] or [""]
+
 
 @dataclass
 class Report:

@@ -1,0 +1,50 @@
+"""`nmt rescore`."""
+
+import json
+import sys
+from itertools import islice
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from nmt.cli import reading
+
+_BLOCK = 2000
+
+
+def rescore(
+    model: Annotated[Path, Argument(help="A model folder, or an ensemble's.")],
+    files: Annotated[list[Path], Argument(help="One file with both languages, or one for each.")],
+    per_token: Annotated[
+        bool, Option("--per-token", help="Divide by the target's subwords.")
+    ] = False,
+    as_json: Annotated[bool, Option("--json", help="Print each pair too, in JSON Lines.")] = False,
+    format: reading.Format = None,
+    encoding: reading.Encoding = None,
+    source_column: reading.SourceColumn = None,
+    target_column: reading.TargetColumn = None,
+    device: Literal["auto", "cpu", "cuda"] = "auto",
+    threads: Annotated[int | None, Option(min=1, help="CPU threads. [default: all]")] = None,
+) -> None:
+    """Print the model's log-probability of each pair's target, a line for each pair."""
+    from nmt.corpus.formats.units import Request
+    from nmt.corpus.opening import Source
+    from nmt.corpus.reading import CorpusReader
+    from nmt.decoding.translator import Translator
+    from nmt.hardware import tune_process
+
+    tune_process(threads)
+    translator = Translator(model, device=device)
+    how = reading.settings(source_column, target_column, format=format, encoding=encoding)
+    reader = CorpusReader([[*map(Source.at, files)]], Request(*translator.languages, how))
+    pairs = ((unit.source, target) for unit in reader for target in unit.translations)
+    while block := list(islice(pairs, _BLOCK)):
+        for (source, target), score in zip(
+            block, translator.score(block, per_token=per_token), strict=True
+        ):
+            record = {"source": source, "target": target, "log_probability": score}
+            line = json.dumps(record, ensure_ascii=False) if as_json else f"{score:.4f}"
+            sys.stdout.buffer.write(f"{line}\n".encode())
+    for line in reader.request.report.lines():
+        print(line, file=sys.stderr)

@@ -1,0 +1,25 @@
+"""From attention between subwords to links between words."""
+
+from collections.abc import Callable, Sequence
+
+import torch
+from torch import Tensor
+
+Link = tuple[int, int]
+"""A source word and a target word, counted from 0."""
+
+
+def word_numbers(ids: Sequence[int], spell: Callable[[Sequence[int]], str]) -> list[int]:
+    """For each token, the space-separated word of the text that it is part of."""
+    return [max(0, len(spell(ids[: end + 1]).split()) - 1) for end in range(len(ids))]
+
+
+def links(attention: Tensor, source_words: list[int], target_words: list[int]) -> list[Link]:
+    """Each target word with the source word that it attends to most, by `attention` [T, S]."""
+    if not (source_words and target_words):
+        return []
+    source, target = (
+        torch.nn.functional.one_hot(torch.tensor(w)).float() for w in (source_words, target_words)
+    )
+    shares = attention / attention.sum(1, keepdim=True).clamp(min=1e-9)  # EOS has been cut off
+    return sorted((int(row.argmax()), word) for word, row in enumerate(target.T @ shares @ source))

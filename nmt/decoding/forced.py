@@ -1,0 +1,67 @@
+"""What a model makes of a translation that it is given: its probability, and its attention."""
+
+from collections.abc import Iterator, Sequence
+
+import torch
+from torch import Tensor
+
+from nmt.data.batch import Batch, Example, cut_by_padded_size
+from nmt.errors import UserError
+from nmt.hardware import mixed_precision
+from nmt.models.chunked_loss import chunked_cross_entropy
+from nmt.models.ensemble import Ensemble, mix
+from nmt.models.interface import Seq2Seq
+from nmt.text.vocabulary import PAD
+
+MAX_SUBWORDS = 1024  # of a side: attention's memory grows with its square
+_BATCH_TOKENS = {"cpu": 2048, "cuda": 16384}
+
+
+def log_probabilities(
+    models: Ensemble, pairs: Sequence[tuple[str, str]]
+) -> list[tuple[float, int]]:
+    """For each pair, the log-probability of its target, and that one's tokens with EOS."""
+    by_member = []
+    for model in models.members:
+        examples = [Example(*model.text.encode_pair(*pair)) for pair in pairs]
+        by_member.append(token_log_probs(model.network, examples))
+    mixed = (mix(rows, models.weights) for rows in zip(*by_member, strict=True))
+    return [(float(row.sum()), len(row)) for row in mixed]
+
+
+@torch.no_grad()
+def token_log_probs(network: Seq2Seq, examples: Sequence[Example]) -> list[Tensor]:
+    found = {}
+    for indices, batch in _batches(network, examples):
+        targets = batch.target.flatten()
+        features = network(batch.source, batch.prefix).flatten(0, 1)
+        nll = chunked_cross_entropy(
+            features, *network.projection, targets, (targets != PAD).float(), 0.0
+        )[1]
+        for index, row in zip(indices, nll.view_as(batch.target).cpu(), strict=True):
+            found[index] = -row[: len(examples[index].target) + 1]
+    return [found[index] for index in range(len(examples))]
+
+
+@torch.no_grad()
+def attention_of(network: Seq2Seq, examples: Sequence[Example]) -> list[Tensor] | None:
+    """For each example [T + 1, S + 1], with EOS on both sides. None without attention."""
+    found = {}
+    for indices, batch in _batches(network, examples):
+        if (weights := network.attention(batch.source, batch.prefix)) is None:
+            return None
+        for index, matrix in zip(indices, weights.float().cpu(), strict=True):
+            source, target, _ = examples[index]
+            found[index] = matrix[: len(target) + 1, : len(source) + 1]
+    return [found[index] for index in range(len(examples))]
+
+
+def _batches(network: Seq2Seq, examples: Sequence[Example]) -> Iterator[tuple[list[int], Batch]]:
+    device = next(network.parameters()).device
+    order = sorted(range(len(examples)), key=lambda i: examples[i].length)
+    lengths = [examples[i].length for i in order]
+    if lengths and lengths[-1] > 2 * MAX_SUBWORDS + 20:
+        raise UserError(f"A pair has {lengths[-1]:,} subwords on a side. Split it into sentences.")
+    with mixed_precision(device):
+        for run in cut_by_padded_size(lengths, _BATCH_TOKENS[device.type]):
+            yield order[run], Batch.of([examples[i] for i in order[run]]).to(device)

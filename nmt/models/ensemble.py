@@ -1,0 +1,99 @@
+"""Models that translate together. A lone model is an ensemble of one."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from nmt.errors import UserError
+from nmt.models.folder import DESCRIPTION, FORMAT, TranslationModel
+from nmt.settings.decoding import Decoding
+from nmt.storage import read_json, write_json
+from nmt.text.languages import base_language
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    """Its members share a target vocabulary. Each reads the source in its own way."""
+
+    members: Sequence[TranslationModel]
+    weights: Sequence[float]
+    decoding: Decoding
+
+    @classmethod
+    def of(cls, model: TranslationModel) -> "Ensemble":
+        return cls([model], [1.0], model.decoding)
+
+    @classmethod
+    def load(
+        cls,
+        folders: Sequence[Path],
+        weights: Sequence[float] | None = None,
+        device: torch.device | str = "cpu",
+    ) -> "Ensemble":
+        """Each folder holds a model or an ensemble. The first gives the settings of the search."""
+        weights = [1.0] * len(folders) if weights is None else weights
+        if len(weights) != len(folders) or not all(0 < w < math.inf for w in weights):
+            raise UserError(f"Give a positive weight for each of the {len(folders)} models.")
+        parts = [cls._load_one(folder, device) for folder in folders]
+        for folder, part in zip(folders, parts, strict=True):
+            check_alike(folders[0], parts[0].members[0], folder, part.members[0])
+        return cls(
+            [member for part in parts for member in part.members],
+            [
+                w * inner / sum(weights)
+                for w, p in zip(weights, parts, strict=True)
+                for inner in p.weights
+            ],
+            parts[0].decoding,
+        )
+
+    def save(self, folder: Path) -> None:
+        for number, member in enumerate(self.members, 1):
+            member.save(folder / f"member{number}")
+        description = {"weights": self.weights, "decoding": self.decoding.identity()}
+        write_json(folder / DESCRIPTION, description, FORMAT)
+
+    @classmethod
+    def _load_one(cls, folder: Path, device: torch.device | str) -> "Ensemble":
+        path = folder / DESCRIPTION
+        if not (path.is_file() and "weights" in (description := read_json(path, FORMAT))):
+            return cls.of(TranslationModel.load(folder, device))
+        weights = description["weights"]
+        members = [
+            TranslationModel.load(folder / f"member{n + 1}", device) for n in range(len(weights))
+        ]
+        return cls(members, weights, Decoding(**description["decoding"]))
+
+
+def mix(log_probs: Sequence[Tensor], weights: Sequence[float]) -> Tensor:
+    """The logarithm of the weighted mean of the probabilities."""
+    if len(log_probs) == 1:
+        return log_probs[0]
+    mean = torch.stack([p.exp().mul_(w) for p, w in zip(log_probs, weights, strict=True)]).sum(0)
+    return mean.clamp_(min=1e-37).log_()
+
+
+def check_alike(
+    name: object, one: TranslationModel, other_name: object, other: TranslationModel
+) -> None:
+    """Refuse two models whose predictions cannot be mixed."""
+
+    def traits(model: TranslationModel) -> dict[str, object]:
+        source, target = model.text.source, model.text.target
+        return {
+            "languages": f"{base_language(source.language)} to {base_language(target.language)}",
+            "target vocabularies": target.vocabulary.summary(),
+            "directions of writing": "right to left" if target.right_to_left else "left to right",
+            "tokenisers": f"{target.tokenization}{' with placeholders' * target.placeholders}",
+        }
+
+    for (trait, ours), theirs in zip(traits(one).items(), traits(other).values(), strict=True):
+        if ours != theirs:
+            raise UserError(
+                f"{name} and {other_name} have different {trait}: {ours}, and {theirs}. "
+                "Train them on the same data, with the same `tokenization` and `subwords`."
+            )

@@ -1,0 +1,54 @@
+"""Recurrent layers over padded sequences, and the cells for one step at a time."""
+
+import torch
+from torch import Tensor, nn
+
+_LAYERS = {"rnn": nn.RNN, "gru": nn.GRU, "lstm": nn.LSTM}
+GATES = {"rnn": 1, "gru": 3, "lstm": 4}
+
+
+def flipped_order(lengths: Tensor, size: int) -> Tensor:
+    """Indices [B, size] that reverse the first `lengths` [B] of each row, and leave the rest."""
+    positions = torch.arange(size, device=lengths.device)
+    return torch.where(positions < lengths[:, None], lengths[:, None] - 1 - positions, positions)
+
+
+class RecurrentLayer(nn.Module):
+    """Padding comes last in both directions. Packing would need the lengths on the host."""
+
+    def __init__(self, cell: str, inputs: int, width: int, bidirectional: bool) -> None:
+        super().__init__()
+        count = 1 + bidirectional
+        self.directions = nn.ModuleList(
+            _LAYERS[cell](inputs, width // count, batch_first=True) for _ in range(count)
+        )
+
+    def forward(self, x: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
+        """The outputs [B, S, D], and those of each direction's last step [B, D]."""
+        rows = torch.arange(len(x), device=x.device)
+        forwards = self.directions[0](x)[0]
+        if len(self.directions) == 1:
+            return forwards, forwards[rows, lengths - 1]
+        flip = rows[:, None], flipped_order(lengths, x.size(1))
+        backwards = self.directions[1](x[flip])[0][flip]
+        last = torch.cat([forwards[rows, lengths - 1], backwards[:, 0]], dim=-1)
+        return torch.cat([forwards, backwards], dim=-1), last
+
+
+def cell_step(
+    cell: str, given: Tensor, own: Tensor, state: Tensor, memory: Tensor
+) -> tuple[Tensor, Tensor]:
+    """The next state and LSTM memory, from the gates' shares of the input and of the state.
+
+    Unlike torch's cells, it lets the input's share be computed for all positions at once.
+    """
+    if cell == "rnn":
+        return (given + own).tanh(), memory
+    if cell == "gru":
+        width = state.size(-1)
+        reset, update = (given[..., :-width] + own[..., :-width]).sigmoid().chunk(2, dim=-1)
+        new = torch.addcmul(given[..., -width:], reset, own[..., -width:]).tanh()
+        return new + update * (state - new), memory
+    keep_new, keep_old, new, show = (given + own).chunk(4, dim=-1)
+    memory = torch.addcmul(keep_old.sigmoid() * memory, keep_new.sigmoid(), new.tanh())
+    return show.sigmoid() * memory.tanh(), memory

@@ -1,0 +1,22 @@
+"""Put trained models into one folder that translates with them all."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from nmt.models.ensemble import Ensemble
+from nmt.settings.decoding import Decoding
+from nmt.stages.context import FORMAT, MODEL, SCORES, Context
+from nmt.storage import write_json
+
+
+def run(job: Context, members: list[Path], weights: list[float] | None, decoding: Decoding) -> None:
+    models = replace(
+        Ensemble.load([folder / MODEL for folder in members], weights), decoding=decoding
+    )
+    if len(models.members) == 1:
+        replace(models.members[0], decoding=decoding).save(job.output / MODEL)
+    else:
+        models.save(job.output / MODEL)
+    write_json(job.output / SCORES, {"scores": []}, FORMAT)  # it has no checkpoints to choose among
+    parameters = sum(p.numel() for model in models.members for p in model.network.parameters())
+    job.journal.params({"parameters": parameters})

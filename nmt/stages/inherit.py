@@ -1,0 +1,29 @@
+"""Take the vocabulary and text handling from the model that a system starts from."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from nmt.errors import UserError
+from nmt.settings.data import Languages
+from nmt.stages.context import MODEL, Context
+from nmt.text.languages import base_language
+from nmt.text.pipeline import TextPipeline
+from nmt.text.subwords import Words
+
+
+def run(job: Context, model: Path, languages: Languages, reverse: bool, placeholders: bool) -> None:
+    """`languages` are the system's. The result is on the data's own sides."""
+    text = TextPipeline.load(model / MODEL)
+    if placeholders and isinstance(text.source.segmenter, Words):
+        raise UserError(
+            "`tokenization.placeholders` needs subwords, and the starting model has words."
+        )
+    theirs = text.source.language, text.target.language
+    if [*map(base_language, theirs)] != [*map(base_language, (languages.source, languages.target))]:
+        job.journal.notice(
+            f"The starting model translates {theirs[0]} to {theirs[1]}, and keeps that vocabulary."
+        )
+    on = placeholders or text.source.placeholders
+    source = replace(text.source, language=languages.source, placeholders=on)
+    target = replace(text.target, language=languages.target, placeholders=on)
+    TextPipeline(source, target, text.tag).oriented(reverse).save(job.output)

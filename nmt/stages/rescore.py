@@ -1,0 +1,78 @@
+"""Drop the pairs that models of both directions find unlikely (Junczys-Dowmunt 2018)."""
+
+from collections.abc import Iterator, Sequence
+from itertools import compress, islice
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nmt.corpus.stored import Row, StoredCorpus
+from nmt.decoding.translator import Translator
+from nmt.errors import UserError
+from nmt.hardware import tune_process
+from nmt.stages.clean import DROPPED
+from nmt.stages.context import MODEL, Context
+
+_BLOCK, _SHOWN = 5000, 10
+_MAX_CHARACTERS = 500  # the start of a longer side says enough
+
+
+def run(
+    job: Context,
+    corpus: Path,
+    dev: Path,
+    forward: Path,
+    backward: Path,
+    max_score: float | None,
+    device: str,
+) -> None:
+    tune_process(job.threads)
+    there, back = (Translator(folder / MODEL, device=device) for folder in (forward, backward))
+
+    def scores(rows: Sequence[Row]) -> NDArray[np.float64]:
+        """Low if both cross-entropies are low, and if they agree."""
+        pairs = [(row[0][:_MAX_CHARACTERS], row[1][:_MAX_CHARACTERS]) for row in rows]
+        one = -np.array(there.score(pairs, per_token=True))
+        other = -np.array(back.score(((t, s) for s, t in pairs), per_token=True))
+        return abs(one - other) + (one + other) / 2
+
+    if max_score is None:
+        sound = [row for row in StoredCorpus(dev) if row[0] and row[1]]
+        max_score = _separating(scores(sound), scores(_misaligned(sound)))
+        job.journal.notice(
+            f"Chosen: max_score={max_score:.2f}, which best tells dev from dev misaligned."
+        )
+    raw = StoredCorpus(corpus)
+    rest: Iterator[Row] = iter(raw)
+    found = np.concatenate([*map(scores, iter(lambda: list(islice(rest, _BLOCK)), []))])
+    np.save(job.output / "scores.npy", found.astype("<f4"))
+    keep = found <= max_score
+    kept = len(StoredCorpus.write(job.output, raw.sides, compress(raw, keep)))
+
+    summary = f"Kept {kept:,} of {len(raw):,} pairs by dual cross-entropy."
+    advice = "Train the two models longer, or raise `cleaning.dual_cross_entropy.max_score`."
+    job.journal.params({"max_score": max_score})
+    job.journal.metrics({"lines": len(raw), "kept": kept, "dual_cross_entropy": len(raw) - kept})
+    dropped = islice(compress(raw, ~keep), 0, None, max(1, (len(raw) - kept) // _SHOWN))
+    job.journal.artifact(
+        DROPPED, "\n".join(f"{row[0]!r:.200} → {row[1]!r:.200}" for row in dropped)
+    )
+    if not kept:
+        raise UserError(f"{summary} {advice}")
+    (job.journal.alarm if kept < len(raw) / 2 else job.journal.notice)(
+        f"WARNING: {summary} {advice}" if kept < len(raw) / 2 else summary
+    )
+
+
+def _misaligned(rows: Sequence[Row]) -> list[Row]:
+    """Each source with the target of the next in length, which is what the rules let through."""
+    ordered = sorted(rows, key=lambda row: len(row[1]))
+    return [(row[0], ordered[i - 1][1]) for i, row in enumerate(ordered)]
+
+
+def _separating(sound: NDArray[np.float64], faulty: NDArray[np.float64]) -> float:
+    """The limit with the fewest mistakes, where losing a sound pair counts as three."""
+    limits = np.sort(np.concatenate([sound, faulty]))
+    lost = len(sound) - np.searchsorted(np.sort(sound), limits, "right")
+    return float(limits[np.argmin(3 * lost + np.searchsorted(np.sort(faulty), limits, "right"))])

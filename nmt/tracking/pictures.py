@@ -1,0 +1,45 @@
+"""A sample translation's attention as SVG, which the viewer sets in whatever fonts it has."""
+
+import re
+import unicodedata
+from html import escape
+
+from nmt.tracking.journal import Record
+
+_CELL, _CHARACTER, _LINE = 18, 7, 18  # pixels
+_NOT_XML = re.compile("[\x00-\x1f\ufffe\uffff]")
+
+
+def attention_picture(sample: Record) -> str:
+    """The source runs along the top, and the output down the side."""
+    source, output, weights = sample["source"], sample["output"], sample["attention"] or []
+    captions = [f"{name}: {sample[f'{name}_text']}" for name in ("source", "reference", "output")]
+    left = max(map(_width, output)) + 12
+    top = (len(captions) + 1) * _LINE + max(map(_width, source)) * 7 // 8
+    parts = [_text(line, 4, (i + 1) * _LINE) for i, line in enumerate(captions)]
+    for column, token in enumerate(source if weights else ()):
+        x = left + column * _CELL + 12
+        parts.append(_text(token, x, top - 4, f' transform="rotate(-60 {x} {top - 4})"'))
+    for row, (token, cells) in enumerate(zip(output, weights, strict=False)):
+        y = top + row * _CELL
+        parts.append(_text(token, left - 6, y + 13, ' text-anchor="end"'))
+        parts += [
+            f'<rect x="{left + column * _CELL}" y="{y}" width="{_CELL - 1}" height="{_CELL - 1}" '
+            f'fill="#1d4ed8" opacity="{0.04 + 0.96 * weight:.2f}"/>'
+            for column, weight in enumerate(cells)
+        ]
+    width = max(left + len(source) * _CELL + 60, max(map(_width, captions)) + 8)
+    height = (top + len(weights) * _CELL if weights else len(captions) * _LINE) + 8
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
+        f'viewBox="0 0 {width} {height}" font-family="sans-serif" font-size="12" fill="#111">'
+        f'<rect width="100%" height="100%" fill="white"/>{"".join(parts)}</svg>'
+    )
+
+
+def _text(text: str, x: int, y: int, attributes: str = "") -> str:
+    return f'<text x="{x}" y="{y}"{attributes}>{escape(_NOT_XML.sub("�", text))}</text>'
+
+
+def _width(text: str) -> int:
+    return sum(_CHARACTER * (1 + (unicodedata.east_asian_width(c) in "WF")) for c in text)

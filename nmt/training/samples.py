@@ -1,0 +1,64 @@
+"""A few dev sentences, translated now and then, with their attention."""
+
+import logging
+
+from nmt.data.batch import Example
+from nmt.decoding.forced import attention_of
+from nmt.decoding.search import Search
+from nmt.models.folder import TranslationModel
+from nmt.text.codec import Codec
+from nmt.text.vocabulary import EOS
+from nmt.tracking.journal import Journal
+from nmt.training.loop import Observer, Trainer, Update
+
+log = logging.getLogger(__name__)
+
+_MAX_SUBWORDS = 60  # more would not be legible
+
+
+class Samples(Observer):
+    """Greedy search draws no random numbers, so training goes on as it would without."""
+
+    def __init__(
+        self, model: TranslationModel, pairs: list[tuple[str, str]], every: int, journal: Journal
+    ) -> None:
+        self._model, self._pairs, self._every, self._journal = model, pairs, every, journal
+
+    def on_update(self, trainer: Trainer, update: Update) -> None:
+        if update.step % self._every == 0:
+            self._show(trainer)
+
+    def on_end(self, trainer: Trainer) -> None:
+        if trainer.progress.step % self._every:
+            self._show(trainer)
+
+    def _show(self, trainer: Trainer) -> None:
+        try:
+            if trainer.workers.is_first:
+                self._record(trainer.progress.step)
+        except Exception as error:  # a picture is not worth a training
+            log.warning("No samples at step %d: %r", trainer.progress.step, error)
+
+    def _record(self, step: int) -> None:
+        network, text = self._model.network.eval(), self._model.text
+        sources = [text.encode_pair(*pair)[0][:_MAX_SUBWORDS] for pair in self._pairs]
+        search = Search([network], [1.0], text.target.never_output, self._model.decoding, seed=0)
+        found = search({i: [ids] for i, ids in enumerate(sources)}, 1)
+        examples = [Example(ids, found[i][0].ids[:_MAX_SUBWORDS]) for i, ids in enumerate(sources)]
+        attention = attention_of(network, examples)
+        for i, (source, output, _) in enumerate(examples):
+            self._journal.write(
+                "sample",
+                step=step,
+                number=i + 1,
+                source=_shown(text.source, [*source]),
+                output=_shown(text.target, [*output]),
+                source_text=text.source.decode(source),
+                reference_text=self._pairs[i][1],
+                output_text=text.target.decode(output),
+                attention=attention[i].double().round(decimals=2).tolist() if attention else None,
+            )
+
+
+def _shown(codec: Codec, ids: list[int]) -> list[str]:
+    return [codec.vocabulary.tokens[i].replace("￭", "") for i in (*ids, EOS)]

@@ -1,0 +1,108 @@
+"""Ensembles, scores of given pairs, alignments and unknown words."""
+
+import math
+from dataclasses import replace
+
+import pytest
+import torch
+
+from nmt import Translator
+from nmt.decoding.hypotheses import Hypothesis
+from nmt.decoding.search import Search
+from nmt.errors import UserError
+from nmt.models.ensemble import Ensemble
+from nmt.models.folder import TranslationModel
+from nmt.models.transformer import Transformer
+from nmt.settings.decoding import Decoding
+from nmt.text.codec import Codec
+from nmt.text.pipeline import TextPipeline
+from nmt.text.subwords import Words
+from nmt.text.vocabulary import BOS, EOS, UNK, Vocabulary
+from tests.toy import random_network
+
+SHAPE = {
+    "name": "transformer",
+    "encoder_layers": 2,
+    "decoder_layers": 2,
+    "width": 16,
+    "feed_forward": 24,
+    "heads": 2,
+}
+
+
+def word_model(source="a b c", target="x y z", seed=0, tokenization="none"):
+    codecs = [
+        Codec(language, tokenization, Words(), Vocabulary.from_pieces(Words().split(words)))
+        for language, words in (("en", source), ("de", target))
+    ]
+    sizes = {
+        "source_vocabulary_size": len(codecs[0].vocabulary),
+        "vocabulary_size": len(codecs[1].vocabulary),
+    }
+    network = random_network(seed=seed, **sizes)
+    return TranslationModel(SHAPE | sizes, network, TextPipeline(*codecs), Decoding())
+
+
+def probabilities(model, source, target):
+    """Of each token of the target, by plain teacher forcing."""
+    ids, gold = model.text.encode_pair(source, target)
+    features = model.network(torch.tensor([[*ids, EOS]]), torch.tensor([[BOS, *gold]]))[0]
+    rows = torch.nn.functional.linear(features, *model.network.projection).softmax(-1)
+    return [row[i].item() for row, i in zip(rows, [*gold, EOS], strict=True)]
+
+
+def test_an_ensemble_is_the_weighted_mean_of_probabilities(tmp_path):
+    models = word_model(), word_model("c a d e", seed=1)  # each reads the source in its own way
+    for name, model in zip("ab", models, strict=True):
+        model.save(tmp_path / name)
+    together = Translator([tmp_path / "a", tmp_path / "b"], weights=[3, 1], max_length_margin=1)
+    found = together.nbest(["a d"], 3)[0]
+    for translation in found:
+        one, other = (probabilities(model, "a d", translation.text) for model in models)
+        expected = sum(math.log(0.75 * p + 0.25 * q) for p, q in zip(one, other, strict=True))
+        assert translation.log_probability == pytest.approx(expected, abs=1e-4)
+        assert together.score([("a d", translation.text)]) == pytest.approx([expected], abs=1e-4)
+
+    Ensemble.load([tmp_path / "a", tmp_path / "b"], [3, 1]).save(tmp_path / "both")
+    assert Translator(tmp_path / "both", max_length_margin=1).nbest(["a d"], 3)[0] == found
+
+
+def test_members_that_do_not_fit_are_both_named(tmp_path):
+    word_model().save(tmp_path / "a")
+    word_model(target="x z y").save(tmp_path / "b")
+    with pytest.raises(UserError, match=r"/a and .*/b have different target vocabularies"):
+        Translator([tmp_path / "a", tmp_path / "b"])
+    with pytest.raises(UserError, match="a positive weight for each of the 2"):
+        Translator([tmp_path / "a"] * 2, weights=[1])
+
+
+@pytest.mark.parametrize("right_to_left", [False, True])
+def test_unknown_words_and_alignments_follow_attention(monkeypatch, right_to_left):
+    model = word_model("a b ￭,", "x ￭!", tokenization="moses")
+    model = replace(model, text=model.text.oriented(False, right_to_left))
+    x, mark = model.text.target.encode_tokenized("x ￭!")
+    # "a Zed, b" is a, Zed, the comma and b. EOS draws most attention, as it often does.
+    order = model.text.target.in_reading_order
+    attention = torch.eye(5)[[*order([3, 1, 2]), 4]] * 0.3 + torch.eye(5)[4] * 0.7
+    monkeypatch.setattr(Transformer, "attention", lambda *_: attention[None])
+    monkeypatch.setattr(
+        Search, "__call__", lambda *_: {1: [Hypothesis(order([x, UNK, mark]), -1.0)]}
+    )
+
+    assert Translator(model).translate(["a Zed, b"]) == ["x ⁇!"]
+    ((found,),) = Translator(model, replace_unknown=True).nbest(["a Zed, b"], 1, align=True)
+    assert (found.text, found.alignment) == ("x Zed!", [(1, 1), (2, 0)])
+
+
+def test_a_trained_models_alignments_are_mostly_right(model_folder):
+    ((found,),) = Translator(model_folder).nbest(["The dog sees a cat."], 1, align=True)
+    assert sorted(target for _, target in found.alignment) == list(range(len(found.text.split())))
+    assert (1, 1) in found.alignment
+
+
+@pytest.mark.parametrize(
+    ("words", "joined"), [("Hun@@ de bel@@", "Hunde bel"), ("▁Hun de ▁bel", "Hunde bel")]
+)
+def test_segmented_text_is_rejoined(words, joined):
+    codec = word_model(target=words, tokenization="segmented").text.target
+    assert len(codec.encode(words)) == 3 and codec.decode(codec.encode(words)) == joined

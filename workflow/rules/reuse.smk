@@ -1,0 +1,78 @@
+rule adopt:
+    """Copy a user's model folder into the store."""
+    input:
+        needed,
+    output:
+        dag.output("adopt"),
+    log:
+        dag.log("adopt"),
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=4000,
+        runtime=30,
+    message:
+        MESSAGE
+    shell:
+        RUN
+
+
+rule inherit:
+    """Take the text pipeline of the model that a system starts from."""
+    input:
+        needed,
+    output:
+        dag.output("inherit"),
+    log:
+        dag.log("inherit"),
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=1000,
+        runtime=10,
+    message:
+        MESSAGE
+    shell:
+        RUN
+
+
+rule rescore:
+    """Filter a corpus by dual cross-entropy."""
+    input:
+        needed,
+    output:
+        dag.output("rescore"),
+    log:
+        dag.log("rescore"),
+    conda:
+        ENVIRONMENT
+    threads: CORES
+    resources:
+        mem_mb=4000,
+        runtime=480,
+    message:
+        MESSAGE
+    shell:
+        RUN
+
+
+rule ensemble:
+    """Put several models into one folder."""
+    input:
+        needed,
+    output:
+        dag.output("ensemble"),
+    log:
+        dag.log("ensemble"),
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=8000,
+        runtime=30,
+    message:
+        MESSAGE
+    shell:
+        RUN
