@@ -6,11 +6,11 @@ import torch
 from torch import Tensor, nn
 
 from benchmarks.corpus import Prepared
-from nmt.data.batch import Batch
+from nmt.data.batch import Batch, batches
 from nmt.data.binarized import read_binarized
 from nmt.data.mixture import Mixture
 from nmt.data.pairs import Corpus, Pairs
-from nmt.data.stream import ShuffledStream
+from nmt.data.stream import Caps, PairStream
 from nmt.hardware import mixed_precision
 from nmt.settings.model import PRESETS, Preset
 from nmt.text.pipeline import TextPipeline
@@ -57,14 +57,14 @@ def tokens_per_second(
 ) -> float:
     """It gets nmt's own length-sorted batches, and a fused Adam."""
     pairs = Pairs([Corpus(*read_binarized(data.binarized))])
-    stream = ShuffledStream(pairs, Mixture.of_all(pairs), batch_tokens, seed=1)
+    stream = PairStream(pairs, Mixture.of_all(pairs), Caps(batch_tokens), seed=1)
     model = PlainTransformer(preset, len(TextPipeline.load(data.text).target.vocabulary)).to(device)
     optimizer = torch.optim.Adam(model.parameters(), 1e-4, fused=True)
 
     def update() -> int:
         tokens = stream.tokens
         optimizer.zero_grad()
-        for batch in stream.batches(0, 1, batch_tokens * 5 // 4):
+        for batch in batches(stream.examples(0, 1), batch_tokens * 5 // 4):
             with mixed_precision(device):
                 loss = model(batch.to(device))
             (loss / tokens).backward()

@@ -36,7 +36,7 @@ def train_nmt(multi30k: Path, folder: Path) -> list[Checkpoint]:
     store = experiment.run(experiment.on_raw_multi30k(multi30k, **NMT_RECIPE), folder)
     trained = Trained.load(store.result("train", Plan.load(store).runs[0].train))
     checkpoints = []
-    for step in sorted(trained.last):
+    for step in sorted(trained.candidates["last"]):
         model = shutil.copytree(store.model("baseline"), folder / f"step{step}")
         shutil.copyfile(trained.weights(step), model / "model.safetensors")
         checkpoints.append(Checkpoint(trained.weights(step).stat().st_mtime - began, model))

@@ -12,7 +12,8 @@ from benchmarks.machine import CORES
 from benchmarks.timing import Measurement, measure
 from nmt.data.binarized import read_binarized
 from nmt.settings.model import PRESETS, Model, Preset
-from nmt.settings.training import Training, Validation
+from nmt.settings.training import Training
+from nmt.settings.watching import Validation
 from nmt.text.pipeline import TextPipeline
 from nmt.tracking.journal import Journal
 from nmt.training.spec import CorpusSpec, TrainingSpec

@@ -19,6 +19,7 @@ set-resources:
     # slurm_partition: gpu
     mem_mb: 8000
     runtime: 480
+  distill: *decoding
   rescore: *decoding
   translate: *decoding
   average: &selection   # these two run as one job
@@ -37,6 +38,7 @@ set-resources:
 set-threads:
   train: 4
   backtranslate: 2
+  distill: 2
   rescore: 2
   select: 2
   translate: 2

@@ -6,7 +6,7 @@ import torch
 from hypothesis import settings
 
 from nmt.corpus.toy import write_toy_corpus
-from nmt.training.assembly import train
+from nmt.training.run import train
 from nmt.training.saving import StopRequests
 from nmt.training.workers import Workers
 from tests.toy import LEARNS, Prepared

@@ -14,11 +14,12 @@ def translate(
         Argument(help="A model folder, such as results/baseline/model, or several as an ensemble."),
     ],
     weight: Annotated[list[float] | None, Option(help="Repeat it, once for each model.")] = None,
-    method: Annotated[str | None, Option(help="beam, greedy, sampling or top_k.")] = None,
+    method: Annotated[str | None, Option(help="beam, greedy, sampling, top_k or mbr.")] = None,
     beam: Annotated[int | None, Option(help="Hypotheses that beam search keeps.")] = None,
     length_penalty: Annotated[float | None, Option(help="Power of the length.")] = None,
     top_k: Annotated[int | None, Option(help="Tokens that top_k chooses among.")] = None,
     temperature: Annotated[float | None, Option(help="For sampling and top_k.")] = None,
+    samples: Annotated[int | None, Option(help="That mbr chooses among.")] = None,
     max_source_length: Annotated[int | None, Option(help="Longer lines are cut.")] = None,
     nbest: Annotated[
         int | None,
@@ -47,6 +48,7 @@ def translate(
         "length_penalty": length_penalty,
         "top_k": top_k,
         "temperature": temperature,
+        "samples": samples,
         "max_source_length": max_source_length,
         "replace_unknown": replace_unknown,
     }

@@ -42,6 +42,7 @@ class Batch:
     source: Tensor  # [B, S]
     target: Tensor  # [B, T]
     weights: Tensor  # [B]
+    fed: Tensor | None = None  # [B, T], what the decoder is fed in place of the target
 
     @classmethod
     def of(cls, examples: Sequence[Example]) -> "Batch":
@@ -53,8 +54,12 @@ class Batch:
 
     @property
     def prefix(self) -> Tensor:
-        """The decoder's input [B, T]: BOS, then the target."""
-        return torch.nn.functional.pad(self.target[:, :-1], (1, 0), value=BOS)
+        """The decoder's input [B, T]."""
+        return self.gold_prefix if self.fed is None else _after_bos(self.fed)
+
+    @property
+    def gold_prefix(self) -> Tensor:
+        return _after_bos(self.target)
 
     def to(self, device: torch.device) -> "Batch":
         """A copy to a GPU joins its queue, so the host goes on to prepare the next batch."""
@@ -62,6 +67,10 @@ class Batch:
             return self
         tensors = (self.source, self.target, self.weights)
         return Batch(*(tensor.pin_memory().to(device, non_blocking=True) for tensor in tensors))
+
+
+def _after_bos(tokens: Tensor) -> Tensor:
+    return torch.nn.functional.pad(tokens[:, :-1], (1, 0), value=BOS)
 
 
 def batches(examples: Sequence[Example], max_tokens: int) -> Iterator[Batch]:

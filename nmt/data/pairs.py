@@ -32,7 +32,7 @@ class Corpus:
 
 class Pairs:
     def __init__(self, corpora: Sequence[Corpus]) -> None:
-        self._corpora = corpora
+        self.corpora = corpora
         self._starts = np.cumsum([0, *(len(corpus.source) for corpus in corpora)])
         # Lengths as the model sees them, with EOS and the tags.
         self.source_lengths = np.concatenate(
@@ -45,7 +45,7 @@ class Pairs:
 
     def fitting(self, max_length: int) -> NDArray[np.bool_]:
         """Which pairs have at most `max_length` subwords on each side."""
-        lengths = (np.maximum(c.source.lengths(), c.target.lengths()) for c in self._corpora)
+        lengths = (np.maximum(c.source.lengths(), c.target.lengths()) for c in self.corpora)
         return np.concatenate([longer <= max_length for longer in lengths])
 
     def by_length(self, indices: Indices) -> Indices:
@@ -58,4 +58,4 @@ class Pairs:
     def examples(self, indices: Indices) -> list[Example]:
         owners = np.searchsorted(self._starts, indices, side="right") - 1
         rows = indices - self._starts[owners]
-        return [self._corpora[owner].example(row) for owner, row in zip(owners, rows, strict=True)]
+        return [self.corpora[owner].example(row) for owner, row in zip(owners, rows, strict=True)]

@@ -1,19 +1,17 @@
 """The endless, seeded order in which training sees its data."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import lru_cache
 from random import Random
 from typing import Any, Protocol
 
 import numpy as np
 
-from nmt.data.batch import Batch, Example, batches
+from nmt.data.batch import Example
 from nmt.data.mixture import Mixture
+from nmt.data.orders import Order
 from nmt.data.pairs import Indices, Pairs
-
-WINDOW = 1 << 18  # pairs that are sorted by length together
-
-Transform = Callable[[Example, Random], Example]
 
 
 class Stream(Protocol):
@@ -23,14 +21,22 @@ class Stream(Protocol):
     """
 
     @property
+    def seen(self) -> int:
+        """Pairs before this update."""
+
+    @property
     def epochs(self) -> float:
         """Passes over the data so far."""
 
     @property
     def tokens(self) -> int:
-        """Target tokens in this update, over all workers, as they are before any transform."""
+        """Target tokens in this update, over all workers, as they are before any change."""
 
-    def batches(self, rank: int, workers: int, max_tokens: int) -> Iterator[Batch]:
+    @property
+    def sentences(self) -> int:
+        """Pairs in this update, over all workers."""
+
+    def examples(self, rank: int, workers: int) -> list[Example]:
         """One worker's share of this update, which may be nothing."""
 
     def advance(self) -> None: ...
@@ -40,70 +46,105 @@ class Stream(Protocol):
     def load_state_dict(self, state: dict[str, Any]) -> None: ...
 
 
-class ShuffledStream:
-    """Shuffles the pairs, sorts each window by length, cuts it into updates and shuffles those."""
+@dataclass(frozen=True)
+class Caps:
+    """The most that an update holds, unless one pair is more."""
+
+    tokens: int | None = None
+    sentences: int | None = None
+
+
+class PairStream:
+    """Cuts each pass over the pairs into windows, and each window into updates."""
 
     def __init__(
-        self,
-        pairs: Pairs,
-        mixture: Mixture,
-        batch_tokens: int,
-        seed: int,
-        transform: Transform | None = None,
+        self, pairs: Pairs, mixture: Mixture, caps: Caps, seed: int, order: Order | None = None
     ) -> None:
-        self._pairs, self._mixture, self._transform = pairs, mixture, transform
-        self._batch_tokens, self._seed = batch_tokens, seed
-        self._epoch = self._window = self._update = self._seen = 0
-        self._windows = lru_cache(1)(self._shuffle_epoch)
+        self._pairs, self._mixture, self._caps, self._seed = pairs, mixture, caps, seed
+        self._order = order or Order()
+        self._pass = self._window = self._update = self.seen = 0
+        self._windows = lru_cache(1)(self._cut_pass)
         self._updates = lru_cache(1)(self._cut_window)
 
     @property
     def epochs(self) -> float:
-        return self._seen / len(self._mixture)
+        return self.seen / len(self._mixture)
 
     @property
     def tokens(self) -> int:
         return int(self._pairs.target_lengths[self._current].sum())
 
-    def batches(self, rank: int, workers: int, max_tokens: int) -> Iterator[Batch]:
-        examples = self._pairs.examples(self._current[rank::workers])
-        if transform := self._transform:
-            # Seeded by its place in the whole stream, whichever worker it falls to.
-            places = range(self._seen + rank, self._seen + len(self._current), workers)
-            seeded = (Random(self._seed << 64 | place) for place in places)
-            examples = [*map(transform, examples, seeded)]
-        return batches(examples, max_tokens)
+    @property
+    def sentences(self) -> int:
+        return len(self._current)
+
+    def examples(self, rank: int, workers: int) -> list[Example]:
+        return self._pairs.examples(self._current[rank::workers])
 
     def advance(self) -> None:
-        self._seen += len(self._current)
+        self.seen += len(self._current)
         self._update += 1
-        if self._update == len(self._updates(self._epoch, self._window)):
+        if self._update == len(self._updates(self._pass, self._window)):
             self._window, self._update = self._window + 1, 0
-            if self._window == len(self._windows(self._epoch)):
-                self._epoch, self._window = self._epoch + 1, 0
+            if self._window == len(self._windows(self._pass)):
+                self._pass, self._window = self._pass + 1, 0
 
     def state_dict(self) -> dict[str, Any]:
-        return {"position": [self._epoch, self._window, self._update, self._seen]}
+        return {"position": [self._pass, self._window, self._update, self.seen]}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        self._epoch, self._window, self._update, self._seen = state["position"]
+        self._pass, self._window, self._update, self.seen = state["position"]
 
     @property
     def _current(self) -> Indices:
-        return self._updates(self._epoch, self._window)[self._update]
+        return self._updates(self._pass, self._window)[self._update]
 
-    def _shuffle_epoch(self, epoch: int) -> list[Indices]:
-        order = self._mixture.shuffled(np.random.default_rng([self._seed, epoch]))
-        return np.array_split(order, -(-len(order) // WINDOW))
+    def _cut_pass(self, number: int) -> list[Indices]:
+        rng = np.random.default_rng([self._seed, number])
+        return self._order.windows(self._pairs, self._mixture, number, rng)
 
-    def _cut_window(self, epoch: int, window: int) -> list[Indices]:
-        indices = self._pairs.by_length(self._windows(epoch)[window])
+    def _cut_window(self, number: int, window: int) -> list[Indices]:
+        indices, shuffles = self._windows(number)[window], self._order.shuffles(number)
+        if shuffles:
+            indices = self._pairs.by_length(indices)
         before = np.concatenate([[0], np.cumsum(self._pairs.target_lengths[indices])])
+        tokens, sentences = self._caps.tokens or before[-1], self._caps.sentences or len(indices)
         updates, start = [], 0
         while start < len(indices):
-            fits = int(np.searchsorted(before, before[start] + self._batch_tokens, "right")) - 1
-            end = max(fits, start + 1)
+            fits = int(np.searchsorted(before, before[start] + tokens, "right")) - 1
+            end = max(min(fits, start + sentences), start + 1)
             updates.append(indices[start:end])
             start = end
-        order = np.random.default_rng([self._seed, epoch, window + 1]).permutation(len(updates))
-        return [updates[i] for i in order]
+        order = np.random.default_rng([self._seed, number, window + 1]).permutation(len(updates))
+        return [updates[i] for i in order] if shuffles else updates
+
+
+class Changed:
+    """Another stream, with its examples changed. A subclass says how."""
+
+    def __init__(self, stream: Stream) -> None:
+        self.stream, self.advance = stream, stream.advance
+        self.state_dict, self.load_state_dict = stream.state_dict, stream.load_state_dict
+
+    seen = property(lambda self: self.stream.seen)
+    epochs = property(lambda self: self.stream.epochs)
+    tokens = property(lambda self: self.stream.tokens)
+    sentences = property(lambda self: self.stream.sentences)
+
+
+class Transformed(Changed):
+    """Each example is changed with a generator that is seeded by its place in the whole stream.
+
+    So the change is new in each epoch, and the same whichever worker it falls to.
+    """
+
+    def __init__(
+        self, stream: Stream, transform: Callable[[Example, Random], Example], seed: int
+    ) -> None:
+        super().__init__(stream)
+        self._transform, self._seed = transform, seed
+
+    def examples(self, rank: int, workers: int) -> list[Example]:
+        places = range(self.seen + rank, self.seen + self.sentences, workers)
+        seeded = (Random(self._seed << 64 | place) for place in places)
+        return [*map(self._transform, self.stream.examples(rank, workers), seeded)]

@@ -91,7 +91,7 @@ class Search:
             if settings.method in ("beam", "greedy"):
                 return beam_search(decoder, constraints, width, settings.length_penalty)
             generators = [np.random.default_rng([self._seed, number]) for number in batch]
-            top_k = settings.top_k if settings.method == "top_k" else None
+            top_k = settings.top_k if settings.method in ("top_k", "mbr") else None
             return sample(decoder, constraints, width, settings.temperature, top_k, generators)
 
 

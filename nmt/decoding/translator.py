@@ -14,6 +14,7 @@ from nmt.data.batch import Example
 from nmt.decoding.alignments import Link, links, word_numbers
 from nmt.decoding.forced import attention_of, log_probabilities
 from nmt.decoding.hypotheses import Hypothesis
+from nmt.decoding.mbr import pairwise_chrf
 from nmt.decoding.search import Search
 from nmt.errors import UserError
 from nmt.hardware import choose_device
@@ -103,7 +104,7 @@ class Translator:
         if isinstance(sentences, str):
             raise TypeError("Pass a list of sentences, not one string.")
         sources = {i: self._prepare(line, i) for i, line in enumerate(sentences, first_line)}
-        found = self._search({i: source.ids for i, source in sources.items() if source.text}, n)
+        found = self._find({i: source.ids for i, source in sources.items() if source.text}, n)
         attended = [
             (i, rank)
             for i in found
@@ -127,6 +128,15 @@ class Translator:
         """The natural logarithm of each target's probability, with its end, given its source."""
         scored = log_probabilities(self._models, list(pairs))
         return [total / tokens if per_token else total for total, tokens in scored]
+
+    def _find(self, sources: dict[int, list[list[int]]], n: int) -> dict[int, list[Hypothesis]]:
+        if self._settings.method != "mbr":
+            return self._search(sources, n)
+        found = self._search(sources, max(n, self._settings.samples))
+        for line, samples in found.items():
+            gains = pairwise_chrf([self._text.target.decode(h.ids) for h in samples]).mean(1)
+            found[line] = [samples[i] for i in (-gains).argsort(kind="stable")[:n]]
+        return found
 
     def _prepare(self, line: str, number: int) -> _Source:
         line, limit = " ".join(line.split()), self._settings.max_source_length

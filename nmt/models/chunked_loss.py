@@ -5,6 +5,7 @@ each slice gives its loss and its gradients, and is dropped.
 """
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -30,6 +31,37 @@ def chunked_cross_entropy(
     return _Chunked.apply(features, weight, bias, targets, scales, smoothing, needs_grad)
 
 
+def chunked(
+    of_slice: Callable[[Tensor, slice], tuple[Tensor, ...]],
+    features: Tensor,  # [passes, N, D]
+    weight: Tensor,
+    bias: Tensor,
+) -> tuple[Tensor, ...]:
+    """The same for any loss, at the price of autograd's own passes over the logits.
+
+    `of_slice` takes log-probabilities [passes, n, V]. It gives their summed loss, and any figures
+    for each position, which are joined.
+    """
+    inputs = features, weight, bias
+    own = [tensor.detach().requires_grad_() for tensor in inputs]
+    results = []
+    for part in _slices(features.size(1), len(features) * len(weight), features.device):
+        logits = torch.nn.functional.linear(own[0][:, part], *own[1:])
+        loss, *figures = of_slice(logits.to(features.dtype).log_softmax(-1), part)
+        loss.backward(inputs=own)
+        results.append([tensor.detach() for tensor in (loss[None], *figures)])
+    losses, *figures = map(torch.cat, zip(*results, strict=True))
+    # Zero, with the gradients that the slices left.
+    grads: list[Any] = [tensor.grad for tensor in own]
+    carriers = [((t - t.detach()) * grad).sum() for t, grad in zip(inputs, grads, strict=True)]
+    return losses.sum() + torch.stack(carriers).sum(), *figures
+
+
+def _slices(positions: int, logits_each: int, device: torch.device) -> list[slice]:
+    count = math.ceil(positions / max(256, _SLICE[device.type] // logits_each))
+    return [slice(i * positions // count, (i + 1) * positions // count) for i in range(count)]
+
+
 class _Chunked(torch.autograd.Function):
     @staticmethod
     def forward(
@@ -43,10 +75,8 @@ class _Chunked(torch.autograd.Function):
         needs_grad: bool,
     ) -> tuple[Tensor, Tensor, Tensor]:
         grads = [torch.zeros_like(t) for t in (features, weight, bias)] if needs_grad else []
-        slices = math.ceil(len(features) / max(256, _SLICE[features.device.type] // len(weight)))
         scores = []
-        for index in range(slices):
-            part = slice(index * len(features) // slices, (index + 1) * len(features) // slices)
+        for part in _slices(len(features), len(weight), features.device):
             scored, gradients = _score_slice(
                 features[part], weight, bias, targets[part], scales[part], smoothing, needs_grad
             )

@@ -1,6 +1,6 @@
 """A model folder: a network with its whole text pipeline, complete in itself."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import torch
@@ -25,6 +25,9 @@ class TranslationModel:
     text: TextPipeline
     decoding: Decoding
     """How it translates unless told otherwise."""
+
+    def flipped(self) -> "TranslationModel":
+        return replace(self, text=self.text.flipped())
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)

@@ -62,6 +62,9 @@ class Store:
     def translation(self, system: str, test_set: str) -> Path:
         return self.output / system / "translations" / f"{test_set}.txt"
 
+    def validations(self, system: str) -> Path:
+        return self.output / system / "validations"
+
     def check_owner(self, name: str) -> None:
         path = self.root / "experiment.json"
         if path.exists() and (owner := read_json(path, FORMAT)["name"]) != name:

@@ -8,13 +8,14 @@ from typing import Any
 
 from nmt.corpus.files import InputFile
 from nmt.errors import UserError
-from nmt.plan.backtranslation import synthesize
 from nmt.plan.jobs import STAGE_VERSIONS, Job, Jobs, Within, key_of
 from nmt.plan.preparation import Preparation
+from nmt.plan.synthetic import backtranslate, distill
 from nmt.settings.data import DEV
 from nmt.settings.decoding import Decoding
-from nmt.settings.experiment import Experiment, System, SystemSeed
+from nmt.settings.experiment import REVERSE, Experiment, System, SystemSeed
 from nmt.settings.model import Model
+from nmt.settings.plugins import source_of
 from nmt.settings.training import LIMITS
 from nmt.text.pipeline import TextPipeline
 
@@ -60,11 +61,11 @@ class SystemPlanner:
             self.jobs, system, self.experiment.languages, self.digest, inherited, judges
         )
 
-    def model(self, decoding: Decoding | None = None) -> Job:
-        """The job whose result holds its model folder."""
+    def model(self, decoding: Decoding | None = None, flipped: bool = False) -> Job:
+        """The job whose result holds its model folder, or that of its other direction."""
         system, decoding = self.system, decoding or self.system.decoding
         if system.ensemble:
-            members = self._alike("ensemble", system.ensemble.members)
+            members = self.alike("ensemble", system.ensemble.members)
             return self.jobs.add(
                 "ensemble",
                 self.name,
@@ -74,13 +75,14 @@ class SystemPlanner:
             )
         return self.jobs.add(
             "select",
-            self.name,
+            self.name + REVERSE * flipped,
             unkeyed=self.device,
-            candidates=self._candidates(),
+            candidates=self.candidates(),
             dev=self.data.evaluation_sets[DEV],
-            reverse=self.reverse,
+            reverse=self.reverse != flipped,
+            flipped=flipped,
             decoding=decoding,
-            scoring=system.metrics,
+            scoring=system.metrics.for_another_language() if flipped else system.metrics,
             metric=system.validation.metric,
         )
 
@@ -122,7 +124,7 @@ class SystemPlanner:
         return (
             Within(other.train(), ".")
             if start.which == "last"
-            else Within(other._candidates(), start.which)
+            else Within(other.candidates(), start.which)
         )
 
     @cached_property
@@ -140,35 +142,53 @@ class SystemPlanner:
             "checkpoints": system.checkpoints,
             "scoring": system.validation_metrics,
             "seed": self.seed,
+            "monitored": {
+                name: self.data.evaluation_sets[name] for name in system.validation.monitor
+            },
             **self._origin(),
+            **self._methods(),
         }
         unlimited = {"training": system.training.model_copy(update=dict.fromkeys(LIMITS))}
-        lineage = key_of([STAGE_VERSIONS["train"], arguments | unlimited])
-        return self.jobs.add("train", self.name, unkeyed={"lineage": lineage}, **arguments)
+        plugins = [source_of(name, self.experiment.folder) for name in system.methods.plugins or ()]
+        code = [self.digest(file) for file, _ in plugins] or None
+        unkeyed = {
+            "lineage": key_of([STAGE_VERSIONS["train"], arguments | unlimited, code]),
+            "import_from": [str(folder) for _, folder in plugins],
+        }
+        return self.jobs.add("train", self.name, unkeyed=unkeyed, follows=code, **arguments)
 
     def train(self) -> Job:
         return self._train
 
-    def _candidates(self) -> Job:
+    def candidates(self) -> Job:
         return self.jobs.add(
             "average", self.name, trained=self.train(), averaging=self.system.averaging
         )
 
     def _corpora(self) -> list[dict[str, Any]]:
         system, method = self.system, self.system.backtranslation
+        teaching = system.methods.distillation
+        distilled = teaching if teaching and teaching.level == "sequence" else None
+        repeat = (method.upsample if method.monolingual else 1) * (
+            not distilled or distilled.keep_real
+        )
+        ratios = sum(corpus.ratio or 0 for corpus in system.data.train.values())
         corpora: list[dict[str, Any]] = [
             {
                 "binarized": self.data.binarized(name),
                 "weight": corpus.weight,
-                "repeat": method.upsample if method.monolingual else 1,
+                "repeat": repeat,
+                "share": corpus.ratio and repeat * corpus.ratio / ratios,
             }
             for name, corpus in system.data.train.items()
         ]
         corpora.sort(key=key_of)
         if method.monolingual:
             corpora.append(
-                {"binarized": [synthesize(self)], "synthetic": True, "tagged": method.tag}
+                {"binarized": [backtranslate(self)], "synthetic": True, "tagged": method.tag}
             )
+        if distilled:
+            corpora.append({"binarized": [distill(self, distilled)], "synthetic": True})
         if system.start.old_data and (other := self.other(str(system.start.model))):
             old = [self.data.borrow(name, corpus) for name, corpus in other.data.parallel.items()]
             corpora.append(
@@ -180,13 +200,25 @@ class SystemPlanner:
             )
         return corpora
 
+    def _methods(self) -> dict[str, Any]:
+        methods, data, monolingual = self.system.methods, self.data, {}
+        for method, names in methods.monolingual().items():
+            for side in getattr(getattr(methods, method), "sides", ("source", "target")):
+                if method != "distillation" and (texts := data.monolingual(names, side)):
+                    monolingual[f"{method}.{side}"] = [data.binarize_raw(t.name, t) for t in texts]
+        teachers = []
+        if methods.distillation and methods.distillation.level == "word":
+            found = self.alike("distillation", methods.distillation.teachers, with_own=True)
+            teachers = [Within(job, "model") for job in found]
+        return {"methods": methods, "monolingual": monolingual, "teachers": teachers}
+
     def _origin(self) -> dict[str, Any]:
         """The arguments of a training that does not start from fresh weights."""
         start, combination = self.system.start, self.system.combination
         inherited: dict[str, Any] = {"model": Model(dropout=self.system.model.dropout)}
         if combination:
             members = zip(
-                self._alike("combination", combination.members), combination.members, strict=True
+                self.alike("combination", combination.members), combination.members, strict=True
             )
             return inherited | {
                 "members": [
@@ -224,17 +256,17 @@ class SystemPlanner:
         plain = self.system.plain(languages if direction == "forward" else languages.swapped())
         return replace(self, system=plain, name=f"{self.name}.{direction}").as_helper()
 
-    def _alike(self, section: str, names: list[str]) -> list[Job]:
+    def alike(self, section: str, names: list[str], with_own: bool = False) -> list[Job]:
         """These models, which must have one target vocabulary. That is known before any trains."""
-        for name in names[1:]:
-            (ours, first), (theirs, other) = self._vocabulary(names[0]), self._vocabulary(name)
+        found = {"this system": self._own_vocabulary()} if with_own else {}
+        found |= {repr(name): self._vocabulary(name) for name in names}
+        (first, (ours, described)), *others = found.items()
+        for name, (theirs, otherwise) in others:
             if ours != theirs:
                 raise UserError(
-                    f"{self.name}: `{section}` needs one target vocabulary, but {names[0]!r} has "
-                    f"{first}, and "
-                    f"{name!r} has {other}. Give both the same training data, `cleaning`, "
-                    "`tokenization`, "
-                    "`subwords` and `reverse_target`."
+                    f"{self.name}: `{section}` needs one target vocabulary, but {first} has "
+                    f"{described}, and {name} has {otherwise}. Give both the same training data, "
+                    "`cleaning`, `tokenization`, `subwords` and `reverse_target`."
                 )
         return [*map(self.model_named, names)]
 
@@ -244,14 +276,17 @@ class SystemPlanner:
             folder = Path(str(self.experiment.resolve(name)))
             target = TextPipeline.load(next(folder.glob("member1"), folder)).target
             return (target.vocabulary.summary(), target.right_to_left), target.vocabulary.summary()
-        system = other.system
+        return other._own_vocabulary()
+
+    def _own_vocabulary(self) -> tuple[object, str]:
+        system = self.system
         if origins := [
             m for s, m in system.models_named() if s in ("start", "ensemble", "combination")
         ]:
-            return other._vocabulary(origins[0])
+            return self._vocabulary(origins[0])
         size, backwards = system.subwords.size or "auto", system.model.reverse_target
         words = (
             f"{system.subwords.method_for(system.tokenization)} of size {size} from "
             f"{', '.join(system.data.train)}"
         )
-        return (other.data.text.key, other.reverse, backwards), words + ", reversed" * backwards
+        return (self.data.text.key, self.reverse, backwards), words + ", reversed" * backwards

@@ -100,6 +100,14 @@ class _Matching:
         return self._tokenizer(line.lower() if self._lowercase else line).split()
 
 
+def sentence_metric(name: str, language: str, settings: Scoring) -> Callable[[str, str], float]:
+    """Smoothed BLEU or chrF, of a translation against one reference."""
+    tokenizer = settings.tokenizer or _tokenizer_for(language, [])
+    bleu = BLEU(settings.lowercase, tokenize=tokenizer, effective_order=True)
+    metric = bleu if name == "bleu" else CHRF(lowercase=settings.lowercase)
+    return lambda line, reference: metric.sentence_score(line, [reference]).score
+
+
 def _bleu(lowercase: bool, tokenizer: str, references: Any) -> BLEU:
     try:
         return BLEU(lowercase, force=True, tokenize=tokenizer, references=references)

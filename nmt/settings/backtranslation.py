@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from nmt.settings.building import ModelName
-from nmt.settings.decoding import Beam, Decoding, Method, options_unused_by
+from nmt.settings.decoding import Beam, Decoding, options_unused_by
 from nmt.settings.section import (
     Count,
     Name,
@@ -18,7 +18,7 @@ from nmt.settings.section import (
 
 
 class Noise(Section):
-    """What `noised_beam` does to the words of a synthetic source. One word always survives."""
+    """What is done to the words of a source. One word always survives."""
 
     shuffle: NonNegative = 3.0
     """Words are sorted by their position plus a random number up to this."""
@@ -38,7 +38,7 @@ class Backtranslation(Section):
     system: ModelName | None = None
     """A system with swapped `languages`, or a model folder, that translates. Without one, a reverse
     model is trained with this system's settings."""
-    method: Literal[Method, "noised_beam"] = "beam"
+    method: Literal["beam", "greedy", "sampling", "top_k", "noised_beam"] = "beam"
     """How the text is translated."""
     beam: Beam = 5
     """Hypotheses that `beam` and `noised_beam` keep."""
@@ -67,7 +67,9 @@ class Backtranslation(Section):
         )
 
     def unused(self) -> dict[str, str]:
-        options = options_unused_by(self.method.removeprefix("noised_"))
+        options = [
+            o for o in options_unused_by(self.method.removeprefix("noised_")) if o != "samples"
+        ]
         if self.method != "noised_beam":
             options.append("noise")
         causes = dict.fromkeys(options, f"with `method: {self.method}`")

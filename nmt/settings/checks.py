@@ -8,7 +8,7 @@ from nmt.settings.backtranslation import Backtranslation
 from nmt.settings.corpora import Parallel
 from nmt.settings.data import Data
 from nmt.settings.document import Document, Place
-from nmt.settings.experiment import Experiment, System, SystemSeed
+from nmt.settings.experiment import REVERSE, Experiment, System, SystemSeed
 from nmt.settings.locations import is_url
 
 # A system's folder would collide with these in the output folder.
@@ -50,6 +50,20 @@ def check_systems(experiment: Experiment, document: Document) -> None:
     for name, system in systems.items():
         if name.casefold() in RESERVED_NAMES:
             raise document.error(("systems", name), "the output folder needs this name for itself")
+        if system.methods.online_backtranslation and name + REVERSE in systems:
+            raise document.error(
+                ("systems", name + REVERSE), f"is the name of {name}'s other direction"
+            )
+        teaching, side = (
+            system.methods.distillation,
+            "target" if experiment.is_reverse(system) else "source",
+        )
+        for corpus in teaching.monolingual if teaching else ():
+            if not getattr(system.data.monolingual[corpus], side):
+                raise document.error(
+                    ("systems", name, "methods"),
+                    f"{corpus!r} has no `{side}` files for the teachers",
+                )
         if system.languages not in (experiment.languages, experiment.languages.swapped()):
             raise document.error(
                 ("systems", name, "languages"), "must be the experiment's two, in either order"

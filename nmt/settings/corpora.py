@@ -83,6 +83,9 @@ class Corpus(Parallel):
 
     weight: Positive = 1.0
     """Multiplies the loss of each pair."""
+    ratio: Positive | None = None
+    """Its share of an epoch, in proportion to the others' ratios. Give it to all corpora or
+    none."""
     weights: File | None = None
     """A file with a number on a line for each pair, which multiplies its loss too."""
     shards: Auto[Annotated[int, Field(ge=1, le=1000)]] = None

@@ -102,6 +102,8 @@ class Data(Section):
         for name in self.exclude:
             if name not in known:
                 raise ValueError(f"`exclude` names {name!r}, but the sets are: {', '.join(known)}")
+        if len({corpus.ratio is None for corpus in self.train.values()}) > 1:
+            raise ValueError("only some corpora of `train` have a `ratio`. Give one to each")
         for name in self.split.corpora or ():
             if name not in self.train:
                 raise ValueError(f"`split.corpora` names {name!r}, which `train` does not have")

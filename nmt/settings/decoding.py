@@ -7,7 +7,7 @@ from pydantic import Field
 from nmt.settings.section import Auto, Count, NonNegative, OneOrMore, Positive, Section
 
 Beam = Annotated[int, Field(ge=1, le=128)]
-Method = Literal["beam", "greedy", "sampling", "top_k"]
+Method = Literal["beam", "greedy", "sampling", "top_k", "mbr"]
 BleuTokenizer = Literal["13a", "intl", "char", "zh", "ja-mecab", "ko-mecab", "none"]
 Metric = Literal["bleu", "chrf", "chrf++", "ter", "rouge_l", "exact_match", "word_accuracy"]
 HEADINGS = {
@@ -24,6 +24,7 @@ SEARCH_OPTIONS = {
     "greedy": set(),
     "sampling": {"temperature"},
     "top_k": {"temperature", "top_k"},
+    "mbr": {"temperature", "top_k", "samples"},
 }
 
 
@@ -37,7 +38,8 @@ class Decoding(Section):
     operational = frozenset({"batch_tokens"})
 
     method: Method = "beam"
-    """`top_k` samples among the likeliest tokens only."""
+    """`top_k` samples among the likeliest tokens only. `mbr` samples likewise, and takes the sample
+    with the highest mean chrF against all of them."""
     beam: Beam = 5
     """Hypotheses that beam search keeps."""
     length_penalty: NonNegative = 1.0
@@ -46,6 +48,8 @@ class Decoding(Section):
     """Tokens that `top_k` chooses among."""
     temperature: Positive = 1.0
     """Divides the logits before sampling."""
+    samples: Annotated[int, Field(ge=2, le=1024)] = 32
+    """That `mbr` chooses among."""
     max_length_ratio: NonNegative = 2.0
     """Output stops at this many subwords per source subword, plus the margin."""
     max_length_margin: Count = 10

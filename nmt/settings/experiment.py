@@ -12,15 +12,20 @@ from nmt.settings.augmentation import Augmentation
 from nmt.settings.backtranslation import Backtranslation
 from nmt.settings.building import Combination, Ensembling, Start
 from nmt.settings.cleaning import Cleaning
+from nmt.settings.conflicts import conflicts
 from nmt.settings.corpora import File
 from nmt.settings.data import Data, Languages
 from nmt.settings.decoding import Decoding, Scoring
+from nmt.settings.methods import Methods
 from nmt.settings.model import Model
 from nmt.settings.section import Name, OneOrMore, Section
 from nmt.settings.text import Subwords, Tokenization
-from nmt.settings.training import Averaging, Checkpoints, Training, Validation
+from nmt.settings.training import Training
+from nmt.settings.watching import Averaging, Checkpoints, Validation
 
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
+_NOT_FOR_HELPERS = ("distillation", "reinforce", "online_backtranslation", "phases")
+REVERSE = ".reverse"  # ends the name of a jointly trained system's other direction
 TRACKING_SCHEMES = ("http", "https", "sqlite", "postgresql", "mysql", "mssql", "databricks")
 
 
@@ -39,49 +44,25 @@ class System(Section):
     decoding: Decoding = Decoding()
     scoring: Scoring = Scoring()
     backtranslation: Backtranslation = Backtranslation()
+    methods: Methods = Methods()
     start: Start = Start()
     ensemble: Ensembling = Ensembling()
     combination: Combination = Combination()
 
     @model_validator(mode="after")
-    def _averages_are_kept(self) -> Self:
-        for which in ("last", "best"):
-            if getattr(self.averaging, which) > getattr(self.checkpoints, f"keep_{which}"):
-                raise ValueError(
-                    f"`averaging.{which}` is more than `checkpoints.keep_{which}`. "
-                    "Average fewer, or keep more"
-                )
+    def _sections_fit(self) -> Self:
+        for problem in conflicts(self):
+            raise ValueError(problem)
         return self
 
-    @model_validator(mode="after")
-    def _text_settings_fit(self) -> Self:
-        words = self.subwords.method_for(self.tokenization) == "word"
-        own_vocabulary = not (self.start or self.ensemble or self.combination)
-        if self.augmentation.placeholders and not self.tokenization.placeholders:
-            raise ValueError(
-                "`augmentation.placeholders` needs `tokenization: {placeholders: true}`"
-            )
-        if words and (self.tokenization.placeholders or self.augmentation.subword_dropout):
-            raise ValueError(
-                "placeholders and subword dropout need subwords, not a vocabulary of words"
-            )
-        if self.tokenization.method == "segmented":
-            if not words:
-                raise ValueError("segmented text is not split again. Remove `subwords.method`")
-            if self.backtranslation.monolingual or self.augmentation != Augmentation():
-                raise ValueError(
-                    "back-translation and augmentation make new text, which nothing here could "
-                    "segment"
-                )
-        if (
-            self.decoding.replace_unknown
-            and own_vocabulary
-            and (not words or self.model.attention == "none")
-        ):
-            raise ValueError(
-                "`decoding.replace_unknown` needs `subwords: {method: word}`, and attention"
-            )
-        return self
+    @property
+    def candidates(self) -> list[str]:
+        """The checkpoints that compete on dev."""
+        metrics = [*self.validation_metrics.metrics, "loss"]
+        names = ["last", "best", "average_last", "average_best"]
+        names += [f"best_{metric}" for metric in metrics if metric != self.validation.metric]
+        names += [f"best_average_{metric}" for metric in metrics if self.validation.average_last]
+        return names + ["moving_average"] * bool(self.methods.moving_average)
 
     @property
     def metrics(self) -> Scoring:
@@ -104,6 +85,7 @@ class System(Section):
             "ensemble": self.ensemble.members,
             "combination": self.combination.members,
             "backtranslation": [method.system] if method.monolingual else [],
+            "methods": self.methods.distillation.teachers if self.methods.distillation else [],
             "cleaning": [judges.forward, judges.backward] if judges else [],
         }
         return [(section, name) for section, names in named.items() for name in names if name]
@@ -120,6 +102,8 @@ class System(Section):
             update=changes
             | {
                 "languages": languages,
+                "methods": self.methods.model_copy(update=dict.fromkeys(_NOT_FOR_HELPERS)),
+                "validation": self.validation.model_copy(update={"monitor": []}),
                 "scoring": self.scoring if same else self.scoring.for_another_language(),
                 "cleaning": self.cleaning if keep_cleaning else unfiltered,
             }

@@ -13,6 +13,7 @@ def flatten(system: System) -> dict[str, Any]:
         "data.train": ", ".join(sorted(data.train)),
         "data.exclude": ", ".join(data.excluded),
         **{f"data.train.{name}.weight": corpus.weight for name, corpus in data.train.items()},
+        **{f"data.train.{name}.ratio": c.ratio for name, c in data.train.items() if c.ratio},
     }
     for name, section in system:
         idle = name == "backtranslation" and not section.monolingual
@@ -36,6 +37,10 @@ def _flatten(section: Section, prefix: str) -> dict[str, Any]:
         key = f"{prefix}.{name}"
         if isinstance(value, Section):
             params |= _flatten(value, key)
+        elif isinstance(value, dict) or (
+            value and isinstance(value, list) and isinstance(value[0], Section)
+        ):
+            params[key] = str(section.identity()[name])
         elif isinstance(value, list):
             params[key] = ", ".join(map(str, sorted(value) if name == "monolingual" else value))
         elif value is not None:

@@ -21,6 +21,7 @@ _OF_TRAINING = (
     "checkpoints",
     "averaging",
     "backtranslation",
+    "methods",
 )
 
 
@@ -60,7 +61,11 @@ def _problems(experiment: Experiment, system: System, common: System) -> Iterato
     for section, name in system.models_named():
         model = experiment.resolve(name)
         other = experiment.systems[model.system] if isinstance(model, SystemSeed) else None
-        if section in ("ensemble", "combination") and other and other.languages != system.languages:
+        if (
+            section in ("ensemble", "combination", "methods")
+            and other
+            and other.languages != system.languages
+        ):
             yield (
                 section,
                 f"{name!r} translates from {other.languages.source}, and this system from "

@@ -18,6 +18,8 @@ class Section(BaseModel):
 
     operational: ClassVar[frozenset[str]] = frozenset()
     """Settings that say how a job runs, not what it makes. Changing them reruns nothing."""
+    references: ClassVar[frozenset[str]] = frozenset()
+    """Settings that name corpora or models. What they name enters a key in their place."""
 
     @model_validator(mode="before")
     @classmethod
@@ -50,11 +52,14 @@ class Section(BaseModel):
 
         None stays out, so a new setting whose None is the old behaviour keeps the old keys.
         """
-        return {
-            name: value.identity() if isinstance(value, Section) else value
-            for name, value in self.effective().items()
-            if value is not None
-        }
+        settings = self.effective().items()
+        return {k: _identity(v) for k, v in settings if v is not None and k not in self.references}
+
+
+def _identity(value: Any) -> Any:
+    if isinstance(value, list):
+        return [*map(_identity, value)]
+    return value.identity() if isinstance(value, Section) else value
 
 
 def sections_in(annotation: Any) -> Iterator[type[Section]]:

@@ -1,14 +1,27 @@
-"""Optimisation, validation, and the checkpoints that are kept."""
+"""Limits, batches and optimisation."""
 
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from nmt.settings.decoding import Metric
-from nmt.settings.section import Auto, Count, NonNegative, Positive, Probability, Section
+from nmt.settings.section import Auto, Count, NonNegative, Positive, Probability, Section, Switched
 
 Device = Literal["auto", "cpu", "cuda"]
+Steps = Annotated[int, Field(ge=0)]
+Factor = Annotated[float, Field(gt=0, lt=1)]
 LIMITS = ("epochs", "steps", "minutes", "patience")
+_DECAYING = ("linear", "cosine", "step")
+
+
+class Plateau(Section):
+    """The rate shrinks when the dev loss stops falling, on top of any schedule."""
+
+    factor: Factor = 0.5
+    """Multiplies the rate each time."""
+    margin: NonNegative = 0.0
+    """By which the loss must beat its best."""
+    patience: Steps = 0
+    """Measurements that may fail to do so before the rate shrinks."""
 
 
 class Training(Section):
@@ -17,35 +30,56 @@ class Training(Section):
     operational = frozenset({"device", "precision", "compile", "micro_batch_tokens", "log_every"})
 
     epochs: Auto[Positive] = None
-    """Passes over the data. If no limit is set, `auto` is 10 to 60, by the corpus size."""
+    """Passes over the data. If no limit is set, `auto` is 10 to 60 by the corpus size, and a third
+    of that from trained weights."""
     steps: Count | None = None
     """Updates."""
     minutes: Positive | None = None
     """Time spent on training and validation, summed over restarts."""
     patience: Count | None = None
-    """Validations in a row without a new best."""
+    """Validations in a row without a new best, in the last phase."""
     batch_tokens: Auto[Count] = None
-    """Target tokens in an update, without padding, over all workers. `auto` is 512 to 32,768."""
+    """Target tokens in an update, without padding, over all workers and for each stream. `auto` is
+    512 to 32,768, or no cap beside `batch_sentences`."""
+    batch_sentences: Count | None = None
+    """Pairs in an update."""
     micro_batch_tokens: Auto[Count] = None
     """Padded tokens in one pass of one worker; a larger update accumulates gradients. It halves
     when memory runs out."""
+    shuffle: bool = True
+    """Without it, each epoch has the order of the files."""
     max_length: Count = 256
     """A pair with more subwords on either side is left out and counted."""
     label_smoothing: Probability = 0.1
     """Probability spread evenly over the vocabulary."""
-    optimizer: Literal["muon", "adamw"] = "muon"
+    optimizer: Literal["muon", "adamw", "adam", "sgd", "adagrad", "adadelta", "rmsprop"] = "muon"
     """`muon` trains the layers' matrices, and leaves the rest to Adam at 0.6 of its rate."""
+    momentum: Probability = 0.9
+    """Of `sgd`."""
     learning_rate: Auto[Positive] = None
     """The peak rate. `auto` follows the optimiser and the model's width."""
-    weight_decay: NonNegative = 0.05
-    """Decoupled decay of the layers' matrices."""
+    weight_decay: Auto[NonNegative] = None
+    """Of the layers' matrices. `auto` is 0.05 for `muon` and `adamw`, which decouple it, else 0."""
     clip_norm: NonNegative = 1.0
     """Largest gradient norm; 0 turns clipping off."""
-    schedule: Auto[Literal["linear", "inverse_sqrt", "constant"]] = None
-    """The rate after warm-up. `linear` holds it, then takes it to zero over the last 60% of the
-    limit. `auto` is `linear`, or `inverse_sqrt` when patience is the only limit."""
-    warmup_steps: Auto[Annotated[int, Field(ge=0)]] = None
+    clip_value: Positive | None = None
+    """Largest size of each of the gradient's elements, after that."""
+    schedule: Auto[Literal["linear", "cosine", "step", "inverse_sqrt", "constant"]] = None
+    """The rate after warm-up. `auto` is `linear`, or `inverse_sqrt` when patience is the only
+    limit."""
+    warmup_steps: Auto[Steps] = None
     """Updates over which the rate rises from zero."""
+    decay_start: Auto[Steps] = None
+    """The update after which `linear`, `cosine` or `step` starts to fall. `auto` is 40% of the way,
+    or the end of the warm-up for `cosine` and with `decay_steps`."""
+    decay_steps: Auto[Count] = None
+    """Updates that `linear` or `cosine` takes to fall, or between the drops of `step`. `auto` is
+    the rest of the limit, or a fifth of that."""
+    decay_factor: Factor = 0.5
+    """Multiplies the rate at each drop of `step`."""
+    min_learning_rate: NonNegative = 0.0
+    """The floor of every schedule, after warm-up."""
+    plateau: Switched[Plateau] = None
     device: Device = "auto"
     """Where models train and translate. `auto` takes a GPU if there is one."""
     precision: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
@@ -62,54 +96,31 @@ class Training(Section):
         return bool(self.epochs or self.steps or self.minutes or not self.patience)
 
     @property
+    def schedule_name(self) -> str:
+        return self.schedule or (
+            "linear" if self.has_length or self.decay_steps else "inverse_sqrt"
+        )
+
+    @property
     def anneals(self) -> bool:
         """Whether every update depends on the limit."""
-        return self.schedule == "linear" or (self.schedule is None and self.has_length)
+        return self.schedule_name in _DECAYING and not self.decay_steps
+
+    def unused(self) -> dict[str, str]:
+        schedule = f"with `schedule: {self.schedule_name}`"
+        causes = (
+            {} if self.optimizer == "sgd" else {"momentum": f"with `optimizer: {self.optimizer}`"}
+        )
+        causes |= {} if self.schedule == "step" else {"decay_factor": schedule}
+        decays = self.schedule_name in _DECAYING
+        return causes | ({} if decays else dict.fromkeys(("decay_start", "decay_steps"), schedule))
 
     @model_validator(mode="after")
     def _annealing_needs_an_end(self) -> Self:
         if self.anneals and not self.has_length:
             raise ValueError(
-                "the linear schedule must know the run's length, which patience does not give. "
-                "Set `epochs`, `steps` or `minutes`, or use `schedule: inverse_sqrt`"
+                f"the {self.schedule} schedule must know the run's length, which patience does not "
+                "give. Set `epochs`, `steps`, `minutes` or `decay_steps`, or use `schedule: "
+                "inverse_sqrt`"
             )
         return self
-
-
-class Validation(Section):
-    """Loss and greedy translation on dev, during training."""
-
-    every: Auto[Count] = None
-    """Updates between validations. `auto` is about an epoch, from 50 to 2,000 updates."""
-    metric: Literal[Metric, "loss"] = "bleu"
-    """Ranks the checkpoints, drives patience, and selects the model."""
-    batch_tokens: Count = 4096
-    """Tokens in a batch."""
-    samples: Annotated[int, Field(ge=0, le=50)] = 3
-    """Dev sentences whose translation and attention MLflow gets as pictures."""
-
-    operational = frozenset({"batch_tokens", "samples"})
-
-
-class Checkpoints(Section):
-    """Each validation offers its weights for keeping. The state for resuming is saved apart."""
-
-    operational = frozenset({"save_every", "save_minutes"})
-
-    keep_last: Count = 5
-    """Latest weights to keep."""
-    keep_best: Count = 5
-    """Best weights to keep."""
-    save_every: Count = 1000
-    """Updates between saves of the state."""
-    save_minutes: Positive = 5
-    """Longest time between saves of the state."""
-
-
-class Averaging(Section):
-    """The last and the best checkpoint, and these two averages, compete on dev."""
-
-    last: Count = 3
-    """Latest checkpoints to average, up to `checkpoints.keep_last`."""
-    best: Count = 3
-    """Best checkpoints to average, up to `checkpoints.keep_best`."""

@@ -1,11 +1,11 @@
-"""Make the candidates: the last and the best checkpoint, and the averages of each kind."""
+"""Make the candidates: the last and the best checkpoints, and their averages."""
 
 from pathlib import Path
 
 from nmt.hardware import tune_process
 from nmt.models.folder import TranslationModel
 from nmt.models.weights import average_weights
-from nmt.settings.training import Averaging
+from nmt.settings.watching import Averaging
 from nmt.stages.context import FORMAT, Context
 from nmt.storage import write_json
 from nmt.training.outcome import Trained
@@ -16,12 +16,14 @@ CANDIDATES = "candidates.json"
 def run(job: Context, trained: Path, averaging: Averaging) -> None:
     tune_process(job.threads)
     kept, model = Trained.load(trained), TranslationModel.load(trained)
+    last, best = kept.candidates["last"], kept.candidates["best"]
     steps = {
-        "last": kept.last[:1],
-        "best": kept.best[:1],
-        "average_last": sorted(kept.last[: averaging.last]),
-        "average_best": sorted(kept.best[: averaging.best]),
+        "last": last[:1],
+        "best": best[:1],
+        "average_last": sorted(last[: averaging.last]),
+        "average_best": sorted(best[: averaging.best]),
     }
+    steps |= {name: parts for name, parts in kept.candidates.items() if name not in steps}
     # Candidates made of the same steps share a folder, and so are scored once.
     folders = {name: next(n for n in steps if steps[n] == steps[name]) for name in steps}
     for name in set(folders.values()):
@@ -30,4 +32,4 @@ def run(job: Context, trained: Path, averaging: Averaging) -> None:
     for name in folders.keys() - folders.values():  # for a system that starts from it by name
         (job.output / name).symlink_to(folders[name])
     write_json(job.output / CANDIDATES, {"folders": folders, "steps": steps}, FORMAT)
-    job.journal.params(steps)
+    job.journal.params({name.replace("+", "p"): parts for name, parts in steps.items()})

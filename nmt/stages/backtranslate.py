@@ -1,4 +1,4 @@
-"""Translate one shard of the monolingual text with a reverse model."""
+"""Translate one shard of text: with a reverse model, or with a teacher."""
 
 import math
 import time
@@ -30,7 +30,9 @@ def run(
     decoding: Decoding,
     seed: int,
     device: str,
+    column: int = 0,
 ) -> None:
+    """Of a parallel corpus among `monolingual`, it takes this `column`."""
     tune_process(job.threads)
     corpora = [StoredCorpus(folder) for folder in monolingual]
     size = sum(map(len, corpora))
@@ -45,7 +47,10 @@ def run(
         size = min(size, wanted)
     # Every shard draws the same sample, and translates its stretch of it.
     start, stop = size * shard // shards, size * (shard + 1) // shards
-    lines = (line for (line,) in islice(sample_rows(corpora, size, seed), start, stop))
+    lines = (
+        row[min(column, len(row) - 1)]
+        for row in islice(sample_rows(corpora, size, seed), start, stop)
+    )
     total = stop - start
     translator = Translator(selection / MODEL, device=device, seed=seed, **decoding.model_dump())
 
@@ -59,5 +64,5 @@ def run(
             left = timedelta(seconds=round((time.monotonic() - began) * (total - done) / done))
             job.journal.progress(f"{done / total:.0%}, {left} left, {done:,} lines")
 
-    StoredCorpus.write(job.output, ["source", "target"], pairs())
+    StoredCorpus.write(job.output, ["source", "target"], pairs())  # the output, and the input
     job.journal.metrics({"lines": total})

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from nmt.scoring.table import SELECTED, START, ScoreRow, write_scores
+from nmt.scoring.table import SELECTED, ScoreRow, write_scores
 from nmt.settings.data import DEV
 from nmt.stages.context import FORMAT, MODEL, SCORES, TRANSLATION, Context
 from nmt.storage import read_json, remove, replacing, write_json
@@ -17,7 +17,9 @@ class Outcome(BaseModel):
     selection: Path
     translations: dict[str, Path]
     scores: dict[str, Path]
-    start_scores: dict[str, Path]
+    other_scores: dict[str, dict[str, Path]]
+    """By checkpoint and set."""
+    validations: Path | None
 
 
 def run(job: Context, outcomes: list[Outcome]) -> None:
@@ -31,6 +33,8 @@ def run(job: Context, outcomes: list[Outcome]) -> None:
             model = outcome.selection / MODEL
             for file in filter(Path.is_file, model.rglob("*")):
                 files[store.model(outcome.system) / file.relative_to(model)] = file
+            for file in outcome.validations.iterdir() if outcome.validations else ():
+                files[store.validations(outcome.system) / file.name] = file
             for name, folder in outcome.translations.items():
                 files[store.translation(outcome.system, name)] = folder / TRANSLATION
     # File by file, since users keep things of their own beside them. Copies, not links, so that
@@ -61,7 +65,7 @@ def _retire_others(job: Context, current: set[Path]) -> None:
 
 def _rows(outcome: Outcome) -> list[ScoreRow]:
     scored = [(SELECTED, *entry) for entry in outcome.scores.items()]
-    scored += [(START, *entry) for entry in outcome.start_scores.items()]
+    scored += [(c, *entry) for c, sets in outcome.other_scores.items() for entry in sets.items()]
     return [
         {"system": outcome.system, "seed": outcome.seed, "checkpoint": checkpoint, "test_set": name}
         | score

@@ -11,7 +11,6 @@ from nmt.settings.decoding import Decoding, Scoring
 from nmt.stages.average import CANDIDATES
 from nmt.stages.context import FORMAT, MODEL, SCORES, TRANSLATION, Context
 from nmt.storage import read_json, write_json
-from nmt.text.pipeline import TextPipeline
 from nmt.training.evaluation import DevSet
 from nmt.training.workers import Workers
 
@@ -25,15 +24,18 @@ def run(
     scoring: Scoring,
     metric: str,
     device: str,
+    flipped: bool = False,
 ) -> None:
+    """`flipped` takes the other direction of a model that has both."""
     tune_process(job.threads)
     workers = Workers(device=choose_device(device))
     folders: dict[str, str] = read_json(candidates / CANDIDATES, FORMAT)["folders"]
-    text = TextPipeline.load(candidates / folders["last"])
-    dev_set = DevSet(StoredCorpus(dev), reverse, text, scoring, workers)
 
     def load(name: str) -> TranslationModel:
-        return replace(TranslationModel.load(candidates / name, workers.device), decoding=decoding)
+        model = replace(TranslationModel.load(candidates / name, workers.device), decoding=decoding)
+        return model.flipped() if flipped else model
+
+    dev_set = DevSet(StoredCorpus(dev), reverse, load(folders["last"]).text, scoring, workers)
 
     translations, scores, merits = {}, {}, {}
     for name in dict.fromkeys(folders.values()):

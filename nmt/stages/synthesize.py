@@ -1,4 +1,4 @@
-"""Join the back-translated shards into one binarized corpus, with noise if it is asked for."""
+"""Join the translated shards into one binarized corpus, with noise if it is asked for."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -18,11 +18,22 @@ from nmt.text.pipeline import TextPipeline
 
 
 def run(
-    job: Context, shards: list[Path], text: Path, reverse: bool, noise: Noise | None, seed: int
+    job: Context,
+    shards: list[Path],
+    text: Path,
+    reverse: bool,
+    noise: Noise | None,
+    seed: int,
+    distilled: bool = False,
 ) -> None:
+    """The translations become sources, or targets if they are `distilled`."""
     # The shards hold text, not ids, since their translator may have another vocabulary.
     pipeline = replace(TextPipeline.load(text), tag=None).oriented(reverse)
-    rows = filter(all, chain.from_iterable(map(StoredCorpus, shards)))
+    rows = (
+        row[:: -1 if distilled else 1]
+        for row in chain.from_iterable(map(StoredCorpus, shards))
+        if all(row)
+    )
 
     def pairs() -> Iterator[tuple[list[int], list[int]]]:
         rng = np.random.default_rng(seed)

@@ -8,7 +8,7 @@ from nmt.storage import read_json, write_json
 from nmt.text.codec import Codec
 from nmt.text.placeholders import mask_pair
 from nmt.text.subwords import Segmenter, Words
-from nmt.text.vocabulary import Vocabulary
+from nmt.text.vocabulary import TO_SOURCE, TO_TARGET, Vocabulary
 
 FORMAT = 2
 DESCRIPTION = "text.json"
@@ -34,8 +34,12 @@ class TextPipeline:
     def largest_vocabulary(self) -> int:
         return max(len(self.source.vocabulary), len(self.target.vocabulary))
 
+    @property
+    def tags(self) -> tuple[int, ...]:
+        return () if self.tag is None else (self.tag,)
+
     def encode_source(self, line: str) -> list[int]:
-        return ([] if self.tag is None else [self.tag]) + self.source.encode(line)
+        return [*self.tags, *self.source.encode(line)]
 
     def encode_pair(self, source: str, target: str) -> tuple[list[int], list[int]]:
         """From raw text, with its inline codes."""
@@ -51,6 +55,11 @@ class TextPipeline:
             replace(target, right_to_left=right_to_left),
             self.tag,
         )
+
+    def flipped(self) -> "TextPipeline":
+        """The other direction of a model that has both."""
+        other = TO_SOURCE if self.tag == TO_TARGET else TO_TARGET
+        return replace(self.oriented(True, self.target.right_to_left), tag=other)
 
     def save(self, folder: Path) -> None:
         source, target = self.source, self.target

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Sequence
 
-PAD, UNK, BOS, EOS, BACKTRANSLATED, BLANK = range(6)
+PAD, UNK, BOS, EOS, BACKTRANSLATED, BLANK, TO_SOURCE, TO_TARGET = range(8)
 
 # No text is ever segmented into these, even text that spells them.
 RESERVED = (

@@ -118,7 +118,9 @@ def _resolved_config(run: Run, params: dict[str, Any]) -> str:
     for name, value in run.params.items():
         if value == "auto" and name in params:
             *sections, setting = name.split(".")
-            reduce(getitem, sections, config["systems"][run.system])[setting] = params[name]
+            reduce(getitem, sections, next(iter(config["systems"].values())))[setting] = params[
+                name
+            ]
     return yaml.safe_dump(config, sort_keys=False, allow_unicode=True)
 
 

@@ -1,9 +1,12 @@
 """The training curves, and the line that says how far a run is."""
 
 import time
+from collections import Counter
 from dataclasses import astuple
 from datetime import timedelta
 from typing import Any
+
+import torch
 
 from nmt.tracking.journal import Journal
 from nmt.training.loop import Observer, Trainer, Update
@@ -13,28 +16,61 @@ from nmt.training.objectives import Tally
 class Curves(Observer):
     def __init__(self, journal: Journal, every: int) -> None:
         self._journal, self._every = journal, every
-        self._tally, self._seconds = Tally(), 0.0  # since the last point
+        self._tally, self._seconds = Tally(), dict[str, float]()  # since the last point
+        self._epoch, self._epoch_began = Tally(), 0.0
         self._tokens = 0.0  # since the start
         self._unread: list[Update] = []
 
     def on_update(self, trainer: Trainer, update: Update) -> None:
         self._unread.append(update)
-        progress = trainer.progress
-        if progress.step % self._every and not trainer.limit.reached(progress):
-            return
+        point = update.is_due(self._every) or trainer.limit.reached(trainer.progress)
+        if point or update.is_due("1 epochs"):
+            self._read()
+            trainer.check()
+        if point:
+            self._record_point(trainer, update)
+        if update.is_due(self._every):  # a run that is extended fills the interval up
+            self._tally, self._seconds = Tally(), {}
+        if update.is_due("1 epochs"):
+            self._record_epoch(trainer)
 
+    def state_dict(self) -> dict[str, Any]:
         self._read()
-        trainer.check()
-        values = self._tally.means() | {
+        tallies = astuple(self._tally), astuple(self._epoch)
+        return {"tallies": tallies, "rest": (self._seconds, self._epoch_began, self._tokens)}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self._tally, self._epoch = (Tally(*fields) for fields in state["tallies"])
+        self._seconds, self._epoch_began, self._tokens = state["rest"]
+
+    def _read(self) -> None:
+        began, seconds = time.monotonic(), Counter(self._seconds)
+        for update in self._unread:
+            self._tally, self._epoch = self._tally + update.tally, self._epoch + update.tally
+            self._tokens += update.tally.tokens
+            seconds.update(update.seconds)
+        seconds.update({"gradient": time.monotonic() - began})  # a GPU was still at work on them
+        self._seconds = dict(seconds)
+        self._unread.clear()
+
+    def _record_point(self, trainer: Trainer, update: Update) -> None:
+        progress, tally, steps = trainer.progress, self._tally, (update.step - 1) % self._every + 1
+        size = float(
+            torch.nn.utils.get_total_norm([p.detach() for p in trainer.network.parameters()])
+        )
+        values = tally.means() | {
             "learning_rate": update.rate,
             "gradient_norm": update.gradient_norm,
-            "sentence_length": self._tally.tokens / self._tally.sentences,
+            "gradient_to_parameter_norm": update.gradient_norm / size,
+            "sentence_length": tally.tokens / tally.sentences,
             "tokens": self._tokens,
             "epoch": progress.epochs,
-            "tokens_per_second": self._tally.tokens / self._seconds,
+            "tokens_per_second": tally.tokens / sum(self._seconds.values()),
             "minutes": progress.seconds / 60,
         }
-        self._journal.metrics({f"train/{k}": v for k, v in values.items()}, progress.step)
+        split = self._seconds | {"step": sum(self._seconds.values())}
+        times = {f"time/{part}": seconds / steps for part, seconds in split.items()}
+        self._journal.metrics({f"train/{k}": v for k, v in values.items()} | times, progress.step)
         line = (
             f"step {progress.step:,}, epoch {progress.epochs:.1f}, loss {values['loss']:.2f}, "
             f"{values['tokens_per_second']:,.0f} tokens/s"
@@ -43,22 +79,12 @@ class Curves(Observer):
             left = timedelta(seconds=round(progress.seconds * (1 - fraction) / fraction))
             line = f"{fraction:.0%}, {left} left, {line}"
         self._journal.progress(line)
-        if progress.step % self._every == 0:  # a run that is extended fills the interval up
-            self._tally, self._seconds = Tally(), 0.0
 
-    def state_dict(self) -> dict[str, Any]:
-        self._read()
-        return {"tally": astuple(self._tally), "seconds": self._seconds, "tokens": self._tokens}
-
-    def load_state_dict(self, state: dict[str, Any]) -> None:
-        self._tally = Tally(*state["tally"])
-        self._seconds, self._tokens = state["seconds"], state["tokens"]
-
-    def _read(self) -> None:
-        began = time.monotonic()
-        for update in self._unread:
-            self._tally += update.tally
-            self._seconds += update.seconds
-            self._tokens += update.tally.tokens
-        self._seconds += time.monotonic() - began  # a GPU was still at work on them
-        self._unread.clear()
+    def _record_epoch(self, trainer: Trainer) -> None:
+        progress, epoch = trainer.progress, self._epoch
+        totals = epoch.means() | {"tokens": epoch.tokens, "sentences": epoch.sentences}
+        duration = {"time/epoch": progress.seconds - self._epoch_began}
+        self._journal.metrics(
+            {f"epoch/{k}": v for k, v in totals.items()} | duration, progress.step
+        )
+        self._epoch, self._epoch_began = Tally(), progress.seconds

@@ -57,6 +57,10 @@ class DevSet:
         shares = self._workers.gather(Translator(model).translate(self._sources))
         return [shares[i % len(shares)][i // len(shares)] for i in range(self._lines)]
 
+    def measure(self, model: TranslationModel) -> dict[str, float]:
+        decoded = self.score(self.translate(model))
+        return self.loss(model.network).means() | {score.metric: score.score for score in decoded}
+
     @torch.no_grad()
     def _share_of_loss(self, network: Seq2Seq) -> Tally:
         device, total = self._workers.device, Tally()

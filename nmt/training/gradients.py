@@ -1,31 +1,24 @@
 """One update's gradient: over micro-batches, tasks and workers."""
 
 import logging
+import time
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import fields
 
 import torch
 from torch import Tensor
 
-from nmt.data.batch import Batch
-from nmt.data.stream import Stream
+from nmt.data.batch import Batch, Example, batches
 from nmt.errors import UserError
 from nmt.hardware import choose_precision, mixed_precision, unless_out_of_memory
 from nmt.models.compiling import compiling
 from nmt.models.interface import Seq2Seq
 from nmt.training.loss_scale import LossScale
-from nmt.training.objectives import Objective, Tally
+from nmt.training.objectives import Tally
+from nmt.training.tasks import Task
 from nmt.training.workers import Workers
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Task:
-    """Every update adds the loss of one batch from each task."""
-
-    stream: Stream
-    objective: Objective
 
 
 class Gradients:
@@ -47,6 +40,7 @@ class Gradients:
         self._precision, self._compiled = precision, compiled
         narrow = choose_precision(precision, workers.device) == torch.float16
         self.scale = LossScale(narrow, workers.device)
+        self.data_seconds = 0.0  # that the streams took in the latest update
         parameters = [p for p in network.parameters() if p.requires_grad]
         sizes = [p.numel() for p in parameters]
         # The tally rides along at the end, to save a second exchange.
@@ -60,12 +54,15 @@ class Gradients:
 
         Return the fields of the `Tally`, still on the device.
         """
-        while not self._try_share(tasks, seed):
+        began, workers = time.monotonic(), self._workers
+        shares = [(task, task.stream.examples(workers.rank, workers.size)) for task in tasks]
+        self.data_seconds = time.monotonic() - began
+        while not self._try_share(shares, seed):
             log.warning("Out of memory: micro-batches now hold %d tokens.", self._max_tokens)
         self._workers.sum_(self._buffer)
         return self._tally.clone()
 
-    def clip_(self, max_norm: float) -> Tensor:
+    def clip_(self, max_norm: float, max_value: float | None = None) -> Tensor:
         """Unscale the gradient and shorten it to `max_norm`, unless that is 0. Return its norm.
 
         One that overflowed becomes zero. Its norm is zero too while a lower scale may cure that.
@@ -75,18 +72,19 @@ class Gradients:
         finite = norm.isfinite()
         shortening = (max_norm / norm).clamp(max=1) if max_norm else 1.0
         self.flat.nan_to_num_().mul_(torch.where(finite, shortening / scale, 0.0))
+        if max_value:
+            self.flat.clamp_(-max_value, max_value)
         self.scale.update(finite)
         return torch.where(finite | (scale <= 1), norm, 0.0)
 
-    def _try_share(self, tasks: Sequence[Task], seed: int) -> bool:
-        workers = self._workers
+    def _try_share(self, shares: Sequence[tuple[Task, list[Example]]], seed: int) -> bool:
         torch.manual_seed(seed)
         self._buffer.zero_()
-        for task in tasks:
-            for batch in task.stream.batches(workers.rank, workers.size, self._max_tokens):
+        for task, examples in shares:
+            for batch in batches(examples, self._max_tokens):
                 tally = unless_out_of_memory(self._accumulate, task, batch)
                 if tally is not None:
-                    self._tally += tally
+                    self._tally[: len(tally)] += tally
                 elif len(batch) > 1:
                     self._max_tokens = max(batch.source.numel(), batch.target.numel()) // 2
                     return False
@@ -101,5 +99,5 @@ class Gradients:
         device = self._workers.device
         with mixed_precision(device, self._precision), compiling(self._compiled):
             loss, tally = task.objective(self._network, batch.to(device))
-        (loss * (self.scale.factor / task.stream.tokens)).backward()
+        (loss * (self.scale.factor * task.scale)).backward()
         return tally

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any
@@ -12,11 +12,13 @@ import torch
 
 from nmt.errors import UserError
 from nmt.models.interface import Seq2Seq
-from nmt.training.gradients import Gradients, Task
+from nmt.settings.cadence import Cadence, is_due
+from nmt.training.gradients import Gradients
 from nmt.training.limits import Limit, Progress
 from nmt.training.objectives import Tally
 from nmt.training.optimizers import Optimizer
 from nmt.training.schedules import Schedule
+from nmt.training.tasks import Tasks
 from nmt.training.workers import Workers
 
 
@@ -35,8 +37,12 @@ class Update:
 
     step: int
     rate: float
-    seconds: float
+    epochs: tuple[float, float]  # before and after
+    seconds: dict[str, float]  # by part
     figures: torch.Tensor  # the gradient's norm, then the tally
+
+    def is_due(self, cadence: Cadence) -> bool:
+        return is_due(cadence, self.step, self.epochs)
 
     @property
     def gradient_norm(self) -> float:
@@ -66,6 +72,10 @@ class Observer:
     def on_end(self, trainer: "Trainer") -> None:
         """At the limit. No checkpoint holds what happens here, so a longer run never sees it."""
 
+    def weights(self) -> dict[str, torch.Tensor] | None:
+        """Weights of its own, to compete on dev under its name when the training is over."""
+        return None
+
     def state_dict(self) -> dict[str, Any]:
         return {}
 
@@ -76,10 +86,9 @@ class Observer:
 @dataclass
 class Trainer:
     network: Seq2Seq
-    tasks: Sequence[Task]
-    """The first one's stream counts the epochs."""
+    tasks: Tasks
     gradients: Gradients
-    clip_norm: float
+    clipping: tuple[float, float | None]  # by norm and by value
     optimizer: Optimizer
     schedule: Schedule
     limit: Limit
@@ -118,31 +127,38 @@ class Trainer:
         seed = np.random.SeedSequence([self.seed, step, self.workers.rank]).generate_state(1)
         self.network.train()
         try:
-            tally = self.gradients.compute(self.tasks, int(seed[0]))
+            tally = self.gradients.compute(self.tasks.current(self.progress), int(seed[0]))
         except Exception:
             for observer in self.observers.values():
                 observer.on_error(self)
             raise
-        norm = self.gradients.clip_(self.clip_norm)
+        norm = self.gradients.clip_(*self.clipping)
+        computed, epochs = time.monotonic(), self.progress.epochs
         rate = self.schedule.rate(step, self.limit.fraction(self.progress))
         self.optimizer.step(rate)
-        for task in self.tasks:
-            task.stream.advance()
-        self.progress.step, self.progress.epochs = step, self.tasks[0].stream.epochs
-        update = Update(step, rate, time.monotonic() - began, torch.cat([norm[None], tally]))
+        self.tasks.advance(self.progress)
+
+        data = self.gradients.data_seconds
+        seconds = {
+            "data": data,
+            "gradient": computed - began - data,
+            "optimizer": time.monotonic() - computed,
+        }
+        update = Update(
+            step, rate, (epochs, self.progress.epochs), seconds, torch.cat([norm[None], tally])
+        )
         self._unchecked.append(update)
         return update
 
     def state_dict(self) -> dict[str, Any]:
-        parts = {name: part.state_dict() for name, part in self.parts().items()}
+        parts = {name: part.state_dict() for name, part in self._parts().items()}
         return {"progress": asdict(self.progress), **parts}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.progress = Progress(**state["progress"])
-        for name, part in self.parts().items():
+        for name, part in self._parts().items():
             part.load_state_dict(state[name])
 
-    def parts(self) -> dict[str, Any]:
-        streams = {f"stream.{i}": task.stream for i, task in enumerate(self.tasks)}
-        own = {"network": self.network, "optimizer": self.optimizer, "scale": self.gradients.scale}
-        return {**own, **streams, **self.observers}
+    def _parts(self) -> dict[str, Any]:
+        own = {"network": self.network, "optimizer": self.optimizer, "tasks": self.tasks}
+        return {**own, "scale": self.gradients.scale, **self.observers}

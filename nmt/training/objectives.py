@@ -1,6 +1,8 @@
 """What training minimises."""
 
 import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import astuple, dataclass
 from typing import Protocol
 
@@ -8,7 +10,9 @@ import torch
 from torch import Tensor
 
 from nmt.data.batch import Batch
-from nmt.models.chunked_loss import chunked_cross_entropy
+from nmt.models.chunked_loss import chunked, chunked_cross_entropy
+from nmt.models.compiling import compiling
+from nmt.models.dropout import Dropout
 from nmt.models.interface import Seq2Seq
 from nmt.text.vocabulary import PAD
 
@@ -24,6 +28,9 @@ class Tally:
     correct: float = 0.0
     tokens: float = 0.0
     sentences: float = 0.0
+    reward: float = 0.0
+    rewarded: float = 0.0
+    """The sentences that had a reward."""
 
     def __add__(self, other: "Tally") -> "Tally":
         return Tally(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
@@ -37,28 +44,86 @@ class Tally:
             "loss": self.loss / self.tokens,
             "perplexity": math.exp(self.nll / self.tokens),
             "accuracy": self.correct / self.tokens,
-        }
+        } | ({"reward": self.reward / self.rewarded} if self.rewarded else {})
 
 
 class Objective(Protocol):
     def __call__(self, network: Seq2Seq, batch: Batch) -> tuple[Tensor, Tensor]:
-        """The loss summed over the batch's tokens, and the fields of its `Tally` [5]."""
+        """The loss summed over the batch, and the first five or more fields of its `Tally`."""
+
+
+TokenLoss = Callable[[Tensor, slice], Tensor]
+"""From log-probabilities [passes, n, V] at a slice of the flattened positions to a loss [n]."""
+
+
+class Term:
+    """A loss on the predicted distributions, which is added to the cross-entropy."""
+
+    passes = 1
+    """Through the network, each with dropout of its own."""
+    share = 0.0
+    """Of the cross-entropy that it replaces."""
+
+    def prepare(self, batch: Batch) -> TokenLoss:
+        raise NotImplementedError
 
 
 @dataclass(frozen=True)
 class CrossEntropy:
     label_smoothing: float = 0.0
+    terms: Sequence[Term] = ()
 
     def __call__(self, network: Seq2Seq, batch: Batch) -> tuple[Tensor, Tensor]:
         # Updates are sorted by length, so scoring the little padding beats removing it.
         real = batch.target != PAD  # [B, T]
-        loss, nll, correct = chunked_cross_entropy(
-            network(batch.source, batch.prefix).flatten(0, 1),
-            *network.projection,
-            batch.target.flatten(),
-            (real * batch.weights[:, None]).flatten(),
-            self.label_smoothing,
-        )
+        gold, scales = batch.target.flatten(), (real * batch.weights[:, None]).flatten()
+        if self.terms:
+            loss, nll, correct = self._with_terms(network, batch, gold, scales)
+        else:
+            features = network(batch.source, batch.prefix).flatten(0, 1)
+            loss, nll, correct = chunked_cross_entropy(
+                features, *network.projection, gold, scales, self.label_smoothing
+            )
         counted = real.flatten()
-        sums = loss.detach(), nll * counted, correct & counted, counted, real[:, 0]
+        sums = loss.detach(), nll * counted, correct * counted, counted, real[:, 0]
         return loss, torch.stack([part.sum().float() for part in sums])
+
+    def _with_terms(
+        self, network: Seq2Seq, batch: Batch, gold: Tensor, scales: Tensor
+    ) -> tuple[Tensor, ...]:
+        added = [term.prepare(batch) for term in self.terms]
+        passes, smoothing = max(term.passes for term in self.terms), self.label_smoothing
+        own_share = 1 - sum(term.share for term in self.terms)
+        features = network(batch.source.repeat(passes, 1), batch.prefix.repeat(passes, 1))
+
+        def of_slice(log_probs: Tensor, part: slice) -> tuple[Tensor, ...]:
+            right = log_probs.gather(2, gold[part, None].expand(passes, -1, 1))[..., 0]
+            smoothed = -((1 - smoothing) * right + smoothing * log_probs.mean(-1)).mean(0)
+            losses = sum((term(log_probs, part) for term in added), own_share * smoothed)
+            correct = right >= log_probs.detach().amax(-1)
+            return (losses * scales[part]).sum(), -right.mean(0), correct.float().mean(0)
+
+        return chunked(of_slice, features.reshape(passes, len(gold), -1), *network.projection)
+
+
+@contextmanager
+def without_dropout(network: Seq2Seq) -> Iterator[None]:
+    """Not `eval()`, after which cuDNN's recurrent layers give no gradient."""
+    active = [m for m in network.modules() if isinstance(m, Dropout) and m.training]
+    for module in active:
+        module.eval()
+    try:
+        yield
+    finally:
+        for module in active:
+            module.train()
+
+
+@contextmanager
+def predicting(network: Seq2Seq) -> Iterator[None]:
+    """For using a network within an update: without dropout, gradient or compilation."""
+    try:
+        with without_dropout(network), torch.no_grad(), compiling(False):
+            yield
+    finally:
+        torch.clear_autocast_cache()  # or its half-precision weights would stay without gradient

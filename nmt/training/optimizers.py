@@ -1,44 +1,55 @@
 """Which optimiser trains which parameters."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import torch
+from torch import Tensor, optim
 
 from nmt.models.interface import Seq2Seq
 from nmt.training.muon import Muon
 from nmt.training.workers import Workers
 
 ADAM_BESIDE_MUON = 0.6  # of Muon's rate
+_ADAM: dict[str, Any] = {"betas": (0.9, 0.98), "fused": True}
 
 
 class Optimizer:
-    """The named optimiser for the hidden matrices, and Adam without decay for the rest."""
+    """Only the hidden matrices decay. Muon takes those alone, and leaves the rest to Adam."""
 
     def __init__(
-        self, network: Seq2Seq, name: str, weight_decay: float, workers: Workers, dtype: torch.dtype
+        self,
+        network: Seq2Seq,
+        name: str,
+        weight_decay: float,
+        momentum: float,
+        workers: Workers,
+        dtype: torch.dtype,
     ) -> None:
-        self._names: dict[torch.Tensor, str] = {
-            p: name for name, p in network.named_parameters() if p.requires_grad
+        kinds: dict[str, Callable[..., optim.Optimizer]] = {
+            "muon": partial(Muon, workers=workers, dtype=dtype),
+            "adamw": partial(optim.AdamW, **_ADAM),
+            "adam": partial(optim.Adam, **_ADAM),
+            "sgd": partial(optim.SGD, momentum=momentum),
+            "adagrad": optim.Adagrad,
+            "adadelta": optim.Adadelta,
+            "rmsprop": optim.RMSprop,
+        }
+        self._names: dict[Tensor, str] = {
+            p: n for n, p in network.named_parameters() if p.requires_grad
         }
         hidden = set(network.hidden_matrices())
-        matrices, rest = (
-            [p for p in self._names if (p in hidden) == kind] for kind in (True, False)
+        rest, share = ("adamw", ADAM_BESIDE_MUON) if name == "muon" else (name, 1.0)
+        groups = (
+            (name, [p for p in self._names if p in hidden], weight_decay, 1.0),
+            (rest, [p for p in self._names if p not in hidden], 0.0, share),
         )
-        self._parts: list[
-            tuple[torch.optim.Optimizer, float]
-        ] = []  # each with its share of the rate
-        if matrices:
-            muon = name == "muon"
-            self._parts.append(
-                (
-                    Muon(matrices, 0.0, weight_decay, workers, dtype)
-                    if muon
-                    else _adamw(matrices, weight_decay),
-                    1,
-                )
-            )
-        if rest:
-            self._parts.append((_adamw(rest, 0.0), ADAM_BESIDE_MUON if name == "muon" else 1))
+        self._parts = [
+            (kinds[kind](parameters, lr=0.0, weight_decay=decay), share_of_rate)
+            for kind, parameters, decay, share_of_rate in groups
+            if parameters
+        ]
 
     def step(self, rate: float) -> None:
         for part, share in self._parts:
@@ -50,11 +61,8 @@ class Optimizer:
         return {self._names[p]: state for part, _ in self._parts for p, state in part.state.items()}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
+        state = self.state_dict() | state
         for part, _ in self._parts:
             names = (self._names[parameter] for parameter in part.param_groups[0]["params"])
             known = {index: state[name] for index, name in enumerate(names) if name in state}
             part.load_state_dict(part.state_dict() | {"state": known})
-
-
-def _adamw(parameters: list[torch.Tensor], weight_decay: float) -> torch.optim.AdamW:
-    return torch.optim.AdamW(parameters, betas=(0.9, 0.98), weight_decay=weight_decay, fused=True)

@@ -3,8 +3,7 @@
 A run's own checkpoint comes before all of these, since it is loaded over them.
 """
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import torch
 
@@ -16,9 +15,12 @@ from nmt.models.folder import TranslationModel
 from nmt.models.interface import Seq2Seq
 from nmt.settings.decoding import Decoding
 from nmt.text.pipeline import TextPipeline
+from nmt.text.vocabulary import TO_SOURCE, TO_TARGET
 from nmt.training.checkpoints import load_checkpoint
+from nmt.training.loop import Trainer
 from nmt.training.outcome import STATE
 from nmt.training.spec import TrainingSpec
+from nmt.training.tasks import PARALLEL
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,14 @@ class Origin:
             if self.models
             else self.spec.model.reverse_target
         )
-        return TextPipeline.load(self.spec.text).oriented(self.spec.reverse, backwards)
+        text = TextPipeline.load(self.spec.text).oriented(self.spec.reverse, backwards)
+        if not self.spec.methods.has_directions:
+            return text
+        if not text.is_joint:
+            raise UserError(
+                "Training in both directions needs one vocabulary, and the starting model has two."
+            )
+        return replace(text, tag=text.tag or (TO_SOURCE if self.spec.reverse else TO_TARGET))
 
     @property
     def architecture(self) -> Architecture | None:
@@ -78,16 +87,19 @@ class Origin:
                 member.requires_grad_(not given.frozen)
         return TranslationModel(architecture, network.to(device), text, Decoding(method="greedy"))
 
-    def state(self) -> dict[str, Any]:
+    def pass_state_to(self, trainer: Trainer) -> None:
         """The parts of the starting run's last checkpoint that are to be taken over."""
         start = self.spec.start
         if not (start and (start.optimizer or start.data_position)):
-            return {}
+            return
         saved = load_checkpoint(start.folder / STATE)
-        parts = {"optimizer": saved["optimizer"]} if start.optimizer else {}
+        if start.optimizer:
+            trainer.optimizer.load_state_dict(saved["optimizer"])
         if start.data_position:  # its place in the order, but none of its epochs
-            parts["stream.0"] = {"position": [*saved["stream.0"]["position"][:-1], 0]}
-        return parts
+            position = saved["tasks"]["streams"][PARALLEL]["position"]
+            trainer.tasks.by_name[PARALLEL].stream.load_state_dict(
+                {"position": [*position[:-1], 0]}
+            )
 
 
 def _freeze(network: Seq2Seq, parts: list[str]) -> None:

@@ -2,28 +2,29 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from nmt.storage import read_json, write_json
 
-FORMAT = 1
+FORMAT = 2
 DESCRIPTION = "kept.json"
 STATE = "state.pt"  # the last checkpoint, for a training that starts from this one
+TRANSLATIONS = "validations"
 
 
 @dataclass(frozen=True)
 class Trained:
     folder: Path
-    last: list[int]
-    """Steps, the newest first."""
-    best: list[int]
-    """Steps, the best first."""
+    candidates: dict[str, list[Any]]
+    """The weights that each draws on. `last` has the newest first, and `best` the best."""
 
-    def weights(self, step: int) -> Path:
-        return self.folder / f"weights.{step}.safetensors"
+    def weights(self, name: int | str) -> Path:
+        """Of a step, or those that an observer offered."""
+        return self.folder / f"weights.{name}.safetensors"
 
     def save(self) -> None:
-        write_json(self.folder / DESCRIPTION, {"last": self.last, "best": self.best}, FORMAT)
+        write_json(self.folder / DESCRIPTION, self.candidates, FORMAT)
 
     @classmethod
     def load(cls, folder: Path) -> "Trained":
-        return cls(folder, **read_json(folder / DESCRIPTION, FORMAT))
+        return cls(folder, read_json(folder / DESCRIPTION, FORMAT))

@@ -8,11 +8,13 @@ import math
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from nmt.data.stream import Caps
 from nmt.models.architectures import Architecture, with_dropout
+from nmt.settings.cadence import Cadence
 from nmt.settings.model import Model, Preset
-from nmt.settings.training import Training, Validation
+from nmt.settings.training import Training
+from nmt.settings.watching import Validation
 from nmt.training.limits import Limit
-from nmt.training.optimizers import ADAM_BESIDE_MUON
 from nmt.training.schedules import Schedule
 
 T = TypeVar("T")
@@ -26,7 +28,16 @@ _BY_SIZE: list[tuple[float, Preset, int, int]] = [
     (1e9, "base", 32768, 2000),
     (math.inf, "big", 32768, 4000),
 ]
-_TUNED_WIDTH = {"recurrent": 256}  # at which the rate is 0.005, where that is not 128
+_RATES = {
+    "muon": 0.005,
+    "adamw": 0.003,
+    "adam": 0.003,
+    "sgd": 0.3,
+    "adagrad": 0.03,
+    "adadelta": 2.0,
+    "rmsprop": 0.002,
+}
+_TUNED_WIDTH = {"recurrent": 256}  # at which those hold, where that is not 128
 
 
 @dataclass(frozen=True)
@@ -44,8 +55,10 @@ class Recipe:
         training: Training,
         validation: Validation,
         inherited: Architecture | None = None,
+        pairs: int = 0,
     ) -> None:
-        """`tokens` counts the target tokens of an epoch, and `real` those of the real pairs.
+        """`tokens` and `pairs` count an epoch's target tokens and pairs, and `real` the real
+        tokens.
 
         Only the real ones size the model, so that a comparison shows what synthetic data did.
         """
@@ -54,10 +67,13 @@ class Recipe:
         _, preset, batch, warmup = next(row for row in _BY_SIZE if real <= row[0])
 
         architecture = inherited or self._architecture(model, preset, size)
-        self.batch_tokens = self._choose(
-            "training.batch_tokens", training.batch_tokens, batch, size
-        )
-        epoch_steps = math.ceil(tokens / self.batch_tokens)
+        self.caps = Caps(training.batch_tokens, training.batch_sentences)
+        if not training.batch_sentences:
+            self.caps = Caps(
+                self._choose("training.batch_tokens", training.batch_tokens, batch, size)
+            )
+        fewest = tokens / (self.caps.tokens or tokens), pairs / (self.caps.sentences or math.inf)
+        self.epoch_steps = epoch_steps = math.ceil(max(fewest))
 
         usual_epochs = min(60, max(10, round(30 * (4e5 / tokens) ** 0.3)))
         usual_epochs = usual_epochs // 3 if inherited else usual_epochs
@@ -78,20 +94,29 @@ class Recipe:
 
         width = architecture["width"]
         narrowness = min(1.0, _TUNED_WIDTH.get(architecture["name"], 128) / width)
-        rate = 0.005 * narrowness**0.75 * (0.3 * narrowness if inherited else 1)
-        rate *= 1 if training.optimizer == "muon" else ADAM_BESIDE_MUON
+        rate = (
+            _RATES[training.optimizer] * narrowness**0.75 * (0.3 * narrowness if inherited else 1)
+        )
         shape = (
             f"for {training.optimizer} at width {width}{', from trained weights' * bool(inherited)}"
         )
-        schedule, ending = ("linear", "known") if training.anneals else ("inverse_sqrt", "unknown")
+        ending = f"as the end is {'known' if training.has_length else 'unknown'}"
         self.schedule = Schedule(
+            self._choose("training.schedule", training.schedule, training.schedule_name, ending),
             self._choose(
-                "training.schedule", training.schedule, schedule, f"as the end is {ending}"
+                "training.learning_rate", training.learning_rate, float(f"{rate:.3g}"), shape
             ),
-            self._choose("training.learning_rate", training.learning_rate, round(rate, 5), shape),
             self._choose("training.warmup_steps", training.warmup_steps, warmup, size),
+            training.decay_start,
+            training.decay_steps,
+            training.decay_factor,
+            training.min_learning_rate,
         )
-        self.validate_every = self._choose(
+        decay = 0.05 if training.optimizer in ("muon", "adamw") else 0.0
+        self.weight_decay = self._choose(
+            "training.weight_decay", training.weight_decay, decay, shape
+        )
+        self.validate_every: Cadence = self._choose(
             "validation.every",
             validation.every,
             min(2000, max(50, epoch_steps)),

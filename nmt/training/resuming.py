@@ -24,8 +24,8 @@ def starting_point(
     others.sort(key=step_of, reverse=True)
     if others and anneals:
         journal.notice(
-            "Starting afresh: this model was trained to another limit, but the linear schedule "
-            "depends on the limit. A run with `schedule: inverse_sqrt` can be extended."
+            "Starting afresh: this model was trained to another limit, but its schedule or phases "
+            "depend on the limit. A run with `schedule: inverse_sqrt` can be extended."
         )
         return None
     for checkpoint in filter(is_whole, others):
@@ -37,9 +37,9 @@ def starting_point(
 
 def _adopt(checkpoint: Path, folder: StateFolder, journal: Journal) -> Path:
     """Take over another run's checkpoint, with the weights and the curves that led to it."""
-    for weights in checkpoint.parent.glob("weights.*"):
-        with replacing(folder.path / weights.name) as draft:
-            link_or_copy(weights, draft)
+    for file in (*checkpoint.parent.glob("weights.*"), *checkpoint.parent.glob("*.txt")):
+        with replacing(folder.path / file.name) as draft:
+            link_or_copy(file, draft)
     if journal.path:
         for record in Journal(journal.path.with_stem(checkpoint.parent.name)).read():
             if record["kind"] == "metrics" and record["step"] <= step_of(checkpoint):

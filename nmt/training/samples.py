@@ -6,6 +6,7 @@ from nmt.data.batch import Example
 from nmt.decoding.forced import attention_of
 from nmt.decoding.search import Search
 from nmt.models.folder import TranslationModel
+from nmt.settings.cadence import Cadence
 from nmt.text.codec import Codec
 from nmt.text.vocabulary import EOS
 from nmt.tracking.journal import Journal
@@ -20,19 +21,25 @@ class Samples(Observer):
     """Greedy search draws no random numbers, so training goes on as it would without."""
 
     def __init__(
-        self, model: TranslationModel, pairs: list[tuple[str, str]], every: int, journal: Journal
+        self,
+        model: TranslationModel,
+        pairs: list[tuple[str, str]],
+        every: Cadence,
+        journal: Journal,
     ) -> None:
         self._model, self._pairs, self._every, self._journal = model, pairs, every, journal
+        self._step = 0
 
     def on_update(self, trainer: Trainer, update: Update) -> None:
-        if update.step % self._every == 0:
+        if update.is_due(self._every):
             self._show(trainer)
 
     def on_end(self, trainer: Trainer) -> None:
-        if trainer.progress.step % self._every:
+        if self._every != "off" and trainer.progress.step != self._step:
             self._show(trainer)
 
     def _show(self, trainer: Trainer) -> None:
+        self._step = trainer.progress.step
         try:
             if trainer.workers.is_first:
                 self._record(trainer.progress.step)

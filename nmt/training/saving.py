@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from nmt.settings.training import Checkpoints
+from nmt.settings.watching import Checkpoints
 from nmt.training.checkpoints import save_checkpoint
 from nmt.training.loop import Diverged, Observer, Trainer, Update
 from nmt.training.state_folder import StateFolder
@@ -66,7 +66,7 @@ class Saver(Observer):
         causes = [cause for cause, vote in zip(StopRequests.CAUSES, votes, strict=True) if vote]
         if (
             causes
-            or progress.step % self._cadence.save_every == 0
+            or update.is_due(self._cadence.save_every)
             or progress.seconds - self._seconds >= 60 * self._cadence.save_minutes
             or trainer.limit.reached(progress)
         ):

@@ -6,8 +6,10 @@ from pydantic import BaseModel
 
 from nmt.settings.augmentation import Augmentation
 from nmt.settings.decoding import Scoring
+from nmt.settings.methods import Methods
 from nmt.settings.model import Model
-from nmt.settings.training import Checkpoints, Training, Validation
+from nmt.settings.training import Training
+from nmt.settings.watching import Checkpoints, Validation
 
 
 class CorpusSpec(BaseModel):
@@ -49,6 +51,13 @@ class TrainingSpec(BaseModel, extra="forbid"):
     start: StartSpec | None = None
     members: list[MemberSpec] = []
     combination: CombinationSpec = CombinationSpec()
+    methods: Methods = Methods()
+    monolingual: dict[str, list[Path]] = {}
+    """Binarized, by method and side, as in `denoising.target`."""
+    teachers: list[Path] = []
+    monitored: dict[str, Path] = {}
+    import_from: list[Path] = []
+    """Folders that hold plugins."""
     training: Training = Training()
     validation: Validation = Validation()
     checkpoints: Checkpoints = Checkpoints()

@@ -15,6 +15,9 @@ class StateFolder:
     def weights(self, step: int) -> Path:
         return self.path / f"weights.{step}.safetensors"
 
+    def translation(self, step: int) -> Path:
+        return self.path / f"step{step:07}.txt"
+
     def checkpoint(self, step: int) -> Path:
         return self.path / f"checkpoint.{step}.pt"
 

@@ -1,90 +1,162 @@
 """Scoring on dev during training, and keeping the weights that deserve it."""
 
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from nmt.models.folder import TranslationModel
-from nmt.models.weights import save_weights
+from nmt.models.weights import average_weights, save_weights
 from nmt.scoring.metrics import merit
+from nmt.settings.cadence import Cadence
 from nmt.settings.decoding import HEADINGS
-from nmt.settings.training import Checkpoints
+from nmt.settings.watching import Checkpoints, Validation
+from nmt.storage import replacing
 from nmt.tracking.journal import Journal
 from nmt.training.evaluation import DevSet
 from nmt.training.loop import Diverged, Observer, Trainer, Update
 from nmt.training.state_folder import StateFolder
 
+History = dict[int, dict[str, float]]
+"""Scores by step."""
 
+
+def ranked(history: History, metric: str) -> list[int]:
+    """The steps that have this score, the best first."""
+    scored = (step for step in history if metric in history[step])
+    return sorted(scored, key=lambda step: merit(metric, history[step]), reverse=True)
+
+
+@dataclass
 class Validator(Observer):
-    def __init__(
-        self,
-        model: TranslationModel,
-        dev: DevSet,
-        every: int,
-        metric: str,
-        keep: Checkpoints,
-        folder: StateFolder,
-        journal: Journal,
-    ) -> None:
-        self._model, self._dev, self._every, self._metric = model, dev, every, metric
-        self._keep, self._folder, self._journal = keep, folder, journal
-        self._history: dict[int, dict[str, float]] = {}  # scores by step
+    model: TranslationModel
+    dev: DevSet
+    every: Cadence
+    settings: Validation
+    keep: Checkpoints
+    folder: StateFolder
+    journal: Journal
+    history: History = field(default_factory=dict)
+    _averages: History = field(default_factory=dict)  # of the latest weights at each step
+    _offered: list[int] = field(default_factory=list)  # steps whose weights count as the latest
+    _waited: int = 0  # the latest validation before the last phase
 
-    @property
-    def last(self) -> list[int]:
-        """Steps of the latest weights that are kept, the newest first."""
-        return sorted(self._history, reverse=True)[: self._keep.keep_last]
-
-    @property
-    def best(self) -> list[int]:
-        """Steps of the best weights that are kept, the best first."""
-        history = self._history
-        ranked = sorted(history, key=lambda step: merit(self._metric, history[step]), reverse=True)
-        return ranked[: self._keep.keep_best]
+    def candidates(self) -> dict[str, list[int]]:
+        """The steps that each kind of candidate draws on, the newest or the best first."""
+        main, latest = (
+            self.settings.metric,
+            None if self.keep.keep_last == "all" else self.keep.keep_last,
+        )
+        found = {
+            "last": self._offered[::-1][:latest],
+            "best": ranked(self.history, main)[: self.keep.keep_best],
+        }
+        for metric in (*self.dev.score.metrics, "loss"):
+            if metric != main:
+                found[f"best_{metric}"] = ranked(self.history, metric)[:1]
+            for step in ranked(self._averages, metric)[:1]:
+                found[f"best_average_{metric}"] = self._latest_at(step)
+        return found
 
     def kept(self) -> set[int]:
-        return {*self.last, *self.best}
+        return {step for steps in self.candidates().values() for step in steps}
 
     def on_start(self, trainer: Trainer) -> None:
         # For the curve only: an untrained model is no candidate.
-        self._record(self._dev.loss(trainer.network).means(), step=0)
+        self._record("", self.dev.loss(trainer.network).means(), step=0)
 
     def on_update(self, trainer: Trainer, update: Update) -> None:
-        if trainer.progress.step % self._every == 0:
-            self._validate(trainer)
+        decodes, offers = (
+            update.is_due(self.every),
+            update.is_due(self.keep.keep_every or self.every),
+        )
+        if decodes or offers or update.is_due(self.settings.loss_every or "off"):
+            self._validate(trainer, decodes, offers)
 
     def on_end(self, trainer: Trainer) -> None:
-        if trainer.progress.step not in self._history:
-            self._validate(trainer)
+        step = trainer.progress.step
+        decoded = not self.dev.score.metrics.keys().isdisjoint(self.history.get(step, ()))
+        if not decoded or step not in self._offered:
+            self._validate(trainer, not decoded, step not in self._offered)
 
     def state_dict(self) -> dict[str, Any]:
-        return {"history": self._history}
+        return {
+            name: getattr(self, name) for name in ("history", "_averages", "_offered", "_waited")
+        }
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        self._history = state["history"]
+        vars(self).update(state)
 
-    def _validate(self, trainer: Trainer) -> None:
+    def _validate(self, trainer: Trainer, decodes: bool, offers: bool) -> None:
         trainer.check()
-        progress = trainer.progress
-        tally = self._dev.loss(trainer.network)
-        if tally.diverged:
-            raise Diverged(progress.step)
-        decoded = self._dev.score(self._dev.translate(self._model))
-        scores = tally.means() | {score.metric: score.score for score in decoded}
+        progress, step = trainer.progress, trainer.progress.step
+        if step not in self.history:
+            if (tally := self.dev.loss(trainer.network)).diverged:
+                raise Diverged(step)
+            self.history[step] = tally.means()
+        scores = self.history[step]
+        lines = self.dev.translate(self.model) if decodes else []
+        scores |= {score.metric: score.score for score in self.dev.score(lines)} if decodes else {}
+        self._offered += [step] * offers
+        if trainer.workers.is_first and step in self.kept():
+            save_weights(trainer.network.state_dict(), self.folder.weights(step))
+        if trainer.workers.is_first and decodes:
+            with replacing(self.folder.translation(step)) as draft:
+                draft.write_text("".join(f"{line}\n" for line in lines), "utf-8")
+        if decodes and self.settings.average_last and self._offered:
+            self._score_average(trainer)
 
-        self._history[progress.step] = scores
-        best = self.best[0]
-        stall = sum(step > best for step in self._history)
+        if not trainer.tasks.are_final(progress):
+            self._waited = step
+        contest = ranked(self.history, self.settings.metric)
+        stall = sum(other > max(contest[0], self._waited) for other in contest)
         progress.longest_stall = max(progress.longest_stall, stall)
-        if trainer.workers.is_first:
-            save_weights(trainer.network.state_dict(), self._folder.weights(progress.step))
-
-        self._record(
-            scores | {f"best_{self._metric}": self._history[best][self._metric]}, progress.step
-        )
-        shown = ", ".join(f"{HEADINGS[score.metric]} {score.score:.2f}" for score in decoded)
-        self._journal.notice(
-            f"step {progress.step:,}: dev {shown}, "
-            f"perplexity {scores['perplexity']:.2f}{'' if stall else ' (best so far)'}"
+        metrics = [name for name in scores if name in (*HEADINGS, "loss")]
+        best = {f"best_{m}": self.history[ranked(self.history, m)[0]][m] for m in metrics}
+        self._record("", scores | best, step)
+        shown = "".join(f"{HEADINGS[m]} {scores[m]:.2f}, " for m in metrics if m != "loss")
+        praise = " (best so far)" * (contest[:1] == [step])
+        self.journal.notice(
+            f"step {step:,}: dev {shown}perplexity {scores['perplexity']:.2f}{praise}"
         )
 
-    def _record(self, scores: dict[str, float], step: int) -> None:
-        self._journal.metrics({f"validation/{name}": v for name, v in scores.items()}, step)
+    def _score_average(self, trainer: Trainer) -> None:
+        step, workers = trainer.progress.step, trainer.workers
+        files = [*map(self.folder.weights, self._latest_at(step))]
+        network = deepcopy(self.model.network)
+        network.load_state_dict(
+            workers.gather(average_weights(files) if workers.is_first else {})[0]
+        )
+        self._averages[step] = self.dev.measure(replace(self.model, network=network))
+        self._record("average/", self._averages[step], step)
+
+    def _latest_at(self, step: int) -> list[int]:
+        return [other for other in self._offered if other <= step][
+            -(self.settings.average_last or 1) :
+        ]
+
+    def _record(self, prefix: str, scores: dict[str, float], step: int) -> None:
+        self.journal.metrics({f"validation/{prefix}{name}": v for name, v in scores.items()}, step)
+
+
+@dataclass
+class Monitor(Observer):
+    """Curves of another set, or of the other direction. They select nothing."""
+
+    name: str
+    model: TranslationModel
+    dev: DevSet
+    every: Cadence
+    journal: Journal
+    _step: int = 0
+
+    def on_update(self, trainer: Trainer, update: Update) -> None:
+        if update.is_due(self.every):
+            self.on_end(trainer)
+
+    def on_end(self, trainer: Trainer) -> None:
+        if self._step != (step := trainer.progress.step):
+            trainer.check()
+            scores, self._step = self.dev.measure(self.model), step
+            self.journal.metrics(
+                {f"validation/{self.name}/{k}": v for k, v in scores.items()}, step
+            )

@@ -9,7 +9,7 @@ from pathlib import Path
 from nmt.hardware import choose_device, tune_process
 from nmt.tracking.failures import record_failure, start_logging
 from nmt.tracking.journal import Journal
-from nmt.training.assembly import train
+from nmt.training.run import train
 from nmt.training.saving import Paused, StopRequests
 from nmt.training.spec import TrainingSpec
 from nmt.training.workers import Workers

@@ -5,16 +5,16 @@ import numpy as np
 import pytest
 
 from nmt.data.augmentation import Augmenter
-from nmt.data.batch import Example
+from nmt.data.batch import Example, batches
 from nmt.data.binarized import read_binarized
 from nmt.data.mixture import Mixture
 from nmt.data.pairs import Corpus, Pairs
-from nmt.data.stream import ShuffledStream
+from nmt.data.stream import Caps, PairStream, Transformed
 from nmt.settings.augmentation import Augmentation
 from nmt.text.pipeline import TextPipeline
 from nmt.text.placeholders import SYMBOLS
 from nmt.text.vocabulary import BACKTRANSLATED, PAD
-from nmt.training.assembly import train
+from nmt.training.run import train
 from nmt.training.saving import Paused, StopRequests
 from nmt.training.workers import Workers
 from tests.training.runs import run
@@ -92,11 +92,13 @@ def test_subword_dropout_changes_the_ids_and_not_the_text(prepared):
 def test_changes_depend_on_the_epoch_and_not_on_the_workers(prepared):
     augment = Augmenter(Augmentation(**EVERYTHING), TextPipeline.load(prepared.text), 256)
     pairs = Pairs([Corpus(*read_binarized(prepared.binarized))])
-    stream = ShuffledStream(pairs, Mixture([(np.arange(30), 1)]), 10_000, 1, augment)
+    stream = Transformed(
+        PairStream(pairs, Mixture([(np.arange(30), 1)]), Caps(10_000), 1), augment, 1
+    )
 
     def sources(workers):
-        batches = (b for rank in range(workers) for b in stream.batches(rank, workers, 500))
-        return sorted(row[row != PAD].tolist() for batch in batches for row in batch.source)
+        made = (b for rank in range(workers) for b in batches(stream.examples(rank, workers), 500))
+        return sorted(row[row != PAD].tolist() for batch in made for row in batch.source)
 
     first = sources(1)
     assert first == sources(3)

@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nmt.data import stream as stream_module
+from nmt.data import orders
 from nmt.data.batch import Batch, Example, batches, cut_by_padded_size
 from nmt.data.binarized import Sentences, read_binarized, write_binarized
 from nmt.data.mixture import Mixture
 from nmt.data.noise import add_noise
 from nmt.data.pairs import Corpus, Pairs
-from nmt.data.stream import ShuffledStream
+from nmt.data.stream import Caps, PairStream
 from nmt.settings.backtranslation import Noise
 from nmt.text.vocabulary import BACKTRANSLATED, BLANK, BOS, EOS, PAD
 
@@ -20,13 +20,17 @@ def numbered_stream(seed=1, count=300):
     """Each pair repeats its own number, from 100."""
     lengths = np.random.default_rng(0).integers(1, 12, count)
     sentences = Sentences.of([[100 + i] * n for i, n in enumerate(lengths)])
-    return ShuffledStream(
-        Pairs([Corpus(sentences, sentences)]), Mixture([(np.arange(count), 1)]), 60, seed
+    return PairStream(
+        Pairs([Corpus(sentences, sentences)]), Mixture([(np.arange(count), 1)]), Caps(60), seed
     )
 
 
 def current(stream, rank=0, workers=1, max_tokens=10_000):
-    return [i for b in stream.batches(rank, workers, max_tokens) for i in b.source[:, 0].tolist()]
+    return [
+        i
+        for b in batches(stream.examples(rank, workers), max_tokens)
+        for i in b.source[:, 0].tolist()
+    ]
 
 
 def until(stream, epochs):
@@ -39,7 +43,7 @@ def until(stream, epochs):
 
 @pytest.mark.parametrize("window", [64, 10_000])
 def test_each_epoch_has_every_pair_once_in_a_new_order(monkeypatch, window):
-    monkeypatch.setattr(stream_module, "WINDOW", window)
+    monkeypatch.setattr(orders, "WINDOW", window)
     stream = numbered_stream()
     first, second = until(stream, 1), until(stream, 2)
     for epoch in (first, second):
@@ -51,7 +55,7 @@ def test_each_epoch_has_every_pair_once_in_a_new_order(monkeypatch, window):
 def test_updates_keep_to_their_cap_with_little_padding():
     stream, real, padded = numbered_stream(), 0, 0
     while stream.epochs < 1:
-        (batch,) = stream.batches(0, 1, 10_000)
+        (batch,) = batches(stream.examples(0, 1), 10_000)
         assert stream.tokens == (batch.target != PAD).sum() <= 60
         real, padded = real + stream.tokens, padded + batch.target.numel()
         stream.advance()
@@ -65,7 +69,7 @@ def test_workers_and_micro_batches_only_divide_an_update():
 
 
 def test_a_stream_goes_on_from_its_state(monkeypatch):
-    monkeypatch.setattr(stream_module, "WINDOW", 64)
+    monkeypatch.setattr(orders, "WINDOW", 64)
     stream, restored = numbered_stream(), numbered_stream()
     until(stream, 1.4)
     restored.load_state_dict(stream.state_dict())

@@ -5,9 +5,13 @@ from dataclasses import replace
 
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from sacrebleu import CHRF
 
 from nmt import Translator
 from nmt.decoding.hypotheses import Hypothesis
+from nmt.decoding.mbr import pairwise_chrf
 from nmt.decoding.search import Search
 from nmt.errors import UserError
 from nmt.models.ensemble import Ensemble
@@ -106,3 +110,21 @@ def test_a_trained_models_alignments_are_mostly_right(model_folder):
 def test_segmented_text_is_rejoined(words, joined):
     codec = word_model(target=words, tokenization="segmented").text.target
     assert len(codec.encode(words)) == 3 and codec.decode(codec.encode(words)) == joined
+
+
+@given(st.lists(st.text("ab ", max_size=9), min_size=1, max_size=4))
+def test_pairwise_chrf_is_sacrebleus(texts):
+    expected = [CHRF().sentence_score(one, [other]).score for one in texts for other in texts]
+    assert pairwise_chrf(texts).flatten().tolist() == pytest.approx(expected, abs=1e-3)
+
+
+def test_minimum_bayes_risk_takes_the_sample_that_agrees_best(model_folder):
+    source, how = ["The old dog sees a cat in the garden."], {"temperature": 2, "seed": 3}
+    samples = [t.text for t in Translator(model_folder, method="top_k", **how).nbest(source, 8)[0]]
+    gains = {
+        one: sum(CHRF().sentence_score(one, [other]).score for other in samples) for one in samples
+    }
+    assert len(gains) > 3
+    assert Translator(model_folder, method="mbr", samples=8, **how).translate(source) == [
+        max(gains, key=gains.get)
+    ]

@@ -13,7 +13,7 @@ from nmt.settings.loading import merge
 from nmt.settings.text import Subwords, Tokenization
 from nmt.stages import binarize, subwords
 from nmt.text.vocabulary import BOS
-from nmt.training.assembly import train
+from nmt.training.run import train
 from nmt.training.saving import Paused, StopRequests
 from nmt.training.spec import TrainingSpec
 from nmt.training.workers import Workers

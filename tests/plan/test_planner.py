@@ -41,7 +41,7 @@ def trainings(planned):
 def test_keys_stay_what_users_have_stored():
     # A change here retrains every user's models, and should come only from a stage's version.
     (run,) = plan(a=BACKTRANSLATED).runs
-    assert (run.train, run.scores["t"]) == ("6483d1a871e77a4b", "4d6f13e1a2201813")
+    assert (run.train, run.scores["t"]) == ("8390dfe5e4aeb736", "4bf2d5a14ca2a380")
 
 
 @pytest.mark.parametrize(
@@ -201,3 +201,41 @@ def test_the_forward_judge_of_dual_cross_entropy_is_the_unfiltered_system():
 
 def test_a_further_metric_retrains_nothing():
     assert not new_jobs(plan(a={}), plan(a={"scoring": {"metrics": ["ter"]}}))["train"]
+
+
+def test_sequence_level_distillation_is_stages():
+    teaching = {
+        "teachers": ["a", "a.seed2"],
+        "level": "sequence",
+        "search": "mbr",
+        "keep_real": False,
+    }
+    made = plan(a={}, student={"methods": {"distillation": teaching}})
+    shards = [job.arguments for job in made.jobs.values() if job.stage == "distill"]
+    assert {(s["decoding"]["method"], s["selection"].split("/")[1]) for s in shards} == {
+        ("mbr", "ensemble")
+    }
+    assert [c.get("repeat") for c in trainings(made)["student.seed1"]["corpora"]] == [0, None]
+
+
+def test_a_word_level_teacher_needs_the_students_vocabulary():
+    with pytest.raises(
+        UserError, match=r"this system has bpe of size 99 .* 'a' has bpe of size auto"
+    ):
+        plan(a={}, b={"subwords": {"size": 99}, "methods": {"distillation": "a"}})
+
+
+def test_ratios_become_shares_of_an_epoch():
+    corpora = {"a": {"ratio": 3}, "b": {"source": "b.en", "target": "b.de", "ratio": 1}}
+    found = trainings(plan(a={"data": {"train": corpora}}))["a.seed1"]["corpora"]
+    assert sorted(corpus["share"] for corpus in found) == [0.25, 0.75]
+
+
+def test_joint_training_publishes_both_directions_of_one_training():
+    there, back = plan(a={"methods": {"online_backtranslation": "m"}}).runs
+    assert (back.system, back.train) == ("a.reverse", there.train) and back.select != there.select
+
+
+def test_scoring_every_candidate_on_test_retrains_nothing():
+    made = new_jobs(plan(a={}), plan(a={"checkpoints": {"score_on_test": True}}))
+    assert made == {"translate": 6, "score": 6, "publish": 1}

@@ -19,7 +19,7 @@ from nmt.settings.corpora import Reading
 from nmt.settings.data import Languages
 from nmt.settings.decoding import Decoding, Scoring
 from nmt.settings.text import Subwords, Tokenization
-from nmt.settings.training import Averaging
+from nmt.settings.watching import Averaging
 from nmt.stages import (
     average,
     backtranslate,
@@ -194,7 +194,7 @@ def selection(prepared, model_folder, tmp_path_factory):
 def test_the_best_candidate_on_dev_is_selected(selection):
     rows = read_json(selection.output / "scores.json", 1)["scores"]
     chrf = {row["checkpoint"]: row["score"] for row in rows if row["metric"] == "chrf"}
-    assert list(chrf) == ["last", "best", "average_last", "average_best"]
+    assert list(chrf) == ["last", "best", "average_last", "average_best", "best_chrf", "best_loss"]
     assert len(set(chrf.values())) > 1
     winner = recorded(selection.journal, "params")["selected_checkpoint"]
     assert chrf[winner] == max(chrf.values())
@@ -271,7 +271,7 @@ def test_a_stage_that_makes_something_else_has_a_new_version(prepared, tmp_path)
     }
     assert {stage: (STAGE_VERSIONS[stage], result) for stage, result in made.items()} == {
         "tokenize": (2, "c5556037"),
-        "subwords": (2, "d53d8d73"),
+        "subwords": (3, "4388b41a"),
         "binarize": (1, "ae7c5ea8"),
-        "train": (2, pytest.approx(6.5442, abs=1e-3)),
+        "train": (3, pytest.approx(6.5442, abs=1e-3)),
     }

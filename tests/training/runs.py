@@ -5,11 +5,11 @@ import time
 from typing import NamedTuple
 
 from nmt.tracking.journal import Journal
-from nmt.training.assembly import train
+from nmt.training.run import train
 from nmt.training.saving import StopRequests
 from nmt.training.workers import Workers
 
-CLOCKED = ("train/tokens_per_second", "train/minutes")
+CLOCKED = ("train/tokens_per_second", "train/minutes", "time/")
 
 
 class Outcome(NamedTuple):
@@ -21,7 +21,7 @@ def outcome(spec):
     curves = {}
     for record in Journal(spec.journal).read():
         for name, value in record["values"].items() if record["kind"] == "metrics" else ():
-            if name not in CLOCKED:  # a point that is repeated must be the same
+            if not name.startswith(CLOCKED):  # a point that is repeated must be the same
                 assert curves.setdefault((name, record["step"]), value) == value
     files = spec.output.glob("*.safetensors")
     return Outcome({p.name: hashlib.sha256(p.read_bytes()).hexdigest() for p in files}, curves)

@@ -12,16 +12,18 @@ from torch._dynamo.testing import CompileCounterWithBackend
 from torch.overrides import TorchFunctionMode
 
 from nmt import Translator
+from nmt.data.batch import batches
 from nmt.data.binarized import Sentences
 from nmt.data.mixture import Mixture
 from nmt.data.pairs import Corpus, Pairs
-from nmt.data.stream import ShuffledStream
-from nmt.training.assembly import train
-from nmt.training.gradients import Gradients, Task
+from nmt.data.stream import Caps, PairStream
+from nmt.training.gradients import Gradients
 from nmt.training.loop import Trainer
 from nmt.training.loss_scale import LossScale
 from nmt.training.objectives import CrossEntropy
+from nmt.training.run import train
 from nmt.training.saving import Paused, StopRequests
+from nmt.training.tasks import Task
 from nmt.training.workers import Workers
 from tests.toy import random_network
 from tests.training.runs import outcome
@@ -40,8 +42,8 @@ def task(count=200):
         Sentences.of([rng.integers(6, 12, rng.integers(1, 40)).tolist() for _ in range(count)])
         for _ in "st"
     )
-    stream = ShuffledStream(
-        Pairs([Corpus(source, target)]), Mixture([(np.arange(count), 1)]), 300, seed=1
+    stream = PairStream(
+        Pairs([Corpus(source, target)]), Mixture([(np.arange(count), 1)]), Caps(300), seed=1
     )
     return Task(stream, CrossEntropy(0.1))
 
@@ -99,7 +101,10 @@ def test_compiled_once_for_batches_of_every_shape(workers):
     shapes = set()
     with torch.compiler.set_stance(force_backend=compiler):
         while work.stream.epochs < 1:
-            shapes |= {(*b.source.shape, *b.target.shape) for b in work.stream.batches(0, 1, 1000)}
+            shapes |= {
+                (*b.source.shape, *b.target.shape)
+                for b in batches(work.stream.examples(0, 1), 1000)
+            }
             gradients.compute([work], seed=1)
             work.stream.advance()
     assert len(shapes) > 10

@@ -7,17 +7,20 @@ import torch
 from nmt.data.binarized import Sentences
 from nmt.data.mixture import Mixture
 from nmt.data.pairs import Corpus, Pairs
-from nmt.data.stream import ShuffledStream
+from nmt.data.stream import Caps, PairStream
 from nmt.errors import UserError
 from nmt.models import chunked_loss
 from nmt.models.chunked_loss import chunked_cross_entropy
 from nmt.settings.model import Model
-from nmt.settings.training import Training, Validation
-from nmt.training.gradients import Gradients, Task
+from nmt.settings.training import Training
+from nmt.settings.watching import Validation
+from nmt.training.gradients import Gradients
 from nmt.training.muon import Muon
 from nmt.training.objectives import CrossEntropy, Tally
+from nmt.training.optimizers import Optimizer
 from nmt.training.recipe import Recipe
 from nmt.training.schedules import Schedule
+from nmt.training.tasks import Task
 from nmt.training.workers import Workers
 from tests.toy import random_network
 
@@ -65,8 +68,11 @@ def some_pairs(count=9):
 
 def gradient(workers=Workers(), micro_batch_tokens=1000, count=9, weight=1.0, objective=None):  # noqa: B008
     source, target = map(Sentences.of, zip(*some_pairs(count), strict=True))
-    stream = ShuffledStream(
-        Pairs([Corpus(source, target, weight)]), Mixture([(np.arange(count), 1)]), 1000, seed=1
+    stream = PairStream(
+        Pairs([Corpus(source, target, weight)]),
+        Mixture([(np.arange(count), 1)]),
+        Caps(1000),
+        seed=1,
     )
     gradients = Gradients(random_network(), workers, micro_batch_tokens)
     tally = gradients.compute([Task(stream, objective or CrossEntropy(0.1))], seed=1)
@@ -154,7 +160,7 @@ def test_auto_follows_the_corpus_size():
         "tiny",
         "base",
     )
-    assert small.batch_tokens < large.batch_tokens
+    assert small.caps.tokens < large.caps.tokens
     assert small.limit.epochs > large.limit.epochs
     assert small.architecture["dropout"] > large.architecture["dropout"]
     assert small.schedule.peak > large.schedule.peak
@@ -174,10 +180,56 @@ def test_a_run_that_can_be_extended_is_not_shaped_by_its_limit():
 def test_synthetic_data_changes_neither_the_model_nor_its_rate():
     plain, more = recipe(1_500_000), Recipe(1_500_000, 9_000_000, Model(), Training(), Validation())
     assert plain.architecture | {"dropout": 0} == more.architecture | {"dropout": 0}
-    assert (plain.batch_tokens, plain.schedule) == (more.batch_tokens, more.schedule)
+    assert (plain.caps, plain.schedule) == (more.caps, more.schedule)
 
 
 def test_muon_in_half_precision_moves_nearly_the_same():
     moved = muon_movement(lambda m: Muon(m, 0.1, 0.05, Workers()))
     rounded = muon_movement(lambda m: Muon(m, 0.1, 0.05, Workers(), torch.bfloat16))
     assert 0 < (rounded - moved).norm() / moved.norm() < 0.1
+
+
+@pytest.mark.parametrize(
+    ("schedule", "rates"),
+    [
+        (Schedule("cosine", 8, 0), [8, 4 + 8**0.5, 4, 4 - 8**0.5]),
+        (Schedule("linear", 8, 0, decay_start=50), [8, 8, 8, 4]),
+        (Schedule("linear", 8, 0, decay_start=25, decay_steps=40, floor=1), [8, 8, 3, 1]),
+        (Schedule("step", 8, 0, decay_start=25, decay_steps=30), [8, 4, 4, 2]),
+        (Schedule("step", 8, 0), [8, 8, 4, 1]),  # it drops at 40%, 52% and 64%
+        (Schedule("inverse_sqrt", 8, 2, floor=2), [4, 8 / 13**0.5, 2, 2]),
+    ],
+)
+def test_schedules_over_a_hundred_updates(schedule, rates):
+    assert [schedule.rate(done + 1, done / 100) for done in (0, 25, 50, 75)] == pytest.approx(rates)
+
+
+def test_clipping_by_value_follows_clipping_by_norm():
+    gradients = Gradients(torch.nn.Linear(1, 1), Workers(), 1)
+    gradients.flat[:] = torch.tensor([3.0, -4.0])
+    gradients.clip_(1, 0.7)
+    assert gradients.flat.tolist() == pytest.approx([0.6, -0.7])
+
+
+@pytest.mark.parametrize(
+    ("name", "make"),
+    [
+        ("sgd", lambda p: torch.optim.SGD(p, 0.1, momentum=0.5)),
+        ("adam", lambda p: torch.optim.Adam(p, 0.1, betas=(0.9, 0.98))),
+        ("adagrad", lambda p: torch.optim.Adagrad(p, 0.1)),
+        ("adadelta", lambda p: torch.optim.Adadelta(p, 0.1)),
+        ("rmsprop", lambda p: torch.optim.RMSprop(p, 0.1)),
+    ],
+)
+def test_each_optimiser_is_torchs(name, make):
+    one, other = random_network(), random_network()
+    ours, theirs = (
+        Optimizer(one, name, 0.0, 0.5, Workers(), torch.float32),
+        make(other.parameters()),
+    )
+    for _ in range(2):
+        for p, q in zip(one.parameters(), other.parameters(), strict=True):
+            p.grad = q.grad = torch.randn_like(p)
+        ours.step(0.1)
+        theirs.step()
+    torch.testing.assert_close(one.state_dict(), other.state_dict())

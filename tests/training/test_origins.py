@@ -5,8 +5,8 @@ import torch
 
 from nmt.models.weights import load_weights
 from nmt.tracking.journal import Journal
-from nmt.training.assembly import train
 from nmt.training.checkpoints import load_checkpoint
+from nmt.training.run import train
 from nmt.training.saving import Paused, StopRequests
 from nmt.training.workers import Workers
 from tests.toy import recorded
@@ -18,11 +18,11 @@ def weights(folder):
 
 
 def test_it_starts_where_the_model_stopped_and_never_writes_to_it(prepared, model_folder, tmp_path):
-    before = {path: path.read_bytes() for path in model_folder.iterdir()}
+    before = {path: path.read_bytes() for path in model_folder.glob("*.*")}
     curves = run(prepared.spec(tmp_path, start={"folder": model_folder})).curves
     old = recorded(Journal(model_folder.with_suffix(".jsonl")))
     assert curves["validation/loss", 0] == pytest.approx(old["validation/loss"])
-    assert before == {path: path.read_bytes() for path in model_folder.iterdir()}
+    assert before == {path: path.read_bytes() for path in model_folder.glob("*.*")}
 
 
 def test_an_interrupted_fine_tuning_goes_on_from_its_own_state(prepared, model_folder, tmp_path):

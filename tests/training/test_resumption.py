@@ -8,12 +8,12 @@ from nmt.errors import UserError
 from nmt.tracking.failures import record_failure
 from nmt.tracking.journal import Journal
 from nmt.training import checkpoints, validation
-from nmt.training.assembly import train
 from nmt.training.checkpoints import is_whole
 from nmt.training.gradients import Gradients
 from nmt.training.loop import Diverged
 from nmt.training.optimizers import Optimizer
 from nmt.training.outcome import Trained
+from nmt.training.run import train
 from nmt.training.saving import Paused, StopRequests
 from nmt.training.state_folder import StateFolder, step_of
 from nmt.training.workers import Workers
@@ -192,14 +192,14 @@ def test_patience_counts_validations_without_a_new_best(prepared, tmp_path, monk
     )
     spec = prepared.spec(tmp_path, training={"steps": None, "patience": 2}, validation={"every": 1})
     run(spec)
-    trained = Trained.load(spec.output)
-    assert (trained.last, trained.best[:3]) == ([6, 5, 4, 3, 2], [4, 2, 5])
+    trained = Trained.load(spec.output).candidates
+    assert (trained["last"], trained["best"][:3]) == ([6, 5, 4, 3, 2], [4, 2, 5])
 
 
 def test_minutes_end_a_run(prepared, tmp_path):
     spec = prepared.spec(tmp_path, training={"steps": None, "minutes": 1e-9})
     run(spec)
-    assert Trained.load(spec.output).last == [1]
+    assert Trained.load(spec.output).candidates["last"] == [1]
 
 
 def test_validating_does_not_disturb_training(prepared, tmp_path, unbroken):

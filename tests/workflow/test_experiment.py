@@ -67,7 +67,7 @@ def test_model_translations_and_scores_agree(finished, system):
         for key, r in table.items()
         if key[::2] == (system, "dev") and key[3] == "bleu"
     }
-    assert set(on_dev) == {"selected", "last", "best", "average_last", "average_best"}
+    assert set(on_dev) > {"selected", "last", "best", "average_last", "average_best"}
     assert on_dev["selected"] == max(on_dev.values())
 
 

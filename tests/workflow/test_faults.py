@@ -151,9 +151,12 @@ def test_twenty_kills_leave_the_results_of_an_unbroken_run(tmp_path):
     assert project.results() == unbroken.results()
 
     def curves(runs):
-        clocked = ("seconds", "train/minutes", "train/tokens_per_second")
+        clocked = ("seconds", "train/minutes", "train/tokens_per_second", "time/")
         return sorted(
-            (r["name"], k, v) for r in runs for k, v in r["metrics"].items() if k not in clocked
+            (r["name"], k, v)
+            for r in runs
+            for k, v in r["metrics"].items()
+            if not k.startswith(clocked)
         )
 
     assert curves(project.mlflow_runs()) == curves(unbroken.mlflow_runs())

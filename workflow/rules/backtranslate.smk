@@ -18,8 +18,28 @@ rule backtranslate:
         RUN
 
 
+rule distill:
+    """Translate one shard of the sources with a teacher."""
+    input:
+        needed,
+    output:
+        dag.output("distill"),
+    log:
+        dag.log("distill"),
+    conda:
+        ENVIRONMENT
+    threads: max(1, CORES // 4)
+    resources:
+        mem_mb=4000,
+        runtime=480,
+    message:
+        MESSAGE
+    shell:
+        RUN
+
+
 rule synthesize:
-    """Binarize the back-translated shards as one corpus."""
+    """Binarize the translated shards as one corpus."""
     input:
         needed,
     output:

@@ -1,10 +1,11 @@
-"""The jobs that make synthetic pairs of monolingual text."""
+"""The jobs that make synthetic pairs: by back-translation, or by a teacher."""
 
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from nmt.plan.jobs import STAGE_VERSIONS, Job
 from nmt.plan.preparation import by_key
+from nmt.settings.methods import Distillation
 
 if TYPE_CHECKING:
     from nmt.plan.systems import SystemPlanner
@@ -15,8 +16,8 @@ def monolingual_text(planner: "SystemPlanner") -> list[Job]:
     return planner.data.monolingual(planner.system.backtranslation.monolingual, side)
 
 
-def synthesize(planner: "SystemPlanner") -> Job:
-    method, jobs = planner.system.backtranslation, planner.jobs
+def backtranslate(planner: "SystemPlanner") -> Job:
+    method = planner.system.backtranslation
     work: dict[str, Any] = {
         "selection": _translator(planner),
         "monolingual": monolingual_text(planner),
@@ -25,27 +26,64 @@ def synthesize(planner: "SystemPlanner") -> Job:
         "decoding": method.decoding,
         "seed": planner.seed,
     }
+    noise = method.noise if method.method == "noised_beam" else None
+    return _in_shards(planner, "backtranslate", method.shards, work, noise=noise)
+
+
+def distill(planner: "SystemPlanner", method: Distillation) -> Job:
+    """The teachers' translations of the sources."""
+    side, data = "target" if planner.reverse else "source", planner.data
+    teachers = planner.alike("distillation", method.teachers)
+    if len(teachers) > 1:
+        teachers = [
+            planner.jobs.add(
+                "ensemble",
+                f"{planner.name}.teachers",
+                members=teachers,
+                weights=None,
+                decoding=method.decoding,
+            )
+        ]
+    work = {
+        "selection": teachers[0],
+        "monolingual": by_key(
+            [*data.parallel.values(), *data.monolingual(method.monolingual, side)]
+        ),
+        "column": int(planner.reverse),
+        "ratio": None,
+        "parallel": None,
+        "decoding": method.decoding,
+        "seed": planner.seed,
+    }
+    return _in_shards(
+        planner, "distill", planner.system.backtranslation.shards, work, noise=None, distilled=True
+    )
+
+
+def _in_shards(
+    planner: "SystemPlanner", stage: str, count: int, work: dict[str, Any], **joining: Any
+) -> Job:
     shards = [
-        jobs.add(
-            "backtranslate",
-            f"{planner.name}.shard{shard + 1}",
+        planner.jobs.add(
+            stage,
+            f"{planner.name}.shard{i + 1}",
             unkeyed=planner.device,
-            shard=shard,
-            shards=method.shards,
+            shard=i,
+            shards=count,
             **work,
         )
-        for shard in range(method.shards)
+        for i in range(count)
     ]
-    return jobs.add(
+    return planner.jobs.add(
         "synthesize",
         planner.name,
         # The shards add up to the same text however many they are.
         unkeyed={"shards": shards},
-        follows=[STAGE_VERSIONS["backtranslate"], work],
+        follows=[STAGE_VERSIONS[stage], work],
         text=planner.data.text,
         reverse=planner.reverse,
-        noise=method.noise if method.method == "noised_beam" else None,
         seed=planner.seed,
+        **joining,
     )
 
 

@@ -1,0 +1,28 @@
+"""What a method of your own builds on. docs/methods.md shows one."""
+
+from nmt.data.batch import Batch, Example
+from nmt.data.stream import Changed, Stream, Transformed
+from nmt.models.interface import Seq2Seq
+from nmt.training.assembly import Assembly
+from nmt.training.loop import Observer, Trainer, Update
+from nmt.training.objectives import CrossEntropy, Objective, Term, TokenLoss, predicting
+from nmt.training.tasks import Task
+
+__all__ = [
+    "Assembly",
+    "Batch",
+    "Changed",
+    "CrossEntropy",
+    "Example",
+    "Objective",
+    "Observer",
+    "Seq2Seq",
+    "Stream",
+    "Task",
+    "Term",
+    "TokenLoss",
+    "Trainer",
+    "Transformed",
+    "Update",
+    "predicting",
+]

@@ -1,0 +1,31 @@
+"""How often something happens in a training."""
+
+import math
+import re
+from typing import Annotated, Any
+
+from pydantic import PlainValidator
+
+
+def _parse(given: Any) -> int | str:
+    text = str(given).strip().lower().replace("_", "")
+    if text in ("off", "false"):
+        return "off"
+    if (found := re.fullmatch(r"(\d*\.?\d+)? ?epochs?", text)) and float(found[1] or 1):
+        return f"{float(found[1] or 1):g} epochs"
+    if (found := re.fullmatch(r"(\d+)(\.0| ?steps?)?", text)) and int(found[1]):
+        return int(found[1])
+    raise ValueError(f"should be a number of updates, `2 epochs` or `off`, not {given!r}")
+
+
+Cadence = Annotated[int | str, PlainValidator(_parse)]
+
+
+def is_due(cadence: Cadence, step: int, epochs: tuple[float, float]) -> bool:
+    """`epochs` are those before and after this step."""
+    if isinstance(cadence, int):
+        return step % cadence == 0
+    if cadence == "off":
+        return False
+    before, after = (math.floor(epoch / float(cadence.split()[0]) + 1e-9) for epoch in epochs)
+    return after > before

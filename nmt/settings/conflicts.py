@@ -1,0 +1,90 @@
+"""Settings of different sections that cannot work together."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from nmt.errors import listing
+from nmt.settings.augmentation import Augmentation
+
+if TYPE_CHECKING:
+    from nmt.settings.experiment import System
+
+
+def conflicts(system: "System") -> Iterator[str]:
+    yield from _of_text(system)
+    yield from _of_watching(system)
+    yield from _of_methods(system)
+
+
+def _of_text(system: "System") -> Iterator[str]:
+    tokenization, augmentation = system.tokenization, system.augmentation
+    words = system.subwords.method_for(tokenization) == "word"
+    if augmentation.placeholders and not tokenization.placeholders:
+        yield "`augmentation.placeholders` needs `tokenization: {placeholders: true}`"
+    if words and (tokenization.placeholders or augmentation.subword_dropout):
+        yield "placeholders and subword dropout need subwords, not a vocabulary of words"
+    if tokenization.method == "segmented":
+        teaching = system.methods.distillation
+        if not words:
+            yield "segmented text is not split again. Remove `subwords.method`"
+        if (
+            system.backtranslation.monolingual
+            or augmentation != Augmentation()
+            or (teaching and teaching.level == "sequence")
+        ):
+            yield "synthetic pairs and augmentation make new text, which nothing here could segment"
+    own_vocabulary = not (system.start or system.ensemble or system.combination)
+    if (
+        system.decoding.replace_unknown
+        and own_vocabulary
+        and (not words or system.model.attention == "none")
+    ):
+        yield "`decoding.replace_unknown` needs `subwords: {method: word}`, and attention"
+
+
+def _of_watching(system: "System") -> Iterator[str]:
+    validation, kept, training = system.validation, system.checkpoints, system.training
+    for name, wanted, which in (
+        ("averaging.last", system.averaging.last, "last"),
+        ("averaging.best", system.averaging.best, "best"),
+        ("validation.average_last", validation.average_last or 0, "last"),
+    ):
+        if (most := getattr(kept, f"keep_{which}")) != "all" and wanted > most:
+            yield f"`{name}` is more than `checkpoints.keep_{which}`. Average fewer, or keep more"
+    for name in validation.monitor:
+        given = system.data.test.get(name)
+        if not (given.has_references if given else name in system.data.held_out[1:]):
+            yield f"`validation.monitor` names {name!r}, which is no test set with references"
+    if validation.every == "off":
+        has_loss = validation.loss_every not in (None, "off")
+        if training.plateau and not has_loss:
+            yield "`training.plateau` needs the dev loss. Set `validation.loss_every`"
+        if training.patience and not (has_loss and validation.metric == "loss"):
+            yield "`training.patience` needs `validation.every`, or `loss_every` and `metric: loss`"
+
+
+def _of_methods(system: "System") -> Iterator[str]:
+    methods, training, corpora = system.methods, system.training, system.data.monolingual
+    if methods.has_directions and not system.subwords.joint:
+        yield "a model that writes both languages needs one vocabulary. Remove `subwords.joint`"
+    if methods.follow_limit and not training.has_length:
+        yield (
+            "a share of the limit needs `epochs`, `steps` or `minutes` beside `patience`. "
+            "Set one, or give `methods.phases` in steps"
+        )
+    if methods.rdrop and system.model.dropout == 0:
+        yield "`methods.rdrop` has no effect without dropout"
+    if methods.curriculum and not training.shuffle:
+        yield "`methods.curriculum` sets the order, so `training.shuffle` has no effect"
+    for method, names in methods.monolingual().items():
+        for name in set(names) - corpora.keys():
+            yield f"`methods.{method}` names {name!r}, but the corpora are: {listing(corpora)}"
+    noise = methods.denoising
+    if (
+        noise
+        and noise.monolingual
+        and not any(
+            getattr(corpora.get(n), side, ()) for n in noise.monolingual for side in noise.sides
+        )
+    ):
+        yield f"`methods.denoising` names no corpus with {' or '.join(noise.sides)} text"

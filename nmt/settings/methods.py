@@ -1,0 +1,275 @@
+"""Ways of training beyond plain cross-entropy on the parallel corpora."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, StringConstraints, model_validator
+
+from nmt.settings.backtranslation import Noise
+from nmt.settings.building import ModelName
+from nmt.settings.decoding import Beam, Decoding
+from nmt.settings.section import (
+    Auto,
+    Count,
+    Name,
+    NonNegative,
+    OneOrMore,
+    Positive,
+    Probability,
+    Section,
+    Switched,
+)
+
+Share = Annotated[float, Field(gt=0, lt=1)]
+Function = Annotated[str, StringConstraints(pattern=r"^\w+(\.\w+)*:\w+$")]
+
+
+class Method(Section):
+    """A value in place of the section is its first setting: `rdrop: 2` is `rdrop: {alpha: 2}`."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _first_alone(cls, given: Any) -> Any:
+        return given if isinstance(given, dict | Method) else {next(iter(cls.model_fields)): given}
+
+
+class RDrop(Method):
+    """Each batch passes twice, with different dropout, and the predictions are drawn together."""
+
+    alpha: Positive = 2.0
+    """Multiplies the mean of the two KL divergences, which is added to the passes' mean loss."""
+
+
+class ScheduledSampling(Method):
+    """The decoder is fed some of its own predictions, from a first pass."""
+
+    probability: Share = 0.1
+    """For each token, that the likeliest one stands in for the right one."""
+
+
+class WordNoise(Method):
+    """The decoder's input embeddings are multiplied by noise."""
+
+    sigma: Positive = 0.3
+    """Its standard deviation, around 1."""
+
+
+class Bidirectional(Method):
+    """The first part of training also sees every pair swapped, as the stream `swapped`."""
+
+    share: Share = 0.5
+    """Of the limit."""
+
+
+class MovingAverage(Method):
+    """An exponential moving average of the weights competes on dev, as `moving_average`."""
+
+    decay: Share = 0.999
+    """Early on it is lower, so that the average covers about the last tenth of the updates."""
+
+
+class Curriculum(Method):
+    """Easy pairs come first."""
+
+    by: Literal["length", "complexity"] = "length"
+    """`length` takes the shortest first. `complexity` makes a shuffled pass over the 200 pairs with
+    the fewest and commonest tokens, then over twice as many, and so on."""
+    epochs: Count = 1
+    """That are ordered by length."""
+
+    def unused(self) -> dict[str, str]:
+        return {"epochs": "by complexity"} if self.by == "complexity" else {}
+
+
+class OnlineBacktranslation(Method):
+    """One model learns both directions, and back-translates each batch of monolingual text with its
+    current weights. The other direction is published as `<system>.reverse`."""
+
+    references = frozenset({"monolingual"})
+
+    monolingual: OneOrMore[Name] = Field(min_length=1)
+    """Corpora from `data.monolingual`. Each side that they have gives a stream."""
+    ratio: Positive | None = None
+    """Use a seeded sample of ⌊ratio × real pairs⌋ lines of each side."""
+    weight: Positive = 1.0
+    """Of each synthetic stream's loss."""
+    after: Auto[Probability] = None
+    """Share of the limit before which the model is too poor to translate. `auto` is 0.15."""
+    tag: bool = True
+    """Start each synthetic source with a reserved symbol."""
+
+
+class Denoising(Method):
+    """Further streams rebuild sentences from noisy copies."""
+
+    references = frozenset({"monolingual"})
+
+    monolingual: OneOrMore[Name] = Field(default_factory=list)
+    """Corpora from `data.monolingual`. Each of `sides` that they have gives a stream."""
+    parallel: Auto[bool] = None
+    """Use the text of the parallel corpora, as streams of their own. `auto` does if there is no
+    monolingual text."""
+    sides: OneOrMore[Literal["source", "target"]] = Field(
+        default=["source", "target"], min_length=1
+    )
+    """Of the data."""
+    ratio: Positive | None = None
+    """Use a seeded sample of ⌊ratio × real pairs⌋ lines of each side's monolingual text."""
+    weight: Positive = 0.5
+    """Of each stream's loss."""
+    noise: Noise = Noise(drop=0.2, blank=0.2)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _keep_own_noise(cls, given: Any) -> Any:
+        if isinstance(given, dict) and isinstance(given.get("noise"), dict):
+            return given | {"noise": dict(cls.model_fields["noise"].default) | given["noise"]}
+        return given
+
+    def unused(self) -> dict[str, str]:
+        if self.parallel is False and not self.monolingual:
+            return {"parallel": "but to leave it no text"}
+        return {} if self.monolingual else {"ratio": "without `monolingual`"}
+
+    @property
+    def uses_parallel(self) -> bool:
+        return not self.monolingual if self.parallel is None else self.parallel
+
+
+class Distillation(Method):
+    """Learning from the predictions of other models."""
+
+    references = frozenset({"teachers", "monolingual"})
+
+    teachers: OneOrMore[ModelName] = Field(min_length=1)
+    """Systems, ensembles or model folders. Their probabilities are averaged."""
+    level: Literal["word", "sequence"] = "word"
+    """`word` learns the teachers' distribution at each position, and needs their vocabulary.
+    `sequence` trains on their translations of the sources."""
+    weight: Annotated[float, Field(gt=0, le=1)] = 0.5
+    """Word: the teachers' share of the loss."""
+    top_k: Count = 8
+    """Word: tokens kept of their distribution."""
+    search: Literal["beam", "mbr"] = "beam"
+    """Sequence: how they translate."""
+    beam: Beam = 5
+    """Sequence: for beam search."""
+    monolingual: OneOrMore[Name] = Field(default_factory=list)
+    """Sequence: corpora whose source-language text they translate too."""
+    keep_real: bool = True
+    """Sequence: train on the real targets as well."""
+
+    def unused(self) -> dict[str, str]:
+        other = (
+            ("search", "beam", "monolingual", "keep_real")
+            if self.level == "word"
+            else ("weight", "top_k")
+        )
+        mbr = {"beam": "with `search: mbr`"} if self.search == "mbr" else {}
+        return mbr | dict.fromkeys(other, f"with `level: {self.level}`")
+
+    @property
+    def decoding(self) -> Decoding:
+        return Decoding(method=self.search, beam=self.beam)
+
+
+class Reinforce(Method):
+    """Samples that score better than the others of their source become likelier. It is meant for a
+    model that is already trained: see `start`."""
+
+    reward: Literal["bleu", "chrf"] = "bleu"
+    """Of each sample, against its pair's target. BLEU is smoothed."""
+    samples: Annotated[int, Field(ge=2, le=128)] = 5
+    """For each source."""
+    cross_entropy: NonNegative = 0.0
+    """Weight of the usual loss beside it."""
+
+
+class Phase(Section):
+    """A stretch of training. Each but the last has one of the three lengths."""
+
+    steps: Count | None = None
+    """Updates."""
+    epochs: Positive | None = None
+    """Passes over the parallel data."""
+    share: Share | None = None
+    """Of the limit."""
+    weights: dict[str, NonNegative] = Field(default_factory=dict)
+    """Of streams, by name: `parallel`, `swapped`, `online_backtranslation`, `denoising`,
+    `reinforce`, or one such as `denoising.monolingual.target`. Others keep their own."""
+
+    @property
+    def lengths(self) -> list[float]:
+        return [length for length in (self.steps, self.epochs, self.share) if length]
+
+
+class Methods(Section):
+    """Each is off until it is given; `true` gives its defaults. See [Methods](methods.md)."""
+
+    rdrop: Switched[RDrop] = None
+    scheduled_sampling: Switched[ScheduledSampling] = None
+    word_noise: Switched[WordNoise] = None
+    bidirectional: Switched[Bidirectional] = None
+    moving_average: Switched[MovingAverage] = None
+    curriculum: Switched[Curriculum] = None
+    online_backtranslation: Switched[OnlineBacktranslation] = None
+    denoising: Switched[Denoising] = None
+    distillation: Switched[Distillation] = None
+    reinforce: Switched[Reinforce] = None
+    phases: list[Phase] | None = None
+    plugins: dict[Function, dict[str, Any] | None] | None = None
+    """Methods of your own, as `module:function`, each with its options."""
+
+    @property
+    def has_directions(self) -> bool:
+        """Whether the model writes both languages."""
+        return bool(self.bidirectional or self.online_backtranslation or self.denoising)
+
+    @property
+    def follow_limit(self) -> bool:
+        """Whether a share of the limit says when something starts or stops."""
+        online = self.online_backtranslation
+        return bool(
+            self.bidirectional
+            or (online and online.after != 0)
+            or any(p.share for p in self.phases or ())
+        )
+
+    def monolingual(self) -> dict[str, list[str]]:
+        """The corpora that each method names."""
+        return {
+            name: method.monolingual
+            for name, method in self
+            if getattr(method, "monolingual", None)
+        }
+
+    @model_validator(mode="after")
+    def _fit_together(self) -> Self:
+        if self.bidirectional and self.online_backtranslation:
+            raise ValueError(
+                "`online_backtranslation` always trains both directions. Remove `bidirectional`"
+            )
+        word_level = self.distillation and self.distillation.level == "word"
+        on_cross_entropy = self.rdrop or self.scheduled_sampling or self.word_noise or word_level
+        if self.reinforce and not self.reinforce.cross_entropy and on_cross_entropy:
+            raise ValueError(
+                "regularisers and teachers act on cross-entropy. Set `reinforce.cross_entropy`"
+            )
+        streams = {
+            "parallel",
+            *(n for n in ("online_backtranslation", "denoising", "reinforce") if getattr(self, n)),
+        }
+        streams |= {"swapped"} if self.bidirectional or self.online_backtranslation else set()
+        for number, phase in enumerate(self.phases or (), 1):
+            if len(phase.lengths) != (number < len(self.phases or ())):
+                raise ValueError(
+                    "each phase but the last needs one of `steps`, `epochs` and `share`; the "
+                    "last, none"
+                )
+            if not self.plugins and (
+                unknown := {name.partition(".")[0] for name in phase.weights} - streams
+            ):
+                raise ValueError(
+                    f"phase {number} weighs {min(unknown)!r}, but the streams are: "
+                    f"{', '.join(sorted(streams))}"
+                )
+        return self

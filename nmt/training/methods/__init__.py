@@ -1,0 +1,41 @@
+"""A module for each method. Its `install` changes the `Assembly`, as a user's own function may."""
+
+import sys
+from functools import partial
+from importlib import import_module
+
+from pydantic import ConfigDict, ValidationError, validate_call
+
+from nmt.errors import UserError
+from nmt.training.assembly import Assembly
+from nmt.training.methods import curriculum
+
+__all__ = ["curriculum", "install"]
+
+# Streams come first, then the terms of their losses, and last what wraps an objective whole.
+_BEFORE_PLUGINS = ("bidirectional", "online_backtranslation", "denoising", "distillation", "rdrop")
+_AFTER_PLUGINS = ("scheduled_sampling", "word_noise", "reinforce", "moving_average")
+_with_typed_arguments = validate_call(config=ConfigDict(arbitrary_types_allowed=True))
+
+
+def install(parts: Assembly) -> None:
+    _install_own(parts, _BEFORE_PLUGINS)
+    sys.path += [folder for folder in map(str, parts.spec.import_from) if folder not in sys.path]
+    for name, options in (parts.spec.methods.plugins or {}).items():
+        module, _, attribute = name.partition(":")
+        if not (function := getattr(import_module(module), attribute, None)):
+            raise UserError(f"`methods.plugins`: {module} has no function {attribute}.")
+        try:  # its annotations turn the YAML's text into numbers
+            _with_typed_arguments(partial(function, parts))(**options or {})
+        except ValidationError as invalid:
+            error = invalid.errors()[0]
+            raise UserError(
+                f"`methods.plugins`: {name}: {error['loc'][0]}: {error['msg']}."
+            ) from None
+    _install_own(parts, _AFTER_PLUGINS)
+
+
+def _install_own(parts: Assembly, names: tuple[str, ...]) -> None:
+    for name in names:
+        if settings := getattr(parts.spec.methods, name):
+            import_module(f"{__name__}.{name}").install(parts, settings)

@@ -1,0 +1,20 @@
+"""Bidirectional pretraining (Ding et al. 2021)."""
+
+from nmt.settings.methods import Bidirectional
+from nmt.tracking.journal import Journal
+from nmt.training.assembly import Assembly
+from nmt.training.corpora import load_data
+from nmt.training.tasks import Task
+
+
+def install(parts: Assembly, settings: Bidirectional) -> None:
+    add_swapped(parts, until=settings.share)
+
+
+def add_swapped(parts: Assembly, until: float = 1.0) -> None:
+    """The real pairs, the other way round."""
+    spec, text = parts.spec, parts.model.flipped().text
+    real = [c.model_copy(update={"repeat": c.repeat or 1}) for c in spec.corpora if not c.synthetic]
+    data = load_data(real, not spec.reverse, text, spec.training.max_length, Journal(None))
+    stream = parts.augmented(parts.stream("swapped", data.pairs, data.mixture), text)
+    parts.tasks["swapped"] = Task(stream, parts.cross_entropy, span=(0.0, until))

@@ -1,0 +1,41 @@
+"""Streams of one language's text, in which each sentence is its own source."""
+
+import math
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+
+from nmt.data.binarized import SIDES, read_binarized
+from nmt.data.mixture import Mixture
+from nmt.data.pairs import Corpus, Pairs
+from nmt.data.stream import Stream
+from nmt.errors import UserError
+from nmt.models.folder import TranslationModel
+from nmt.training.assembly import Assembly
+
+
+def writing(parts: Assembly, side: str) -> TranslationModel:
+    """The model, turned so that it writes this side of the data."""
+    return parts.model if (side == "source") == parts.spec.reverse else parts.model.flipped()
+
+
+def copies(
+    parts: Assembly, name: str, folders: list[Path], side: str, ratio: float | None = None
+) -> Stream:
+    """Sources are in reading order, and have no tag yet."""
+    backwards = parts.model.text.target.right_to_left
+    texts = (read_binarized(folder)[SIDES.index(side)] for folder in folders)
+    pairs = Pairs([Corpus(text, text, right_to_left=backwards) for text in texts])
+    members = np.flatnonzero(pairs.fitting(parts.spec.training.max_length))
+    if ratio:
+        wanted = math.floor(
+            Fraction(str(ratio)) * parts.data.real_pairs
+        )  # in floats, 0.29 × 100 < 29
+        members = np.random.default_rng(parts.seed(name)).permutation(members)[:wanted]
+    if not len(members):
+        raise UserError(
+            f"The stream {name} has no line. Raise its `ratio`, or `training.max_length`."
+        )
+    parts.journal.params({f"lines.{name}": len(members)})
+    return parts.stream(name, pairs, Mixture([(members, 1)]))

@@ -1,0 +1,58 @@
+"""Joint training of both directions, each back-translating for the other as it goes."""
+
+import numpy as np
+
+from nmt.data.batch import Example
+from nmt.data.binarized import SIDES
+from nmt.data.stream import Changed, Stream
+from nmt.decoding.search import Search
+from nmt.models.folder import TranslationModel
+from nmt.settings.decoding import Decoding
+from nmt.settings.methods import OnlineBacktranslation
+from nmt.text.vocabulary import BACKTRANSLATED
+from nmt.training.assembly import Assembly
+from nmt.training.methods.bidirectional import add_swapped
+from nmt.training.methods.monolingual import copies, writing
+from nmt.training.objectives import predicting
+from nmt.training.tasks import Task
+from nmt.training.validation import Monitor
+
+_AFTER = 0.15
+# An early model repeats itself up to whatever length it is allowed.
+_SEARCH = Decoding(method="greedy", max_length_ratio=1.5, max_length_margin=3)
+
+
+def install(parts: Assembly, settings: OnlineBacktranslation) -> None:
+    add_swapped(parts)
+    span = (_AFTER if settings.after is None else settings.after, 1.0)
+    for side in SIDES:
+        name = f"online_backtranslation.{side}"
+        if folders := parts.spec.monolingual.get(name):
+            lines = copies(parts, name, folders, side, settings.ratio)
+            stream = Backtranslated(lines, writing(parts, side), settings.tag)
+            parts.tasks[name] = Task(stream, parts.cross_entropy, settings.weight, span)
+    dev = parts.dev_set(parts.spec.dev, flipped=True)
+    parts.observers["reverse"] = Monitor(
+        "reverse", parts.model.flipped(), dev, parts.recipe.validate_every, parts.journal
+    )
+
+
+class Backtranslated(Changed):
+    def __init__(self, lines: Stream, learner: TranslationModel, tagged: bool) -> None:
+        """`learner` writes the language of the lines, so its other direction translates them."""
+        super().__init__(lines)
+        self._network, self._back = learner.network, learner.flipped().text
+        self._tags = [*learner.text.tags, *[BACKTRANSLATED] * tagged]
+        self._search = Search(
+            [self._network], [1.0], self._back.target.never_output, _SEARCH, seed=0
+        )
+
+    def examples(self, rank: int, workers: int) -> list[Example]:
+        real = self.stream.examples(rank, workers)
+        sources = {
+            i: [[*self._back.tags, *np.asarray(e.source).tolist()]] for i, e in enumerate(real)
+        }
+        with predicting(self._network):
+            found = self._search(sources, 1)
+        synthetic = (self._back.target.in_reading_order(found[i][0].ids) for i in sources)
+        return [e._replace(source=self._tags + ids) for e, ids in zip(real, synthetic, strict=True)]

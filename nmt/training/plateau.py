@@ -1,0 +1,37 @@
+"""Shrinking the rate when the dev loss stops falling."""
+
+import math
+from typing import Any
+
+from nmt.settings.training import Plateau
+from nmt.training.loop import Observer, Trainer, Update
+from nmt.training.schedules import Schedule
+from nmt.training.validation import Validator
+
+
+class Shrinker(Observer):
+    """It comes after the validator, whose measurement it reads."""
+
+    def __init__(self, settings: Plateau, schedule: Schedule, validator: Validator) -> None:
+        self._settings, self._schedule, self._validator = settings, schedule, validator
+        self._best, self._failures = math.inf, 0
+
+    def on_update(self, trainer: Trainer, update: Update) -> None:
+        if scores := self._validator.history.get(update.step):
+            improved = scores["loss"] < self._best - self._settings.margin
+            self._best = scores["loss"] if improved else self._best
+            self._failures = 0 if improved else self._failures + 1
+            if self._failures > self._settings.patience:
+                self._schedule.shrinkage *= self._settings.factor
+                self._failures = 0
+
+    def state_dict(self) -> dict[str, Any]:
+        return {
+            "best": self._best,
+            "failures": self._failures,
+            "shrinkage": self._schedule.shrinkage,
+        }
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self._best, self._failures = state["best"], state["failures"]
+        self._schedule.shrinkage = state["shrinkage"]

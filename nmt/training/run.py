@@ -1,0 +1,183 @@
+"""Putting a training together, and running it to its end."""
+
+import math
+from pathlib import Path
+
+from filelock import FileLock
+
+from nmt.data.orders import AsWritten, Order
+from nmt.hardware import can_compile, choose_precision
+from nmt.models.weights import save_weights
+from nmt.storage import link_or_copy
+from nmt.tracking.journal import Journal
+from nmt.training import methods
+from nmt.training.assembly import Assembly
+from nmt.training.checkpoints import load_checkpoint
+from nmt.training.corpora import load_data
+from nmt.training.curves import Curves
+from nmt.training.gradients import Gradients
+from nmt.training.loop import Observer, Trainer
+from nmt.training.optimizers import Optimizer
+from nmt.training.origins import Origin
+from nmt.training.outcome import STATE, TRANSLATIONS, Trained
+from nmt.training.plateau import Shrinker
+from nmt.training.recipe import Recipe
+from nmt.training.resuming import starting_point
+from nmt.training.samples import Samples
+from nmt.training.saving import Saver, StopRequests
+from nmt.training.spec import TrainingSpec
+from nmt.training.state_folder import StateFolder
+from nmt.training.tasks import PARALLEL, Task, Tasks
+from nmt.training.validation import Monitor, Validator
+from nmt.training.workers import Workers
+
+_MICRO_BATCH_TOKENS = {"cpu": 1536, "cuda": 40960}
+
+
+def train(spec: TrainingSpec, workers: Workers, requests: StopRequests) -> None:
+    """Train from wherever the state folder left off, and fill the output folder."""
+    journal, folder, origin = (
+        Journal(spec.journal if workers.is_first else None),
+        StateFolder(spec.state),
+        Origin.of(spec),
+    )
+    parts = assemble(spec, origin, workers, journal)
+    validator = Validator(
+        parts.model,
+        parts.dev_set(spec.dev),
+        parts.recipe.validate_every,
+        spec.validation,
+        spec.checkpoints,
+        folder,
+        journal,
+    )
+    saver = Saver(folder, spec.checkpoints, validator.kept, requests)
+    trainer = _trainer(parts, _observers(parts, validator) | {"saver": saver})
+    origin.pass_state_to(trainer)
+    _describe(parts)
+
+    # An earlier attempt's writer may outlive the process that started it.
+    with FileLock(folder.path / f"worker{workers.rank}.lock"):
+        checkpoint = None
+        if workers.is_first:
+            follows_limit = spec.training.anneals or spec.methods.follow_limit
+            checkpoint = starting_point(folder, trainer.limit, follows_limit, journal)
+        if checkpoint := workers.gather(checkpoint)[0]:
+            trainer.load_state_dict(load_checkpoint(checkpoint))
+        trainer.run()
+        if workers.is_first:
+            _hand_over(parts, trainer, validator)
+
+
+def assemble(spec: TrainingSpec, origin: Origin, workers: Workers, journal: Journal) -> Assembly:
+    text = origin.text
+    data = load_data(spec.corpora, spec.reverse, text, spec.training.max_length, journal)
+    recipe = Recipe(
+        data.real_tokens,
+        data.tokens,
+        spec.model,
+        spec.training,
+        spec.validation,
+        origin.architecture,
+        len(data.mixture),
+    )
+    model = origin.build(recipe.architecture, text, workers.device)
+    parts = Assembly(spec, recipe, model, data, workers, journal)
+    order = methods.curriculum.order(spec.methods.curriculum) or (
+        Order() if spec.training.shuffle else AsWritten()
+    )
+    stream = parts.stream(PARALLEL, data.pairs, data.mixture, order)
+    parts.tasks[PARALLEL] = Task(parts.augmented(stream, text), parts.cross_entropy)
+    methods.install(parts)
+    return parts
+
+
+def _observers(parts: Assembly, validator: Validator) -> dict[str, Observer]:
+    spec, model, journal, every = parts.spec, parts.model, parts.journal, validator.every
+    pairs, count = validator.dev.pairs, spec.validation.samples
+    shown = [pairs[i * len(pairs) // count] for i in range(min(count, len(pairs)))]
+    observers = {
+        "curves": Curves(journal, spec.training.log_every),
+        **parts.observers,
+        "validator": validator,
+        "samples": Samples(model, shown, spec.validation.samples_every or every, journal),
+    }
+    for name, folder in spec.monitored.items():
+        observers[f"monitor.{name}"] = Monitor(name, model, parts.dev_set(folder), every, journal)
+    if spec.training.plateau:
+        observers["plateau"] = Shrinker(spec.training.plateau, parts.recipe.schedule, validator)
+    return observers
+
+
+def _trainer(parts: Assembly, observers: dict[str, Observer]) -> Trainer:
+    settings, recipe, workers, network = (
+        parts.spec.training,
+        parts.recipe,
+        parts.workers,
+        parts.model.network,
+    )
+    micro_batch_tokens = settings.micro_batch_tokens or _MICRO_BATCH_TOKENS[workers.device.type]
+    compiled = can_compile(workers.device) if settings.compile is None else settings.compile
+    dtype = choose_precision(settings.precision, workers.device)
+    return Trainer(
+        network=network,
+        tasks=Tasks(parts.tasks, recipe.limit, parts.spec.methods.phases or ()),
+        gradients=Gradients(network, workers, micro_batch_tokens, settings.precision, compiled),
+        clipping=(settings.clip_norm, settings.clip_value),
+        optimizer=Optimizer(
+            network, settings.optimizer, recipe.weight_decay, settings.momentum, workers, dtype
+        ),
+        schedule=recipe.schedule,
+        limit=recipe.limit,
+        workers=workers,
+        seed=parts.spec.seed,
+        observers=observers,
+    )
+
+
+def _hand_over(parts: Assembly, trainer: Trainer, validator: Validator) -> None:
+    output, folder = parts.spec.output, validator.folder
+    parts.model.save(output)
+    trained = Trained(output, {**validator.candidates()})
+    for step in validator.kept():
+        link_or_copy(folder.weights(step), trained.weights(step))
+    for name, observer in trainer.observers.items():
+        if weights := observer.weights():
+            save_weights(weights, trained.weights(name))
+            trained.candidates[name] = [name]
+    (output / TRANSLATIONS).mkdir(exist_ok=True)
+    for file in filter(Path.exists, map(folder.translation, validator.history)):
+        link_or_copy(file, output / TRANSLATIONS / file.name)
+    link_or_copy(folder.checkpoint(trainer.progress.step), output / STATE)
+    trained.save()
+
+
+def _describe(parts: Assembly) -> None:
+    journal, recipe, model, data = parts.journal, parts.recipe, parts.model, parts.data
+    parameters = sum(parameter.numel() for parameter in model.network.parameters())
+    counts = {
+        "parameters": parameters,
+        "vocabulary_size": len(model.text.target.vocabulary),
+        "source_vocabulary_size": len(model.text.source.vocabulary),
+        "pairs_per_epoch": len(data.mixture),
+        "tokens_per_epoch": data.tokens,
+        "streams": ", ".join(parts.tasks),
+    }
+    journal.params(counts | {name: choice.value for name, choice in recipe.choices.items()})
+    hardware = f"{parts.workers.size} × {parts.workers.device.type}"
+    journal.write("tags", values={"workers": hardware})
+    caps = " and ".join(f"{cap:,} {unit}" for unit, cap in vars(recipe.caps).items() if cap)
+    objective = " + ".join(
+        ["cross-entropy", *(name for name, method in parts.spec.methods if method)]
+    )
+    journal.notice(
+        f"A {model.architecture['name']} model of {parameters:,} parameters, on {hardware}: "
+        f"{objective}; {len(data.mixture):,} pairs in an epoch, and up to {caps} in an update."
+    )
+    if recipe.choices:
+        journal.notice(f"Chosen: {recipe.explanation()}.")
+    steps = min(
+        recipe.limit.steps or math.inf, (recipe.limit.epochs or math.inf) * recipe.epoch_steps
+    )
+    if recipe.schedule.warmup_steps > steps:
+        journal.notice("Warning: training ends before its warm-up. Lower `training.warmup_steps`.")

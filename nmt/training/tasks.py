@@ -1,0 +1,98 @@
+"""What an update is made of, and how that changes in the course of a training."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from nmt.data.stream import Stream
+from nmt.errors import UserError
+from nmt.settings.methods import Phase
+from nmt.training.limits import Limit, Progress
+from nmt.training.objectives import Objective
+
+PARALLEL = "parallel"
+
+
+@dataclass(frozen=True)
+class Task:
+    """Every update adds the loss of one batch from each task."""
+
+    stream: Stream
+    objective: Objective
+    weight: float = 1.0
+    span: tuple[float, float] = (0.0, 1.0)
+    """The shares of the limit between which it counts."""
+    per_sentence: bool = False
+    """Whether its loss is divided by the update's sentences, and not by their tokens."""
+
+    @property
+    def scale(self) -> float:
+        return self.weight / (self.stream.sentences if self.per_sentence else self.stream.tokens)
+
+
+@dataclass
+class Tasks:
+    """All streams advance, even while their weight is zero. The parallel one counts the epochs."""
+
+    by_name: Mapping[str, Task]
+    limit: Limit
+    phases: Sequence[Phase] = ()
+    _phase: int = field(default=0, init=False)
+    _began: Sequence[float] = field(default=(0, 0, 0), init=False)  # the phase's step, epoch, share
+
+    def __post_init__(self) -> None:
+        for phase in self.phases:
+            for group in phase.weights:
+                if not any(_is_in(name, group) for name in self.by_name):
+                    raise UserError(
+                        f"`methods.phases` weighs {group!r}, but the streams are: "
+                        f"{', '.join(self.by_name)}."
+                    )
+
+    def current(self, progress: Progress) -> list[Task]:
+        fraction, weights = (
+            self.limit.fraction(progress),
+            self.phases[self._phase].weights if self.phases else {},
+        )
+        tasks = []
+        for name, task in self.by_name.items():
+            own = task.weight * (task.span[0] <= fraction < task.span[1])
+            given = max((group for group in weights if _is_in(name, group)), key=len, default="")
+            if weight := weights.get(given, own):
+                tasks.append(replace(task, weight=weight))
+        if not tasks:
+            raise UserError(f"No stream has a weight in phase {self._phase + 1}. Give one some.")
+        return tasks
+
+    def advance(self, progress: Progress) -> None:
+        for stream in dict.fromkeys(
+            task.stream for task in self.by_name.values()
+        ):  # two may share one
+            stream.advance()
+        progress.step, progress.epochs = progress.step + 1, self.by_name[PARALLEL].stream.epochs
+        if self._phase + 1 < len(self.phases):
+            phase, now = (
+                self.phases[self._phase],
+                (progress.step, progress.epochs, self.limit.fraction(progress)),
+            )
+            spans = zip((phase.steps, phase.epochs, phase.share), self._began, now, strict=True)
+            if any(length and end - start >= length - 1e-9 for length, start, end in spans):
+                self._phase, self._began = self._phase + 1, now
+
+    def are_final(self, progress: Progress) -> bool:
+        """Whether the last phase has come."""
+        changes = (share for task in self.by_name.values() for share in task.span if share < 1)
+        return self._phase + 1 >= len(self.phases) and self.limit.fraction(progress) >= max(changes)
+
+    def state_dict(self) -> dict[str, Any]:
+        streams = {name: task.stream.state_dict() for name, task in self.by_name.items()}
+        return {"phase": self._phase, "began": list(self._began), "streams": streams}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self._phase, self._began = state["phase"], state["began"]
+        for name, saved in state["streams"].items():
+            self.by_name[name].stream.load_state_dict(saved)
+
+
+def _is_in(name: str, group: str) -> bool:
+    return f"{name}.".startswith(f"{group}.")

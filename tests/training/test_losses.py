@@ -1,0 +1,153 @@
+"""Each objective against a plain reference."""
+
+from dataclasses import replace
+
+import pytest
+import torch
+from torch.nn.functional import cross_entropy, kl_div, linear
+
+from nmt.data.batch import Batch, Example
+from nmt.decoding.hypotheses import Hypothesis
+from nmt.decoding.search import Search
+from nmt.models import chunked_loss
+from nmt.models.ensemble import Ensemble
+from nmt.text.vocabulary import BACKTRANSLATED, EOS, PAD, TO_TARGET
+from nmt.training.methods.distillation import Teaching
+from nmt.training.methods.rdrop import Consistency
+from nmt.training.methods.reinforce import PolicyGradient
+from nmt.training.methods.scheduled_sampling import OwnPredictions
+from nmt.training.methods.word_noise import NoisyWords
+from nmt.training.objectives import CrossEntropy
+from tests.decoding.test_translator import word_model
+from tests.toy import random_network
+
+BATCH = Batch.of([Example([32, 33, 34], [34, 32], 2.0), Example([33], [32, 33, 33, 34], 0.5)])
+SCALES = (BATCH.target != PAD) * BATCH.weights[:, None]
+
+
+@pytest.fixture(autouse=True)
+def several_slices(monkeypatch):
+    monkeypatch.setattr(
+        chunked_loss, "_slices", lambda n, *_: [slice(i, i + 4) for i in range(0, n, 4)]
+    )
+
+
+def logits(network, batch=BATCH, passes=1):
+    features = network(batch.source.repeat(passes, 1), batch.prefix.repeat(passes, 1))
+    return linear(features, *network.projection)
+
+
+def smoothed(scores, smoothing=0.1):
+    return cross_entropy(scores.mT, BATCH.target, reduction="none", label_smoothing=smoothing)
+
+
+def assert_same(network, objective, reference, batch=BATCH):
+    """In value and in gradient, with the same dropout."""
+    found = []
+    for loss_of in (lambda: objective(network, batch)[0], reference):
+        torch.manual_seed(0)
+        loss = loss_of()
+        found.append((loss, torch.autograd.grad(loss, list(network.parameters()))))
+    torch.testing.assert_close(*found, atol=1e-4, rtol=1e-4)
+
+
+def test_rdrop_adds_the_symmetric_kl_to_the_mean_of_two_passes():
+    network = random_network(35, dropout=0.3).train()
+
+    def reference():
+        one, other = logits(network, passes=2).log_softmax(-1).chunk(2)
+        kl = sum(
+            kl_div(p, q, log_target=True, reduction="none").sum(-1)
+            for p, q in ((one, other), (other, one))
+        )
+        assert kl.min() > 0
+        return (((smoothed(one) + smoothed(other)) / 2 + 3 * kl / 2) * SCALES).sum()
+
+    assert_same(network, CrossEntropy(0.1, [Consistency(3)]), reference)
+
+
+def teaching(top_k=3, share=0.3):
+    teachers = [word_model(seed=seed) for seed in (1, 2)]
+    return Teaching(Ensemble(teachers, [0.75, 0.25], teachers[0].decoding), top_k, share)
+
+
+def test_distillation_learns_the_renormalised_top_of_the_teachers_mean():
+    network, term = random_network(35), teaching()
+
+    def reference():
+        first, second = (logits(t.network).softmax(-1).detach() for t in term.teachers.members)
+        mean = 0.75 * first + 0.25 * second
+        top = mean * (mean >= mean.topk(3).values[..., -1:])
+        soft = -(top / top.sum(-1, keepdim=True) * logits(network).log_softmax(-1)).sum(-1)
+        return ((0.3 * soft + 0.7 * smoothed(logits(network))) * SCALES).sum()
+
+    assert_same(network, CrossEntropy(0.1, [term]), reference)
+    with_teachers, plain = (CrossEntropy(0.1, terms)(network, BATCH)[1] for terms in ([term], []))
+    torch.testing.assert_close(with_teachers[1:], plain[1:])  # perplexity is the student's own
+
+
+def test_teachers_see_neither_the_students_tags_nor_its_guesses():
+    sources = [TO_TARGET, BACKTRANSLATED, 32, 33, 34], [TO_TARGET, 33]
+    tagged = replace(
+        BATCH, source=Batch.of([Example(s, [0]) for s in sources]).source, fed=BATCH.target.flip(1)
+    )
+    log_probs = torch.randn(1, 10, 35)
+    torch.testing.assert_close(
+        *(teaching().prepare(b)(log_probs, slice(0, 10)) for b in (BATCH, tagged))
+    )
+
+
+def test_scheduled_sampling_feeds_the_models_own_likeliest_tokens():
+    network = random_network(35)
+    own = replace(BATCH, fed=logits(network).argmax(-1))
+    assert not own.prefix.equal(BATCH.prefix)
+    objective = OwnPredictions(CrossEntropy(0.1), 1.0)
+    assert_same(network, objective, lambda: (smoothed(logits(network, own)) * SCALES).sum())
+
+    many = Batch.of([Example([32], [EOS] * 99)] * 20)
+    fed = OwnPredictions(lambda _, batch: batch.fed, 0.25)(network, many)
+    wrong = logits(network, many).argmax(-1) != EOS
+    assert (fed != EOS)[wrong].float().mean() == pytest.approx(0.25, abs=0.04)
+
+
+def test_a_pass_without_gradient_leaves_half_precision_weights_theirs():
+    network = random_network(35)
+    with torch.autocast("cpu", torch.bfloat16):
+        loss, _ = OwnPredictions(CrossEntropy(0.1, [teaching(), Consistency(1)]), 0.5)(
+            network, BATCH
+        )
+    loss.backward()
+    assert all(parameter.grad is not None for parameter in network.parameters())
+
+
+def test_word_noise_multiplies_the_previous_words_in_training_alone():
+    network, ones = random_network(35), torch.ones(100, 100)
+    noise = NoisyWords(lambda n, _: n.previous_words(ones * 2), 0.3)(network, BATCH) / 2
+    assert (noise.mean(), noise.std()) == pytest.approx((1, 0.3), abs=0.01)
+    assert network.previous_words(ones).equal(ones)
+    assert NoisyWords(CrossEntropy(), 0.3)(network, BATCH)[0] != CrossEntropy()(network, BATCH)[0]
+
+
+def test_reinforce_makes_the_better_samples_likelier(monkeypatch):
+    model, network = word_model(), random_network(35, dropout=0.5)
+    samples, rewards = [[32], [33, 34], [34]], {"x": 90, "y z": 30, "z": 0}
+    monkeypatch.setattr(Search, "__call__", lambda *_: {0: [Hypothesis(s, 0) for s in samples]})
+    objective = PolicyGradient(model.text.target, lambda line, _: rewards[line], 3)
+    batch = Batch.of([Example([32, 33], [32], 2.0)])
+
+    def log_p(ids):
+        one = Batch.of([Example([32, 33], ids)])
+        return -cross_entropy(logits(network.eval(), one)[0], one.target[0], reduction="sum")
+
+    def reference():  # the baselines are 0.15, 0.45 and 0.6
+        return (
+            -2 * (0.75 * log_p(samples[0]) - 0.15 * log_p(samples[1]) - 0.6 * log_p(samples[2])) / 3
+        )
+
+    assert_same(network.train(), objective, reference, batch)
+    before = log_p(samples[0]) - log_p(samples[2])
+    loss, tally = objective(network, batch)
+    loss.backward()
+    torch.optim.SGD(network.parameters(), 0.01).step()
+    assert log_p(samples[0]) - log_p(samples[2]) > before
+    assert tally[-2:].tolist() == pytest.approx([120, 3])

@@ -1,0 +1,290 @@
+"""Methods in whole trainings."""
+
+import math
+import re
+from pathlib import Path
+
+import pytest
+import torch
+
+from nmt.corpus.stored import StoredCorpus
+from nmt.decoding.hypotheses import Hypothesis
+from nmt.decoding.search import Search
+from nmt.errors import UserError
+from nmt.models.weights import load_weights
+from nmt.settings.loading import merge
+from nmt.stages import binarize
+from nmt.text.vocabulary import BACKTRANSLATED, BLANK, TO_SOURCE, TO_TARGET
+from nmt.tracking.journal import Journal
+from nmt.training.evaluation import DevSet
+from nmt.training.limits import Progress
+from nmt.training.objectives import Tally
+from nmt.training.origins import Origin
+from nmt.training.outcome import Trained
+from nmt.training.run import assemble, train
+from nmt.training.saving import Paused, StopRequests
+from nmt.training.tasks import Tasks
+from nmt.training.workers import Workers
+from tests.toy import context, recorded, store_rows
+from tests.training.runs import run
+
+SHORT = {
+    "training": {"steps": 4, "batch_tokens": 120, "log_every": 1},
+    "validation": {"every": 9, "samples": 0},
+}
+RECURRENT = {"model": {"architecture": "recurrent", "feed_forward": None}}
+ONLINE = {"online_backtranslation": {"monolingual": "m", "after": 0.2}}
+ALONE = {
+    "rdrop": {"methods": {"rdrop": True}},
+    "scheduled sampling": {"methods": {"scheduled_sampling": 0.5}},
+    "word noise": {"methods": {"word_noise": True}},
+    "bidirectional": {"methods": {"bidirectional": True}},
+    "moving average": {"methods": {"moving_average": True}},
+    "length": {"methods": {"curriculum": "length"}},
+    "complexity": {"methods": {"curriculum": "complexity"}},
+    "online": {"methods": ONLINE},
+    "denoising": {"methods": {"denoising": {"monolingual": "m", "parallel": True}}},
+    "distillation": {"methods": {"distillation": "teacher"}},
+    "reinforce": {"methods": {"reinforce": {"reward": "chrf", "samples": 2}}},
+    "phases": {
+        "methods": {"phases": [{"steps": 1}, {"share": 0.5, "weights": {"parallel": 0.1}}, {}]}
+    },
+    "sentences": {"training": {"batch_sentences": 3, "shuffle": False}},
+    "clipping by value": {"training": {"clip_value": 1e-4}},
+    "plateau": {"training": {"plateau": {"margin": 9}}, "validation": {"loss_every": 1}},
+    "running averages": {"validation": {"every": 2, "average_last": 2}},
+    **{
+        name: {"training": {"optimizer": name}}
+        for name in ("adam", "sgd", "adagrad", "adadelta", "rmsprop")
+    },
+    **{name: {"training": {"schedule": name}} for name in ("cosine", "step")},
+}
+TOGETHER = {
+    "low-resource": {"methods": ONLINE | {"rdrop": True, "denoising": "m", "moving_average": True}},
+    "student": RECURRENT
+    | {
+        "methods": dict.fromkeys(
+            ("rdrop", "scheduled_sampling", "word_noise", "bidirectional"), True
+        )
+        | {"distillation": "teacher"}
+    },
+    "mixed reward": RECURRENT
+    | {"methods": {"reinforce": {"cross_entropy": 0.5, "samples": 2}, "curriculum": "length"}},
+    "right to left": {
+        "model": {"reverse_target": True},
+        "methods": ONLINE | {"denoising": True},
+        "augmentation": {"typos": 0.5},
+    },
+}
+
+
+@pytest.fixture(scope="module")
+def spec_for(prepared, model_folder, tmp_path_factory):
+    folder, monolingual = tmp_path_factory.mktemp("monolingual"), {}
+    for side, language in {"source": "en", "target": "de"}.items():
+        lines = (prepared.folder / f"mono.{language}").read_text().splitlines()
+        corpus = store_rows(folder / language, zip(lines), [side])
+        binarize.run(context(folder / side), corpus, prepared.text, raw=True)
+        monolingual |= {
+            f"{m}.{side}": [folder / side] for m in ("denoising", "online_backtranslation")
+        }
+    dev = store_rows(folder / "dev", list(StoredCorpus(prepared.dev))[:2])
+
+    def spec_for(path, **settings):
+        spec = prepared.spec(
+            path, monolingual=monolingual, teachers=[model_folder], **merge(SHORT, settings)
+        )
+        return spec.model_copy(update={"dev": dev})
+
+    return spec_for
+
+
+@pytest.fixture(scope="module")
+def plain(spec_for, tmp_path_factory):
+    return run(spec_for(tmp_path_factory.mktemp("plain")))
+
+
+@pytest.mark.parametrize("name", ALONE | TOGETHER)
+def test_it_has_an_effect_and_resumes_exactly(name, spec_for, plain, tmp_path):
+    whole, broken = (spec_for(tmp_path / n, **(ALONE | TOGETHER)[name]) for n in "ab")
+    for _ in range(2):
+        with pytest.raises(Paused):
+            train(broken, Workers(), StopRequests(deadline=1.0))
+    outcome = run(whole)
+    assert run(broken) == outcome
+    assert outcome.weights != plain.weights
+
+
+def assembled(spec):
+    return assemble(spec, Origin.of(spec), Workers(), Journal(None))
+
+
+@pytest.mark.parametrize("reverse", [False, True])
+def test_monolingual_text_is_translated_into_the_other_language(
+    spec_for, prepared, tmp_path, monkeypatch, reverse
+):
+    asked = []
+
+    def search(self, sources, n):
+        asked.extend(ids for (ids,) in sources.values())
+        return {i: [Hypothesis([40, 41], 0)] for i in sources}
+
+    monkeypatch.setattr(Search, "__call__", search)
+    parts = assembled(spec_for(tmp_path, reverse=reverse, methods=ONLINE))
+    for side, language, own, other in (
+        ("target", "de", TO_TARGET, TO_SOURCE),
+        ("source", "en", TO_SOURCE, TO_TARGET),
+    ):
+        asked.clear()
+        example = parts.tasks[f"online_backtranslation.{side}"].stream.examples(0, 1)[0]
+        assert (
+            parts.model.text.target.decode(example.target)
+            in (prepared.folder / f"mono.{language}").read_text()
+        )
+        assert (asked[0], example.source) == (
+            [other, *example.target],
+            [own, BACKTRANSLATED, 40, 41],
+        )
+    tags = [
+        parts.tasks[name].stream.examples(0, 1)[0].source[0] for name in ("parallel", "swapped")
+    ]
+    assert tags == [TO_TARGET, TO_SOURCE][:: -1 if reverse else 1]
+
+
+def test_denoising_has_new_noise_in_each_epoch_and_keeps_a_ratio(spec_for, tmp_path):
+    settings = {"denoising": {"monolingual": "m", "sides": "target", "ratio": 0.0099}}
+    parts = assembled(spec_for(tmp_path, methods=settings, training={"batch_tokens": 9999}))
+    stream, epochs = parts.tasks["denoising.monolingual.target"].stream, []
+    for _ in range(2):
+        epochs.append({tuple(e.target): e.source for e in stream.examples(0, 1)})
+        stream.advance()
+    assert len(epochs[0]) == 5 and epochs[0].keys() == epochs[1].keys()  # ⌊0.0099 × 600⌋
+    assert all(epochs[0][line] != epochs[1][line] for line in epochs[0])
+    assert any(BLANK in source for source in epochs[0].values())
+
+
+def test_phases_and_spans_set_the_weights(spec_for, tmp_path):
+    phases = [
+        {"steps": 1, "weights": {"denoising": 2, "denoising.parallel.source": 0}},
+        {"share": 0.5},
+        {"weights": {"parallel": 3}},
+    ]
+    parts = assembled(
+        spec_for(tmp_path, methods={"denoising": True, "bidirectional": 0.5, "phases": phases})
+    )
+    tasks, progress, seen = (
+        Tasks(parts.tasks, parts.recipe.limit, parts.spec.methods.phases),
+        Progress(),
+        [],
+    )
+    for _ in range(4):
+        seen.append(([task.weight for task in tasks.current(progress)], tasks.are_final(progress)))
+        tasks.advance(progress)
+    assert seen == [
+        ([1, 1, 2], False),
+        ([1, 1, 0.5, 0.5], False),
+        ([1, 0.5, 0.5], False),
+        ([3, 0.5, 0.5], True),
+    ]
+
+
+def scripted_losses(monkeypatch, losses):
+    rest = iter([9.0, *losses])
+    monkeypatch.setattr(DevSet, "loss", lambda *_: Tally(loss := next(rest), loss, 0, 1, 1))
+
+
+def test_patience_waits_for_the_last_phase(spec_for, tmp_path, monkeypatch):
+    scripted_losses(monkeypatch, range(1, 20))
+    spec = spec_for(
+        tmp_path,
+        training={"steps": None, "patience": 2},
+        validation={"every": "off", "loss_every": 1, "metric": "loss"},
+        methods={"phases": [{"steps": 5}, {}]},
+    )
+    run(spec)
+    kept = Trained.load(spec.output).candidates
+    assert (kept["last"], kept["best"][0], kept["best_bleu"]) == ([6], 1, [6])
+
+
+def test_the_rate_shrinks_when_the_loss_fails_to_improve_and_not_when_it_does(
+    spec_for, tmp_path, monkeypatch
+):
+    scripted_losses(monkeypatch, [5, 4, 3.95, 3, 3.5, 2, 2])
+    training = {
+        "steps": 6,
+        "schedule": "constant",
+        "warmup_steps": 0,
+        "learning_rate": 0.008,
+        "plateau": {"margin": 0.1},
+    }
+    curves = run(spec_for(tmp_path, training=training, validation={"loss_every": 1})).curves
+    assert [1000 * curves["train/learning_rate", step] for step in range(1, 7)] == [
+        8,
+        8,
+        8,
+        4,
+        4,
+        2,
+    ]
+
+
+def test_the_moving_average_worked_out_from_every_steps_weights(spec_for, tmp_path):
+    kept = {"keep_every": 1, "keep_last": "all"}
+    spec = spec_for(tmp_path, methods={"moving_average": 0.22}, checkpoints=kept)
+    expected = assembled(spec).model.network.state_dict()
+    run(spec)
+    trained = Trained.load(spec.output)
+    for step, decay in enumerate([1 / 10, 2 / 11, 0.22, 0.22], 1):
+        now = load_weights(trained.weights(step))
+        expected = {name: decay * expected[name] + (1 - decay) * now[name] for name in now}
+    torch.testing.assert_close(
+        load_weights(trained.weights(*trained.candidates["moving_average"])), expected
+    )
+
+
+def test_each_cadence_is_its_own_and_every_figure_is_logged(spec_for, prepared, tmp_path):
+    spec = spec_for(
+        tmp_path,
+        training={"steps": 7, "batch_sentences": 200, "batch_tokens": 9999},
+        validation={"every": "1 epoch", "loss_every": 2, "samples": 1, "samples_every": 5},
+        checkpoints={"keep_every": 5},
+        monitored={"news": prepared.dev},
+    )
+    curves = run(spec).curves
+
+    def steps(name):
+        return [step for key, step in curves if key == name]
+
+    assert steps("validation/bleu") == steps("validation/news/bleu") == [3, 6, 7]
+    assert steps("validation/loss") == [0, 2, 3, 4, 5, 6, 7]
+    assert [r["step"] for r in Journal(spec.journal).read() if r["kind"] == "sample"] == [5, 7]
+    assert Trained.load(spec.output).candidates["last"] == [7, 5]
+    assert len(list((spec.output / "validations").iterdir())) == 3
+    assert (curves["epoch/sentences", 6], curves["epoch/tokens", 3]) == (
+        600,
+        curves["train/tokens", 3],
+    )
+    assert curves["validation/perplexity", 7] == pytest.approx(
+        math.exp(curves["validation/loss", 7])
+    )
+    logged = {
+        "train/gradient_to_parameter_norm",
+        "validation/best_chrf",
+        "time/step",
+        "time/data",
+        "time/epoch",
+    }
+    assert logged <= recorded(Journal(spec.journal)).keys()
+
+
+def test_the_plugin_in_the_docs(spec_for, plain, tmp_path):
+    page = (Path(__file__).parents[2] / "docs/methods.md").read_text("utf-8")
+    (tmp_path / "my_methods.py").write_text(re.search(r"```python\n(.*?)```", page, re.S)[1])
+
+    def spec(name, **options):
+        methods = {"plugins": {"my_methods:confidence_penalty": options}}
+        return spec_for(tmp_path / name, methods=methods, import_from=[tmp_path])
+
+    assert run(spec("good", beta="0.5")).curves["train/loss", 1] < plain.curves["train/loss", 1] - 2
+    with pytest.raises(UserError, match="confidence_penalty: bta: Unexpected"):
+        run(spec("bad", bta="1"))
