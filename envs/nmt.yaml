@@ -5,7 +5,10 @@ dependencies:
   - python=3.11
   - pip
   - pip:
+      - ctranslate2>=4.5,<5
       - filelock>=3.16
+      - huggingface_hub
+      - jinja2>=3.1
       - langcodes[data]>=3.4,<4
       - lxml>=6.1
       - numpy>=1.26
@@ -20,6 +23,8 @@ dependencies:
       - sacrebleu>=2.5,<3
       - sacremoses>=0.1.1,<0.3
       - safetensors>=0.5
+      - scipy>=1.11
+      - sentencex>=1.0
       - sentencepiece>=0.2.1,<0.3
       - torch==2.13.0
       - xopen>=2.1,<3

@@ -30,6 +30,7 @@ set-resources:
     mem_mb: 8000
     runtime: 120
   clean: *data
+  export: *data
   subwords: *data
   binarize: *data
   synthesize: *data

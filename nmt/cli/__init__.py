@@ -4,7 +4,7 @@ import logging
 
 import typer
 
-from nmt.cli import experiments, inspect, rescore, score, tracking, translate
+from nmt.cli import compare, experiments, inspect, rescore, score, tracking, translate, upkeep
 from nmt.errors import exit_on_user_error
 
 app = typer.Typer(
@@ -18,8 +18,11 @@ app.command()(experiments.init)
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(
     experiments.run
 )
+app.command()(upkeep.status)
+app.command()(upkeep.clean)
 app.command()(translate.translate)
 app.command()(score.score)
+app.command()(compare.compare)
 app.command()(rescore.rescore)
 app.command()(inspect.inspect)
 app.command()(tracking.ui)

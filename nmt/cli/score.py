@@ -2,29 +2,38 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
 from nmt.cli import reading
 
+if TYPE_CHECKING:
+    from nmt.settings.decoding import Scoring
+
+References = Annotated[list[Path], Option(help="Repeat it for several references.")]
+Language = Annotated[str, Option(help="Their language, which picks BLEU's tokeniser.")]
+Metrics = Annotated[
+    list[str] | None,
+    Option(
+        help="Repeat it for several of bleu, chrf, chrf++, ter, rouge_l, exact_match and "
+        "word_accuracy, or give `all`. [default: bleu, chrf]"
+    ),
+]
+Tokenizer = Annotated[
+    Literal["13a", "intl", "char", "zh", "ja-mecab", "ko-mecab", "none"] | None,
+    Option(help="Another tokeniser for BLEU."),
+]
+Lowercase = Annotated[bool, Option("--lowercase", help="Ignore case.")]
+
 
 def score(
     hypotheses: Annotated[Path, Argument(help="The translations, in any format.")],
-    reference: Annotated[list[Path], Option(help="Repeat it for several references.")],
-    language: Annotated[str, Option(help="Their language, which picks BLEU's tokeniser.")],
-    metric: Annotated[
-        list[str] | None,
-        Option(
-            help="Repeat it for several of bleu, chrf, chrf++, ter, rouge_l, exact_match and "
-            "word_accuracy, or give `all`. [default: bleu, chrf]"
-        ),
-    ] = None,
-    tokenizer: Annotated[
-        Literal["13a", "intl", "char", "zh", "ja-mecab", "ko-mecab", "none"] | None,
-        Option(help="Another tokeniser for BLEU."),
-    ] = None,
-    lowercase: Annotated[bool, Option("--lowercase", help="Ignore case.")] = False,
+    reference: References,
+    language: Language,
+    metric: Metrics = None,
+    tokenizer: Tokenizer = None,
+    lowercase: Lowercase = False,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
     format: reading.Format = None,
     encoding: reading.Encoding = None,
@@ -38,12 +47,8 @@ def score(
     from nmt.corpus.opening import Source
     from nmt.corpus.outputs import read_outputs
     from nmt.scoring.metrics import Scorer
-    from nmt.settings.decoding import HEADINGS, Scoring
 
-    metrics = (
-        list(HEADINGS) if metric == ["all"] else [name.lower() for name in metric or ()] or None
-    )
-    settings = reading.validated(Scoring, metrics=metrics, tokenizer=tokenizer, lowercase=lowercase)
+    settings = scoring(metric, tokenizer=tokenizer, lowercase=lowercase)
     how = reading.settings(
         source_column,
         target_column,
@@ -62,3 +67,10 @@ def score(
     else:
         for s in scores:
             print(f"{s.metric}\t{s.score:.2f}\t{s.signature}")
+
+
+def scoring(metrics: list[str] | None, **others: Any) -> "Scoring":
+    from nmt.settings.decoding import HEADINGS, Scoring
+
+    names = list(HEADINGS) if metrics == ["all"] else [name.lower() for name in metrics or ()]
+    return reading.validated(Scoring, metrics=names or None, **others)

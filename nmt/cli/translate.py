@@ -7,6 +7,8 @@ from typing import Annotated, Literal, cast
 
 from typer import Argument, Option
 
+from nmt.errors import UserError
+
 
 def translate(
     models: Annotated[
@@ -33,6 +35,9 @@ def translate(
         bool | None,
         Option(help="Copy the attended source word for an unknown one.", show_default=False),
     ] = None,
+    paragraphs: Annotated[
+        bool, Option("--paragraphs", help="Split each line into sentences, and join them again.")
+    ] = False,
     seed: Annotated[int, Option(min=0, help="For sampling and top_k.")] = 1,
     device: Literal["auto", "cpu", "cuda"] = "auto",
     threads: Annotated[int | None, Option(min=1, help="CPU threads. [default: all]")] = None,
@@ -52,19 +57,29 @@ def translate(
         "max_source_length": max_source_length,
         "replace_unknown": replace_unknown,
     }
+    if paragraphs and (nbest or alignments):
+        raise UserError(
+            "--nbest and --alignments are for single sentences. Leave --paragraphs out."
+        )
     tune_process(threads)
     given = {name: value for name, value in options.items() if value is not None}
     translator = Translator(models, weights=weight or None, device=device, seed=seed, **given)
     first, repairs = 1, 0
     for block in read_blocks(cast(BufferedIOBase, sys.stdin.buffer), "standard input"):
-        for number, found in enumerate(
-            translator.nbest(block, nbest or 1, first_line=first, align=alignments), first
-        ):
-            for translation in found:
-                repairs += translation.repairs
-                columns = f"{number}\t{translation.score:.4f}\t" if nbest else ""
-                pairs = "\t" * alignments + " ".join(f"{s}-{t}" for s, t in translation.alignment)
-                sys.stdout.buffer.write(f"{columns}{translation.text}{pairs}\n".encode())
+        if paragraphs:
+            lines = translator.translate_texts(block)
+        else:
+            found = translator.nbest(block, nbest or 1, first_line=first, align=alignments)
+            repairs += sum(translation.repairs for best in found for translation in best)
+            lines = [
+                f"{number}\t{t.score:.4f}\t" * bool(nbest)
+                + t.text
+                + "\t" * alignments
+                + " ".join(f"{a}-{b}" for a, b in t.alignment)
+                for number, best in enumerate(found, first)
+                for t in best
+            ]
+        sys.stdout.buffer.write("".join(f"{line}\n" for line in lines).encode())
         sys.stdout.buffer.flush()
         first += len(block)
     if repairs:

@@ -50,7 +50,7 @@ class Search:
 
         A line's number seeds its samples: they owe nothing to the other lines.
         """
-        width, penalty = self._hypotheses(n), self._settings.length_penalty
+        width, penalty = hypotheses_for(self._settings, n), self._settings.length_penalty
         order = sorted(sources, key=lambda i: -_length(sources[i]))
         sizes = [(_length(sources[i]) + 1) * width for i in order]
         found: dict[int, list[Hypothesis]] = {}
@@ -70,15 +70,6 @@ class Search:
                 break
         return {i: sorted(found[i], key=lambda h: -h.score(penalty))[:n] for i in sources}
 
-    def _hypotheses(self, n: int) -> int:
-        """How many it must follow for each sentence, to give `n`."""
-        width = {"beam": self._settings.beam, "greedy": 1}.get(self._settings.method, n)
-        if not 1 <= n <= width:
-            raise UserError(
-                f"A beam of {width} cannot give {n} translations. Raise the beam to {n}."
-            )
-        return width
-
     @torch.no_grad()
     def _search(self, batch: dict[int, Source], width: int) -> list[list[Hypothesis]]:
         settings, sources = self._settings, list(batch.values())
@@ -93,6 +84,14 @@ class Search:
             generators = [np.random.default_rng([self._seed, number]) for number in batch]
             top_k = settings.top_k if settings.method in ("top_k", "mbr") else None
             return sample(decoder, constraints, width, settings.temperature, top_k, generators)
+
+
+def hypotheses_for(settings: Decoding, n: int) -> int:
+    """How many a search must follow for each sentence, to give `n`."""
+    width = {"beam": settings.beam, "greedy": 1}.get(settings.method, n)
+    if not 1 <= n <= width:
+        raise UserError(f"A beam of {width} cannot give {n} translations. Raise the beam to {n}.")
+    return width
 
 
 def _length(source: Source) -> int:

@@ -22,6 +22,10 @@ from nmt.models.ensemble import Ensemble
 from nmt.models.folder import TranslationModel
 from nmt.settings.decoding import Decoding, options_unused_by
 from nmt.settings.problems import explain
+from nmt.decoding.exported import ExportedSearch
+from nmt.models.ctranslate2 import decoding_of, is_export
+from nmt.text.pipeline import TextPipeline
+from nmt.text.sentences import join_sentences, split_sentences
 from nmt.text.placeholders import Codes
 from nmt.text.vocabulary import UNK
 
@@ -54,7 +58,7 @@ class _Source:
 
 
 class Translator:
-    """Translates sentences with a model folder, or with several as an ensemble.
+    """Translates sentences with a model folder, with its export, or with several as an ensemble.
 
     Keyword arguments are the settings of `decoding`, and replace the ones that the folder holds.
     """
@@ -68,23 +72,35 @@ class Translator:
         seed: int = 1,
         **decoding: Any,
     ) -> None:
-        if isinstance(model, TranslationModel):
-            self._models = models = Ensemble.of(model)
-        else:
-            folders = [model] if isinstance(model, str | PathLike) else model
-            self._models = models = Ensemble.load(
-                [*map(Path, folders)], weights, choose_device(device)
+        given = [model] if isinstance(model, str | PathLike | TranslationModel) else list(model)
+        folders = [Path(folder) for folder in given if not isinstance(folder, TranslationModel)]
+        self._loaded: Ensemble | None = None
+        self._search: Search | ExportedSearch
+        if len(folders) == 1 and is_export(folders[0]):
+            self._texts, self._settings = (
+                [TextPipeline.load(folders[0])],
+                _override(decoding_of(folders[0]), decoding),
             )
-        self._text = models.members[0].text
-        self._settings = _override(models.decoding, decoding)
+            self._search = ExportedSearch(
+                folders[0], self._texts[0], self._settings, choose_device(device).type
+            )
+        else:
+            own = isinstance(model, TranslationModel) and Ensemble.of(model)
+            self._loaded = models = own or Ensemble.load(folders, weights, choose_device(device))
+            self._texts, self._settings = (
+                [m.text for m in models.members],
+                _override(models.decoding, decoding),
+            )
+            networks, banned = (
+                [m.network for m in models.members],
+                self._texts[0].target.never_output,
+            )
+            self._search = Search(networks, models.weights, banned, self._settings, seed)
+        self._text = self._texts[0]
         if self._settings.replace_unknown and UNK in self._text.target.never_output:
             raise UserError(
                 "`replace_unknown` has no effect: only a vocabulary of words has unknown ones."
             )
-        networks = [member.network for member in models.members]
-        self._search = Search(
-            networks, models.weights, self._text.target.never_output, self._settings, seed
-        )
 
     @property
     def languages(self) -> tuple[str, str]:
@@ -93,6 +109,18 @@ class Translator:
     def translate(self, sentences: Iterable[str], *, first_line: int = 1) -> list[str]:
         """One translation for each sentence; a blank one for a blank one."""
         return [best.text for (best,) in self.nbest(sentences, 1, first_line=first_line)]
+
+    def translate_texts(self, texts: Iterable[str]) -> list[str]:
+        """Running text: each line is split into sentences, which are translated and joined again."""
+        if isinstance(texts, str):
+            raise TypeError("Pass a list of texts, not one string.")
+        source, target = self.languages
+        split = [[split_sentences(line, source) for line in text.split("\n")] for text in texts]
+        outputs = iter(self.translate(s for text in split for line in text for s in line))
+        return [
+            "\n".join(join_sentences([next(outputs) for _ in line], target) for line in text)
+            for text in split
+        ]
 
     def nbest(
         self, sentences: Iterable[str], n: int, *, first_line: int = 1, align: bool = False
@@ -112,7 +140,8 @@ class Translator:
             if align or (self._settings.replace_unknown and UNK in hypothesis.ids)
         ]
         examples = [Example(sources[i].ids[0], found[i][rank].ids) for i, rank in attended]
-        if (matrices := attention_of(self._models.members[0].network, examples)) is None:
+        matrices = attention_of(self._models.members[0].network, examples) if examples else []
+        if matrices is None:
             raise UserError("Alignments and `replace_unknown` need a model that has attention.")
         attention = dict(zip(attended, matrices, strict=True))
         blank = [Hypothesis([], 0.0)] * n
@@ -129,6 +158,14 @@ class Translator:
         scored = log_probabilities(self._models, list(pairs))
         return [total / tokens if per_token else total for total, tokens in scored]
 
+    @property
+    def _models(self) -> Ensemble:
+        if self._loaded is None:
+            raise UserError(
+                "An export gives neither alignments nor scores of pairs. Use the model folder."
+            )
+        return self._loaded
+
     def _find(self, sources: dict[int, list[list[int]]], n: int) -> dict[int, list[Hypothesis]]:
         if self._settings.method != "mbr":
             return self._search(sources, n)
@@ -143,7 +180,7 @@ class Translator:
         codes = Codes(line) if self._text.source.placeholders else None
         # More characters than this are sure to be more subwords than the limit.
         text = (codes.masked if codes else line)[: (limit + 2) * _MAX_SUBWORD_CHARACTERS]
-        ids = [member.text.encode_source(text) for member in self._models.members]
+        ids = [pipeline.encode_source(text) for pipeline in self._texts]
         if max(map(len, ids)) > limit:
             log.warning("Line %d was cut to %d subwords. Split it into sentences.", number, limit)
         return _Source(codes, text, [view[:limit] for view in ids])

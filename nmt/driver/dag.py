@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from nmt.corpus.files import sha256_of
 from nmt.corpus.toy import write_toy_corpus
 from nmt.driver.bundle import EXAMPLE
 from nmt.errors import UserError
@@ -28,7 +29,9 @@ class Dag:
         self.plan, self.store = plan, store
 
     @classmethod
-    def from_config(cls, files: Sequence[Path], overrides: Mapping[str, Any]) -> "Dag":
+    def from_config(
+        cls, files: Sequence[Path], overrides: Mapping[str, Any], looking_only: bool = False
+    ) -> "Dag":
         """Plan the experiment in `--configfile`, or the example if there is none."""
         if len(files) > 1:
             raise UserError("Give one --configfile. An experiment's variants go under `systems`.")
@@ -38,6 +41,8 @@ class Dag:
         experiment = load_experiment(path, dict(overrides))
         store = Store(experiment.output)
         store.check_owner(experiment.name)
+        if looking_only and not store.root.exists():
+            return cls(plan_experiment(experiment, sha256_of), store)
         try:
             store.root.mkdir(parents=True, exist_ok=True)
         except OSError as error:
@@ -87,10 +92,11 @@ class Dag:
 
     def published(self) -> list[str]:
         """The readable results. One that is deleted is published again."""
-        paths = [_HERE.scores]
+        paths = [_HERE.scores, _HERE.report]
         for outcome in self.publish.arguments["outcomes"]:
             system = outcome["system"]
             paths.append(_HERE.model(system) / "model.json")
+            paths += [_HERE.export(system) / "model.bin"] * bool(outcome["export"])
             paths += [_HERE.translation(system, name) for name in outcome["translations"]]
         return list(dict.fromkeys(map(str, paths)))
 

@@ -5,6 +5,7 @@ import os
 import platform
 import subprocess
 import sys
+from contextlib import AbstractContextManager
 
 from filelock import FileLock, Timeout
 
@@ -13,27 +14,32 @@ from nmt.driver.cluster import cancel_orphans, keep_requeueing_preempted
 from nmt.driver.dag import Dag
 from nmt.driver.terminal import Terminal
 from nmt.errors import UserError
+from nmt.plan.store import Store
 from nmt.storage import remove
+
+
+def take_run_lock(store: Store) -> AbstractContextManager[object]:
+    """Unlike Snakemake's lock, this one ends with its process, however that ends."""
+    holder = store.lock("run.holder")
+    try:
+        held = FileLock(store.lock("run"), blocking=False, thread_local=False).acquire()
+    except Timeout:
+        who = holder.read_text() if holder.exists() else "just started"
+        raise UserError(
+            f"Another run is at work in {store.output} ({who}). "
+            "Wait for it, stop it, or set `output`."
+        ) from None
+    holder.write_text(f"process {os.getpid()} on {platform.node()}")
+    return held
 
 
 class LiveRun:
     def __init__(self, dag: Dag) -> None:
         self._dag, self._store = dag, dag.store
-        # Unlike Snakemake's lock, this one ends with its process, however that ends.
-        self._lock = FileLock(self._store.lock("run"), blocking=False, thread_local=False)
 
     def start(self) -> None:
         store = self._store
-        holder = store.lock("run.holder")
-        try:
-            self._lock.acquire()
-        except Timeout:
-            who = holder.read_text() if holder.exists() else "just started"
-            raise UserError(
-                f"Another run is at work in {store.output} ({who}). "
-                "Wait for it, stop it, or set `output`."
-            ) from None
-        holder.write_text(f"process {os.getpid()} on {platform.node()}")
+        self._lock = take_run_lock(store)
         store.claim(self._dag.plan.name)
         cancel_orphans(store)
         keep_requeueing_preempted(store)

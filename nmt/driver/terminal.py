@@ -7,7 +7,7 @@ from rich.console import Console
 
 from nmt.driver.dag import Dag
 from nmt.plan.jobs import Job
-from nmt.scoring.table import overlap_notes, read_scores, summary
+from nmt.scoring.table import overlap_notes, read_scores, summary, verdict_notes
 from nmt.tracking.journal import Journal
 
 _POLL_SECONDS = 1
@@ -39,11 +39,14 @@ class Terminal:
         store = self._dag.store
         rows = read_scores(store.scores)
         self._console.print(summary(rows), soft_wrap=False)
+        for note in verdict_notes(read_scores(store.comparison.with_suffix(".tsv"))):
+            self._console.print(note)
         for note in overlap_notes(rows):
             self._console.print(f"Warning: {note}", style="yellow")
         for alarm in self._alarms:
             self._console.print(alarm, style="bold red")
         self._console.print(f"Scores: {store.scores}")
+        self._console.print(f"Report: {store.report}")
         for system in dict.fromkeys(run.system for run in self._dag.plan.runs):
             self._console.print(f"Model:  {store.model(system)}")
 

@@ -142,12 +142,15 @@ class Transformer(Seq2Seq):
         )
 
     def _place(self, x: Tensor, start: int) -> Tensor:
-        """Add positions to [B, T, D]: sines in the first half of D, and cosines in the second."""
-        width, device = self.shape.width, x.device
-        positions = torch.arange(start, start + x.size(1), device=device)
-        frequencies = torch.pow(10_000, -torch.arange(0, width, 2, device=device) / width)
-        angles = positions[:, None] * frequencies
-        return self.dropout(x + torch.cat([angles.sin(), angles.cos()], dim=-1))
+        positions = torch.arange(start, start + x.size(1), device=x.device)
+        return self.dropout(x + sinusoids(positions, self.shape.width))
+
+
+def sinusoids(positions: Tensor, width: int) -> Tensor:
+    """From [T] to [T, D], with sines in the first half of D and cosines in the second."""
+    frequencies = torch.pow(10_000, -torch.arange(0, width, 2, device=positions.device) / width)
+    angles = positions[:, None] * frequencies
+    return torch.cat([angles.sin(), angles.cos()], dim=-1)
 
 
 class TransformerDecoder:

@@ -32,8 +32,9 @@ STAGE_VERSIONS = {
     "select": 1,
     "translate": 1,
     "overlap": 1,
-    "score": 1,
-    "publish": 1,
+    "score": 2,
+    "export": 1,
+    "publish": 2,
 }
 
 RECEIPT = "job.json"

@@ -32,8 +32,9 @@ def plan_experiment(experiment: Experiment, digest: Callable[[Path], str]) -> Pl
         "publish",
         experiment.name,
         outcomes=outcomes,
+        baseline=experiment.baseline,
         # A run that syncs to MLflow must follow a change in these, too.
-        follows=[experiment.tracking, [run.key for run in runs]],
+        follows=[experiment.tracking, [[run.key, run.params] for run in runs]],
     )
 
     # A fault in any file should show before any training starts.
@@ -84,7 +85,7 @@ class Evaluation:
 
         params = flatten(system) | {"system": system_name, "seed": planner.seed}
         run = Run(
-            key=key_of([model, params]),
+            key=key_of([model, {k: v for k, v in params.items() if not k.startswith("export.")}]),
             name=self.name,
             system=system_name,
             seed=planner.seed,
@@ -107,6 +108,7 @@ class Evaluation:
             "translations": translations,
             "scores": scores,
             "other_scores": others,
+            "export": self._export(),
             "validations": None
             if system.ensemble or self.flipped
             else Within(planner.train(), "validations"),
@@ -115,11 +117,18 @@ class Evaluation:
     def _other_checkpoints(self, test_set: str) -> dict[str, Within]:
         """Those that are scored on this set beside the selected one. `select` does so for dev."""
         planner, system = self.planner, self.planner.system
+        exported = {"ctranslate2": Within(job, "model")} if (job := self._export()) else {}
         if self.flipped or system.ensemble:
-            return {}
+            return exported
         names = system.candidates if system.checkpoints.score_on_test and test_set != DEV else []
         start = {START: planner.starting_model()} if system.start else {}
-        return start | {name: Within(planner.candidates(), name) for name in names}
+        return start | exported | {name: Within(planner.candidates(), name) for name in names}
+
+    def _export(self) -> Job | None:
+        if not (weights := self.planner.system.export.ctranslate2):
+            return None
+        model = self.planner.model(flipped=self.flipped)
+        return self.planner.jobs.add("export", self.name, selection=model, weights=weights)
 
     def _sets(self) -> dict[str, tuple[Job, bool]]:
         """Each with whether it has references. A starting system's dev shows what is forgotten."""
@@ -164,6 +173,7 @@ class Evaluation:
             test_set=test_set,
             reverse=self.reverse,
             language=system.languages.source if self.flipped else system.languages.target,
-            scoring=system.metrics.for_another_language() if self.flipped else system.metrics,
+            scoring=planner.scoring(self.flipped),
+            unkeyed={"folder": str(planner.experiment.folder)},
             overlap=overlap,
         )

@@ -7,6 +7,11 @@ from nmt.errors import UserError
 from nmt.storage import read_json, write_json
 
 FORMAT = 1
+# Names by which stages, and the report, find things in results.
+MODEL = "model"
+TRANSLATION = "translation.txt"
+SCORES = "scores.json"
+STATISTICS = "statistics.npz"
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,30 @@ class Store:
     @property
     def scores(self) -> Path:
         return self.output / "scores.tsv"
+
+    @property
+    def comparison(self) -> Path:
+        """Without the suffix of its form."""
+        return self.output / "comparison"
+
+    @property
+    def report(self) -> Path:
+        return self.output / "report.html"
+
+    @property
+    def published(self) -> Path:
+        return self.root / "published.json"
+
+    def published_files(self) -> set[Path]:
+        """Those in the systems' folders that nmt wrote, and so may remove."""
+        names = read_json(self.published, FORMAT)["files"] if self.published.exists() else []
+        return {self.output / name for name in names}
+
+    def system_of(self, published: Path) -> str:
+        return published.relative_to(self.output).parts[0]
+
+    def export(self, system: str) -> Path:
+        return self.output / system / "ctranslate2"
 
     def result(self, stage: str, key: str) -> Path:
         return self.root / stage / key

@@ -91,7 +91,11 @@ def _translator(planner: "SystemPlanner") -> Job:
     method, run = planner.system.backtranslation, f"seed{planner.seed}"
     if method.system:
         other = planner.other(method.system)
-        return other.as_helper() if other else planner.model_named(method.system)
+        return (
+            other.as_helper()
+            if other
+            else planner.model_named(method.system, planner.system.languages.swapped())
+        )
 
     # n rounds take 2n - 1 helper models, each back-translating for the next.
     helpers = planner.helpers or 2 * method.rounds - 1

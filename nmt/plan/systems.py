@@ -11,8 +11,9 @@ from nmt.errors import UserError
 from nmt.plan.jobs import STAGE_VERSIONS, Job, Jobs, Within, key_of
 from nmt.plan.preparation import Preparation
 from nmt.plan.synthetic import backtranslate, distill
-from nmt.settings.data import DEV
-from nmt.settings.decoding import Decoding
+from nmt.settings.data import DEV, Languages
+from nmt.settings import public
+from nmt.settings.decoding import Decoding, Scoring
 from nmt.settings.experiment import REVERSE, Experiment, System, SystemSeed
 from nmt.settings.model import Model
 from nmt.settings.plugins import source_of
@@ -21,6 +22,7 @@ from nmt.text.pipeline import TextPipeline
 
 # A helper is selected greedily, so that `decoding` retrains nothing.
 GREEDY = Decoding(method="greedy")
+_MODEL_FILES = ("model.json", "model.safetensors", "text.json", "subwords*.model")
 
 
 @dataclass(frozen=True)
@@ -82,9 +84,12 @@ class SystemPlanner:
             reverse=self.reverse != flipped,
             flipped=flipped,
             decoding=decoding,
-            scoring=system.metrics.for_another_language() if flipped else system.metrics,
+            scoring=self.scoring(flipped).model_copy(update={"commands": None}),
             metric=system.validation.metric,
         )
+
+    def scoring(self, flipped: bool) -> Scoring:
+        return self.system.metrics.for_another_language() if flipped else self.system.metrics
 
     def as_helper(self) -> Job:
         if self.system.ensemble:
@@ -103,18 +108,30 @@ class SystemPlanner:
             self, system=system, name=f"{found.system}.seed{seed}", seed=seed, helpers=None
         )
 
-    def model_named(self, name: str) -> Job:
+    def model_named(self, name: str, languages: Languages | None = None) -> Job:
+        """A public model is made to translate between `languages`, or else this system's."""
         if other := self.other(name):
             return other.model()
-        folder = Path(str(self.experiment.resolve(name)))
-        files = {
-            str(path.relative_to(folder)): InputFile(
-                path=path, origin=str(path), sha256=self.digest(path)
-            )
-            for pattern in ("model.json", "model.safetensors", "text.json", "subwords*.model")
-            for path in (*folder.glob(pattern), *folder.glob(f"member*/{pattern}"))
-        }
-        return self.jobs.add("adopt", self.name, unkeyed={"folder": str(folder)}, files=files)
+        found = self.experiment.resolve(name)
+        hub, folder = (found, Path()) if isinstance(found, str) else (None, Path(str(found)))
+        is_public = bool(hub) or public.is_marian(folder)
+        patterns = (*public.FILES, *public.WEIGHTS) if is_public else _MODEL_FILES
+        paths = (
+            []
+            if hub
+            else [p for f in patterns for p in (*folder.glob(f), *folder.glob(f"member*/{f}"))]
+        )
+        return self.jobs.add(
+            "adopt",
+            self.name,
+            unkeyed={"folder": str(folder)},
+            files={
+                str(p.relative_to(folder)): InputFile(path=p, origin=str(p), sha256=self.digest(p))
+                for p in paths
+            },
+            hub=hub,
+            languages=(languages or self.system.languages) if is_public else None,
+        )
 
     def starting_model(self) -> Within:
         start = self.system.start
@@ -249,11 +266,15 @@ class SystemPlanner:
 
     def _judge(self, direction: str) -> Job:
         """A model of the data's own direction, or of the other, that has not been filtered so."""
+        languages = (
+            self.experiment.languages
+            if direction == "forward"
+            else self.experiment.languages.swapped()
+        )
         if name := getattr(self.system.cleaning.dual_cross_entropy, direction):
             other = self.other(name)
-            return other.as_helper() if other else self.model_named(name)
-        languages = self.experiment.languages
-        plain = self.system.plain(languages if direction == "forward" else languages.swapped())
+            return other.as_helper() if other else self.model_named(name, languages)
+        plain = self.system.plain(languages)
         return replace(self, system=plain, name=f"{self.name}.{direction}").as_helper()
 
     def alike(self, section: str, names: list[str], with_own: bool = False) -> list[Job]:
@@ -273,7 +294,9 @@ class SystemPlanner:
     def _vocabulary(self, name: str) -> tuple[object, str]:
         """What tells a model's target vocabulary from others, and that in words."""
         if not (other := self.other(name)):
-            folder = Path(str(self.experiment.resolve(name)))
+            if (adopted := self.model_named(name)).arguments["languages"]:
+                return adopted.key, "a public model's"
+            folder = Path(adopted.arguments["folder"])
             target = TextPipeline.load(next(folder.glob("member1"), folder)).target
             return (target.vocabulary.summary(), target.right_to_left), target.vocabulary.summary()
         return other._own_vocabulary()

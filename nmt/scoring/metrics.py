@@ -7,6 +7,10 @@ from functools import partial
 from statistics import fmean
 from typing import Any
 
+from pathlib import Path
+import numpy as np
+from numpy.typing import NDArray
+from nmt.scoring.commands import sentence_scores
 from sacrebleu.metrics import BLEU, CHRF, TER
 
 from nmt.errors import UserError
@@ -22,7 +26,15 @@ LOWER_IS_BETTER = ("ter", "loss")
 _TOKENIZERS = {"zh": "zh", "yue": "zh", "ja": "ja-mecab", "ko": "ko-mecab"}
 _CJK = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")  # kana, Han, Hangul
 _MATCHLESS = "\U0010fffd"
+_SACREBLEU: dict[str, Any] = {
+    "bleu": BLEU(),
+    "chrf": CHRF(),
+    "chrf++": CHRF(word_order=2),
+    "ter": TER(),
+}
 
+Statistics = NDArray[np.float64]
+"""Counts [sentences, k] that add up over sentences."""
 Item = Sequence[str | None]
 """One sentence's references. None is a missing one."""
 
@@ -38,16 +50,21 @@ class Scorer:
     """Scores any number of outputs against the same references."""
 
     def __init__(
-        self, references: Sequence[Sequence[str]], language: str, settings: Scoring
+        self,
+        references: Sequence[Sequence[str]],
+        language: str,
+        settings: Scoring,
+        sources: Sequence[str] = (),
+        folder: Path = Path(),
     ) -> None:
-        """`references` has a list of lines for each reference."""
+        """`references` has a list of lines for each reference. The last two are for commands."""
         rejoin = Segmented().detokenize if settings.rejoin else str
         # A blank beside a real reference is a missing one, and must not count as the shortest.
         items: list[Item] = [
             [rejoin(line) or None for line in item] if any(item) else item
             for item in zip(*references, strict=True)
         ]
-        streams = [list(stream) for stream in zip(*items, strict=True)]
+        streams: list[Any] = [list(stream) for stream in zip(*items, strict=True)]
         lowercase, tokenizer = (
             settings.lowercase,
             settings.tokenizer or _tokenizer_for(language, references[0]),
@@ -60,18 +77,48 @@ class Scorer:
             "chrf++": partial(CHRF, word_order=2, lowercase=lowercase, references=streams),
             "ter": partial(TER, normalized=asian, asian_support=asian, references=streams),
         }
-        self.metrics = {
+        self.metrics: dict[str, Any] = {
             name: makers[name]() if name in makers else _Matching(name, items, bleu, lowercase)
             for name in settings.metrics
         }
+        self._commands, self._folder = settings.commands or {}, folder
+        self._texts = {"source": sources, "reference": [line or "" for line in streams[0]]}
+        self.signatures = {
+            name: str(metric.get_signature()) for name, metric in self.metrics.items()
+        }
+        self.signatures |= {
+            name: f"command:{' '.join(text.split())}" for name, text in self._commands.items()
+        }
 
     def __call__(self, hypotheses: Sequence[str]) -> list[Score]:
+        return self.scores(self.statistics(hypotheses))
+
+    def scores(self, statistics: dict[str, Statistics]) -> list[Score]:
+        return [
+            Score(name, score_of(name, rows.sum(0)), self.signatures[name])
+            for name, rows in statistics.items()
+        ]
+
+    def statistics(self, hypotheses: Sequence[str]) -> dict[str, Statistics]:
         # An unknown word is never right, even where the reference has the same mark.
         lines = [line.replace(UNKNOWN_MARK, _MATCHLESS) for line in hypotheses]
-        return [
-            Score(name, metric.corpus_score(lines, None).score, str(metric.get_signature()))
+        found = {
+            name: metric._extract_corpus_statistics(lines, None)
             for name, metric in self.metrics.items()
-        ]
+        }
+        for name, command in self._commands.items():
+            texts = self._texts | {"translation": hypotheses}
+            found[name] = [
+                (score, 1) for score in sentence_scores(name, command, texts, self._folder)
+            ]
+        return {name: np.array(rows, float) for name, rows in found.items()}
+
+
+def score_of(metric: str, total: Statistics) -> float:
+    """From the sum of any sentences' statistics. Those of a mean are a sum and a count."""
+    if metric not in _SACREBLEU:
+        return float(total[0] / total[1])
+    return _SACREBLEU[metric]._compute_score_from_stats(total.tolist()).score
 
 
 class _Matching:
@@ -85,10 +132,13 @@ class _Matching:
         )
         self._items = [[self._words(line) for line in item if line is not None] for item in items]
 
-    def corpus_score(self, hypotheses: Sequence[str], references: None) -> Score:
+    def _extract_corpus_statistics(
+        self, hypotheses: Sequence[str], _: None
+    ) -> list[tuple[float, int]]:
         scored = zip(map(self._words, hypotheses), self._items, strict=True)
-        best = (max(self._match(words, reference) for reference in item) for words, item in scored)
-        return Score("", 100 * fmean(best), "")
+        return [
+            (100 * max(self._match(words, other) for other in item), 1) for words, item in scored
+        ]
 
     def get_signature(self) -> str:
         counts = set(map(len, self._items))

@@ -13,17 +13,23 @@ from nmt.settings.decoding import HEADINGS
 from nmt.storage import replacing
 
 COLUMNS = ["system", "seed", "checkpoint", "test_set", "metric", "score", "signature"]
-SELECTED, START = "selected", "start"
+SELECTED = "selected"
+_SHOWN = (SELECTED, "start", "ctranslate2")
 OVERLAP = "overlap"
 
 ScoreRow = dict[str, Any]
 
 
 def write_scores(path: Path, rows: Iterable[ScoreRow]) -> None:
+    write_table(path, COLUMNS, rows)
+
+
+def write_table(path: Path, columns: list[str], rows: Iterable[ScoreRow]) -> None:
     with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.DictWriter(file, COLUMNS, delimiter="\t", lineterminator="\n")
+        writer = csv.DictWriter(file, columns, delimiter="\t", lineterminator="\n")
         writer.writeheader()
-        writer.writerows(row | {"score": f"{row['score']:.4f}"} for row in rows)
+        for row in rows:
+            writer.writerow({k: f"{v:.4f}" if isinstance(v, float) else v for k, v in row.items()})
 
 
 def read_scores(path: Path) -> list[ScoreRow]:
@@ -36,14 +42,14 @@ def summary(rows: list[ScoreRow]) -> Table:
     """The selected models' scores: a line for each system, seed and test set."""
     lines: dict[tuple[str, ...], dict[str, float]] = {}
     for row in rows:
-        if row["checkpoint"] in (SELECTED, START):
-            system = row["system"] + " (start)" * (row["checkpoint"] == START)
+        if row["checkpoint"] in _SHOWN and row["metric"] != OVERLAP:
+            system = row["system"] + f" ({row['checkpoint']})" * (row["checkpoint"] != SELECTED)
             line = lines.setdefault((system, row["seed"], row["test_set"]), {})
             line[row["metric"]] = row["score"]
-    metrics = [metric for metric in HEADINGS if any(metric in line for line in lines.values())]
+    metrics = list(dict.fromkeys(metric for line in lines.values() for metric in line))
     table = Table("system", "seed", "test set", box=box.SIMPLE_HEAD)
     for metric in metrics:
-        table.add_column(HEADINGS[metric], justify="right")
+        table.add_column(HEADINGS.get(metric, metric), justify="right")
     for names, scores in lines.items():
         table.add_row(
             *map(Text, names), *(f"{scores[m]:.2f}" if m in scores else "" for m in metrics)
@@ -56,3 +62,13 @@ def overlap_notes(rows: list[ScoreRow]) -> list[str]:
     return list(
         dict.fromkeys(f"{r['system']} on {r['test_set']}: {r['signature']}" for r in overlaps)
     )
+
+
+def verdict_notes(rows: list[ScoreRow]) -> list[str]:
+    """From the table of comparisons: each system on each set, by its first metric."""
+    first = {(row["system"], row["test_set"]): row for row in reversed(rows) if row["difference"]}
+    return [
+        f"{r['system']} on {r['test_set']}: {float(r['difference']):+.2f} "
+        f"{HEADINGS.get(r['metric'], r['metric'])}, {r['verdict']} (p = {float(r['p_corrected']):.3f})"
+        for r in reversed(first.values())
+    ]

@@ -12,7 +12,10 @@ from nmt.settings.experiment import REVERSE, Experiment, System, SystemSeed
 from nmt.settings.locations import is_url
 
 # A system's folder would collide with these in the output folder.
-RESERVED_NAMES = ("logs", "mlartifacts", "mlflow.db", "report.html", "scores.tsv")
+RESERVED_NAMES = (
+    *("logs", "mlartifacts", "mlflow.db", "report.html", "scores.tsv"),
+    *("comparison.tsv", "comparison.md", "comparison.tex"),
+)
 
 
 def check_files(data: Data, document: Document, place: Place) -> None:

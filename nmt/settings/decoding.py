@@ -1,10 +1,11 @@
 """Search and scoring."""
 
+import shlex
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
-from nmt.settings.section import Auto, Count, NonNegative, OneOrMore, Positive, Section
+from nmt.settings.section import Auto, Count, Name, NonNegative, OneOrMore, Positive, Section
 
 Beam = Annotated[int, Field(ge=1, le=128)]
 Method = Literal["beam", "greedy", "sampling", "top_k", "mbr"]
@@ -71,6 +72,9 @@ class Scoring(Section):
     metrics: OneOrMore[Metric] = Field(default=["bleu", "chrf"], min_length=1)
     """The first four are sacreBLEU's. The others take each sentence's nearest reference, in BLEU's
     tokens. `validation.metric` is always among them."""
+    commands: dict[Name, str] | None = None
+    """Metrics of your own, by name, where higher is better. Each is a command that takes the files
+    `{translation}`, `{reference}` and `{source}`, and prints a number for each sentence."""
     tokenizer: Auto[BleuTokenizer] = None
     """BLEU's tokeniser. `auto` is `zh`, `ja-mecab` or `ko-mecab` for those languages, else
     `13a`."""
@@ -78,6 +82,16 @@ class Scoring(Section):
     """Ignore case. TER always does."""
     rejoin: Auto[bool] = None
     """Join subwords in the references. `auto` does so with `tokenization: {method: segmented}`."""
+
+    @field_validator("commands")
+    @classmethod
+    def _are_commands(cls, commands: dict[str, str]) -> dict[str, str]:
+        for name, command in commands.items():
+            if name in (*HEADINGS, "loss", "overlap"):
+                raise ValueError(f"{name!r} is a metric already. Give yours another name")
+            if not any("{translation}" in word for word in shlex.split(command)):
+                raise ValueError(f"the command of {name!r} must take the file {{translation}}")
+        return commands
 
     def with_metric(self, name: str) -> "Scoring":
         """`loss` needs no scoring."""

@@ -18,7 +18,9 @@ from nmt.settings.data import Data, Languages
 from nmt.settings.decoding import Decoding, Scoring
 from nmt.settings.methods import Methods
 from nmt.settings.model import Model
-from nmt.settings.section import Name, OneOrMore, Section
+from nmt.settings.section import Auto, Name, OneOrMore, Section
+from nmt.settings.public import hub_name
+from nmt.settings.shipping import Export
 from nmt.settings.text import Subwords, Tokenization
 from nmt.settings.training import Training
 from nmt.settings.watching import Averaging, Checkpoints, Validation
@@ -48,6 +50,7 @@ class System(Section):
     start: Start = Start()
     ensemble: Ensembling = Ensembling()
     combination: Combination = Combination()
+    export: Export = Export()
 
     @model_validator(mode="after")
     def _sections_fit(self) -> Self:
@@ -74,7 +77,7 @@ class System(Section):
     @property
     def validation_metrics(self) -> Scoring:
         """The same for a training, so that a further metric retrains nothing."""
-        usual = self.metrics.model_copy(update={"metrics": Scoring().metrics})
+        usual = self.metrics.model_copy(update={"metrics": Scoring().metrics, "commands": None})
         return usual.with_metric(self.validation.metric)
 
     def models_named(self) -> list[tuple[str, str]]:
@@ -130,6 +133,11 @@ class Outline(Section):
     """Each system is trained once for each. The first gives the published model."""
     systems: dict[Name, dict[str, Any] | None] = Field(default={"baseline": {}})
     """Systems by name. Each overrides any of the sections below, key by key; null removes a key."""
+    grid: dict[str, Any] | None = None
+    """Lists of values by setting, as in `model.dropout: [0.1, 0.3]`. Each combination becomes a
+    further system, such as `dropout-0.1`. A `grid` inside a system replaces it by its variants."""
+    baseline: Auto[Name] = None
+    """The system that the others are compared with. `auto` is `baseline`, or else the first."""
 
     @field_validator("seeds", "systems")
     @classmethod
@@ -160,13 +168,16 @@ class Experiment:
     systems: dict[str, System]
     folder: Path = Path()
     """The configuration's, at which the paths of model folders start."""
+    baseline: str = "baseline"
 
-    def resolve(self, name: str) -> SystemSeed | Path:
+    def resolve(self, name: str) -> SystemSeed | Path | str:
+        """A system, a folder, or the name of a model on the hub."""
         if name in self.systems:
             return SystemSeed(name, None)
         if (found := re.fullmatch(r"(.+)\.seed(\d{1,9})", name)) and found[1] in self.systems:
             return SystemSeed(found[1], int(found[2]))
-        return self.folder / Path(name).expanduser()
+        folder = self.folder / Path(name).expanduser()
+        return folder if folder.exists() else hub_name(name) or folder
 
     def builds_on(self, name: str) -> list[str]:
         """The other systems that one needs."""

@@ -22,6 +22,7 @@ def flatten(system: System) -> dict[str, Any]:
             "ensemble",
             "decoding",
             "scoring",
+            "export",
         )
         idle |= bool(system.start or system.combination) and name in ("subwords", "model")
         if section is not data and section and not idle:

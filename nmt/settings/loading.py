@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from nmt.errors import UserError
-from nmt.settings import checks, references
+from nmt.settings import checks, grid, references
 from nmt.settings.document import Document, Place
 from nmt.settings.experiment import Experiment, Outline, System
 from nmt.settings.locations import is_url
@@ -27,8 +27,11 @@ def load_experiment(path: Path, overrides: dict[str, Any] | None = None) -> Expe
     common = _system(sections, document, ())
     systems = {
         name: _system(merge(sections, changes or {}), document, ("systems", name))
-        for name, changes in outline.systems.items()
+        for name, changes in _with_grids(outline, document).items()
     }
+    baseline = outline.baseline or ("baseline" if "baseline" in systems else next(iter(systems)))
+    if baseline not in systems:
+        raise document.error(("baseline",), f"is no system. The systems are: {', '.join(systems)}")
     experiment = Experiment(
         name=outline.name,
         output=Path(outline.output).expanduser().absolute(),
@@ -37,6 +40,7 @@ def load_experiment(path: Path, overrides: dict[str, Any] | None = None) -> Expe
         languages=common.languages,
         systems=_with_one_split(systems, document),
         folder=path.absolute().parent,
+        baseline=baseline,
     )
     references.check_names(experiment, document)
     checks.check_systems(experiment, document)
@@ -75,6 +79,25 @@ def _validate(section: type[S], content: dict[str, Any], document: Document, pla
         errors = [error for error in errors if error["type"] == "extra_forbidden"] or errors
         lines = [document.describe((*place, *e["loc"]), explain(e, section)) for e in errors]
         raise UserError("\n".join(lines)) from None
+
+
+def _with_grids(outline: Outline, document: Document) -> dict[str, Any]:
+    systems: list[tuple[str, Any]] = []
+    for name, given in [
+        *outline.systems.items(),
+        *([("", {"grid": outline.grid})] if outline.grid else []),
+    ]:
+        own = {key: value for key, value in (given or {}).items() if key != "grid"}
+        try:
+            variants = grid.expand(given["grid"], name) if given and "grid" in given else {name: {}}
+        except ValueError as error:
+            raise document.error(
+                ("systems", name, "grid") if name else ("grid",), str(error)
+            ) from None
+        systems += [(variant, merge(own, changes)) for variant, changes in variants.items()]
+    if len(dict(systems)) < len(systems):
+        raise document.error(("systems",), "has a name that a grid makes too. Rename that system")
+    return _validate(Outline, {"systems": dict(systems)}, document, ()).systems
 
 
 def _system(content: dict[str, Any], document: Document, place: Place) -> System:

@@ -4,8 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from nmt.settings.data import Languages
 from nmt.settings.document import Document
 from nmt.settings.experiment import Experiment, System, SystemSeed
+from nmt.extras import check_installed
+from nmt.settings.public import architecture_of, is_marian
 from nmt.settings.section import Section
 from nmt.storage import read_json
 
@@ -29,7 +32,11 @@ def check_names(experiment: Experiment, document: Document) -> None:
     for name, system in experiment.systems.items():
         for section, model in system.models_named():
             found = experiment.resolve(model)
-            if isinstance(found, Path) and not (found / "model.json").is_file():
+            if isinstance(found, str):
+                check_installed("huggingface_hub", "A model from the hub")
+            elif isinstance(found, Path) and not (
+                (found / "model.json").is_file() or is_marian(found)
+            ):
                 raise document.error(
                     ("systems", name, section),
                     f"{model!r} is neither a system nor a model folder: there is no "
@@ -43,67 +50,91 @@ def check_fit(experiment: Experiment, common: System, document: Document) -> Non
             raise document.error(("systems", name, section), problem)
 
 
+def export_problem(architecture: dict[str, Any] | None) -> str | None:
+    """Why CTranslate2 cannot run it. None stands for an ensemble."""
+    if architecture is None or architecture["name"] != "transformer":
+        return "CTranslate2 runs single Transformers only"
+    if (
+        architecture.get("characters")
+        or architecture.get("reverse_source")
+        or not architecture.get("source_eos", True)
+    ):
+        return "CTranslate2 knows nothing of `characters`, `reverse_source` and `source_eos`"
+    return None
+
+
 def _problems(experiment: Experiment, system: System, common: System) -> Iterator[tuple[str, str]]:
     kinds = [kind for kind in ("start", "ensemble", "combination") if getattr(system, kind)]
     if len(kinds) > 1:
         yield kinds[1], f"cannot go with `{kinds[0]}`. Make two systems of them"
-    if system.ensemble:
-        for section in _OF_TRAINING:
-            # The top of the file speaks for the other systems.
-            if getattr(system, section) != getattr(common, section):
-                yield (
-                    section,
-                    "has no effect, since an ensemble trains nothing. Set it in the members",
-                )
+    for section in _OF_TRAINING if system.ensemble else ():
+        # The top of the file speaks for the other systems.
+        if getattr(system, section) != getattr(common, section):
+            yield section, "has no effect, since an ensemble trains nothing. Set it in the members"
     if system.combination and _changed(system.model, common.model).keys() - {"dropout"}:
         yield "model", "takes only `dropout` here. The members have their own architectures"
+    if system.export.ctranslate2:
+        check_installed("ctranslate2", "`export.ctranslate2`")
+        plain = system.decoding.method in ("beam", "greedy") and not system.decoding.replace_unknown
+        if problem := export_problem(_architecture(experiment, system)) or (
+            not plain and "an export has plain beam and greedy search only"
+        ):
+            yield "export", f"{problem}. Set `export: null` for this system"
 
     for section, name in system.models_named():
-        model = experiment.resolve(name)
-        other = experiment.systems[model.system] if isinstance(model, SystemSeed) else None
-        if (
-            section in ("ensemble", "combination", "methods")
-            and other
-            and other.languages != system.languages
-        ):
+        found = experiment.resolve(name)
+        model = experiment.systems[found.system] if isinstance(found, SystemSeed) else found
+        wanted = _direction(experiment, system, section, name)
+        if isinstance(model, System) and model.languages != wanted:
             yield (
                 section,
-                f"{name!r} translates from {other.languages.source}, and this system from "
-                f"{system.languages.source}",
+                f"{name!r} translates from {model.languages.source}, and must translate from {wanted.source}",
             )
-        judges = system.cleaning.dual_cross_entropy
-        if section == "cleaning" and other and judges:
-            wrong = judges.forward if experiment.is_reverse(other) else judges.backward
-            if name == wrong:
-                yield (
-                    section,
-                    f"{name!r} translates from {other.languages.source}, which is the wrong way "
-                    "for its place",
-                )
-        lone = (
-            not other.ensemble or len(other.ensemble.members) == 1
-            if other
-            else "architecture" in _describe(model)
-        )
-        if section in ("start", "combination") and not lone:
-            yield (
-                section,
-                f"{name!r} is an ensemble, which cannot train on. List its members under "
-                "`combination`",
-            )
+        if section in ("start", "combination") and _architecture(experiment, model) is None:
+            yield section, f"{name!r} is an ensemble, which cannot train on. Name its members"
         if section == "start":
-            yield from _start_problems(system, common, name, other or Path(str(model)))
+            yield from _start_problems(experiment, system, common, name, model)
+
+
+def _direction(experiment: Experiment, system: System, section: str, name: str) -> Languages:
+    """In which a named system has to translate. A starting point may go either way."""
+    judges, found = system.cleaning.dual_cross_entropy, experiment.resolve(name)
+    if section == "cleaning" and judges:
+        return experiment.languages if name == judges.forward else experiment.languages.swapped()
+    if section in ("start", "backtranslation") and isinstance(found, SystemSeed):
+        return experiment.systems[found.system].languages  # back-translation has its own check
+    return system.languages
+
+
+def _architecture(experiment: Experiment, model: System | Path | str) -> dict[str, Any] | None:
+    """As much of it as is known before training. None for an ensemble."""
+    if isinstance(model, str):
+        return {"name": "transformer"}
+    if isinstance(model, Path):
+        return (
+            architecture_of(model)
+            if is_marian(model)
+            else read_json(model / "model.json", _ANY_FORMAT).get("architecture")
+        )
+    if len(model.ensemble.members) > 1:
+        return None
+    if origin := model.start.model or next(iter(model.ensemble.members), None):
+        found = experiment.resolve(origin)
+        return _architecture(
+            experiment, experiment.systems[found.system] if isinstance(found, SystemSeed) else found
+        )
+    return {"name": "combined"} if model.combination else model.model.options()
 
 
 def _start_problems(
-    system: System, common: System, name: str, origin: System | Path
+    experiment: Experiment, system: System, common: System, name: str, origin: System | Path | str
 ) -> Iterator[tuple[str, str]]:
     start = system.start
-    if isinstance(origin, Path) or origin.ensemble:
+    if not isinstance(origin, System) or origin.ensemble:
         for setting in _changed(start, type(start)()).keys() - {"model", "frozen"}:
             yield "start", f"`{setting}` needs a system that is trained here, and {name!r} is none"
-    if isinstance(origin, Path):
-        shape = _describe(origin)["architecture"]
+    if not isinstance(origin, System):
+        shape = _architecture(experiment, origin) or {"name": "ensemble"}
         wanted = _changed(system.model, type(system.model)())
         wanted |= system.model.dimensions(system.model.preset) if system.model.preset else {}
         theirs = shape | {"architecture": shape["name"]}
@@ -142,7 +173,3 @@ def _start_problems(
 
 def _changed(section: Section, base: Section) -> dict[str, Any]:
     return {name: value for name, value in section if value != getattr(base, name)}
-
-
-def _describe(folder: object) -> dict[str, Any]:
-    return read_json(Path(str(folder), "model.json"), _ANY_FORMAT)

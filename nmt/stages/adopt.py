@@ -1,16 +1,53 @@
-"""Take a model folder into the store, where nothing that happens to the original can reach it."""
+"""Take a model into the store, where nothing that happens to the original can reach it."""
 
+import os
 import shutil
 from pathlib import Path
 
 from nmt.corpus.files import InputFile
+from nmt.errors import UserError
+from nmt.extras import require
 from nmt.models.ensemble import Ensemble
-from nmt.stages.context import MODEL, Context
+from nmt.models.opus import import_opus
+from nmt.settings import public
+from nmt.settings.data import Languages
+from nmt.plan.store import MODEL
+from nmt.stages.context import Context
 
 
-def run(job: Context, folder: Path, files: dict[str, InputFile]) -> None:
-    Ensemble.load([folder])  # so that a fault is named where the user can mend it
-    for name, file in files.items():
-        (job.output / MODEL / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(file.path, job.output / MODEL / name)
+def run(
+    job: Context,
+    folder: Path,
+    files: dict[str, InputFile],
+    hub: str | None,
+    languages: Languages | None,
+) -> None:
+    """A public model, from the `hub` or in `folder`, is converted for these `languages`."""
+    if languages:
+        import_opus(_fetch(hub) if hub else folder, languages).save(job.output / MODEL)
+    else:
+        Ensemble.load([folder])  # so that a fault is named where the user can mend it
+        for name, file in files.items():
+            (job.output / MODEL / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file.path, job.output / MODEL / name)
+    for file in files.values():
         file.verify()
+
+
+def _fetch(name: str) -> Path:
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    hub = require("huggingface_hub", "A model from the hub")
+    repository, _, revision = name.partition("@")
+    try:
+        for weights in public.WEIGHTS:
+            found = hub.snapshot_download(
+                repository, revision=revision or None, allow_patterns=[*public.FILES, weights]
+            )
+            if Path(found, weights).exists():
+                break
+    except Exception as error:  # its errors have no common base
+        raise UserError(
+            f"Cannot fetch {name} from Hugging Face ({str(error).strip().partition(chr(10))[0]}). "
+            "Check the name and the network, or give a folder that holds it."
+        ) from None
+    return Path(found)

@@ -6,10 +6,6 @@ from pathlib import Path
 from nmt.plan.store import Store
 from nmt.tracking.journal import Journal
 
-# Names by which stages find things in each other's results.
-MODEL = "model"
-TRANSLATION = "translation.txt"
-SCORES = "scores.json"
 OVERLAP_COUNTS = "overlap.json"
 FORMAT = 1  # of the small JSON files that they pass on
 

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from nmt.models.ensemble import Ensemble
 from nmt.settings.decoding import Decoding
-from nmt.stages.context import FORMAT, MODEL, SCORES, Context
+from nmt.plan.store import MODEL, SCORES
+from nmt.stages.context import FORMAT, Context
 from nmt.storage import write_json
 
 

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from nmt.errors import UserError
 from nmt.settings.data import Languages
-from nmt.stages.context import MODEL, Context
+from nmt.plan.store import MODEL
+from nmt.stages.context import Context
 from nmt.text.languages import base_language
 from nmt.text.pipeline import TextPipeline
 from nmt.text.subwords import Words
@@ -14,9 +15,9 @@ from nmt.text.subwords import Words
 def run(job: Context, model: Path, languages: Languages, reverse: bool, placeholders: bool) -> None:
     """`languages` are the system's. The result is on the data's own sides."""
     text = TextPipeline.load(model / MODEL)
-    if placeholders and isinstance(text.source.segmenter, Words):
+    if placeholders and "<0xF4>" not in text.source.vocabulary.tokens:
         raise UserError(
-            "`tokenization.placeholders` needs subwords, and the starting model has words."
+            "`tokenization.placeholders` needs a vocabulary with bytes, which the starting model lacks."
         )
     theirs = text.source.language, text.target.language
     if [*map(base_language, theirs)] != [*map(base_language, (languages.source, languages.target))]:

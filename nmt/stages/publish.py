@@ -1,14 +1,23 @@
-"""Copy the results out of the store, under the names that people read."""
+"""Copy the results out of the store, under the names that people read, and compare the systems."""
 
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
 
 from pydantic import BaseModel
 
-from nmt.scoring.table import SELECTED, ScoreRow, write_scores
+from nmt.plan.plan import Plan
+from nmt.plan.store import FORMAT as STORE_FORMAT
+from nmt.plan.store import Store
+from nmt.report import tables
+from nmt.report.card import model_card
+from nmt.report.experiment import Findings
+from nmt.scoring.table import SELECTED, ScoreRow, write_scores, write_table
 from nmt.settings.data import DEV
-from nmt.stages.context import FORMAT, MODEL, SCORES, TRANSLATION, Context
+from nmt.plan.store import MODEL, SCORES, TRANSLATION
+from nmt.stages.context import FORMAT, Context
 from nmt.storage import read_json, remove, replacing, write_json
+from nmt.tracking.journal import Journal
 
 
 class Outcome(BaseModel):
@@ -20,47 +29,82 @@ class Outcome(BaseModel):
     other_scores: dict[str, dict[str, Path]]
     """By checkpoint and set."""
     validations: Path | None
+    export: Path | None
 
 
-def run(job: Context, outcomes: list[Outcome]) -> None:
+def run(job: Context, outcomes: list[Outcome], baseline: str) -> None:
     store = job.store
     # The readable names can show one plan only, so no other counts as published any more.
     remove(store.result("publish", job.key).parent)
+    findings = Findings(store, Plan.load(store), baseline)
 
-    files = {}
-    for outcome in outcomes:
+    files: dict[Path, Path | str] = {}
+    for outcome, planned in zip(outcomes, findings.plan.runs, strict=True):
         if outcome.seed == outcomes[0].seed:
-            model = outcome.selection / MODEL
-            for file in filter(Path.is_file, model.rglob("*")):
-                files[store.model(outcome.system) / file.relative_to(model)] = file
-            for file in outcome.validations.iterdir() if outcome.validations else ():
-                files[store.validations(outcome.system) / file.name] = file
-            for name, folder in outcome.translations.items():
-                files[store.translation(outcome.system, name)] = folder / TRANSLATION
+            files |= _copies(store, outcome)
+            attempts = (
+                r for r in Journal(store.journal(planned.train)).read() if r["kind"] == "start"
+            )
+            versions = {name: version for r in attempts for name, version in r["versions"].items()}
+            card = model_card(planned, findings.settings(planned), _rows(outcome), versions)
+            folders = [store.model(outcome.system)] + [store.export(outcome.system)] * bool(
+                outcome.export
+            )
+            files |= {folder / "README.md": card for folder in folders}
     # File by file, since users keep things of their own beside them. Copies, not links, so that
     # nothing done to them can reach the store.
-    for path, original in files.items():
-        with replacing(path) as draft:
-            shutil.copyfile(original, draft)
+    for path, content in files.items():
+        _write(path, content)
     _retire_others(job, set(files))
     write_scores(store.scores, (row for outcome in outcomes for row in _rows(outcome)))
+    _compare(job, findings)
+
+
+def _copies(store: Store, outcome: Outcome) -> Iterator[tuple[Path, Path]]:
+    system = outcome.system
+    folders = {
+        store.model(system): outcome.selection / MODEL,
+        store.validations(system): outcome.validations,
+        store.export(system): outcome.export and outcome.export / MODEL,
+    }
+    for published, folder in folders.items():
+        if folder:
+            yield from (
+                (published / f.relative_to(folder), f) for f in folder.rglob("*") if f.is_file()
+            )
+    for name, folder in outcome.translations.items():
+        yield store.translation(system, name), folder / TRANSLATION
+
+
+def _compare(job: Context, findings: Findings) -> None:
+    page, store = findings.page(), job.store
+    records = [tables.as_record(result) for c in page.comparisons for result in c.results]
+    write_table(store.comparison.with_suffix(".tsv"), list(records[0]), records)
+    _write(store.comparison.with_suffix(".md"), tables.markdown(page.comparisons))
+    _write(store.comparison.with_suffix(".tex"), tables.latex(page.comparisons))
+    _write(store.report, page.html())
+    job.journal.write("verdicts", results=records)
+
+
+def _write(path: Path, content: Path | str) -> None:
+    with replacing(path) as draft:
+        if isinstance(content, Path):
+            shutil.copyfile(content, draft)
+        else:
+            draft.write_text(content, "utf-8")
 
 
 def _retire_others(job: Context, current: set[Path]) -> None:
     """Remove a current system's outdated files. A former system's model may be in use: keep it."""
-    record = job.store.root / "published.json"
-    earlier = set(map(Path, read_json(record, FORMAT)["files"])) if record.exists() else set()
-
-    def system_of(path: Path) -> str:
-        return path.relative_to(job.store.output).parts[0]
-
-    systems = set(map(system_of, current))
-    kept = {path for path in earlier if system_of(path) not in systems and path.exists()}
+    store = job.store
+    earlier, systems = store.published_files(), set(map(store.system_of, current))
+    kept = {path for path in earlier if store.system_of(path) not in systems and path.exists()}
     for path in earlier - current - kept:
         remove(path)
-    for folder in sorted(set(map(system_of, kept))):
+    for folder in sorted(set(map(store.system_of, kept))):
         job.journal.notice(f"{folder}/ is left from a system that the experiment no longer has.")
-    write_json(record, {"files": sorted(map(str, current | kept))}, FORMAT)
+    files = sorted(str(path.relative_to(store.output)) for path in current | kept)
+    write_json(store.published, {"files": files}, STORE_FORMAT)
 
 
 def _rows(outcome: Outcome) -> list[ScoreRow]:

@@ -12,7 +12,8 @@ from nmt.decoding.translator import Translator
 from nmt.errors import UserError
 from nmt.hardware import tune_process
 from nmt.stages.clean import DROPPED
-from nmt.stages.context import MODEL, Context
+from nmt.plan.store import MODEL
+from nmt.stages.context import Context
 
 _BLOCK, _SHOWN = 5000, 10
 _MAX_CHARACTERS = 500  # the start of a longer side says enough

@@ -2,12 +2,15 @@
 
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 from nmt.corpus.stored import StoredCorpus
 from nmt.scoring.metrics import Score, Scorer
 from nmt.scoring.table import OVERLAP
 from nmt.settings.decoding import Scoring
-from nmt.stages.context import FORMAT, OVERLAP_COUNTS, SCORES, TRANSLATION, Context
+from nmt.plan.store import STATISTICS, SCORES, TRANSLATION
+from nmt.stages.context import FORMAT, OVERLAP_COUNTS, Context
 from nmt.storage import read_json, write_json
 
 
@@ -19,9 +22,14 @@ def run(
     language: str,
     scoring: Scoring,
     overlap: Path | None,
+    folder: Path = Path(),
 ) -> None:
     hypotheses = (translation / TRANSLATION).read_text("utf-8").split("\n")[:-1]
-    scores = Scorer(StoredCorpus(test_set).references(reverse), language, scoring)(hypotheses)
+    corpus = StoredCorpus(test_set)
+    scorer = Scorer(corpus.references(reverse), language, scoring, corpus.sources(reverse), folder)
+    statistics: dict[str, Any] = scorer.statistics(hypotheses)
+    np.savez(job.output / STATISTICS, **statistics)
+    scores = scorer.scores(statistics)
     if overlap and (counts := read_json(overlap / OVERLAP_COUNTS, FORMAT))["seen"]:
         note = (
             f"{counts['seen']:,} of {counts['lines']:,} lines are also in the training text. "

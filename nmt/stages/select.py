@@ -9,7 +9,8 @@ from nmt.models.folder import TranslationModel
 from nmt.scoring.metrics import merit
 from nmt.settings.decoding import Decoding, Scoring
 from nmt.stages.average import CANDIDATES
-from nmt.stages.context import FORMAT, MODEL, SCORES, TRANSLATION, Context
+from nmt.plan.store import MODEL, SCORES, TRANSLATION
+from nmt.stages.context import FORMAT, Context
 from nmt.storage import read_json, write_json
 from nmt.training.evaluation import DevSet
 from nmt.training.workers import Workers

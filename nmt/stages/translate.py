@@ -6,7 +6,8 @@ from nmt.corpus.stored import StoredCorpus
 from nmt.decoding.translator import Translator
 from nmt.hardware import tune_process
 from nmt.settings.decoding import Decoding
-from nmt.stages.context import TRANSLATION, Context
+from nmt.plan.store import TRANSLATION
+from nmt.stages.context import Context
 
 
 def run(

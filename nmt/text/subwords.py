@@ -67,7 +67,9 @@ class Segmenter:
         return self._processor.encode(_ESCAPE.hide(line), out_type=str)
 
     def join(self, pieces: list[str]) -> str:
-        return _ESCAPE.restore(self._processor.decode_pieces(pieces)) if pieces else ""
+        # A public model's table may hold pieces of the other side, which come back as they are.
+        text = self._processor.decode_pieces(pieces) if pieces else ""
+        return _ESCAPE.restore(text.replace(WORD_START, " "))
 
 
 class Words:

@@ -88,3 +88,8 @@ class Journal:
         if self.path:
             log.info("%s", text)
             self.write(kind, text=text)
+
+
+def values_of(records: list[Record], kind: str) -> dict[str, Any]:
+    """The latest of each."""
+    return {k: v for r in records if r["kind"] == kind for k, v in r["values"].items()}

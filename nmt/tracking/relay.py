@@ -15,10 +15,11 @@ from nmt.errors import UserError
 from nmt.plan.plan import Plan
 from nmt.plan.store import Store
 from nmt.tracking.connection import ARTIFACTS, connect
+from nmt.tracking.models import log_model, register
 from nmt.tracking.pictures import attention_picture
 from nmt.tracking.views import RunView, views
 
-KEY, SENT = "nmt.key", "nmt.sent"
+KEY, SENT, MODEL, REGISTERED = "nmt.key", "nmt.sent", "model", "registered_as"
 _KIND = {"mlflow.experimentKind": "custom_model_development"}  # the UI then shows runs, not traces
 
 
@@ -85,7 +86,11 @@ class _Experiment:
             if run.data.metrics.get(_allowed(name)) != value
         ]
         params = [Param(k, str(v)) for k, v in view.params.items() if k not in run.data.params]
-        tags = [RunTag(k, v) for k, v in view.tags.items() if run.data.tags.get(k) != v]
+        tags = [
+            RunTag(_allowed(k), v)
+            for k, v in view.tags.items()
+            if run.data.tags.get(_allowed(k)) != v
+        ]
         run_id = run.info.run_id
         if params or tags or view.status != "RUNNING":  # artifacts change only then
             for name, text in view.artifacts.items():
@@ -93,6 +98,12 @@ class _Experiment:
         for sample in view.samples[int(samples) :]:
             name = f"samples/{sample['number']}/step{sample['step']:07}.svg"
             client.log_text(run_id, attention_picture(sample), name)
+        if view.model and MODEL not in run.data.tags:
+            log_model(client, run, view.model)
+            client.set_tag(run_id, MODEL, f"runs:/{run_id}/model")
+        if view.model and view.register_as not in (None, run.data.tags.get(REGISTERED)):
+            register(client, run, str(view.register_as))
+            client.set_tag(run_id, REGISTERED, view.register_as)
         client.log_batch(run_id, metrics, params, tags)
         if view.status != "RUNNING":
             client.set_terminated(run_id, view.status, _milliseconds(view.ended))

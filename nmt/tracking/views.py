@@ -5,13 +5,14 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import reduce
 from operator import getitem
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import yaml
 
 from nmt.plan.plan import Plan, Run, all_runs
-from nmt.plan.store import Store
-from nmt.tracking.journal import Journal, Record
+from nmt.plan.store import MODEL, Store
+from nmt.tracking.journal import Journal, Record, values_of
 
 _STATUS = {"start": "RUNNING", "end": "FINISHED", "failure": "FAILED", "pause": "KILLED"}
 
@@ -40,6 +41,8 @@ class RunView:
     artifacts: dict[str, str] = field(default_factory=dict)
     samples: list[Record] = field(default_factory=list)
     """It only ever grows at its end, too."""
+    model: Path | None = None
+    register_as: str | None = None
 
 
 def views(store: Store, plan: Plan) -> Iterator[RunView]:
@@ -49,7 +52,15 @@ def views(store: Store, plan: Plan) -> Iterator[RunView]:
     current, runs = {run.key for run in plan.runs}, all_runs(store)
     for run in runs:
         if run.train in journals:
-            yield _system_view(plan.name, run, journals, superseded=run.key not in current)
+            view = _system_view(plan.name, run, journals, superseded=run.key not in current)
+            if run.key in current:
+                _add_verdicts(view, run, journals.get(plan.publish, []))
+                folder = store.result(plan.jobs[run.select].stage, run.select) / MODEL
+                view.model = folder if folder.exists() else None
+                view.register_as = (
+                    run.params.get("export.register_as") if run.seed == plan.runs[0].seed else None
+                )
+            yield view
 
     shown = {run.train for run in runs}
     for key, records in journals.items():
@@ -73,17 +84,17 @@ def _job_view(experiment: str, key: str, records: list[Record], superseded: bool
         status=_STATUS[last["kind"]],
         began=records[0]["time"],
         ended=last["time"],
-        params=_values(records, "params"),
+        params=values_of(records, "params"),
         tags={
             "stage": start["stage"],
             "superseded": str(superseded).lower(),
             **versions,
-            **_values(records, "tags"),
+            **values_of(records, "tags"),
             **({"warning": " ".join(alarms)} if alarms else {}),
         },
         curves=_curves(records),
         scores={"seconds": last["seconds"]} if last["kind"] == "end" else {},
-        artifacts=_values(records, "artifacts"),
+        artifacts=values_of(records, "artifacts"),
         samples=[record for record in records if record["kind"] == "sample"],
     )
 
@@ -99,18 +110,33 @@ def _system_view(
     view.tags |= {f"sha256.{place}": digest for place, digest in run.checksums.items()}
 
     for key in (run.subwords, run.select):
-        view.params |= _values(journals.get(key, []), "params")
+        view.params |= values_of(journals.get(key, []), "params")
     # MLflow cannot change a param, so one that is `auto` waits until a stage has chosen it.
     view.params |= {name: value for name, value in run.params.items() if value != "auto"}
 
     for test_set, key in run.scores.items():
-        scores = _values(journals.get(key, []), "metrics")
+        scores = values_of(journals.get(key, []), "metrics")
         view.scores |= {f"{metric}/{test_set}": value for metric, value in scores.items()}
     unscored = any(key not in journals for key in run.scores.values())
     if view.status == "FINISHED" and unscored and not superseded:
         view.status = "RUNNING"
     view.artifacts["config.yaml"] = _resolved_config(run, view.params)
     return view
+
+
+def _add_verdicts(view: RunView, run: Run, records: list[Record]) -> None:
+    """They are the system's, so each of its seeds shows the same."""
+    latest: list[Record] = next(
+        (r["results"] for r in reversed(records) if r["kind"] == "verdicts"), []
+    )
+    for result in latest:
+        if result["system"] == run.system:
+            name = f"{result['metric']}/{result['test_set'].partition(' ')[0]}"
+            view.tags[f"verdict.{name}"] = result["verdict"]
+            figures = {"mean": result["score"]} | {
+                k: result[k] for k in ("ci", "sd", "difference", "p_corrected")
+            }
+            view.scores |= {f"{name}/{k}": v for k, v in figures.items() if v is not None}
 
 
 def _resolved_config(run: Run, params: dict[str, Any]) -> str:
@@ -122,12 +148,6 @@ def _resolved_config(run: Run, params: dict[str, Any]) -> str:
                 name
             ]
     return yaml.safe_dump(config, sort_keys=False, allow_unicode=True)
-
-
-def _values(records: list[Record], kind: str) -> dict[str, Any]:
-    return {
-        k: v for record in records if record["kind"] == kind for k, v in record["values"].items()
-    }
 
 
 def _curves(records: list[Record]) -> list[Point]:

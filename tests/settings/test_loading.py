@@ -128,7 +128,7 @@ def test_a_lone_test_set_needs_no_name(load):
         ),
         ("systems: {a: {}, b: {ensemble: [a, a], training: {steps: 5}}}", "trains nothing"),
         ("systems: {a: {}, b: {ensemble: [a, a]}, c: {start: b}}", "'b' is an ensemble"),
-        (f"systems: {{a: {{{REVERSE}}}, b: {{ensemble: a}}}}", "'a' translates from de, and this"),
+        (f"systems: {{a: {{{REVERSE}}}, b: {{ensemble: a}}}}", "'a' translates from de, and must"),
         ("ensemble: {members: [a, b], weights: 1}", "has 2 members and 1 weights"),
         ("methods: {rdrop: true}\nmodel: {dropout: 0}", "has no effect without dropout"),
         ("methods: {rdrop: {alpa: 2}}", "Did you mean `alpha`?"),

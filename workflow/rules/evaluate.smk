@@ -58,8 +58,27 @@ rule score:
         RUN
 
 
+rule export:
+    """Convert the selected model for CTranslate2."""
+    input:
+        needed,
+    output:
+        dag.output("export"),
+    log:
+        dag.log("export"),
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=8000,
+        runtime=60,
+    message:
+        MESSAGE
+    shell:
+        RUN
+
+
 rule publish:
-    """Copy the results to their readable names."""
+    """Copy the results to their readable names, and write the report."""
     input:
         ancient(dag.inputs(dag.publish.key)),
     output:

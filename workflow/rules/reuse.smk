@@ -1,5 +1,5 @@
 rule adopt:
-    """Copy a user's model folder into the store."""
+    """Copy a model into the store. It stays local, since it may come from the hub."""
     input:
         needed,
     output:

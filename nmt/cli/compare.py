@@ -1,0 +1,84 @@
+"""`nmt compare`."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from nmt.cli import reading, score
+from nmt.errors import UserError
+
+
+def compare(
+    translations: Annotated[
+        list[Path], Argument(help="The baseline's first. Files in any format.")
+    ],
+    reference: score.References,
+    language: score.Language,
+    source: Annotated[
+        Path | None, Option(help="The sources, a line each, for the page and for commands.")
+    ] = None,
+    metric: score.Metrics = None,
+    command: Annotated[
+        list[str] | None, Option(help="A metric of your own, as NAME=COMMAND.")
+    ] = None,
+    tokenizer: score.Tokenizer = None,
+    lowercase: score.Lowercase = False,
+    table: Annotated[Literal["markdown", "latex"], Option(help="The form to print.")] = "markdown",
+    as_json: Annotated[
+        bool, Option("--json", help="Print every figure, as one JSON list.")
+    ] = False,
+    report: Annotated[Path | None, Option(help="Write the HTML page here.")] = None,
+    encoding: reading.Encoding = None,
+) -> None:
+    """Say whether systems' translations are really better or worse than the first one's."""
+    from nmt.corpus.lines import read_lines
+    from nmt.corpus.opening import Source
+    from nmt.corpus.outputs import read_outputs
+    from nmt.report import tables
+    from nmt.report.comparison import Comparison, Output
+    from nmt.report.page import Page
+    from nmt.scoring.metrics import Scorer
+    from nmt.storage import replacing
+
+    commands = dict(given.partition("=")[::2] for given in command or ()) or None
+    settings = score.scoring(metric, tokenizer=tokenizer, lowercase=lowercase, commands=commands)
+    how, files = reading.settings(None, None, encoding=encoding), [*map(Source.at, reference)]
+    read = [read_outputs(Source.at(path), files, language, how) for path in translations]
+    references = read[0][1]
+    sources = list(read_lines(source, encoding)) if source else [""] * len(references[0])
+    for path, (_, matched) in zip(translations, read, strict=True):
+        if matched != references:
+            raise UserError(f"{path} has other sentences than {translations[0]}, or another order.")
+    if len(sources) != len(references[0]):
+        raise UserError(
+            f"{source} has {len(sources)} lines, and the translations have {len(references[0])}."
+        )
+    if not source and any("{source}" in text for text in (commands or {}).values()):
+        raise UserError("A command takes {source}. Give --source.")
+
+    scorer = Scorer(references, language, settings, sources)
+    outputs = {
+        name: [Output(lines, scorer.statistics(lines), scorer.signatures)]
+        for name, (lines, _) in zip(_names(translations), read, strict=True)
+    }
+    comparison = Comparison(reference[0].name, sources, references[0], outputs)
+    if report:
+        try:
+            with replacing(report) as draft:
+                draft.write_text(Page("Comparison", [comparison]).html(), "utf-8", "replace")
+        except OSError as error:
+            raise UserError(f"Cannot write {report}: {error.strerror}.") from None
+    records = json.dumps([*map(tables.as_record, comparison.results)]) + "\n"
+    text = records if as_json else getattr(tables, table)([comparison])
+    sys.stdout.buffer.write(text.encode(errors="replace"))
+
+
+def _names(paths: list[Path]) -> list[str]:
+    """The files' names if those tell them apart, or else their paths, numbered if need be."""
+    for names in ([path.name for path in paths], [*map(str, paths)]):
+        if len(set(names)) == len(names):
+            return names
+    return [f"{path} ({number})" for number, path in enumerate(paths, 1)]

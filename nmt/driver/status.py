@@ -1,0 +1,104 @@
+"""Where an experiment stands."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from nmt.driver.dag import Dag
+from nmt.errors import listing
+from nmt.plan.jobs import JOB_FORMAT, RECEIPT, Job
+from nmt.plan.store import Store
+from nmt.storage import read_json
+from nmt.tracking.journal import Journal
+
+_OPERATIONAL = ("lineage", "device", "path", "origin", "folder", "import_from")
+
+
+def describe(dag: Dag) -> Iterator[str]:
+    jobs = dag.plan.jobs
+    needed = _needed(dag)
+    states = {job.key: _state(dag, job, needed) for job in jobs.values() if job.key in needed}
+    counts = Counter(state for state, _ in states.values())
+    summary = (f"{count} {state}" for state, count in counts.items())
+    yield f"{dag.plan.name}: {', '.join([f'{len(jobs) - len(needed)} jobs done', *summary])}."
+    for key, (state, detail) in sorted(states.items(), key=lambda entry: entry[1][0] == "to run"):
+        yield f"{state:8} {jobs[key].stage} {jobs[key].name}: {detail}"
+
+
+def is_locked(store: Store, name: str) -> bool:
+    try:
+        with FileLock(store.lock(name), blocking=False):
+            return False
+    except Timeout:
+        return True
+
+
+def _needed(dag: Dag) -> set[str]:
+    """The unfinished jobs that the published results wait for."""
+    needed, waiting = set[str](), [dag.publish]
+    while waiting:
+        if (job := waiting.pop()).key not in needed and not dag.is_finished(job):
+            needed.add(job.key)
+            waiting += [dag.plan.jobs[key] for key in job.inputs + job.after]
+    return needed
+
+
+def _state(dag: Dag, job: Job, needed: set[str]) -> tuple[str, str]:
+    records = Journal(dag.store.journal(job.key)).last_attempt()
+    texts = {record["kind"]: record.get("text", "") for record in records}
+    if records and "end" not in texts:
+        if is_locked(dag.store, job.key):
+            return "running", texts.get("progress", "started")
+        log = f"Log: {dag.store.output / Dag.log(job.stage, job.name, job.key)}"
+        if "failure" in texts and "pause" not in texts:
+            return "failed", f"{next(r['text'] for r in records if r['kind'] == 'failure')} {log}"
+        return "stopped", f"{texts.get('progress', 'unfinished')}. The next run goes on. {log}"
+    return "to run", _reason(dag, job, needed)
+
+
+def _reason(dag: Dag, job: Job, needed: set[str]) -> str:
+    """How it differs from the latest result of the same stage and name."""
+    receipts = sorted(
+        dag.store.result(job.stage, job.key).parent.glob(f"*/{RECEIPT}"),
+        key=lambda p: -p.stat().st_mtime,
+    )
+    earlier = [
+        r["arguments"]
+        for path in receipts
+        if (r := read_json(path, JOB_FORMAT))["name"] == job.name
+    ]
+    changes = min((list(_changes(old, job.arguments, "")) for old in earlier), key=len, default=[])
+    inputs = [
+        f"{dag.plan.jobs[key].stage} {dag.plan.jobs[key].name}"
+        for key in job.inputs
+        if key in needed
+    ]
+    if changes and job.stage != "publish":
+        return "; ".join(changes)
+    if not earlier:
+        return "it is new"
+    return (
+        f"it follows {listing(inputs, 3)}"
+        if inputs
+        else "its inputs, its names or nmt's way of making it changed"
+    )
+
+
+def _changes(old: Any, new: Any, name: str) -> Iterator[str]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        if "sha256" in new and "origin" in new and old.get("sha256") != new["sha256"]:
+            yield f"{new['origin']} changed"
+            return
+        for key in [key for key in old | new if key not in _OPERATIONAL]:
+            yield from _changes(old.get(key), new.get(key), f"{name}.{key}".lstrip("."))
+    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        for before, after in zip(old, new, strict=True):
+            yield from _changes(before, after, name)
+    elif old != new and ".store/" not in f"{old}{new}":  # another job's result explains itself
+        yield f"{name} was {_shown(old)}, and is {_shown(new)}"
+
+
+def _shown(value: Any) -> str:
+    return "unset" if value is None else f"{value!s:.80}"

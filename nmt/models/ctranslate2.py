@@ -1,0 +1,100 @@
+"""A Transformer, converted for CTranslate2."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import nn
+
+from nmt.errors import UserError
+from nmt.extras import require
+from nmt.models.folder import FORMAT, TranslationModel
+from nmt.models.transformer import Transformer, sinusoids
+from nmt.settings.decoding import Decoding
+from nmt.settings.references import export_problem
+from nmt.storage import read_json, write_json
+from nmt.text.vocabulary import BOS, EOS, UNK, Vocabulary
+
+DESCRIPTION = "export.json"
+MAX_POSITIONS = 2048
+
+
+def is_export(folder: Path) -> bool:
+    return (folder / DESCRIPTION).is_file()
+
+
+def decoding_of(folder: Path) -> Decoding:
+    return Decoding(**read_json(folder / DESCRIPTION, FORMAT)["decoding"])
+
+
+def names_in(vocabulary: Vocabulary) -> list[str]:
+    """CTranslate2 knows tokens by name, so a subword that spells a symbol needs another."""
+    symbols = set(vocabulary.tokens[: vocabulary.reserved])
+    return [
+        f"{t} " if i >= vocabulary.reserved and t in symbols else t
+        for i, t in enumerate(vocabulary.tokens)
+    ]
+
+
+@torch.no_grad()
+def export(model: TranslationModel, weights: str, folder: Path) -> None:
+    specs, network = require("ctranslate2", "Exporting").specs, model.network
+    if (problem := export_problem(model.architecture)) or not isinstance(network, Transformer):
+        raise UserError(f"This model cannot be exported: {problem}.")
+    shape = network.shape
+    spec = specs.TransformerSpec.from_config(
+        (shape.encoder_layers, shape.decoder_layers),
+        shape.heads,
+        pre_norm=shape.norm == "pre",
+        activation=specs.Activation[shape.activation.upper()],
+    )
+    spec.encoder.embeddings[0].weight = (
+        network.source.embedding or network.embedding
+    ).weight.numpy()
+    spec.decoder.embeddings.weight = network.embedding.weight.numpy()
+    spec.decoder.projection.weight, spec.decoder.projection.bias = (
+        t.numpy() for t in network.projection
+    )
+    for side in ("encoder", "decoder"):
+        stack = getattr(spec, side)
+        stack.position_encodings.encodings = sinusoids(
+            torch.arange(MAX_POSITIONS), shape.width
+        ).numpy()
+        if shape.norm == "pre":
+            _copy_norm(stack.layer_norm, getattr(network, f"{side}_norm"))
+        for theirs, ours in zip(stack.layer, getattr(network, side), strict=True):
+            _copy_layer(theirs, ours)
+
+    source, target = names_in(model.text.source.vocabulary), names_in(model.text.target.vocabulary)
+    spec.register_source_vocabulary(source)
+    spec.register_target_vocabulary(target)
+    config = spec.config
+    config.bos_token = config.decoder_start_token = target[BOS]
+    config.eos_token, config.unk_token, config.add_source_eos = target[EOS], target[UNK], True
+    config.layer_norm_epsilon = 1e-5
+    spec.validate()
+    spec.optimize(quantization=weights)
+    folder.mkdir(parents=True)
+    spec.save(str(folder))
+    model.text.save(folder)
+    write_json(
+        folder / DESCRIPTION, {"weights": weights, "decoding": model.decoding.identity()}, FORMAT
+    )
+
+
+def _copy_layer(theirs: Any, ours: Any) -> None:
+    blocks = [
+        (theirs.self_attention, theirs.self_attention.linear, ours.self_attention),
+        (theirs.ffn, [theirs.ffn.linear_0, theirs.ffn.linear_1], ours.feed_forward),
+    ]
+    if hasattr(ours, "cross_attention"):
+        blocks.append((theirs.attention, theirs.attention.linear, ours.cross_attention))
+    for block, projections, residual in blocks:
+        _copy_norm(block.layer_norm, residual.norm)
+        linears = (module for module in residual.block.children() if isinstance(module, nn.Linear))
+        for projection, linear in zip(projections, linears, strict=True):
+            projection.weight, projection.bias = linear.weight.numpy(), linear.bias.numpy()
+
+
+def _copy_norm(theirs: Any, ours: nn.LayerNorm) -> None:
+    theirs.gamma, theirs.beta = ours.weight.numpy(), ours.bias.numpy()

@@ -1,0 +1,110 @@
+"""An OPUS-MT model in Hugging Face's Marian format, as a model of our own."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from nmt.errors import UserError, listing
+from nmt.models.architectures import build_network
+from nmt.models.folder import TranslationModel
+from nmt.models.weights import load_weights
+from nmt.settings.data import Languages
+from nmt.settings.decoding import Decoding
+from nmt.settings.public import architecture_of
+from nmt.text.codec import Codec
+from nmt.text.languages import fitting
+from nmt.text.pipeline import TextPipeline
+from nmt.text.subwords import Segmenter
+from nmt.text.vocabulary import BOS, EOS, PAD, RESERVED, TO_TARGET, UNK, Vocabulary
+
+_NEVER = (
+    -30.0
+)  # the logit of a symbol that it never had: too low to matter, and not too low to train
+_BLOCKS = {"self_attention": "self_attn", "cross_attention": "encoder_attn"}
+
+
+def import_opus(folder: Path, languages: Languages) -> TranslationModel:
+    try:
+        return _import(folder, languages)
+    except (OSError, KeyError, ValueError, RuntimeError) as error:
+        cause = (
+            f"it has no {error}" if isinstance(error, KeyError) else str(error).partition("\n")[0]
+        )
+        raise UserError(f"{folder} is no whole Marian model: {cause}. Fetch it again.") from None
+
+
+def _import(folder: Path, languages: Languages) -> TranslationModel:
+    ids: dict[str, int] = json.loads((folder / "vocab.json").read_bytes())
+    symbols, tag = list(RESERVED), _language_tag(folder, list(ids), languages.target)
+    own = {PAD: "<pad>", UNK: "<unk>", EOS: "</s>"} | ({TO_TARGET: tag} if tag else {})
+    symbols[TO_TARGET] = tag or symbols[TO_TARGET]
+    pieces = [piece for piece in sorted(ids, key=ids.__getitem__) if piece not in own.values()]
+    table = Vocabulary([*symbols, *pieces], len(symbols))
+    source, target = (
+        Codec(language, "none", Segmenter((folder / name).read_bytes()), table)
+        for language, name in ((languages.source, "source.spm"), (languages.target, "target.spm"))
+    )
+
+    theirs = _weights(folder)
+    embedding = theirs.get("model.shared.weight", theirs.get("model.encoder.embed_tokens.weight"))
+    if embedding is None:
+        raise KeyError("embedding")
+    bias = theirs.get("final_logits_bias", torch.zeros(len(embedding))).flatten()
+    # Its rows move to our ids. Its decoder starts from padding, so BOS is that, but never predicted.
+    places = [*own, *range(len(symbols), len(table))]
+    rows = [ids[token] for token in (*own.values(), *pieces)]
+    ours = {
+        "embedding.weight": torch.zeros(len(table), embedding.size(1)),
+        "output_bias": torch.full((len(table),), _NEVER),
+    }
+    ours["embedding.weight"][places], ours["output_bias"][places] = embedding[rows], bias[rows]
+    start = json.loads((folder / "config.json").read_bytes())["decoder_start_token_id"]
+    ours["embedding.weight"][BOS] = embedding[start]
+
+    architecture = architecture_of(folder) | {"vocabulary_size": len(table)}
+    network = build_network(architecture, table.tokens)
+    ours |= {name: _parameter(name, theirs) for name in network.state_dict() if name not in ours}
+    network.load_state_dict(ours)
+    return TranslationModel(
+        architecture,
+        network.eval(),
+        TextPipeline(source, target, TO_TARGET if tag else None),
+        Decoding(),
+    )
+
+
+def _weights(folder: Path) -> dict[str, Tensor]:
+    if (folder / "model.safetensors").exists():
+        weights: dict[str, Any] = load_weights(folder / "model.safetensors")
+    else:
+        weights = torch.load(folder / "pytorch_model.bin", map_location="cpu", weights_only=True)
+    return {name: tensor.float() for name, tensor in weights.items()}
+
+
+def _parameter(name: str, theirs: dict[str, Tensor]) -> Tensor:
+    """`name` is like `decoder.0.cross_attention.block.key_value.weight`."""
+    side, layer, block, *_, part, kind = name.split(".")
+    if block == "feed_forward":
+        modules = [{"norm": "final_layer_norm", "0": "fc1", "2": "fc2"}[part]]
+    elif part == "norm":
+        modules = [f"{_BLOCKS[block]}_layer_norm"]
+    else:
+        modules = [
+            f"{_BLOCKS[block]}.{'out' if word == 'output' else word[0]}_proj"
+            for word in part.split("_")
+        ]
+    return torch.cat([theirs[f"model.{side}.layers.{layer}.{module}.{kind}"] for module in modules])
+
+
+def _language_tag(folder: Path, tokens: list[str], language: str) -> str | None:
+    """A model of several target languages has one such as `>>deu<<` for each."""
+    codes = [token[2:-2] for token in tokens if token.startswith(">>") and token.endswith("<<")]
+    fits = [language] if language in codes else fitting(language, codes)
+    if codes and len(fits) != 1:
+        raise UserError(
+            f"{folder} writes {listing(fits or codes)}. Make one of these the target language."
+        )
+    return f">>{fits[0]}<<" if fits else None

@@ -1,0 +1,1 @@
+"""Comparing systems: the verdicts, their tables, and the page."""

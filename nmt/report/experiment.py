@@ -1,0 +1,142 @@
+"""What an experiment's store has to show: its comparisons, and its journals."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from nmt.corpus.lines import read_lines
+from nmt.corpus.stored import StoredCorpus
+from nmt.plan.jobs import Job
+from nmt.plan.plan import Plan, Run
+from nmt.plan.store import FORMAT as STORE_FORMAT
+from nmt.plan.store import SCORES, STATISTICS, TRANSLATION, Store
+from nmt.report.comparison import Comparison, Output
+from nmt.report.page import Chart, Page, Points
+from nmt.settings.decoding import HEADINGS
+from nmt.storage import read_json
+from nmt.tracking.journal import Journal, Record, values_of
+from nmt.tracking.pictures import attention_picture
+
+
+@dataclass(frozen=True)
+class Findings:
+    store: Store
+    plan: Plan
+    baseline: str
+
+    def page(self) -> Page:
+        first = {run.system: run for run in self._runs[::-1]}  # each system's first seed
+        jobs = [job for job in self.plan.jobs.values() if job.stage != "publish"]
+        cleaning = [job for job in jobs if job.stage in ("clean", "rescore")]
+        names = [job.name for job in cleaning]
+        seconds: dict[str, list[float]] = {}
+        for job in jobs:
+            seconds.setdefault(job.stage, []).append(_seconds(self._records(job.key)))
+        return Page(
+            self.plan.name,
+            list(self.comparisons()),
+            _differing({name: self.settings(run) for name, run in first.items()}),
+            [chart for chart in map(self._chart, ("Updates", "Minutes")) if chart.lines],
+            {
+                job.name
+                + f" ({names[:i].count(job.name) + 1})" * (names.count(job.name) > 1): values_of(
+                    self._records(job.key), "metrics"
+                )
+                for i, job in enumerate(cleaning)
+            },
+            {
+                name: found
+                for name, run in reversed(first.items())
+                if (found := self._pictures(run))
+            },
+            dict(sorted(seconds.items(), key=lambda stage: -sum(stage[1]))),
+        )
+
+    def comparisons(self) -> Iterator[Comparison]:
+        """Systems meet where they translate the same text the same way round. Dev comes last."""
+        groups: dict[tuple[str, str, bool], dict[str, list[Job]]] = {}
+        for run in self._runs:
+            for name, key in run.scores.items():
+                job = self.plan.jobs[key]
+                if "/" not in name:  # not another checkpoint's
+                    group = name, job.arguments["test_set"], job.arguments["reverse"]
+                    groups.setdefault(group, {}).setdefault(run.system, []).append(job)
+        taken: list[str] = []
+        for (name, folder, reverse), systems in sorted(
+            groups.items(), key=lambda g: g[0][0] == "dev"
+        ):
+            corpus = StoredCorpus(self.store.output / folder)
+            outputs = {system: [*map(self._output, jobs)] for system, jobs in systems.items()}
+            title = f"{name} ({next(iter(systems))})" if name in taken else name
+            taken.append(name)
+            yield Comparison(title, corpus.sources(reverse), corpus.references(reverse)[0], outputs)
+
+    def settings(self, run: Run) -> dict[str, Any]:
+        """With what the stages chose for `auto`."""
+        chosen = values_of(self._records(run.subwords) + self._records(run.train), "params")
+        return {
+            k: chosen.get(k, v) if v == "auto" else v
+            for k, v in run.params.items()
+            if k not in ("system", "seed")
+        }
+
+    @property
+    def _runs(self) -> list[Run]:
+        return sorted(self.plan.runs, key=lambda run: run.system != self.baseline)
+
+    def _records(self, key: str) -> list[Record]:
+        return Journal(self.store.journal(key)).read()
+
+    def _output(self, job: Job) -> Output:
+        result = self.store.result(job.stage, job.key)
+        lines = read_lines(self.store.output / Path(job.arguments["translation"], TRANSLATION))
+        signatures = {
+            s["metric"]: s["signature"] for s in read_json(result / SCORES, STORE_FORMAT)["scores"]
+        }
+        return Output(list(lines), dict(np.load(result / STATISTICS)), signatures)
+
+    def _chart(self, axis: str) -> Chart:
+        metric = self._runs[0].params.get("validation.metric", "bleu")
+        lines: list[tuple[str, Points]] = []
+        for run in self._runs:
+            is_other_direction = self.plan.jobs[run.select].arguments.get("flipped")
+            name = f"validation/{'reverse/' * bool(is_other_direction)}{metric}"
+            points, minutes = {}, 0.0
+            for record in self._records(run.train):
+                if record["kind"] == "metrics":
+                    minutes = record["values"].get("train/minutes", minutes)
+                    if name in record["values"]:
+                        points[record["step"]] = (
+                            record["step"] if axis == "Updates" else minutes,
+                            record["values"][name],
+                        )
+            lines += [(run.system, sorted(points.values()))] if points else []
+        return Chart(axis, f"Dev {HEADINGS.get(metric, metric)}", lines)
+
+    def _pictures(self, run: Run) -> list[str]:
+        latest = {r["number"]: r for r in self._records(run.train) if r["kind"] == "sample"}
+        return [attention_picture(sample) for sample in latest.values() if sample["attention"]][:3]
+
+
+def _differing(settings: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
+    """An ensemble has no training, which is no difference worth a row for each setting."""
+    trained = [values for values in settings.values() if "training.optimizer" in values]
+    table = {}
+    for name in sorted({name for values in settings.values() for name in values}):
+        among = trained if any(name in values for values in trained) else settings.values()
+        if len({str(values.get(name)) for values in among}) > 1:
+            table[name] = {
+                system: values[name] for system, values in settings.items() if name in values
+            }
+    return table
+
+
+def _seconds(records: list[Record]) -> float:
+    """Over all attempts, each from its start to its last record."""
+    steps = zip(records, records[1:], strict=False)
+    return sum(
+        after["time"] - before["time"] for before, after in steps if after["kind"] != "start"
+    )

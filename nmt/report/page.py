@@ -1,0 +1,76 @@
+"""The report: one HTML file that needs nothing else."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from difflib import SequenceMatcher
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from nmt.report import tables
+from nmt.report.comparison import Comparison
+from nmt.settings.decoding import HEADINGS
+
+Points = list[tuple[float, float]]
+
+
+@dataclass(frozen=True)
+class Chart:
+    x_label: str
+    y_label: str
+    lines: list[tuple[str, Points]]
+    """Each after its system."""
+
+    def ticks(self, axis: int) -> list[float]:
+        """Round numbers that span the points. Time starts at zero."""
+        values = [point[axis] for _, line in self.lines for point in line]
+        low, high = min(values) if axis else 0, max(values)
+        rough = (high - low) / 4 or abs(high) or 1
+        unit = 10 ** math.floor(math.log10(rough))
+        step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough)
+        first = math.floor(low / step)
+        return [i * step for i in range(first, max(first + 1, math.ceil(high / step)) + 1)]
+
+
+@dataclass(frozen=True)
+class Page:
+    title: str
+    comparisons: Sequence[Comparison]
+    settings: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """Those that differ, by name and by system."""
+    charts: Sequence[Chart] = ()
+    cleaning: dict[str, dict[str, float]] = field(default_factory=dict)
+    """Counts, by job."""
+    pictures: dict[str, list[str]] = field(default_factory=dict)
+    """SVG, by system."""
+    seconds: dict[str, list[float]] = field(default_factory=dict)
+    """Of each job, by stage."""
+
+    @property
+    def systems(self) -> list[str]:
+        return list(dict.fromkeys(system for c in self.comparisons for system in c.outputs))
+
+    def html(self) -> str:
+        loader = FileSystemLoader(Path(__file__).parent)
+        jinja = Environment(
+            loader=loader,
+            autoescape=True,
+            undefined=StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+        return jinja.get_template("page.html").render(
+            page=self, tables=tables, headings=HEADINGS, marked=_marked
+        )
+
+
+def _marked(text: str, other: str) -> list[tuple[str, bool]]:
+    """The stretches of `text`, each with whether `other` lacks it. By characters, without spaces."""
+    space = " " if " " in text + other else ""
+    ours, theirs = (line.split() if space else list(line) for line in (text, other))
+    changes = SequenceMatcher(None, ours, theirs).get_opcodes()
+    return [
+        (space.join(ours[i:j]) + space, kind != "equal") for kind, i, j, _, _ in changes if j > i
+    ]

@@ -1,0 +1,54 @@
+"""A metric that is a command of the user's."""
+
+import math
+import re
+import shlex
+import subprocess
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from statistics import fmean
+
+from nmt.errors import UserError
+
+_LAST_NUMBER = re.compile(r"(?:^|[\s:=])([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*$")
+
+
+def sentence_scores(
+    name: str, command: str, texts: Mapping[str, Sequence[str]], folder: Path
+) -> list[float]:
+    """Run it in `folder`, with each `{name}` of `texts` as a file. No shell sees the command."""
+    count = len(texts["translation"])
+    with tempfile.TemporaryDirectory() as scratch:
+        words = shlex.split(command)
+        for field, lines in texts.items():
+            path = Path(scratch, f"{field}.txt")
+            path.write_text("".join(f"{line}\n" for line in lines), "utf-8")
+            words = [word.replace(f"{{{field}}}", str(path)) for word in words]
+        try:
+            done = subprocess.run(
+                words,
+                cwd=folder,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                text=True,
+                errors="replace",
+            )
+        except OSError as error:
+            raise UserError(f"The metric {name} cannot run {words[0]}: {error.strerror}.") from None
+    if done.returncode:
+        raise UserError(
+            f"The metric {name} ended with status {done.returncode}: {done.stderr.strip()[-500:]}"
+        )
+
+    scores = [
+        float(found[1]) for line in done.stdout.splitlines() if (found := _LAST_NUMBER.search(line))
+    ]
+    if len(scores) == count + 1 and math.isclose(scores[-1], fmean(scores[:-1]), abs_tol=0.01):
+        scores.pop()  # COMET ends with the mean
+    if len(scores) != count or not all(map(math.isfinite, scores)):
+        raise UserError(
+            f"The metric {name} printed {len(scores):,} scores for {count:,} sentences. "
+            "It must print a line for each, which ends with a finite number."
+        )
+    return scores

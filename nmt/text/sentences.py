@@ -1,0 +1,21 @@
+"""Running text, as sentences and back."""
+
+from collections.abc import Sequence
+
+from sentencex import segment
+
+from nmt.text.languages import base_language
+
+_WITHOUT_SPACES = ("zh", "yue", "ja")
+
+
+def split_sentences(paragraph: str, language: str) -> list[str]:
+    return [
+        sentence.strip()
+        for sentence in segment(base_language(language), paragraph)
+        if sentence.strip()
+    ]
+
+
+def join_sentences(sentences: Sequence[str], language: str) -> str:
+    return ("" if base_language(language) in _WITHOUT_SPACES else " ").join(sentences)
