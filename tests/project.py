@@ -6,8 +6,10 @@ import shutil
 import subprocess
 import sys
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import yaml
 
 from nmt.corpus.toy import write_toy_corpus
@@ -49,6 +51,13 @@ TWO_SYSTEMS = merge(
 )
 
 
+def kill_everything(process):
+    with suppress(psutil.NoSuchProcess):
+        for member in [process := psutil.Process(process.pid), *process.children(recursive=True)]:
+            with suppress(psutil.NoSuchProcess):
+                member.kill()
+
+
 class Project:
     def __init__(self, folder):
         self.folder, self.config = folder, folder / "my.yaml"
@@ -83,6 +92,16 @@ class Project:
     def run(self, *arguments, status=0):
         assert self.start(*arguments).wait() == status, self.terminal
         return self.terminal
+
+    def nmt(self, command, *arguments):
+        done = subprocess.run(
+            [sys.executable, "-m", "nmt", command, self.config, *arguments],
+            cwd=self.folder,
+            capture_output=True,
+            text=True,
+            check=True,
+        )
+        return done.stdout
 
     def would_run(self, *arguments):
         """The names of the jobs in a dry run, by rule."""

@@ -31,6 +31,9 @@ def inspect(
     sheet: reading.Sheet = None,
     delimiter: reading.Delimiter = None,
     quoted: reading.Quoted = None,
+    header: Annotated[
+        bool | None, Option(help="Whether a table has one.", show_default=False)
+    ] = None,
     skip_bad_rows: Annotated[
         bool, Option("--skip-bad-rows", help="Skip a table's rows of the wrong width.")
     ] = False,
@@ -42,6 +45,7 @@ def inspect(
     from nmt.corpus.formats.units import Request
     from nmt.corpus.opening import Source
     from nmt.corpus.reading import CorpusReader
+    from nmt.settings.locations import expand
 
     if not (source and target if len(files) > 1 else source or target):
         raise UserError("Name the languages, as in --source en --target de.")
@@ -53,9 +57,16 @@ def inspect(
         sheet=sheet,
         delimiter=delimiter,
         quoted=quoted,
+        header=header,
         skip_bad_rows=skip_bad_rows or None,
     )
-    reader = CorpusReader([[*map(Source.at, files)]], Request(source, target, how, placeholders))
+    found = [Source.at(match) for file in files for match in expand(str(file), Path())]
+    # Memories hold both languages, so several are read in turn, and not side by side.
+    in_turn = len(files) == 1 or all(
+        file.implied_format in ("tmx", "xliff", "po") for file in found
+    )
+    parts = [[file] for file in found] if in_turn else [found]
+    reader = CorpusReader(parts, Request(source, target, how, placeholders))
     if pairs:
         _print_pairs(reader)
     else:

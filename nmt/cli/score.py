@@ -39,6 +39,7 @@ def score(
     encoding: reading.Encoding = None,
     source_column: reading.SourceColumn = None,
     target_column: reading.TargetColumn = None,
+    output_column: Annotated[str | None, Option(help="The translations', in a table.")] = None,
     sheet: reading.Sheet = None,
     delimiter: reading.Delimiter = None,
     quoted: reading.Quoted = None,
@@ -59,7 +60,7 @@ def score(
         quoted=quoted,
     )
     files = [*map(Source.at, reference)]
-    lines, references = read_outputs(Source.at(hypotheses), files, language, how)
+    lines, references = read_outputs(Source.at(hypotheses), files, language, how, output_column)
     scores = Scorer(references, language, settings)(lines)
     if as_json:
         signatures = {"signatures": {s.metric: s.signature for s in scores}}

@@ -1,4 +1,4 @@
-"""Deciding which rows of a corpus stay, in nine bytes of memory for each."""
+"""Deciding which rows of a corpus stay, from a verdict and a hash of each."""
 
 import hashlib
 from collections.abc import Iterator, Sequence

@@ -12,7 +12,7 @@ _ALIKE = (
     *("nr ss xh zu", "nso st tn", "rn rw", "af nl", "bg mk", "crs ht mfe", "ja zh", "bo dz"),
 )
 _LEAST_BYTES = 24  # below it, "Tom hat verloren." is surely Dutch
-_CODES = {"nb": "no", "fil": "tl", "he": "iw", "jv": "jw", "yue": "zh"}
+_CODES = {"fil": "tl", "he": "iw", "jv": "jw", "yue": "zh"}
 
 
 @cache

@@ -1,5 +1,6 @@
 """A system's translations beside their references, from files in any format."""
 
+import logging
 from collections.abc import Sequence
 
 from nmt.corpus.formats import format_of, settings_of
@@ -7,21 +8,33 @@ from nmt.corpus.formats.units import Request, Unit
 from nmt.corpus.opening import Source
 from nmt.corpus.reading import CorpusReader, as_references, grouped
 from nmt.errors import UserError
-from nmt.settings.corpora import Reading
+from nmt.settings.corpora import Columns, Reading
+
+log = logging.getLogger(__name__)
 
 
 def read_outputs(
-    output: Source, references: Sequence[Source], language: str, how: Reading
+    output: Source,
+    references: Sequence[Source],
+    language: str,
+    how: Reading,
+    column: str | None = None,
 ) -> tuple[list[str], list[list[str]]]:
     """The translations, and a list of lines for each reference. `how` is for the references."""
     output = output.with_member()
     takes_encoding = "encoding" in settings_of(format_of(output, Request(None, language)))
-    units = _read(output, language, Reading(encoding=how.encoding if takes_encoding else None))
+    own = Reading(
+        encoding=how.encoding if takes_encoding else None,
+        columns=Columns(target=[column] if column else None),
+    )
+    units = list(CorpusReader([[output]], Request(None, language, own, is_output=True)))
     if any(len(unit.targets) > 1 for unit in units):
         raise UserError(f"{output} has several translations of a sentence. Give one system's.")
     columns: list[list[str]] = []
     for file in references:
         items = _matching(units, _read(file, language, how), output, file)
+        if file == output and items == units:
+            log.warning("%s is scored against itself. For a table, give --output-column.", file)
         columns += map(list, zip(*as_references(items), strict=True))
     return ["".join(unit.targets) for unit in units], columns
 
@@ -42,16 +55,23 @@ def _matching(outputs: list[Unit], items: list[Unit], output: Source, file: Sour
             readings.append((items + [Unit("", ("",))] * len(outputs))[: len(outputs)])
     for reading in readings:
         if len(reading) == len(outputs):
-            return _in_order_of(outputs, reading)
+            return _in_order_of(outputs, reading, f"{output} and {file}")
     raise UserError(
         f"These files must have the same number of lines, but {output} has {len(outputs)} and "
         f"{file} has {len(items)}. Look for a missing line, or a line break in a sentence."
     )
 
 
-def _in_order_of(outputs: list[Unit], items: list[Unit]) -> list[Unit]:
+def _in_order_of(outputs: list[Unit], items: list[Unit], files: str) -> list[Unit]:
     """Where both files name the same sentences, by id or by source, the names count."""
     by_name = {item.key or item.source: item for item in items}
     names = [unit.key or unit.source for unit in outputs]
-    same = len(by_name) == len(items) and by_name.keys() == set(names)
-    return [by_name[name] for name in names] if same else items
+    if len(by_name) == len(items) and by_name.keys() == set(names):
+        return [by_name[name] for name in names]
+    for number, (name, item) in enumerate(zip(names, items, strict=True), 1):
+        if name and name in by_name and name != (item.key or item.source):
+            raise UserError(
+                f"{files} have different sources in item {number}. Give both the same, in one "
+                "order."
+            )
+    return items

@@ -44,7 +44,9 @@ class CorpusReader:
         formats = [*map(format_of, files, requests)]
         self.formats.update(zip(map(str, files), formats, strict=True))
         _check_settings_apply(request.how, files, formats)
-        columns = [*map(_normalized, map(read_units, files, formats, requests), files, requests)]
+        columns = [*map(_normalized, map(read_units, files, formats, requests), files)]
+        if len(self.parts) == 1 or len(files) > 1:  # one catalogue of many may well be untranslated
+            columns = [*map(_not_empty, columns, files, requests)]
         if len(files) > 1:
             return _side_by_side(columns, files, by_key=set(formats) == {"sgml"})
         return (
@@ -52,7 +54,7 @@ class CorpusReader:
         )
 
     def _weighed(self, units: Iterator[Unit], file: Source) -> Iterator[Unit]:
-        lines = read_lines(file, self.request.how.encoding)
+        lines = read_lines(file)
         for count, (unit, line) in enumerate(zip_longest(units, lines)):
             if unit is not None and line is not None:
                 yield unit._replace(weight=_weight(line, f"{file}, line {count + 1}"))
@@ -86,22 +88,29 @@ def _marking_untranslated(units: Iterator[Unit]) -> Iterator[Unit]:
     return (u if u.source and any(u.targets) else u._replace(key=_UNTRANSLATED) for u in units)
 
 
-def _normalized(units: Iterator[Unit], file: Source, request: Request) -> Iterator[Unit]:
-    """Also refuses a file in which a side that is wanted has no text at all."""
-    lacking = {"source": request.source, "target": request.target}
-    count = 0
+def _normalized(units: Iterator[Unit], file: Source) -> Iterator[Unit]:
     for count, (source, targets, weight, key) in enumerate(units, 1):
         if len(source) + sum(map(len, targets)) > 2 * MAX_LINE:
             raise UserError(f"{file}, unit {count}: longer than {MAX_LINE:,} characters. Split it.")
         source, targets = normalize(source), tuple(map(normalize, targets))
         if weight is not None and source and any(targets):
-            weight = _weight(weight, f"{file}, pair {count}")
-        if lacking:
-            has = {"source": source, "target": any(targets)}
-            lacking = {
-                side: language for side, language in lacking.items() if language and not has[side]
-            }
+            weight = _weight(weight, f"{file}, pair {count} ({source!r:.40})")
         yield Unit(source, targets, weight, key)
+
+
+def _not_empty(units: Iterator[Unit], file: Source, request: Request) -> Iterator[Unit]:
+    """Refuses a file in which a side that is wanted has no text at all."""
+    lacking, count = {"source": request.source, "target": request.target}, 0
+    for count, unit in enumerate(units, 1):  # noqa: B007
+        yield unit
+        has = {"source": unit.source, "target": any(unit.targets)}
+        if not (
+            lacking := {
+                side: wanted for side, wanted in lacking.items() if wanted and not has[side]
+            }
+        ):
+            yield from units
+            return
     if missing := [language for language in lacking.values() if language]:
         partly = count and len(missing) < bool(request.source) + bool(request.target)
         raise UserError(

@@ -22,7 +22,8 @@ class ExportedSearch:
         library = require("ctranslate2", "Translating with an export")
         if settings.method not in ("beam", "greedy") or settings.replace_unknown:
             raise UserError(
-                "An export searches by `beam` or `greedy` only, and replaces no unknown word. Use the model folder."
+                "An export searches by `beam` or `greedy` only, and replaces no unknown word. "
+                "Use the model folder."
             )
         try:  # a batch on each core is faster than all cores on one batch
             self._engine = library.Translator(

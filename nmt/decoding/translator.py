@@ -12,21 +12,21 @@ from torch import Tensor
 
 from nmt.data.batch import Example
 from nmt.decoding.alignments import Link, links, word_numbers
+from nmt.decoding.exported import ExportedSearch
 from nmt.decoding.forced import attention_of, log_probabilities
 from nmt.decoding.hypotheses import Hypothesis
 from nmt.decoding.mbr import pairwise_chrf
 from nmt.decoding.search import Search
 from nmt.errors import UserError
 from nmt.hardware import choose_device
+from nmt.models.ctranslate2 import decoding_of, is_export
 from nmt.models.ensemble import Ensemble
 from nmt.models.folder import TranslationModel
 from nmt.settings.decoding import Decoding, options_unused_by
 from nmt.settings.problems import explain
-from nmt.decoding.exported import ExportedSearch
-from nmt.models.ctranslate2 import decoding_of, is_export
 from nmt.text.pipeline import TextPipeline
-from nmt.text.sentences import join_sentences, split_sentences
 from nmt.text.placeholders import Codes
+from nmt.text.sentences import join_sentences, split_sentences
 from nmt.text.vocabulary import UNK
 
 log = logging.getLogger(__name__)
@@ -111,7 +111,7 @@ class Translator:
         return [best.text for (best,) in self.nbest(sentences, 1, first_line=first_line)]
 
     def translate_texts(self, texts: Iterable[str]) -> list[str]:
-        """Running text: each line is split into sentences, which are translated and joined again."""
+        """Running text: each line is split into sentences, and their translations joined."""
         if isinstance(texts, str):
             raise TypeError("Pass a list of texts, not one string.")
         source, target = self.languages

@@ -1,5 +1,6 @@
 """A Transformer, converted for CTranslate2."""
 
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +39,8 @@ def names_in(vocabulary: Vocabulary) -> list[str]:
 
 @torch.no_grad()
 def export(model: TranslationModel, weights: str, folder: Path) -> None:
-    specs, network = require("ctranslate2", "Exporting").specs, model.network
+    specs = require("ctranslate2", "Exporting").specs
+    network = deepcopy(model.network)  # quantising works in place
     if (problem := export_problem(model.architecture)) or not isinstance(network, Transformer):
         raise UserError(f"This model cannot be exported: {problem}.")
     shape = network.shape

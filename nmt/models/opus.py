@@ -53,7 +53,8 @@ def _import(folder: Path, languages: Languages) -> TranslationModel:
     if embedding is None:
         raise KeyError("embedding")
     bias = theirs.get("final_logits_bias", torch.zeros(len(embedding))).flatten()
-    # Its rows move to our ids. Its decoder starts from padding, so BOS is that, but never predicted.
+    # Its rows move to our ids. Its decoder starts from padding, so BOS is that, but never
+    # predicted.
     places = [*own, *range(len(symbols), len(table))]
     rows = [ids[token] for token in (*own.values(), *pieces)]
     ours = {

@@ -140,7 +140,7 @@ class Preparation:
         files = [[*map(local, part)] for part in parts]
         weights = None
         if isinstance(entry, Corpus) and entry.weights:
-            weights = local(Location.parse(entry.weights, Path(self._data.root)))
+            weights = local(self._data.matches([entry.weights])[0])
         # Only the content is in the key, so a URL and a copy on disk share their results.
         return self._jobs.add(
             "read",

@@ -11,8 +11,8 @@ from nmt.errors import UserError
 from nmt.plan.jobs import STAGE_VERSIONS, Job, Jobs, Within, key_of
 from nmt.plan.preparation import Preparation
 from nmt.plan.synthetic import backtranslate, distill
-from nmt.settings.data import DEV, Languages
 from nmt.settings import public
+from nmt.settings.data import DEV, Languages
 from nmt.settings.decoding import Decoding, Scoring
 from nmt.settings.experiment import REVERSE, Experiment, System, SystemSeed
 from nmt.settings.model import Model

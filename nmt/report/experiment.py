@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -136,7 +137,7 @@ def _differing(settings: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]
 
 def _seconds(records: list[Record]) -> float:
     """Over all attempts, each from its start to its last record."""
-    steps = zip(records, records[1:], strict=False)
+    steps = pairwise(records)
     return sum(
         after["time"] - before["time"] for before, after in steps if after["kind"] != "start"
     )

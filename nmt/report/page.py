@@ -67,7 +67,7 @@ class Page:
 
 
 def _marked(text: str, other: str) -> list[tuple[str, bool]]:
-    """The stretches of `text`, each with whether `other` lacks it. By characters, without spaces."""
+    """The stretches of `text`, each with whether `other` lacks it."""
     space = " " if " " in text + other else ""
     ours, theirs = (line.split() if space else list(line) for line in (text, other))
     changes = SequenceMatcher(None, ours, theirs).get_opcodes()

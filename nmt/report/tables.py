@@ -10,12 +10,21 @@ from nmt.settings.decoding import HEADINGS
 _MARKS = {"better": "▲", "worse": "▼"}
 _LATEX = {
     **{c: f"\\{c}" for c in "&%$#_{}"},
-    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
-    **{"|": r"\textbar{}", "<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "*": "{*}"},
-    **{"±": r"$\pm$", "▲": r"$\uparrow$", "▼": r"$\downarrow$"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "|": r"\textbar{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "[": "{[}",
+    "*": "{*}",
+    "±": r"$\pm$",
+    "▲": r"$\uparrow$",
+    "▼": r"$\downarrow$",
 }
 LEGEND = (
-    "± is the 95% confidence interval over sentences, and sd the spread over seeds. ▲ is better and "
+    "± is the 95% confidence interval over sentences, and sd the spread over seeds. ▲ is better "
+    "and "
     "▼ worse than the first system, at p < 0.05 after Holm's correction."
 )
 
@@ -93,4 +102,5 @@ def latex(comparisons: Sequence[Comparison]) -> str:
 def _cell(result: Result) -> str:
     estimate, digits = result.estimate, 2 if result.metric in HEADINGS else 4
     spread = "" if estimate.spread is None else f" (sd {estimate.spread:.{digits}f})"
-    return f"{estimate.mean:.{digits}f} ± {estimate.margin:.{digits}f}{spread} {_MARKS.get(result.verdict, '')}".strip()
+    score = f"{estimate.mean:.{digits}f} ± {estimate.margin:.{digits}f}"
+    return f"{score}{spread} {_MARKS.get(result.verdict, '')}".strip()

@@ -4,17 +4,16 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from statistics import fmean
+from pathlib import Path
 from typing import Any
 
-from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
-from nmt.scoring.commands import sentence_scores
 from sacrebleu.metrics import BLEU, CHRF, TER
 
 from nmt.errors import UserError
 from nmt.scoring import matching
+from nmt.scoring.commands import sentence_scores
 from nmt.settings.decoding import Scoring
 from nmt.text.languages import base_language
 from nmt.text.tokenizers import Segmented

@@ -69,6 +69,7 @@ def verdict_notes(rows: list[ScoreRow]) -> list[str]:
     first = {(row["system"], row["test_set"]): row for row in reversed(rows) if row["difference"]}
     return [
         f"{r['system']} on {r['test_set']}: {float(r['difference']):+.2f} "
-        f"{HEADINGS.get(r['metric'], r['metric'])}, {r['verdict']} (p = {float(r['p_corrected']):.3f})"
+        f"{HEADINGS.get(r['metric'], r['metric'])}, {r['verdict']} (p = "
+        f"{float(r['p_corrected']):.3f})"
         for r in reversed(first.values())
     ]

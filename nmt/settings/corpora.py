@@ -25,6 +25,11 @@ def _as_text(value: Any) -> Any:
 
 
 Column = Annotated[str, BeforeValidator(_as_text), StringConstraints(min_length=1)]
+Delimiter = Annotated[
+    str,
+    StringConstraints(min_length=1, max_length=1),
+    BeforeValidator(lambda v: "\t" if v in ("\\t", "tab") else v),
+]
 
 
 class Columns(Section):
@@ -46,9 +51,11 @@ class Reading(Section):
     encoding: Annotated[str, AfterValidator(_check_encoding)] | None = None
     """Of a format that does not declare its own, if it is not UTF-8: `cp1252`, `utf-16`."""
     columns: Columns = Columns()
+    header: Auto[bool] = None
+    """Whether a table has one. `auto` takes a row that names the columns for it."""
     sheet: Column | None = None
     """The one sheet to read of a workbook. Without it, all that have the columns are read."""
-    delimiter: Auto[Annotated[str, StringConstraints(min_length=1, max_length=1)]] = None
+    delimiter: Auto[Delimiter] = None
     """Of a CSV file. `auto` finds a comma, semicolon, tab or bar."""
     quoted: Auto[bool] = None
     """Whether a TSV file puts quotes around cells, as spreadsheets do, or means every quote."""
@@ -95,6 +102,10 @@ class Corpus(Parallel):
     def _is_parallel(self) -> Self:
         if self.source and not self.target:
             raise ValueError("needs a `target`. For one file with both languages, use `path`")
+        if self.source and self.source == self.target and not self.columns.target:
+            raise ValueError(
+                "has the same file as `source` and `target`. If it holds both, use `path`"
+            )
         if self.weights and self.columns.weight:
             raise ValueError("takes its weights from `weights` or from `columns.weight`, not both")
         return self

@@ -154,6 +154,14 @@ class Data(Section):
     def parts(self, corpus: Parallel) -> list[list[Location]]:
         """The files that are read side by side, for each stretch of the corpus."""
         sources, targets = self.matches(corpus.path or corpus.source), self.matches(corpus.target)
+        if (
+            isinstance(corpus, Corpus)
+            and corpus.weights
+            and len(self.matches([corpus.weights])) > 1
+        ):
+            raise ValueError(
+                "takes one file of `weights`. Join them, or make a corpus of each part"
+            )
         if not targets or (len(sources) == 1 and isinstance(corpus, EvaluationSet)):
             return [[source, *targets] for source in sources]
         if len(sources) != len(targets):

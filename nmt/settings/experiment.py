@@ -18,8 +18,8 @@ from nmt.settings.data import Data, Languages
 from nmt.settings.decoding import Decoding, Scoring
 from nmt.settings.methods import Methods
 from nmt.settings.model import Model
-from nmt.settings.section import Auto, Name, OneOrMore, Section
 from nmt.settings.public import hub_name
+from nmt.settings.section import Auto, Name, OneOrMore, Section
 from nmt.settings.shipping import Export
 from nmt.settings.text import Subwords, Tokenization
 from nmt.settings.training import Training

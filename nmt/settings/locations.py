@@ -40,7 +40,8 @@ def expand(pattern: str, root: Path) -> list[str]:
     path = Path(pattern).expanduser()
     if (root / path).exists():
         return [pattern]
-    return sorted(glob.glob(str(path), root_dir=root, recursive=True)) or [pattern]  # noqa: PTH207
+    matches = glob.glob(str(path), root_dir=root, recursive=True)  # noqa: PTH207
+    return sorted(match for match in matches if (root / match).is_file()) or [pattern]
 
 
 def wildcard_parts(pattern: str, match: str) -> tuple[str, ...] | None:

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from nmt.extras import check_installed
 from nmt.settings.data import Languages
 from nmt.settings.document import Document
 from nmt.settings.experiment import Experiment, System, SystemSeed
-from nmt.extras import check_installed
 from nmt.settings.public import architecture_of, is_marian
 from nmt.settings.section import Section
 from nmt.storage import read_json
@@ -88,7 +88,8 @@ def _problems(experiment: Experiment, system: System, common: System) -> Iterato
         if isinstance(model, System) and model.languages != wanted:
             yield (
                 section,
-                f"{name!r} translates from {model.languages.source}, and must translate from {wanted.source}",
+                f"{name!r} translates from {model.languages.source}, and must translate from "
+                f"{wanted.source}",
             )
         if section in ("start", "combination") and _architecture(experiment, model) is None:
             yield section, f"{name!r} is an ensemble, which cannot train on. Name its members"

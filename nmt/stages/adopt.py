@@ -9,9 +9,9 @@ from nmt.errors import UserError
 from nmt.extras import require
 from nmt.models.ensemble import Ensemble
 from nmt.models.opus import import_opus
+from nmt.plan.store import MODEL
 from nmt.settings import public
 from nmt.settings.data import Languages
-from nmt.plan.store import MODEL
 from nmt.stages.context import Context
 
 

@@ -13,8 +13,8 @@ from nmt.corpus.stored import Row, StoredCorpus
 from nmt.decoding.translator import Translator
 from nmt.errors import UserError
 from nmt.hardware import tune_process
-from nmt.settings.decoding import Decoding
 from nmt.plan.store import MODEL
+from nmt.settings.decoding import Decoding
 from nmt.stages.context import Context
 
 _BLOCK = 5000  # lines that are sorted by length together

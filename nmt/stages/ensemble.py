@@ -4,8 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from nmt.models.ensemble import Ensemble
-from nmt.settings.decoding import Decoding
 from nmt.plan.store import MODEL, SCORES
+from nmt.settings.decoding import Decoding
 from nmt.stages.context import FORMAT, Context
 from nmt.storage import write_json
 

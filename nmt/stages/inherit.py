@@ -4,12 +4,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from nmt.errors import UserError
-from nmt.settings.data import Languages
 from nmt.plan.store import MODEL
+from nmt.settings.data import Languages
 from nmt.stages.context import Context
 from nmt.text.languages import base_language
 from nmt.text.pipeline import TextPipeline
-from nmt.text.subwords import Words
 
 
 def run(job: Context, model: Path, languages: Languages, reverse: bool, placeholders: bool) -> None:
@@ -17,7 +16,8 @@ def run(job: Context, model: Path, languages: Languages, reverse: bool, placehol
     text = TextPipeline.load(model / MODEL)
     if placeholders and "<0xF4>" not in text.source.vocabulary.tokens:
         raise UserError(
-            "`tokenization.placeholders` needs a vocabulary with bytes, which the starting model lacks."
+            "`tokenization.placeholders` needs a vocabulary with bytes, which the starting model "
+            "lacks."
         )
     theirs = text.source.language, text.target.language
     if [*map(base_language, theirs)] != [*map(base_language, (languages.source, languages.target))]:

@@ -8,13 +8,12 @@ from pydantic import BaseModel
 
 from nmt.plan.plan import Plan
 from nmt.plan.store import FORMAT as STORE_FORMAT
-from nmt.plan.store import Store
+from nmt.plan.store import MODEL, SCORES, TRANSLATION, Store
 from nmt.report import tables
 from nmt.report.card import model_card
 from nmt.report.experiment import Findings
 from nmt.scoring.table import SELECTED, ScoreRow, write_scores, write_table
 from nmt.settings.data import DEV
-from nmt.plan.store import MODEL, SCORES, TRANSLATION
 from nmt.stages.context import FORMAT, Context
 from nmt.storage import read_json, remove, replacing, write_json
 from nmt.tracking.journal import Journal

@@ -11,8 +11,8 @@ from nmt.corpus.stored import Row, StoredCorpus
 from nmt.decoding.translator import Translator
 from nmt.errors import UserError
 from nmt.hardware import tune_process
-from nmt.stages.clean import DROPPED
 from nmt.plan.store import MODEL
+from nmt.stages.clean import DROPPED
 from nmt.stages.context import Context
 
 _BLOCK, _SHOWN = 5000, 10

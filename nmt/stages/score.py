@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+
 from nmt.corpus.stored import StoredCorpus
+from nmt.plan.store import SCORES, STATISTICS, TRANSLATION
 from nmt.scoring.metrics import Score, Scorer
 from nmt.scoring.table import OVERLAP
 from nmt.settings.decoding import Scoring
-from nmt.plan.store import STATISTICS, SCORES, TRANSLATION
 from nmt.stages.context import FORMAT, OVERLAP_COUNTS, Context
 from nmt.storage import read_json, write_json
 

@@ -5,8 +5,8 @@ from pathlib import Path
 from nmt.corpus.stored import StoredCorpus
 from nmt.decoding.translator import Translator
 from nmt.hardware import tune_process
-from nmt.settings.decoding import Decoding
 from nmt.plan.store import TRANSLATION
+from nmt.settings.decoding import Decoding
 from nmt.stages.context import Context
 
 

@@ -22,11 +22,15 @@ _EMOJI = [
     for c in range(a, b + 1)
 ]
 _NUMBER = re.compile(r"(?<![\w.,])[0-9]+(?![\w]|[.,][0-9])")
+_LITERAL = re.compile(r"://|www\.|[%@{<]")
 _SYMBOL = re.compile(f"[{SYMBOLS}]")
 
 
 def uppercase(source: str, target: str, rng: Random) -> Pair:
-    return source.upper(), target.upper()
+    def upper(line: str) -> str:  # an address or a code means something else in capitals
+        return " ".join(word if _LITERAL.search(word) else word.upper() for word in line.split())
+
+    return upper(source), upper(target)
 
 
 def titlecase(source: str, target: str, rng: Random) -> Pair:
@@ -68,7 +72,8 @@ def urls(source: str, target: str, rng: Random) -> Pair:
 def numbers(source: str, target: str, rng: Random) -> Pair:
     """A number that both sides have is changed; where there is none, one is put in."""
     number = str(rng.randrange(2, 10 ** rng.randint(1, 7)))
-    if shared := sorted(set(_NUMBER.findall(source)) & set(_NUMBER.findall(target)) - {"1"}):
+    ours, theirs = _NUMBER.findall(source), _NUMBER.findall(target)
+    if shared := [n for n in ours if n != "1" and ours.count(n) == theirs.count(n)]:
         old = rng.choice(shared)
         source, target = (
             _NUMBER.sub(lambda m: number if m[0] == old else m[0], s) for s in (source, target)

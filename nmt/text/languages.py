@@ -14,11 +14,9 @@ _QUALIFIED = re.compile(r"(.+?) *\((.+)\)")
 
 
 def base_language(code: str) -> str:
-    """The shortest code of the language: `de` for `DE`, `de_AT` or `deu`; `zh` for `cmn`."""
-    try:
-        return Language.get(code).prefer_macrolanguage().language or code
-    except ValueError:  # a name of the user's own, such as `src`
-        return code
+    """The shortest code: `de` for `DE`, `de_AT`, `deu` or `German`; `zh` for `cmn`."""
+    found = language_of(code)
+    return str(found.language) if found else code  # a name of the user's own, such as `attributes`
 
 
 @lru_cache(4096)

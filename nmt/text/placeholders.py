@@ -5,18 +5,26 @@ In text, symbol n is a private-use character, which `Codec` turns into a reserve
 
 import re
 from collections.abc import Sequence
+from itertools import chain
 
+from nmt.errors import UserError
 from nmt.text.vocabulary import PLACEHOLDERS
 
+MAX_CODES = 500
 _FIRST = 0x10FF01
 SYMBOLS = "".join(chr(_FIRST + n) for n in range(len(PLACEHOLDERS)))
 
-_VALUE = r"""(?:"[^"<>]*"|'[^'<>]*'|[^\s"'<>]+)"""
-_TAG = rf"</?[A-Za-z\d][\w:.-]{{0,40}}(?:(?:\s+[a-z]+)??\s+[\w:.-]+\s*=\s*{_VALUE})*+\s*/?>"
+_VALUE = r"""(?:"[^"<]*"|'[^'<]*'|[^\s"'<>]+)"""
+_TAG = rf"</?[A-Za-z\d][\w:.-]{{0,40}}(?:\s+[a-zA-Z][\w:.-]*+(?:\s*=\s*{_VALUE})?){{0,40}}+\s*/?>"
 # Not after a digit, and without printf's blank flag, so that "50%ige" and "5% of" stay text.
-_PRINTF = r"(?<![\d%])%(?:\d+\$|\(\w+\))?[-+#0]?\d{0,3}(?:\.\d+)?(?:ll|l|z)?[sdifuxXgec@]"
-_NAMED = (
-    r"%[A-Za-z_]\w{1,40}%|(?<![\d%])%\d(?![\w$])|\{\{[^{}]{1,80}\}\}|[$%]?\{[\w.:!,#<>^+-]{0,80}\}"
+_PRINTF = (
+    r"(?<![\d%])%(?:\d+\$|\(\w+\))?[-+#0,]?(?:\d{0,3}|\*)(?:\.[\d*]+)?(?:hh?|ll?|z)?[sdifuxXgec@]"
+)
+_NAMED = "|".join(
+    (
+        r"%[A-Z_][A-Z_\d]{2,40}%|(?<![\d%])%L?[1-9](?![\w$])",
+        r"\{\{[^{}]{1,80}\}\}|\{ \$\w+ \}|[$%]?\{[\w.:!#<>^+-]{0,80}(?:, ?[\w#.]{1,20}){0,2}\}",
+    )
 )
 _CODE = re.compile(f"{_TAG}|{_NAMED}|{_PRINTF}|[{SYMBOLS}]")
 _SIGN = re.compile(f"[<%{{{SYMBOLS}]")
@@ -31,9 +39,14 @@ def without_codes(text: str) -> str:
 
 
 def mask_pair(source: str, target: str) -> tuple[str, str]:
-    """A code that the source lacks leaves the target, since no model could know of it."""
     codes = Codes(source)
     return codes.masked, codes.mask(target)
+
+
+def _kind(code: str) -> str:
+    """What translators leave as it is: a tag's name, but not its attributes."""
+    tag = _TAG_NAME.match(code)
+    return f"<{tag[1]}{tag[2].lower()}" if tag else code
 
 
 class Codes:
@@ -41,6 +54,10 @@ class Codes:
 
     def __init__(self, source: str) -> None:
         found = list(_CODE.finditer(source)) if _SIGN.search(source) else []
+        if len(found) > MAX_CODES:
+            raise UserError(
+                f"{source!r:.60} has over {MAX_CODES} inline codes. Split it into sentences."
+            )
         self.codes = [code[0] for code in found]
         self.masked = self.mask(source)
         # Where each stands, as a share of the text, and whether it has a space before and after.
@@ -56,10 +73,23 @@ class Codes:
         """Codes beyond the last symbol are hidden from the model, and come back as repairs."""
         if not _SIGN.search(text):
             return text
-        free: dict[str, list[str]] = {}
-        for code, symbol in zip(self.codes, SYMBOLS, strict=False):
-            free.setdefault(code, []).insert(0, symbol)
-        return " ".join(_CODE.sub(lambda m: (free.get(m[0]) or [""]).pop(), text).split())
+        free = dict(enumerate(self.codes))
+        positional = [n for n, code in free.items() if code[0] == "%" and _IN_ORDER.fullmatch(code)]
+
+        def symbol(found: re.Match[str]) -> str:
+            """A code that the source lacks may be text, as `<Eingabe>` or `%5` is, and stays."""
+            code, index = found[0], re.match(r"%(\d+)\$", found[0])
+            fits = chain(
+                (n for n in free if free[n] == code),
+                (n for n in free if _kind(free[n]) == _kind(code)),
+                (n for n in positional[int(index[1]) - 1 :][:1] if n in free) if index else (),
+            )
+            if (number := next(fits, None)) is None:
+                return "" if code in SYMBOLS else code
+            del free[number]
+            return SYMBOLS[number : number + 1]
+
+        return " ".join(_CODE.sub(symbol, text).split())
 
     def unmask(self, text: str) -> str:
         return text.translate(dict(zip(map(ord, SYMBOLS), self.codes, strict=False)))
@@ -69,11 +99,12 @@ class Codes:
         if not self.codes and not _SIGN.search(output):
             return output, 0
         texts, order, repairs = [""], list[int](), 0  # a text before each code, and one at the end
+        kinds = set(map(_kind, self.codes))
         for index, part in enumerate(_SYMBOL.split(output)):
             if index % 2 == 0:
-                text, invented = _CODE.subn("", part)
-                texts[-1] += text
-                repairs += invented
+                # The model may have spelt out a code that it should have placed.
+                texts[-1] += _CODE.sub(lambda m: "" if _kind(m[0]) in kinds else m[0], part)
+                repairs += sum(_kind(code) in kinds for code in _CODE.findall(part))
             elif (number := SYMBOLS.index(part)) < len(self.codes) and number not in order:
                 order.append(number)
                 texts.append("")

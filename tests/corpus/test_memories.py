@@ -160,3 +160,17 @@ def test_entities_that_expand_without_end_are_refused(write):
     content = f'<!DOCTYPE tmx [<!ENTITY e0 "ha">{entities}]>{tmx({"en": "&e10;", "de": "b"})}'
     with pytest.raises(UserError, match="amplification"):
         pairs(write("a.tmx", content))
+
+
+@pytest.mark.parametrize(
+    ("stated", "source", "target"), [("de", "de", "fr"), ("fr", None, "de"), ("en", "en", "de")]
+)
+def test_originals_do_not_stand_in_for_a_missing_language(write, stated, source, target):
+    path = write("a.po", f'msgid ""\nmsgstr "Language: {stated}\\n"\n\nmsgid "a"\nmsgstr "b"\n')
+    with pytest.raises(UserError, match=f"no text in {target}"):
+        pairs(path, source=source, target=target)
+
+
+def test_a_dropped_line_break_leaves_a_space(write):
+    unit = {"en": "One<ph>&lt;br/></ph>two", "de": 'Eins<ph type="lb"/>zwei'}
+    assert pairs(write("a.tmx", tmx(unit))) == [("One two", "Eins zwei")]

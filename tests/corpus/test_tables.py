@@ -7,7 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from nmt.corpus.opening import Source
+from nmt.corpus.outputs import read_outputs
 from nmt.errors import UserError
+from nmt.settings.corpora import Reading
 from tests.corpus.samples import pairs, parquet, reader, workbook
 
 TWO = [("one", "eins"), ("two", "zwei")]
@@ -20,6 +23,12 @@ TWO = [("one", "eins"), ("two", "zwei")]
         *("English,German", "english,Deutsch", "English (US),German (Germany)", "text_en,text_de"),
         *("Source (en),Target (de)", "source,target", "Source text,Translation", "src,tgt"),
         *("English text,German translation", "text,translation"),
+        *(
+            "Source Text (EN),Target Text (DE)",
+            "English [en],German [de]",
+            "English - US,German - DE",
+        ),
+        *("source_string,target_string", "Source,de-DE"),
     ],
 )
 def test_headings_as_people_write_them(write, header):
@@ -39,6 +48,15 @@ def test_headings_as_people_write_them(write, header):
         ("a.csv", "en,de\none,eins\nen,de\ntwo,zwei"),
         ("a.csv", "en\tde\none\teins\ntwo\tzwei"),
         ("a.csv", "en,de\rone,eins\rtwo,zwei\r"),
+        ("a.csv", "Project:,A\nClient:,B\nDate:,C\nBy:,D\nGerman,English\neins,one\nzwei,two"),
+        ("a.csv", "Source,Target,MT,Reference\none,eins,x,a.c\ntwo,zwei,y,b.c"),
+        ("a.csv", "src_lang,tgt_lang,src,tgt\nen,de,one,eins\nen,fr,one,un\nen,de-DE,two,zwei"),
+        (
+            "a.xlsx",
+            workbook(
+                German=[("Source", "Target"), *TWO], French=[("Source", "Target"), ("a", "b")]
+            ),
+        ),
         ("a.tsv", "en;de\none;eins\ntwo;zwei"),
         ("a.tsv", "de\ten\neins\tone\t\n\nzwei\ttwo\nuntranslated\t\n"),
         ("a.tsv", '"en"\t"de"\n"one"\t"eins"\n"two"\t"zwei"\n'),
@@ -108,6 +126,8 @@ def test_what_pythons_csv_module_writes_is_read_back(tmp_path_factory, rows, del
         ("a.csv", "en,de\na,b\none, two,eins\n", "line 3: the row has 3 cells where 2"),
         ("a.csv", "en,de,note\na,b,\none, two,eins,\nc,d,", "line 3: the row has 4 cells"),
         ("a.csv", 'en,de\na,b\n"stray,x\nc,d\n"e",f\n', "line 3: a quoted cell does not end"),
+        ("a.csv", "en,de,note\na,b,x\nc,d\ne,x\nf,g,x\nh,i,x", "line 3: .* a line break"),
+        ("a.jsonl", '{"source": "opus", "input": "a", "output": "b"}', "source, input all fit"),
         ("a.csv", "a,b;c\nd,e;f\n", "Set `delimiter`"),
         ("a.tsv", "a\tb\nc\td\te\nf\tg\n", "line 2: .* a separator inside a sentence"),
         ("a.tsv", "a\tb\nc\td\ne\nf\tg\n", "line 3: .* a line break inside a sentence"),
@@ -192,3 +212,29 @@ def test_aligned_files_must_be_equally_long_but_for_blank_lines_at_the_end(write
     assert pairs(write("x.en", "one\ntwo\n\n\n"), write("x.de", "eins\nzwei")) == TWO
     with pytest.raises(UserError, match=r"x\.en has 1200 and .*x\.de has 3\."):
         pairs(write("x.en", "a\n" * 1200), write("x.de", "a\n" * 3))
+
+
+def test_lone_columns_keep_their_blank_rows_and_their_commas(write):
+    source = write("e.xlsx", workbook(S=[["one"], [None], ["two"]]))
+    target = write("d.csv", "eins, ja\nleer, ja\nzwei, ja\n")
+    assert pairs(source, target) == [("one", "eins, ja"), ("", "leer, ja"), ("two", "zwei, ja")]
+
+
+def test_a_header_can_be_declared(write):
+    assert pairs(write("a.csv", "Quelle,Ziel\none,eins\ntwo,zwei"), header=True) == TWO
+    assert pairs(write("a.csv", "English,Englisch\n"), header=False) == [("English", "Englisch")]
+
+
+def test_output_and_references_in_one_table(write, caplog):
+    def read(content, column=None):
+        table = Source.at(write("a.csv", content))
+        return read_outputs(table, [table], "de", Reading(), column)
+
+    assert (
+        read("source,reference,hypothesis\na,b,c")
+        == read("en,de,ours\na,b,c", "ours")
+        == (["c"], [["b"]])
+    )
+    assert not caplog.text
+    read("en,de,ours\na,b,c")
+    assert "scored against itself" in caplog.text

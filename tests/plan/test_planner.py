@@ -41,7 +41,7 @@ def trainings(planned):
 def test_keys_stay_what_users_have_stored():
     # A change here retrains every user's models, and should come only from a stage's version.
     (run,) = plan(a=BACKTRANSLATED).runs
-    assert (run.train, run.scores["t"]) == ("8390dfe5e4aeb736", "4bf2d5a14ca2a380")
+    assert (run.train, run.scores["t"]) == ("8390dfe5e4aeb736", "93ef8401e7ccc9c5")
 
 
 @pytest.mark.parametrize(

@@ -145,6 +145,14 @@ def test_a_lone_test_set_needs_no_name(load):
         ("validation: {every: often}", "a number of updates, `2 epochs` or `off`"),
         ("validation: {every: off}\ntraining: {plateau: true}", "needs the dev loss"),
         ("validation: {monitor: t}", "no test set with references"),
+        ("grid: {model.dropout: 0.1}", "needs a list of values"),
+        ("grid: {model.dropuot: [0.1]}", "Did you mean `dropout`?"),
+        ("baseline: best", "is no system"),
+        (
+            "export: {ctranslate2: int8}\nmodel: {architecture: recurrent}",
+            "single Transformers only",
+        ),
+        ("scoring: {commands: {comet: comet-score}}", "must take the file {translation}"),
         ("seeds: []", "seeds: is empty"),
         ("tracking: localhost", "must be an MLflow tracking URI"),
         ("systems: {a: {languages: {target: fr}}}", "must be the experiment's two"),
@@ -218,3 +226,21 @@ def test_globs_pair_files_up_by_name(load, tmp_path):
 def test_the_reference_in_the_docs_is_current():
     page = Path(__file__).parents[2] / "docs" / "configuration.md"
     assert page.read_text("utf-8") == reference(), "run `make docs`"
+
+
+def test_a_grid_expands_into_systems_that_keep_their_names(load):
+    grid = "grid: {model.dropout: [0.1, 0.3], training: {steps: [5]}}\n"
+    own = "systems: {a: {}, deep: {model: {heads: 2}, grid: {model.encoder_layers: [6, 8]}}}"
+    systems = load(grid + own).systems
+    assert list(systems) == [
+        "a",
+        "deep.encoder_layers-6",
+        "deep.encoder_layers-8",
+        "dropout-0.1.steps-5",
+        "dropout-0.3.steps-5",
+    ]
+    assert (
+        systems["deep.encoder_layers-8"].model.heads,
+        systems["dropout-0.3.steps-5"].model.dropout,
+    ) == (2, 0.3)
+    assert systems.keys() < load(grid.replace("[0.1", "[0.2, 0.1") + own).systems.keys()

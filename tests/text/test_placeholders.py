@@ -23,6 +23,7 @@ def symbols(text):
     [
         *("<b>", "</b>", "<br/>", "<br />", '<a href="x y" class=z>', "<g1>", "<0>", "<x:y/>"),
         *("%s", "%d", "%1$s", "%(name)s", "%.2f", "%lld", "%@", "%1", "%NAME%"),
+        *("<input disabled>", '<a title="a > b" download>', "%hd", "%.*f", "{0, number}", "{ $x }"),
         *("{name}", "{0}", "{}", "{0:.2f}", "{{ limit }}", "${user.name}", "%{count}"),
     ],
 )
@@ -31,17 +32,30 @@ def test_what_is_a_code(code):
 
 
 @pytest.mark.parametrize(
-    "text", ["5% of", "50%ige", "a < b and c > d", "<3", "{a b}", "100%% sure"]
+    "text", ["5% of", "50%ige", "a < b and c > d", "<3", "{a b}", "100%% sure", "%C3%A4"]
 )
 def test_what_is_not(text):
     assert Codes(text).masked == text
 
 
 def test_a_target_takes_the_sources_numbers():
-    assert mask_pair("<b>%s</b> of %s {x}", "{x}: %s von <b>%s</b><i>") == (
+    assert mask_pair("<b>%s</b> of %s {x}", "{x}: %s von <b>%s</b>") == (
         symbols("123 of 4 5"),
         symbols("5: 2 von 143"),
     )
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "masked"),
+    [
+        ("%s of %s", "%2$s von %1$s", "2 von 1"),
+        ('<a href="/en">x</a><br>', '<a href="/de">y</a><br/>', "1y23"),
+        ("Press <Enter>", "<Eingabe> drücken", "<Eingabe> drücken"),
+        ("%dx%d", "%dx%d", "1x2"),
+    ],
+)
+def test_what_translators_do_to_codes(source, target, masked):
+    assert mask_pair(source, target)[1] == symbols(masked)
 
 
 @pytest.mark.parametrize(
@@ -56,7 +70,8 @@ def test_a_target_takes_the_sources_numbers():
         ("<b>a</b> <i>b</i>", "1A 3B2 C4", "<b>A <i>B</i> C</b>", 1),
         ("%s has %d", "2 hat 1", "%s hat %d", 1),
         ("%1$s has %2$d", "2 hat 1", "%2$d hat %1$s", 0),
-        ("plain", "<b>erfunden 1", "erfunden", 2),
+        ("plain", "<Eingabe> 1", "<Eingabe>", 1),
+        ("<b>a</b>", "1<b>A2", "<b>A</b>", 1),
     ],
 )
 def test_restoring_repairs_what_the_model_got_wrong(source, output, expected, repairs):

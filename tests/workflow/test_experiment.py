@@ -14,6 +14,7 @@ import yaml
 
 from nmt import Translator
 from nmt.corpus.files import sha256_of
+from tests.browser import browsing
 from tests.project import AWKWARD, ROOT, TWO_SYSTEMS, Project
 
 pytestmark = [pytest.mark.workflow, pytest.mark.xdist_group("experiment")]
@@ -176,12 +177,16 @@ def test_new_content_with_an_older_mtime_reruns_what_depends_on_it(project, file
     path = project.data / file
     path.write_text(path.read_text().replace("e", "a", 1))
     os.utime(path, (0, 0))
+    assert f"{file} changed" in project.nmt("status")
     jobs = project.would_run()
     assert (len(jobs["read"]), len(jobs.get("train", []))) == (1, trainings)
 
 
 def test_a_setting_changed_and_changed_back(finished, project):
     project.change(systems={"baseline": {"training": {"learning_rate": 0.001}}})
+    assert "train baseline.seed1: training.learning_rate was 0.015, and is 0.001" in project.nmt(
+        "status"
+    )
     project.run()
     assert project.results() != finished.results()
     runs = system_runs(project.mlflow_runs())
@@ -220,3 +225,25 @@ def test_bare_snakemake_takes_nothing_from_the_example(project):
     command = [sys.executable, "-m", "snakemake", "--cores=all", "--configfile", project.config]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True)
     assert "Nothing to be done" in done.stderr
+
+
+def test_clean_lists_and_then_removes_what_no_system_uses(finished, project):
+    assert project.nmt("clean") == "0.0 MB is unused.\n"
+    project.change(systems={"backtranslated": None})
+    (project.output / "backtranslated/mine.txt").touch()
+    assert (
+        "backtranslated/model" in project.nmt("clean") and project.results() == finished.results()
+    )
+    project.nmt("clean", "--delete")
+    assert [path.name for path in (project.output / "backtranslated").iterdir()] == ["mine.txt"]
+    assert len(list(project.store.root.glob("train/*"))) == 1
+    assert project.would_run() == {"publish": [""]}
+
+
+def test_the_report_in_a_browser(finished):
+    with browsing(finished.store.report) as page:
+        assert page.locator("#scores .verdict").first.inner_text() == "baseline"
+        assert "backtranslation.monolingual" in page.inner_text("#settings")
+        assert page.locator("#curves polyline").count() == 4
+        assert page.locator("#attention img").first.evaluate("image => image.naturalWidth") > 100
+        assert "toy" in page.inner_text("#cleaning") and "train" in page.inner_text("#time")

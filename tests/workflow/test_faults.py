@@ -3,18 +3,17 @@
 import gzip
 import os
 import random
+import re
 import signal
 import socket
 import subprocess
 import sys
-from contextlib import suppress
 
-import psutil
 import pytest
 
 from nmt.settings.loading import merge
 from nmt.tracking.journal import Journal
-from tests.project import BASELINE, TWO_SYSTEMS, Project
+from tests.project import BASELINE, TWO_SYSTEMS, Project, kill_everything
 from tests.training.runs import wait_for
 
 pytestmark = pytest.mark.workflow
@@ -48,13 +47,7 @@ def test_faulty_files_stop_the_run_before_any_training(tmp_path):
     assert terminal.splitlines()[-2].startswith("Error in read ")
     assert "Traceback" not in terminal
     assert not project.attempts("train")
-
-
-def kill_everything(process):
-    with suppress(psutil.NoSuchProcess):
-        for member in [process := psutil.Process(process.pid), *process.children(recursive=True)]:
-            with suppress(psutil.NoSuchProcess):
-                member.kill()
+    assert re.search(r"failed +read latin: .*line 2.* Log: .*\.log", project.nmt("status"))
 
 
 def test_ctrl_c_a_second_run_and_kill_9(tmp_path):
@@ -64,6 +57,7 @@ def test_ctrl_c_a_second_run_and_kill_9(tmp_path):
     wait_for(lambda: project.step() >= 20)
     os.killpg(first.pid, signal.SIGSTOP)  # so that it is surely still at work
     assert "Another run is at work" in project.run(status=1)
+    assert "running  train baseline.seed1" in project.nmt("status")
     os.killpg(first.pid, signal.SIGINT)
     os.killpg(first.pid, signal.SIGCONT)
     first.wait()

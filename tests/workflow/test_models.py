@@ -1,20 +1,33 @@
 """Systems that build on each other, through real Snakemake."""
 
 import csv
+import json
+import os
 import shutil
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager
+from http.client import HTTPConnection
+from pathlib import Path
 
 import pytest
 
 from nmt import Translator
 from nmt.settings.loading import merge
-from tests.project import BASELINE, Project
+from tests.project import BASELINE, Project, kill_everything
+from tests.training.runs import wait_for
 
 pytestmark = pytest.mark.workflow
 
 
-def test_fine_tuning_a_folder_and_an_ensemble_of_both(tmp_path, model_folder):
+def test_a_folder_fine_tuned_joined_in_an_ensemble_exported_and_served(tmp_path, model_folder):
     systems = {
-        "tuned": {"start": {"model": "old model", "frozen": "encoder"}, "training": {"steps": 8}},
+        "tuned": {
+            "start": {"model": "old model", "frozen": "encoder"},
+            "training": {"steps": 8},
+            "export": {"ctranslate2": "float32", "register_as": "mine"},
+        },
         "both": {"ensemble": {"members": ["tuned", "old model"], "weights": [1, 2]}},
     }
     changes = {"model": None, "scoring": {"metrics": ["bleu", "chrf++"]}, "systems": systems}
@@ -32,8 +45,68 @@ def test_fine_tuning_a_folder_and_an_ensemble_of_both(tmp_path, model_folder):
             (r["system"], r["checkpoint"], r["metric"])
             for r in csv.DictReader(file, delimiter="\t")
         }
-    assert {("tuned", "start", "chrf++"), ("both", "selected", "bleu")} <= rows
+    assert {
+        ("tuned", "start", "chrf++"),
+        ("tuned", "ctranslate2", "bleu"),
+        ("both", "selected", "bleu"),
+    } <= rows
     runs = {run["name"]: run for run in project.mlflow_runs() if run["experiment"] == "toy"}
     assert {"chrfpp/dev", "bleu/dev/start"} <= runs["tuned.seed1"]["metrics"].keys()
     assert runs["both.seed1"]["status"] == "FINISHED"
     assert len(list(project.output.glob("mlartifacts/**/samples/*/step0000008.svg"))) == 3
+    assert runs["tuned.seed1"]["tags"]["registered_as"] == "mine"
+    assert runs["both.seed1"]["tags"]["verdict.bleu/dev"] in (
+        "better",
+        "worse",
+        "no clear difference",
+    )
+    assert Translator(project.store.export("tuned")).translate(sources[:1])[0]
+    assert "## Scores" in (project.store.model("tuned") / "README.md").read_text()
+
+    with serving(project, runs["tuned.seed1"]["tags"]["model"]) as ask:
+        expected = Translator(project.store.model("tuned")).translate(sources[:2])
+        assert ask([sources[0], f"{sources[0]} {sources[1]}"]) == [expected[0], " ".join(expected)]
+
+
+@contextmanager
+def serving(project, model):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    command = [
+        "mlflow",
+        "models",
+        "serve",
+        "-m",
+        model,
+        "--env-manager=local",
+        "--host=127.0.0.1",
+        f"--port={port}",
+    ]
+    path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+    settings = {
+        "MLFLOW_TRACKING_URI": "sqlite:///mlflow.db",
+        "MLFLOW_DISABLE_TELEMETRY": "true",
+        "PATH": path,
+    }
+    server = subprocess.Popen(command, cwd=project.output, env=os.environ | settings)
+
+    def ask(texts):
+        connection = HTTPConnection("127.0.0.1", port)
+        connection.request(
+            "POST",
+            "/invocations",
+            json.dumps({"inputs": texts}),
+            {"Content-Type": "application/json"},
+        )
+        return json.load(connection.getresponse())["predictions"]
+
+    try:
+        wait_for(
+            lambda: (
+                server.poll() is not None or socket.socket().connect_ex(("127.0.0.1", port)) == 0
+            )
+        )
+        yield ask
+    finally:
+        kill_everything(server)

@@ -8,12 +8,12 @@ from nmt.corpus.opening import Source
 from nmt.errors import UserError
 
 # Each format's module, imported when it is needed, and the settings that it takes.
-_TABLE = {"columns", "skip_bad_rows"}
+_TABLE = {"columns", "header", "skip_bad_rows"}
 _READERS = {
     "text": ("text", {"encoding"}),
     "tsv": ("tsv", {"encoding", "quoted", *_TABLE}),
     "csv": ("csv", {"encoding", "delimiter", *_TABLE}),
-    "xlsx": ("xlsx", {"sheet", "columns"}),
+    "xlsx": ("xlsx", {"sheet", "columns", "header"}),
     "jsonl": ("jsonl", {"encoding", "columns"}),
     "parquet": ("parquet", {"columns"}),
     "tmx": ("tmx", set()),

@@ -63,6 +63,11 @@ def _find_delimiter(name: str, lines: list[str], request: Request) -> str:
             return delimiter
         if (width := usual_width(cells for _, cells in sample)) > 1:
             evenness[delimiter] = sum(len(cells) == width for _, cells in sample)
+    # In a file of one language, commas that all have a space after them belong to the sentences.
+    if not (request.source and request.target) and not re.search(r',\S|, *"', "\n".join(lines)):
+        evenness.pop(",", None)
+        if not evenness:
+            return "\x1f"
     best = [delimiter for delimiter, rows in evenness.items() if rows == max(evenness.values())]
     if len(best) > 1 and "\t" not in best:
         raise UserError(f"{name} splits as well at {best[0]!r} as at {best[1]!r}. Set `delimiter`.")

@@ -10,11 +10,16 @@ from nmt.text.languages import fitting, language_of
 
 # Headings that say what a column is for, and not its language.
 _SOURCE = ("source", "src", "input", "original", "msgid", "mr")
-_TARGET = ("target", "tgt", "trg", "translation", "reference", "references", "ref", "msgstr")
-_OUTPUT = ("output", "hypothesis", "hyp", "prediction")
-_EITHER = ("text", "sentence", "segment")
-_FILLER = "|".join((*_SOURCE[:-1], *_TARGET, *_EITHER))
-_AROUND_LANGUAGE = re.compile(rf"^(?:{_FILLER})[\W_]+(.+?)\)?$|^(.+?)[\W_]+(?:{_FILLER})\)?$", re.I)
+_TARGET = ("target", "tgt", "trg", "translation", "msgstr")
+_REFERENCE = ("reference", "references", "ref")
+_OUTPUT = ("output", "hypothesis", "hyp", "prediction", "mt")
+_TEXT = ("text", "sentence", "segment", "string")
+_FILLER = re.compile(
+    rf"(?<![a-z])({'|'.join((*_SOURCE[:-1], *_TARGET, *_REFERENCE, *_TEXT))})(?![a-z])", re.I
+)
+_LANGUAGE_OF_ROW = re.compile(
+    r"(?:(source|src)|target|tgt|trg)[ _-]?(?:lang|language|locale)", re.I
+)
 
 
 @dataclass(frozen=True)
@@ -24,15 +29,23 @@ class Layout:
     source: int | None
     targets: tuple[int, ...]
     weight: int | None = None
+    languages: tuple[tuple[int, str], ...] = ()
+    """Columns that state each row's language, and the one that they must state."""
 
     @property
-    def texts(self) -> tuple[int, ...]:
-        return self.targets if self.source is None else (self.source, *self.targets)
+    def columns(self) -> list[int]:
+        found = (self.source, *self.targets, self.weight, *(i for i, _ in self.languages))
+        return [column for column in found if column is not None]
 
     @property
     def width(self) -> int:
         """The cells that a row must have."""
-        return max(*self.texts, self.weight or 0) + 1
+        return max(self.columns) + 1
+
+    def wants(self, cells: Sequence[str]) -> bool:
+        return all(
+            not cells[i].strip() or fitting(wanted, [cells[i]]) for i, wanted in self.languages
+        )
 
     def unit(self, cells: Sequence[str]) -> Unit:
         return Unit(
@@ -41,58 +54,58 @@ class Layout:
             None if self.weight is None else cells[self.weight],
         )
 
+    def note(self, name: str, headings: Sequence[str]) -> list[str]:
+        """Which columns it took, where there was a choice."""
+        taken = listing(headings[i] for i in self.columns)
+        return [f"{name}: read the columns {taken}."] * (
+            len([*filter(None, headings)]) > len(self.columns)
+        )
+
 
 def find_layout(cells: Sequence[str], request: Request, where: str) -> Layout | None:
-    """The columns, if these cells are a header that has all of them."""
-    headings, named = [" ".join(cell.split()) for cell in cells], request.how.columns
-    source = _by_name(headings, named.source, where)
-    targets = [i for name in named.target or () for i in _by_name(headings, name, where)]
-    weight = _by_name(headings, named.weight, where)
-    by_role = not languages_in(headings)
+    """The columns, if these cells are a header that has all of them.
 
-    if request.source and not named.source:
-        source = _by_language(headings, request.source, request.target, targets, where)
-    if request.target and not named.target:
-        targets = _by_language(headings, request.target, request.source, source, where)
-    lone = () if request.source and request.target else _EITHER
-    if not source and not named.source and (by_role or not request.source):
-        source = _by_role(headings, (*_SOURCE, *(lone if request.source else ())))[:1]
-    if request.target and not targets and not named.target and by_role:
-        targets = _by_role(headings, _TARGET) or _by_role(headings, (*_OUTPUT, *lone))
-    if request.source and targets and not source and not named.source and by_role:
-        source = _by_role(headings, _EITHER)[:1]
-
-    missing = (
-        (request.source and not source)
-        or (request.target and len(targets) < len(named.target or "1"))
-        or (named.weight and not weight)
-    )
-    if missing or (request.source and request.target and source[0] in targets):
+    Each side is the column that the settings name, or else the one headed by its language, or
+    else the one headed by its role.
+    """
+    header, named = _Header([" ".join(cell.split()) for cell in cells], where), request.how.columns
+    source, weight = header.named(named.source), header.named(named.weight)
+    targets = [header.named(name) for name in named.target or ()]
+    if (named.source and not source) or (named.weight and not weight) or not all(targets):
         return None
-    if not request.source and set(source) & set(targets):
-        source = []
+    target = [column for (column,) in targets]
+    if request.is_output:
+        target = target or header.with_role(_OUTPUT)
+    source = source or header.in_language(request.source, request.target, taken=target)
+    target = target or header.in_language(request.target, request.source, taken=source)
+
+    # Beside columns of other languages, one called `source` is more likely where a row came from.
+    if not (source or target) or not header.has_other_languages(request):
+        for roles in (_TARGET, _REFERENCE, _OUTPUT, () if request.source else _TEXT):
+            target = target or header.with_role(roles)
+        source = source or [i for i in header.with_role((*_SOURCE, *_TEXT)) if i not in target]
+    if request.source and len(source) > 1:
+        raise header.ambiguous(source, "the source")
+    if (request.source and not source) or (
+        request.target and (not target or set(source) & set(target))
+    ):
+        return None
     return Layout(
-        next(iter(source), None), tuple(targets) * bool(request.target), next(iter(weight), None)
+        source[0] if len(source) == 1 else None,
+        tuple(target) if request.target else (),
+        weight[0] if weight else None,
+        header.languages_of_rows(request),
     )
-
-
-def languages_in(headings: Sequence[str]) -> list[str]:
-    """Those that are surely languages. Most words of three letters are some language's code."""
-    return [
-        heading
-        for heading in headings
-        if heading.casefold() not in ("id", "no", *_SOURCE)
-        and len(getattr(language_of(_label(heading)), "language", "...")) == 2
-    ]
 
 
 def looks_like_header(cells: Sequence[str], request: Request) -> bool:
-    headings = [" ".join(cell.split()) for cell in cells if cell.strip()]
+    header = _Header([" ".join(cell.split()) for cell in cells if cell.strip()], "")
     wanted = filter(None, (request.source, request.target))
+    roles = header.with_role(("id", *_SOURCE, *_TARGET, *_REFERENCE, *_OUTPUT, *_TEXT))
     return (
-        any(fitting(language, map(_label, headings)) for language in wanted)
-        or len({language_of(_label(heading)) for heading in languages_in(headings)}) > 1
-        or len(_by_role(headings, ("id", *_SOURCE, *_TARGET, *_OUTPUT, *_EITHER))) > 1
+        any(fitting(language, header.labels) for language in wanted)
+        or len(set(map(language_of, header.languages))) > 1
+        or len({header.headings[i].casefold() for i in roles}) > 1
     )
 
 
@@ -106,42 +119,72 @@ def no_such_columns(where: str, headings: Sequence[str], request: Request) -> Us
     )
 
 
-def _label(heading: str) -> str:
-    """`de` of `text_de` or `Target (de)`."""
-    found = _AROUND_LANGUAGE.match(heading) if len(heading) < 60 else None
-    return found[1] or found[2] if found else heading
+def is_language(label: str) -> bool:
+    """Surely so. Most words of three letters are some language's code."""
+    known = len(getattr(language_of(label), "language", "...")) == 2
+    return known and label.casefold() not in ("id", "no", *_SOURCE, *_OUTPUT)
 
 
-def _by_name(headings: list[str], name: str | None, where: str) -> list[int]:
-    if name is None:
-        return []
-    found = [i for i, heading in enumerate(headings) if heading.casefold() == name.casefold()]
-    if len(found) > 1:
-        raise UserError(f"{where}: several columns are called {name}. Give a number in `columns`.")
-    if not found and name.isdecimal() and 1 <= int(name) <= len(headings):
-        return [int(name) - 1]
-    return found
+@dataclass(frozen=True)
+class _Header:
+    headings: list[str]
+    where: str
 
+    @property
+    def labels(self) -> list[str]:
+        """What each says besides its role: `de` of `text_de` or of `Target text (de)`."""
+        return [*map(_label, self.headings)]
 
-def _by_language(
-    headings: list[str], language: str, other: str | None, taken: list[int], where: str
-) -> list[int]:
-    labels = {i: _label(heading) for i, heading in enumerate(headings) if i not in taken}
-    if other and (theirs := language_of(other)) != language_of(language):  # en-GB is not en's too
-        labels = {
-            i: label for i, label in labels.items() if language_of(label) != theirs or not theirs
-        }
-    fits = fitting(language, labels.values())
-    found = [i for i, label in labels.items() if label in fits]
-    if len(found) > 1:
-        raise UserError(
-            f"{where}: the columns {listing(headings[i] for i in found)} all fit {language}. "
-            "Add the region to the language, or choose in `columns`."
+    @property
+    def languages(self) -> list[str]:
+        return [*filter(is_language, self.labels)]
+
+    def has_other_languages(self, request: Request) -> bool:
+        wanted = filter(None, (request.source, request.target))
+        return bool(set(self.languages).difference(*(fitting(w, self.languages) for w in wanted)))
+
+    def named(self, name: str | None) -> list[int]:
+        if name is None:
+            return []
+        found = [i for i, text in enumerate(self.headings) if text.casefold() == name.casefold()]
+        if len(found) > 1:
+            raise self.ambiguous(found, name)
+        numbered = name.isdecimal() and 1 <= int(name) <= len(self.headings)
+        return found or ([int(name) - 1] if numbered else [])
+
+    def in_language(self, language: str | None, other: str | None, taken: list[int]) -> list[int]:
+        if not language:
+            return []
+        labels = {i: label for i, label in enumerate(self.labels) if i not in taken}
+        theirs = other and language_of(other)
+        if theirs and theirs != language_of(language):  # en-GB is not en's too
+            labels = {i: label for i, label in labels.items() if language_of(label) != theirs}
+        fits = fitting(language, labels.values())
+        found = [i for i, label in labels.items() if label in fits]
+        if len(found) > 1:
+            raise self.ambiguous(found, language)
+        return found
+
+    def with_role(self, roles: Sequence[str]) -> list[int]:
+        """With `Source text`, and the numbered references `ref1` and `ref_2`."""
+        pattern = re.compile(rf"({'|'.join(roles)})([ _-]?({'|'.join(_TEXT)}|\d+))?", re.I)
+        return [
+            i for i, heading in enumerate(self.headings) if roles and pattern.fullmatch(heading)
+        ]
+
+    def languages_of_rows(self, request: Request) -> tuple[tuple[int, str], ...]:
+        found = ((i, _LANGUAGE_OF_ROW.fullmatch(text)) for i, text in enumerate(self.headings))
+        wanted = ((i, request.source if m[1] else request.target) for i, m in found if m)
+        return tuple((i, language) for i, language in wanted if language)
+
+    def ambiguous(self, columns: list[int], wanted: str) -> UserError:
+        return UserError(
+            f"{self.where}: the columns {listing(self.headings[i] for i in columns)} all fit "
+            f"{wanted}. Choose in `columns`, or add the region to the language."
         )
-    return found
 
 
-def _by_role(headings: list[str], roles: Sequence[str]) -> list[int]:
-    """With `Source text`, and the numbered references `ref1` and `ref_2`."""
-    pattern = re.compile(rf"({'|'.join(roles)})([ _-]?(text|sentence|segment|\d+))?", re.I)
-    return [i for i, heading in enumerate(headings) if pattern.fullmatch(heading)]
+def _label(heading: str) -> str:
+    rest = _FILLER.sub("", heading[:80]).strip(" _-:.").translate(str.maketrans("[]", "()"))
+    rest = rest[1:-1] if re.fullmatch(r"\(.*\)", rest) else re.sub(" - (.*)", r" (\1)", rest)
+    return rest or heading

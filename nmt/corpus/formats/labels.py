@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from nmt.corpus.formats.units import Request, Unit
 from nmt.errors import UserError, listing
-from nmt.text.languages import fitting, language_of
+from nmt.text.languages import base_language, fitting, language_of
 
 Labelled = tuple[str | None, str]
 """A language, if the file gives one, and a text."""
@@ -16,6 +16,7 @@ class Sides:
 
     def __init__(self, name: str, request: Request) -> None:
         self._name, self._wanted = name, (request.source, request.target)
+        self._notes = request.report.notes
         self._seen: dict[str, None] = {}
         self._used: tuple[set[str | None], set[str | None]] = (set(), set())
         self._choose = lru_cache(1024)(self._choose_anew)
@@ -37,13 +38,23 @@ class Sides:
         sources, targets = (self._side(side, labels) for side in (0, 1))
         if all(self._wanted) and sources == targets:  # one language, as in a correction task
             sources, targets = sources[:1], targets[1:]
-        # A text without a label is in whichever language is left.
+        # A text without a label is in whichever language is left. An original is the source,
+        # though, unless the target is English, which nearly all originals are.
         rest = [i for i in range(len(labels)) if i not in sources + targets]
         for side, found in enumerate((sources, targets)):
-            unlabelled = [i for i in rest if not labels[i]]
-            if self._wanted[side] and not found and unlabelled:
+            wanted = self._wanted[side]
+            may_be_original = base_language(wanted or "") == "en" or (
+                side == 0 and (targets or not any(labels))
+            )
+            unlabelled = [i for i in rest if not labels[i] and (i or may_be_original)]
+            if wanted and not found and unlabelled:
                 found.append(unlabelled[0] if side == 0 else unlabelled[-1])
                 rest.remove(found[0])
+                if None not in self._used[side] and (found[0] or not any(labels)):
+                    self._notes.append(
+                        f"{self._name} does not state a language, and is taken to have {wanted} "
+                        f"{'translations' if found[0] else 'originals'}."
+                    )
                 self._used[side].add(None)
         return sources if self._wanted[0] else rest[:1], targets
 

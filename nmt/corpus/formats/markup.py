@@ -1,5 +1,6 @@
 """Streaming XML safely, and the text of a segment that has inline codes."""
 
+import re
 from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
@@ -9,6 +10,7 @@ from nmt.corpus.opening import Source
 from nmt.errors import UserError
 
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
+_BREAK = re.compile(r"<br\s*/?>|\\[nt]|\\(par|line|tab) ?|[\n\t]", re.IGNORECASE)
 _ROOTS = {
     "tmx": "tmx",
     "xliff": "xliff",
@@ -62,9 +64,20 @@ def inline_text(
         else:
             opening, closing = codes(child)
             inner = "" if closing is None else inline_text(child, codes, keep)
-            parts += [opening, inner, closing or ""] if keep else [inner]
+            parts += [opening, inner, closing or ""] if keep else [inner or " " * _is_break(child)]
         parts.append(child.tail or "")
     return "".join(parts)
+
+
+def _is_break(code: Element) -> bool:
+    """Whether it stands between two words, which must not be glued together without it."""
+    kinds = (
+        code.get(name, "").removeprefix("xlf:").removeprefix("x-")
+        for name in ("ctype", "type", "subType")
+    )
+    return not {"lb", "pb", "br", "tab"}.isdisjoint(kinds) or bool(
+        _BREAK.fullmatch(code.text or "")
+    )
 
 
 def code_name(*candidates: str | None) -> str:

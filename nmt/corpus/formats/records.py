@@ -19,8 +19,12 @@ def read_records(name: str, records: Iterable[tuple[str, Any]], request: Request
     if not (layout := find_layout(keys, request, name)):
         raise no_such_columns(name, keys, request)
 
+    request.report.notes += layout.note(name, keys)
     for place, record in chain(sample, flat):
         where = f"{name}, {place}"
+        if layout.languages and not layout.wants([str(record.get(key) or "") for key in keys]):
+            request.report.skipped["in_other_languages"] += 1
+            continue
         source = "" if layout.source is None else _as_text(record, keys[layout.source], where)
         targets = []
         for key in (keys[i] for i in layout.targets):

@@ -4,14 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain
 
 from nmt.corpus.formats.headings import Layout, find_layout, looks_like_header, no_such_columns
 from nmt.corpus.formats.units import Request, Unit
 from nmt.errors import UserError, listing
 
 SAMPLE = 200  # rows that show a table's shape
-_TITLE_ROWS = 10
+_TITLE_ROWS, _FULL_TITLE_ROWS = 20, 3
 _NO_TEXT = re.compile(r"[\W\d_]+|\S*[\d_/]\S*", re.ASCII)  # a number, an id or an address
 
 Numbered = tuple[int, list[str]]
@@ -23,14 +23,12 @@ class Dialect:
     place: str = "line"
     remedy: str | None = None
     """What to do about a row of the wrong width. None where cells cannot shift."""
-    quotes_line_breaks: bool = True
-    """If not, a short row may be half of a broken one."""
     extra_columns: bool = False
     """Whether it is usual to have no header, and more columns after the first two."""
 
 
 def filled(rows: Iterable[Numbered]) -> Iterator[Numbered]:
-    return (row for row in rows if any(map(str.strip, row[1])))
+    return (row for row in rows if _count(row[1]))
 
 
 def usual_width(rows: Iterable[Sequence[str]]) -> int:
@@ -43,96 +41,123 @@ def find_header(
     sample: list[Numbered], request: Request, name: str, place: str = "line"
 ) -> tuple[int, Layout] | None:
     """Its index in the sample, and the columns."""
-    named = request.how.columns
-    targets: list[str | None] = [*named.target] if named.target else [None]
-    sides = [named.source] * bool(request.source) + targets * bool(request.target)
-    numbered = all(column and column.isdecimal() for column in (*sides, named.weight or "1"))
-    width = usual_width([cell for cell in cells if cell.strip()] for _, cells in sample)
-    for index, (number, cells) in enumerate(sample[:_TITLE_ROWS]):
-        count = sum(bool(cell.strip()) for cell in cells)
-        layout = find_layout(cells, request, f"{name}, {place} {number}")
-        if (
-            layout
-            and count >= min(2, width)
-            and (not numbered or looks_like_header(cells, request))
-        ):
+    named, told = request.how.columns, request.how.header
+    given = [*filter(None, (named.source, named.weight)), *(named.target or ())]
+    only_numbers = given and all(map(str.isdecimal, given))  # which any row has
+    width, full_rows = usual_width([*filter(str.strip, cells)] for _, cells in sample), 0
+    for index, (number, cells) in enumerate(sample[:_TITLE_ROWS] if told is not False else ()):
+        may_be = told or not only_numbers or looks_like_header(cells, request)
+        wide, where = _count(cells) >= min(2, width), f"{name}, {place} {number}"
+        if wide and may_be and (layout := find_layout(cells, request, where)):
             return index, layout
-        if count >= width and (index >= 3 or width == 1):
+        full_rows += _count(cells) >= width and not cells[0].endswith(":")
+        if full_rows > (_FULL_TITLE_ROWS if width > 1 else 0):
             break  # this far into the pairs, a row of languages is one of them
     return None
 
 
 def read_table(
-    name: str, all_rows: Iterable[Numbered], request: Request, dialect: Dialect
+    name: str, rows: Iterator[Numbered], request: Request, dialect: Dialect
 ) -> Iterator[Unit]:
-    rows = filled(all_rows)
-    if not (sample := list(islice(rows, SAMPLE))):
+    start, sample = list[Numbered](), list[Numbered]()
+    for row in rows:
+        start.append(row)
+        sample += filled([row])
+        if len(sample) == SAMPLE or (sample and len(start) > 100 * SAMPLE):
+            break
+    if not sample:
         return
-    header: list[str] = []
-    if found := find_header(sample, request, name, dialect.place):
-        index, layout = found
-        header, sample = sample[index][1], sample[index + 1 :]
-    else:
-        width = usual_width(cells for _, cells in sample)
-        titles = (sum(map(bool, cells)) < min(2, width) for _, cells in sample[:_TITLE_ROWS])
-        index = next((i for i, is_title in enumerate(titles) if not is_title), 0)
-        sample = sample[index:]
-        layout = _without_header(name, sample, request, dialect)
-    request.report.skipped["title_rows"] += index
+    header, layout, above = _shape(name, sample, request, dialect)
+    sample = [row for row in sample if row[0] > above]
     _check_is_text(name, sample, layout, request)
 
-    usual = usual_width(cells for _, cells in sample)
+    usual, skipped = usual_width(cells for _, cells in sample), request.report.skipped
     width = len(header) or usual
-    # Cells beyond the header are harmless if empty, unless they hide a shift into an unused column.
-    most = max(width, usual) if layout.width < width else None
-    least = min(usual, width) if not dialect.quotes_line_breaks else 0
-    for number, cells in chain(sample, rows):
+    for number, cells in (row for row in chain(start, rows) if row[0] > above):
+        if not _count(cells):
+            if width == 1:  # a lone column is aligned with another file by its rows
+                yield layout.unit([""])
+            continue
         if cells == header:  # where tables were joined
-            request.report.skipped["repeated_headers"] += 1
-        elif dialect.remedy is None:
-            yield layout.unit(cells + [""] * (layout.width - len(cells)))
-        elif max(least, layout.width) <= len(cells) <= (most or len(cells)) and not any(
-            map(str.strip, cells[width:])
-        ):
+            skipped["repeated_headers"] += 1
+        elif dialect.remedy and not _is_whole(cells, layout, width, usual):
+            skipped["bad_rows"] += 1
+            if not request.how.skip_bad_rows:
+                raise UserError(
+                    f"{name}, line {number}: the row has {len(cells)} cells where {width} are "
+                    "expected, perhaps from "
+                    f"{'a separator' if len(cells) > width else 'a line break'} "
+                    f"inside a sentence. {dialect.remedy}, or set `skip_bad_rows`."
+                )
+        elif layout.wants(cells := cells + [""] * (layout.width - len(cells))):
             yield layout.unit(cells)
-        elif request.how.skip_bad_rows:
-            request.report.skipped["bad_rows"] += 1
         else:
-            expected = max(width, layout.width)
-            cause = "a separator" if len(cells) > width else "a line break"
-            raise UserError(
-                f"{name}, line {number}: the row has {len(cells)} cells where {expected} are "
-                f"expected, perhaps from {cause} inside a sentence. {dialect.remedy}, "
-                "or set `skip_bad_rows`."
-            )
+            skipped["in_other_languages"] += 1
 
 
-def _without_header(
+def _count(cells: Sequence[str]) -> int:
+    return sum(1 for cell in cells if cell.strip())
+
+
+def _is_whole(cells: list[str], layout: Layout, width: int, usual: int) -> bool:
+    if len(cells) < max(layout.width, min(usual, width)) or _count(cells[width:]):
+        return False
+    # Empty cells at the end are harmless, unless they hide a shift into a column that is not read.
+    return layout.width >= width or len(cells) <= max(width, usual)
+
+
+def _shape(
     name: str, sample: list[Numbered], request: Request, dialect: Dialect
-) -> Layout:
-    (number, first), named = sample[0], request.how.columns
+) -> tuple[list[str], Layout, int]:
+    """The header if there is one, the columns, and the number of the row above the first pair."""
+    if found := find_header(sample, request, name, dialect.place):
+        (number, header), layout = sample[found[0]], found[1]
+        request.report.skipped["title_rows"] += found[0]
+        request.report.notes += layout.note(name, header)
+        return header, layout, number
     width = usual_width(cells for _, cells in sample)
+    full = (
+        i for i, (_, cells) in enumerate(sample[:_TITLE_ROWS]) if _count(cells) >= min(2, width)
+    )
+    titles = next(full, 0)
+    request.report.skipped["title_rows"] += titles
+    layout, (number, first) = _by_position(name, sample[titles:], request, dialect), sample[titles]
+    if request.how.header:
+        return first, layout, number
+    if width > 1 and request.how.header is None:
+        shown = " → ".join(listing(first[i : i + 1]) for i in layout.columns)
+        request.report.notes.append(
+            f"{name} has no header that names its columns, so its first row is a pair: {shown}"
+        )
+    return [], layout, sample[titles - 1][0] if titles else 0
+
+
+def _by_position(name: str, sample: list[Numbered], request: Request, dialect: Dialect) -> Layout:
+    named, width = request.how.columns, usual_width(cells for _, cells in sample)
     if width == 1 and request.source and request.target:
         raise UserError(
             f"{name} has one column. Give a second file with the translations, or name this "
             "one's `format` or `delimiter`."
         )
-    if any_named := named.source or named.target or named.weight:
-        positions = {"source": named.source or "1", "target": named.target or ["2"]}
-        how = request.how.model_copy(update={"columns": named.model_copy(update=positions)})
-        if found := find_layout([""] * width, Request(request.source, request.target, how), name):
+    number, first = sample[0]
+    if named.source or named.target or named.weight:
+        positions = named.model_copy(
+            update={"source": named.source or "1", "target": named.target or ["2"]}
+        )
+        numbered = Request(
+            request.source, request.target, request.how.model_copy(update={"columns": positions})
+        )
+        if found := find_layout([""] * width, numbered, name):
             return found
-    header = next((row for row in sample[:3] if looks_like_header(row[1], request)), None)
-    if any_named or header or (width > 2 and not dialect.extra_columns):
-        number, first = header or (number, first)
-        raise no_such_columns(f"{name}, {dialect.place} {number}", first, request)
-    if width == 1:
+    elif request.how.header is None and (
+        rows := [r for r in sample[:3] if looks_like_header(r[1], request)]
+    ):
+        number, first = rows[0]
+    elif width == 1:
         return Layout(0, ()) if request.source else Layout(None, (0,))
-    request.report.notes.append(
-        f"{name} has no header, so its first two columns are source and target: "
-        f"{listing(first[:1])} → {listing(first[1:2])}"
-    )
-    return Layout(0, (1,) if request.target else ())
+    elif width == 2 or dialect.extra_columns:
+        return Layout(0, (1,) if request.target else ())
+    raise no_such_columns(f"{name}, {dialect.place} {number}", first, request)
 
 
 def _check_is_text(name: str, sample: list[Numbered], layout: Layout, request: Request) -> None:

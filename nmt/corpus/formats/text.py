@@ -1,6 +1,7 @@
 """A sentence on each line."""
 
 from collections.abc import Iterator
+from itertools import chain, islice
 
 from nmt.corpus.formats.units import Request, Unit
 from nmt.corpus.lines import raw_lines
@@ -8,4 +9,11 @@ from nmt.corpus.opening import Source
 
 
 def read(source: Source, request: Request) -> Iterator[Unit]:
-    return map(request.one_side, zip(raw_lines(source, request.how.encoding)))
+    lines = raw_lines(source, request.how.encoding)
+    start = list(islice(lines, 20))
+    if start and all("\t" in line.strip() for line in start) and not request.how.format:
+        request.report.notes.append(
+            f"Warning: the lines of {source} have tabs, and are read whole. For a table, set "
+            "`format: tsv`."
+        )
+    return map(request.one_side, zip(chain(start, lines)))

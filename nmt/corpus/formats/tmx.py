@@ -35,7 +35,9 @@ def _codes(code: Element) -> tuple[str, str | None]:
     """`x` matches codes between languages; `i` pairs them within one."""
     kind, name = tag_of(code), code_name(code.get("x"), code.get("i"))
     if kind == "ept":
-        starts = (s for s in code.getparent().iter("{*}bpt") if s.get("i") == code.get("i"))
+        starts = (
+            s for s in code.itersiblings("{*}bpt", preceding=True) if s.get("i") == code.get("i")
+        )
         return f"</{code_name(next(starts, code).get('x'), code.get('i'))}>", None
     if kind == "bpt":
         return f"<{name}>", None

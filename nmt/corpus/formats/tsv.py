@@ -17,7 +17,7 @@ _WHOLE_CELL = re.compile(_QUOTED)
 _HALF_CELL = re.compile(r'"(?:[^"]++|"")*+|(?:[^"]++|"")*+"')  # beside a line break in it
 _CELL = re.compile(rf"(?:{_QUOTED}|([^\t\n]*))\t")
 _MAX_CELL_LINES = 100
-_DIALECT = Dialect(remedy="Mend the row", quotes_line_breaks=False, extra_columns=True)
+_DIALECT = Dialect(remedy="Mend the row", extra_columns=True)
 
 
 def read(source: Source, request: Request) -> Iterator[Unit]:
@@ -37,6 +37,8 @@ def read(source: Source, request: Request) -> Iterator[Unit]:
 
 def _is_quoted(start: list[list[str]], width: int, lines: Iterator[str]) -> bool:
     """Whether the quotes that only a spreadsheet writes outweigh those that it never would."""
+    if start and all(re.fullmatch(r'"[\w-]+"', cell) for cell in start[0]):  # a quoted header
+        return True
     for column in zip(*(cells for cells in start if len(cells) == width), strict=True):
         if (
             len(column) > 2

@@ -45,6 +45,8 @@ class Request:
     keep_codes: bool = False
     """Whether inline codes become tags in the text, or are dropped."""
     report: Report = field(default_factory=Report)
+    is_output: bool = False
+    """Whether a system's translations are wanted, of a file that may hold references too."""
 
     def one_side(self, texts: tuple[str, ...], key: tuple[str, ...] | None = None) -> Unit:
         """The unit of a file that has only the side asked for."""

@@ -12,7 +12,10 @@ from nmt.errors import UserError
 def read(source: Source, request: Request) -> Iterator[Unit]:
     sides = Sides(str(source), request)
     for document in elements(source, "wmt", ["doc"]):
-        references = sorted(children(document, "ref"), key=lambda ref: ref.get("translator", ""))
+        references = sorted(
+            children(document, "hyp" if request.is_output else "ref"),
+            key=lambda ref: ref.get("translator", ""),
+        )
         versions = [
             (v.get("lang"), _segments(v, source)) for v in children(document, "src") + references
         ]

@@ -15,7 +15,7 @@ from nmt.corpus.formats.markup import (
 from nmt.corpus.formats.units import Request, Unit
 from nmt.corpus.opening import Source
 
-_UNTRANSLATED = ("new", "needs-translation")  # their target is a copy, if there is one
+_UNTRANSLATED = ("new", "needs-translation", "initial")  # tools may fill these with a copy
 
 
 def read(source: Source, request: Request) -> Iterator[Unit]:
@@ -32,7 +32,7 @@ def read(source: Source, request: Request) -> Iterator[Unit]:
         target_language = _inherited(unit, "target-language", "trgLang")
         for original, translation, state in _segments(unit):
             before, after = text(original), text(translation)
-            if state in _UNTRANSLATED or (state == "initial" and before == after):
+            if state in _UNTRANSLATED and before == after:
                 after = ""
             stated = None if translation is None else translation.get(XML_LANG)
             yield sides.unit([(source_language, before), (stated or target_language, after)])

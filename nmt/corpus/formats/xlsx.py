@@ -11,10 +11,12 @@ from typing import Any
 import openpyxl
 from openpyxl.utils.escape import unescape
 
+from nmt.corpus.formats.headings import is_language
 from nmt.corpus.formats.tables import SAMPLE, Dialect, Numbered, filled, find_header, read_table
 from nmt.corpus.formats.units import Request, Unit
 from nmt.corpus.opening import Source
 from nmt.errors import UserError, listing
+from nmt.text.languages import fitting
 
 
 def read(source: Source, request: Request) -> Iterator[Unit]:
@@ -46,19 +48,28 @@ def _sheets(source: Source, path: Path, request: Request) -> list[Any]:
         raise UserError(f"{source} has no sheet {wanted}. It has: {titles}.")
 
     visible = (sheet for sheet in sheets if sheet.sheet_state == "visible")
+    # A sheet called French holds no German, though its columns may be just Source and Target.
+    wanted_languages = [*filter(None, (request.source, request.target))]
+    visible = (
+        s
+        for s in visible
+        if len(sheets) == 1
+        or not is_language(s.title)
+        or any(fitting(w, [s.title]) for w in wanted_languages)
+    )
     samples = {s: sample for s in visible if (sample := list(islice(filled(_rows(s)), SAMPLE)))}
-    if len(samples) <= 1:
-        return list(samples)
     chosen = [
         s for s in samples if find_header(samples[s], request, f"{source}, sheet {s.title}", "row")
     ]
-    if not chosen:
+    chosen = list(samples) if len(samples) == 1 else chosen
+    if samples and not chosen:
         raise UserError(
             f"No sheet of {source} has the languages in a header. Set `sheet` to one of: {titles}."
         )
-    request.report.notes.append(
-        f"{source}: read {listing(s.title for s in chosen)} of the sheets {titles}."
-    )
+    if len(sheets) > 1:
+        request.report.notes.append(
+            f"{source}: read {listing(s.title for s in chosen)} of the sheets {titles}."
+        )
     return chosen
 
 

@@ -1,0 +1,21 @@
+"""A page in headless Chromium, cut off from the network."""
+
+import shutil
+from contextlib import contextmanager
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+
+@contextmanager
+def browsing(path):
+    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("there is no chromium on the PATH")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
+        page, problems = browser.new_context(offline=True).new_page(), []
+        page.on("pageerror", lambda error: problems.append(error))
+        page.on("requestfailed", lambda request: problems.append(request.url))
+        page.goto(path.as_uri())
+        yield page
+        assert not problems

@@ -1,0 +1,143 @@
+"""CTranslate2's and transformers' own code as the references."""
+
+import io
+import json
+from dataclasses import replace
+
+import pytest
+import sacrebleu
+import sentencepiece
+import torch
+
+from nmt import Translator
+from nmt.errors import UserError
+from nmt.models.ctranslate2 import export
+from nmt.models.folder import TranslationModel
+from nmt.models.opus import import_opus
+from nmt.settings.data import Languages
+from nmt.settings.decoding import Decoding
+from nmt.stages import adopt, binarize, inherit
+from nmt.training.spec import CorpusSpec
+from tests.toy import context
+from tests.training.runs import run
+
+
+@pytest.fixture(scope="module")
+def lines(prepared):
+    return [(prepared.folder / f"train.{code}").read_text().splitlines() for code in ("en", "de")]
+
+
+def test_an_export_translates_as_torch_does(model_folder, lines, tmp_path):
+    model = replace(TranslationModel.load(model_folder), decoding=Decoding())
+    sources = [*lines[0][:60], "", "<s> </s> 犬"]
+    for weights in ("float32", "int8"):
+        export(model, weights, tmp_path / weights)
+    exact, ours = (
+        Translator(m, method="greedy").nbest(sources, 1) for m in (tmp_path / "float32", model)
+    )
+    assert [t.text for (t,) in exact] == [t.text for (t,) in ours]
+    assert [t.score for (t,) in exact[:60]] == pytest.approx(
+        [t.score for (t,) in ours[:60]], abs=1e-3
+    )
+    small, ours = (Translator(m).translate(sources) for m in (tmp_path / "int8", model))
+    assert sacrebleu.corpus_bleu(small, [ours]).score > 90
+    with pytest.raises(UserError, match="`beam` or `greedy` only"):
+        Translator(tmp_path / "int8", method="sampling")
+
+
+def test_running_text_is_split_and_joined(model_folder, lines):
+    translator = Translator(model_folder)
+    a, b, c = translator.translate(lines[0][:3])
+    assert translator.translate_texts(["{} {}\n\n{}".format(*lines[0]), ""]) == [
+        f"{a} {b}\n\n{c}",
+        "",
+    ]
+
+
+@pytest.fixture(scope="module")
+def marian(lines, tmp_path_factory):
+    """A small model made by transformers' own classes, laid out as OPUS-MT's are."""
+    from transformers import MarianConfig, MarianMTModel, MarianTokenizer
+
+    folder, pieces = tmp_path_factory.mktemp("marian"), ["</s>", "<unk>", ">>deu<<", ">>nld<<"]
+    for name, text in zip(("source.spm", "target.spm"), lines, strict=True):
+        model = io.BytesIO()
+        sentencepiece.SentencePieceTrainer.train(
+            sentence_iterator=iter(text), model_writer=model, vocab_size=90, minloglevel=2
+        )
+        (folder / name).write_bytes(model.getvalue())
+        pieces += sentencepiece.SentencePieceProcessor(model_proto=model.getvalue()).id_to_piece(
+            [*range(3, 90)]
+        )
+    ids = {piece: i for i, piece in enumerate(dict.fromkeys([*pieces, "<pad>"]))}
+    (folder / "vocab.json").write_text(json.dumps(ids))
+    sizes = {
+        f"{side}_{k}": v
+        for side in ("encoder", "decoder")
+        for k, v in {"layers": 2, "attention_heads": 2, "ffn_dim": 24}.items()
+    }
+    special = {
+        "pad_token_id": ids["<pad>"],
+        "decoder_start_token_id": ids["<pad>"],
+        "eos_token_id": 0,
+    }
+    torch.manual_seed(0)
+    config = MarianConfig(
+        vocab_size=len(ids),
+        d_model=16,
+        activation_function="swish",
+        scale_embedding=True,
+        init_std=0.3,
+        **sizes,
+        **special,
+    )
+    model = MarianMTModel(config).eval()
+    model.final_logits_bias.normal_()
+    model.save_pretrained(folder)
+    return (
+        folder,
+        model,
+        MarianTokenizer(*(str(folder / n) for n in ("source.spm", "target.spm", "vocab.json"))),
+    )
+
+
+def test_an_imported_model_has_transformers_tokens_and_log_probabilities(marian, lines, tmp_path):
+    folder, theirs, tokenizer = marian
+    import_opus(folder, Languages(source="en", target="de")).save(tmp_path)
+    text, translator = TranslationModel.load(tmp_path).text, Translator(tmp_path)
+    for source, target in [
+        *zip(lines[0][:5], lines[1], strict=False),
+        ("ﬁne  “dog” 犬", "Der Ｈund."),
+    ]:
+        batch = tokenizer([f">>deu<< {source}"], text_target=[target], return_tensors="pt")
+        for ours, ids in zip(
+            text.encode_pair(source, target), (batch.input_ids, batch.labels), strict=True
+        ):
+            assert [
+                text.source.vocabulary.tokens[i] for i in ours
+            ] == tokenizer.convert_ids_to_tokens(ids[0])[:-1]
+        expected = theirs(**batch).logits.log_softmax(-1)[0].gather(1, batch.labels.T).sum().item()
+        assert translator.score([(source, target)]) == pytest.approx([expected], abs=1e-4)
+    assert text.target.decode(text.target.encode(lines[1][0])) == lines[1][0]
+    with pytest.raises(UserError, match="writes deu, nld"):
+        import_opus(folder, Languages(source="en", target="fr"))
+
+
+def test_an_imported_model_is_fine_tuned_and_exported(marian, prepared, lines, tmp_path):
+    languages = Languages(source="en", target="de")
+    adopt.run(context(tmp_path / "adopted"), marian[0], {}, None, languages)
+    inherit.run(context(tmp_path / "text"), tmp_path / "adopted", languages, False, False)
+    binarize.run(context(tmp_path / "ids"), prepared.train, tmp_path / "text", raw=True)
+    spec = prepared.spec(
+        tmp_path,
+        start={"folder": tmp_path / "adopted/model"},
+        training={"steps": 6, "learning_rate": 0.01},
+    )
+    own = {"text": tmp_path / "text", "corpora": [CorpusSpec(binarized=[tmp_path / "ids"])]}
+    curves = run(spec.model_copy(update=own)).curves
+    assert curves["validation/loss", 6] < curves["validation/loss", 0]
+    export(TranslationModel.load(spec.output), "float32", tmp_path / "export")
+    exported, original = (
+        Translator(m).translate(lines[0][:5]) for m in (tmp_path / "export", spec.output)
+    )
+    assert exported == original
