@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, zip_longest
+from itertools import chain, islice, zip_longest
 
 from nmt.corpus.formats import format_of, read_units, settings_of
 from nmt.corpus.formats.units import Request, Unit
@@ -31,7 +31,7 @@ class CorpusReader:
         units: Iterator[Unit] = chain.from_iterable(map(self._part, self.parts))
         if self.weights:
             units = self._weighed(units, self.weights)
-        for unit in units:
+        for unit in islice(units, *self.request.how.span):
             if unit.key is _UNTRANSLATED:
                 self.request.report.skipped["untranslated"] += 1
             else:

@@ -1,5 +1,6 @@
 """One corpus: its files, and how to read them."""
 
+import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
@@ -18,6 +19,13 @@ def _check_encoding(name: str) -> str:
     except LookupError:
         raise ValueError(f"{name!r} is no encoding. Use a name such as cp1252 or utf-16") from None
     return name
+
+
+def _check_rows(rows: str) -> str:
+    found = re.fullmatch(r"([1-9]\d{0,11})-([1-9]\d{0,11})?", rows)
+    if not found or int(found[2] or found[1]) < int(found[1]):
+        raise ValueError(f"should be a range such as 1-5000 or 5001-, not {rows!r}")
+    return rows
 
 
 def _as_text(value: Any) -> Any:
@@ -59,8 +67,17 @@ class Reading(Section):
     """Of a CSV file. `auto` finds a comma, semicolon, tab or bar."""
     quoted: Auto[bool] = None
     """Whether a TSV file puts quotes around cells, as spreadsheets do, or means every quote."""
+    rows: Annotated[str, AfterValidator(_check_rows)] | None = None
+    """Only these of its pairs or lines, counted from 1, as in `1-5000` or `5001-`. Of monolingual
+    text, these of each file."""
     skip_bad_rows: bool | None = None
     """Count and skip a table's rows that have too many or too few cells, which are an error."""
+
+    @property
+    def span(self) -> tuple[int, int | None]:
+        """`rows`, as a slice takes them."""
+        first, _, last = (self.rows or "1-").partition("-")
+        return int(first) - 1, int(last) if last else None
 
     def reading(self) -> "Reading":
         return Reading(**{name: getattr(self, name) for name in Reading.model_fields})

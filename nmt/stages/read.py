@@ -33,6 +33,8 @@ def run(
     for file in {file.path: file for file in files}.values():
         file.verify()
     if not len(corpus):
+        if how.rows:
+            raise UserError(f"{sources[0][0]} has nothing in the rows {how.rows}.")
         raise UserError(f"No unit of {sources[0][0]} has text in both {source} and {target}.")
 
     for line in request.report.lines():

@@ -8,6 +8,8 @@ from nmt.decoding.search import Search
 from nmt.models.folder import TranslationModel
 from nmt.settings.cadence import Cadence
 from nmt.text.codec import Codec
+from nmt.text.subwords import WORD_START
+from nmt.text.tokenizers import JOINER
 from nmt.text.vocabulary import EOS
 from nmt.tracking.journal import Journal
 from nmt.training.loop import Observer, Trainer, Update
@@ -68,4 +70,8 @@ class Samples(Observer):
 
 
 def _shown(codec: Codec, ids: list[int]) -> list[str]:
-    return [codec.vocabulary.tokens[i].replace("￭", "") for i in (*ids, EOS)]
+    """A dot marks the pieces that continue a word."""
+    tokens = [codec.vocabulary.tokens[i].replace(JOINER, "") for i in (*ids, EOS)]
+    return [
+        t[1:] if t.startswith(WORD_START) else t if t.startswith("<") else f"·{t}" for t in tokens
+    ]

@@ -220,6 +220,11 @@ def test_lone_columns_keep_their_blank_rows_and_their_commas(write):
     assert pairs(source, target) == [("one", "eins, ja"), ("", "leer, ja"), ("two", "zwei, ja")]
 
 
+def test_a_range_of_rows(write):
+    files = write("x.en", "a\none\ntwo\nb"), write("x.de", "a\neins\nzwei\nb")
+    assert pairs(*files, rows="2-3") == TWO == pairs(*files, rows="2-")[:2]
+
+
 def test_a_header_can_be_declared(write):
     assert pairs(write("a.csv", "Quelle,Ziel\none,eins\ntwo,zwei"), header=True) == TWO
     assert pairs(write("a.csv", "English,Englisch\n"), header=False) == [("English", "Englisch")]

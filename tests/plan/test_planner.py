@@ -139,7 +139,9 @@ def test_an_edit_shows_even_with_the_same_size_and_mtime(tmp_path):
 RECIPES = Path(__file__).parents[2] / "config"
 
 
-@pytest.mark.parametrize(("recipe", "folder"), [("multi30k", "raw"), ("multi30k-paper", "tok")])
+@pytest.mark.parametrize(
+    ("recipe", "folder"), [("multi30k", "raw"), ("multi30k-paper", "tok"), ("low-resource", "raw")]
+)
 def test_recipes_have_the_checksums_of_the_real_files(public_data, tmp_path, recipe, folder):
     local = {"data": {"root": str(public_data / "multi30k/task1" / folder)}}
     on_disk, by_url = (
@@ -239,3 +241,13 @@ def test_joint_training_publishes_both_directions_of_one_training():
 def test_scoring_every_candidate_on_test_retrains_nothing():
     made = new_jobs(plan(a={}), plan(a={"checkpoints": {"score_on_test": True}}))
     assert made == {"translate": 6, "score": 6, "publish": 1}
+
+
+def test_the_e2e_recipe_finds_the_files_as_they_are(public_data, tmp_path):
+    experiment = load_experiment(RECIPES / "e2e.yaml", {"data": {"root": str(public_data / "e2e")}})
+    jobs = plan_experiment(experiment, Digests(tmp_path / "cache")).jobs.values()
+    assert sorted(j.arguments["shape"] for j in jobs if j.stage == "read") == [
+        "grouped",
+        "grouped",
+        "pairs",
+    ]

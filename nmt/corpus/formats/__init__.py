@@ -37,7 +37,7 @@ def format_of(source: Source, request: Request) -> str:
 
 
 def settings_of(name: str) -> set[str]:
-    return {"format", *_READERS[name][1]}
+    return {"format", "rows", *_READERS[name][1]}
 
 
 def read_units(source: Source, name: str, request: Request) -> Iterator[Unit]:
