@@ -11,8 +11,8 @@ $(INSTALLED): pyproject.toml envs/constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
 		{ echo "nmt needs Python 3.11 or newer. Name one: make PYTHON=python3.12"; exit 1; }
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --no-compile $$(grep '^torch==' envs/constraints.txt)
-	$(BIN)/python -m pip install --quiet --no-compile --constraint envs/constraints.txt --editable '.[dev]'
+	$(BIN)/python -m pip install --quiet $(PIP_FLAGS) $$(grep '^torch==' envs/constraints.txt)
+	$(BIN)/python -m pip install --quiet $(PIP_FLAGS) --constraint envs/constraints.txt --editable '.[dev]'
 	touch $@
 
 example: $(INSTALLED)

@@ -37,8 +37,8 @@ def test_an_export_translates_as_torch_does(model_folder, lines, tmp_path):
     )
     assert [t.text for (t,) in exact] == [t.text for (t,) in ours]
     assert [t.score for (t,) in exact[:60]] == pytest.approx(
-        [t.score for (t,) in ours[:60]], abs=1e-3
-    )
+        [t.score for (t,) in ours[:60]], abs=0.01
+    )  # it leaves the banned symbols out of its softmax
     small, ours = (Translator(m).translate(sources) for m in (tmp_path / "int8", model))
     assert sacrebleu.corpus_bleu(small, [ours]).score > 90
     with pytest.raises(UserError, match="`beam` or `greedy` only"):

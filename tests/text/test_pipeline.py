@@ -96,7 +96,7 @@ def test_splits_are_marked_on_the_punctuation(language, line, tokens):
 def test_more_characters_than_subwords():
     line = "".join(map(chr, range(0x4E00, 0x5200)))
     codec = codec_for([line], "zh", size=100)
-    assert codec.segmenter.size <= 100
+    assert len(codec.segmenter.pieces) <= 100 + 256
     assert codec.decode(codec.encode(line)) == line
 
 

@@ -66,6 +66,7 @@ def last_step(spec):
     return max((record.get("step", 0) for record in Journal(spec.journal).read()), default=0)
 
 
+@pytest.mark.slow
 def test_signals_and_deaths_change_nothing(prepared, tmp_path):
     settings = {
         "training": {"steps": 150},

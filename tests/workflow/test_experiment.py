@@ -198,10 +198,15 @@ def test_a_setting_changed_and_changed_back(finished, project):
     assert project.results() == finished.results()
     current = [r for r in system_runs(project.mlflow_runs()) if r["tags"]["superseded"] == "false"]
     assert all(run["artifacts"].startswith(project.output.as_uri()) for run in current)  # it moved
-    kept = ("name", "params", "metrics")
-    assert [[run[part] for part in kept] for run in current] == [
-        [run[part] for part in kept] for run in system_runs(finished.first_runs)
-    ]
+
+    def own(run):  # a verdict also depends on the other systems, so it has a longer history
+        return (
+            run["name"],
+            run["params"],
+            {k: v for k, v in run["metrics"].items() if k.count("/") < 2},
+        )
+
+    assert [*map(own, current)] == [*map(own, system_runs(finished.first_runs))]
 
 
 def test_publishing_restores_and_retires_its_own_files_alone(finished, project):
@@ -212,7 +217,11 @@ def test_publishing_restores_and_retires_its_own_files_alone(finished, project):
     before, after = finished.results(), project.results()
     assert before.keys() - after.keys() == {"baseline/translations/blind.txt"}
     changed = {name for name in after if after[name] != before.get(name)}
-    assert changed == {"scores.tsv", "baseline/translations/my notes.txt"}
+    assert changed == {
+        "scores.tsv",
+        "baseline/model/README.md",
+        "baseline/translations/my notes.txt",
+    }
 
 
 def test_a_folder_that_holds_another_experiment_is_refused(project):

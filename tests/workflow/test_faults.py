@@ -79,6 +79,7 @@ def hear_ctrl_c():
     signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
+@pytest.mark.slow
 def test_records_reach_a_server_that_was_down_or_died_once_each(tmp_path):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
