@@ -17,6 +17,7 @@ _SYMBOL_PIECES = {
 }
 _SYMBOL_IDS = {pieces: i for i, pieces in _SYMBOL_PIECES.items()}
 _SYMBOL_START = _SYMBOL_PIECES[PLACEHOLDERS[0]][0]
+_KNOWN_WORDS = 300_000
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,10 @@ class Codec:
     def _tokenizer(self) -> Tokenizer:
         return make_tokenizer(self.tokenization, self.language)
 
+    @cached_property
+    def _known(self) -> dict[str, list[int]]:
+        return {}
+
     def encode(self, line: str) -> list[int]:
         return self.in_reading_order(self._ids(self.pieces(line)))
 
@@ -43,7 +48,15 @@ class Codec:
         return self.spell(self.in_reading_order(ids))
 
     def encode_tokenized(self, line: str) -> list[int]:
-        return self._ids(self.segmenter.split(line))
+        """No piece crosses a space, so each word's ids can be kept."""
+        ids, known = list[int](), self._known
+        for word in line.split():
+            if word not in known:
+                if len(known) >= _KNOWN_WORDS:
+                    known.clear()
+                known[word] = self._ids(self.segmenter.split(word))
+            ids += known[word]
+        return ids
 
     def in_reading_order(self, ids: Iterable[int]) -> list[int]:
         """From the model's order, or back to it."""

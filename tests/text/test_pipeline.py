@@ -53,6 +53,7 @@ def test_text_comes_back_as_it_went_in(codecs, line):
         ids = codec.encode(line)
         assert codec.decode(ids) == " ".join(line.split())
         assert all(i >= len(RESERVED) for i in ids)
+        assert codec.encode_tokenized(codec._tokenizer.tokenize(" ".join(line.split()))) == ids
 
 
 @pytest.mark.parametrize(
