@@ -2,10 +2,12 @@
 
 from typing import TYPE_CHECKING
 
+from nmt.errors import UserError
+
 if TYPE_CHECKING:
     from nmt.decoding.translator import Translator
 
-__all__ = ["Translator"]
+__all__ = ["Translator", "UserError"]
 __version__ = "0.1.0"
 
 

@@ -45,7 +45,8 @@ def compare(
 
     commands = dict(given.partition("=")[::2] for given in command or ()) or None
     settings = score.scoring(metric, tokenizer=tokenizer, lowercase=lowercase, commands=commands)
-    how, files = reading.settings(None, None, encoding=encoding), [*map(Source.at, reference)]
+    how = reading.settings(None, None, encoding=encoding)
+    files = [*map(Source.at, reference)]
     read = [read_outputs(Source.at(path), files, language, how) for path in translations]
     references = read[0][1]
     sources = list(read_lines(source, encoding)) if source else [""] * len(references[0])

@@ -1,6 +1,7 @@
 """`nmt inspect`."""
 
 import json
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -85,8 +86,6 @@ def _print_pairs(reader: "CorpusReader") -> None:
 
 
 def _print_overview(reader: "CorpusReader") -> None:
-    import os
-
     from nmt.corpus.overview import overview
     from nmt.corpus.storing import store_lines, store_pairs
 

@@ -3,11 +3,14 @@
 import sys
 from io import BufferedIOBase
 from pathlib import Path
-from typing import Annotated, Literal, cast
+from typing import TYPE_CHECKING, Annotated, Literal, cast
 
 from typer import Argument, Option
 
 from nmt.errors import UserError
+
+if TYPE_CHECKING:
+    from nmt.decoding.sentences import Translation
 
 
 def translate(
@@ -72,15 +75,21 @@ def translate(
             found = translator.nbest(block, nbest or 1, first_line=first, align=alignments)
             repairs += sum(translation.repairs for best in found for translation in best)
             lines = [
-                f"{number}\t{t.score:.4f}\t" * bool(nbest)
-                + t.text
-                + "\t" * alignments
-                + " ".join(f"{a}-{b}" for a, b in t.alignment)
+                _row(translation, number if nbest else None, alignments)
                 for number, best in enumerate(found, first)
-                for t in best
+                for translation in best
             ]
         sys.stdout.buffer.write("".join(f"{line}\n" for line in lines).encode())
         sys.stdout.buffer.flush()
         first += len(block)
     if repairs:
         print(f"Inline codes needed {repairs:,} repairs.", file=sys.stderr)
+
+
+def _row(translation: "Translation", number: int | None, alignments: bool) -> str:
+    cells = [translation.text]
+    if number:
+        cells[:0] = str(number), f"{translation.score:.4f}"
+    if alignments:
+        cells.append(" ".join(f"{source}-{target}" for source, target in translation.alignment))
+    return "\t".join(cells)

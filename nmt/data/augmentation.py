@@ -27,16 +27,15 @@ class Augmenter:
         return bool(self._alterations or self._dropout)
 
     def __call__(self, example: Example, rng: Random) -> Example:
-        source, target = np.asarray(example.source).tolist(), np.asarray(example.target).tolist()
+        source = np.asarray(example.source).tolist()
+        target = np.asarray(example.target).tolist()
         if chosen := [alter for alter, chance in self._alterations if rng.random() < chance]:
             pair = self._text.source.decode(source), self._text.target.decode(target)
             for alter in chosen:
                 pair = alter(*pair, rng)
             tags = source[: self._text.source.count_tags(source)]
-            source, target = (
-                tags + self._text.source.encode(pair[0]),
-                self._text.target.encode(pair[1]),
-            )
+            source = tags + self._text.source.encode(pair[0])
+            target = self._text.target.encode(pair[1])
         if self._dropout:
             source = self._split(source, rng)
         if max(len(source), len(target)) > self._max_length:

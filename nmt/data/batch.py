@@ -1,5 +1,6 @@
 """Padded tensors of sentence pairs."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -89,13 +90,11 @@ def _cut(lengths: list[int], max_tokens: int) -> list[slice]:
     if max(savings) > _PASS_COST * max_tokens:
         short = savings.index(max(savings)) + 1
         rest = _cut(lengths[short:], max_tokens)
-        return _cut(lengths[:short], max_tokens) + [
-            slice(short + r.start, short + r.stop) for r in rest
-        ]
-    count = -(-len(lengths) // max(1, max_tokens // lengths[-1]))
-    ends = [
-        len(lengths) * i // count for i in range(count + 1)
-    ]  # even, since a small one wastes a pass
+        moved = [slice(short + run.start, short + run.stop) for run in rest]
+        return _cut(lengths[:short], max_tokens) + moved
+    # Of even sizes, since a small one would waste a pass.
+    count = math.ceil(len(lengths) / max(1, max_tokens // lengths[-1]))
+    ends = [len(lengths) * i // count for i in range(count + 1)]
     return [slice(*pair) for pair in pairwise(ends)]
 
 

@@ -60,9 +60,8 @@ class EasiestFirst(Order):
         count = _EASIEST << min(number, 40)
         if count >= len(shuffled):
             return shuffled
-        return shuffled[
-            np.sort(np.argsort(self._complexities(pairs)[shuffled], kind="stable")[:count])
-        ]
+        easiest = np.argsort(self._complexities(pairs)[shuffled], kind="stable")[:count]
+        return shuffled[np.sort(easiest)]
 
 
 def complexities(pairs: Pairs) -> NDArray[np.float64]:

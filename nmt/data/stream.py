@@ -120,16 +120,24 @@ class PairStream:
 
 
 class Changed:
-    """Another stream, with its examples changed. A subclass says how."""
+    """Another stream, with its examples changed. A subclass says how, in `examples`."""
 
     def __init__(self, stream: Stream) -> None:
-        self.stream, self.advance = stream, stream.advance
-        self.state_dict, self.load_state_dict = stream.state_dict, stream.load_state_dict
+        self.stream = stream
 
     seen = property(lambda self: self.stream.seen)
     epochs = property(lambda self: self.stream.epochs)
     tokens = property(lambda self: self.stream.tokens)
     sentences = property(lambda self: self.stream.sentences)
+
+    def advance(self) -> None:
+        self.stream.advance()
+
+    def state_dict(self) -> dict[str, Any]:
+        return self.stream.state_dict()
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.stream.load_state_dict(state)
 
 
 class Transformed(Changed):

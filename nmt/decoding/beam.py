@@ -48,7 +48,8 @@ def beam_search(
         going = [r for r, s in enumerate(sentences) if not is_settled(s, best_open[r], length + 1)]
         if not going:
             break
-        sentences, kept = [sentences[row] for row in going], torch.tensor(going, device=device)
+        sentences = [sentences[row] for row in going]
+        kept = torch.tensor(going, device=device)
         parents, words = parents.gather(1, ranks)[kept], words.gather(1, ranks)[kept]
         totals = totals[kept]
         tokens = torch.cat([tokens[kept[:, None], parents], words[..., None]], dim=-1)

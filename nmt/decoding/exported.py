@@ -34,11 +34,9 @@ class ExportedSearch:
             )
         except (RuntimeError, ValueError) as error:
             raise UserError(f"CTranslate2 cannot load {folder}: {error}") from None
-        self._settings, self._source, target = (
-            settings,
-            names_in(text.source.vocabulary),
-            names_in(text.target.vocabulary),
-        )
+        self._settings = settings
+        self._source = names_in(text.source.vocabulary)
+        target = names_in(text.target.vocabulary)
         self._ids = {name: i for i, name in enumerate(target)}
         self._banned = [[target[i]] for i in text.target.never_output]
 
@@ -48,6 +46,7 @@ class ExportedSearch:
             by_length.setdefault(len(ids), []).append(line)
         pending: dict[int, Any] = {}
         for length, lines in by_length.items():
+            longest = int(settings.max_length_ratio * length + settings.max_length_margin)
             results = self._engine.translate_batch(
                 [[self._source[i] for i in sources[line][0]] for line in lines],
                 max_batch_size=settings.batch_tokens or _BATCH_SENTENCES,
@@ -58,10 +57,7 @@ class ExportedSearch:
                 length_penalty=settings.length_penalty,
                 suppress_sequences=self._banned,
                 max_input_length=MAX_POSITIONS - 1,
-                max_decoding_length=min(
-                    MAX_POSITIONS,
-                    int(settings.max_length_ratio * length + settings.max_length_margin),
-                ),
+                max_decoding_length=min(longest, MAX_POSITIONS),
                 return_scores=True,
             )
             pending |= dict(zip(lines, results, strict=True))

@@ -35,9 +35,8 @@ def token_log_probs(network: Seq2Seq, examples: Sequence[Example]) -> list[Tenso
     for indices, batch in _batches(network, examples):
         targets = batch.target.flatten()
         features = network(batch.source, batch.prefix).flatten(0, 1)
-        nll = chunked_cross_entropy(
-            features, *network.projection, targets, (targets != PAD).float(), 0.0
-        )[1]
+        scales = (targets != PAD).float()
+        _, nll, _ = chunked_cross_entropy(features, *network.projection, targets, scales, 0.0)
         for index, row in zip(indices, nll.view_as(batch.target).cpu(), strict=True):
             found[index] = -row[: len(examples[index].target) + 1]
     return [found[index] for index in range(len(examples))]

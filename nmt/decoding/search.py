@@ -20,6 +20,8 @@ from nmt.settings.decoding import Decoding
 
 log = logging.getLogger(__name__)
 
+_BATCH_TOKENS = {"cpu": 4096, "cuda": 65536}
+
 Source = Sequence[list[int]]
 """A sentence's ids, as each network reads it."""
 
@@ -33,17 +35,13 @@ class Search:
         settings: Decoding,
         seed: int,
     ) -> None:
-        self._networks, self._weights, self._settings, self._seed = (
-            networks,
-            weights,
-            settings,
-            seed,
-        )
+        self._networks = networks
+        self._weights = weights
+        self._settings = settings
+        self._seed = seed
         self._device = next(networks[0].parameters()).device
         self._banned = torch.tensor(banned, device=self._device)
-        self._batch_tokens = settings.batch_tokens or (
-            4096 if self._device.type == "cpu" else 65536
-        )
+        self._batch_tokens = settings.batch_tokens or _BATCH_TOKENS[self._device.type]
 
     def __call__(self, sources: Mapping[int, Source], n: int) -> dict[int, list[Hypothesis]]:
         """The `n` best hypotheses or `n` samples, best first, for sources by line number.

@@ -1,8 +1,6 @@
 """Raw text in, raw text out."""
 
-import logging
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -11,12 +9,12 @@ from pydantic import ValidationError
 from torch import Tensor
 
 from nmt.data.batch import Example
-from nmt.decoding.alignments import Link, links, word_numbers
 from nmt.decoding.exported import ExportedSearch
 from nmt.decoding.forced import attention_of, log_probabilities
 from nmt.decoding.hypotheses import Hypothesis
 from nmt.decoding.mbr import pairwise_chrf
 from nmt.decoding.search import Search
+from nmt.decoding.sentences import Sentence, Translation
 from nmt.errors import UserError
 from nmt.hardware import choose_device
 from nmt.models.ctranslate2 import decoding_of, is_export
@@ -25,36 +23,10 @@ from nmt.models.folder import TranslationModel
 from nmt.settings.decoding import Decoding, options_unused_by
 from nmt.settings.problems import explain
 from nmt.text.pipeline import TextPipeline
-from nmt.text.placeholders import Codes
 from nmt.text.sentences import join_sentences, split_sentences
 from nmt.text.vocabulary import UNK
 
-log = logging.getLogger(__name__)
-
-_MAX_SUBWORD_CHARACTERS = 16  # SentencePiece's limit
-
 Folder = str | PathLike[str]
-
-
-@dataclass(frozen=True)
-class Translation:
-    text: str
-    score: float
-    """The log-probability, after the length penalty."""
-    log_probability: float
-    repairs: int = 0
-    """Inline codes that the model lost, repeated or misplaced, and that were put right."""
-    alignment: Sequence[Link] = ()
-    """On request, each word of the text after the source word that it attended to most."""
-
-
-@dataclass(frozen=True)
-class _Source:
-    codes: Codes | None
-    text: str
-    """As the models see it."""
-    ids: list[list[int]]
-    """As each member reads it."""
 
 
 class Translator:
@@ -77,24 +49,18 @@ class Translator:
         self._loaded: Ensemble | None = None
         self._search: Search | ExportedSearch
         if len(folders) == 1 and is_export(folders[0]):
-            self._texts, self._settings = (
-                [TextPipeline.load(folders[0])],
-                _override(decoding_of(folders[0]), decoding),
-            )
+            self._texts = [TextPipeline.load(folders[0])]
+            self._settings = _override(decoding_of(folders[0]), decoding)
             self._search = ExportedSearch(
                 folders[0], self._texts[0], self._settings, choose_device(device).type
             )
         else:
             own = isinstance(model, TranslationModel) and Ensemble.of(model)
             self._loaded = models = own or Ensemble.load(folders, weights, choose_device(device))
-            self._texts, self._settings = (
-                [m.text for m in models.members],
-                _override(models.decoding, decoding),
-            )
-            networks, banned = (
-                [m.network for m in models.members],
-                self._texts[0].target.never_output,
-            )
+            self._texts = [m.text for m in models.members]
+            self._settings = _override(models.decoding, decoding)
+            networks = [m.network for m in models.members]
+            banned = self._texts[0].target.never_output
             self._search = Search(networks, models.weights, banned, self._settings, seed)
         self._text = self._texts[0]
         if self._settings.replace_unknown and UNK in self._text.target.never_output:
@@ -131,24 +97,14 @@ class Translator:
         """
         if isinstance(sentences, str):
             raise TypeError("Pass a list of sentences, not one string.")
-        sources = {i: self._prepare(line, i) for i, line in enumerate(sentences, first_line)}
+        numbered = enumerate(sentences, first_line)
+        sources = {i: Sentence(line, i, self._texts, self._settings) for i, line in numbered}
         found = self._find({i: source.ids for i, source in sources.items() if source.text}, n)
-        attended = [
-            (i, rank)
-            for i in found
-            for rank, hypothesis in enumerate(found[i])
-            if align or (self._settings.replace_unknown and UNK in hypothesis.ids)
-        ]
-        examples = [Example(sources[i].ids[0], found[i][rank].ids) for i, rank in attended]
-        matrices = attention_of(self._models.members[0].network, examples) if examples else []
-        if matrices is None:
-            raise UserError("Alignments and `replace_unknown` need a model that has attention.")
-        attention = dict(zip(attended, matrices, strict=True))
-        blank = [Hypothesis([], 0.0)] * n
+        attention, blank = self._attention(sources, found, align), [Hypothesis([], 0.0)] * n
         return [
             [
-                self._finish(source, h, attention.get((i, r)), align)
-                for r, h in enumerate(found.get(i, blank))
+                source.translated(hypothesis, attention.get((i, rank)), align)
+                for rank, hypothesis in enumerate(found.get(i, blank))
             ]
             for i, source in sources.items()
         ]
@@ -175,44 +131,22 @@ class Translator:
             found[line] = [samples[i] for i in (-gains).argsort(kind="stable")[:n]]
         return found
 
-    def _prepare(self, line: str, number: int) -> _Source:
-        line, limit = " ".join(line.split()), self._settings.max_source_length
-        codes = Codes(line) if self._text.source.placeholders else None
-        # More characters than this are sure to be more subwords than the limit.
-        text = (codes.masked if codes else line)[: (limit + 2) * _MAX_SUBWORD_CHARACTERS]
-        ids = [pipeline.encode_source(text) for pipeline in self._texts]
-        if max(map(len, ids)) > limit:
-            log.warning("Line %d was cut to %d subwords. Split it into sentences.", number, limit)
-        return _Source(codes, text, [view[:limit] for view in ids])
-
-    def _finish(
-        self, source: _Source, found: Hypothesis, attention: Tensor | None, align: bool
-    ) -> Translation:
-        text, unknown = self._text, []
-        ids = text.target.in_reading_order(found.ids)
-        tags = text.source.count_tags(source.ids[0])
-        if attention is not None:
-            attention = attention[text.target.in_reading_order(range(len(ids))), tags:-1]
-            if self._settings.replace_unknown:
-                words = text.source.pieces(source.text)
-                unknown = [
-                    words[row.argmax()] for i, row in zip(ids, attention, strict=True) if i == UNK
-                ]
-        output = text.target.spell(ids, unknown)
-        output, repairs = source.codes.restore(output) if source.codes else (output, 0)
-        done = Translation(
-            output, found.score(self._settings.length_penalty), found.log_probability, repairs
-        )
-        if attention is None or not align or repairs:  # a repair moves the words
-            return done
-
-        unmask = source.codes.unmask if source.codes else str
-        source_words = word_numbers(
-            source.ids[0][tags:],
-            lambda part: unmask(text.source.spell(part, text.source.unknown_in(source.text))),
-        )
-        target_words = word_numbers(ids, lambda part: unmask(text.target.spell(part, unknown)))
-        return replace(done, alignment=links(attention, source_words, target_words))
+    def _attention(
+        self, sources: dict[int, Sentence], found: dict[int, list[Hypothesis]], of_all: bool
+    ) -> dict[tuple[int, int], Tensor]:
+        """By line and rank: of all hypotheses, or of those with an unknown word to replace."""
+        examples = {
+            (i, rank): Example(sources[i].ids[0], hypothesis.ids)
+            for i in found
+            for rank, hypothesis in enumerate(found[i])
+            if of_all or (self._settings.replace_unknown and UNK in hypothesis.ids)
+        }
+        if not examples:
+            return {}
+        matrices = attention_of(self._models.members[0].network, [*examples.values()])
+        if matrices is None:
+            raise UserError("Alignments and `replace_unknown` need a model that has attention.")
+        return dict(zip(examples, matrices, strict=True))
 
 
 def _override(stored: Decoding, changes: dict[str, Any]) -> Decoding:

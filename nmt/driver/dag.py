@@ -96,7 +96,8 @@ class Dag:
         for outcome in self.publish.arguments["outcomes"]:
             system = outcome["system"]
             paths.append(_HERE.model(system) / "model.json")
-            paths += [_HERE.export(system) / "model.bin"] * bool(outcome["export"])
+            if outcome["export"]:
+                paths.append(_HERE.export(system) / "model.bin")
             paths += [_HERE.translation(system, name) for name in outcome["translations"]]
         return list(dict.fromkeys(map(str, paths)))
 

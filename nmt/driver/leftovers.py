@@ -23,10 +23,12 @@ def clean_up(dag: Dag, delete: bool) -> Iterator[str]:
                 for folder in path.relative_to(store.output).parents[:-1]:
                     with suppress(OSError):  # unless it has become empty
                         (store.output / folder).rmdir()
-    advice = " Add --delete to remove it." * bool(total)
-    yield (
-        f"Removed {total / 1e6:,.1f} MB." if delete else f"{total / 1e6:,.1f} MB is unused.{advice}"
-    )
+    if delete:
+        yield f"Removed {total / 1e6:,.1f} MB."
+    elif total:
+        yield f"{total / 1e6:,.1f} MB is unused. Add --delete to remove it."
+    else:
+        yield "Nothing is unused."
 
 
 def _unused(dag: Dag) -> list[Path]:

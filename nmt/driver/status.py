@@ -59,31 +59,20 @@ def _state(dag: Dag, job: Job, needed: set[str]) -> tuple[str, str]:
 
 
 def _reason(dag: Dag, job: Job, needed: set[str]) -> str:
-    """How it differs from the latest result of the same stage and name."""
-    receipts = sorted(
-        dag.store.result(job.stage, job.key).parent.glob(f"*/{RECEIPT}"),
-        key=lambda p: -p.stat().st_mtime,
-    )
-    earlier = [
-        r["arguments"]
-        for path in receipts
-        if (r := read_json(path, JOB_FORMAT))["name"] == job.name
-    ]
+    """How it differs from the nearest result of the same stage and name."""
+    receipts = (dag.store.root / job.stage).glob(f"*/{RECEIPT}")
+    newest_first = sorted(receipts, key=lambda path: -path.stat().st_mtime)
+    made = (read_json(path, JOB_FORMAT) for path in newest_first)
+    earlier = [receipt["arguments"] for receipt in made if receipt["name"] == job.name]
     changes = min((list(_changes(old, job.arguments, "")) for old in earlier), key=len, default=[])
-    inputs = [
-        f"{dag.plan.jobs[key].stage} {dag.plan.jobs[key].name}"
-        for key in job.inputs
-        if key in needed
-    ]
+    waited_for = (dag.plan.jobs[key] for key in job.inputs if key in needed)
     if changes and job.stage != "publish":
         return "; ".join(changes)
     if not earlier:
         return "it is new"
-    return (
-        f"it follows {listing(inputs, 3)}"
-        if inputs
-        else "its inputs, its names or nmt's way of making it changed"
-    )
+    if inputs := [f"{other.stage} {other.name}" for other in waited_for]:
+        return f"it follows {listing(inputs, 3)}"
+    return "its inputs, its names or nmt's way of making it changed"
 
 
 def _changes(old: Any, new: Any, name: str) -> Iterator[str]:

@@ -61,7 +61,8 @@ class NormedAdditive(Additive):
 
     def __init__(self, width: int) -> None:
         super().__init__(width)
-        self.gain, self.bias = nn.Parameter(torch.ones(1)), nn.Parameter(torch.zeros(width))
+        self.gain = nn.Parameter(torch.ones(1))
+        self.bias = nn.Parameter(torch.zeros(width))
 
     def keys(self, encoded: Tensor) -> Tensor:
         return self.key(encoded) + self.bias

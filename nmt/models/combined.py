@@ -32,9 +32,8 @@ class Gated(nn.Module):
 
     def forward(self, features: Sequence[Tensor]) -> Tensor:
         joined = torch.cat(tuple(features), dim=-1)
-        shares = nn.functional.linear(
-            joined * joined.size(-1) ** -0.5, self.weight, self.bias
-        ).softmax(-1)
+        logits = nn.functional.linear(joined * joined.size(-1) ** -0.5, self.weight, self.bias)
+        shares = logits.softmax(-1)  # [B, T, members]
         # The shares are features too, by which the members' biases are weighed.
         return torch.cat([*map(torch.mul, features, shares.split(1, dim=-1)), shares], dim=-1)
 

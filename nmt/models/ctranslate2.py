@@ -50,24 +50,22 @@ def export(model: TranslationModel, weights: str, folder: Path) -> None:
         pre_norm=shape.norm == "pre",
         activation=specs.Activation[shape.activation.upper()],
     )
-    spec.encoder.embeddings[0].weight = (
-        network.source.embedding or network.embedding
-    ).weight.numpy()
+    source_embedding = network.source.embedding or network.embedding
+    spec.encoder.embeddings[0].weight = source_embedding.weight.numpy()
     spec.decoder.embeddings.weight = network.embedding.weight.numpy()
-    spec.decoder.projection.weight, spec.decoder.projection.bias = (
-        t.numpy() for t in network.projection
-    )
+    spec.decoder.projection.weight = network.embedding.weight.numpy()
+    spec.decoder.projection.bias = network.output_bias.numpy()
+    positions = sinusoids(torch.arange(MAX_POSITIONS), shape.width)
     for side in ("encoder", "decoder"):
         stack = getattr(spec, side)
-        stack.position_encodings.encodings = sinusoids(
-            torch.arange(MAX_POSITIONS), shape.width
-        ).numpy()
+        stack.position_encodings.encodings = positions.numpy()
         if shape.norm == "pre":
             _copy_norm(stack.layer_norm, getattr(network, f"{side}_norm"))
         for theirs, ours in zip(stack.layer, getattr(network, side), strict=True):
             _copy_layer(theirs, ours)
 
-    source, target = names_in(model.text.source.vocabulary), names_in(model.text.target.vocabulary)
+    source = names_in(model.text.source.vocabulary)
+    target = names_in(model.text.target.vocabulary)
     spec.register_source_vocabulary(source)
     spec.register_target_vocabulary(target)
     config = spec.config
@@ -95,7 +93,8 @@ def _copy_layer(theirs: Any, ours: Any) -> None:
         _copy_norm(block.layer_norm, residual.norm)
         linears = (module for module in residual.block.children() if isinstance(module, nn.Linear))
         for projection, linear in zip(projections, linears, strict=True):
-            projection.weight, projection.bias = linear.weight.numpy(), linear.bias.numpy()
+            projection.weight = linear.weight.numpy()
+            projection.bias = linear.bias.numpy()
 
 
 def _copy_norm(theirs: Any, ours: nn.LayerNorm) -> None:

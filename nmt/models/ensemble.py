@@ -41,15 +41,13 @@ class Ensemble:
         parts = [cls._load_one(folder, device) for folder in folders]
         for folder, part in zip(folders, parts, strict=True):
             check_alike(folders[0], parts[0].members[0], folder, part.members[0])
-        return cls(
-            [member for part in parts for member in part.members],
-            [
-                w * inner / sum(weights)
-                for w, p in zip(weights, parts, strict=True)
-                for inner in p.weights
-            ],
-            parts[0].decoding,
-        )
+        members = [member for part in parts for member in part.members]
+        shares = [
+            weight * inner / sum(weights)
+            for weight, part in zip(weights, parts, strict=True)
+            for inner in part.weights
+        ]
+        return cls(members, shares, parts[0].decoding)
 
     def save(self, folder: Path) -> None:
         for number, member in enumerate(self.members, 1):

@@ -20,9 +20,8 @@ from nmt.text.pipeline import TextPipeline
 from nmt.text.subwords import Segmenter
 from nmt.text.vocabulary import BOS, EOS, PAD, RESERVED, TO_TARGET, UNK, Vocabulary
 
-_NEVER = (
-    -30.0
-)  # the logit of a symbol that it never had: too low to matter, and not too low to train
+# The logit of a symbol that it never had: too low to matter, and not too low to train.
+_NEVER = -30.0
 _BLOCKS = {"self_attention": "self_attn", "cross_attention": "encoder_attn"}
 
 
@@ -53,8 +52,7 @@ def _import(folder: Path, languages: Languages) -> TranslationModel:
     if embedding is None:
         raise KeyError("embedding")
     bias = theirs.get("final_logits_bias", torch.zeros(len(embedding))).flatten()
-    # Its rows move to our ids. Its decoder starts from padding, so BOS is that, but never
-    # predicted.
+    # Its rows move to our ids. Its decoder starts from padding, which becomes our BOS.
     places = [*own, *range(len(symbols), len(table))]
     rows = [ids[token] for token in (*own.values(), *pieces)]
     ours = {

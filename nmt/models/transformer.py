@@ -96,7 +96,8 @@ class Transformer(Seq2Seq):
         self.encoder = nn.ModuleList(EncoderLayer(shape) for _ in range(shape.encoder_layers))
         self.decoder = nn.ModuleList(DecoderLayer(shape) for _ in range(shape.decoder_layers))
         final_norm = nn.LayerNorm if shape.norm == "pre" else nn.Identity
-        self.encoder_norm, self.decoder_norm = final_norm(shape.width), final_norm(shape.width)
+        self.encoder_norm = final_norm(shape.width)
+        self.decoder_norm = final_norm(shape.width)
 
         nn.init.normal_(self.embedding.weight, std=shape.width**-0.5)
         for module in self.modules():
@@ -129,7 +130,8 @@ class Transformer(Seq2Seq):
     def remember(self, source: Tensor) -> tuple[list[KeysValues], Tensor]:
         """What each decoder layer attends to, and the bias [B, 1, 1, S] that hides padding."""
         x, padding = self.source(source, self.embedding)
-        x, bias = self._place(x, 0), torch.where(padding, -torch.inf, 0.0)[:, None, None]
+        x = self._place(x, 0)
+        bias = torch.where(padding, -torch.inf, 0.0)[:, None, None]
         for layer in self.encoder:
             x = layer(x, bias)
         x = self.encoder_norm(x)
@@ -137,9 +139,8 @@ class Transformer(Seq2Seq):
         return [layer.cross_attention.block.remember(x) for layer in layers], bias
 
     def embed(self, prefix: Tensor, start: int = 0) -> Tensor:
-        return self._place(
-            self.previous_words(self.embedding(prefix) * self.shape.width**0.5), start
-        )
+        words = self.previous_words(self.embedding(prefix) * self.shape.width**0.5)
+        return self._place(words, start)
 
     def _place(self, x: Tensor, start: int) -> Tensor:
         positions = torch.arange(start, start + x.size(1), device=x.device)

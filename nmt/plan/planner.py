@@ -1,21 +1,14 @@
 """From an experiment to its plan. Of users' corpora it takes only names, sizes and hashes."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from nmt.plan.jobs import Job, Jobs, Within, key_of
-from nmt.plan.plan import Plan, Run
-from nmt.plan.preparation import by_key
-from nmt.plan.synthetic import monolingual_text
+from nmt.plan.evaluation import Evaluation
+from nmt.plan.jobs import Jobs
+from nmt.plan.plan import Plan
 from nmt.plan.systems import SystemPlanner
-from nmt.settings.data import DEV
-from nmt.settings.experiment import REVERSE, Experiment
-from nmt.settings.flattening import flatten
-
-_TAGGED = 100  # checksums of a glob's files: an MLflow tag holds 8,000 characters
-START = "start"
+from nmt.settings.experiment import Experiment
 
 
 def plan_experiment(experiment: Experiment, digest: Callable[[Path], str]) -> Plan:
@@ -24,8 +17,8 @@ def plan_experiment(experiment: Experiment, digest: Callable[[Path], str]) -> Pl
     for name, system in experiment.systems.items():
         for seed in experiment.seeds:
             planner = SystemPlanner(jobs, experiment, digest, system, f"{name}.seed{seed}", seed)
-            for flipped in (False, True)[: 1 + bool(system.methods.online_backtranslation)]:
-                run, outcome = Evaluation(planner, flipped).plan(name + REVERSE * flipped)
+            for flipped in (False, True) if system.methods.online_backtranslation else (False,):
+                run, outcome = Evaluation(planner, name, flipped).plan()
                 runs.append(run)
                 outcomes.append(outcome)
     publish = jobs.add(
@@ -44,136 +37,3 @@ def plan_experiment(experiment: Experiment, digest: Callable[[Path], str]) -> Pl
         for key, job in jobs.items()
     }
     return Plan(experiment.name, experiment.tracking, ordered, runs, publish.key)
-
-
-@dataclass(frozen=True)
-class Evaluation:
-    """Adds the jobs that translate and score with one system and seed."""
-
-    planner: SystemPlanner
-    flipped: bool
-    """Whether it is for the other direction of a jointly trained system."""
-
-    @property
-    def name(self) -> str:
-        return self.planner.name + REVERSE * self.flipped
-
-    @property
-    def reverse(self) -> bool:
-        return self.planner.reverse != self.flipped
-
-    def plan(self, system_name: str) -> tuple[Run, dict[str, Any]]:
-        """Return the MLflow run, and what `publish` needs."""
-        planner, system, data = self.planner, self.planner.system, self.planner.data
-        model = planner.model(flipped=self.flipped)
-        translations, scores = {}, {}
-        others: dict[str, dict[str, Job]] = {}
-        for name, (test_set, has_references) in self._sets().items():
-            if name == DEV and model.stage == "select":
-                translations[name] = model
-            else:
-                translations[name] = self._translate(name, Within(model, "model"), test_set)
-            if has_references:
-                scores[name] = self._score(name, test_set, translations[name])
-            for checkpoint, folder in (
-                self._other_checkpoints(name).items() if has_references else ()
-            ):
-                output = self._translate(f"{checkpoint}.{name}", folder, test_set)
-                others.setdefault(checkpoint, {})[name] = self._score(
-                    name, test_set, output, checkpoint
-                )
-
-        params = flatten(system) | {"system": system_name, "seed": planner.seed}
-        run = Run(
-            key=key_of([model, {k: v for k, v in params.items() if not k.startswith("export.")}]),
-            name=self.name,
-            system=system_name,
-            seed=planner.seed,
-            params=params,
-            config=planner.experiment.standalone(
-                system_name.removesuffix(REVERSE * self.flipped), planner.seed
-            ),
-            checksums={
-                ".".join(place): " ".join(data.checksum(f.file) for f in files[:_TAGGED])
-                for place, files in system.data.files().items()
-            },
-            subwords=(model if system.ensemble else data.text).key,
-            train=(model if system.ensemble else planner.train()).key,
-            select=model.key,
-            scores={name: job.key for name, job in scores.items()}
-            | {f"{name}/{c}": job.key for c, sets in others.items() for name, job in sets.items()},
-        )
-        outcome = {"system": system_name, "seed": planner.seed, "selection": model}
-        return run, outcome | {
-            "translations": translations,
-            "scores": scores,
-            "other_scores": others,
-            "export": self._export(),
-            "validations": None
-            if system.ensemble or self.flipped
-            else Within(planner.train(), "validations"),
-        }
-
-    def _other_checkpoints(self, test_set: str) -> dict[str, Within]:
-        """Those that are scored on this set beside the selected one. `select` does so for dev."""
-        planner, system = self.planner, self.planner.system
-        exported = {"ctranslate2": Within(job, "model")} if (job := self._export()) else {}
-        if self.flipped or system.ensemble:
-            return exported
-        names = system.candidates if system.checkpoints.score_on_test and test_set != DEV else []
-        start = {START: planner.starting_model()} if system.start else {}
-        return start | exported | {name: Within(planner.candidates(), name) for name in names}
-
-    def _export(self) -> Job | None:
-        if not (weights := self.planner.system.export.ctranslate2):
-            return None
-        model = self.planner.model(flipped=self.flipped)
-        return self.planner.jobs.add("export", self.name, selection=model, weights=weights)
-
-    def _sets(self) -> dict[str, tuple[Job, bool]]:
-        """Each with whether it has references. A starting system's dev shows what is forgotten."""
-        planner, data = self.planner, self.planner.data
-        sets = {
-            name: (job, data.has_references(name)) for name, job in data.evaluation_sets.items()
-        }
-        start = planner.system.start.model
-        if start and (other := planner.other(start)):
-            old = other.data.evaluation_sets[DEV]
-            if all(old.key != job.key for job, _ in sets.values()):
-                sets[f"{start}.{DEV}"] = old, True
-        return {name: entry for name, entry in sets.items() if entry[1] or not self.reverse}
-
-    def _translate(self, name: str, model: Within, test_set: Job) -> Job:
-        planner = self.planner
-        return planner.jobs.add(
-            "translate",
-            f"{self.name}.{name}",
-            unkeyed=planner.device,
-            model=model,
-            test_set=test_set,
-            reverse=self.reverse,
-            decoding=planner.system.decoding,
-        )
-
-    def _score(self, name: str, test_set: Job, translation: Job, checkpoint: str = "") -> Job:
-        planner, system, overlap = self.planner, self.planner.system, None
-        if name not in system.data.excluded and not (system.ensemble or checkpoint):
-            named = [name for names in system.methods.monolingual().values() for name in names]
-            texts = [
-                job
-                for side in ("source", "target")
-                for job in planner.data.monolingual(named, side)
-            ]
-            seen = by_key([*planner.data.parallel.values(), *monolingual_text(planner), *texts])
-            overlap = planner.jobs.add("overlap", name, test_set=test_set, corpora=seen)
-        return planner.jobs.add(
-            "score",
-            translation.name if checkpoint else f"{self.name}.{name}",
-            translation=translation,
-            test_set=test_set,
-            reverse=self.reverse,
-            language=system.languages.source if self.flipped else system.languages.target,
-            scoring=planner.scoring(self.flipped),
-            unkeyed={"folder": str(planner.experiment.folder)},
-            overlap=overlap,
-        )

@@ -128,7 +128,8 @@ class Preparation:
         downloads = []
 
         def local(location: Location) -> InputFile:
-            origin, sha256 = self._data.locate(location.file), self.checksum(location.file)
+            origin = self._data.locate(location.file)
+            sha256 = self.checksum(location.file)
             path = Path(origin)
             if is_url(origin):
                 downloads.append(

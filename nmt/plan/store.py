@@ -6,12 +6,15 @@ from pathlib import Path
 from nmt.errors import UserError
 from nmt.storage import read_json, write_json
 
-FORMAT = 1
+FORMAT = 1  # of the small JSON files: the store's own, and those that stages pass on
 # Names by which stages, and the report, find things in results.
 MODEL = "model"
 TRANSLATION = "translation.txt"
 SCORES = "scores.json"
 STATISTICS = "statistics.npz"
+CANDIDATES = "candidates.json"
+OVERLAP_COUNTS = "overlap.json"
+DROPPED = "dropped.txt"
 
 
 @dataclass(frozen=True)

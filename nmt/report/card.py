@@ -24,9 +24,5 @@ def model_card(
         "other sets are the fairer measure. It knows only the kind of text that it was trained on.",
         "```sh\nnmt translate THIS_FOLDER < input.txt\n```",
     ]
-    return (
-        "\n\n".join(
-            [*head, *(f"## {name}\n\n{markdown_table(rows)}" for name, rows in sections.items())]
-        )
-        + "\n"
-    )
+    tables = (f"## {name}\n\n{markdown_table(rows)}" for name, rows in sections.items())
+    return "\n\n".join([*head, *tables]) + "\n"

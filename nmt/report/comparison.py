@@ -1,10 +1,15 @@
 """Several systems' translations of one test set."""
 
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import chain
+from statistics import fmean
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nmt.scoring.faults import FAULTS, faults_in
 from nmt.scoring.metrics import LOWER_IS_BETTER, Statistics, score_of
@@ -69,20 +74,17 @@ class Comparison:
         lines = self.sources if any(self.sources) else self.references
         spaced = sum(line.count(" ") for line in lines) > sum(map(len, lines)) / 20
         lengths = [len(line.split()) if spaced else len(line) // 2 for line in lines]
-        ranges, table = np.searchsorted(_LENGTHS, lengths).clip(1) - 1, {}
+        ranges = np.searchsorted(_LENGTHS, lengths).clip(1) - 1
+
+        def score(seeds: list[Output], chosen: NDArray[np.bool_]) -> float:
+            return fmean(score_of(metric, o.statistics[metric][chosen].sum(0)) for o in seeds)
+
+        table = {}
         for index in np.unique(ranges):
+            chosen = ranges == index
             upper = f"–{_LENGTHS[index + 1]}" if index + 1 < len(_LENGTHS) else "+"
-            table[f"{_LENGTHS[index] + 1}{upper} ({(ranges == index).sum():,})"] = {
-                system: float(
-                    np.mean(
-                        [
-                            score_of(metric, o.statistics[metric][ranges == index].sum(0))
-                            for o in seeds
-                        ]
-                    )
-                )
-                for system, seeds in self.outputs.items()
-                if metric in seeds[0].statistics
+            table[f"{_LENGTHS[index] + 1}{upper} ({chosen.sum():,})"] = {
+                system: score(seeds, chosen) for system, seeds in self._scored_by(metric).items()
             }
         return table
 
@@ -90,12 +92,9 @@ class Comparison:
         """Lines with each fault, by system, for its first seed."""
         table = {}
         for system, seeds in self.outputs.items():
-            found = [
-                f
-                for line in map(faults_in, seeds[0].lines, self.sources, self.references)
-                for f in line
-            ]
-            table[system] = {fault: found.count(fault) for fault in FAULTS}
+            by_line = map(faults_in, seeds[0].lines, self.sources, self.references)
+            found = Counter(chain.from_iterable(by_line))
+            table[system] = {fault: found[fault] for fault in FAULTS}
         return table
 
     def changes(self, system: str) -> list[dict[str, Any]]:
@@ -106,16 +105,13 @@ class Comparison:
             return []
         pairs = zip(ours.statistics[metric], theirs.statistics[metric], strict=True)
         gains = np.array([score_of(metric, one) - score_of(metric, other) for one, other in pairs])
-        order = [
-            i
-            for i in np.argsort(gains if metric in LOWER_IS_BETTER else -gains, kind="stable")
-            if gains[i]
-        ]
+        losses = gains if metric in LOWER_IS_BETTER else -gains
+        order = [i for i in np.argsort(losses, kind="stable") if gains[i]]
         return [
             {
                 "line": i + 1,
                 "change": gains[i],
-                "gained": (gains[i] < 0) == (metric in LOWER_IS_BETTER),
+                "gained": losses[i] < 0,
                 "source": self.sources[i],
                 "reference": self.references[i],
                 "before": theirs.lines[i],
@@ -129,34 +125,22 @@ class Comparison:
         ours, theirs = (self.outputs[name][0].statistics for name in (system, self.baseline))
         return next((m for m in ("chrf", *self.metrics) if m in ours and m in theirs), None)
 
-    def _results(self, metric: str) -> list[Result]:
-        scored = {
-            name: seeds for name, seeds in self.outputs.items() if metric in seeds[0].statistics
-        }
-        signatures = {name: seeds[0].signatures[metric] for name, seeds in scored.items()}
-        estimates = {
-            name: Estimate.of(
-                [output.statistics[metric] for output in seeds], partial(score_of, metric)
-            )
-            for name, seeds in scored.items()
-        }
-        alike = (
-            n
-            for n in scored
-            if n != self.baseline and signatures[n] == signatures.get(self.baseline)
-        )
+    def _scored_by(self, metric: str) -> dict[str, list[Output]]:
+        return {s: seeds for s, seeds in self.outputs.items() if metric in seeds[0].statistics}
+
+    def _results(self, metric: str) -> Iterator[Result]:
+        signatures, estimates = {}, {}
+        for system, seeds in self._scored_by(metric).items():
+            signatures[system] = seeds[0].signatures[metric]
+            statistics = [output.statistics[metric] for output in seeds]
+            estimates[system] = Estimate.of(statistics, partial(score_of, metric))
         contrasts = corrected(
-            {n: Contrast.of(estimates[n], estimates[self.baseline]) for n in alike}
+            {
+                system: Contrast.of(estimates[system], estimates[self.baseline])
+                for system, signature in signatures.items()
+                if system != self.baseline and signature == signatures.get(self.baseline)
+            }
         )
-        return [
-            Result(
-                self.name,
-                n,
-                metric,
-                signatures[n],
-                estimates[n],
-                contrasts.get(n),
-                n == self.baseline,
-            )
-            for n in scored
-        ]
+        for system, estimate in estimates.items():
+            contrast, first = contrasts.get(system), system == self.baseline
+            yield Result(self.name, system, metric, signatures[system], estimate, contrast, first)

@@ -1,5 +1,6 @@
 """What an experiment's store has to show: its comparisons, and its journals."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -12,10 +13,10 @@ from nmt.corpus.lines import read_lines
 from nmt.corpus.stored import StoredCorpus
 from nmt.plan.jobs import Job
 from nmt.plan.plan import Plan, Run
-from nmt.plan.store import FORMAT as STORE_FORMAT
-from nmt.plan.store import SCORES, STATISTICS, TRANSLATION, Store
+from nmt.plan.store import FORMAT, SCORES, STATISTICS, TRANSLATION, Store
 from nmt.report.comparison import Comparison, Output
 from nmt.report.page import Chart, Page, Points
+from nmt.settings.data import DEV
 from nmt.settings.decoding import HEADINGS
 from nmt.storage import read_json
 from nmt.tracking.journal import Journal, Record, values_of
@@ -29,31 +30,15 @@ class Findings:
     baseline: str
 
     def page(self) -> Page:
-        first = {run.system: run for run in self._runs[::-1]}  # each system's first seed
-        jobs = [job for job in self.plan.jobs.values() if job.stage != "publish"]
-        cleaning = [job for job in jobs if job.stage in ("clean", "rescore")]
-        names = [job.name for job in cleaning]
-        seconds: dict[str, list[float]] = {}
-        for job in jobs:
-            seconds.setdefault(job.stage, []).append(_seconds(self._records(job.key)))
+        firsts = [run for run in self._runs if run.seed == self._runs[0].seed]
         return Page(
-            self.plan.name,
-            list(self.comparisons()),
-            _differing({name: self.settings(run) for name, run in first.items()}),
-            [chart for chart in map(self._chart, ("Updates", "Minutes")) if chart.lines],
-            {
-                job.name
-                + f" ({names[:i].count(job.name) + 1})" * (names.count(job.name) > 1): values_of(
-                    self._records(job.key), "metrics"
-                )
-                for i, job in enumerate(cleaning)
-            },
-            {
-                name: found
-                for name, run in reversed(first.items())
-                if (found := self._pictures(run))
-            },
-            dict(sorted(seconds.items(), key=lambda stage: -sum(stage[1]))),
+            title=self.plan.name,
+            comparisons=list(self.comparisons()),
+            settings=_differing({run.system: self.settings(run) for run in firsts}),
+            charts=[chart for chart in map(self._chart, ("Updates", "Minutes")) if chart.lines],
+            cleaning=self._cleaning(),
+            pictures={run.system: found for run in firsts if (found := self._pictures(run))},
+            seconds=self._seconds_by_stage(),
         )
 
     def comparisons(self) -> Iterator[Comparison]:
@@ -66,9 +51,8 @@ class Findings:
                     group = name, job.arguments["test_set"], job.arguments["reverse"]
                     groups.setdefault(group, {}).setdefault(run.system, []).append(job)
         taken: list[str] = []
-        for (name, folder, reverse), systems in sorted(
-            groups.items(), key=lambda g: g[0][0] == "dev"
-        ):
+        for name, folder, reverse in sorted(groups, key=lambda group: group[0] == DEV):
+            systems = groups[name, folder, reverse]
             corpus = StoredCorpus(self.store.output / folder)
             outputs = {system: [*map(self._output, jobs)] for system, jobs in systems.items()}
             title = f"{name} ({next(iter(systems))})" if name in taken else name
@@ -95,27 +79,44 @@ class Findings:
         result = self.store.result(job.stage, job.key)
         lines = read_lines(self.store.output / Path(job.arguments["translation"], TRANSLATION))
         signatures = {
-            s["metric"]: s["signature"] for s in read_json(result / SCORES, STORE_FORMAT)["scores"]
+            s["metric"]: s["signature"] for s in read_json(result / SCORES, FORMAT)["scores"]
         }
         return Output(list(lines), dict(np.load(result / STATISTICS)), signatures)
 
+    def _cleaning(self) -> dict[str, dict[str, float]]:
+        """Each job's counts. Jobs of one name are numbered."""
+        counts, taken = {}, Counter[str]()
+        for job in self.plan.jobs.values():
+            if job.stage in ("clean", "rescore"):
+                taken[job.name] += 1
+                name = f"{job.name} ({taken[job.name]})" if taken[job.name] > 1 else job.name
+                counts[name] = values_of(self._records(job.key), "metrics")
+        return counts
+
+    def _seconds_by_stage(self) -> dict[str, list[float]]:
+        seconds: dict[str, list[float]] = {}
+        for job in self.plan.jobs.values():
+            if job.stage != "publish":
+                seconds.setdefault(job.stage, []).append(_seconds(self._records(job.key)))
+        return dict(sorted(seconds.items(), key=lambda stage: -sum(stage[1])))
+
     def _chart(self, axis: str) -> Chart:
         metric = self._runs[0].params.get("validation.metric", "bleu")
-        lines: list[tuple[str, Points]] = []
-        for run in self._runs:
-            is_other_direction = self.plan.jobs[run.select].arguments.get("flipped")
-            name = f"validation/{'reverse/' * bool(is_other_direction)}{metric}"
-            points, minutes = {}, 0.0
-            for record in self._records(run.train):
-                if record["kind"] == "metrics":
-                    minutes = record["values"].get("train/minutes", minutes)
-                    if name in record["values"]:
-                        points[record["step"]] = (
-                            record["step"] if axis == "Updates" else minutes,
-                            record["values"][name],
-                        )
-            lines += [(run.system, sorted(points.values()))] if points else []
+        curves = ((run.system, self._curve(run, metric, axis)) for run in self._runs)
+        lines = [(system, points) for system, points in curves if points]
         return Chart(axis, f"Dev {HEADINGS.get(metric, metric)}", lines)
+
+    def _curve(self, run: Run, metric: str, axis: str) -> Points:
+        is_other_direction = self.plan.jobs[run.select].arguments.get("flipped")
+        name = f"validation/reverse/{metric}" if is_other_direction else f"validation/{metric}"
+        points, minutes = {}, 0.0
+        for record in self._records(run.train):
+            if record["kind"] == "metrics":
+                step, values = record["step"], record["values"]
+                minutes = values.get("train/minutes", minutes)
+                if name in values:
+                    points[step] = step if axis == "Updates" else minutes, values[name]
+        return sorted(points.values())
 
     def _pictures(self, run: Run) -> list[str]:
         latest = {r["number"]: r for r in self._records(run.train) if r["kind"] == "sample"}

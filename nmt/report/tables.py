@@ -23,9 +23,8 @@ _LATEX = {
     "▼": r"$\downarrow$",
 }
 LEGEND = (
-    "± is the 95% confidence interval over sentences, and sd the spread over seeds. ▲ is better "
-    "and "
-    "▼ worse than the first system, at p < 0.05 after Holm's correction."
+    "± is the 95% confidence interval over sentences, and sd the spread over seeds. "
+    "▲ is better and ▼ worse than the first system, at p < 0.05 after Holm's correction."
 )
 
 

@@ -14,16 +14,14 @@ _LOOP = re.compile(r"(\S.{1,40}?) ?\1 ?\1")
 
 def faults_in(output: str, source: str, reference: str) -> list[str]:
     """What the reference also does is no fault: it may spell a number out, or keep a name."""
-    expected = reference, source or reference
+    given = source or reference
+    is_copy = bool(source) and fingerprint(output) == fingerprint(source) != fingerprint(reference)
     found = {
         "empty": not output and bool(reference),
-        "copied": bool(source)
-        and fingerprint(output) == fingerprint(source) != fingerprint(reference),
+        "copied": is_copy,
         "repeats": _loops(output) and not _loops(reference),
-        "lost numbers": bool((_numbers(expected[0]) & _numbers(expected[1])) - _numbers(output)),
-        "lost URLs": any(
-            url in expected[0] and url not in output for url in _URL.findall(expected[1])
-        ),
+        "lost numbers": bool((_numbers(reference) & _numbers(given)) - _numbers(output)),
+        "lost URLs": any(url in reference and url not in output for url in _URL.findall(given)),
     }
     return [fault for fault in FAULTS if found[fault]]
 

@@ -64,10 +64,8 @@ class Scorer:
             for item in zip(*references, strict=True)
         ]
         streams: list[Any] = [list(stream) for stream in zip(*items, strict=True)]
-        lowercase, tokenizer = (
-            settings.lowercase,
-            settings.tokenizer or _tokenizer_for(language, references[0]),
-        )
+        lowercase = settings.lowercase
+        tokenizer = settings.tokenizer or _tokenizer_for(language, references[0])
         bleu = _bleu(lowercase, tokenizer, streams if "bleu" in settings.metrics else None)
         asian = tokenizer in _TOKENIZERS.values()
         makers: dict[str, Callable[[], Any]] = {
@@ -124,11 +122,9 @@ class _Matching:
     """A function of `matching` on BLEU's tokens, with the interface of sacreBLEU's metrics."""
 
     def __init__(self, name: str, items: Sequence[Item], bleu: BLEU, lowercase: bool) -> None:
-        self._match, self._tokenizer, self._lowercase = (
-            getattr(matching, name),
-            bleu.tokenizer,
-            lowercase,
-        )
+        self._match = getattr(matching, name)
+        self._tokenizer = bleu.tokenizer
+        self._lowercase = lowercase
         self._items = [[self._words(line) for line in item if line is not None] for item in items]
 
     def _extract_corpus_statistics(

@@ -43,7 +43,8 @@ def summary(rows: list[ScoreRow]) -> Table:
     lines: dict[tuple[str, ...], dict[str, float]] = {}
     for row in rows:
         if row["checkpoint"] in _SHOWN and row["metric"] != OVERLAP:
-            system = row["system"] + f" ({row['checkpoint']})" * (row["checkpoint"] != SELECTED)
+            system, checkpoint = row["system"], row["checkpoint"]
+            system += "" if checkpoint == SELECTED else f" ({checkpoint})"
             line = lines.setdefault((system, row["seed"], row["test_set"]), {})
             line[row["metric"]] = row["score"]
     metrics = list(dict.fromkeys(metric for line in lines.values() for metric in line))

@@ -57,10 +57,8 @@ def check_systems(experiment: Experiment, document: Document) -> None:
             raise document.error(
                 ("systems", name + REVERSE), f"is the name of {name}'s other direction"
             )
-        teaching, side = (
-            system.methods.distillation,
-            "target" if experiment.is_reverse(system) else "source",
-        )
+        teaching = system.methods.distillation
+        side = "target" if experiment.is_reverse(system) else "source"
         for corpus in teaching.monolingual if teaching else ():
             if not getattr(system.data.monolingual[corpus], side):
                 raise document.error(

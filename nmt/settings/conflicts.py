@@ -24,13 +24,12 @@ def _of_text(system: "System") -> Iterator[str]:
     if words and (tokenization.placeholders or augmentation.subword_dropout):
         yield "placeholders and subword dropout need subwords, not a vocabulary of words"
     if tokenization.method == "segmented":
-        teaching = system.methods.distillation
         if not words:
             yield "segmented text is not split again. Remove `subwords.method`"
         if (
             system.backtranslation.monolingual
             or augmentation != Augmentation()
-            or (teaching and teaching.level == "sequence")
+            or system.methods.teaching("sequence")
         ):
             yield "synthetic pairs and augmentation make new text, which nothing here could segment"
     own_vocabulary = not (system.start or system.ensemble or system.combination)
@@ -79,12 +78,7 @@ def _of_methods(system: "System") -> Iterator[str]:
     for method, names in methods.monolingual().items():
         for name in set(names) - corpora.keys():
             yield f"`methods.{method}` names {name!r}, but the corpora are: {listing(corpora)}"
-    noise = methods.denoising
-    if (
-        noise
-        and noise.monolingual
-        and not any(
-            getattr(corpora.get(n), side, ()) for n in noise.monolingual for side in noise.sides
-        )
-    ):
-        yield f"`methods.denoising` names no corpus with {' or '.join(noise.sides)} text"
+    if (denoising := methods.denoising) and denoising.monolingual:
+        named = [corpora[name] for name in denoising.monolingual if name in corpora]
+        if not any(getattr(corpus, side) for corpus in named for side in denoising.sides):
+            yield f"`methods.denoising` names no corpus with {' or '.join(denoising.sides)} text"

@@ -153,7 +153,8 @@ class Data(Section):
 
     def parts(self, corpus: Parallel) -> list[list[Location]]:
         """The files that are read side by side, for each stretch of the corpus."""
-        sources, targets = self.matches(corpus.path or corpus.source), self.matches(corpus.target)
+        sources = self.matches(corpus.path or corpus.source)
+        targets = self.matches(corpus.target)
         if (
             isinstance(corpus, Corpus)
             and corpus.weights

@@ -65,7 +65,7 @@ class System(Section):
         names = ["last", "best", "average_last", "average_best"]
         names += [f"best_{metric}" for metric in metrics if metric != self.validation.metric]
         names += [f"best_average_{metric}" for metric in metrics if self.validation.average_last]
-        return names + ["moving_average"] * bool(self.methods.moving_average)
+        return [*names, "moving_average"] if self.methods.moving_average else names
 
     @property
     def metrics(self) -> Scoring:
@@ -98,19 +98,16 @@ class System(Section):
         unfiltered = self.cleaning.model_copy(update={"dual_cross_entropy": None})
         same = languages == self.languages
         changes = {
-            name: System.model_fields[name].default
-            for name in ("backtranslation", "start", "combination")
+            "languages": languages,
+            "backtranslation": Backtranslation(),
+            "start": Start(),
+            "combination": Combination(),
+            "methods": self.methods.model_copy(update=dict.fromkeys(_NOT_FOR_HELPERS)),
+            "validation": self.validation.model_copy(update={"monitor": []}),
+            "scoring": self.scoring if same else self.scoring.for_another_language(),
+            "cleaning": self.cleaning if keep_cleaning else unfiltered,
         }
-        return self.model_copy(
-            update=changes
-            | {
-                "languages": languages,
-                "methods": self.methods.model_copy(update=dict.fromkeys(_NOT_FOR_HELPERS)),
-                "validation": self.validation.model_copy(update={"monitor": []}),
-                "scoring": self.scoring if same else self.scoring.for_another_language(),
-                "cleaning": self.cleaning if keep_cleaning else unfiltered,
-            }
-        )
+        return self.model_copy(update=changes)
 
 
 class SystemSeed(NamedTuple):

@@ -5,6 +5,8 @@ from typing import Any
 from nmt.settings.experiment import System
 from nmt.settings.section import AUTO, Section
 
+_OF_AN_ENSEMBLE = ("languages", "ensemble", "decoding", "scoring", "export")
+
 
 def flatten(system: System) -> dict[str, Any]:
     """Dotted names and values. Files are left out, since they can move without changing."""
@@ -15,19 +17,14 @@ def flatten(system: System) -> dict[str, Any]:
         **{f"data.train.{name}.weight": corpus.weight for name, corpus in data.train.items()},
         **{f"data.train.{name}.ratio": c.ratio for name, c in data.train.items() if c.ratio},
     }
+    inherits = system.start or system.combination
     for name, section in system:
         idle = name == "backtranslation" and not section.monolingual
-        idle |= bool(system.ensemble) and name not in (
-            "languages",
-            "ensemble",
-            "decoding",
-            "scoring",
-            "export",
-        )
-        idle |= bool(system.start or system.combination) and name in ("subwords", "model")
+        idle |= bool(system.ensemble) and name not in _OF_AN_ENSEMBLE
+        idle |= bool(inherits) and name in ("subwords", "model")
         if section is not data and section and not idle:
             params |= _flatten(section, name)
-    if system.start or system.combination:
+    if inherits:
         params["model.dropout"] = "auto" if system.model.dropout is None else system.model.dropout
     return params
 

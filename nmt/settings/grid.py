@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from functools import reduce
 from itertools import product
 from math import prod
 from typing import Any
@@ -24,9 +23,10 @@ def expand(grid: Any, prefix: str) -> dict[str, dict[str, Any]]:
             raise ValueError(f"makes the system {name!r} twice. Remove the repeated value")
         systems[name] = {}
         for (*sections, setting), value in zip(axes, values, strict=True):
-            reduce(lambda outer, key: outer.setdefault(key, {}), sections, systems[name])[
-                setting
-            ] = value
+            section = systems[name]
+            for key in sections:
+                section = section.setdefault(key, {})
+            section[setting] = value
     return systems
 
 

@@ -21,9 +21,7 @@ def load_experiment(path: Path, overrides: dict[str, Any] | None = None) -> Expe
     document = Document(path)
     content = merge(document.content, overrides or {})
     sections = {key: value for key, value in content.items() if key not in Outline.model_fields}
-    outline = _validate(
-        Outline, {key: value for key, value in content.items() if key not in sections}, document, ()
-    )
+    outline = _outline(content, document)
     common = _system(sections, document, ())
     systems = {
         name: _system(merge(sections, changes or {}), document, ("systems", name))
@@ -53,8 +51,7 @@ def load_experiment(path: Path, overrides: dict[str, Any] | None = None) -> Expe
 def load_outline(path: Path) -> Outline:
     """Read only the experiment's own settings, for commands that need none of its data."""
     document = Document(path)
-    own = {key: value for key, value in document.content.items() if key in Outline.model_fields}
-    return _validate(Outline, own, document, ())
+    return _outline(document.content, document)
 
 
 def merge(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
@@ -81,19 +78,21 @@ def _validate(section: type[S], content: dict[str, Any], document: Document, pla
         raise UserError("\n".join(lines)) from None
 
 
+def _outline(content: dict[str, Any], document: Document) -> Outline:
+    own = {key: value for key, value in content.items() if key in Outline.model_fields}
+    return _validate(Outline, own, document, ())
+
+
 def _with_grids(outline: Outline, document: Document) -> dict[str, Any]:
     systems: list[tuple[str, Any]] = []
-    for name, given in [
-        *outline.systems.items(),
-        *([("", {"grid": outline.grid})] if outline.grid else []),
-    ]:
+    general = {"": {"grid": outline.grid}} if outline.grid else {}
+    for name, given in (outline.systems | general).items():
         own = {key: value for key, value in (given or {}).items() if key != "grid"}
         try:
             variants = grid.expand(given["grid"], name) if given and "grid" in given else {name: {}}
         except ValueError as error:
-            raise document.error(
-                ("systems", name, "grid") if name else ("grid",), str(error)
-            ) from None
+            place = ("systems", name, "grid") if name else ("grid",)
+            raise document.error(place, str(error)) from None
         systems += [(variant, merge(own, changes)) for variant, changes in variants.items()]
     if len(dict(systems)) < len(systems):
         raise document.error(("systems",), "has a name that a grid makes too. Rename that system")

@@ -22,6 +22,8 @@ from nmt.settings.section import (
 Share = Annotated[float, Field(gt=0, lt=1)]
 Function = Annotated[str, StringConstraints(pattern=r"^\w+(\.\w+)*:\w+$")]
 
+_WITH_STREAMS = ("online_backtranslation", "denoising", "reinforce")
+
 
 class Method(Section):
     """A value in place of the section is its first setting: `rdrop: 2` is `rdrop: {alpha: 2}`."""
@@ -159,11 +161,8 @@ class Distillation(Method):
     """Sequence: train on the real targets as well."""
 
     def unused(self) -> dict[str, str]:
-        other = (
-            ("search", "beam", "monolingual", "keep_real")
-            if self.level == "word"
-            else ("weight", "top_k")
-        )
+        of_words, of_sequences = ("weight", "top_k"), ("search", "beam", "monolingual", "keep_real")
+        other = of_sequences if self.level == "word" else of_words
         mbr = {"beam": "with `search: mbr`"} if self.search == "mbr" else {}
         return mbr | dict.fromkeys(other, f"with `level: {self.level}`")
 
@@ -234,6 +233,10 @@ class Methods(Section):
             or any(p.share for p in self.phases or ())
         )
 
+    def teaching(self, level: str) -> Distillation | None:
+        """`distillation`, if it is of this level."""
+        return self.distillation if self.distillation and self.distillation.level == level else None
+
     def monolingual(self) -> dict[str, list[str]]:
         """The corpora that each method names."""
         return {
@@ -248,26 +251,28 @@ class Methods(Section):
             raise ValueError(
                 "`online_backtranslation` always trains both directions. Remove `bidirectional`"
             )
-        word_level = self.distillation and self.distillation.level == "word"
-        on_cross_entropy = self.rdrop or self.scheduled_sampling or self.word_noise or word_level
+        regularised = self.rdrop or self.scheduled_sampling or self.word_noise
+        on_cross_entropy = regularised or self.teaching("word")
         if self.reinforce and not self.reinforce.cross_entropy and on_cross_entropy:
             raise ValueError(
                 "regularisers and teachers act on cross-entropy. Set `reinforce.cross_entropy`"
             )
-        streams = {
-            "parallel",
-            *(n for n in ("online_backtranslation", "denoising", "reinforce") if getattr(self, n)),
-        }
-        streams |= {"swapped"} if self.bidirectional or self.online_backtranslation else set()
-        for number, phase in enumerate(self.phases or (), 1):
-            if len(phase.lengths) != (number < len(self.phases or ())):
+        return self
+
+    @model_validator(mode="after")
+    def _phases_fit(self) -> Self:
+        streams = {"parallel"} | {name for name in _WITH_STREAMS if getattr(self, name)}
+        if self.bidirectional or self.online_backtranslation:
+            streams.add("swapped")
+        phases = self.phases or []
+        for number, phase in enumerate(phases, 1):
+            if len(phase.lengths) != (1 if number < len(phases) else 0):
                 raise ValueError(
                     "each phase but the last needs one of `steps`, `epochs` and `share`; the "
                     "last, none"
                 )
-            if not self.plugins and (
-                unknown := {name.partition(".")[0] for name in phase.weights} - streams
-            ):
+            unknown = {name.partition(".")[0] for name in phase.weights} - streams
+            if unknown and not self.plugins:
                 raise ValueError(
                     f"phase {number} weighs {min(unknown)!r}, but the streams are: "
                     f"{', '.join(sorted(streams))}"

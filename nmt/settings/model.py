@@ -48,7 +48,8 @@ class Characters(Section):
     def unused(self) -> dict[str, str]:
         if not self.encoder:
             return dict.fromkeys(("width", "kernels", "highways"), "without an `encoder`")
-        return dict.fromkeys(("kernels", "highways") * (self.encoder == "lstm"), "with an LSTM")
+        of_cnn = ("kernels", "highways")
+        return dict.fromkeys(of_cnn, "with an LSTM") if self.encoder == "lstm" else {}
 
 
 class Model(Section):
@@ -106,8 +107,7 @@ class Model(Section):
 
     def dimensions(self, preset: Preset) -> dict[str, int]:
         """The dimensions that are set, and the preset's for the rest."""
-        names, sizes = DIMENSIONS, PRESETS[preset]
-        defaults = dict(zip(names, sizes, strict=True))
+        defaults = dict(zip(DIMENSIONS, PRESETS[preset], strict=True))
         if self.architecture == "recurrent":
             defaults = dict(zip(_RECURRENT_DIMENSIONS, _RECURRENT_PRESETS[preset], strict=True))
             defaults["embedding_width"] = min(defaults["embedding_width"], self.width or 10**9)
@@ -117,9 +117,8 @@ class Model(Section):
         """The rest of the network's shape, but for dropout and the vocabularies."""
         names = (*_OPTIONS[self.architecture], "reverse_source", "source_eos")
         characters = self.characters.identity() or None
-        return {"name": self.architecture, "characters": characters} | {
-            n: getattr(self, n) for n in names
-        }
+        options = {name: getattr(self, name) for name in names}
+        return {"name": self.architecture, "characters": characters, **options}
 
     @model_validator(mode="after")
     def _heads_divide_width(self) -> Self:

@@ -9,6 +9,7 @@ from nmt.errors import UserError
 
 FILES = ("config.json", "vocab.json", "source.spm", "target.spm")
 WEIGHTS = ("model.safetensors", "pytorch_model.bin")
+_ACTIVATIONS = ("relu", "gelu", "swish", "silu")
 # Any other `a/b` is more likely a mistyped folder, which must not be looked for on the network.
 _HUB_NAME = re.compile(r"(?:hf:|(?=Helsinki-NLP/))([\w.-]+/[\w.-]+(?:@[\w.-]+)?)")
 
@@ -25,18 +26,15 @@ def is_marian(folder: Path) -> bool:
 def architecture_of(folder: Path) -> dict[str, Any]:
     try:
         config = json.loads((folder / "config.json").read_bytes())
+        sizes = ("ffn_dim", "attention_heads")
         needs = {
-            "one vocabulary for both languages": config.get(
-                "share_encoder_decoder_embeddings", True
-            ),
+            "one vocabulary for both sides": config.get("share_encoder_decoder_embeddings", True),
             "an output tied to its embeddings": config.get("tie_word_embeddings", True),
             "scaled embeddings": config.get("scale_embedding"),
             "layers of one size": all(
-                config[f"encoder_{size}"] == config[f"decoder_{size}"]
-                for size in ("ffn_dim", "attention_heads")
+                config[f"encoder_{s}"] == config[f"decoder_{s}"] for s in sizes
             ),
-            "relu, gelu or swish": config["activation_function"]
-            in ("relu", "gelu", "swish", "silu"),
+            "relu, gelu or swish": config["activation_function"] in _ACTIVATIONS,
         }
         architecture = {
             "name": "transformer",

@@ -37,7 +37,7 @@ def _describe(section: type[Section], path: str) -> Iterator[str]:
     for name, field in _own_fields(section).items():
         if field.description:
             mark = " †" if name in section.operational else ""
-            choices = ", ".join(f"`{choice}`" for choice in _choices(field.annotation))
+            choices = ", ".join(f"`{choice}`" for choice in choices_in(field.annotation))
             meaning = " ".join(field.description.split()) + (f" ({choices})" if choices else "")
             yield f"| `{name}`{mark} | {_default(field)} | {meaning} |"
     yield ""
@@ -60,10 +60,10 @@ def _own_fields(section: type[Section]) -> dict[str, FieldInfo]:
     return {name: field for name, field in section.model_fields.items() if name not in shared}
 
 
-def _choices(annotation: Any) -> list[str]:
+def choices_in(annotation: Any) -> list[str]:
     if get_origin(annotation) is Literal:
         return list(get_args(annotation))
-    return [choice for argument in get_args(annotation) for choice in _choices(argument)]
+    return [choice for argument in get_args(annotation) for choice in choices_in(argument)]
 
 
 def _default(field: FieldInfo) -> str:

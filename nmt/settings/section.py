@@ -36,9 +36,8 @@ class Section(BaseModel):
     @model_validator(mode="after")
     def _refuse_unused(self) -> Self:
         for name, cause in self.unused().items():
-            if getattr(self, name) != type(self).model_fields[name].get_default(
-                call_default_factory=True
-            ):
+            default = type(self).model_fields[name].get_default(call_default_factory=True)
+            if getattr(self, name) != default:
                 raise ValueError(f"`{name}` has no effect {cause}. Remove it, or set it to null")
         return self
 

@@ -17,7 +17,8 @@ class Validation(Section):
     references = frozenset({"monitor"})
 
     every: Auto[Cadence] = None
-    """Between translations of dev. `auto` is about an epoch, from 50 to 2,000 updates."""
+    """Between translations of dev. `auto` is about an epoch, or as many as give 20 validations,
+    from 50 to 2,000 updates."""
     loss_every: Auto[Cadence] = None
     """Between further measurements of the loss alone. `auto` makes none."""
     metric: Literal[Metric, "loss"] = "bleu"

@@ -5,12 +5,11 @@ from pathlib import Path
 from nmt.hardware import tune_process
 from nmt.models.folder import TranslationModel
 from nmt.models.weights import average_weights
+from nmt.plan.store import CANDIDATES, FORMAT
 from nmt.settings.watching import Averaging
-from nmt.stages.context import FORMAT, Context
+from nmt.stages.context import Context
 from nmt.storage import write_json
 from nmt.training.outcome import Trained
-
-CANDIDATES = "candidates.json"
 
 
 def run(job: Context, trained: Path, averaging: Averaging) -> None:

@@ -1,14 +1,12 @@
 """Translate one shard of text: with a reverse model, or with a teacher."""
 
-import math
 import time
 from collections.abc import Iterator
 from datetime import timedelta
-from fractions import Fraction
 from itertools import islice
 from pathlib import Path
 
-from nmt.corpus.sampling import sample_rows
+from nmt.corpus.sampling import lines_for, sample_rows
 from nmt.corpus.stored import Row, StoredCorpus
 from nmt.decoding.translator import Translator
 from nmt.errors import UserError
@@ -39,7 +37,7 @@ def run(
     size = sum(map(len, corpora))
     if ratio and parallel:
         real = sum(len(StoredCorpus(folder)) for folder in parallel)
-        wanted = math.floor(Fraction(str(ratio)) * real)  # in floats, 0.29 × 100 < 29
+        wanted = lines_for(ratio, real)
         problem = f"`backtranslation.ratio` asks for {wanted:,} lines beside {real:,} pairs"
         if not wanted:
             raise UserError(f"{problem}. Raise it.")

@@ -5,11 +5,10 @@ from pathlib import Path
 from nmt.corpus.cleaning import Cleaned
 from nmt.corpus.stored import StoredCorpus
 from nmt.errors import UserError
+from nmt.plan.store import DROPPED
 from nmt.settings.cleaning import Cleaning
 from nmt.settings.data import Languages
 from nmt.stages.context import Context
-
-DROPPED = "dropped.txt"
 
 
 def run(

@@ -6,9 +6,6 @@ from pathlib import Path
 from nmt.plan.store import Store
 from nmt.tracking.journal import Journal
 
-OVERLAP_COUNTS = "overlap.json"
-FORMAT = 1  # of the small JSON files that they pass on
-
 
 @dataclass(frozen=True)
 class Context:

@@ -4,16 +4,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from nmt.models.ensemble import Ensemble
-from nmt.plan.store import MODEL, SCORES
+from nmt.plan.store import FORMAT, MODEL, SCORES
 from nmt.settings.decoding import Decoding
-from nmt.stages.context import FORMAT, Context
+from nmt.stages.context import Context
 from nmt.storage import write_json
 
 
 def run(job: Context, members: list[Path], weights: list[float] | None, decoding: Decoding) -> None:
-    models = replace(
-        Ensemble.load([folder / MODEL for folder in members], weights), decoding=decoding
-    )
+    loaded = Ensemble.load([folder / MODEL for folder in members], weights)
+    models = replace(loaded, decoding=decoding)
     if len(models.members) == 1:
         replace(models.members[0], decoding=decoding).save(job.output / MODEL)
     else:

@@ -5,7 +5,8 @@ from pathlib import Path
 from nmt.corpus.characters import fingerprint
 from nmt.corpus.overlap import HeldOutIndex
 from nmt.corpus.stored import StoredCorpus
-from nmt.stages.context import FORMAT, OVERLAP_COUNTS, Context
+from nmt.plan.store import FORMAT, OVERLAP_COUNTS
+from nmt.stages.context import Context
 from nmt.storage import write_json
 
 

@@ -6,15 +6,14 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from nmt.plan.plan import Plan
-from nmt.plan.store import FORMAT as STORE_FORMAT
-from nmt.plan.store import MODEL, SCORES, TRANSLATION, Store
+from nmt.plan.plan import Plan, Run
+from nmt.plan.store import FORMAT, MODEL, SCORES, TRANSLATION, Store
 from nmt.report import tables
 from nmt.report.card import model_card
 from nmt.report.experiment import Findings
 from nmt.scoring.table import SELECTED, ScoreRow, write_scores, write_table
 from nmt.settings.data import DEV
-from nmt.stages.context import FORMAT, Context
+from nmt.stages.context import Context
 from nmt.storage import read_json, remove, replacing, write_json
 from nmt.tracking.journal import Journal
 
@@ -41,15 +40,10 @@ def run(job: Context, outcomes: list[Outcome], baseline: str) -> None:
     for outcome, planned in zip(outcomes, findings.plan.runs, strict=True):
         if outcome.seed == outcomes[0].seed:
             files |= _copies(store, outcome)
-            attempts = (
-                r for r in Journal(store.journal(planned.train)).read() if r["kind"] == "start"
-            )
-            versions = {name: version for r in attempts for name, version in r["versions"].items()}
-            card = model_card(planned, findings.settings(planned), _rows(outcome), versions)
-            folders = [store.model(outcome.system)] + [store.export(outcome.system)] * bool(
-                outcome.export
-            )
-            files |= {folder / "README.md": card for folder in folders}
+            card = _card(findings, planned, outcome)
+            files[store.model(outcome.system) / "README.md"] = card
+            if outcome.export:
+                files[store.export(outcome.system) / "README.md"] = card
     # File by file, since users keep things of their own beside them. Copies, not links, so that
     # nothing done to them can reach the store.
     for path, content in files.items():
@@ -57,6 +51,13 @@ def run(job: Context, outcomes: list[Outcome], baseline: str) -> None:
     _retire_others(job, set(files))
     write_scores(store.scores, (row for outcome in outcomes for row in _rows(outcome)))
     _compare(job, findings)
+
+
+def _card(findings: Findings, planned: Run, outcome: Outcome) -> str:
+    records = Journal(findings.store.journal(planned.train)).read()
+    versions = [record["versions"] for record in records if record["kind"] == "start"]
+    latest = versions[-1] if versions else {}
+    return model_card(planned, findings.settings(planned), _rows(outcome), latest)
 
 
 def _copies(store: Store, outcome: Outcome) -> Iterator[tuple[Path, Path]]:
@@ -103,7 +104,7 @@ def _retire_others(job: Context, current: set[Path]) -> None:
     for folder in sorted(set(map(store.system_of, kept))):
         job.journal.notice(f"{folder}/ is left from a system that the experiment no longer has.")
     files = sorted(str(path.relative_to(store.output)) for path in current | kept)
-    write_json(store.published, {"files": files}, STORE_FORMAT)
+    write_json(store.published, {"files": files}, FORMAT)
 
 
 def _rows(outcome: Outcome) -> list[ScoreRow]:

@@ -11,8 +11,7 @@ from nmt.corpus.stored import Row, StoredCorpus
 from nmt.decoding.translator import Translator
 from nmt.errors import UserError
 from nmt.hardware import tune_process
-from nmt.plan.store import MODEL
-from nmt.stages.clean import DROPPED
+from nmt.plan.store import DROPPED, MODEL
 from nmt.stages.context import Context
 
 _BLOCK, _SHOWN = 5000, 10
@@ -61,9 +60,10 @@ def run(
     )
     if not kept:
         raise UserError(f"{summary} {advice}")
-    (job.journal.alarm if kept < len(raw) / 2 else job.journal.notice)(
-        f"WARNING: {summary} {advice}" if kept < len(raw) / 2 else summary
-    )
+    if kept < len(raw) / 2:
+        job.journal.alarm(f"WARNING: {summary} {advice}")
+    else:
+        job.journal.notice(summary)
 
 
 def _misaligned(rows: Sequence[Row]) -> list[Row]:

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from nmt.corpus.stored import StoredCorpus
-from nmt.plan.store import SCORES, STATISTICS, TRANSLATION
+from nmt.plan.store import FORMAT, OVERLAP_COUNTS, SCORES, STATISTICS, TRANSLATION
 from nmt.scoring.metrics import Score, Scorer
 from nmt.scoring.table import OVERLAP
 from nmt.settings.decoding import Scoring
-from nmt.stages.context import FORMAT, OVERLAP_COUNTS, Context
+from nmt.stages.context import Context
 from nmt.storage import read_json, write_json
 
 

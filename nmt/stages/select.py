@@ -6,11 +6,10 @@ from pathlib import Path
 from nmt.corpus.stored import StoredCorpus
 from nmt.hardware import choose_device, tune_process
 from nmt.models.folder import TranslationModel
-from nmt.plan.store import MODEL, SCORES, TRANSLATION
+from nmt.plan.store import CANDIDATES, FORMAT, MODEL, SCORES, TRANSLATION
 from nmt.scoring.metrics import merit
 from nmt.settings.decoding import Decoding, Scoring
-from nmt.stages.average import CANDIDATES
-from nmt.stages.context import FORMAT, Context
+from nmt.stages.context import Context
 from nmt.storage import read_json, write_json
 from nmt.training.evaluation import DevSet
 from nmt.training.workers import Workers

@@ -74,10 +74,10 @@ class Codec:
         for i in ids:
             if i == UNK:
                 pieces.append(next(spare, WORD_START + UNKNOWN_MARK))
+            elif self.placeholders and i in _SYMBOL_PIECES:
+                pieces += _SYMBOL_PIECES[i]
             else:
-                pieces += (self.placeholders and _SYMBOL_PIECES.get(i)) or self.vocabulary.pieces(
-                    [i]
-                )
+                pieces += self.vocabulary.pieces([i])
         text = self._tokenizer.detokenize(self.segmenter.join(pieces))
         return " ".join(text.split())  # a model can spell a line break in bytes
 

@@ -63,10 +63,9 @@ class TextPipeline:
 
     def save(self, folder: Path) -> None:
         source, target = self.source, self.target
-        shared = target.segmenter is source.segmenter
-        files = {_SUBWORDS: source.segmenter} | (
-            {} if shared else {_TARGET_SUBWORDS: target.segmenter}
-        )
+        files = {_SUBWORDS: source.segmenter}
+        if target.segmenter is not source.segmenter:
+            files[_TARGET_SUBWORDS] = target.segmenter
         for name, segmenter in files.items():
             if isinstance(segmenter, Segmenter):
                 (folder / name).write_bytes(segmenter.model)
@@ -87,28 +86,18 @@ class TextPipeline:
     @classmethod
     def load(cls, folder: Path) -> "TextPipeline":
         text = read_json(folder / DESCRIPTION, FORMAT)
-        names = text.get("segmenters", [_SUBWORDS])
+        # One of each serves both sides, or each side has its own.
         segmenters: list[Segmenter | Words] = [
-            _load_segmenter(folder / name) for name in names
-        ] or [Words()]
-        tables = [
-            Vocabulary(t, text["reserved"])
-            for t in (text["tokens"], text.get("target_tokens"))
-            if t
+            _load_segmenter(folder / name) for name in text["segmenters"]
         ]
-        source = Codec(
-            text["source"],
-            text["tokenization"],
-            segmenters[0],
-            tables[0],
-            text.get("placeholders", False),
+        segmenters = segmenters or [Words()]
+        tokens = filter(None, (text["tokens"], text["target_tokens"]))
+        tables = [Vocabulary(table, text["reserved"]) for table in tokens]
+        source, target = (
+            Codec(text[side], text["tokenization"], segmenters[i], tables[i], text["placeholders"])
+            for side, i in (("source", 0), ("target", -1))
         )
-        target = replace(
-            source, language=text["target"], segmenter=segmenters[-1], vocabulary=tables[-1]
-        )
-        return cls(source, target, text.get("tag")).oriented(
-            False, text.get("right_to_left", False)
-        )
+        return cls(source, replace(target, right_to_left=text["right_to_left"]), text["tag"])
 
 
 def _load_segmenter(path: Path) -> Segmenter:

@@ -1,6 +1,7 @@
 """A model folder as an MLflow model, raw text in and out."""
 
 import tempfile
+import warnings
 from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
@@ -22,7 +23,9 @@ def log_model(client: Any, run: Any, folder: Path) -> None:
     from mlflow.types import ColSpec, Schema
 
     text = Schema([ColSpec("string")])
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings():
+        # MLflow would run an example, and so load torch beside every run.
+        warnings.filterwarnings("ignore", ".*input example")
         pyfunc.save_model(
             f"{scratch}/model",
             loader_module="nmt.serving",

@@ -64,34 +64,18 @@ class _Experiment:
                 break
 
     def send(self, view: RunView) -> None:
-        from mlflow.entities import Metric, Param, RunTag
-
+        """If this is cut off it is repeated, and MLflow stores an identical point once."""
         client = self._client
         run = self._runs.get(view.key) or client.create_run(
             self.id, _milliseconds(view.began), {KEY: view.key}, view.name
         )
-        points, digest, samples, *_ = f"{run.data.tags.get(SENT, '0:')}:0".split(":")
-        current = hashlib.sha256(repr(view).encode()).hexdigest()[:16]
-        if digest == current or run.info.lifecycle_stage == "deleted":
+        points, sent, samples = run.data.tags.get(SENT, "0::0").split(":")
+        digest = hashlib.sha256(repr(view).encode()).hexdigest()[:16]
+        if sent == digest or run.info.lifecycle_stage == "deleted":
             return
 
-        # If this call is cut off it is repeated, and MLflow stores an identical point once.
-        metrics = [
-            Metric(_allowed(point.name), point.value, _milliseconds(point.time), point.step)
-            for point in view.curves[int(points) :]
-        ]
-        metrics += [
-            Metric(_allowed(name), value, _milliseconds(time.time()), 0)
-            for name, value in view.scores.items()
-            if run.data.metrics.get(_allowed(name)) != value
-        ]
-        params = [Param(k, str(v)) for k, v in view.params.items() if k not in run.data.params]
-        tags = [
-            RunTag(_allowed(k), v)
-            for k, v in view.tags.items()
-            if run.data.tags.get(_allowed(k)) != v
-        ]
         run_id = run.info.run_id
+        metrics, params, tags = _news(view, run, int(points))
         if params or tags or view.status != "RUNNING":  # artifacts change only then
             for name, text in view.artifacts.items():
                 client.log_text(run_id, text, name)
@@ -109,7 +93,25 @@ class _Experiment:
             client.set_terminated(run_id, view.status, _milliseconds(view.ended))
         elif run.info.status != "RUNNING":
             client.update_run(run_id, status="RUNNING")
-        client.set_tag(run_id, SENT, f"{len(view.curves)}:{current}:{len(view.samples)}")
+        client.set_tag(run_id, SENT, f"{len(view.curves)}:{digest}:{len(view.samples)}")
+
+
+def _news(view: RunView, run: Any, points: int) -> tuple[list[Any], list[Any], list[Any]]:
+    """The metrics, params and tags that a run lacks, which has the curves' first `points`."""
+    from mlflow.entities import Metric, Param, RunTag
+
+    metrics = [
+        Metric(_allowed(point.name), point.value, _milliseconds(point.time), point.step)
+        for point in view.curves[points:]
+    ]
+    metrics += [
+        Metric(_allowed(name), value, _milliseconds(time.time()), 0)
+        for name, value in view.scores.items()
+        if run.data.metrics.get(_allowed(name)) != value
+    ]
+    params = [Param(k, str(v)) for k, v in view.params.items() if k not in run.data.params]
+    tags = {_allowed(name): value for name, value in view.tags.items()}
+    return metrics, params, [RunTag(k, v) for k, v in tags.items() if run.data.tags.get(k) != v]
 
 
 def _milliseconds(seconds: float) -> int:

@@ -57,9 +57,8 @@ def views(store: Store, plan: Plan) -> Iterator[RunView]:
                 _add_verdicts(view, run, journals.get(plan.publish, []))
                 folder = store.result(plan.jobs[run.select].stage, run.select) / MODEL
                 view.model = folder if folder.exists() else None
-                view.register_as = (
-                    run.params.get("export.register_as") if run.seed == plan.runs[0].seed else None
-                )
+                if run.seed == plan.runs[0].seed:
+                    view.register_as = run.params.get("export.register_as")
             yield view
 
     shown = {run.train for run in runs}
@@ -126,27 +125,23 @@ def _system_view(
 
 def _add_verdicts(view: RunView, run: Run, records: list[Record]) -> None:
     """They are the system's, so each of its seeds shows the same."""
-    latest: list[Record] = next(
-        (r["results"] for r in reversed(records) if r["kind"] == "verdicts"), []
-    )
-    for result in latest:
+    verdicts = [record["results"] for record in records if record["kind"] == "verdicts"]
+    for result in verdicts[-1] if verdicts else ():
         if result["system"] == run.system:
             name = f"{result['metric']}/{result['test_set'].partition(' ')[0]}"
             view.tags[f"verdict.{name}"] = result["verdict"]
-            figures = {"mean": result["score"]} | {
-                k: result[k] for k in ("ci", "sd", "difference", "p_corrected")
-            }
+            figures = {k: result[k] for k in ("ci", "sd", "difference", "p_corrected")}
+            figures["mean"] = result["score"]
             view.scores |= {f"{name}/{k}": v for k, v in figures.items() if v is not None}
 
 
 def _resolved_config(run: Run, params: dict[str, Any]) -> str:
     config = deepcopy(run.config)
+    system = next(iter(config["systems"].values()))
     for name, value in run.params.items():
         if value == "auto" and name in params:
             *sections, setting = name.split(".")
-            reduce(getitem, sections, next(iter(config["systems"].values())))[setting] = params[
-                name
-            ]
+            reduce(getitem, sections, system)[setting] = params[name]
     return yaml.safe_dump(config, sort_keys=False, allow_unicode=True)
 
 

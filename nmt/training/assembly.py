@@ -11,6 +11,7 @@ from nmt.data.orders import Order
 from nmt.data.pairs import Pairs
 from nmt.data.stream import PairStream, Stream, Transformed
 from nmt.models.folder import TranslationModel
+from nmt.models.interface import Seq2Seq
 from nmt.text.pipeline import TextPipeline
 from nmt.tracking.journal import Journal
 from nmt.training.corpora import TrainingData
@@ -35,6 +36,10 @@ class Assembly:
     observers: dict[str, Observer] = field(default_factory=dict)
 
     @property
+    def network(self) -> Seq2Seq:
+        return self.model.network
+
+    @property
     def cross_entropy(self) -> CrossEntropy:
         return CrossEntropy(self.spec.training.label_smoothing)
 
@@ -48,6 +53,10 @@ class Assembly:
         self, name: str, pairs: Pairs, mixture: Mixture, order: Order | None = None
     ) -> Stream:
         return PairStream(pairs, mixture, self.recipe.caps, self.seed(name), order)
+
+    def parallel(self, order: Order) -> Stream:
+        stream = self.stream(PARALLEL, self.data.pairs, self.data.mixture, order)
+        return self.augmented(stream, self.model.text)
 
     def augmented(self, stream: Stream, text: TextPipeline) -> Stream:
         augmenter = Augmenter(self.spec.augmentation, text, self.spec.training.max_length)

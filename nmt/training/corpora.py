@@ -62,7 +62,7 @@ def load_data(
 
 
 def _shards(corpus: CorpusSpec, reverse: bool, text: TextPipeline) -> list[Corpus]:
-    tags = (*text.tags, *[BACKTRANSLATED] * corpus.tagged)
+    tags = (*text.tags, BACKTRANSLATED) if corpus.tagged else text.tags
     shards = []
     for folder in corpus.binarized:
         source, target = read_binarized(folder)[:: -1 if reverse else 1]

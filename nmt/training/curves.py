@@ -55,9 +55,8 @@ class Curves(Observer):
 
     def _record_point(self, trainer: Trainer, update: Update) -> None:
         progress, tally, steps = trainer.progress, self._tally, (update.step - 1) % self._every + 1
-        size = float(
-            torch.nn.utils.get_total_norm([p.detach() for p in trainer.network.parameters()])
-        )
+        weights = [parameter.detach() for parameter in trainer.network.parameters()]
+        size = float(torch.nn.utils.get_total_norm(weights))
         values = tally.means() | {
             "learning_rate": update.rate,
             "gradient_norm": update.gradient_norm,

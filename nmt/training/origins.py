@@ -43,11 +43,9 @@ class Origin:
 
     @property
     def text(self) -> TextPipeline:
-        backwards = (
-            self.models[0].text.target.right_to_left
-            if self.models
-            else self.spec.model.reverse_target
-        )
+        backwards = self.spec.model.reverse_target
+        if self.models:
+            backwards = self.models[0].text.target.right_to_left
         text = TextPipeline.load(self.spec.text).oriented(self.spec.reverse, backwards)
         if not self.spec.methods.has_directions:
             return text

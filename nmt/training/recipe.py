@@ -37,6 +37,7 @@ _RATES = {
     "adadelta": 2.0,
     "rmsprop": 0.002,
 }
+_VALIDATIONS = 20  # at most, where epochs are short
 _TUNED_WIDTH = {"recurrent": 256}  # at which those hold, where that is not 128
 
 
@@ -119,7 +120,7 @@ class Recipe:
         self.validate_every: Cadence = self._choose(
             "validation.every",
             validation.every,
-            min(2000, max(50, epoch_steps)),
+            min(2000, max(50, epoch_steps * math.ceil(passes / _VALIDATIONS))),
             f"for {epoch_steps:,} updates in an epoch",
         )
 

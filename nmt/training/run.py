@@ -36,11 +36,9 @@ _MICRO_BATCH_TOKENS = {"cpu": 1536, "cuda": 40960}
 
 def train(spec: TrainingSpec, workers: Workers, requests: StopRequests) -> None:
     """Train from wherever the state folder left off, and fill the output folder."""
-    journal, folder, origin = (
-        Journal(spec.journal if workers.is_first else None),
-        StateFolder(spec.state),
-        Origin.of(spec),
-    )
+    journal = Journal(spec.journal if workers.is_first else None)
+    folder = StateFolder(spec.state)
+    origin = Origin.of(spec)
     parts = assemble(spec, origin, workers, journal)
     validator = Validator(
         parts.model,
@@ -83,11 +81,8 @@ def assemble(spec: TrainingSpec, origin: Origin, workers: Workers, journal: Jour
     )
     model = origin.build(recipe.architecture, text, workers.device)
     parts = Assembly(spec, recipe, model, data, workers, journal)
-    order = methods.curriculum.order(spec.methods.curriculum) or (
-        Order() if spec.training.shuffle else AsWritten()
-    )
-    stream = parts.stream(PARALLEL, data.pairs, data.mixture, order)
-    parts.tasks[PARALLEL] = Task(parts.augmented(stream, text), parts.cross_entropy)
+    order = Order() if spec.training.shuffle else AsWritten()
+    parts.tasks[PARALLEL] = Task(parts.parallel(order), parts.cross_entropy)
     methods.install(parts)
     return parts
 
@@ -110,12 +105,10 @@ def _observers(parts: Assembly, validator: Validator) -> dict[str, Observer]:
 
 
 def _trainer(parts: Assembly, observers: dict[str, Observer]) -> Trainer:
-    settings, recipe, workers, network = (
-        parts.spec.training,
-        parts.recipe,
-        parts.workers,
-        parts.model.network,
-    )
+    settings = parts.spec.training
+    recipe = parts.recipe
+    workers = parts.workers
+    network = parts.model.network
     micro_batch_tokens = settings.micro_batch_tokens or _MICRO_BATCH_TOKENS[workers.device.type]
     compiled = can_compile(workers.device) if settings.compile is None else settings.compile
     dtype = choose_precision(settings.precision, workers.device)

@@ -50,10 +50,8 @@ class Tasks:
                     )
 
     def current(self, progress: Progress) -> list[Task]:
-        fraction, weights = (
-            self.limit.fraction(progress),
-            self.phases[self._phase].weights if self.phases else {},
-        )
+        fraction = self.limit.fraction(progress)
+        weights = self.phases[self._phase].weights if self.phases else {}
         tasks = []
         for name, task in self.by_name.items():
             own = task.weight * (task.span[0] <= fraction < task.span[1])
@@ -65,16 +63,13 @@ class Tasks:
         return tasks
 
     def advance(self, progress: Progress) -> None:
-        for stream in dict.fromkeys(
-            task.stream for task in self.by_name.values()
-        ):  # two may share one
+        # Two tasks may share a stream.
+        for stream in dict.fromkeys(task.stream for task in self.by_name.values()):
             stream.advance()
         progress.step, progress.epochs = progress.step + 1, self.by_name[PARALLEL].stream.epochs
         if self._phase + 1 < len(self.phases):
-            phase, now = (
-                self.phases[self._phase],
-                (progress.step, progress.epochs, self.limit.fraction(progress)),
-            )
+            phase = self.phases[self._phase]
+            now = (progress.step, progress.epochs, self.limit.fraction(progress))
             spans = zip((phase.steps, phase.epochs, phase.share), self._began, now, strict=True)
             if any(length and end - start >= length - 1e-9 for length, start, end in spans):
                 self._phase, self._began = self._phase + 1, now

@@ -42,10 +42,8 @@ class Validator(Observer):
 
     def candidates(self) -> dict[str, list[int]]:
         """The steps that each kind of candidate draws on, the newest or the best first."""
-        main, latest = (
-            self.settings.metric,
-            None if self.keep.keep_last == "all" else self.keep.keep_last,
-        )
+        main = self.settings.metric
+        latest = None if self.keep.keep_last == "all" else self.keep.keep_last
         found = {
             "last": self._offered[::-1][:latest],
             "best": ranked(self.history, main)[: self.keep.keep_best],
@@ -65,10 +63,8 @@ class Validator(Observer):
         self._record("", self.dev.loss(trainer.network).means(), step=0)
 
     def on_update(self, trainer: Trainer, update: Update) -> None:
-        decodes, offers = (
-            update.is_due(self.every),
-            update.is_due(self.keep.keep_every or self.every),
-        )
+        decodes = update.is_due(self.every)
+        offers = update.is_due(self.keep.keep_every or self.every)
         if decodes or offers or update.is_due(self.settings.loss_every or "off"):
             self._validate(trainer, decodes, offers)
 
@@ -96,7 +92,8 @@ class Validator(Observer):
         scores = self.history[step]
         lines = self.dev.translate(self.model) if decodes else []
         scores |= {score.metric: score.score for score in self.dev.score(lines)} if decodes else {}
-        self._offered += [step] * offers
+        if offers:
+            self._offered.append(step)
         if trainer.workers.is_first and step in self.kept():
             save_weights(trainer.network.state_dict(), self.folder.weights(step))
         if trainer.workers.is_first and decodes:
@@ -114,7 +111,7 @@ class Validator(Observer):
         best = {f"best_{m}": self.history[ranked(self.history, m)[0]][m] for m in metrics}
         self._record("", scores | best, step)
         shown = "".join(f"{HEADINGS[m]} {scores[m]:.2f}, " for m in metrics if m != "loss")
-        praise = " (best so far)" * (contest[:1] == [step])
+        praise = " (best so far)" if contest[:1] == [step] else ""
         self.journal.notice(
             f"step {step:,}: dev {shown}perplexity {scores['perplexity']:.2f}{praise}"
         )
@@ -130,9 +127,8 @@ class Validator(Observer):
         self._record("average/", self._averages[step], step)
 
     def _latest_at(self, step: int) -> list[int]:
-        return [other for other in self._offered if other <= step][
-            -(self.settings.average_last or 1) :
-        ]
+        earlier = [other for other in self._offered if other <= step]
+        return earlier[-(self.settings.average_last or 1) :]
 
     def _record(self, prefix: str, scores: dict[str, float], step: int) -> None:
         self.journal.metrics({f"validation/{prefix}{name}": v for name, v in scores.items()}, step)

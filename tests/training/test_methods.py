@@ -1,6 +1,7 @@
 """Methods in whole trainings."""
 
 import math
+import os
 import re
 from pathlib import Path
 
@@ -26,7 +27,9 @@ from nmt.training.saving import Paused, StopRequests
 from nmt.training.tasks import Tasks
 from nmt.training.workers import Workers
 from tests.toy import context, recorded, store_rows
-from tests.training.runs import run
+from tests.training.runs import outcome, run
+
+pytestmark = pytest.mark.lengthy
 
 SHORT = {
     "training": {"steps": 4, "batch_tokens": 120, "log_every": 1},
@@ -110,9 +113,34 @@ def test_it_has_an_effect_and_resumes_exactly(name, spec_for, plain, tmp_path):
     for _ in range(2):
         with pytest.raises(Paused):
             train(broken, Workers(), StopRequests(deadline=1.0))
-    outcome = run(whole)
-    assert run(broken) == outcome
-    assert outcome.weights != plain.weights
+    unbroken = run(whole)
+    assert run(broken) == unbroken
+    assert unbroken.weights != plain.weights
+
+
+def train_with_and_without_pauses(rank, rendezvous, pairs):
+    os.environ.update(RANK=str(rank), WORLD_SIZE="2", GLOO_SOCKET_IFNAME="lo")
+    torch.set_num_threads(1)
+    workers = Workers.join(rendezvous, torch.device("cpu"))
+    for whole, broken in pairs:
+        with pytest.raises(Paused):
+            train(broken, workers, StopRequests(deadline=1.0))
+        for spec in (whole, broken):
+            train(spec, workers, StopRequests())
+    workers.wait()
+    os._exit(0)  # as nmt.training.worker does
+
+
+def test_combinations_resume_exactly_on_two_workers(spec_for, tmp_path):
+    # With one pair in an update, the second worker has nothing to translate or to sample.
+    idle = {"training": {"batch_sentences": 1}, "methods": ONLINE | {"reinforce": True}}
+    pairs = [
+        [spec_for(tmp_path / f"{number}{name}", **settings) for name in "ab"]
+        for number, settings in enumerate([*TOGETHER.values(), idle])
+    ]
+    arguments = f"file://{tmp_path}/meet", pairs
+    torch.multiprocessing.spawn(train_with_and_without_pauses, arguments, 2)
+    assert all(outcome(whole) == outcome(broken) for whole, broken in pairs)
 
 
 def assembled(spec):
@@ -172,11 +200,9 @@ def test_phases_and_spans_set_the_weights(spec_for, tmp_path):
     parts = assembled(
         spec_for(tmp_path, methods={"denoising": True, "bidirectional": 0.5, "phases": phases})
     )
-    tasks, progress, seen = (
-        Tasks(parts.tasks, parts.recipe.limit, parts.spec.methods.phases),
-        Progress(),
-        [],
-    )
+    tasks = Tasks(parts.tasks, parts.recipe.limit, parts.spec.methods.phases)
+    progress = Progress()
+    seen = []
     for _ in range(4):
         seen.append(([task.weight for task in tasks.current(progress)], tasks.are_final(progress)))
         tasks.advance(progress)

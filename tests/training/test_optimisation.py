@@ -84,10 +84,8 @@ def test_an_update_is_the_weighted_loss_over_the_unweighted_tokens(micro_batch_t
     network, loss, nll, tokens = random_network(), 0, 0, 0
     for source, target in some_pairs():  # one at a time, so without padding
         features = network(torch.tensor([[*source, 3]]), torch.tensor([[2, *target]]))[0]
-        logits, gold = (
-            torch.nn.functional.linear(features, *network.projection),
-            torch.tensor([*target, 3]),
-        )
+        logits = torch.nn.functional.linear(features, *network.projection)
+        gold = torch.tensor([*target, 3])
         loss += 2 * torch.nn.functional.cross_entropy(
             logits, gold, reduction="sum", label_smoothing=0.1
         )
@@ -223,10 +221,8 @@ def test_clipping_by_value_follows_clipping_by_norm():
 )
 def test_each_optimiser_is_torchs(name, make):
     one, other = random_network(), random_network()
-    ours, theirs = (
-        Optimizer(one, name, 0.0, 0.5, Workers(), torch.float32),
-        make(other.parameters()),
-    )
+    ours = Optimizer(one, name, 0.0, 0.5, Workers(), torch.float32)
+    theirs = make(other.parameters())
     for _ in range(2):
         for p, q in zip(one.parameters(), other.parameters(), strict=True):
             p.grad = q.grad = torch.randn_like(p)

@@ -20,6 +20,8 @@ from nmt.training.workers import Workers
 from tests.toy import notices
 from tests.training.runs import outcome, run
 
+pytestmark = pytest.mark.lengthy
+
 OFTEN = {"checkpoints": {"save_every": 3, "keep_last": 1, "keep_best": 1}}
 
 

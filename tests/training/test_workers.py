@@ -22,6 +22,8 @@ from tests.toy import notices, store_rows
 from tests.training.runs import outcome, run, wait_for
 from tests.training.test_optimisation import gradient, muon_movement
 
+pytestmark = pytest.mark.lengthy
+
 
 def measurements(workers, model_folder, dev):
     model = TranslationModel.load(model_folder)

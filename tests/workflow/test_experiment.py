@@ -237,7 +237,7 @@ def test_bare_snakemake_takes_nothing_from_the_example(project):
 
 
 def test_clean_lists_and_then_removes_what_no_system_uses(finished, project):
-    assert project.nmt("clean") == "0.0 MB is unused.\n"
+    assert project.nmt("clean") == "Nothing is unused.\n"
     project.change(systems={"backtranslated": None})
     (project.output / "backtranslated/mine.txt").touch()
     assert (
@@ -256,3 +256,10 @@ def test_the_report_in_a_browser(finished):
         assert page.locator("#curves polyline").count() == 4
         assert page.locator("#attention img").first.evaluate("image => image.naturalWidth") > 100
         assert "toy" in page.inner_text("#cleaning") and "train" in page.inner_text("#time")
+
+
+def test_snakemakes_own_tools_work(project):
+    assert "workflow is in a good condition" in project.run("--lint")
+    assert 'label = "backtranslate"' in project.run("--rulegraph")
+    project.run("--report", "snakemake.html")
+    assert "backtranslate" in (project.output / "snakemake.html").read_text()

@@ -57,9 +57,8 @@ class Layout:
     def note(self, name: str, headings: Sequence[str]) -> list[str]:
         """Which columns it took, where there was a choice."""
         taken = listing(headings[i] for i in self.columns)
-        return [f"{name}: read the columns {taken}."] * (
-            len([*filter(None, headings)]) > len(self.columns)
-        )
+        had_choice = len([*filter(None, headings)]) > len(self.columns)
+        return [f"{name}: read the columns {taken}."] if had_choice else []
 
 
 def find_layout(cells: Sequence[str], request: Request, where: str) -> Layout | None:

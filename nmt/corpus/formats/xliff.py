@@ -70,7 +70,8 @@ def _inherited(element: Element, *names: str) -> str | None:
 
 
 def _codes(code: Element) -> tuple[str, str | None]:
-    kind, name = tag_of(code), code_name(code.get("rid"), code.get("startRef"), code.get("id"))
+    kind = tag_of(code)
+    name = code_name(code.get("rid"), code.get("startRef"), code.get("id"))
     if kind in ("g", "pc"):
         return f"<{name}>", f"</{name}>"
     if kind in ("bpt", "bx", "sc"):

@@ -8,18 +8,22 @@ from pydantic import ConfigDict, ValidationError, validate_call
 
 from nmt.errors import UserError
 from nmt.training.assembly import Assembly
-from nmt.training.methods import curriculum
 
-__all__ = ["curriculum", "install"]
-
-# Streams come first, then the terms of their losses, and last what wraps an objective whole.
-_BEFORE_PLUGINS = ("bidirectional", "online_backtranslation", "denoising", "distillation", "rdrop")
-_AFTER_PLUGINS = ("scheduled_sampling", "word_noise", "reinforce", "moving_average")
+# The order matters: streams come first, then the terms of their losses, and last what wraps an
+# objective whole. Each name is a module here, and a setting of `methods`.
+_STREAMS = ("curriculum", "bidirectional", "online_backtranslation", "denoising")
+_TERMS = ("distillation", "rdrop")
+_WRAPPERS = ("scheduled_sampling", "word_noise", "reinforce", "moving_average")
 _with_typed_arguments = validate_call(config=ConfigDict(arbitrary_types_allowed=True))
 
 
 def install(parts: Assembly) -> None:
-    _install_own(parts, _BEFORE_PLUGINS)
+    _install_own(parts, _STREAMS + _TERMS)
+    _install_plugins(parts)
+    _install_own(parts, _WRAPPERS)
+
+
+def _install_plugins(parts: Assembly) -> None:
     sys.path += [folder for folder in map(str, parts.spec.import_from) if folder not in sys.path]
     for name, options in (parts.spec.methods.plugins or {}).items():
         module, _, attribute = name.partition(":")
@@ -32,7 +36,6 @@ def install(parts: Assembly) -> None:
             raise UserError(
                 f"`methods.plugins`: {name}: {error['loc'][0]}: {error['msg']}."
             ) from None
-    _install_own(parts, _AFTER_PLUGINS)
 
 
 def _install_own(parts: Assembly, names: tuple[str, ...]) -> None:

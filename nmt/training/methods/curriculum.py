@@ -1,10 +1,13 @@
 """Easy pairs first."""
 
-from nmt.data.orders import EasiestFirst, Order, ShortestFirst
+from dataclasses import replace
+
+from nmt.data.orders import EasiestFirst, ShortestFirst
 from nmt.settings.methods import Curriculum
+from nmt.training.assembly import Assembly
+from nmt.training.tasks import PARALLEL
 
 
-def order(settings: Curriculum | None) -> Order | None:
-    if settings is None:
-        return None
-    return ShortestFirst(settings.epochs) if settings.by == "length" else EasiestFirst()
+def install(parts: Assembly, settings: Curriculum) -> None:
+    order = ShortestFirst(settings.epochs) if settings.by == "length" else EasiestFirst()
+    parts.tasks[PARALLEL] = replace(parts.tasks[PARALLEL], stream=parts.parallel(order))

@@ -1,6 +1,7 @@
 """Rebuilding sentences from noisy copies (Lample et al. 2018)."""
 
 from functools import partial
+from pathlib import Path
 from random import Random
 
 import numpy as np
@@ -17,25 +18,18 @@ from nmt.training.tasks import Task
 
 
 def install(parts: Assembly, settings: Denoising) -> None:
-    real = [
-        shard for corpus in parts.spec.corpora if not corpus.synthetic for shard in corpus.binarized
-    ]
+    real = [corpus for corpus in parts.spec.corpora if not corpus.synthetic]
     for side in sorted(set(settings.sides)):
-        texts = {
-            "parallel": real if settings.uses_parallel else [],
-            "monolingual": parts.spec.monolingual.get(f"denoising.{side}", [])
-            if settings.monolingual
-            else [],
-        }
         noisy = partial(_noisy, writing(parts, side).text, settings.noise)
-        for kind in filter(texts.__getitem__, texts):
-            name, ratio = (
-                f"denoising.{kind}.{side}",
-                settings.ratio if kind == "monolingual" else None,
-            )
-            stream = Transformed(
-                copies(parts, name, texts[kind], side, ratio), noisy, parts.seed(name)
-            )
+        texts: dict[str, tuple[list[Path], float | None]] = {}
+        if settings.uses_parallel:
+            texts["parallel"] = [shard for corpus in real for shard in corpus.binarized], None
+        monolingual = parts.spec.monolingual.get(f"denoising.{side}")
+        if settings.monolingual and monolingual:
+            texts["monolingual"] = monolingual, settings.ratio
+        for kind, (folders, ratio) in texts.items():
+            name = f"denoising.{kind}.{side}"
+            stream = Transformed(copies(parts, name, folders, side, ratio), noisy, parts.seed(name))
             parts.tasks[name] = Task(stream, parts.cross_entropy, settings.weight)
 
 

@@ -1,11 +1,10 @@
 """Streams of one language's text, in which each sentence is its own source."""
 
-import math
-from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
 
+from nmt.corpus.sampling import lines_for
 from nmt.data.binarized import SIDES, read_binarized
 from nmt.data.mixture import Mixture
 from nmt.data.pairs import Corpus, Pairs
@@ -29,9 +28,7 @@ def copies(
     pairs = Pairs([Corpus(text, text, right_to_left=backwards) for text in texts])
     members = np.flatnonzero(pairs.fitting(parts.spec.training.max_length))
     if ratio:
-        wanted = math.floor(
-            Fraction(str(ratio)) * parts.data.real_pairs
-        )  # in floats, 0.29 × 100 < 29
+        wanted = lines_for(ratio, parts.data.real_pairs)
         members = np.random.default_rng(parts.seed(name)).permutation(members)[:wanted]
     if not len(members):
         raise UserError(

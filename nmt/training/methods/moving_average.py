@@ -12,7 +12,7 @@ from nmt.training.loop import Observer, Trainer, Update
 
 
 def install(parts: Assembly, settings: MovingAverage) -> None:
-    parts.observers["moving_average"] = Averager(parts.model.network, settings.decay)
+    parts.observers["moving_average"] = Averager(parts.network, settings.decay)
 
 
 class Averager(Observer):

@@ -42,7 +42,7 @@ class Backtranslated(Changed):
         """`learner` writes the language of the lines, so its other direction translates them."""
         super().__init__(lines)
         self._network, self._back = learner.network, learner.flipped().text
-        self._tags = [*learner.text.tags, *[BACKTRANSLATED] * tagged]
+        self._tags = [*learner.text.tags, BACKTRANSLATED] if tagged else [*learner.text.tags]
         self._search = Search(
             [self._network], [1.0], self._back.target.never_output, _SEARCH, seed=0
         )

@@ -55,8 +55,7 @@ class PolicyGradient:
         ]
         rewards = torch.tensor(scores, device=device) / 100  # [B, n]
         advantages = rewards - (rewards.sum(1, keepdim=True) - rewards) / (n - 1)
-        # Cross-entropy is -log p, so weighing it by the advantage makes the better samples
-        # likelier.
+        # Cross-entropy is -log p: weighed by the advantage, it makes better samples likelier.
         sampled = Batch(
             batch.source.repeat_interleave(n, dim=0),
             pad([h.ids for drawn in found.values() for h in drawn]).to(device),

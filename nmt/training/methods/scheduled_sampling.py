@@ -28,10 +28,8 @@ class OwnPredictions:
 
     def __call__(self, network: Seq2Seq, batch: Batch) -> tuple[Tensor, Tensor]:
         with predicting(network):
-            features, projection = (
-                network(batch.source, batch.prefix).flatten(0, 1),
-                network.projection,
-            )
+            features = network(batch.source, batch.prefix).flatten(0, 1)
+            projection = network.projection
             likeliest = [
                 torch.nn.functional.linear(x, *projection).argmax(-1) for x in features.split(_ROWS)
             ]
