@@ -27,14 +27,13 @@ def spoil(multi30k: Path, french: Path) -> tuple[list[str], list[tuple[str, str]
 
     def spoilt(kind: str, source: str, target: str) -> tuple[str, str]:
         if kind == "wrong language":  # of the right length, so that only its language shows it
-            return source, min(
-                rng.sample(foreign, 30), key=lambda line: abs(len(line) - len(target))
-            )
+            drawn = rng.sample(foreign, 30)
+            return source, min(drawn, key=lambda line: abs(len(line) - len(target)))
         if kind == "misaligned":
             return source, rng.choice(targets)
-        return {"sound": (source, target), "copied": (source, source), "swapped": (target, source)}[
-            kind
-        ]
+        if kind == "copied":
+            return source, source
+        return (target, source) if kind == "swapped" else (source, target)
 
     return kinds, [*map(spoilt, kinds, sources, targets)]
 
@@ -58,12 +57,11 @@ def main() -> None:
         return
 
     folder = given.folder.absolute()
-    test = {"source": "test_2016_flickr.en.gz", "target": "test_2016_flickr.de.gz"}
     config = experiment.on_raw_multi30k(
         given.multi30k,
         data={
             "train": {"captions": experiment.write_pairs(folder / "spoilt", pairs)},
-            "test": test,
+            "test": experiment.TEST,
         },
         training={"epochs": given.epochs},
         systems={"cleaned": {}, "unfiltered": {"cleaning": False}},

@@ -13,6 +13,8 @@ from nmt.plan.store import Store
 from nmt.scoring.table import SELECTED, read_scores
 from nmt.settings.loading import merge
 
+TEST = {"source": "test_2016_flickr.en.gz", "target": "test_2016_flickr.de.gz"}
+
 
 def on_raw_multi30k(multi30k: Path, **changes: Any) -> dict[str, Any]:
     files = {n: {"source": f"{n}.en.gz", "target": f"{n}.de.gz"} for n in ("train", "val")}

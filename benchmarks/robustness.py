@@ -52,10 +52,8 @@ def main() -> None:
     parser.add_argument("--epochs", type=float, default=4)
     given = parser.parse_args()
 
-    folder, pairs = (
-        given.folder.absolute(),
-        [*zip(*raw_set(given.multi30k, "test_2016_flickr"), strict=True)],
-    )
+    folder = given.folder.absolute()
+    pairs = [*zip(*raw_set(given.multi30k, "test_2016_flickr"), strict=True)]
     kinds = [[*COPIED][i % len(COPIED)] for i in range(len(pairs))]
     added = [COPIED[kind]() for kind in kinds]
     sets = {
