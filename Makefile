@@ -2,24 +2,34 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install example test test-slow lint format docs
+# `cpu` spares a machine with neither a GPU nor Slurm the gigabytes of CUDA. `cuda` takes PyPI's build.
+TORCH ?= $(shell { nvidia-smi -L || command -v sbatch; } >/dev/null 2>&1 && echo cuda || echo cpu)
+INDEX_cpu := --extra-index-url https://download.pytorch.org/whl/cpu --retries 0 --timeout 15
+PIP := $(BIN)/python -m pip install --quiet $(PIP_FLAGS)
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadgroup
+
+.PHONY: install example test-quick test test-slow lint format docs
 
 install: $(INSTALLED)
 
 # torch goes first and pinned, so that nothing else picks another build of it.
 $(INSTALLED): pyproject.toml envs/constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
-		{ echo "nmt needs Python 3.11 or newer. Name one: make PYTHON=python3.12"; exit 1; }
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || { \
+		echo "nmt needs Python 3.11 or newer, and $(PYTHON) is: $$($(PYTHON) --version 2>&1)."; \
+		echo "Install one, and name it: make PYTHON=python3.12"; exit 1; }
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet $(PIP_FLAGS) $$(grep '^torch==' envs/constraints.txt)
-	$(BIN)/python -m pip install --quiet $(PIP_FLAGS) --constraint envs/constraints.txt --editable '.[dev]'
+	$(PIP) --no-deps $(INDEX_$(TORCH)) $$(grep '^torch==' envs/constraints.txt)
+	$(PIP) --constraint envs/constraints.txt --editable '.[dev]'
 	touch $@
 
 example: $(INSTALLED)
 	$(BIN)/snakemake --cores all
 
+test-quick: $(INSTALLED)
+	NMT_TEST_DATA=none $(PYTEST) -m 'not (slow or workflow or slurm or lengthy)'
+
 test: $(INSTALLED)
-	$(BIN)/pytest --numprocesses 2 --dist loadgroup -m 'not slow'
+	$(PYTEST) -m 'not slow'
 
 test-slow: $(INSTALLED)
 	$(BIN)/pytest -m slow

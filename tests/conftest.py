@@ -1,4 +1,8 @@
 import os
+import subprocess
+import sys
+import sysconfig
+import venv
 from pathlib import Path
 
 import pytest
@@ -9,6 +13,7 @@ from nmt.corpus.toy import write_toy_corpus
 from nmt.training.run import train
 from nmt.training.saving import StopRequests
 from nmt.training.workers import Workers
+from tests.project import ROOT
 from tests.toy import LEARNS, Prepared
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -38,3 +43,19 @@ def model_folder(prepared, tmp_path_factory):
     spec = prepared.spec(tmp_path_factory.mktemp("trained"), **LEARNS)
     train(spec, Workers(), StopRequests())
     return spec.output
+
+
+@pytest.fixture(scope="session")
+def installed(tmp_path_factory):
+    """The `nmt` of a wheel, in a new environment that borrows only the dependencies."""
+    folder = tmp_path_factory.mktemp("wheel")
+    home, pip = folder / "my environment", [sys.executable, "-m", "pip", "--quiet"]
+    building = ["wheel", "--no-deps", "--no-build-isolation", f"--wheel-dir={folder}", ROOT]
+    subprocess.run([*pip, *building], check=True)
+    venv.create(home, symlinks=True)
+    installing = [f"--python={home}/bin/python", "install", "--no-deps", *folder.glob("*.whl")]
+    subprocess.run([*pip, *installing], check=True)
+    (packages,) = home.glob("lib/*/site-packages")
+    # A folder named in a .pth file has its own ones ignored, so the checkout stays out of reach.
+    (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    return home / "bin/nmt"

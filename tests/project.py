@@ -1,8 +1,10 @@
 """A user's folder, and real Snakemake run on it."""
 
 import json
+import os
 import re
 import shutil
+import socket
 import subprocess
 import sys
 from collections import Counter
@@ -51,6 +53,17 @@ TWO_SYSTEMS = merge(
 )
 
 
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 def kill_everything(process):
     with suppress(psutil.NoSuchProcess):
         for member in [process := psutil.Process(process.pid), *process.children(recursive=True)]:
@@ -59,6 +72,9 @@ def kill_everything(process):
 
 
 class Project:
+    program = (sys.executable, "-m", "nmt")
+    environment = None
+
     def __init__(self, folder):
         self.folder, self.config = folder, folder / "my.yaml"
         self.data, self.output = folder / "my data", folder / "results"
@@ -71,6 +87,13 @@ class Project:
         project.config.write_text(yaml.safe_dump(settings, sort_keys=False))
         return project
 
+    def use(self, program):
+        """Run this `nmt`, with no Python environment active and with no locale."""
+        path = (part for part in os.get_exec_path() if Path(part) != Path(sys.executable).parent)
+        kept = {k: v for k, v in os.environ.items() if k not in ("VIRTUAL_ENV", "PYTHONPATH")}
+        self.program = (program,)
+        self.environment = kept | {"PATH": os.pathsep.join(path), "LC_ALL": "C"}
+
     def copy(self, folder):
         return Project(shutil.copytree(self.folder, folder, symlinks=True))
 
@@ -79,10 +102,15 @@ class Project:
         self.config.write_text(yaml.safe_dump(settings, sort_keys=False))
 
     def start(self, *arguments, **options):
-        command = [sys.executable, "-m", "nmt", "run", self.config, *(arguments or ["--cores=1"])]
+        command = [*self.program, "run", self.config, *(arguments or ["--cores=1"])]
         with (self.folder / "terminal.txt").open("w") as terminal:
             return subprocess.Popen(
-                command, cwd=self.folder, stdout=terminal, stderr=terminal, **options
+                command,
+                cwd=self.folder,
+                env=self.environment,
+                stdout=terminal,
+                stderr=terminal,
+                **options,
             )
 
     @property
@@ -95,8 +123,9 @@ class Project:
 
     def nmt(self, command, *arguments):
         done = subprocess.run(
-            [sys.executable, "-m", "nmt", command, self.config, *arguments],
+            [*self.program, command, self.config, *arguments],
             cwd=self.folder,
+            env=self.environment,
             capture_output=True,
             text=True,
             check=True,

@@ -10,6 +10,8 @@ from nmt import Translator
 from nmt.errors import UserError
 from nmt.settings.loading import load_experiment
 
+pytestmark = pytest.mark.lengthy
+
 NMT = [sys.executable, "-m", "nmt"]
 
 

@@ -53,10 +53,11 @@ def test_slurms_durations(text, seconds):
 
 
 @pytest.mark.slurm
-def test_the_dag_runs_through_slurm_with_training_on_two_nodes(cluster, tmp_path):
+def test_the_dag_runs_through_slurm_with_training_on_two_nodes(cluster, installed, tmp_path):
     fewer = {"systems": {"baseline": None}, "data": {"test": {"blind": None}}}
     settings = merge(TWO_SYSTEMS, fewer)
     project = on_cluster(tmp_path / "it's größer", settings, nodes=2, gpu=2)
+    project.use(installed)
     run = project.start(*PROFILE)
     wait_for(lambda: project.attempts("read"))
     project.config.write_text("edited: while the run is in flight")

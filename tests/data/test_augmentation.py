@@ -82,10 +82,8 @@ def test_placeholders_are_practised_once_they_are_on(prepared):
 def test_subword_dropout_changes_the_ids_and_not_the_text(prepared):
     assert set(altered(prepared, subword_dropout=0.5)) == {(SOURCE, TARGET)}
     text = TextPipeline.load(prepared.text)
-    ids, augment = (
-        text.source.encode("the dog"),
-        Augmenter(Augmentation(subword_dropout=0.9999), text, 99),
-    )
+    ids = text.source.encode("the dog")
+    augment = Augmenter(Augmentation(subword_dropout=0.9999), text, 99)
     assert (len(ids), len(augment(Example(ids, ids), Random(0)).source)) == (2, len("▁the▁dog"))
 
 

@@ -42,9 +42,7 @@ def test_complexity_counts_frequencies_and_not_ids():
 
 
 def test_the_easiest_prefix_doubles_after_each_pass():
-    seen, hardness = (
-        np.concatenate(updates(EasiestFirst(), Caps(sentences=10), 1300)),
-        complexities(PAIRS),
-    )
+    seen = np.concatenate(updates(EasiestFirst(), Caps(sentences=10), 1300))
+    hardness = complexities(PAIRS)
     for size, members in zip((200, 400, 700), np.split(seen, [200, 600]), strict=True):
         assert sorted(hardness[members]) == sorted(hardness)[:size] != hardness[members].tolist()

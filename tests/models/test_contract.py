@@ -20,6 +20,8 @@ from nmt.training.workers import Workers
 from tests.toy import context, store_rows
 from tests.training.runs import run
 
+pytestmark = pytest.mark.lengthy
+
 PAIRS = [("a red dog", "roter Hund"), ("dog", "Hund"), ("a cat is red", "Katze ist rot")]
 TRANSFORMER = {
     "encoder_layers": 2,
@@ -75,10 +77,8 @@ CASES = {
 
 
 def spec_for(folder, name, text=None, **settings):
-    corpus, how = (
-        folder / "corpus",
-        (Languages(source="a", target="b"), Tokenization(method="none")),
-    )
+    corpus = folder / "corpus"
+    how = (Languages(source="a", target="b"), Tokenization(method="none"))
     if not corpus.exists():
         subwords.run(
             context(folder / "text"), [store_rows(corpus, PAIRS)], *how, Subwords(**text or {})

@@ -21,10 +21,8 @@ def test_cells_are_torchs(name, kind):
 
 
 def test_a_layer_is_torchs_on_packed_sequences():
-    ours, theirs = (
-        RecurrentLayer("gru", 3, 8, True),
-        nn.GRU(3, 4, batch_first=True, bidirectional=True),
-    )
+    ours = RecurrentLayer("gru", 3, 8, True)
+    theirs = nn.GRU(3, 4, batch_first=True, bidirectional=True)
     directions = zip(ours.directions, ("", "_reverse"), strict=True)
     theirs.load_state_dict({k + end: v for d, end in directions for k, v in d.state_dict().items()})
     x, lengths = torch.randn(3, 5, 3), torch.tensor([5, 3, 1])
@@ -61,11 +59,9 @@ def test_each_attention_is_its_formula(name):
 
 def test_a_reversed_source_keeps_eos_last_and_its_attention_in_the_given_order():
     plain, backwards = random_network(), random_network(reverse_source=True)
-    source, turned, prefix = (
-        pad([[6, 7, 8], [9, 10]]),
-        pad([[8, 7, 6], [10, 9]]),
-        torch.tensor([[2, 6]] * 2),
-    )
+    source = pad([[6, 7, 8], [9, 10]])
+    turned = pad([[8, 7, 6], [10, 9]])
+    prefix = torch.tensor([[2, 6]] * 2)
     torch.testing.assert_close(backwards(source, prefix), plain(turned, prefix))
     expected = plain.attention(turned, prefix)[0][:, [2, 1, 0, 3]]
     torch.testing.assert_close(backwards.attention(source, prefix)[0], expected)

@@ -4,7 +4,6 @@ import csv
 import json
 import os
 import shutil
-import socket
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -15,7 +14,7 @@ import pytest
 
 from nmt import Translator
 from nmt.settings.loading import merge
-from tests.project import BASELINE, Project, kill_everything
+from tests.project import BASELINE, Project, free_port, is_listening, kill_everything
 from tests.training.runs import wait_for
 
 pytestmark = pytest.mark.workflow
@@ -70,19 +69,9 @@ def test_a_folder_fine_tuned_joined_in_an_ensemble_exported_and_served(tmp_path,
 
 @contextmanager
 def serving(project, model):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    command = [
-        "mlflow",
-        "models",
-        "serve",
-        "-m",
-        model,
-        "--env-manager=local",
-        "--host=127.0.0.1",
-        f"--port={port}",
-    ]
+    port = free_port()
+    command = ["mlflow", "models", "serve", "-m", model, "--env-manager=local"]
+    command += ["--host=127.0.0.1", f"--port={port}"]
     path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
     settings = {
         "MLFLOW_TRACKING_URI": "sqlite:///mlflow.db",
@@ -102,11 +91,7 @@ def serving(project, model):
         return json.load(connection.getresponse())["predictions"]
 
     try:
-        wait_for(
-            lambda: (
-                server.poll() is not None or socket.socket().connect_ex(("127.0.0.1", port)) == 0
-            )
-        )
+        wait_for(lambda: server.poll() is not None or is_listening(port))
         yield ask
     finally:
         kill_everything(server)

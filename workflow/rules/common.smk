@@ -1,6 +1,10 @@
 import os
+import shlex
+import sys
 
 from snakemake.settings.types import DeploymentMethod
+from snakemake_executor_plugin_slurm_jobstep import Executor as StepExecutor
+from snakemake_interface_executor_plugins.executors.remote import RemoteExecutor
 
 from nmt.driver.dag import Dag
 from nmt.driver.run import LiveRun
@@ -16,6 +20,11 @@ live_run = LiveRun(dag)
 
 # Not `workdir:`, which --directory turns off.
 os.chdir(dag.store.output)
+
+# Snakemake writes the path of its Python into a cluster's jobs without quoting it.
+if shlex.quote(sys.executable) != sys.executable:
+    for executor in (RemoteExecutor, StepExecutor):
+        executor.get_python_executable = lambda _: shlex.quote(sys.executable)
 
 NMT = dag.command(
     use_conda=DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method,

@@ -1,0 +1,83 @@
+"""The public surface, as docs/promises.md defines it. A released line of it may never go."""
+
+import dataclasses
+import inspect
+from pathlib import Path
+from typing import get_origin
+
+from typer.main import get_command
+
+import nmt
+import nmt.extend
+from nmt.cli import app
+from nmt.decoding.sentences import Translation
+from nmt.plan.store import Store
+from nmt.scoring.table import COLUMNS
+from nmt.settings.experiment import Outline, System
+from nmt.settings.reference import choices_in
+from nmt.settings.section import sections_in
+
+LISTING = Path(__file__).with_name("surface.txt")
+# These also hold parts of the training that are not public.
+PARTLY = {
+    "Assembly": ("tasks", "observers", "cross_entropy", "add_term", "seed", "network"),
+    "Trainer": ("network",),
+    "Update": ("step", "rate", "is_due"),
+}
+
+
+def commands():
+    for name, command in get_command(app).commands.items():
+        for parameter in command.params:
+            yield from (f"nmt {name} {flag}" for flag in parameter.opts + parameter.secondary_opts)
+
+
+def settings(section, prefix=""):
+    for name, field in section.model_fields.items():
+        yield prefix + name
+        yield from (f"{prefix}{name}: {choice}" for choice in choices_in(field.annotation))
+        entry = ".*" if get_origin(field.annotation) is dict else ""
+        for inner in sections_in(field.annotation):
+            yield from settings(inner, f"{prefix}{name}{entry}.")
+
+
+def paths():
+    store = Store(Path("results"))
+    of_a_system = store.model("S"), store.export("S"), store.validations("S")
+    yield from map(str, (store.report, store.comparison, store.translation("S", "T"), *of_a_system))
+    yield from (f"{store.scores} {column}" for column in COLUMNS)
+
+
+def signature(function):
+    parameters = inspect.signature(function).parameters.values()
+    bare = [p.replace(annotation=p.empty) for p in parameters if p.name not in ("self", "cls")]
+    return str(inspect.Signature(bare))
+
+
+def names(prefix, thing):
+    yield prefix + signature(thing) if inspect.isfunction(thing) else prefix
+    if not inspect.isclass(thing) or get_origin(thing):
+        return
+    members = vars(thing) | dict.fromkeys(getattr(thing, "__annotations__", ()))
+    if dataclasses.is_dataclass(thing) or getattr(thing, "_is_protocol", False):
+        members.pop("__init__", None)
+    for name in PARTLY.get(thing.__name__, members):
+        if name == "__init__" or not name.startswith("_"):
+            member = members[name]
+            yield f"{prefix}.{name}{signature(member) if inspect.isfunction(member) else ''}"
+
+
+def surface():
+    yield from commands()
+    yield from (*settings(Outline), *settings(System))
+    yield from paths()
+    for module in (nmt, nmt.extend):
+        for name in module.__all__:
+            yield from names(f"{module.__name__}.{name}", getattr(module, name))
+    yield from names("nmt.Translator.nbest → Translation", Translation)
+
+
+def test_the_surface_is_the_listed_one():
+    listed, found = set(LISTING.read_text("utf-8").splitlines()), set(surface())
+    assert not listed - found, "this would break users' programs"
+    assert not found - listed, f"add these to {LISTING.name}, if they are to stay for good"
