@@ -20,7 +20,7 @@ dependencies:
       - pyyaml>=6
       - regex>=2024.4
       - rich>=13
-      - sacrebleu>=2.5,<3
+      - sacrebleu[ja,ko]>=2.5,<3
       - sacremoses>=0.1.1,<0.3
       - safetensors>=0.5
       - scipy>=1.11

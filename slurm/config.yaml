@@ -22,14 +22,12 @@ set-resources:
   distill: *decoding
   rescore: *decoding
   translate: *decoding
-  average: &selection   # these two run as one job
-    <<: *decoding
-    runtime: 30
-  select: *selection
+  select: *decoding
   tokenize: &data
     mem_mb: 8000
     runtime: 120
   clean: *data
+  average: *data
   export: *data
   subwords: *data
   binarize: *data
@@ -53,7 +51,6 @@ executor: slurm
 jobs: 50
 local-cores: 2
 keep-going: true
-groups: {average: selection, select: selection}
 latency-wait: 60
 # A training that makes progress requeues itself. These are for cancelled jobs and other failures.
 retries: 3

@@ -23,6 +23,7 @@ LOWER_IS_BETTER = ("ter", "loss")
 
 # These languages do not put spaces between all words, which the usual tokeniser relies on.
 _TOKENIZERS = {"zh": "zh", "yue": "zh", "ja": "ja-mecab", "ko": "ko-mecab"}
+_BY_CHARACTER = ("th", "lo", "km", "my", "bo", "dz")  # and for these, sacreBLEU has none
 _CJK = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")  # kana, Han, Hangul
 _MATCHLESS = "\U0010fffd"
 _SACREBLEU: dict[str, Any] = {
@@ -59,9 +60,9 @@ class Scorer:
         """`references` has a list of lines for each reference. The last two are for commands."""
         rejoin = Segmented().detokenize if settings.rejoin else str
         # A blank beside a real reference is a missing one, and must not count as the shortest.
+        by_sentence = ([*map(rejoin, item)] for item in zip(*references, strict=True))
         items: list[Item] = [
-            [rejoin(line) or None for line in item] if any(item) else item
-            for item in zip(*references, strict=True)
+            [line or None for line in item] if any(item) else item for item in by_sentence
         ]
         streams: list[Any] = [list(stream) for stream in zip(*items, strict=True)]
         lowercase = settings.lowercase
@@ -168,6 +169,8 @@ def _bleu(lowercase: bool, tokenizer: str, references: Any) -> BLEU:
 def _tokenizer_for(language: str, lines: Sequence[str]) -> str:
     if tokenizer := _TOKENIZERS.get(base_language(language)):
         return tokenizer
+    if base_language(language) in _BY_CHARACTER:
+        return "char"
     text = "".join(lines[:100])
     if len(_CJK.findall(text)) > len(text) / 2:  # as with `jp` or `cn`, which name countries
         raise UserError(

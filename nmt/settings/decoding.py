@@ -76,8 +76,8 @@ class Scoring(Section):
     """Metrics of your own, by name, where higher is better. Each is a command that takes the files
     `{translation}`, `{reference}` and `{source}`, and prints a number for each sentence."""
     tokenizer: Auto[BleuTokenizer] = None
-    """BLEU's tokeniser. `auto` is `zh`, `ja-mecab` or `ko-mecab` for those languages, else
-    `13a`."""
+    """BLEU's tokeniser. `auto` is `zh`, `ja-mecab` or `ko-mecab` for those languages, `char` for
+    Thai, Lao, Khmer, Burmese and Tibetan, and else `13a`."""
     lowercase: bool = False
     """Ignore case. TER always does."""
     rejoin: Auto[bool] = None

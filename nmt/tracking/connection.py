@@ -2,7 +2,8 @@
 
 import os
 import sqlite3
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,7 +16,14 @@ DATABASE = Path("mlflow.db")
 ARTIFACTS = Path("mlartifacts")
 # Relative to the output folder, whose path may hold characters that a URI cannot.
 LOCAL_URI = f"sqlite:///{DATABASE}"
+_LOCATIONS = (
+    ("experiments", "artifact_location"),
+    ("runs", "artifact_uri"),
+    ("model_versions", "source"),
+    ("model_versions", "storage_location"),
+)
 
+_TIMEOUT = "MLFLOW_HTTP_REQUEST_TIMEOUT"
 _ENVIRONMENT = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_MODEL_CATALOG_URI": "",  # or the UI's server fetches one from the internet
@@ -25,7 +33,7 @@ _ENVIRONMENT = {
     # With MLflow's own values, a dead server blocks one call for four minutes.
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1",
     "MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR": "0",
-    "MLFLOW_HTTP_REQUEST_TIMEOUT": "10",
+    _TIMEOUT: "10",
 }
 
 
@@ -35,10 +43,21 @@ def configure() -> None:
         os.environ.setdefault(name, value)
 
 
+@contextmanager
+def patiently() -> Iterator[None]:
+    """For a large upload, which a server may copy elsewhere before it answers."""
+    before = os.environ[_TIMEOUT]
+    os.environ[_TIMEOUT] = str(max(600, int(before)))
+    try:
+        yield
+    finally:
+        os.environ[_TIMEOUT] = before
+
+
 def connect(uri: str | None) -> "MlflowClient":
     """A client of `uri`, or of the store in the current folder."""
     configure()
-    from mlflow import MlflowClient
+    from mlflow import MlflowClient, set_tracking_uri
     from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
     if uri is None and not DATABASE.exists():
@@ -48,6 +67,7 @@ def connect(uri: str | None) -> "MlflowClient":
             SqlAlchemyStore(f"sqlite:///{draft}", ARTIFACTS.absolute().as_uri()).engine.dispose()
     elif uri is None:
         _follow_move()
+    set_tracking_uri(uri or LOCAL_URI)  # older versions upload there, whatever the client has
     return MlflowClient(uri or LOCAL_URI)
 
 
@@ -58,6 +78,6 @@ def _follow_move() -> None:
         query = "SELECT artifact_location FROM experiments WHERE experiment_id = 0"
         before = database.execute(query).fetchone()[0].removesuffix("/0")
         if before != here:
-            for table, column in ("experiments", "artifact_location"), ("runs", "artifact_uri"):
+            for table, column in _LOCATIONS:
                 move = f"UPDATE {table} SET {column} = replace({column}, ?, ?)"
                 database.execute(move, (before, here))

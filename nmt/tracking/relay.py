@@ -14,7 +14,7 @@ from filelock import FileLock
 from nmt.errors import UserError
 from nmt.plan.plan import Plan
 from nmt.plan.store import Store
-from nmt.tracking.connection import ARTIFACTS, connect
+from nmt.tracking.connection import ARTIFACTS, LOCAL_URI, connect, patiently
 from nmt.tracking.models import log_model, register
 from nmt.tracking.pictures import attention_picture
 from nmt.tracking.views import RunView, views
@@ -35,13 +35,27 @@ def sync(store: Store) -> str:
             experiments = {name: _Experiment(client, name, location) for name in names}
             for view in pending:
                 experiments[view.experiment].send(view)
+            # Last, so that a failed upload withholds no score.
+            for view in pending:
+                experiments[view.experiment].send_model(view)
             return experiments[plan.name].id
         except Exception as error:  # MLflow passes on the errors of whatever its store is made of
-            cause = str(error).partition("\n")[0][:300]
-            raise UserError(
-                f"MLflow could not be updated ({cause}). Nothing is lost: the next run or "
-                "`nmt sync` sends the records."
-            ) from None
+            raise UserError(_explanation(error, store, plan)) from None
+
+
+def _explanation(error: Exception, store: Store, plan: Plan) -> str:
+    if "database schema" in str(error):
+        return (
+            "Another version of MLflow wrote this store. If it was an older one, go to "
+            f"{store.output} and run `mlflow db upgrade {plan.tracking or LOCAL_URI}`; else "
+            "upgrade "
+            "MLflow. Then `nmt sync` sends the records."
+        )
+    cause = str(error).partition("\n")[0][:300]
+    return (
+        f"MLflow could not be updated ({cause}). Nothing is lost: the next run or `nmt sync` "
+        "sends the records."
+    )
 
 
 class _Experiment:
@@ -50,6 +64,8 @@ class _Experiment:
 
         self._client = client
         found = client.get_experiment_by_name(name)
+        if found and found.lifecycle_stage == "deleted":  # it keeps its name, and takes no runs
+            client.restore_experiment(found.experiment_id)
         self.id: str = (
             found.experiment_id
             if found
@@ -66,9 +82,10 @@ class _Experiment:
     def send(self, view: RunView) -> None:
         """If this is cut off it is repeated, and MLflow stores an identical point once."""
         client = self._client
-        run = self._runs.get(view.key) or client.create_run(
-            self.id, _milliseconds(view.began), {KEY: view.key}, view.name
-        )
+        if view.key not in self._runs:
+            began = _milliseconds(view.began)
+            self._runs[view.key] = client.create_run(self.id, began, {KEY: view.key}, view.name)
+        run = self._runs[view.key]
         points, sent, samples = run.data.tags.get(SENT, "0::0").split(":")
         digest = hashlib.sha256(repr(view).encode()).hexdigest()[:16]
         if sent == digest or run.info.lifecycle_stage == "deleted":
@@ -82,18 +99,24 @@ class _Experiment:
         for sample in view.samples[int(samples) :]:
             name = f"samples/{sample['number']}/step{sample['step']:07}.svg"
             client.log_text(run_id, attention_picture(sample), name)
-        if view.model and MODEL not in run.data.tags:
-            log_model(client, run, view.model)
-            client.set_tag(run_id, MODEL, f"runs:/{run_id}/model")
-        if view.model and view.register_as not in (None, run.data.tags.get(REGISTERED)):
-            register(client, run, str(view.register_as))
-            client.set_tag(run_id, REGISTERED, view.register_as)
         client.log_batch(run_id, metrics, params, tags)
         if view.status != "RUNNING":
             client.set_terminated(run_id, view.status, _milliseconds(view.ended))
         elif run.info.status != "RUNNING":
             client.update_run(run_id, status="RUNNING")
         client.set_tag(run_id, SENT, f"{len(view.curves)}:{digest}:{len(view.samples)}")
+
+    def send_model(self, view: RunView) -> None:
+        client, run = self._client, self._runs[view.key]
+        if not view.model or run.info.lifecycle_stage == "deleted":
+            return
+        if MODEL not in run.data.tags:
+            with patiently():
+                log_model(client, run, view.model)
+            client.set_tag(run.info.run_id, MODEL, f"runs:/{run.info.run_id}/model")
+        if view.register_as and view.register_as != run.data.tags.get(REGISTERED):
+            register(client, run, view.register_as)
+            client.set_tag(run.info.run_id, REGISTERED, view.register_as)
 
 
 def _news(view: RunView, run: Any, points: int) -> tuple[list[Any], list[Any], list[Any]]:

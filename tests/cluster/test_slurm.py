@@ -33,7 +33,7 @@ def slurm_jobs(rule, *options):
     fields = "--Format=JobID:|,NumNodes:|,tres-alloc:|,Comment:"
     listing = subprocess.check_output(["squeue", "--noheader", fields, *options], text=True)
     rows = [line.split("|") for line in listing.splitlines()]
-    return [row[:3] for row in rows if row[3].startswith((f"rule_{rule}", f"group_{rule}"))]
+    return [row[:3] for row in rows if row[3].startswith(f"rule_{rule}")]
 
 
 def causes(project):
@@ -66,7 +66,6 @@ def test_the_dag_runs_through_slurm_with_training_on_two_nodes(cluster, installe
     assert "backtranslated\t1\tselected\tnews\tbleu" in project.store.scores.read_text()
     assert project.terminal.count("on 2 × cpu") == 2
     assert [nodes for _, nodes, _ in slurm_jobs("train", "--states=all")] == ["2", "2"]
-    assert len(slurm_jobs("selection", "--states=all")) == 2
     assert not slurm_jobs("read", "--states=all")
     for rule, wants_gpu in {"train": 1, "backtranslate": 1, "translate": 1, "tokenize": 0}.items():
         job, *_ = slurm_jobs(rule, "--states=all")[0]

@@ -32,7 +32,7 @@ def test_a_blank_second_reference_does_not_lift_the_brevity_penalty():
     [
         *[(code, "zh") for code in ("zh", "zh-TW", "cmn", "zho_Hans")],
         *[("ja", "ja-mecab"), ("JPN", "ja-mecab"), ("ko_KR", "ko-mecab")],
-        *[("de", "13a"), ("my_own_name", "13a")],
+        *[("th", "char"), ("khm", "char"), ("de", "13a"), ("my_own_name", "13a")],
     ],
 )
 def test_the_tokeniser_follows_the_language(language, tokenizer):
@@ -87,3 +87,7 @@ def test_ter_and_chrf_with_words_are_sacrebleus():
 def test_an_unknown_word_never_matches_and_references_can_be_rejoined():
     assert scores(["a ⁇"], [["a ⁇"]], "word_accuracy") == [50]
     assert scores(["Hunde bellen"], [["Hun@@ de bellen"]], "exact_match", rejoin=True) == [100]
+
+
+def test_a_reference_that_rejoins_to_nothing_is_a_blank_one():
+    assert bleu(["a b c d", ""], [["▁a ▁b ▁c ▁d", "▁"]], rejoin=True).score == pytest.approx(100)

@@ -5,7 +5,6 @@ import os
 import random
 import re
 import signal
-import socket
 import subprocess
 import sys
 
@@ -13,7 +12,7 @@ import pytest
 
 from nmt.settings.loading import merge
 from nmt.tracking.journal import Journal
-from tests.project import BASELINE, TWO_SYSTEMS, Project, kill_everything
+from tests.project import BASELINE, TWO_SYSTEMS, Project, free_port, is_listening, kill_everything
 from tests.training.runs import wait_for
 
 pytestmark = pytest.mark.workflow
@@ -81,9 +80,7 @@ def hear_ctrl_c():
 
 @pytest.mark.slow
 def test_records_reach_a_server_that_was_down_or_died_once_each(tmp_path):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    port = free_port()
     uri = f"http://127.0.0.1:{port}"
     project = Project.create(tmp_path, BASELINE | {"tracking": uri})
 
@@ -92,7 +89,7 @@ def test_records_reach_a_server_that_was_down_or_died_once_each(tmp_path):
         quiet = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
         command = [sys.executable, "-m", "mlflow", "server", "--host=127.0.0.1", *options]
         server = subprocess.Popen(command, cwd=tmp_path, env=os.environ | quiet)
-        wait_for(lambda: socket.socket().connect_ex(("127.0.0.1", port)) == 0)
+        wait_for(lambda: is_listening(port))
         return server
 
     server = serve()

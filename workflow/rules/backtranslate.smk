@@ -15,7 +15,7 @@ rule backtranslate:
     message:
         MESSAGE
     shell:
-        RUN
+        stage("backtranslate")
 
 
 rule distill:
@@ -35,7 +35,7 @@ rule distill:
     message:
         MESSAGE
     shell:
-        RUN
+        stage("distill")
 
 
 rule synthesize:
@@ -55,4 +55,4 @@ rule synthesize:
     message:
         MESSAGE
     shell:
-        RUN
+        stage("synthesize")

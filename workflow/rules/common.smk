@@ -1,10 +1,6 @@
 import os
-import shlex
-import sys
 
 from snakemake.settings.types import DeploymentMethod
-from snakemake_executor_plugin_slurm_jobstep import Executor as StepExecutor
-from snakemake_interface_executor_plugins.executors.remote import RemoteExecutor
 
 from nmt.driver.dag import Dag
 from nmt.driver.run import LiveRun
@@ -21,16 +17,10 @@ live_run = LiveRun(dag)
 # Not `workdir:`, which --directory turns off.
 os.chdir(dag.store.output)
 
-# Snakemake writes the path of its Python into a cluster's jobs without quoting it.
-if shlex.quote(sys.executable) != sys.executable:
-    for executor in (RemoteExecutor, StepExecutor):
-        executor.get_python_executable = lambda _: shlex.quote(sys.executable)
-
 NMT = dag.command(
     use_conda=DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method,
     submitted=not workflow.is_main_process and "SLURM_JOB_ID" in os.environ,
 )
-RUN = "{NMT} {rule} {wildcards.key} --threads {threads} > {log:q} 2>&1 && touch {output:q}"
 # Snakemake deletes a log before the next attempt. A second name keeps it.
 KEEP_LOG = "touch {log:q}; ln -f {log:q} {log:q}.$(date +%Y%m%d-%H%M%S) || true; "
 MESSAGE = "{rule} {wildcards.name}"
@@ -48,3 +38,9 @@ wildcard_constraints:
 def needed(wildcards):
     """The results that a job's key stands on. Their times say nothing that the key does not."""
     return ancient(dag.inputs(wildcards.key))
+
+
+def stage(name, key="{wildcards.key}", marker="{output:q}"):
+    """The shell command that runs a module of nmt.stages, and marks its result as made."""
+    nmt = NMT.replace("{", "{{").replace("}", "}}")
+    return f"{nmt} {name} {key} --threads {{threads}} > {{log:q}} 2>&1 && touch {marker}"

@@ -15,7 +15,7 @@ rule translate:
     message:
         MESSAGE
     shell:
-        RUN
+        stage("translate")
 
 
 rule overlap:
@@ -35,7 +35,7 @@ rule overlap:
     message:
         MESSAGE
     shell:
-        RUN
+        stage("overlap")
 
 
 rule score:
@@ -55,7 +55,7 @@ rule score:
     message:
         MESSAGE
     shell:
-        RUN
+        stage("score")
 
 
 rule export:
@@ -74,7 +74,7 @@ rule export:
     message:
         MESSAGE
     shell:
-        RUN
+        stage("export")
 
 
 rule publish:
@@ -92,9 +92,7 @@ rule publish:
     resources:
         mem_mb=500,
         runtime=10,
-    params:
-        key=dag.publish.key,
     message:
         "publish"
     shell:
-        "{NMT} publish {params.key} > {log:q} 2>&1 && touch {output.marker:q}"
+        stage("publish", dag.publish.key, "{output.marker:q}")

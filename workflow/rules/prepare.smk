@@ -15,7 +15,7 @@ rule download:
     message:
         MESSAGE
     shell:
-        RUN
+        stage("download")
 
 
 rule read:
@@ -36,7 +36,7 @@ rule read:
     message:
         MESSAGE
     shell:
-        RUN
+        stage("read")
 
 
 rule split:
@@ -57,7 +57,7 @@ rule split:
     message:
         MESSAGE
     shell:
-        RUN
+        stage("split")
 
 
 rule clean:
@@ -78,7 +78,7 @@ rule clean:
     message:
         MESSAGE
     shell:
-        RUN
+        stage("clean")
 
 
 rule tokenize:
@@ -98,7 +98,7 @@ rule tokenize:
     message:
         MESSAGE
     shell:
-        RUN
+        stage("tokenize")
 
 
 rule subwords:
@@ -117,7 +117,7 @@ rule subwords:
     message:
         MESSAGE
     shell:
-        RUN
+        stage("subwords")
 
 
 rule binarize:
@@ -137,4 +137,4 @@ rule binarize:
     message:
         MESSAGE
     shell:
-        RUN
+        stage("binarize")

@@ -15,7 +15,7 @@ rule adopt:
     message:
         MESSAGE
     shell:
-        RUN
+        stage("adopt")
 
 
 rule inherit:
@@ -35,7 +35,7 @@ rule inherit:
     message:
         MESSAGE
     shell:
-        RUN
+        stage("inherit")
 
 
 rule rescore:
@@ -55,7 +55,7 @@ rule rescore:
     message:
         MESSAGE
     shell:
-        RUN
+        stage("rescore")
 
 
 rule ensemble:
@@ -75,4 +75,4 @@ rule ensemble:
     message:
         MESSAGE
     shell:
-        RUN
+        stage("ensemble")

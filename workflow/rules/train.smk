@@ -16,7 +16,7 @@ rule train:
     message:
         MESSAGE
     shell:
-        KEEP_LOG + RUN
+        KEEP_LOG + stage("train")
 
 
 rule average:
@@ -35,7 +35,7 @@ rule average:
     message:
         MESSAGE
     shell:
-        RUN
+        stage("average")
 
 
 rule select:
@@ -55,4 +55,4 @@ rule select:
     message:
         MESSAGE
     shell:
-        RUN
+        stage("select")
