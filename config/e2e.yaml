@@ -18,6 +18,6 @@ data:
 
 cleaning: {skip: [ratio, numbers]}   # a description need not be as long as its attributes
 subwords: {size: 1000}
-model: {preset: tiny, dropout: 0.2}
-training: {epochs: 5}
+model: {preset: tiny, encoder_layers: 2, decoder_layers: 2}
+training: {epochs: 3}
 scoring: {lowercase: true, metrics: [bleu, chrf, rouge_l]}

@@ -105,7 +105,8 @@ class Dag:
         """The start of each rule's shell command. The stage and the key follow."""
         python = "python" if use_conda else shlex.quote(sys.executable)
         # Jobs run the package that planned them, even in an environment that lacks it.
-        command = (
-            f'PYTHONSAFEPATH=1 PYTHONUTF8=1 PYTHONPATH="$PWD/{_HERE.code}" {python} -m nmt.stages'
-        )
+        path = f"$PWD/{_HERE.code}"
+        if not use_conda:  # a cluster's modules bring packages this way
+            path += "${PYTHONPATH:+:$PYTHONPATH}"
+        command = f'PYTHONSAFEPATH=1 PYTHONUTF8=1 PYTHONPATH="{path}" {python} -m nmt.stages'
         return f"{command} --submitted" if submitted else command

@@ -127,5 +127,9 @@ def _score_slice(
     if not needs_grad:
         return scores, ()
     # The gradient of the logits is the prediction less the target.
-    error, factor = odds.scatter_add_(1, gold, (smoothing - 1) * total), scales[:, None] / total
+    target, factor = (1 - smoothing) * total, scales[:, None] / total
+    if torch.compiler.is_compiling():  # which fuses a comparison, but would scatter in float32
+        error = odds - target * (torch.arange(len(weight), device=x.device) == gold)
+    else:
+        error = odds.scatter_add_(1, gold, -target)
     return scores, ((error @ weight) * factor, error.T @ (x * factor), factor[:, 0] @ error)

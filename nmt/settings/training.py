@@ -86,7 +86,8 @@ class Training(Section):
     """Of the matrix products in an update; weights stay in float32. `auto` is `bfloat16` on GPUs
     that have it, `float16` with loss scaling on older ones, and `float32` on a CPU."""
     compile: Auto[bool] = None
-    """Use `torch.compile`. `auto` does so on Ampere and later GPUs, if there is a C compiler."""
+    """Use `torch.compile`. `auto` does so on Ampere and later GPUs, if there is a C compiler and
+    the model's parameters times `batch_tokens` reach 10¹¹."""
     log_every: Count = 20
     """Updates between points on the training curves."""
 

@@ -18,12 +18,15 @@ _COEFFICIENTS = [(3.4445, -4.7750, 2.0315)] * 5
 
 
 def orthogonalize(x: Tensor, dtype: torch.dtype) -> Tensor:
-    """Bring the singular values of each of [count, rows ≤ columns] near 1, by Newton-Schulz."""
-    x = x / torch.linalg.matrix_norm(x, keepdim=True).clamp(min=1e-7)
-    x = x.to(dtype)
+    """Bring the singular values of each of [count, rows, columns] near 1, by Newton-Schulz."""
+    norms = torch.linalg.matrix_norm(x, keepdim=True).clamp(min=1e-7)
+    x = torch.div(x, norms, out=torch.empty_like(x, dtype=dtype))
+    wide = x.size(1) <= x.size(2)  # the smaller Gram matrix serves as well
     for a, b, c in _COEFFICIENTS:
-        gram = x @ x.mT
-        x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
+        gram = x @ x.mT if wide else x.mT @ x
+        factor = torch.baddbmm(gram, gram, gram, beta=b, alpha=c)
+        factor.diagonal(dim1=1, dim2=2).add_(a)
+        x = factor @ x if wide else x @ factor
     return x
 
 
@@ -42,7 +45,7 @@ class Muon(torch.optim.Optimizer):
         self._workers, self._dtype = workers, dtype
         self._shapes: dict[tuple[int, ...], list[Tensor]] = defaultdict(list)
         for matrix in self.param_groups[0]["params"]:
-            self._shapes[tuple(sorted(matrix.shape))].append(matrix)
+            self._shapes[matrix.shape].append(matrix)
         sizes = [sum(matrix.numel() for matrix in group) for group in self._shapes.values()]
         self._flat = torch.zeros(sum(sizes), dtype=dtype, device=workers.device)
         self._updates = [
@@ -52,27 +55,27 @@ class Muon(torch.optim.Optimizer):
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> None:  # type: ignore[override]
+        """It works on lists of matrices, so that a GPU gets a few large kernels."""
         share = slice(self._workers.rank, None, self._workers.size)
-        self._flat.zero_()
+        if self._workers.size > 1:
+            self._flat.zero_()
         for matrices, updates in zip(self._shapes.values(), self._updates, strict=True):
-            for matrix in matrices:
-                if not self.state[matrix]:
-                    self.state[matrix]["momentum"] = torch.zeros_like(matrix)
-                self.state[matrix]["momentum"].lerp_(matrix.grad, 1 - _MOMENTUM)
-            if mine := [_wide(self._nesterov(matrix)) for matrix in matrices[share]]:
-                updates[share] = orthogonalize(torch.stack(mine), self._dtype)
+            grads: list[Any] = [matrix.grad for matrix in matrices]
+            momenta = [*map(self._momentum, matrices)]
+            torch._foreach_lerp_(momenta, grads, 1 - _MOMENTUM)
+            if grads[share]:
+                nesterov = torch._foreach_lerp(grads[share], momenta[share], _MOMENTUM)
+                updates[share] = orthogonalize(torch.stack(nesterov), self._dtype)
         self._workers.sum_(self._flat)
 
         rate, decay = self.param_groups[0]["lr"], self.param_groups[0]["weight_decay"]
         for matrices, updates in zip(self._shapes.values(), self._updates, strict=True):
-            adam_sized = 0.2 * updates.size(-1) ** 0.5  # so that the two take the same rates
-            for matrix, update in zip(matrices, updates, strict=True):
-                _wide(matrix).mul_(1 - rate * decay).sub_(update, alpha=rate * adam_sized)
+            adam_sized = 0.2 * max(updates.shape[1:]) ** 0.5  # so that the two take the same rates
+            torch._foreach_mul_(matrices, 1 - rate * decay)
+            steps = updates.to(matrices[0].dtype).unbind()
+            torch._foreach_sub_(matrices, steps, alpha=rate * adam_sized)
 
-    def _nesterov(self, matrix: Tensor) -> Tensor:
-        assert matrix.grad is not None
-        return matrix.grad.lerp(self.state[matrix]["momentum"], _MOMENTUM)
-
-
-def _wide(matrix: Tensor) -> Tensor:
-    return matrix.T if matrix.size(0) > matrix.size(1) else matrix
+    def _momentum(self, matrix: Tensor) -> Tensor:
+        if not self.state[matrix]:
+            self.state[matrix]["momentum"] = torch.zeros_like(matrix)
+        return self.state[matrix]["momentum"]

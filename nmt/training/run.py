@@ -3,6 +3,7 @@
 import math
 from pathlib import Path
 
+import torch
 from filelock import FileLock
 
 from nmt.data.orders import AsWritten, Order
@@ -32,6 +33,7 @@ from nmt.training.validation import Monitor, Validator
 from nmt.training.workers import Workers
 
 _MICRO_BATCH_TOKENS = {"cpu": 1536, "cuda": 40960}
+_WORTH_COMPILING = 1e11  # parameters × tokens of an update: with less, a GPU waits for Python
 
 
 def train(spec: TrainingSpec, workers: Workers, requests: StopRequests) -> None:
@@ -110,7 +112,10 @@ def _trainer(parts: Assembly, observers: dict[str, Observer]) -> Trainer:
     workers = parts.workers
     network = parts.model.network
     micro_batch_tokens = settings.micro_batch_tokens or _MICRO_BATCH_TOKENS[workers.device.type]
-    compiled = can_compile(workers.device) if settings.compile is None else settings.compile
+    compiled = settings.compile
+    if compiled is None:
+        work = sum(map(torch.numel, network.parameters())) * (recipe.caps.tokens or 0)
+        compiled = work >= _WORTH_COMPILING and can_compile(workers.device)
     dtype = choose_precision(settings.precision, workers.device)
     return Trainer(
         network=network,
