@@ -27,8 +27,8 @@ class DualCrossEntropy(Section):
     backward: ModelName | None = None
     """The same for the other direction."""
     max_score: Auto[Positive] = None
-    """Of the mean of the two cross-entropies per token, plus their difference. `auto` is the limit
-    that best tells dev from dev misaligned."""
+    """Of the two cross-entropies per token, as a share of those after an unrelated sentence: a
+    misaligned pair has about 1. `auto` is the limit that best tells dev from dev misaligned."""
 
 
 class Cleaning(Section):

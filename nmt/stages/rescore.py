@@ -1,7 +1,11 @@
-"""Drop the pairs that models of both directions find unlikely (Junczys-Dowmunt 2018)."""
+"""Drop the pairs that models of both directions find unlikely (Junczys-Dowmunt 2018).
+
+A rare sentence is unlikely beside any other, so each cross-entropy is set against that beside an
+unrelated sentence. On Multi30k that doubles the misaligned pairs caught, for as many sound ones.
+"""
 
 from collections.abc import Iterator, Sequence
-from itertools import compress, islice
+from itertools import compress, cycle, islice
 from pathlib import Path
 
 import numpy as np
@@ -30,15 +34,16 @@ def run(
     tune_process(job.threads)
     there, back = (Translator(folder / MODEL, device=device) for folder in (forward, backward))
 
+    sound = [row for row in StoredCorpus(dev) if row[0] and row[1]]
+    strangers = [*sound[len(sound) // 2 :], *sound[: len(sound) // 2]]
+
     def scores(rows: Sequence[Row]) -> NDArray[np.float64]:
-        """Low if both cross-entropies are low, and if they agree."""
-        pairs = [(row[0][:_MAX_CHARACTERS], row[1][:_MAX_CHARACTERS]) for row in rows]
-        one = -np.array(there.score(pairs, per_token=True))
-        other = -np.array(back.score(((t, s) for s, t in pairs), per_token=True))
-        return abs(one - other) + (one + other) / 2
+        """About 1 if neither side helps to predict the other, and lower the more they do."""
+        others = [*islice(cycle(strangers), len(rows))]
+        own = _entropies(there, rows, rows, 0) + _entropies(back, rows, rows, 1)
+        return own / (_entropies(there, others, rows, 0) + _entropies(back, others, rows, 1))
 
     if max_score is None:
-        sound = [row for row in StoredCorpus(dev) if row[0] and row[1]]
         max_score = _separating(scores(sound), scores(_misaligned(sound)))
         job.journal.notice(
             f"Chosen: max_score={max_score:.2f}, which best tells dev from dev misaligned."
@@ -64,6 +69,17 @@ def run(
         job.journal.alarm(f"WARNING: {summary} {advice}")
     else:
         job.journal.notice(summary)
+
+
+def _entropies(
+    model: Translator, given: Sequence[Row], predicted: Sequence[Row], side: int
+) -> NDArray[np.float64]:
+    """Per token of each predicted row's other side, after this side of the given row."""
+    pairs = (
+        (source[side][:_MAX_CHARACTERS], target[1 - side][:_MAX_CHARACTERS])
+        for source, target in zip(given, predicted, strict=True)
+    )
+    return -np.array(model.score(pairs, per_token=True))
 
 
 def _misaligned(rows: Sequence[Row]) -> list[Row]:

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.lengthy
 
 def test_systems_that_build_on_each_other(tmp_path, model_folder):
     teaching = {"teachers": ["baseline", "joint"], "level": "sequence", "search": "mbr"}
-    judging = {"forward": str(model_folder), "max_score": 12}
+    judging = {"forward": str(model_folder), "max_score": 2}
     systems = {
         "baseline": {"checkpoints": {"score_on_test": True}},
         "joint": {"methods": {"online_backtranslation": "toy"}},
