@@ -2,6 +2,7 @@
 
 import json
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -47,7 +48,11 @@ def compare(
     settings = score.scoring(metric, tokenizer=tokenizer, lowercase=lowercase, commands=commands)
     how = reading.settings(None, None, encoding=encoding)
     files = [*map(Source.at, reference)]
-    read = [read_outputs(Source.at(path), files, language, how) for path in translations]
+    systems = [*map(Source.at, translations)]
+    if report:
+        _refuse_overwriting(report, [source, *(file.path for file in systems + files)])
+    advice = "Give each system's translations in a file of their own."
+    read = [read_outputs(file, files, language, how, advice=advice) for file in systems]
     references = read[0][1]
     sources = list(read_lines(source, encoding)) if source else [""] * len(references[0])
     for path, (_, matched) in zip(translations, read, strict=True):
@@ -75,6 +80,13 @@ def compare(
     records = json.dumps([*map(tables.as_record, comparison.results)]) + "\n"
     text = records if as_json else getattr(tables, table)([comparison])
     sys.stdout.buffer.write(text.encode(errors="replace"))
+
+
+def _refuse_overwriting(report: Path, inputs: list[Path | None]) -> None:
+    for path in filter(None, inputs):
+        with suppress(OSError):  # one of them does not exist
+            if report.samefile(path):
+                raise UserError(f"--report would overwrite {path}, an input. Name another file.")
 
 
 def _names(paths: list[Path]) -> list[str]:

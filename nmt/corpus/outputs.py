@@ -19,8 +19,12 @@ def read_outputs(
     language: str,
     how: Reading,
     column: str | None = None,
+    advice: str = "For a table, give --output-column.",
 ) -> tuple[list[str], list[list[str]]]:
-    """The translations, and a list of lines for each reference. `how` is for the references."""
+    """The translations, and a list of lines for each reference. `how` is for the references.
+
+    `advice` follows the warning about a file that is its own reference.
+    """
     output = output.with_member()
     takes_encoding = "encoding" in settings_of(format_of(output, Request(None, language)))
     own = Reading(
@@ -34,7 +38,7 @@ def read_outputs(
     for file in references:
         items = _matching(units, _read(file, language, how), output, file)
         if file == output and items == units:
-            log.warning("%s is scored against itself. For a table, give --output-column.", file)
+            log.warning("%s is scored against itself. %s", file, advice)
         columns += map(list, zip(*as_references(items), strict=True))
     return ["".join(unit.targets) for unit in units], columns
 

@@ -87,7 +87,7 @@ class Search:
 def hypotheses_for(settings: Decoding, n: int) -> int:
     """How many a search must follow for each sentence, to give `n`."""
     width = {"beam": settings.beam, "greedy": 1}.get(settings.method, n)
-    if not 1 <= n <= width:
+    if n > width:
         raise UserError(f"A beam of {width} cannot give {n} translations. Raise the beam to {n}.")
     return width
 

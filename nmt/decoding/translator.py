@@ -1,6 +1,7 @@
 """Raw text in, raw text out."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -23,7 +24,7 @@ from nmt.models.folder import TranslationModel
 from nmt.settings.decoding import Decoding, options_unused_by
 from nmt.settings.problems import explain
 from nmt.text.pipeline import TextPipeline
-from nmt.text.sentences import join_sentences, split_sentences
+from nmt.text.sentences import join_sentences, spaced_like, split_sentences
 from nmt.text.vocabulary import UNK
 
 Folder = str | PathLike[str]
@@ -46,9 +47,12 @@ class Translator:
     ) -> None:
         given = [model] if isinstance(model, str | PathLike | TranslationModel) else list(model)
         folders = [Path(folder) for folder in given if not isinstance(folder, TranslationModel)]
+        is_exported = len(folders) == 1 and is_export(folders[0])
+        if weights is not None and (is_exported or not folders):
+            raise UserError("`weights` are for an ensemble of model folders. Leave them out.")
         self._loaded: Ensemble | None = None
         self._search: Search | ExportedSearch
-        if len(folders) == 1 and is_export(folders[0]):
+        if is_exported:
             self._texts = [TextPipeline.load(folders[0])]
             self._settings = _override(decoding_of(folders[0]), decoding)
             self._search = ExportedSearch(
@@ -81,12 +85,11 @@ class Translator:
         if isinstance(texts, str):
             raise TypeError("Pass a list of texts, not one string.")
         source, target = self.languages
-        split = [[split_sentences(line, source) for line in text.split("\n")] for text in texts]
-        outputs = iter(self.translate(s for text in split for line in text for s in line))
-        return [
-            "\n".join(join_sentences([next(outputs) for _ in line], target) for line in text)
-            for text in split
-        ]
+        by_text = [text.split("\n") for text in texts]
+        split = [split_sentences(line, source) for lines in by_text for line in lines]
+        outputs = iter(self.translate(sentence for line in split for sentence in line))
+        joined = (join_sentences([next(outputs) for _ in line], target) for line in split)
+        return ["\n".join(spaced_like(line, next(joined)) for line in lines) for lines in by_text]
 
     def nbest(
         self, sentences: Iterable[str], n: int, *, first_line: int = 1, align: bool = False
@@ -97,9 +100,15 @@ class Translator:
         """
         if isinstance(sentences, str):
             raise TypeError("Pass a list of sentences, not one string.")
-        numbered = enumerate(sentences, first_line)
-        sources = {i: Sentence(line, i, self._texts, self._settings) for i, line in numbered}
-        found = self._find({i: source.ids for i, source in sources.items() if source.text}, n)
+        if n < 1:
+            raise UserError(f"Ask for at least one translation of each sentence, not {n}.")
+        # A sentence is aligned as its first pipeline reads it, and searched in the members' order.
+        lead = self._attending if align or self._settings.replace_unknown else 0
+        texts, numbered = self._texts[lead:] + self._texts[:lead], enumerate(sentences, first_line)
+        sources = {i: Sentence(line, i, texts, self._settings) for i, line in numbered}
+        found = self._find(
+            {i: s.ids[-lead:] + s.ids[:-lead] for i, s in sources.items() if s.text}, n
+        )
         attention, blank = self._attention(sources, found, align), [Hypothesis([], 0.0)] * n
         return [
             [
@@ -122,6 +131,14 @@ class Translator:
             )
         return self._loaded
 
+    @cached_property
+    def _attending(self) -> int:
+        """The first member that has attention, if any has."""
+        for index, member in enumerate(self._loaded.members if self._loaded else ()):
+            if attention_of(member.network, [Example(*member.text.encode_pair("a", "a"))]):
+                return index
+        return 0
+
     def _find(self, sources: dict[int, list[list[int]]], n: int) -> dict[int, list[Hypothesis]]:
         if self._settings.method != "mbr":
             return self._search(sources, n)
@@ -143,7 +160,8 @@ class Translator:
         }
         if not examples:
             return {}
-        matrices = attention_of(self._models.members[0].network, [*examples.values()])
+        network = self._models.members[self._attending].network
+        matrices = attention_of(network, [*examples.values()])
         if matrices is None:
             raise UserError("Alignments and `replace_unknown` need a model that has attention.")
         return dict(zip(examples, matrices, strict=True))

@@ -14,6 +14,7 @@ from nmt.storage import read_json
 from nmt.tracking.journal import Journal
 
 _OPERATIONAL = ("lineage", "device", "path", "origin", "folder", "import_from")
+_SETTINGS = {("export", "weights"): "export.ctranslate2"}  # where a stage has another name for one
 
 
 def describe(dag: Dag) -> Iterator[str]:
@@ -39,10 +40,16 @@ def _needed(dag: Dag) -> set[str]:
     """The unfinished jobs that the published results wait for."""
     needed, waiting = set[str](), [dag.publish]
     while waiting:
-        if (job := waiting.pop()).key not in needed and not dag.is_finished(job):
+        job = waiting.pop()
+        is_due = not dag.is_finished(job) or (job is dag.publish and _missing(dag))
+        if is_due and job.key not in needed:
             needed.add(job.key)
             waiting += [dag.plan.jobs[key] for key in job.inputs + job.after]
     return needed
+
+
+def _missing(dag: Dag) -> list[str]:
+    return [name for name in dag.published() if not (dag.store.output / name).exists()]
 
 
 def _state(dag: Dag, job: Job, needed: set[str]) -> tuple[str, str]:
@@ -60,19 +67,54 @@ def _state(dag: Dag, job: Job, needed: set[str]) -> tuple[str, str]:
 
 def _reason(dag: Dag, job: Job, needed: set[str]) -> str:
     """How it differs from the nearest result of the same stage and name."""
+    if dag.is_finished(job):
+        return f"it restores {listing(_missing(dag), 3)}"
     receipts = (dag.store.root / job.stage).glob(f"*/{RECEIPT}")
     newest_first = sorted(receipts, key=lambda path: -path.stat().st_mtime)
     made = (read_json(path, JOB_FORMAT) for path in newest_first)
     earlier = [receipt["arguments"] for receipt in made if receipt["name"] == job.name]
-    changes = min((list(_changes(old, job.arguments, "")) for old in earlier), key=len, default=[])
+    changes = min((list(_job_changes(job, old)) for old in earlier), key=len, default=[])
     waited_for = (dag.plan.jobs[key] for key in job.inputs if key in needed)
-    if changes and job.stage != "publish":
+    inputs = [f"{other.stage} {other.name}" for other in waited_for]
+    if changes and not (inputs and job.stage == "publish"):
         return "; ".join(changes)
     if not earlier:
         return "it is new"
-    if inputs := [f"{other.stage} {other.name}" for other in waited_for]:
+    if inputs:
         return f"it follows {listing(inputs, 3)}"
     return "its inputs, its names or nmt's way of making it changed"
+
+
+def _job_changes(job: Job, old: dict[str, Any]) -> Iterator[str]:
+    if job.stage == "publish":
+        yield from _publishing_changes(old, job.arguments)
+        return
+    for key in [key for key in old | job.arguments if key not in _OPERATIONAL]:
+        name = _SETTINGS.get((job.stage, key), key)
+        yield from _changes(old.get(key), job.arguments.get(key), name)
+
+
+def _publishing_changes(old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
+    """Its arguments are other jobs' results, so their settings show only in which there are."""
+    yield from _changes(old.get("baseline"), new["baseline"], "baseline")
+    before, after = ({(o["system"], o["seed"]): o for o in a["outcomes"]} for a in (old, new))
+    for index, name in enumerate(("systems", "seeds")):
+        names = (
+            ", ".join(dict.fromkeys(str(run[index]) for run in runs)) for runs in (before, after)
+        )
+        yield from _changes(next(names), next(names), name)
+    reasons = []
+    for run in [run for run in after if before.get(run, after[run]) != after[run]]:
+        was, now = before[run], after[run]
+        if was.get("export") != now["export"] and was["selection"] == now["selection"]:
+            reasons.append(
+                f"export.ctranslate2 of {run[0]} {'changed' if now['export'] else 'is unset'}"
+            )
+        elif was["translations"].keys() != now["translations"].keys():
+            reasons.append(f"the test sets of {run[0]} changed")
+        else:
+            reasons.append(f"{run[0]} was last published with other settings")
+    yield from dict.fromkeys(reasons)
 
 
 def _changes(old: Any, new: Any, name: str) -> Iterator[str]:

@@ -1,28 +1,69 @@
 """A model folder's README: what it was trained on and how, and how good it is."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from nmt.plan.plan import Run
-from nmt.report.tables import as_markdown, markdown_table
-from nmt.scoring.table import SELECTED, ScoreRow
+from nmt.report.tables import as_markdown, decimals, markdown_table
+from nmt.scoring.table import EXPORTED, SELECTED, ScoreRow
 
 
-def model_card(
-    run: Run, settings: dict[str, Any], scores: list[ScoreRow], versions: dict[str, str]
-) -> str:
-    scored = (row for row in scores if row["checkpoint"] == SELECTED)
-    sections: dict[str, list[Any]] = {
-        "Scores": [("Set", "Metric", "Score", "Signature")]
-        + [(r["test_set"], r["metric"], f"{r['score']:.2f}", r["signature"]) for r in scored],
-        "Data": [("File", "SHA-256"), *run.checksums.items()],
-        "Settings": [("Setting", "Value"), *settings.items()],
-        "Versions": [("Package", "Version"), *versions.items()],
-    }
-    head = [
-        f"# {as_markdown(run.system)}",
-        f"A translation model made by nmt, with seed {run.seed}. It was selected on dev, so the "
-        "other sets are the fairer measure. It knows only the kind of text that it was trained on.",
-        "```sh\nnmt translate THIS_FOLDER < input.txt\n```",
-    ]
-    tables = (f"## {name}\n\n{markdown_table(rows)}" for name, rows in sections.items())
-    return "\n\n".join([*head, *tables]) + "\n"
+@dataclass(frozen=True)
+class Corpus:
+    name: str
+    files: list[tuple[str, str]]
+    """Each one's name and SHA-256."""
+    read: int | None
+    kept: int | None
+    """After cleaning, which only training text has."""
+
+
+@dataclass(frozen=True)
+class Card:
+    run: Run
+    checkpoint: str | None
+    corpora: list[Corpus]
+    settings: dict[str, Any]
+    scores: list[ScoreRow]
+    versions: dict[str, str]
+
+    def markdown(self, exported: bool = False) -> str:
+        sections: dict[str, list[Any]] = {
+            "Scores": [*self._scores(EXPORTED if exported else SELECTED)],
+            "Data": [*self._data()],
+            "Settings": [("Setting", "Value"), *self.settings.items()],
+            "Versions": [("Package", "Version"), *self.versions.items()],
+        }
+        about = [f"A translation model made by nmt, with seed {self.run.seed}."]
+        if self.checkpoint:
+            about.append(
+                f"It is the checkpoint `{self.checkpoint}`, selected on dev, so the other sets are "
+                "the fairer measure."
+            )
+        if exported:
+            weights = self.settings["export.ctranslate2"]
+            about.append(
+                f"This is its {weights} export to CTranslate2, with the export's own scores."
+            )
+        head = [
+            f"# {as_markdown(self.run.system)}" + (f" ({EXPORTED})" if exported else ""),
+            " ".join([*about, "It knows only the kind of text that it was trained on."]),
+            "```sh\nnmt translate THIS_FOLDER < input.txt\n```",
+        ]
+        tables = (f"## {name}\n\n{markdown_table(rows)}" for name, rows in sections.items())
+        return "\n\n".join([*head, *tables]) + "\n"
+
+    def _scores(self, checkpoint: str) -> Iterator[tuple[str, ...]]:
+        yield "Set", "Metric", "Score", "Signature"
+        for row in self.scores:
+            if row["checkpoint"] == checkpoint:
+                score = f"{row['score']:.{decimals(row['metric'])}f}"
+                yield row["test_set"], row["metric"], score, row["signature"]
+
+    def _data(self) -> Iterator[tuple[str, ...]]:
+        yield "Corpus", "Pairs or lines", "After cleaning", "File", "SHA-256"
+        for corpus in self.corpora:
+            counts = ("" if n is None else f"{n:,}" for n in (corpus.read, corpus.kept))
+            yield corpus.name, *counts, *corpus.files[0]
+            yield from (("", "", "", *file) for file in corpus.files[1:])

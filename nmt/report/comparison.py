@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import chain
 from statistics import fmean
@@ -53,6 +53,8 @@ class Comparison:
     references: list[str]
     outputs: dict[str, list[Output]]
     """By system, for each seed. The first system is the baseline."""
+    originals: dict[str, str] = field(default_factory=dict)
+    """By export, the system that it was made from."""
 
     @property
     def baseline(self) -> str:
@@ -67,6 +69,9 @@ class Comparison:
     @cached_property
     def results(self) -> list[Result]:
         return [result for metric in self.metrics for result in self._results(metric)]
+
+    def against(self, system: str) -> str:
+        return self.originals.get(system, self.baseline)
 
     def by_length(self) -> dict[str, dict[str, float]]:
         """The first metric, by a range of lengths and by system."""
@@ -90,39 +95,38 @@ class Comparison:
 
     def faults(self) -> dict[str, dict[str, int]]:
         """Lines with each fault, by system, for its first seed."""
-        table = {}
+        table, shown = {}, [fault for fault in FAULTS if fault != "copied" or any(self.sources)]
         for system, seeds in self.outputs.items():
             by_line = map(faults_in, seeds[0].lines, self.sources, self.references)
             found = Counter(chain.from_iterable(by_line))
-            table[system] = {fault: found[fault] for fault in FAULTS}
+            table[system] = {fault: found[fault] for fault in shown}
         return table
 
-    def changes(self, system: str) -> list[dict[str, Any]]:
-        """The sentences that gained and lost most against the baseline, the best first."""
-        ours, theirs = self.outputs[system][0], self.outputs[self.baseline][0]
+    def changes(self, system: str, gained: bool) -> list[dict[str, Any]]:
+        """The sentences that gained most, or lost most, the largest change first."""
+        ours, theirs = self.outputs[system][0], self.outputs[self.against(system)][0]
         metric = self.sentence_metric(system)
         if metric is None:
             return []
         pairs = zip(ours.statistics[metric], theirs.statistics[metric], strict=True)
         gains = np.array([score_of(metric, one) - score_of(metric, other) for one, other in pairs])
-        losses = gains if metric in LOWER_IS_BETTER else -gains
-        order = [i for i in np.argsort(losses, kind="stable") if gains[i]]
+        sizes = -gains if (metric in LOWER_IS_BETTER) == gained else gains
+        order = [i for i in np.argsort(-sizes, kind="stable") if sizes[i] > 0]
         return [
             {
                 "line": i + 1,
                 "change": gains[i],
-                "gained": losses[i] < 0,
                 "source": self.sources[i],
                 "reference": self.references[i],
                 "before": theirs.lines[i],
                 "after": ours.lines[i],
             }
-            for i in order[:_SHOWN] + order[_SHOWN:][-_SHOWN:]
+            for i in order[:_SHOWN]
         ]
 
     def sentence_metric(self, system: str) -> str | None:
         """chrF if both have it, since BLEU says little of one sentence."""
-        ours, theirs = (self.outputs[name][0].statistics for name in (system, self.baseline))
+        ours, theirs = (self.outputs[name][0].statistics for name in (system, self.against(system)))
         return next((m for m in ("chrf", *self.metrics) if m in ours and m in theirs), None)
 
     def _scored_by(self, metric: str) -> dict[str, list[Output]]:
@@ -134,13 +138,14 @@ class Comparison:
             signatures[system] = seeds[0].signatures[metric]
             statistics = [output.statistics[metric] for output in seeds]
             estimates[system] = Estimate.of(statistics, partial(score_of, metric))
-        contrasts = corrected(
-            {
-                system: Contrast.of(estimates[system], estimates[self.baseline])
-                for system, signature in signatures.items()
-                if system != self.baseline and signature == signatures.get(self.baseline)
-            }
-        )
+        raw = {
+            system: Contrast.of(estimates[system], estimates[self.against(system)])
+            for system, signature in signatures.items()
+            if system != self.baseline and signature == signatures.get(self.against(system))
+        }
+        # Exports answer another question, so adding one changes no system's verdict.
+        contrasts = corrected({s: c for s, c in raw.items() if s not in self.originals})
+        contrasts |= corrected({s: c for s, c in raw.items() if s in self.originals})
         for system, estimate in estimates.items():
             contrast, first = contrasts.get(system), system == self.baseline
             yield Result(self.name, system, metric, signatures[system], estimate, contrast, first)

@@ -1,11 +1,12 @@
 """What an experiment's store has to show: its comparisons, and its journals."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlparse
 
 import numpy as np
 
@@ -14,10 +15,13 @@ from nmt.corpus.stored import StoredCorpus
 from nmt.plan.jobs import Job
 from nmt.plan.plan import Plan, Run
 from nmt.plan.store import FORMAT, SCORES, STATISTICS, TRANSLATION, Store
+from nmt.report.card import Corpus
 from nmt.report.comparison import Comparison, Output
 from nmt.report.page import Chart, Page, Points
+from nmt.scoring.table import EXPORTED
 from nmt.settings.data import DEV
 from nmt.settings.decoding import HEADINGS
+from nmt.settings.locations import is_url
 from nmt.storage import read_json
 from nmt.tracking.journal import Journal, Record, values_of
 from nmt.tracking.pictures import attention_picture
@@ -44,12 +48,17 @@ class Findings:
     def comparisons(self) -> Iterator[Comparison]:
         """Systems meet where they translate the same text the same way round. Dev comes last."""
         groups: dict[tuple[str, str, bool], dict[str, list[Job]]] = {}
+        originals = {}
         for run in self._runs:
-            for name, key in run.scores.items():
-                job = self.plan.jobs[key]
-                if "/" not in name:  # not another checkpoint's
-                    group = name, job.arguments["test_set"], job.arguments["reverse"]
-                    groups.setdefault(group, {}).setdefault(run.system, []).append(job)
+            for label, key in run.scores.items():
+                job, system = self.plan.jobs[key], run.system
+                name, _, checkpoint = label.partition("/")
+                if checkpoint == EXPORTED:
+                    originals[system := f"{system} ({EXPORTED})"] = run.system
+                elif checkpoint:
+                    continue
+                group = name, job.arguments["test_set"], job.arguments["reverse"]
+                groups.setdefault(group, {}).setdefault(system, []).append(job)
         taken: list[str] = []
         for name, folder, reverse in sorted(groups, key=lambda group: group[0] == DEV):
             systems = groups[name, folder, reverse]
@@ -57,7 +66,9 @@ class Findings:
             outputs = {system: [*map(self._output, jobs)] for system, jobs in systems.items()}
             title = f"{name} ({next(iter(systems))})" if name in taken else name
             taken.append(name)
-            yield Comparison(title, corpus.sources(reverse), corpus.references(reverse)[0], outputs)
+            texts = corpus.sources(reverse), corpus.references(reverse)[0]
+            exports = {system: originals[system] for system in systems if system in originals}
+            yield Comparison(title, *texts, outputs, exports)
 
     def settings(self, run: Run) -> dict[str, Any]:
         """With what the stages chose for `auto`."""
@@ -67,6 +78,34 @@ class Findings:
             for k, v in run.params.items()
             if k not in ("system", "seed")
         }
+
+    def checkpoint(self, run: Run) -> str | None:
+        """The one that was selected. An ensemble has none."""
+        return values_of(self._records(run.select), "params").get("selected_checkpoint")
+
+    def corpora(self, keys: Iterable[str]) -> list[Corpus]:
+        """All that these jobs go back to, with the data of any teacher or back-translator."""
+        found, waiting = dict[str, Job](), list(keys)
+        while waiting:
+            if (key := waiting.pop()) not in found:
+                found[key] = self.plan.jobs[key]
+                waiting += found[key].inputs
+        kept = {
+            Path(job.arguments["corpus"]).name: self._count(job, "kept")
+            for job in found.values()
+            if job.stage == "clean"
+        }
+        return sorted(
+            (
+                Corpus(job.name, _files(job), self._count(job, "lines"), kept.get(job.key))
+                for job in found.values()
+                if job.stage == "read"
+            ),
+            key=lambda corpus: (corpus.kept is None, corpus.name, corpus.files),
+        )
+
+    def _count(self, job: Job, name: str) -> int | None:
+        return values_of(self._records(job.key), "metrics").get(name)
 
     @property
     def _runs(self) -> list[Run]:
@@ -123,12 +162,28 @@ class Findings:
         return [attention_picture(sample) for sample in latest.values() if sample["attention"]][:3]
 
 
+def _files(read: Job) -> list[tuple[str, str]]:
+    """Names and checksums. A card is passed on, so it shows no folder and no URL's query."""
+    files = [file for part in read.arguments["parts"] for file in part]
+    named = []
+    for file in [*files, *filter(None, [read.arguments["weights"]])]:
+        name = Path(
+            urlparse(file["origin"]).path if is_url(file["origin"]) else file["origin"]
+        ).name
+        named.append((f"{name} ({file['member']})" if file["member"] else name, file["sha256"]))
+    return named
+
+
 def _differing(settings: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
-    """An ensemble has no training, which is no difference worth a row for each setting."""
+    """An ensemble has no training, and one architecture lacks another's settings: neither is a
+    difference worth a row for each setting."""
     trained = [values for values in settings.values() if "training.optimizer" in values]
     table = {}
     for name in sorted({name for values in settings.values() for name in values}):
-        among = trained if any(name in values for values in trained) else settings.values()
+        among = trained if any(name in values for values in trained) else [*settings.values()]
+        if name.startswith("model."):
+            kinds = {values.get("model.architecture") for values in among if name in values}
+            among = [values for values in among if values.get("model.architecture") in kinds]
         if len({str(values.get(name)) for values in among}) > 1:
             table[name] = {
                 system: values[name] for system, values in settings.items() if name in values

@@ -39,12 +39,23 @@ def as_record(result: Result) -> dict[str, Any]:
         "ci": estimate.margin,
         "sd": estimate.spread,
         "difference": contrast and contrast.difference,
-        "p_value": contrast and contrast.p_sentences,
+        "p_value": contrast and contrast.p_sacrebleu,
+        "p_sentences": contrast and contrast.p_sentences,
         "p_seeds": contrast and contrast.p_seeds,
         "p_corrected": contrast and contrast.p_corrected,
         "verdict": result.verdict,
         "signature": result.signature,
     }
+
+
+def legend(comparisons: Sequence[Comparison]) -> str:
+    has_exports = any(comparison.originals for comparison in comparisons)
+    return f"{LEGEND} An export is compared with its original." if has_exports else LEGEND
+
+
+def decimals(metric: str) -> int:
+    """A command's scores often lie between 0 and 1."""
+    return 2 if metric in HEADINGS else 4
 
 
 def cells(comparison: Comparison) -> list[list[str]]:
@@ -70,7 +81,8 @@ def markdown(comparisons: Sequence[Comparison]) -> str:
         yield markdown_table(cells(comparison))
         yield "\n".join(f"- {as_markdown(line)}" for line in signatures(comparison))
 
-    return "\n\n".join([*(b for c in comparisons for b in blocks(c)), as_markdown(LEGEND)]) + "\n"
+    note = as_markdown(legend(comparisons))
+    return "\n\n".join([*(b for c in comparisons for b in blocks(c)), note]) + "\n"
 
 
 def markdown_table(rows: Sequence[Sequence[object]]) -> str:
@@ -91,7 +103,8 @@ def latex(comparisons: Sequence[Comparison]) -> str:
     def table(comparison: Comparison) -> str:
         header, *rows = (" & ".join(map(escaped, row)) + r" \\" for row in cells(comparison))
         begin = rf"\begin{{tabular}}{{l{'l' * len(comparison.metrics)}}}"
-        caption = rf"\caption{{{escaped(' '.join([LEGEND, *signatures(comparison)]))}}}"
+        notes = " ".join([legend([comparison]), *signatures(comparison)])
+        caption = rf"\caption{{{escaped(notes)}}}"
         body = [begin, r"\toprule", header, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}"]
         return "\n".join([r"\begin{table}", r"\centering", *body, caption, r"\end{table}", ""])
 
@@ -99,7 +112,7 @@ def latex(comparisons: Sequence[Comparison]) -> str:
 
 
 def _cell(result: Result) -> str:
-    estimate, digits = result.estimate, 2 if result.metric in HEADINGS else 4
+    estimate, digits = result.estimate, decimals(result.metric)
     spread = "" if estimate.spread is None else f" (sd {estimate.spread:.{digits}f})"
     score = f"{estimate.mean:.{digits}f} ± {estimate.margin:.{digits}f}"
     return f"{score}{spread} {_MARKS.get(result.verdict, '')}".strip()

@@ -8,7 +8,9 @@ from nmt.corpus.characters import fingerprint
 
 FAULTS = ("empty", "copied", "repeats", "lost numbers", "lost URLs")
 _URL = re.compile(r"(?:https?://|www\.)[!-~]*[\w/]", re.ASCII)
-_NUMBER = re.compile(r"\d+(?:[.,:\u202f]\d+)*")
+_NUMBER = re.compile(r"\d+(?:[.,:\u066b]\d+)*")
+_THOUSANDS = re.compile(r"(?<=\d)[.,'\u2019\u066c](?=(?:\d\d,)*\d{3}(?!\d))")  # and 1,00,000
+_SPACED = re.compile(r"(?<![\d.,:])\d{1,3}(?:\s\d{3})+(?!\d)")
 _LOOP = re.compile(r"(\S.{1,40}?) ?\1 ?\1")
 
 
@@ -16,20 +18,26 @@ def faults_in(output: str, source: str, reference: str) -> list[str]:
     """What the reference also does is no fault: it may spell a number out, or keep a name."""
     given = source or reference
     is_copy = bool(source) and fingerprint(output) == fingerprint(source) != fingerprint(reference)
+    wanted = _numbers(_joined(reference)) & _numbers(_joined(given))
     found = {
         "empty": not output and bool(reference),
         "copied": is_copy,
         "repeats": _loops(output) and not _loops(reference),
-        "lost numbers": bool((_numbers(reference) & _numbers(given)) - _numbers(output)),
+        # "2 100" can be one number or two.
+        "lost numbers": bool(wanted - (_numbers(_joined(output)) | _numbers(output))),
         "lost URLs": any(url in reference and url not in output for url in _URL.findall(given)),
     }
     return [fault for fault in FAULTS if found[fault]]
 
 
+def _joined(line: str) -> str:
+    return _SPACED.sub(lambda number: "".join(number[0].split()), line)
+
+
 def _numbers(line: str) -> Counter[str]:
-    """Without separators, which differ between languages."""
-    digits = (filter(str.isdecimal, number) for number in _NUMBER.findall(line))
-    return Counter("".join(str(unicodedata.digit(digit)) for digit in number) for number in digits)
+    """In one spelling, since digits and separators differ between languages."""
+    numbers = _NUMBER.findall(_THOUSANDS.sub("", line))
+    return Counter("".join(str(unicodedata.decimal(c, ".")) for c in number) for number in numbers)
 
 
 def _loops(line: str) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 SAMPLES, _SEED, LEVEL = 1000, 12345, 0.05  # sacreBLEU's, so that its p-values are ours
+MIN_SENTENCES = 10  # resampling fewer says little about other sentences
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,8 @@ class Estimate:
     """Of each seed."""
     resampled: NDArray[np.float64]
     """Their mean on each resampling of the sentences. All systems get the same resamplings."""
+    statistics: NDArray[np.float64]
+    """Of each sentence, as the mean over the seeds."""
 
     @classmethod
     def of(
@@ -28,7 +31,8 @@ class Estimate:
         draws = np.random.default_rng(_SEED).choice(size, (SAMPLES, size))
         counts = (np.bincount(draw, minlength=size).astype(float) for draw in draws)
         resampled = [fmean(score(count @ statistics) for statistics in seeds) for count in counts]
-        return cls([score(statistics.sum(0)) for statistics in seeds], np.array(resampled))
+        scores = [score(statistics.sum(0)) for statistics in seeds]
+        return cls(scores, np.array(resampled), np.mean(seeds, 0))
 
     @property
     def mean(self) -> float:
@@ -49,8 +53,10 @@ class Estimate:
 @dataclass(frozen=True)
 class Contrast:
     difference: float
-    p_sentences: float
-    """Of the paired bootstrap (Koehn 2004)."""
+    p_sacrebleu: float
+    """Of its paired bootstrap. No verdict rests on it: 12% of equal systems fall below 0.05."""
+    p_sentences: float | None
+    """Two-sided, from the same resamplings. None if there are too few sentences."""
     p_seeds: float | None
     """Of Welch's test over the seeds."""
     p_corrected: float = 1.0
@@ -61,14 +67,18 @@ class Contrast:
         larger = int((gaps - gaps.mean() > abs(difference)).sum())
         # For two equal outputs no gap is larger, which sacreBLEU takes for significance.
         p = (larger + 1) / (SAMPLES + 1) if abs(difference) > 1e-9 else 1.0
-        return cls(difference, p, _welch(system.scores, baseline.scores))
+        return cls(
+            difference, p, _student(system, baseline), _welch(system.scores, baseline.scores)
+        )
 
     @property
     def p(self) -> float:
         """A difference must hold for other sentences, and for other seeds."""
-        return max(self.p_sentences, self.p_seeds or 0.0)
+        return 1.0 if self.p_sentences is None else max(self.p_sentences, self.p_seeds or 0.0)
 
     def verdict(self, lower_is_better: bool) -> str:
+        if self.p_sentences is None:
+            return "too few sentences"
         if self.p_corrected >= LEVEL:
             return "no clear difference"
         return "better" if (self.difference < 0) == lower_is_better else "worse"
@@ -81,6 +91,22 @@ def corrected(contrasts: dict[str, Contrast]) -> dict[str, Contrast]:
         highest = min(1.0, max(highest, (len(contrasts) - rank) * contrasts[name].p))
         found[name] = replace(contrasts[name], p_corrected=highest)
     return found
+
+
+def _student(system: Estimate, baseline: Estimate) -> float | None:
+    """Student's test of the difference, with the standard error that the resamplings give."""
+    size, difference = len(system.statistics), abs(system.mean - baseline.mean)
+    if size < MIN_SENTENCES:
+        return None
+    if difference < 1e-9:
+        return 1.0
+    from scipy.special import stdtr  # slow to import
+
+    error = np.std(system.resampled - baseline.resampled) * (size / (size - 1)) ** 0.5
+    p = 2 * stdtr(size - 1, -difference / error) if error else 0.0
+    # Where few sentences differ, chance alone can put them all on one side.
+    differing = int((system.statistics != baseline.statistics).any(1).sum())
+    return min(1.0, max(float(p), 2 * 0.5**differing))
 
 
 def _welch(one: list[float], other: list[float]) -> float | None:

@@ -14,7 +14,8 @@ from nmt.storage import replacing
 
 COLUMNS = ["system", "seed", "checkpoint", "test_set", "metric", "score", "signature"]
 SELECTED = "selected"
-_SHOWN = (SELECTED, "start", "ctranslate2")
+EXPORTED = "ctranslate2"
+_SHOWN = (SELECTED, "start", EXPORTED)
 OVERLAP = "overlap"
 
 ScoreRow = dict[str, Any]
@@ -65,12 +66,16 @@ def overlap_notes(rows: list[ScoreRow]) -> list[str]:
     )
 
 
+def p_text(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
 def verdict_notes(rows: list[ScoreRow]) -> list[str]:
     """From the table of comparisons: each system on each set, by its first metric."""
     first = {(row["system"], row["test_set"]): row for row in reversed(rows) if row["difference"]}
     return [
         f"{r['system']} on {r['test_set']}: {float(r['difference']):+.2f} "
-        f"{HEADINGS.get(r['metric'], r['metric'])}, {r['verdict']} (p = "
-        f"{float(r['p_corrected']):.3f})"
+        f"{HEADINGS.get(r['metric'], r['metric'])}, {r['verdict']} "
+        f"({p_text(float(r['p_corrected']))})"
         for r in reversed(first.values())
     ]

@@ -43,6 +43,5 @@ def _axes(grid: Any, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], l
 
 
 def _part_of_name(label: str, value: Any) -> str:
-    return "-".join(
-        [label, *re.findall(r"\w+(?:[.-]\w+)*", "none" if value is None else str(value))]
-    )
+    text = re.sub(r"(?<!\w)-(?=\d)", "minus", "none" if value is None else str(value))
+    return "-".join([label, *re.findall(r"\w+(?:[.-]\w+)*", text)])

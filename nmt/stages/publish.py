@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from nmt.plan.plan import Plan, Run
 from nmt.plan.store import FORMAT, MODEL, SCORES, TRANSLATION, Store
 from nmt.report import tables
-from nmt.report.card import model_card
+from nmt.report.card import Card
 from nmt.report.experiment import Findings
 from nmt.scoring.table import SELECTED, ScoreRow, write_scores, write_table
 from nmt.settings.data import DEV
@@ -41,9 +41,9 @@ def run(job: Context, outcomes: list[Outcome], baseline: str) -> None:
         if outcome.seed == outcomes[0].seed:
             files |= _copies(store, outcome)
             card = _card(findings, planned, outcome)
-            files[store.model(outcome.system) / "README.md"] = card
+            files[store.model(outcome.system) / "README.md"] = card.markdown()
             if outcome.export:
-                files[store.export(outcome.system) / "README.md"] = card
+                files[store.export(outcome.system) / "README.md"] = card.markdown(exported=True)
     # File by file, since users keep things of their own beside them. Copies, not links, so that
     # nothing done to them can reach the store.
     for path, content in files.items():
@@ -53,11 +53,13 @@ def run(job: Context, outcomes: list[Outcome], baseline: str) -> None:
     _compare(job, findings)
 
 
-def _card(findings: Findings, planned: Run, outcome: Outcome) -> str:
+def _card(findings: Findings, planned: Run, outcome: Outcome) -> Card:
     records = Journal(findings.store.journal(planned.train)).read()
     versions = [record["versions"] for record in records if record["kind"] == "start"]
     latest = versions[-1] if versions else {}
-    return model_card(planned, findings.settings(planned), _rows(outcome), latest)
+    corpora = findings.corpora(folder.name for folder in outcome.translations.values())
+    checkpoint, settings = findings.checkpoint(planned), findings.settings(planned)
+    return Card(planned, checkpoint, corpora, settings, _rows(outcome), latest)
 
 
 def _copies(store: Store, outcome: Outcome) -> Iterator[tuple[Path, Path]]:

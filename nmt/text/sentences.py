@@ -17,5 +17,11 @@ def split_sentences(paragraph: str, language: str) -> list[str]:
     ]
 
 
+def spaced_like(line: str, text: str) -> str:
+    """`text`, inside the white space that `line` starts and ends with."""
+    indent = len(line) - len(line.lstrip())
+    return line[:indent] + text + line[indent + len(line.strip()) :]
+
+
 def join_sentences(sentences: Sequence[str], language: str) -> str:
     return ("" if base_language(language) in _WITHOUT_SPACES else " ").join(sentences)

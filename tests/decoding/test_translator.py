@@ -98,6 +98,35 @@ def test_unknown_words_and_alignments_follow_attention(monkeypatch, right_to_lef
     assert (found.text, found.alignment) == ("x Zed!", [(1, 1), (2, 0)])
 
 
+def test_an_ensemble_aligns_by_its_first_member_with_attention(tmp_path, monkeypatch):
+    for name, model in {"blind": word_model("c a d e", seed=1), "seeing": word_model()}.items():
+        model.save(tmp_path / name)
+
+    def aligned(*names):
+        translator = Translator([tmp_path / name for name in names], max_length_margin=1)
+        blind = translator._models.members[names.index("blind")].network
+        monkeypatch.setattr(blind, "attention", lambda *_: None)
+        return [(t.text, t.alignment) for t in translator.nbest(["a b c"], 3, align=True)[0]]
+
+    assert aligned("blind", "seeing") == aligned("seeing", "blind")
+    assert any(links for _, links in aligned("blind", "seeing"))
+
+
+def test_running_text_keeps_the_white_space_around_its_lines(monkeypatch):
+    monkeypatch.setattr(Translator, "translate", lambda _, lines: [s.upper() for s in lines])
+    text = "  One dog. Two cats. \r\n \r\n\tThree\n"
+    assert Translator(word_model()).translate_texts([text, ""]) == [text.upper(), ""]
+
+
+def test_requests_that_mean_nothing_are_refused(tmp_path, monkeypatch):
+    with pytest.raises(UserError, match="at least one translation"):
+        Translator(word_model()).nbest(["a"], 0)
+    monkeypatch.setattr("nmt.decoding.translator.is_export", lambda _: True)
+    for model in (tmp_path, word_model()):
+        with pytest.raises(UserError, match="`weights` are for an ensemble"):
+            Translator(model, weights=[1])
+
+
 def test_a_trained_models_alignments_are_mostly_right(model_folder):
     ((found,),) = Translator(model_folder).nbest(["The dog sees a cat."], 1, align=True)
     assert sorted(target for _, target in found.alignment) == list(range(len(found.text.split())))

@@ -2,18 +2,24 @@ import json
 import shlex
 import subprocess
 import sys
+from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 import pytest
+from scipy.stats import ttest_rel
 
+from nmt.cli.compare import compare
 from nmt.errors import UserError
 from nmt.report import tables
 from nmt.report.comparison import Comparison, Output
-from nmt.report.page import Page
+from nmt.report.experiment import _differing
+from nmt.report.page import Chart, Page, _duration, _marked
 from nmt.scoring.faults import faults_in
 from nmt.scoring.metrics import Scorer
 from nmt.scoring.significance import Contrast, Estimate, corrected
 from nmt.settings.decoding import Scoring
+from nmt.settings.grid import expand
 from tests.browser import browsing
 
 REFERENCES = [f"the sentence {i} has some words" for i in range(30)]
@@ -63,9 +69,54 @@ def test_verdicts_follow_the_metrics_direction_and_never_favour_a_twin():
     assert results[1].contrast.p == 1
 
 
+def mean_of(scores):
+    return Estimate.of([np.stack([scores, np.ones(len(scores))], 1)], lambda s: s[0] / s[1])
+
+
+def test_one_in_twenty_pairs_of_equal_systems_is_called_different():
+    systems = [mean_of(scores) for scores in np.random.default_rng(0).normal(size=(100, 30))]
+    found = [Contrast.of(one, other) for one, other in combinations(systems, 2)]
+    assert 0.03 < np.mean([contrast.p < 0.05 for contrast in found]) < 0.07
+    assert np.mean([contrast.p_sacrebleu < 0.05 for contrast in found]) > 0.09
+
+
+def test_the_p_value_of_a_mean_is_near_the_paired_t_tests():
+    one, other = np.random.default_rng(1).normal(size=(2, 40))
+    found = Contrast.of(mean_of(one + 0.4), mean_of(other))
+    assert found.p == pytest.approx(ttest_rel(one + 0.4, other).pvalue, rel=0.25)
+
+
+@pytest.mark.parametrize(
+    ("sentences", "improved", "verdict"),
+    [
+        (1, 1, "too few sentences"),
+        (9, 9, "too few sentences"),
+        (10, 10, "better"),
+        (200, 5, "no clear difference"),
+    ],
+)
+def test_a_few_sentences_give_no_verdict(sentences, improved, verdict):
+    found = Contrast.of(mean_of(np.arange(sentences) < improved), mean_of(np.zeros(sentences)))
+    assert corrected({"a": found})["a"].verdict(False) == verdict
+
+
+def test_a_large_difference_stays_clear_among_many_systems():
+    found = compared(base=WORSE, good=REFERENCES).results[1].contrast
+    assert corrected(dict.fromkeys(map(str, range(100)), found))["99"].verdict(False) == "better"
+
+
+def test_an_export_is_tested_against_its_original_and_changes_no_other_verdict():
+    plain = compared(base=WORSE, good=REFERENCES)
+    both = replace(
+        compared(base=WORSE, good=REFERENCES, int8=REFERENCES), originals={"int8": "good"}
+    )
+    assert both.results[1].contrast == plain.results[1].contrast
+    assert (both.results[2].contrast.difference, both.changes("int8", True)) == (0, [])
+
+
 def test_holms_correction_worked_out_on_paper():
     found = corrected(
-        {name: Contrast(1, p, None) for name, p in {"a": 0.04, "b": 0.01, "c": 0.03}.items()}
+        {name: Contrast(1, 0.001, p, None) for name, p in {"a": 0.04, "b": 0.01, "c": 0.03}.items()}
     )
     assert {name: c.p_corrected for name, c in found.items()} == pytest.approx(
         {"b": 0.03, "c": 0.06, "a": 0.06}
@@ -104,6 +155,59 @@ def test_faults(output, reference, faults):
     assert faults_in(output, "See www.a.org for 1,000 and 2.", reference) == faults
 
 
+@pytest.mark.parametrize(
+    ("given", "output", "is_lost"),
+    [
+        ("1.5", "15", True),
+        ("1.5", "1,5", False),
+        ("1.5", "\u0661\u066b\u0665", False),
+        ("1,000", "1 000", False),
+        ("1,000.5", "1\u00a0000,5", False),
+        ("1 000", "1000", False),
+        ("1,000", "1 00", True),
+        ("100,000", "1,00,000", False),
+        ("2 of 100", "2 100", False),
+        ("10:30", "10.30", False),
+    ],
+)
+def test_a_number_may_change_its_spelling_and_not_its_value(given, output, is_lost):
+    assert ("lost numbers" in faults_in(output, given, given)) == is_lost
+
+
+def test_compare_overwrites_no_input_and_advises_no_option_that_it_lacks(tmp_path, caplog):
+    ours, reference, source = paths = [tmp_path / name for name in ("ours", "reference", "source")]
+    for path in paths:
+        path.write_text("a b\n")
+    (tmp_path / "link").symlink_to(ours)
+    for report in (*paths, tmp_path / "link"):
+        with pytest.raises(UserError, match="would overwrite"):
+            compare([ours], [reference], "de", source, report=report)
+    compare([ours, reference], [reference], "de")
+    assert "scored against itself" in caplog.text and "--output-column" not in caplog.text
+
+
+def test_a_grid_tells_signs_apart():
+    assert list(expand({"a": [-1, 1, 1e-05]}, "")) == ["a-minus1", "a-1", "a-1e-05"]
+
+
+def test_differences_are_marked_by_word_unless_the_script_has_no_spaces():
+    assert _marked("Hunde", "Hund") == [("Hunde", True)]
+    assert _marked("a b c", "a c b")[0] == ("a ", False)
+    assert _marked("我有 2 只狗", "我有 2 只猫") == [("我有 2 只", False), ("狗", True)]
+
+
+def test_times_are_readable():
+    assert [*map(_duration, (0.42, 119.7, 7500))] == ["0.4 s", "2 min 00 s", "2 h 05 min"]
+
+
+def test_settings_that_an_architecture_lacks_are_no_difference():
+    shared = {"training.optimizer": "adam"}
+    one = shared | {"model.architecture": "transformer", "model.heads": 4}
+    other = shared | {"model.architecture": "recurrent", "model.cell": "gru"}
+    assert list(_differing({"a": one, "b": other})) == ["model.architecture"]
+    assert "model.heads" in _differing({"a": one, "b": other, "c": one | {"model.heads": 8}})
+
+
 def test_a_command_is_a_metric(tmp_path):
     (tmp_path / "my metric.py").write_text(
         "import sys\nfor a, b in zip(*map(open, sys.argv[1:])): print('score:', len(a) / len(b))"
@@ -132,7 +236,7 @@ def test_names_stay_text_in_tables():
 
 def test_the_page_searches_keeps_text_as_text_and_turns_for_arabic(tmp_path):
     attack = "<img src=x onerror=alert(1)></script>"
-    sources = ["مرحبا بالعالم", attack, *REFERENCES[2:]]
+    sources = ["COVID-19 مرحبا بالعالم", attack, *["هو مرض معد"] * 28]
     (tmp_path / "page.html").write_text(
         Page(attack, [compared(sources, base=WORSE, good=REFERENCES)]).html(), "utf-8"
     )
@@ -143,3 +247,16 @@ def test_the_page_searches_keeps_text_as_text_and_turns_for_arabic(tmp_path):
         page.fill("input", "مرحبا")
         cell = page.locator(".sentence:visible td").nth(2)
         assert cell.evaluate("cell => getComputedStyle(cell).direction") == "rtl"
+
+
+def test_the_page_shows_only_what_there_is(tmp_path):
+    mixed = ["", "", *REFERENCES[2:]]
+    comparison = compared([""] * 30, base=WORSE, good=mixed)
+    charts, settings = [Chart("x", "y", [("base", [(1, 2)])])], {"a": {"base": 1}, "b": {"good": 2}}
+    (tmp_path / "page.html").write_text(Page("t", [comparison], settings, charts).html(), "utf-8")
+    with browsing(tmp_path / "page.html") as page:
+        gains, losses = page.locator(".changes").all()
+        assert [part.locator(".sentence:visible").count() for part in (gains, losses)] == [28, 1]
+        assert page.locator("#settings mark").all_inner_texts() == ["2"]
+        assert "good" not in page.inner_text("#curves")
+        assert "Source" not in page.inner_text("body") and "copied" not in page.inner_text("body")

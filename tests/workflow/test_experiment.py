@@ -182,6 +182,19 @@ def test_new_content_with_an_older_mtime_reruns_what_depends_on_it(project, file
     assert (len(jobs["read"]), len(jobs.get("train", []))) == (1, trainings)
 
 
+def test_status_says_why_it_would_publish_again(project):
+    project.store.report.unlink()
+    assert "it restores report.html" in project.nmt("status")
+    project.change(baseline="backtranslated")
+    assert "baseline was baseline, and is backtranslated" in project.nmt("status")
+
+
+def test_a_card_names_the_checkpoint_and_the_data(finished):
+    card = (finished.store.model("baseline") / "README.md").read_text()
+    assert "It is the checkpoint `" in card and "| toy | 400 | 400 |" in card
+    assert f"| train.en | {sha256_of(finished.data / 'train.en')} |" in card
+
+
 def test_a_setting_changed_and_changed_back(finished, project):
     project.change(systems={"baseline": {"training": {"learning_rate": 0.001}}})
     assert "train baseline.seed1: training.learning_rate was 0.015, and is 0.001" in project.nmt(
