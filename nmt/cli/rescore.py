@@ -27,7 +27,10 @@ def rescore(
     device: Literal["auto", "cpu", "cuda"] = "auto",
     threads: Annotated[int | None, Option(min=1, help="CPU threads. [default: all]")] = None,
 ) -> None:
-    """Print the model's log-probability of each pair's target, a line for each pair."""
+    """Print the model's log-probability of each pair's target, a line for each pair.
+
+    One file may have rows that hold no pair, or several, so each score then comes with its pair.
+    """
     from nmt.corpus.formats.units import Request
     from nmt.corpus.opening import Source
     from nmt.corpus.reading import CorpusReader
@@ -44,7 +47,9 @@ def rescore(
             block, translator.score(block, per_token=per_token), strict=True
         ):
             record = {"source": source, "target": target, "log_probability": score}
-            line = json.dumps(record, ensure_ascii=False) if as_json else f"{score:.4f}"
+            pair = [" ".join(side.split()) for side in (source, target) if len(files) == 1]
+            line = "\t".join([f"{score:.4f}", *pair])
+            line = json.dumps(record, ensure_ascii=False) if as_json else line
             sys.stdout.buffer.write(f"{line}\n".encode())
     for line in reader.request.report.lines():
         print(line, file=sys.stderr)

@@ -11,8 +11,8 @@ from statistics import median
 
 from nmt.corpus.characters import letters_in
 from nmt.corpus.identification import Identifier
+from nmt.languages import base_language
 from nmt.settings.cleaning import Cleaning
-from nmt.text.languages import base_language
 from nmt.text.placeholders import without_codes
 
 Texts = Sequence[str]

@@ -4,7 +4,7 @@ from functools import cache
 
 import pycld2
 
-from nmt.text.languages import base_language
+from nmt.languages import base_language
 
 # It takes these for each other, so any of a group passes for the others.
 _ALIKE = (

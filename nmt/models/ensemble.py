@@ -9,10 +9,10 @@ import torch
 from torch import Tensor
 
 from nmt.errors import UserError
+from nmt.languages import base_language
 from nmt.models.folder import DESCRIPTION, FORMAT, TranslationModel
 from nmt.settings.decoding import Decoding
 from nmt.storage import read_json, write_json
-from nmt.text.languages import base_language
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from nmt.errors import UserError, listing
+from nmt.languages import fitting
 from nmt.models.architectures import build_network
 from nmt.models.folder import TranslationModel
 from nmt.models.weights import load_weights
@@ -15,7 +16,6 @@ from nmt.settings.data import Languages
 from nmt.settings.decoding import Decoding
 from nmt.settings.public import architecture_of
 from nmt.text.codec import Codec
-from nmt.text.languages import fitting
 from nmt.text.pipeline import TextPipeline
 from nmt.text.subwords import Segmenter
 from nmt.text.vocabulary import BOS, EOS, PAD, RESERVED, TO_TARGET, UNK, Vocabulary

@@ -45,7 +45,8 @@ class SourceEmbedding(nn.Module):
         if self._shape.reverse_source:
             source = source.gather(1, self._order(source))
         if not self._shape.source_eos:
-            source = source.masked_fill(source == EOS, PAD)
+            rest = source[:, 1:]  # a blank source keeps its EOS, or nothing could be attended to
+            source = torch.cat([source[:, :1], rest.masked_fill(rest == EOS, PAD)], dim=1)
         vectors = (self.embedding or shared)(source) * shared.embedding_dim**0.5
         if self.characters:
             vectors = self.join(torch.cat([vectors, self.characters(source)], dim=-1)).float()

@@ -84,7 +84,7 @@ class Preparation:
 
     def binarized(self, name: str) -> list[Job]:
         """A job for each shard."""
-        corpus = self._rescore(name, self.parallel[name])
+        corpus = self.filtered(name)
         if self._inherited:  # only the pipeline itself knows how it tokenises
             return [
                 self.binarize_raw(n, corpus, **shard) for n, shard in self._shards(name).items()
@@ -178,7 +178,9 @@ class Preparation:
             cleaning=self._system.cleaning.model_copy(update={"dual_cross_entropy": None}),
         )
 
-    def _rescore(self, name: str, corpus: Job) -> Job:
+    def filtered(self, name: str) -> Job:
+        """A cleaned corpus, less what dual cross-entropy drops."""
+        corpus = self.parallel[name]
         if not (self._judges and (settings := self._system.cleaning.dual_cross_entropy)):
             return corpus
         return self._jobs.add(

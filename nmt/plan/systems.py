@@ -45,7 +45,7 @@ class SystemPlanner:
     @cached_property
     def data(self) -> Preparation:
         system, inherited, judges = self.system, None, None
-        if origin := system.start.model or next(iter(system.combination.members), None):
+        if (origin := system.origin) and not system.ensemble:
             inherited = self.jobs.add(
                 "inherit",
                 self.name,

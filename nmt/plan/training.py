@@ -69,7 +69,7 @@ def _corpora(planner: "SystemPlanner") -> list[dict[str, Any]]:
     if distillation:
         add([distill(planner, distillation)])
     if system.start.old_data and (other := planner.other(str(system.start.model))):
-        old = [data.borrow(name, corpus) for name, corpus in other.data.parallel.items()]
+        old = [data.borrow(name, other.data.filtered(name)) for name in other.data.parallel]
         add(sorted(old, key=key_of), share=system.start.old_data)
     return corpora
 

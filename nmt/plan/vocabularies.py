@@ -1,6 +1,7 @@
-"""Whether models will have one target vocabulary, which is known before any of them trains."""
+"""Whether models will have one target vocabulary, as far as that is known before any job runs."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from itertools import combinations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,7 +15,9 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class _Vocabulary:
     identity: object
-    in_words: str = field(compare=False)
+    in_words: str
+    is_planned: bool = False
+    """Whether it is still to be learnt. Its job's key then says nothing of a folder's tokens."""
 
 
 def check_alike(
@@ -23,9 +26,8 @@ def check_alike(
     """Of the models that a section names, and if `with_own`, of the system's own."""
     found = {"this system": _of_system(planner)} if with_own else {}
     found |= {repr(name): _of_model(planner, name) for name in names}
-    (first, ours), *others = found.items()
-    for name, theirs in others:
-        if ours != theirs:
+    for (first, ours), (name, theirs) in combinations(found.items(), 2):
+        if ours.is_planned == theirs.is_planned and ours.identity != theirs.identity:
             raise UserError(
                 f"{planner.name}: `{section}` needs one target vocabulary, but {first} has "
                 f"{ours.in_words}, and {name} has {theirs.in_words}. Give both the same training "
@@ -47,11 +49,11 @@ def _of_model(planner: "SystemPlanner", name: str) -> _Vocabulary:
 
 def _of_system(planner: "SystemPlanner") -> _Vocabulary:
     system = planner.system
-    for section, name in system.models_named():
-        if section in ("start", "ensemble", "combination"):
-            return _of_model(planner, name)
+    if system.origin:
+        return _of_model(planner, system.origin)
     method, size = system.subwords.method_for(system.tokenization), system.subwords.size or "auto"
     words = f"{method} of size {size} from {', '.join(system.data.train)}"
     backwards = system.model.reverse_target
     identity = planner.data.text.key, planner.reverse, backwards
-    return _Vocabulary(identity, f"{words}, reversed" if backwards else words)
+    words += f" (job {identity[0][:6]})"  # which tells apart two that differ in other settings
+    return _Vocabulary(identity, f"{words}, reversed" if backwards else words, is_planned=True)

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from sacrebleu.metrics import BLEU, CHRF, TER
 
 from nmt.errors import UserError
+from nmt.languages import base_language
 from nmt.scoring import matching
 from nmt.scoring.commands import sentence_scores
 from nmt.settings.decoding import Scoring
-from nmt.text.languages import base_language
 from nmt.text.tokenizers import Segmented
 from nmt.text.vocabulary import UNKNOWN_MARK
 

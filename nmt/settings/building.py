@@ -36,8 +36,8 @@ class Start(Building):
 
     model: ModelName | None = None
     """A system; one with a seed, as in `general.seed2`; or a model folder."""
-    checkpoint: Literal["selected", "last", "best", "average_last", "average_best"] = "selected"
-    """Which of a system's."""
+    checkpoint: str = "selected"
+    """Which of a system's: any that `scores.tsv` names, such as `last` or `moving_average`."""
     optimizer: bool = False
     """Take over the optimiser's state too. It belongs to the checkpoint `last`."""
     data_position: bool = False

@@ -1,22 +1,19 @@
 """Settings of different sections that cannot work together."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from nmt.errors import listing
 from nmt.settings.augmentation import Augmentation
-
-if TYPE_CHECKING:
-    from nmt.settings.experiment import System
+from nmt.settings.experiment import System
 
 
-def conflicts(system: "System") -> Iterator[str]:
+def conflicts(system: System) -> Iterator[str]:
     yield from _of_text(system)
     yield from _of_watching(system)
     yield from _of_methods(system)
 
 
-def _of_text(system: "System") -> Iterator[str]:
+def _of_text(system: System) -> Iterator[str]:
     tokenization, augmentation = system.tokenization, system.augmentation
     words = system.subwords.method_for(tokenization) == "word"
     if augmentation.placeholders and not tokenization.placeholders:
@@ -32,16 +29,12 @@ def _of_text(system: "System") -> Iterator[str]:
             or system.methods.teaching("sequence")
         ):
             yield "synthetic pairs and augmentation make new text, which nothing here could segment"
-    own_vocabulary = not (system.start or system.ensemble or system.combination)
-    if (
-        system.decoding.replace_unknown
-        and own_vocabulary
-        and (not words or system.model.attention == "none")
-    ):
+    blind = system.model.attention == "none" and not system.origin
+    if system.decoding.replace_unknown and (blind or not words):
         yield "`decoding.replace_unknown` needs `subwords: {method: word}`, and attention"
 
 
-def _of_watching(system: "System") -> Iterator[str]:
+def _of_watching(system: System) -> Iterator[str]:
     validation, kept, training = system.validation, system.checkpoints, system.training
     for name, wanted, which in (
         ("averaging.last", system.averaging.last, "last"),
@@ -62,7 +55,7 @@ def _of_watching(system: "System") -> Iterator[str]:
             yield "`training.patience` needs `validation.every`, or `loss_every` and `metric: loss`"
 
 
-def _of_methods(system: "System") -> Iterator[str]:
+def _of_methods(system: System) -> Iterator[str]:
     methods, training, corpora = system.methods, system.training, system.data.monolingual
     if methods.has_directions and not system.subwords.joint:
         yield "a model that writes both languages needs one vocabulary. Remove `subwords.joint`"

@@ -4,15 +4,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple, Self
+from typing import Annotated, Any, NamedTuple
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, field_validator
 
 from nmt.settings.augmentation import Augmentation
 from nmt.settings.backtranslation import Backtranslation
 from nmt.settings.building import Combination, Ensembling, Start
 from nmt.settings.cleaning import Cleaning
-from nmt.settings.conflicts import conflicts
 from nmt.settings.corpora import File
 from nmt.settings.data import Data, Languages
 from nmt.settings.decoding import Decoding, Scoring
@@ -27,6 +26,11 @@ from nmt.settings.watching import Averaging, Checkpoints, Validation
 
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 _NOT_FOR_HELPERS = ("distillation", "reinforce", "online_backtranslation", "phases")
+OF_TRAINING = (
+    *("cleaning", "tokenization", "subwords", "augmentation", "model", "training"),
+    *("validation", "checkpoints", "averaging", "backtranslation", "methods"),
+)
+"""The sections that an ensemble has no use for."""
 REVERSE = ".reverse"  # ends the name of a jointly trained system's other direction
 TRACKING_SCHEMES = ("http", "https", "sqlite", "postgresql", "mysql", "mssql", "databricks")
 
@@ -52,11 +56,12 @@ class System(Section):
     combination: Combination = Combination()
     export: Export = Export()
 
-    @model_validator(mode="after")
-    def _sections_fit(self) -> Self:
-        for problem in conflicts(self):
-            raise ValueError(problem)
-        return self
+    @property
+    def origin(self) -> str | None:
+        """The model whose vocabulary and text handling it has, if they are not its own."""
+        return self.start.model or next(
+            iter(self.ensemble.members + self.combination.members), None
+        )
 
     @property
     def candidates(self) -> list[str]:
@@ -92,6 +97,14 @@ class System(Section):
             "cleaning": [judges.forward, judges.backward] if judges else [],
         }
         return [(section, name) for section, names in named.items() for name in names if name]
+
+    def written_out(self) -> dict[str, Any]:
+        """Every setting, but for those that the models which it is built on decide."""
+        decided = OF_TRAINING if self.ensemble else ("model", "subwords") if self.origin else ()
+        settings = self.model_dump(mode="json", exclude=set(decided))
+        if self.origin and not self.ensemble:
+            settings["model"] = {"dropout": self.model.dropout}
+        return settings
 
     def plain(self, languages: Languages, keep_cleaning: bool = False) -> "System":
         """A helper: the same data, model and training, in this direction and built on nothing."""
@@ -190,7 +203,7 @@ class Experiment:
         names = [name]
         for needed in names:
             names += self.builds_on(needed)
-        systems = {needed: self.systems[needed].model_dump(mode="json") for needed in names}
+        systems = {needed: self.systems[needed].written_out() for needed in names}
         data = systems[name].pop("data")
         for other in systems.values():  # null removes the corpora that only this one has
             for part in ("train", "test", "monolingual", "checksums") if "data" in other else ():

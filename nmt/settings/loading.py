@@ -7,8 +7,10 @@ from pydantic import ValidationError
 
 from nmt.errors import UserError
 from nmt.settings import checks, grid, references
+from nmt.settings.conflicts import conflicts
 from nmt.settings.document import Document, Place
 from nmt.settings.experiment import Experiment, Outline, System
+from nmt.settings.inheritance import with_inherited_text
 from nmt.settings.locations import is_url
 from nmt.settings.problems import explain
 from nmt.settings.section import Section
@@ -42,8 +44,12 @@ def load_experiment(path: Path, overrides: dict[str, Any] | None = None) -> Expe
     )
     references.check_names(experiment, document)
     checks.check_systems(experiment, document)
-    references.check_fit(experiment, common, document)
     checks.check_backtranslation(experiment, common, document)
+    references.check_fit(experiment, common, document)
+    experiment = with_inherited_text(experiment)
+    for name, system in experiment.systems.items():
+        for problem in conflicts(system):
+            raise document.error(() if problem in conflicts(common) else ("systems", name), problem)
     checks.check_checksums([common, *experiment.systems.values()], document)
     return experiment
 

@@ -5,27 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from nmt.extras import check_installed
+from nmt.languages import base_language
 from nmt.settings.data import Languages
 from nmt.settings.document import Document
-from nmt.settings.experiment import Experiment, System, SystemSeed
-from nmt.settings.public import architecture_of, is_marian
-from nmt.settings.section import Section
-from nmt.storage import read_json
-
-_ANY_FORMAT = 10**6  # the stage that loads the model says if it is too new
-# What a model brings with it, and what only a training uses.
-_INHERITED = ("tokenization", "subwords", "model")
-_OF_TRAINING = (
-    "cleaning",
-    *_INHERITED,
-    "augmentation",
-    "training",
-    "validation",
-    "checkpoints",
-    "averaging",
-    "backtranslation",
-    "methods",
-)
+from nmt.settings.experiment import OF_TRAINING, Experiment, System
+from nmt.settings.inheritance import Named, contradictions, named, traits_of
+from nmt.settings.public import is_marian
 
 
 def check_names(experiment: Experiment, document: Document) -> None:
@@ -67,91 +52,59 @@ def _problems(experiment: Experiment, system: System, common: System) -> Iterato
     kinds = [kind for kind in ("start", "ensemble", "combination") if getattr(system, kind)]
     if len(kinds) > 1:
         yield kinds[1], f"cannot go with `{kinds[0]}`. Make two systems of them"
-    for section in _OF_TRAINING if system.ensemble else ():
+    for section in OF_TRAINING if system.ensemble else ():
         # The top of the file speaks for the other systems.
         if getattr(system, section) != getattr(common, section):
             yield section, "has no effect, since an ensemble trains nothing. Set it in the members"
-    if system.combination and _changed(system.model, common.model).keys() - {"dropout"}:
-        yield "model", "takes only `dropout` here. The members have their own architectures"
     if system.export.ctranslate2:
         check_installed("ctranslate2", "`export.ctranslate2`")
         plain = system.decoding.method in ("beam", "greedy") and not system.decoding.replace_unknown
-        if problem := export_problem(_architecture(experiment, system)) or (
+        if problem := export_problem(traits_of(experiment, system).architecture) or (
             not plain and "an export has plain beam and greedy search only"
         ):
             yield "export", f"{problem}. Set `export: null` for this system"
 
     for section, name in system.models_named():
-        found = experiment.resolve(name)
-        model = experiment.systems[found.system] if isinstance(found, SystemSeed) else found
-        wanted = _direction(experiment, system, section, name)
-        if isinstance(model, System) and model.languages != wanted:
-            yield (
-                section,
-                f"{name!r} translates from {model.languages.source}, and must translate from "
-                f"{wanted.source}",
-            )
-        if section in ("start", "combination") and _architecture(experiment, model) is None:
+        model = named(experiment, name)
+        traits = traits_of(experiment, model)
+        for wanted in _directions(experiment, system, section, name):
+            if traits.languages and not _agree(traits.languages, wanted):
+                has, needs = " to ".join(traits.languages), f"{wanted.source} to {wanted.target}"
+                yield section, f"{name!r} translates from {has}, and must translate from {needs}"
+        if section in ("start", "combination") and traits.architecture is None:
             yield section, f"{name!r} is an ensemble, which cannot train on. Name its members"
         if section == "start":
-            yield from _start_problems(experiment, system, common, name, model)
+            yield from _start_problems(system, name, model)
+    if system.origin:
+        yield from contradictions(experiment, system, common)
 
 
-def _direction(experiment: Experiment, system: System, section: str, name: str) -> Languages:
-    """In which a named system has to translate. A starting point may go either way."""
-    judges, found = system.cleaning.dual_cross_entropy, experiment.resolve(name)
-    if section == "cleaning" and judges:
-        return experiment.languages if name == judges.forward else experiment.languages.swapped()
-    if section in ("start", "backtranslation") and isinstance(found, SystemSeed):
-        return experiment.systems[found.system].languages  # back-translation has its own check
-    return system.languages
+def _directions(experiment: Experiment, system: System, section: str, name: str) -> list[Languages]:
+    """In which a named model has to translate. A starting point may go any way."""
+    if section == "cleaning" and (judges := system.cleaning.dual_cross_entropy):
+        roles = {"forward": experiment.languages, "backward": experiment.languages.swapped()}
+        return [languages for role, languages in roles.items() if getattr(judges, role) == name]
+    if section == "backtranslation":
+        return [system.languages.swapped()]
+    return [] if section == "start" else [system.languages]
 
 
-def _architecture(experiment: Experiment, model: System | Path | str) -> dict[str, Any] | None:
-    """As much of it as is known before training. None for an ensemble."""
-    if isinstance(model, str):
-        return {"name": "transformer"}
-    if isinstance(model, Path):
-        return (
-            architecture_of(model)
-            if is_marian(model)
-            else read_json(model / "model.json", _ANY_FORMAT).get("architecture")
-        )
-    if len(model.ensemble.members) > 1:
-        return None
-    if origin := model.start.model or next(iter(model.ensemble.members), None):
-        found = experiment.resolve(origin)
-        return _architecture(
-            experiment, experiment.systems[found.system] if isinstance(found, SystemSeed) else found
-        )
-    return {"name": "combined"} if model.combination else model.model.options()
+def _agree(languages: tuple[str, str], wanted: Languages) -> bool:
+    ours = wanted.source, wanted.target
+    if languages in (ours, ours[::-1]):  # two regions of a language differ in nothing else
+        return languages == ours
+    return [*map(base_language, languages)] == [*map(base_language, ours)]
 
 
-def _start_problems(
-    experiment: Experiment, system: System, common: System, name: str, origin: System | Path | str
-) -> Iterator[tuple[str, str]]:
+def _start_problems(system: System, name: str, origin: Named) -> Iterator[tuple[str, str]]:
     start = system.start
     if not isinstance(origin, System) or origin.ensemble:
-        for setting in _changed(start, type(start)()).keys() - {"model", "frozen"}:
+        for setting in start.model_dump(exclude_defaults=True, exclude={"model", "frozen"}):
             yield "start", f"`{setting}` needs a system that is trained here, and {name!r} is none"
-    if not isinstance(origin, System):
-        shape = _architecture(experiment, origin) or {"name": "ensemble"}
-        wanted = _changed(system.model, type(system.model)())
-        wanted |= system.model.dimensions(system.model.preset) if system.model.preset else {}
-        theirs = shape | {"architecture": shape["name"]}
-        for setting, value in wanted.items():
-            if (
-                setting not in ("dropout", "preset", "characters")
-                and theirs.get(setting, value) != value
-            ):
-                yield (
-                    "model",
-                    f"`{setting}` is {value} here, but {theirs[setting]} in {name!r}. Remove it",
-                )
-        if system.subwords != common.subwords:
-            yield "subwords", f"has no effect, since the vocabulary is that of {name!r}"
         return
-
+    if start.checkpoint not in ("selected", *origin.candidates):
+        has = ", ".join(origin.candidates)
+        yield "start", f"{name!r} has no checkpoint {start.checkpoint!r}. It has: {has}"
     if start.optimizer and origin.training.optimizer != system.training.optimizer:
         yield (
             "start",
@@ -160,17 +113,3 @@ def _start_problems(
         )
     if start.old_data and origin.languages != system.languages:
         yield "start", f"`old_data` needs the same direction, and {name!r} has the other"
-    for section in _INHERITED:
-        ours, theirs = getattr(system, section), dict(getattr(origin, section))
-        for setting, value in _changed(ours, getattr(common, section)).items():
-            if setting not in ("dropout", "placeholders") and value != theirs[setting]:
-                found = "auto" if theirs[setting] is None else theirs[setting]
-                yield (
-                    section,
-                    f"`{setting}` is {value} here, but {found} in {name!r}, which it starts from. "
-                    "Remove it",
-                )
-
-
-def _changed(section: Section, base: Section) -> dict[str, Any]:
-    return {name: value for name, value in section if value != getattr(base, name)}

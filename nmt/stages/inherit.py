@@ -4,10 +4,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from nmt.errors import UserError
+from nmt.languages import base_language
 from nmt.plan.store import MODEL
 from nmt.settings.data import Languages
 from nmt.stages.context import Context
-from nmt.text.languages import base_language
 from nmt.text.pipeline import TextPipeline
 
 

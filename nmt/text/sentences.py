@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from sentencex import segment
 
-from nmt.text.languages import base_language
+from nmt.languages import base_language
 
 _WITHOUT_SPACES = ("zh", "yue", "ja")
 

@@ -6,8 +6,8 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any, Protocol
 
+from nmt.languages import base_language
 from nmt.text.escaping import Escape
-from nmt.text.languages import base_language
 
 JOINER = "￭"
 _ESCAPE = Escape(JOINER, "␛")

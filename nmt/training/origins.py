@@ -101,6 +101,8 @@ class Origin:
 
 
 def _freeze(network: Seq2Seq, parts: list[str]) -> None:
+    output = set(network.projection)
     for name, parameter in network.named_parameters():
-        part = next((part for part in ("encoder", "decoder") if part in name), "embeddings")
+        layers = (part for part in ("encoder", "decoder") if part in name)
+        part = "embeddings" if parameter in output else next(layers, "embeddings")
         parameter.requires_grad_(part not in parts)

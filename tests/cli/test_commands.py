@@ -120,3 +120,12 @@ def test_inspect_prints_pairs_or_an_overview(tmp_path):
         "2: 'Same' → 'same'",
     ):
         assert part in overview
+
+
+def test_rescore_keeps_each_score_beside_its_pair(model_folder, tmp_path):
+    (tmp_path / "pairs.tsv").write_text("en\tde\nthe dog\tder Hund\n\nthe cat\t\na\tb\n")
+    lines = nmt("rescore", model_folder, tmp_path / "pairs.tsv").stdout.decode().splitlines()
+    pairs = [("the dog", "der Hund"), ("a", "b")]
+    scores = Translator(model_folder).score(pairs)
+    assert [tuple(line.split("\t")[1:]) for line in lines] == pairs
+    assert [float(line.split()[0]) for line in lines] == pytest.approx(scores, abs=1e-3)

@@ -11,7 +11,7 @@ from nmt.models import attention
 from nmt.models.dropout import Dropout
 from nmt.models.folder import TranslationModel
 from nmt.models.weights import average_weights, save_weights
-from nmt.text.vocabulary import PAD
+from nmt.text.vocabulary import BOS, EOS, PAD
 from tests.toy import random_network
 
 SOURCE = pad([[6, 7, 8, 9, 10], [11, 6]])
@@ -105,3 +105,8 @@ def test_a_faulty_model_folder_is_explained(model_folder, tmp_path, file, conten
         (folder / file).write_bytes(content)
     with pytest.raises(UserError, match=message):
         TranslationModel.load(folder)
+
+
+def test_a_blank_source_without_eos_has_something_to_attend_to():
+    source, prefix = torch.tensor([[EOS, PAD]]), torch.tensor([[BOS]])
+    assert random_network(source_eos=False)(source, prefix).isfinite().all()

@@ -251,3 +251,10 @@ def test_the_e2e_recipe_finds_the_files_as_they_are(public_data, tmp_path):
         "grouped",
         "pairs",
     ]
+
+
+def test_old_data_is_what_the_starting_system_trained_on():
+    tuned = {"start": {"model": "a", "old_data": 1}}
+    jobs = plan(a={"cleaning": {"dual_cross_entropy": True}}, tuned=tuned).jobs
+    (filtered,) = (key for key, job in jobs.items() if job.stage == "rescore")
+    assert any(job.stage == "clean" and filtered in job.inputs for job in jobs.values())

@@ -127,8 +127,21 @@ def test_a_lone_test_set_needs_no_name(load):
             "`width` is 32 here, but 64 in 'a'",
         ),
         ("systems: {a: {}, b: {ensemble: [a, a], training: {steps: 5}}}", "trains nothing"),
+        (
+            "systems: {a: {model: {architecture: recurrent}}, b: {start: a}, "
+            "c: {start: b, model: {architecture: transformer}}}",
+            "`architecture` is transformer here, but recurrent in 'b'",
+        ),
+        ("systems: {a: {}, b: {combination: [a, a], subwords: {size: 99}}}", "`size` is 99 here"),
+        ("systems: {a: {}, b: {ensemble: a, decoding: {replace_unknown: true}}}", "method: word"),
+        (
+            "systems: {a: {subwords: {method: word}}, "
+            "b: {start: a, augmentation: {subword_dropout: 0.1}}}",
+            "need subwords",
+        ),
+        ("systems: {a: {}, b: {start: {model: a, checkpoint: moving_average}}}", "It has: last"),
         ("systems: {a: {}, b: {ensemble: [a, a]}, c: {start: b}}", "'b' is an ensemble"),
-        (f"systems: {{a: {{{REVERSE}}}, b: {{ensemble: a}}}}", "'a' translates from de, and must"),
+        (f"systems: {{a: {{{REVERSE}}}, b: {{ensemble: a}}}}", "'a' translates from de to en, and"),
         ("ensemble: {members: [a, b], weights: 1}", "has 2 members and 1 weights"),
         ("methods: {rdrop: true}\nmodel: {dropout: 0}", "has no effect without dropout"),
         ("methods: {rdrop: {alpa: 2}}", "Did you mean `alpha`?"),

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from nmt.corpus.formats.units import Request, Unit
 from nmt.errors import UserError, listing
-from nmt.text.languages import fitting, language_of
+from nmt.languages import fitting, language_of
 
 # Headings that say what a column is for, and not its language.
 _SOURCE = ("source", "src", "input", "original", "msgid", "mr")

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from nmt.corpus.formats.units import Request, Unit
 from nmt.errors import UserError, listing
-from nmt.text.languages import base_language, fitting, language_of
+from nmt.languages import base_language, fitting, language_of
 
 Labelled = tuple[str | None, str]
 """A language, if the file gives one, and a text."""

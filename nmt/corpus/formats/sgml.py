@@ -12,7 +12,7 @@ from nmt.corpus.formats.units import Request, Unit
 from nmt.corpus.lines import raw_lines
 from nmt.corpus.opening import Source
 from nmt.errors import UserError
-from nmt.text.languages import fitting, language_of
+from nmt.languages import fitting, language_of
 
 _TAG = re.compile(r"<(/?)(seg|doc|srcset|refset|tstset)(?=[\s>])([^<>]*)>", re.IGNORECASE)
 _ATTRIBUTE = re.compile(r"""\b(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S+))""")

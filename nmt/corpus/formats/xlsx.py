@@ -16,7 +16,7 @@ from nmt.corpus.formats.tables import SAMPLE, Dialect, Numbered, filled, find_he
 from nmt.corpus.formats.units import Request, Unit
 from nmt.corpus.opening import Source
 from nmt.errors import UserError, listing
-from nmt.text.languages import fitting
+from nmt.languages import fitting
 
 
 def read(source: Source, request: Request) -> Iterator[Unit]:

@@ -1,0 +1,122 @@
+"""What a system takes from the models that it is built on: their shape and their text handling."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from nmt.settings.experiment import Experiment, System, SystemSeed
+from nmt.settings.model import Characters, Model
+from nmt.settings.public import architecture_of, is_marian
+from nmt.settings.section import Section
+from nmt.storage import read_json
+
+_ANY_FORMAT = 10**6  # the stage that loads the model says if it is too new
+_FREE = ("dropout", "placeholders")  # a training that goes on may change these
+
+Named = System | Path | str
+"""A system, a model folder, or a name on the hub."""
+
+
+@dataclass(frozen=True)
+class Traits:
+    """As much of a model as is known before anything trains."""
+
+    architecture: dict[str, Any] | None
+    """None for an ensemble."""
+    settings: dict[str, dict[str, Any]]
+    """Of `model`, `tokenization` and `subwords`, which a model brings with it."""
+    languages: tuple[str, str] | None = None
+    """None for a public model."""
+
+
+def named(experiment: Experiment, name: str) -> Named:
+    found = experiment.resolve(name)
+    return experiment.systems[found.system] if isinstance(found, SystemSeed) else found
+
+
+def traits_of(experiment: Experiment, model: Named) -> Traits:
+    if not isinstance(model, System):
+        return _of_folder(model)
+    languages = model.languages.source, model.languages.target
+    own = {name: dict(getattr(model, name)) for name in ("model", "tokenization", "subwords")}
+    if not model.origin:
+        return Traits(model.model.options(), own, languages)
+    origin = traits_of(experiment, named(experiment, model.origin))
+    settings, architecture = origin.settings, origin.architecture
+    if model.tokenization.placeholders and not model.ensemble:
+        settings = settings | {"tokenization": settings["tokenization"] | {"placeholders": True}}
+    if model.combination or len(model.ensemble.members) > 1:
+        architecture = {"name": "combined"} if model.combination else None
+        settings = settings | {"model": {}}
+    return Traits(architecture, settings, languages)
+
+
+def with_inherited_text(experiment: Experiment) -> Experiment:
+    """Each system gets the `tokenization` and `subwords` that its model will really have."""
+
+    def resolved(system: System) -> System:
+        settings = traits_of(experiment, system).settings
+        sections = {name: getattr(system, name) for name in ("tokenization", "subwords")}
+        return system.model_copy(update={n: type(s)(**settings[n]) for n, s in sections.items()})
+
+    systems = {name: resolved(s) if s.origin else s for name, s in experiment.systems.items()}
+    return replace(experiment, systems=systems)
+
+
+def contradictions(
+    experiment: Experiment, system: System, common: System
+) -> Iterator[tuple[str, str]]:
+    """The settings of a system that its origin overrules, each after its section."""
+    is_system = isinstance(named(experiment, str(system.origin)), System)
+    for section, theirs in traits_of(experiment, system).settings.items():
+        ours = getattr(system, section)
+        # The top of the file speaks for the systems that train from nothing, if there are any.
+        alone = section == "model" and system.start and not is_system
+        wanted = given(ours, type(ours)() if alone else getattr(common, section))
+        if wanted.get("preset") and "preset" not in theirs:
+            wanted |= ours.dimensions(wanted.pop("preset"))
+        for setting, value in wanted.items():
+            if setting in _FREE and not system.ensemble:
+                continue
+            if setting not in theirs:
+                yield section, f"`{setting}` has no effect, since {system.origin!r} decides it"
+            elif value != theirs[setting]:
+                both = f"{_shown(value)} here, but {_shown(theirs[setting])} in {system.origin!r}"
+                yield section, f"`{setting}` is {both}, which it is built on. Remove it"
+
+
+def given(section: Section, base: Section) -> dict[str, Any]:
+    """The settings that are written down beyond those of `base`, even at their defaults."""
+    written = section.model_fields_set - base.model_fields_set
+    return {n: value for n, value in section if n in written or value != getattr(base, n)}
+
+
+def _of_folder(folder: Path | str) -> Traits:
+    if isinstance(folder, str) or is_marian(folder):
+        shape = {"name": "transformer"} if isinstance(folder, str) else architecture_of(folder)
+        return Traits(
+            shape,
+            {"model": _as_settings(shape), "tokenization": {"method": "none"}, "subwords": {}},
+        )
+    shape = read_json(folder / "model.json", _ANY_FORMAT).get("architecture")
+    text = read_json(next(folder.glob("member1"), folder) / "text.json", _ANY_FORMAT)
+    settings = {
+        "model": _as_settings(shape) | {"reverse_target": text["right_to_left"]} if shape else {},
+        "tokenization": {"method": text["tokenization"], "placeholders": text["placeholders"]},
+        "subwords": {"joint": not text["target_tokens"]}
+        | ({} if text["segmenters"] else {"method": "word"}),
+    }
+    return Traits(shape, settings, (text["source"], text["target"]))
+
+
+def _as_settings(architecture: dict[str, Any]) -> dict[str, Any]:
+    known = {name: value for name, value in architecture.items() if name in Model.model_fields}
+    characters = Characters(**architecture.get("characters") or {})
+    return known | {"architecture": architecture["name"], "characters": characters}
+
+
+def _shown(value: Any) -> Any:
+    if isinstance(value, Section):
+        return value.identity() or "off"
+    return "auto" if value is None else value
