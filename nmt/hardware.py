@@ -14,6 +14,7 @@ import torch
 from nmt.errors import UserError
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
+_WORTH_CASTING = 128  # a narrower model's casts cost a CPU more than its products save
 # The CPU allocator, cuBLAS and the CUDA runtime raise a plain RuntimeError.
 _OUT_OF_MEMORY = ("can't allocate memory", "CUBLAS_STATUS_ALLOC_FAILED", "out of memory")
 
@@ -41,6 +42,9 @@ def tune_process(threads: int | None) -> None:
     if threads:
         torch.set_num_threads(threads)
     torch.set_flush_denormal(True)
+    # oneDNN keeps code and buffers for each shape of batch, which otherwise grow to a gigabyte.
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "128")
+    os.environ.setdefault("LRU_CACHE_CAPACITY", "1")
     if torch.cuda.is_available():
         torch.set_float32_matmul_precision("high")  # TF32
         torch.backends.cuda.enable_cudnn_sdp(False)  # it plans anew for each shape of batch
@@ -52,7 +56,7 @@ def tune_process(threads: int | None) -> None:
 
 
 def choose_precision(name: str, device: torch.device) -> torch.dtype:
-    """The type of matrix products. `auto` is the fastest that the device has."""
+    """The type of matrix products. `auto` is the fastest that a GPU has, and float32 on a CPU."""
     if name != "auto":
         return getattr(torch, name)
     if device.type != "cuda":
@@ -60,6 +64,14 @@ def choose_precision(name: str, device: torch.device) -> torch.dtype:
     if torch.cuda.is_bf16_supported(including_emulation=False):
         return torch.bfloat16
     return torch.float16 if torch.cuda.get_device_capability(device) >= (7, 0) else torch.float32
+
+
+def training_precision(name: str, device: torch.device, width: int) -> str:
+    """Training, unlike search, has products large enough to gain from a CPU's own bfloat16."""
+    native = device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16")
+    if name == "auto" and native and width >= _WORTH_CASTING:
+        return "bfloat16"
+    return str(choose_precision(name, device)).removeprefix("torch.")
 
 
 def mixed_precision(device: torch.device, precision: str = "auto") -> torch.autocast:

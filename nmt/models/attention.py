@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from nmt.hardware import is_eager_cpu
 
-_SHORT = 128  # up to this many keys, two plain products beat the fused CPU kernel
+_SHORT = 128  # up to this many keys, or in bfloat16, two plain products beat the fused CPU kernel
 _SIZES = (16, 32, 64, 128)  # of a head, which the GPU kernel takes
 
 
@@ -27,7 +27,7 @@ class KeysValues:
 def attend(queries: Tensor, memory: KeysValues, bias: Tensor | None, causal: bool) -> Tensor:
     """From `queries` [B, H, T, d] to [B, T, H × d]. `bias` [B, 1, 1, S] is -inf on padding."""
     keys, values = memory.keys, memory.values
-    if is_eager_cpu(queries) and keys.size(2) <= _SHORT:
+    if is_eager_cpu(queries) and (keys.size(2) <= _SHORT or keys.dtype == torch.bfloat16):
         scores = queries @ keys.mT  # [B, H, T, S]
         if causal:
             bias = torch.full(scores.shape[-2:], -torch.inf).triu(1)

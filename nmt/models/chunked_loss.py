@@ -11,6 +11,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from nmt.hardware import is_eager_cpu
 from nmt.models.compiling import compilable
 
 # Logits in a slice. A CPU's should stay in its cache; a GPU's should keep it busy.
@@ -118,10 +119,12 @@ def _score_slice(
     """Each position's log-sum-exp, NLL and rightness; and the gradients of x, weight and bias."""
     gold = targets[:, None]
     # In base 2, whose exponential takes a CPU half the time.
-    logits = ((x * _LOG2_E) @ weight.T).to(scales.dtype).add_(bias, alpha=_LOG2_E)  # [rows, V]
+    logits = torch.nn.functional.linear(x * _LOG2_E, weight, bias * _LOG2_E)  # [rows, V]
+    if not (is_eager_cpu(x) and logits.dtype == torch.bfloat16):  # where a cast is a slow pass
+        logits = logits.to(scales.dtype)
     top, right = logits.amax(-1, keepdim=True), logits.gather(1, gold)
     odds = logits.sub_(top).exp2_()  # never normalised: dividing a row's factor is cheaper
-    total = odds.sum(-1, keepdim=True)
+    total = odds.sum(-1, keepdim=True).to(scales.dtype)
     log_total = top + total.log2()
     scores = log_total[:, 0] / _LOG2_E, (log_total - right)[:, 0] / _LOG2_E, (right >= top)[:, 0]
     if not needs_grad:
@@ -131,5 +134,5 @@ def _score_slice(
     if torch.compiler.is_compiling():  # which fuses a comparison, but would scatter in float32
         error = odds - target * (torch.arange(len(weight), device=x.device) == gold)
     else:
-        error = odds.scatter_add_(1, gold, -target)
+        error = odds.scatter_add_(1, gold, -target.to(odds.dtype))
     return scores, ((error @ weight) * factor, error.T @ (x * factor), factor[:, 0] @ error)

@@ -62,7 +62,8 @@ def _of_methods(system: System) -> Iterator[str]:
     if methods.follow_limit and not training.has_length:
         yield (
             "a share of the limit needs `epochs`, `steps` or `minutes` beside `patience`. "
-            "Set one, or give `methods.phases` in steps"
+            "Set one. Otherwise use `online_backtranslation` with `after: 0` and `methods.phases` "
+            "in steps, and no `bidirectional`"
         )
     if methods.rdrop and system.model.dropout == 0:
         yield "`methods.rdrop` has no effect without dropout"

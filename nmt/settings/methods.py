@@ -22,8 +22,6 @@ from nmt.settings.section import (
 Share = Annotated[float, Field(gt=0, lt=1)]
 Function = Annotated[str, StringConstraints(pattern=r"^\w+(\.\w+)*:\w+$")]
 
-_WITH_STREAMS = ("online_backtranslation", "denoising", "reinforce")
-
 
 class Method(Section):
     """A value in place of the section is its first setting: `rdrop: 2` is `rdrop: {alpha: 2}`."""
@@ -200,6 +198,11 @@ class Phase(Section):
     def lengths(self) -> list[float]:
         return [length for length in (self.steps, self.epochs, self.share) if length]
 
+    def weight(self, stream: str, own: float) -> float:
+        """The most specific of the names that cover the stream decides."""
+        given = max((group for group in self.weights if is_in(stream, group)), key=len, default="")
+        return self.weights.get(given, own)
+
 
 class Methods(Section):
     """Each is off until it is given; `true` gives its defaults. See [Methods](methods.md)."""
@@ -261,20 +264,42 @@ class Methods(Section):
 
     @model_validator(mode="after")
     def _phases_fit(self) -> Self:
-        streams = {"parallel"} | {name for name in _WITH_STREAMS if getattr(self, name)}
-        if self.bidirectional or self.online_backtranslation:
-            streams.add("swapped")
-        phases = self.phases or []
+        phases, streams = self.phases or [], self._streams()
+        if sum(phase.share or 0 for phase in phases) >= 1:
+            raise ValueError(
+                "the phases' shares leave none for the last. Make their sum less than 1"
+            )
         for number, phase in enumerate(phases, 1):
             if len(phase.lengths) != (1 if number < len(phases) else 0):
                 raise ValueError(
                     "each phase but the last needs one of `steps`, `epochs` and `share`; the "
                     "last, none"
                 )
-            unknown = {name.partition(".")[0] for name in phase.weights} - streams
-            if unknown and not self.plugins:
-                raise ValueError(
-                    f"phase {number} weighs {min(unknown)!r}, but the streams are: "
-                    f"{', '.join(sorted(streams))}"
-                )
+            if self.plugins:  # whose streams are not known until training starts
+                continue
+            for group in phase.weights:
+                if not any(is_in(name, group) for name in streams):
+                    raise ValueError(
+                        f"phase {number} weighs {group!r}, but the streams are: "
+                        f"{', '.join(streams)}"
+                    )
+            if not any(phase.weight(name, 1.0) for name in streams):
+                raise ValueError(f"no stream has a weight in phase {number}. Give one some")
         return self
+
+    def _streams(self) -> list[str]:
+        """Those that there will be, if the monolingual corpora have both sides."""
+        names = ["parallel", *["reinforce"] * bool(self.reinforce)]
+        if self.bidirectional or self.online_backtranslation:
+            names.append("swapped")
+        if self.online_backtranslation:
+            names += ["online_backtranslation.source", "online_backtranslation.target"]
+        if given := self.denoising:
+            kinds = {"parallel": given.uses_parallel, "monolingual": given.monolingual}
+            names += [f"denoising.{k}.{side}" for k in kinds if kinds[k] for side in given.sides]
+        return names
+
+
+def is_in(stream: str, group: str) -> bool:
+    """A name stands for itself, and for all that go on from it after a dot."""
+    return f"{stream}.".startswith(f"{group}.")

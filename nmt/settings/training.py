@@ -84,7 +84,8 @@ class Training(Section):
     """Where models train and translate. `auto` takes a GPU if there is one."""
     precision: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
     """Of the matrix products in an update; weights stay in float32. `auto` is `bfloat16` on GPUs
-    that have it, `float16` with loss scaling on older ones, and `float32` on a CPU."""
+    that have it, and `float16` with loss scaling on older ones. On a CPU it is `bfloat16` given
+    AVX-512 BF16 and a width of 128 or more, and otherwise `float32`."""
     compile: Auto[bool] = None
     """Use `torch.compile`. `auto` does so on Ampere and later GPUs, if there is a C compiler and
     the model's parameters times `batch_tokens` reach 10¹¹."""

@@ -5,12 +5,15 @@ results, so it needs a new version of the `train` stage.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from nmt.data.stream import Caps
+from nmt.errors import UserError
 from nmt.models.architectures import Architecture, with_dropout
 from nmt.settings.cadence import Cadence
+from nmt.settings.methods import Phase
 from nmt.settings.model import Model, Preset
 from nmt.settings.training import Training
 from nmt.settings.watching import Validation
@@ -113,6 +116,11 @@ class Recipe:
             training.decay_factor,
             training.min_learning_rate,
         )
+        if self.schedule.floor > self.schedule.peak:
+            raise UserError(
+                f"`training.min_learning_rate` is above the peak rate, {self.schedule.peak:g}. "
+                "Lower it, or raise `training.learning_rate`."
+            )
         decay = 0.05 if training.optimizer in ("muon", "adamw") else 0.0
         self.weight_decay = self._choose(
             "training.weight_decay", training.weight_decay, decay, shape
@@ -129,6 +137,21 @@ class Recipe:
         for name, choice in self.choices.items():
             by_reason.setdefault(choice.reason, []).append(f"{name}={choice.value}")
         return "; ".join(f"{', '.join(values)} {reason}" for reason, values in by_reason.items())
+
+    def out_of_reach(self, phases: Sequence[Phase]) -> list[str]:
+        """What the run ends before. It is no error, since a short trial does that on purpose."""
+        limit = self.limit
+        steps = min(limit.steps or math.inf, (limit.epochs or math.inf) * self.epoch_steps)
+        lengths = (
+            p.share * steps if p.share else p.steps or (p.epochs or 0) * self.epoch_steps
+            for p in phases
+        )
+        starts = {
+            "the end of its warm-up. Lower `training.warmup_steps`": self.schedule.warmup_steps - 1,
+            "its rate falls. Lower `training.decay_start`": self.schedule.decay_start or 0,
+            "its last phase. Shorten `methods.phases`": sum(lengths),
+        }
+        return [what for what, step in starts.items() if step >= steps != math.inf]
 
     def _architecture(self, model: Model, preset: Preset, size: str) -> Architecture:
         preset = self._choose("model.preset", model.preset, preset, size)

@@ -1,13 +1,12 @@
 """Putting a training together, and running it to its end."""
 
-import math
 from pathlib import Path
 
 import torch
 from filelock import FileLock
 
 from nmt.data.orders import AsWritten, Order
-from nmt.hardware import can_compile, choose_precision
+from nmt.hardware import can_compile, choose_precision, training_precision
 from nmt.models.weights import save_weights
 from nmt.storage import link_or_copy
 from nmt.tracking.journal import Journal
@@ -116,11 +115,15 @@ def _trainer(parts: Assembly, observers: dict[str, Observer]) -> Trainer:
     if compiled is None:
         work = sum(map(torch.numel, network.parameters())) * (recipe.caps.tokens or 0)
         compiled = work >= _WORTH_COMPILING and can_compile(workers.device)
-    dtype = choose_precision(settings.precision, workers.device)
+    # Nodes may differ, but the updates that workers exchange must be of one type.
+    own = training_precision(settings.precision, workers.device, recipe.architecture["width"])
+    precision = workers.gather(own)[0]
+    parts.journal.write("tags", values={"precision": precision})
+    dtype = choose_precision(precision, workers.device)
     return Trainer(
         network=network,
         tasks=Tasks(parts.tasks, recipe.limit, parts.spec.methods.phases or ()),
-        gradients=Gradients(network, workers, micro_batch_tokens, settings.precision, compiled),
+        gradients=Gradients(network, workers, micro_batch_tokens, precision, compiled),
         clipping=(settings.clip_norm, settings.clip_value),
         optimizer=Optimizer(
             network, settings.optimizer, recipe.weight_decay, settings.momentum, workers, dtype
@@ -174,8 +177,5 @@ def _describe(parts: Assembly) -> None:
     )
     if recipe.choices:
         journal.notice(f"Chosen: {recipe.explanation()}.")
-    steps = min(
-        recipe.limit.steps or math.inf, (recipe.limit.epochs or math.inf) * recipe.epoch_steps
-    )
-    if recipe.schedule.warmup_steps > steps:
-        journal.notice("Warning: training ends before its warm-up. Lower `training.warmup_steps`.")
+    for what in recipe.out_of_reach(parts.spec.methods.phases or ()):
+        journal.notice(f"Warning: training ends before {what}.")

@@ -6,7 +6,7 @@ from typing import Any
 
 from nmt.data.stream import Stream
 from nmt.errors import UserError
-from nmt.settings.methods import Phase
+from nmt.settings.methods import Phase, is_in
 from nmt.training.limits import Limit, Progress
 from nmt.training.objectives import Objective
 
@@ -21,13 +21,16 @@ class Task:
     objective: Objective
     weight: float = 1.0
     span: tuple[float, float] = (0.0, 1.0)
-    """The shares of the limit between which it counts."""
+    """The shares of the limit between which it counts, whatever weight a phase gives it."""
     per_sentence: bool = False
     """Whether its loss is divided by the update's sentences, and not by their tokens."""
 
     @property
     def scale(self) -> float:
         return self.weight / (self.stream.sentences if self.per_sentence else self.stream.tokens)
+
+    def counts_at(self, fraction: float) -> bool:
+        return self.span[0] <= fraction < self.span[1]
 
 
 @dataclass
@@ -43,7 +46,7 @@ class Tasks:
     def __post_init__(self) -> None:
         for phase in self.phases:
             for group in phase.weights:
-                if not any(_is_in(name, group) for name in self.by_name):
+                if not any(is_in(name, group) for name in self.by_name):
                     raise UserError(
                         f"`methods.phases` weighs {group!r}, but the streams are: "
                         f"{', '.join(self.by_name)}."
@@ -51,13 +54,12 @@ class Tasks:
 
     def current(self, progress: Progress) -> list[Task]:
         fraction = self.limit.fraction(progress)
-        weights = self.phases[self._phase].weights if self.phases else {}
-        tasks = []
-        for name, task in self.by_name.items():
-            own = task.weight * (task.span[0] <= fraction < task.span[1])
-            given = max((group for group in weights if _is_in(name, group)), key=len, default="")
-            if weight := weights.get(given, own):
-                tasks.append(replace(task, weight=weight))
+        phase = self.phases[self._phase] if self.phases else Phase()
+        tasks = [
+            replace(task, weight=weight)
+            for name, task in self.by_name.items()
+            if task.counts_at(fraction) and (weight := phase.weight(name, task.weight))
+        ]
         if not tasks:
             raise UserError(f"No stream has a weight in phase {self._phase + 1}. Give one some.")
         return tasks
@@ -87,7 +89,3 @@ class Tasks:
         self._phase, self._began = state["phase"], state["began"]
         for name, saved in state["streams"].items():
             self.by_name[name].stream.load_state_dict(saved)
-
-
-def _is_in(name: str, group: str) -> bool:
-    return f"{name}.".startswith(f"{group}.")

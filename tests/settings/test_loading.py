@@ -92,6 +92,10 @@ def test_a_lone_test_set_needs_no_name(load):
         ),
         ("model:\n\tpreset: tiny", "line 7: not valid YAML"),
         ("  test: {t: {source: gone.en}}", "data.test.t.source: there is no file"),
+        (
+            "systems: {a: {data: {train: {w: {source: d.en, target: d.de, weights: gone}}}}}",
+            "weights: there is no file",
+        ),
         ("  test: {t: {source: .}}", "is not a file"),
         ("  test: {t: {source: 'https://example.org/t.en'}}", "needs its SHA-256"),
         ("  test: {dev: {source: d.en}}", "cannot be called `dev`"),
@@ -150,6 +154,12 @@ def test_a_lone_test_set_needs_no_name(load):
         ("methods: {denoising: news}", "names 'news', but the corpora are: nothing"),
         ("methods: {bidirectional: true}\ntraining: {patience: 3}", "a share of the limit needs"),
         ("methods: {phases: [{steps: 5, weights: {swaped: 1}}, {}]}", "weighs 'swaped'"),
+        ("methods: {phases: [{share: 0.5}, {share: 0.5}, {}]}", "leave none for the last"),
+        ("methods: {phases: [{weights: {parallel: 0}}]}", "no stream has a weight in phase 1"),
+        (
+            "methods: {denoising: true, phases: [{weights: {denoising.monolingual: 2}}]}",
+            "the streams are: parallel, denoising.parallel.source",
+        ),
         ("methods: {phases: [{}, {}]}", "each phase but the last needs one of"),
         ("methods: {phases: [{step: 5}, {}]}", "Did you mean `steps`?"),
         ("methods: {distillation: nobody}", "'nobody' is neither a system nor"),

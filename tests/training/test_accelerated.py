@@ -17,6 +17,7 @@ from nmt.data.binarized import Sentences
 from nmt.data.mixture import Mixture
 from nmt.data.pairs import Corpus, Pairs
 from nmt.data.stream import Caps, PairStream
+from nmt.hardware import training_precision
 from nmt.training.gradients import Gradients
 from nmt.training.loop import Trainer
 from nmt.training.loss_scale import LossScale
@@ -65,6 +66,20 @@ def test_half_precision_gives_nearly_the_same_gradient(workers, precision, toler
     )
     assert 0 < distance(half, exact) < tolerance
     assert float(half_norm) == pytest.approx(float(norm), rel=tolerance)
+
+
+@pytest.mark.parametrize(
+    ("given", "native", "width", "chosen"),
+    [
+        ("auto", True, 128, "bfloat16"),
+        ("auto", True, 64, "float32"),
+        ("auto", False, 512, "float32"),
+        ("float32", True, 512, "float32"),
+    ],
+)
+def test_a_cpu_trains_in_bfloat16_only_where_that_pays(monkeypatch, given, native, width, chosen):
+    monkeypatch.setattr("torch.cpu.get_capabilities", lambda: {"avx512_bf16": native})
+    assert training_precision(given, torch.device("cpu"), width) == chosen
 
 
 def test_an_overflow_in_float16_costs_one_gradient_and_halves_the_scale(workers):
@@ -181,6 +196,16 @@ def test_an_update_never_waits_for_the_device(workers, prepared, tmp_path, monke
     spec = prepared.spec(tmp_path, model={"dropout": 0.0}, training=training)
     train(spec, workers, StopRequests())
     assert [update.step for update in guarded] == [2, 3]
+
+
+def test_bfloat16_resumes_exactly_on_a_cpu(prepared, tmp_path):
+    training = {"steps": 6, "precision": "bfloat16", "batch_tokens": 100}
+    whole, broken = (prepared.spec(tmp_path / n, training=training) for n in ("whole", "broken"))
+    train(whole, Workers(), StopRequests())
+    with pytest.raises(Paused):
+        train(broken, Workers(), StopRequests(deadline=1.0))
+    train(broken, Workers(), StopRequests())
+    assert outcome(broken).curves == outcome(whole).curves
 
 
 def test_float16_resumes_with_its_scale(workers, prepared, tmp_path, monkeypatch):

@@ -195,7 +195,7 @@ def test_phases_and_spans_set_the_weights(spec_for, tmp_path):
     phases = [
         {"steps": 1, "weights": {"denoising": 2, "denoising.parallel.source": 0}},
         {"share": 0.5},
-        {"weights": {"parallel": 3}},
+        {"weights": {"parallel": 3, "swapped": 2}},  # whose span has ended by then
     ]
     parts = assembled(
         spec_for(tmp_path, methods={"denoising": True, "bidirectional": 0.5, "phases": phases})
@@ -314,3 +314,12 @@ def test_the_plugin_in_the_docs(spec_for, plain, tmp_path):
     assert run(spec("good", beta="0.5")).curves["train/loss", 1] < plain.curves["train/loss", 1] - 2
     with pytest.raises(UserError, match="confidence_penalty: bta: Unexpected"):
         run(spec("bad", bta="1"))
+
+
+def test_a_plugin_that_cannot_be_imported_is_named(spec_for, tmp_path):
+    (tmp_path / "unfinished.py").write_text("def method(parts:\n")
+    spec = spec_for(
+        tmp_path, methods={"plugins": {"unfinished:method": {}}}, import_from=[tmp_path]
+    )
+    with pytest.raises(UserError, match="unfinished cannot be imported.*line 1"):
+        assembled(spec)

@@ -11,6 +11,7 @@ from nmt.data.stream import Caps, PairStream
 from nmt.errors import UserError
 from nmt.models import chunked_loss
 from nmt.models.chunked_loss import chunked_cross_entropy
+from nmt.settings.methods import Phase
 from nmt.settings.model import Model
 from nmt.settings.training import Training
 from nmt.settings.watching import Validation
@@ -162,6 +163,24 @@ def test_auto_follows_the_corpus_size():
     assert small.limit.epochs > large.limit.epochs
     assert small.architecture["dropout"] > large.architecture["dropout"]
     assert small.schedule.peak > large.schedule.peak
+
+
+def test_a_floor_above_the_peak_is_refused():
+    with pytest.raises(UserError, match="above the peak rate, 0.005"):
+        recipe(70_000, min_learning_rate=0.01)
+
+
+@pytest.mark.parametrize(
+    ("training", "first_phase", "missed"),
+    [
+        ({"warmup_steps": 10, "decay_start": 9}, 9, []),
+        ({"warmup_steps": 11}, 9, ["the end of its warm-up"]),
+        ({"decay_start": 10}, 10, ["its rate falls", "its last phase"]),
+    ],
+)
+def test_what_a_run_ends_before_is_named(training, first_phase, missed):
+    found = recipe(70_000, steps=10, **training).out_of_reach([Phase(steps=first_phase), Phase()])
+    assert [what.partition(".")[0] for what in found] == missed
 
 
 def test_a_given_value_is_kept_even_if_it_is_zero():

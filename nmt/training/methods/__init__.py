@@ -27,7 +27,11 @@ def _install_plugins(parts: Assembly) -> None:
     sys.path += [folder for folder in map(str, parts.spec.import_from) if folder not in sys.path]
     for name, options in (parts.spec.methods.plugins or {}).items():
         module, _, attribute = name.partition(":")
-        if not (function := getattr(import_module(module), attribute, None)):
+        try:
+            function = getattr(import_module(module), attribute, None)
+        except (ImportError, SyntaxError) as error:
+            raise UserError(f"`methods.plugins`: {module} cannot be imported: {error}.") from None
+        if not function:
             raise UserError(f"`methods.plugins`: {module} has no function {attribute}.")
         try:  # its annotations turn the YAML's text into numbers
             _with_typed_arguments(partial(function, parts))(**options or {})
