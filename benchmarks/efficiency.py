@@ -3,9 +3,12 @@
 import tempfile
 from pathlib import Path
 
+import torch
+
 from benchmarks import machine, options, training
 from benchmarks.corpus import prepare_tokenized
-from nmt.settings.model import Model, Preset
+from nmt.hardware import training_precision
+from nmt.settings.model import PRESETS, Model, Preset
 
 CASES: list[tuple[Preset, int]] = [("tiny", 1), ("tiny", 8), ("base", 1), ("base", 8)]
 
@@ -19,14 +22,15 @@ def main() -> None:
     for preset, joined in CASES:
         with tempfile.TemporaryDirectory() as scratch:
             data = prepare_tokenized(given.multi30k, Path(scratch), joined)
-            rate = machine.matrix_multiply_rate()
+            precision = training_precision("auto", torch.device("cpu"), PRESETS[preset].width)
+            rate = machine.matrix_multiply_rate(precision)
             model = Model(preset=preset, dropout=0.3)
             timing = training.time_training(data, model, training.ON_CPU, given.seconds)
             speed = timing.tokens_per_second
             share = speed * training.operations_per_token(data, preset) / rate
         print(
             f"{preset}, {joined} captions a line: {speed:,.0f} tokens/s, "
-            f"{share:.0%} of {rate / 1e9:.0f} GFLOP/s"
+            f"{share:.0%} of {rate / 1e9:.0f} GFLOP/s in {precision}"
         )
 
 

@@ -17,10 +17,10 @@ def describe() -> str:
     return f"{CORES} cores of {processor} ({instructions}), torch {torch.__version__}"
 
 
-def matrix_multiply_rate(size: int = 2048) -> float:
-    """The best of ten float32 products on all `CORES`, in operations a second."""
+def matrix_multiply_rate(precision: str, size: int = 2048) -> float:
+    """The best of ten products on all `CORES`, in operations a second."""
     torch.set_num_threads(CORES)
-    a, b, out = (torch.randn(size, size) for _ in range(3))
+    a, b, out = (torch.randn(size, size, dtype=getattr(torch, precision)) for _ in range(3))
     times = []
     for _ in range(10):
         began = time.perf_counter()

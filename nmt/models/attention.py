@@ -8,7 +8,6 @@ from torch import Tensor, nn
 from nmt.hardware import is_eager_cpu
 
 _SHORT = 128  # up to this many keys, or in bfloat16, two plain products beat the fused CPU kernel
-_SIZES = (16, 32, 64, 128)  # of a head, which the GPU kernel takes
 
 
 @dataclass
@@ -34,21 +33,12 @@ def attend(queries: Tensor, memory: KeysValues, bias: Tensor | None, causal: boo
         scale = queries.size(-1) ** -0.5
         scores = scores * scale if bias is None else torch.add(bias, scores, alpha=scale)
         mixed = scores.softmax(-1) @ values
-    elif _suits_own_kernel(queries):
-        from nmt.models.sentence_attention import attention  # needs Triton, as the compiler does
-
-        mixed, _ = attention(queries, keys, values, bias, causal)
     else:
         mask = None if bias is None else bias.to(queries.dtype)
         mixed = nn.functional.scaled_dot_product_attention(
             queries, keys, values, mask, is_causal=causal
         )
     return mixed.transpose(1, 2).flatten(2)
-
-
-def _suits_own_kernel(queries: Tensor) -> bool:
-    half = queries.dtype in (torch.bfloat16, torch.float16)
-    return torch.compiler.is_compiling() and queries.is_cuda and half and queries.size(-1) in _SIZES
 
 
 def split_heads(x: Tensor, parts: int, heads: int) -> tuple[Tensor, ...]:

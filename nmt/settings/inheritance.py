@@ -93,6 +93,7 @@ def given(section: Section, base: Section) -> dict[str, Any]:
 
 
 def _of_folder(folder: Path | str) -> Traits:
+    shape: dict[str, Any] | None
     if isinstance(folder, str) or is_marian(folder):
         shape = {"name": "transformer"} if isinstance(folder, str) else architecture_of(folder)
         return Traits(

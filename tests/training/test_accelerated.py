@@ -135,31 +135,6 @@ def test_the_compiler_changes_only_the_rounding(workers):
     assert distance(compiled, exact) < 1e-3 + 2 * distance(eager, exact)
 
 
-@needs_gpu
-@pytest.mark.parametrize("kind", ["cuda-encoder", "cuda-decoder", "cuda-cross"])
-@pytest.mark.parametrize("length", [1, 13, 32, 33, 150])
-def test_the_attention_kernel_follows_the_formula(kind, length):
-    from nmt.models.sentence_attention import attention
-
-    torch.manual_seed(length)
-    causal, keys = kind.endswith("decoder"), length + 7 * kind.endswith("cross")
-    real = torch.arange(keys) < torch.tensor([keys, 1, (keys + 1) // 2])[:, None]
-    bias = torch.where(real, 0.0, -torch.inf)[:, None, None].cuda()
-    mask = torch.full((length, keys), -torch.inf).triu(1).cuda() if causal else bias
-    given = [torch.randn(3, n, 2, 64).cuda().half().transpose(1, 2) for n in (length, keys, keys)]
-    upstream = torch.randn_like(given[0])
-
-    q, k, v = inputs = [tensor.double().requires_grad_() for tensor in given]
-    exact = (q @ k.mT / 8 + mask).softmax(-1) @ v
-    found, _ = attention(*(t.requires_grad_() for t in given), None if causal else bias, causal)
-    torch.testing.assert_close(
-        [t.double() for t in (found, *torch.autograd.grad(found, given, upstream))],
-        [exact, *torch.autograd.grad(exact, inputs, upstream.double())],
-        atol=0.01,
-        rtol=0.01,
-    )
-
-
 class Reads(TorchFunctionMode):
     """Refuses the calls that would make the host wait, were the tensors on a GPU."""
 

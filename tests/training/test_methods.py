@@ -321,5 +321,5 @@ def test_a_plugin_that_cannot_be_imported_is_named(spec_for, tmp_path):
     spec = spec_for(
         tmp_path, methods={"plugins": {"unfinished:method": {}}}, import_from=[tmp_path]
     )
-    with pytest.raises(UserError, match="unfinished cannot be imported.*line 1"):
+    with pytest.raises(UserError, match=r"unfinished cannot be imported.*line 1"):
         assembled(spec)

@@ -166,7 +166,7 @@ def test_auto_follows_the_corpus_size():
 
 
 def test_a_floor_above_the_peak_is_refused():
-    with pytest.raises(UserError, match="above the peak rate, 0.005"):
+    with pytest.raises(UserError, match=r"above the peak rate, 0\.005"):
         recipe(70_000, min_learning_rate=0.01)
 
 

@@ -35,10 +35,10 @@ def _install_plugins(parts: Assembly) -> None:
             raise UserError(f"`methods.plugins`: {module} has no function {attribute}.")
         try:  # its annotations turn the YAML's text into numbers
             _with_typed_arguments(partial(function, parts))(**options or {})
-        except ValidationError as invalid:
-            error = invalid.errors()[0]
+        except ValidationError as error:
+            fault = error.errors()[0]
             raise UserError(
-                f"`methods.plugins`: {name}: {error['loc'][0]}: {error['msg']}."
+                f"`methods.plugins`: {name}: {fault['loc'][0]}: {fault['msg']}."
             ) from None
 
 
