@@ -22,7 +22,8 @@ def main() -> None:
     for preset, joined in CASES:
         with tempfile.TemporaryDirectory() as scratch:
             data = prepare_tokenized(given.multi30k, Path(scratch), joined)
-            precision = training_precision("auto", torch.device("cpu"), PRESETS[preset].width)
+            _, _, width, _, _ = PRESETS[preset]
+            precision = training_precision("auto", torch.device("cpu"), width)
             rate = machine.matrix_multiply_rate(precision)
             model = Model(preset=preset, dropout=0.3)
             timing = training.time_training(data, model, training.ON_CPU, given.seconds)

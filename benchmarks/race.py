@@ -1,7 +1,9 @@
 """nmt and Marian, each trained from raw Multi30k with the recipe that is fastest to 35 BLEU."""
 
 import shutil
+import signal
 import time
+from collections.abc import Generator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,14 +15,14 @@ from nmt.training.outcome import Trained
 
 NMT_RECIPE = {
     "subwords": {"size": 8000},
-    "model": {"preset": "tiny"},
-    "training": {"epochs": 4},
+    "model": {"preset": "tiny", "dropout": 0.05},
+    "training": {"epochs": 4.5, "warmup_steps": 50},
 }
-# Pre-norm, with the moving average of weights in place of the linear annealing that Marian lacks.
-MARIAN_RECIPE = """--transformer-preprocess n --transformer-postprocess da
-    --transformer-postprocess-top n --transformer-dropout 0.1 --mini-batch-words 2048
-    --learn-rate 0.003 --lr-warmup 300 --lr-decay-inv-sqrt 600 --optimizer-params 0.9 0.98 1e-9
-    --exponential-smoothing 0.001 --save-freq 110 --disp-freq 110"""
+# The best of four, by dev after two epochs. The moving average of weights takes the place of the
+# linear annealing that Marian lacks. It saves about once an epoch.
+MARIAN_RECIPE = """--transformer-depth-scaling --transformer-dropout 0.05 --mini-batch-words 1024
+    --learn-rate 0.003 --lr-warmup 200 --lr-decay-inv-sqrt 400 --optimizer-params 0.9 0.98 1e-9
+    --exponential-smoothing 0.001 --save-freq 430 --disp-freq 430"""
 
 
 @dataclass(frozen=True)
@@ -44,12 +46,28 @@ def train_nmt(multi30k: Path, folder: Path) -> list[Checkpoint]:
 
 
 def train_marian(
-    marian: Marian, multi30k: Path, folder: Path, epochs: int, recipe: str = MARIAN_RECIPE
-) -> list[Checkpoint]:
-    """Its text is prepared by nmt's stages, without the DAG, and it spends no time validating."""
-    began = time.time()
-    data = prepare_raw(multi30k, folder)
-    if marian.train(data, folder, f"{recipe} --after {epochs}e").wait():
-        raise SystemExit(f"Marian failed. See {folder / 'train.log'}.")
-    found = (Checkpoint(path.stat().st_mtime - began, path) for path in folder.glob("model.iter*"))
-    return sorted(found, key=lambda checkpoint: checkpoint.seconds)
+    marian: Marian, multi30k: Path, folder: Path, epochs: int
+) -> Generator[Checkpoint, None, None]:
+    """Marian and its clock stand still while the caller has a checkpoint.
+
+    Its text is prepared by nmt's stages, without the DAG, and it spends no time validating.
+    """
+    began, seen = time.time(), set[Path]()
+    trainer = marian.train(
+        prepare_raw(multi30k, folder), folder, f"{MARIAN_RECIPE} --after {epochs}e"
+    )
+    try:
+        while trainer.poll() is None:
+            written = set(folder.glob("model.iter*")) - seen
+            time.sleep(1)  # which is ample to finish them
+            for path in written:
+                seen.add(path)
+                trainer.send_signal(signal.SIGSTOP)
+                stopped = time.time()
+                yield Checkpoint(path.stat().st_mtime - began, path)
+                began += time.time() - stopped
+                trainer.send_signal(signal.SIGCONT)
+        if trainer.returncode:
+            raise SystemExit(f"Marian failed. See {folder / 'train.log'}.")
+    finally:
+        trainer.kill()

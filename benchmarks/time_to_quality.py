@@ -1,8 +1,9 @@
 """Time from raw text to 35 cased BLEU on dev: `python -m benchmarks.time_to_quality MULTI30K DIR`.
 
-Checkpoints are translated afterwards, off the clock, each by its own toolkit with a beam of 5.
+Checkpoints are translated off the clock, each by its own toolkit with a beam of 5.
 """
 
+from contextlib import closing
 from itertools import pairwise
 from pathlib import Path
 
@@ -23,27 +24,31 @@ Curve = list[tuple[float, float]]  # minutes and BLEU
 def main() -> None:
     parser = options.on_multi30k(__doc__, with_marian=True)
     parser.add_argument("folder", type=Path, help="a new one, for the models and the plot")
-    parser.add_argument("--marian-epochs", type=int, default=7)
+    parser.add_argument("--marian-epochs", type=int, default=12, help="at most")
     given = parser.parse_args()
 
     print(machine.describe())
     marian, folder = Marian(given.cache), given.folder.absolute()
     ours = race.train_nmt(given.multi30k, folder / "nmt")
-    theirs = race.train_marian(marian, given.multi30k, folder / "marian", given.marian_epochs)
-
     tune_process(machine.CORES)
     sources, references = raw_set(given.multi30k, "val")
-    text = TextPipeline.load(folder / "marian/text")
-    ids = [text.source.encode(line) for line in sources]
 
-    def point(checkpoint: race.Checkpoint) -> tuple[float, float]:
-        if checkpoint in ours:
-            lines = Translator(checkpoint.path, device="cpu").translate(sources)
-        else:
-            lines = [*map(text.target.decode, marian.translate(checkpoint.path, ids))]
+    def point(checkpoint: race.Checkpoint, lines: list[str]) -> tuple[float, float]:
         return checkpoint.seconds / 60, corpus_bleu(lines, [references]).score
 
-    curves = {"nmt": [*map(point, ours)], f"Marian {VERSION}": [*map(point, theirs)]}
+    curves: dict[str, Curve] = {
+        "nmt": [point(c, Translator(c.path, device="cpu").translate(sources)) for c in ours]
+    }
+    theirs = curves[f"Marian {VERSION}"] = []
+    training = race.train_marian(marian, given.multi30k, folder / "marian", given.marian_epochs)
+    with closing(training):
+        for checkpoint in training:
+            text = TextPipeline.load(folder / "marian/text")
+            ids = marian.translate(checkpoint.path, [*map(text.source.encode, sources)])
+            theirs.append(point(checkpoint, [*map(text.target.decode, ids)]))
+            if minutes_to_goal(theirs):
+                break
+
     for name, curve in curves.items():
         print(name, ", ".join(f"{bleu:.1f} at {minutes:.1f} min" for minutes, bleu in curve))
     plot(curves, folder / "time-to-quality.png")

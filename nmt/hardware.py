@@ -43,7 +43,7 @@ def tune_process(threads: int | None) -> None:
         torch.set_num_threads(threads)
     torch.set_flush_denormal(True)
     # oneDNN keeps code and buffers for each shape of batch, which otherwise grow to a gigabyte.
-    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "128")
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "32")
     os.environ.setdefault("LRU_CACHE_CAPACITY", "1")
     if torch.cuda.is_available():
         torch.set_float32_matmul_precision("high")  # TF32
