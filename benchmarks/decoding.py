@@ -9,6 +9,8 @@ import time
 from pathlib import Path
 from statistics import median
 
+from sacrebleu import corpus_bleu
+
 from benchmarks import machine, options
 from benchmarks.corpus import raw_set
 from benchmarks.marian import VERSION, Marian
@@ -23,7 +25,7 @@ def main() -> None:
 
     print(machine.describe())
     marian, folder = Marian(given.cache), given.folder.absolute()
-    sources, _ = raw_set(given.multi30k, "test_2016_flickr")
+    sources, references = raw_set(given.multi30k, "test_2016_flickr")
     text = TextPipeline.load(folder / "marian/text")
     ids = [text.source.encode(line) for line in sources]
     command = [sys.executable, "-m", "nmt", "translate", f"{folder}/nmt/results/baseline/model"]
@@ -32,12 +34,15 @@ def main() -> None:
     ratios = []
     for _ in range(given.rounds):
         began = time.monotonic()
-        subprocess.run(command, input="\n".join(sources).encode(), capture_output=True, check=True)
+        lines = subprocess.check_output(command, input="\n".join(sources), encoding="utf-8")
         between = time.monotonic()
-        marian.translate(folder / "marian/model.npz", ids)
+        found = marian.translate(folder / "marian/model.npz", ids)
         ours, theirs = between - began, time.monotonic() - between
         print(f"nmt {ours:.1f} s, Marian {VERSION} {theirs:.1f} s, for {len(sources):,} sentences")
         ratios.append(theirs / ours)
+    outputs = {"nmt": lines.splitlines(), "Marian": [*map(text.target.decode, found)]}
+    for name, output in outputs.items():  # so that shorter output cannot pass for speed
+        print(name, corpus_bleu(output, [references]))
     print(f"Speed: {median(ratios):.2f} × Marian's ({min(ratios):.2f} to {max(ratios):.2f})")
 
 

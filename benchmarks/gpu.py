@@ -15,7 +15,7 @@ import torch
 from benchmarks import plain, training
 from benchmarks.corpus import generate
 from nmt.errors import exit_on_user_error
-from nmt.hardware import choose_device, tune_process
+from nmt.hardware import choose_device, tune_process, unless_out_of_memory
 from nmt.settings.model import PRESETS, Model
 from nmt.settings.training import Training
 
@@ -46,11 +46,14 @@ def main() -> None:
         settings = Training(batch_tokens=given.batch_tokens, device=given.device, log_every=every)
         model = Model(preset=given.preset, dropout=0.1)
         ours = training.time_training(data, model, settings, given.seconds).tokens_per_second
+        print(f"nmt: {ours:,.0f} target tokens/s", flush=True)
         tune_process(None)
-        theirs = plain.tokens_per_second(
-            data, given.preset, given.batch_tokens, device, given.seconds
+        theirs = unless_out_of_memory(
+            plain.tokens_per_second, data, given.preset, given.batch_tokens, device, given.seconds
         )
-    print(f"nmt {ours:,.0f} target tokens/s, nn.Transformer {theirs:,.0f}: {ours / theirs:.2f} ×")
+    if theirs is None:
+        sys.exit("nn.Transformer does not fit in memory. Lower --batch-tokens.")
+    print(f"nn.Transformer: {theirs:,.0f}. nmt is {ours / theirs:.2f} × as fast.")
     sys.exit("Some tests failed: see above." if failed else 0)
 
 

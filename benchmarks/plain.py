@@ -16,7 +16,7 @@ from nmt.settings.model import PRESETS, Preset
 from nmt.text.pipeline import TextPipeline
 from nmt.text.vocabulary import PAD
 
-_WARM_UP = 5  # updates
+_WARM_UP = {"cpu": 2, "cuda": 40}  # updates, as many as nmt gets
 
 
 class PlainTransformer(nn.Module):
@@ -77,7 +77,7 @@ def tokens_per_second(
         torch.get_device_module(device).synchronize()
         return time.monotonic()
 
-    for _ in range(_WARM_UP):
+    for _ in range(_WARM_UP[device.type]):
         update()
     began, tokens = now(), 0
     while time.monotonic() - began < seconds:

@@ -16,7 +16,10 @@ from nmt.training.outcome import Trained
 NMT_RECIPE = {
     "subwords": {"size": 8000},
     "model": {"preset": "tiny", "dropout": 0.05},
-    "training": {"epochs": 4.5, "warmup_steps": 50},
+    "training": {"epochs": 5, "warmup_steps": 50},
+    # Like Marian, it only saves its weights on the way.
+    "validation": {"every": "off"},
+    "checkpoints": {"keep_every": "0.5 epochs", "keep_last": "all"},
 }
 # The best of four, by dev after two epochs. The moving average of weights takes the place of the
 # linear annealing that Marian lacks. It saves about once an epoch.
@@ -58,7 +61,7 @@ def train_marian(
     )
     try:
         while trainer.poll() is None:
-            written = set(folder.glob("model.iter*")) - seen
+            written = set(folder.glob("model.iter*.npz")) - seen
             time.sleep(1)  # which is ample to finish them
             for path in written:
                 seen.add(path)

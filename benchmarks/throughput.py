@@ -14,14 +14,16 @@ def main() -> None:
     parser = options.on_multi30k(__doc__, with_marian=True)
     parser.add_argument("--seconds", type=float, default=30, help="of each timing")
     parser.add_argument("--rounds", type=int, default=3, help="in which the two take turns")
+    parser.add_argument("--precision", choices=["auto", "float32"], default="auto", help="nmt's")
     given = parser.parse_args()
 
-    print(machine.describe())
+    settings = training.on_cpu("tiny", given.precision)
+    print(f"{machine.describe()}; nmt in {settings.precision}, Marian in float32")
     marian, model = Marian(given.cache), Model(preset="tiny", dropout=0.3)
     with tempfile.TemporaryDirectory() as scratch:
         data, speeds, memories = prepare_tokenized(given.multi30k, Path(scratch)), [], []
         for _ in range(given.rounds):
-            ours = training.time_training(data, model, training.ON_CPU, given.seconds)
+            ours = training.time_training(data, model, settings, given.seconds)
             theirs = marian.time_training(data, given.seconds)
             for name, found in {"nmt": ours, f"Marian {VERSION}": theirs}.items():
                 speed, memory = found.tokens_per_second, found.peak_megabytes

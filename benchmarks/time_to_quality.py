@@ -23,18 +23,20 @@ Curve = list[tuple[float, float]]  # minutes and BLEU
 
 def main() -> None:
     parser = options.on_multi30k(__doc__, with_marian=True)
-    parser.add_argument("folder", type=Path, help="a new one, for the models and the plot")
+    parser.add_argument("folder", type=options.new_folder, help="for the models and the plot")
     parser.add_argument("--marian-epochs", type=int, default=12, help="at most")
     given = parser.parse_args()
 
     print(machine.describe())
-    marian, folder = Marian(given.cache), given.folder.absolute()
+    marian, folder = Marian(given.cache), given.folder
     ours = race.train_nmt(given.multi30k, folder / "nmt")
     tune_process(machine.CORES)
     sources, references = raw_set(given.multi30k, "val")
 
     def point(checkpoint: race.Checkpoint, lines: list[str]) -> tuple[float, float]:
-        return checkpoint.seconds / 60, corpus_bleu(lines, [references]).score
+        minutes, bleu = checkpoint.seconds / 60, corpus_bleu(lines, [references])
+        print(f"{checkpoint.path.name} at {minutes:.1f} min: {bleu}", flush=True)
+        return minutes, bleu.score
 
     curves: dict[str, Curve] = {
         "nmt": [point(c, Translator(c.path, device="cpu").translate(sources)) for c in ours]
@@ -49,8 +51,6 @@ def main() -> None:
             if minutes_to_goal(theirs):
                 break
 
-    for name, curve in curves.items():
-        print(name, ", ".join(f"{bleu:.1f} at {minutes:.1f} min" for minutes, bleu in curve))
     plot(curves, folder / "time-to-quality.png")
     soon, late = map(minutes_to_goal, curves.values())
     if soon and late:

@@ -14,7 +14,7 @@ import psutil
 class Measurement:
     tokens_per_second: float
     peak_megabytes: float
-    """Of all its processes together, with the pages that they share counted once."""
+    """Of all its processes together, with their libraries counted once."""
 
 
 def measure(
@@ -25,25 +25,26 @@ def measure(
     reports: list[tuple[float, int]] = [(0.0, 0)]
     try:
         while len(reports) < 4 or reports[-1][0] - reports[2][0] < seconds:
-            if trainer.poll() is not None:
-                raise SystemExit(f"{trainer.args!r} ended early.")
+            ended_early = trainer.poll() is not None
             if (count := tokens()) > reports[-1][1]:
                 reports.append((time.monotonic(), count))
+            if ended_early:
+                raise SystemExit(f"{trainer.args!r} ended early.")
             time.sleep(0.05)
-        # Once, at the end: walking their pages would hold the trainer up.
-        peak = sum(map(_peak_bytes, [root, *root.children(recursive=True)]))
+        peak = _peak_megabytes([root, *root.children(recursive=True)])
     finally:
         with suppress(psutil.NoSuchProcess):
             for process in [*root.children(recursive=True), root]:
                 process.kill()
         trainer.wait()
     (began, before), (ended, after) = reports[2], reports[-1]
-    return Measurement((after - before) / (ended - began), peak / 2**20)
+    return Measurement((after - before) / (ended - began), peak)
 
 
-def _peak_bytes(process: psutil.Process) -> int:
-    """Its highest resident size so far, less the part of shared pages that is others' share."""
-    now = process.memory_full_info()
-    with Path(f"/proc/{process.pid}/status").open() as status:
-        highest = next(int(line.split()[1]) for line in status if line.startswith("VmHWM")) * 1024
-    return highest - (now.rss - now.pss)
+def _peak_megabytes(processes: list[psutil.Process]) -> float:
+    def kilobytes(field: str) -> list[int]:
+        statuses = (Path(f"/proc/{process.pid}/status").read_text() for process in processes)
+        return [int(status.split(f"{field}:")[1].split()[0]) for status in statuses]
+
+    libraries = kilobytes("RssFile")
+    return (sum(kilobytes("VmHWM")) - sum(libraries) + max(libraries)) / 1024

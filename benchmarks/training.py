@@ -4,13 +4,16 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import torch
 
 from benchmarks.corpus import Prepared
 from benchmarks.machine import CORES
 from benchmarks.timing import Measurement, measure
 from nmt.data.binarized import read_binarized
+from nmt.hardware import training_precision
 from nmt.settings.model import PRESETS, Model, Preset
 from nmt.settings.training import Training
 from nmt.settings.watching import Validation
@@ -18,7 +21,12 @@ from nmt.text.pipeline import TextPipeline
 from nmt.tracking.journal import Journal
 from nmt.training.spec import CorpusSpec, TrainingSpec
 
-ON_CPU = Training(batch_tokens=4096, device="cpu", log_every=1)
+
+def on_cpu(preset: Preset, precision: str) -> Training:
+    """With `auto` made into the precision that it stands for, to be printed."""
+    _, _, width, _, _ = PRESETS[preset]
+    chosen: Any = training_precision(precision, torch.device("cpu"), width)
+    return Training(batch_tokens=4096, device="cpu", log_every=1, precision=chosen)
 
 
 def time_training(data: Prepared, model: Model, training: Training, seconds: float) -> Measurement:
@@ -37,11 +45,14 @@ def time_training(data: Prepared, model: Model, training: Training, seconds: flo
         )
         (folder / "spec.json").write_text(spec.model_dump_json())
         command = [sys.executable, "-m", "nmt.training.node", f"{folder}/spec.json", str(CORES)]
-        trainer = subprocess.Popen(command, stderr=subprocess.DEVNULL)
+        with (folder / "log").open("wb") as log:
+            trainer = subprocess.Popen(command, stderr=log)
         journal, offset, count = Journal(spec.journal), 0, 0
 
         def tokens() -> int:
             nonlocal offset, count
+            if trainer.poll():
+                raise SystemExit((folder / "log").read_text(errors="replace"))
             records, offset = journal.read_from(offset)
             for record in records:
                 if record["kind"] == "failure":

@@ -5,16 +5,25 @@ import logging
 import os
 import platform
 import shutil
-from collections.abc import Callable
+import sysconfig
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext
+from functools import partial
 from importlib.util import find_spec
-from typing import TypeVar
+from pathlib import Path
+from typing import Any, TypeVar
 
 import torch
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from nmt.errors import UserError
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 _WORTH_CASTING = 128  # a narrower model's casts cost a CPU more than its products save
+_MAX_SIDE_BY_SIDE = 4  # more would wait for the interpreter's lock
+# Not cuDNN's, which plans anew for each shape of batch.
+_ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 # The CPU allocator, cuBLAS and the CUDA runtime raise a plain RuntimeError.
 _OUT_OF_MEMORY = ("can't allocate memory", "CUBLAS_STATUS_ALLOC_FAILED", "out of memory")
 
@@ -47,7 +56,6 @@ def tune_process(threads: int | None) -> None:
     os.environ.setdefault("LRU_CACHE_CAPACITY", "1")
     if torch.cuda.is_available():
         torch.set_float32_matmul_precision("high")  # TF32
-        torch.backends.cuda.enable_cudnn_sdp(False)  # it plans anew for each shape of batch
     if platform.libc_ver()[0] == "glibc":
         # Otherwise every large tensor is mapped afresh, and pays a fault for each of its pages.
         libc = ctypes.CDLL(None)
@@ -74,25 +82,49 @@ def training_precision(name: str, device: torch.device, width: int) -> str:
     return str(choose_precision(name, device)).removeprefix("torch.")
 
 
-def mixed_precision(device: torch.device, precision: str = "auto") -> torch.autocast:
+@contextmanager
+def mixed_precision(device: torch.device, precision: str = "auto") -> Iterator[None]:
     dtype = choose_precision(precision, device)
     half = dtype != torch.float32
-    return torch.autocast(device.type, dtype if half else None, enabled=half)
+    kernels = sdpa_kernel(_ATTENTION) if device.type == "cuda" else nullcontext()
+    with torch.autocast(device.type, dtype if half else None, enabled=half), kernels:
+        yield
+
+
+def at_least_float32(x: torch.Tensor) -> torch.Tensor:
+    return x.to(torch.promote_types(x.dtype, torch.float32))
 
 
 def can_compile(device: torch.device) -> bool:
-    """Whether it is a GPU that Triton supports, with the C compiler that Triton needs."""
+    """Whether it is a GPU that Triton supports, with the C compiler and headers that it needs."""
     return (
         device.type == "cuda"
         and torch.cuda.get_device_capability(device) >= (8, 0)
         and find_spec("triton") is not None
         and shutil.which(os.environ.get("CC", "gcc")) is not None
+        and Path(sysconfig.get_path("include"), "Python.h").exists()
     )
 
 
 def is_eager_cpu(x: torch.Tensor) -> bool:
     """Whether shortcuts for plain CPU kernels pay. They would only hinder the compiler."""
     return x.device.type == "cpu" and not torch.compiler.is_compiling()
+
+
+@contextmanager
+def side_by_side(device: torch.device, tasks: int) -> Iterator[Callable[..., Iterator[Any]]]:
+    """A `map` that shares a CPU's threads out: small products gain little from having them all."""
+    threads = torch.get_num_threads()
+    count = min(threads, tasks, _MAX_SIDE_BY_SIDE) if device.type == "cpu" else 1
+    if count < 2:
+        yield map
+        return
+    pool = ThreadPoolExecutor(count, initializer=partial(torch.set_num_threads, threads // count))
+    try:
+        yield pool.map
+    finally:
+        pool.shutdown(cancel_futures=True)
+        torch.set_num_threads(threads)
 
 
 def unless_out_of_memory(work: Callable[..., T], *arguments: object) -> T | None:

@@ -3,10 +3,13 @@
 from itertools import count
 
 import torch
+from torch import Tensor
 
 from nmt.decoding.hypotheses import Constraints, Hypothesis
 from nmt.models.interface import Decoder
 from nmt.text.vocabulary import BOS, EOS
+
+_BLOCK = 64
 
 
 def beam_search(
@@ -33,7 +36,7 @@ def beam_search(
         constraints.apply_(log_probs, sentences, length)
 
         # At most K candidates end, so the best 2K hold K that go on.
-        steps, words = log_probs.topk(min(beam + 1, log_probs.size(-1)))  # [B, K, K + 1]
+        steps, words = likeliest(log_probs, beam + 1)  # [B, K, K + 1]
         scores, ranked = (totals[..., None] + steps).flatten(1).topk(2 * beam)  # [B, 2K]
         parents, words = ranked // steps.size(-1), words.flatten(1).gather(1, ranked)
 
@@ -55,3 +58,20 @@ def beam_search(
         tokens = torch.cat([tokens[kept[:, None], parents], words[..., None]], dim=-1)
         decoder.keep(kept, parents)
     return finished
+
+
+def likeliest(log_probs: Tensor, k: int) -> tuple[Tensor, Tensor]:
+    """`topk` over the last dimension, which a CPU does one element at a time.
+
+    Maxima are vectorised, and the best k tokens lie in the k blocks with the highest ones, or in
+    the part of a block that is left at the end.
+    """
+    size = log_probs.size(-1)
+    whole = size - size % _BLOCK
+    if log_probs.is_cuda or size < 4 * k * _BLOCK:
+        return log_probs.topk(min(k, size))
+    _, blocks = log_probs[..., :whole].unflatten(-1, (-1, _BLOCK)).amax(-1).topk(k)
+    inside = (blocks[..., None] * _BLOCK + torch.arange(_BLOCK)).flatten(-2)
+    words = torch.cat([inside, torch.arange(whole, size).expand(*blocks.shape[:-1], -1)], dim=-1)
+    values, ranks = log_probs.gather(-1, words).topk(k)
+    return values, words.gather(-1, ranks)

@@ -12,7 +12,7 @@ from nmt.decoding.beam import beam_search
 from nmt.decoding.hypotheses import Constraints, Hypothesis
 from nmt.decoding.sampling import sample
 from nmt.errors import UserError
-from nmt.hardware import mixed_precision, unless_out_of_memory
+from nmt.hardware import mixed_precision, side_by_side, unless_out_of_memory
 from nmt.models.combined import Together
 from nmt.models.ensemble import mix
 from nmt.models.interface import Seq2Seq
@@ -20,7 +20,7 @@ from nmt.settings.decoding import Decoding
 
 log = logging.getLogger(__name__)
 
-_BATCH_TOKENS = {"cpu": 4096, "cuda": 65536}
+_BATCH_TOKENS = {"cpu": 8192, "cuda": 65536}
 
 Source = Sequence[list[int]]
 """A sentence's ids, as each network reads it."""
@@ -52,21 +52,27 @@ class Search:
         order = sorted(sources, key=lambda i: -_length(sources[i]))
         sizes = [(_length(sources[i]) + 1) * width for i in order]
         found: dict[int, list[Hypothesis]] = {}
+        attempt = partial(unless_out_of_memory, partial(self._search, width=width))
         while (done := len(found)) < len(order):
-            for run in cut_by_padded_size(sizes[done:], self._batch_tokens):
-                batch = {i: sources[i] for i in order[done + run.start : done + run.stop]}
-                if results := unless_out_of_memory(self._search, batch, width):
+            runs = cut_by_padded_size(sizes[done:], self._batch_tokens)
+            batches = [{i: sources[i] for i in order[done + r.start : done + r.stop]} for r in runs]
+            with side_by_side(self._device, len(batches)) as apply:
+                for batch, results in zip(batches, apply(attempt, batches), strict=True):
+                    if results is None:
+                        self._shrink(len(batch), sizes[len(found)])
+                        break
                     found.update(zip(batch, results, strict=True))
-                    continue
-                if len(batch) == 1:
-                    raise UserError(
-                        "One sentence does not fit in memory. Lower the beam or "
-                        "`decoding.max_source_length`, or ask for more memory."
-                    )
-                self._batch_tokens = len(batch) * sizes[len(found)] // 2
-                log.warning("Out of memory: batches now hold %d tokens.", self._batch_tokens)
-                break
         return {i: sorted(found[i], key=lambda h: -h.score(penalty))[:n] for i in sources}
+
+    def _shrink(self, sentences: int, size: int) -> None:
+        """After so many sentences of this padded size did not fit."""
+        if sentences == 1:
+            raise UserError(
+                "One sentence does not fit in memory. Lower the beam or "
+                "`decoding.max_source_length`, or ask for more memory."
+            )
+        self._batch_tokens = sentences * size // 2
+        log.warning("Out of memory: batches now hold %d tokens.", self._batch_tokens)
 
     @torch.no_grad()
     def _search(self, batch: dict[int, Source], width: int) -> list[list[Hypothesis]]:

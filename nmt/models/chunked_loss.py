@@ -11,7 +11,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from nmt.hardware import is_eager_cpu
+from nmt.hardware import at_least_float32, is_eager_cpu
 from nmt.models.compiling import compilable
 
 # Logits in a slice. A CPU's should stay in its cache; a GPU's should keep it busy.
@@ -48,7 +48,7 @@ def chunked(
     results = []
     for part in _slices(features.size(1), len(features) * len(weight), features.device):
         logits = torch.nn.functional.linear(own[0][:, part], *own[1:])
-        loss, *figures = of_slice(logits.to(features.dtype).log_softmax(-1), part)
+        loss, *figures = of_slice(at_least_float32(logits).log_softmax(-1), part)
         loss.backward(inputs=own)
         results.append([tensor.detach() for tensor in (loss[None], *figures)])
     losses, *figures = map(torch.cat, zip(*results, strict=True))
@@ -120,7 +120,8 @@ def _score_slice(
     gold = targets[:, None]
     # In base 2, whose exponential takes a CPU half the time.
     logits = torch.nn.functional.linear(x * _LOG2_E, weight, bias * _LOG2_E)  # [rows, V]
-    if not (is_eager_cpu(x) and logits.dtype == torch.bfloat16):  # where a cast is a slow pass
+    narrow = logits.dtype
+    if not (is_eager_cpu(x) and narrow == torch.bfloat16):  # where a cast is a slow pass
         logits = logits.to(scales.dtype)
     top, right = logits.amax(-1, keepdim=True), logits.gather(1, gold)
     odds = logits.sub_(top).exp2_()  # never normalised: dividing a row's factor is cheaper
@@ -135,4 +136,5 @@ def _score_slice(
         error = odds - target * (torch.arange(len(weight), device=x.device) == gold)
     else:
         error = odds.scatter_add_(1, gold, -target.to(odds.dtype))
+    error = error.to(narrow)  # once, where autocast would for each product
     return scores, ((error @ weight) * factor, error.T @ (x * factor), factor[:, 0] @ error)

@@ -36,6 +36,8 @@ def compilable(function: Callable[P, R]) -> Callable[P, R]:
 
         # Otherwise sizes that happen to be equal in the first batch are taken to be always so.
         _config.use_duck_shape = False
+        # A GPU's attention has variants by alignment. Past this limit, a layer would stay eager.
+        torch._dynamo.config.recompile_limit = 32
         return torch.compile(function, dynamic=True)
 
     @wraps(function)

@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from nmt.hardware import at_least_float32
+
 _LAYERS = {"rnn": nn.RNN, "gru": nn.GRU, "lstm": nn.LSTM}
 GATES = {"rnn": 1, "gru": 3, "lstm": 4}
 
@@ -26,13 +28,21 @@ class RecurrentLayer(nn.Module):
     def forward(self, x: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
         """The outputs [B, S, D], and those of each direction's last step [B, D]."""
         rows = torch.arange(len(x), device=x.device)
-        forwards = self.directions[0](x)[0]
+        forwards = _outputs(self.directions[0], x)
         if len(self.directions) == 1:
             return forwards, forwards[rows, lengths - 1]
         flip = rows[:, None], flipped_order(lengths, x.size(1))
-        backwards = self.directions[1](x[flip])[0][flip]
+        backwards = _outputs(self.directions[1], x[flip])[flip]
         last = torch.cat([forwards[rows, lengths - 1], backwards[:, 0]], dim=-1)
         return torch.cat([forwards, backwards], dim=-1), last
+
+
+def _outputs(layer: nn.Module, x: Tensor) -> Tensor:
+    if not x.is_cuda:
+        return layer(x)[0]
+    # Any autocast runs cuDNN's layers in float16, where unscaled gradients would vanish.
+    with torch.autocast("cuda", enabled=False):
+        return layer(x.float())[0]
 
 
 def cell_step(
@@ -50,5 +60,6 @@ def cell_step(
         new = torch.addcmul(given[..., -width:], reset, own[..., -width:]).tanh()
         return new + update * (state - new), memory
     keep_new, keep_old, new, show = (given + own).chunk(4, dim=-1)
+    memory = at_least_float32(memory)  # its rounding would add up over the steps
     memory = torch.addcmul(keep_old.sigmoid() * memory, keep_new.sigmoid(), new.tanh())
     return show.sigmoid() * memory.tanh(), memory

@@ -87,8 +87,9 @@ class Training(Section):
     that have it, and `float16` with loss scaling on older ones. On a CPU it is `bfloat16` given
     AVX-512 BF16 and a width of 128 or more, and otherwise `float32`."""
     compile: Auto[bool] = None
-    """Use `torch.compile`. `auto` does so on Ampere and later GPUs, if there is a C compiler and
-    the model's parameters times `batch_tokens` reach 10¹¹."""
+    """Use `torch.compile`. `auto` does so on Ampere and later GPUs, given a C compiler and
+    Python's headers, if the model's parameters times `batch_tokens` reach 10¹¹. Where compiling
+    then fails, it warns and goes on."""
     log_every: Count = 20
     """Updates between points on the training curves."""
 

@@ -11,8 +11,8 @@ _START, _GROWTH_INTERVAL = 2.0**14, 2000
 class LossScale:
     """It halves on an overflow, and doubles after a long time without one.
 
-    torch's GradScaler follows the same rule, but reads the overflow flag on the host for every
-    optimiser that is not fused.
+    torch's GradScaler scales alike, but reads the overflow flag on the host to skip the update.
+    Here that update has a gradient of zero, and moves by momentum alone.
     """
 
     def __init__(self, enabled: bool, device: torch.device) -> None:

@@ -88,9 +88,11 @@ class Recipe:
 
         # Only a run that anneals may be shaped by its limit: any other can be extended.
         passes: float = usual_epochs
+        warming = size
         if training.anneals and (epochs or training.steps):
             passes = min(epochs or math.inf, (training.steps or math.inf) / epoch_steps)
-            warmup = min(warmup, math.ceil(passes * epoch_steps / 5))
+            if (fifth := math.ceil(passes * epoch_steps / 5)) < warmup:
+                warmup, warming = fifth, "as a fifth of the run"
         dropout = 0.1 if tokens > 3e7 else min(0.3, max(0.1, 0.1 + 0.07 * math.log2(passes / 6)))
         overfitting = f"for {passes:.3g} passes over {tokens:,} target tokens"
         dropout = self._choose("model.dropout", model.dropout, round(dropout, 2), overfitting)
@@ -110,7 +112,7 @@ class Recipe:
             self._choose(
                 "training.learning_rate", training.learning_rate, float(f"{rate:.3g}"), shape
             ),
-            self._choose("training.warmup_steps", training.warmup_steps, warmup, size),
+            self._choose("training.warmup_steps", training.warmup_steps, warmup, warming),
             training.decay_start,
             training.decay_steps,
             training.decay_factor,

@@ -51,9 +51,9 @@ def train(spec: TrainingSpec, workers: Workers, requests: StopRequests) -> None:
         journal,
     )
     saver = Saver(folder, spec.checkpoints, validator.kept, requests)
+    _describe(parts)
     trainer = _trainer(parts, _observers(parts, validator) | {"saver": saver})
     origin.pass_state_to(trainer)
-    _describe(parts)
 
     # An earlier attempt's writer may outlive the process that started it.
     with FileLock(folder.path / f"worker{workers.rank}.lock"):
@@ -115,10 +115,15 @@ def _trainer(parts: Assembly, observers: dict[str, Observer]) -> Trainer:
     if compiled is None:
         work = sum(map(torch.numel, network.parameters())) * (recipe.caps.tokens or 0)
         compiled = work >= _WORTH_COMPILING and can_compile(workers.device)
+        torch._dynamo.config.suppress_errors = compiled  # torch then warns, and goes on without
     # Nodes may differ, but the updates that workers exchange must be of one type.
     own = training_precision(settings.precision, workers.device, recipe.architecture["width"])
     precision = workers.gather(own)[0]
     parts.journal.write("tags", values={"precision": precision})
+    parts.journal.notice(
+        f"Computing in {precision}, {'' if compiled else 'un'}compiled, "
+        f"on up to {micro_batch_tokens:,} padded tokens a pass."
+    )
     dtype = choose_precision(precision, workers.device)
     return Trainer(
         network=network,

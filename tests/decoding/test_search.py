@@ -5,6 +5,7 @@ import pytest
 import torch
 
 from nmt.data.batch import pad
+from nmt.decoding.beam import likeliest
 from nmt.decoding.search import Search
 from nmt.errors import UserError
 from nmt.settings.decoding import Decoding
@@ -124,3 +125,24 @@ def test_search_works_in_the_gpus_mixed_precision(monkeypatch, method):
     network = random_network(9)
     for source, (found,) in zip(SOURCES, search(network, SOURCES, method=method), strict=True):
         assert found.log_probability == pytest.approx(total(network, source, found.ids), rel=0.1)
+
+
+@pytest.mark.parametrize("size", [3, 1536, 1599, 8001])
+def test_the_likeliest_tokens_are_torchs(size):
+    log_probs = torch.randn(40, 5, size, generator=torch.Generator().manual_seed(size))
+    log_probs[0, :, -3:] += 10  # past the last whole block
+    log_probs[1, :, 64:80] += 10  # all in one block
+    torch.testing.assert_close(likeliest(log_probs, 6), tuple(log_probs.topk(min(6, size))))
+
+
+@pytest.mark.parametrize("method", ["beam", "sampling"])
+def test_batches_side_by_side_give_what_one_thread_does(method):
+    search = Search([random_network()], [1.0], BANNED, Decoding(method=method, batch_tokens=20), 1)
+    sources = {i: [source] for i, source in enumerate(SOURCES * 3)}
+    alone = search(sources, 2)
+    torch.set_num_threads(2)
+    try:
+        assert search(sources, 2) == alone
+        assert torch.get_num_threads() == 2
+    finally:
+        torch.set_num_threads(1)

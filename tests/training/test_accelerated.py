@@ -17,7 +17,8 @@ from nmt.data.binarized import Sentences
 from nmt.data.mixture import Mixture
 from nmt.data.pairs import Corpus, Pairs
 from nmt.data.stream import Caps, PairStream
-from nmt.hardware import training_precision
+from nmt.hardware import training_precision, tune_process
+from nmt.settings.model import Model
 from nmt.training.gradients import Gradients
 from nmt.training.loop import Trainer
 from nmt.training.loss_scale import LossScale
@@ -34,6 +35,8 @@ needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is n
 
 @pytest.fixture(params=["cpu", pytest.param("cuda", marks=needs_gpu)])
 def workers(request):
+    if request.param == "cuda":
+        tune_process(None)
     return Workers(device=torch.device(request.param))
 
 
@@ -66,6 +69,35 @@ def test_half_precision_gives_nearly_the_same_gradient(workers, precision, toler
     )
     assert 0 < distance(half, exact) < tolerance
     assert float(half_norm) == pytest.approx(float(norm), rel=tolerance)
+
+
+def test_a_cpus_shortcuts_give_the_gradient_of_a_gpus_branches(monkeypatch):
+    own, _ = gradient(Workers())
+    for module in ("attention", "chunked_loss", "dropout"):
+        monkeypatch.setattr(f"nmt.models.{module}.is_eager_cpu", lambda _: False)
+    assert distance(gradient(Workers())[0], own) < 1e-5
+    assert distance(gradient(Workers(), precision="bfloat16")[0], own) < 0.1
+
+
+@pytest.mark.lengthy
+@pytest.mark.parametrize(
+    ("model", "methods"),
+    [
+        ({"architecture": "recurrent"}, {}),
+        ({"architecture": "recurrent", "cell": "gru"}, {"word_noise": 1e-6}),
+        ({"characters": "lstm"}, {}),
+        ({"characters": "cnn"}, {"reinforce": {"cross_entropy": 1}}),
+    ],
+)
+def test_every_family_trains_alike_in_bfloat16(workers, prepared, tmp_path, model, methods):
+    losses = []
+    for precision in ("float32", "bfloat16"):
+        training = {"steps": 5, "precision": precision, "batch_tokens": 100}
+        spec = prepared.spec(tmp_path / precision, training=training, methods=methods)
+        spec = spec.model_copy(update={"model": Model(width=32, dropout=0.0, **model)})
+        train(spec, workers, StopRequests())
+        losses.append(outcome(spec).curves["train/loss", 4])
+    assert losses[0] != losses[1] == pytest.approx(losses[0], rel=0.03)
 
 
 @pytest.mark.parametrize(
