@@ -23,6 +23,9 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3, help="in which the two take turns")
     given = parser.parse_args()
 
+    if not (given.folder / "marian/model.npz").exists():
+        parser.error(f"{given.folder} has no models. Run benchmarks.time_to_quality first.")
+
     print(machine.describe())
     marian, folder = Marian(given.cache), given.folder.absolute()
     sources, references = raw_set(given.multi30k, "test_2016_flickr")

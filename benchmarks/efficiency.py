@@ -1,4 +1,4 @@
-"""Training speed as a share of the matrix-multiply rate: `python -m benchmarks.efficiency DIR`."""
+"""Training's share of the matrix-multiply rate: `python -m benchmarks.efficiency MULTI30K`."""
 
 import tempfile
 from pathlib import Path
@@ -13,7 +13,7 @@ CASES: list[tuple[Preset, int]] = [("tiny", 1), ("tiny", 8), ("base", 1), ("base
 def main() -> None:
     parser = options.on_multi30k(__doc__)
     parser.add_argument("--seconds", type=float, default=30, help="of each timing")
-    parser.add_argument("--precision", choices=["auto", "float32"], default="auto", help="nmt's")
+    parser.add_argument("--precision", choices=["auto", "float32"], default="auto", help="of nmt")
     given = parser.parse_args()
 
     print(machine.describe())

@@ -10,6 +10,7 @@ from sacrebleu import corpus_bleu
 from benchmarks import machine, options
 from benchmarks.corpus import raw_set
 from nmt import Translator
+from nmt.errors import exit_on_user_error
 from nmt.hardware import tune_process
 from nmt.models.ctranslate2 import export
 from nmt.models.folder import TranslationModel
@@ -54,4 +55,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    with exit_on_user_error():
+        main()

@@ -3,7 +3,6 @@
 It needs no corpus, and neither Snakemake nor MLflow.
 """
 
-import argparse
 import os
 import subprocess
 import sys
@@ -12,18 +11,18 @@ from pathlib import Path
 
 import torch
 
-from benchmarks import plain, training
+from benchmarks import options, plain, training
 from benchmarks.corpus import generate
-from nmt.errors import exit_on_user_error
-from nmt.hardware import choose_device, tune_process, unless_out_of_memory
+from nmt.hardware import tune_process, unless_out_of_memory
 from nmt.settings.model import PRESETS, Model
 from nmt.settings.training import Training
 
 TESTS = Path(__file__).parents[1] / "tests/training/test_accelerated.py"
+_REHEARSAL = "--device cpu --preset tiny --batch-tokens 256 --seconds 1"
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = options.parser(__doc__)
     parser.add_argument("--preset", choices=PRESETS, default="big")
     parser.add_argument("--batch-tokens", type=int, default=32768)
     parser.add_argument("--seconds", type=float, default=30, help="of each timing")
@@ -32,12 +31,13 @@ def main() -> None:
     given = parser.parse_args()
 
     os.environ["CUDA_VISIBLE_DEVICES"] = os.environ.get("CUDA_VISIBLE_DEVICES", "0").split(",")[0]
-    with exit_on_user_error():
-        device = choose_device(given.device)
+    if given.device == "cuda" and not torch.cuda.is_available():
+        sys.exit(f"torch finds no GPU. To rehearse without one, add: {_REHEARSAL}")
+    device = torch.device(given.device)
     tests = [sys.executable, "-m", "pytest", "--quiet", str(TESTS), "-k", given.device]
     failed = not given.no_tests and subprocess.run(tests, check=False).returncode != 0
 
-    name = torch.cuda.get_device_name(device) if device.type == "cuda" else "A CPU"
+    name = torch.cuda.get_device_name(device) if device.type == "cuda" else "A rehearsal on a CPU"
     print(f"{name}, torch {torch.__version__}, {given.preset}, {given.batch_tokens:,} tokens")
     with tempfile.TemporaryDirectory() as scratch:
         data = generate(Path(scratch))

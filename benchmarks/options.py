@@ -4,12 +4,18 @@ import argparse
 from pathlib import Path
 
 
+def parser(description: str | None) -> argparse.ArgumentParser:
+    with_defaults = argparse.ArgumentDefaultsHelpFormatter
+    return argparse.ArgumentParser(description=description, formatter_class=with_defaults)
+
+
 def on_multi30k(description: str | None, with_marian: bool = False) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("multi30k", type=_multi30k, help="holds task1/")
+    made = parser(description)
+    made.add_argument("multi30k", type=_multi30k, help="the data/ folder of multi30k/dataset")
     if with_marian:
-        parser.add_argument("--cache", type=Path, default=Path(".venv"), help="keeps Marian")
-    return parser
+        installs = "the folder that Marian is installed into, from PyPI"
+        made.add_argument("--cache", type=Path, default=Path(".venv"), help=installs)
+    return made
 
 
 def new_folder(given: str) -> Path:
@@ -20,6 +26,6 @@ def new_folder(given: str) -> Path:
 
 
 def _multi30k(given: str) -> Path:
-    if not Path(given, "task1").is_dir():
-        raise argparse.ArgumentTypeError(f"{given} has no task1/. Name multi30k/dataset's data/.")
+    if not Path(given, "task1/raw/train.en.gz").exists():
+        raise argparse.ArgumentTypeError(f"{given} is not the data/ folder of multi30k/dataset.")
     return Path(given).absolute()

@@ -1,5 +1,6 @@
 """`nmt translate`."""
 
+import gc
 import sys
 from io import BufferedIOBase
 from pathlib import Path
@@ -46,9 +47,14 @@ def translate(
     threads: Annotated[int | None, Option(min=1, help="CPU threads. [default: all]")] = None,
 ) -> None:
     """Translate standard input, line for line. Search options default to the model's own."""
+    # torch's modules are many objects and no garbage. Searching them costs a second in all.
+    gc.disable()
     from nmt.corpus.lines import read_blocks
     from nmt.decoding.translator import Translator
     from nmt.hardware import tune_process
+
+    gc.freeze()
+    gc.enable()
 
     options = {
         "method": method,

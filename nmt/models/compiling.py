@@ -38,6 +38,7 @@ def compilable(function: Callable[P, R]) -> Callable[P, R]:
         _config.use_duck_shape = False
         # A GPU's attention has variants by alignment. Past this limit, a layer would stay eager.
         torch._dynamo.config.recompile_limit = 32
+        torch._dynamo.config.specialize_float = True  # or constants become tensors on the host
         return torch.compile(function, dynamic=True)
 
     @wraps(function)

@@ -34,8 +34,9 @@ class Gradients:
         workers: Workers,
         micro_batch_tokens: int,
         precision: str = "auto",
-        compiled: bool = False,
+        compiled: bool | None = False,
     ) -> None:
+        """If `compiled` is None, it is so until that fails."""
         self._network, self._workers, self._max_tokens = network, workers, micro_batch_tokens
         self._precision, self._compiled = precision, compiled
         narrow = choose_precision(precision, workers.device) == torch.float16
@@ -57,8 +58,14 @@ class Gradients:
         began, workers = time.monotonic(), self._workers
         shares = [(task, task.stream.examples(workers.rank, workers.size)) for task in tasks]
         self.data_seconds = time.monotonic() - began
-        while not self._try_share(shares, seed):
-            log.warning("Out of memory: micro-batches now hold %d tokens.", self._max_tokens)
+        try:
+            self._compute_share(shares, seed)
+        except Exception as error:  # a fault that is not the compiler's will come again
+            if self._compiled is not None:
+                raise
+            log.warning("Compiling failed, so training goes on without: %.300s", error)
+            self._compiled = False
+            self._compute_share(shares, seed)
         self._workers.sum_(self._buffer)
         return self._tally.clone()
 
@@ -68,7 +75,8 @@ class Gradients:
         One that overflowed becomes zero. Its norm is zero too while a lower scale may cure that.
         """
         scale = self.scale.factor
-        norm = torch.linalg.vector_norm(self.flat) / scale
+        # In parts, since a CPU's sum of many millions of squares comes out too low.
+        norm = torch.nn.utils.get_total_norm(self.flat.split(1 << 20)) / scale
         finite = norm.isfinite()
         shortening = (max_norm / norm).clamp(max=1) if max_norm else 1.0
         self.flat.nan_to_num_().mul_(torch.where(finite, shortening / scale, 0.0))
@@ -76,6 +84,10 @@ class Gradients:
             self.flat.clamp_(-max_value, max_value)
         self.scale.update(finite)
         return torch.where(finite | (scale <= 1), norm, 0.0)
+
+    def _compute_share(self, shares: Sequence[tuple[Task, list[Example]]], seed: int) -> None:
+        while not self._try_share(shares, seed):
+            log.warning("Out of memory: micro-batches now hold %d tokens.", self._max_tokens)
 
     def _try_share(self, shares: Sequence[tuple[Task, list[Example]]], seed: int) -> bool:
         torch.manual_seed(seed)
@@ -97,7 +109,7 @@ class Gradients:
 
     def _accumulate(self, task: Task, batch: Batch) -> Tensor:
         device = self._workers.device
-        with mixed_precision(device, self._precision), compiling(self._compiled):
+        with mixed_precision(device, self._precision), compiling(self._compiled is not False):
             loss, tally = task.objective(self._network, batch.to(device))
         (loss * (self.scale.factor * task.scale)).backward()
         return tally

@@ -83,7 +83,8 @@ class Recipe:
         usual_epochs = usual_epochs // 3 if inherited else usual_epochs
         epochs = training.epochs
         if not (training.steps or training.minutes or training.patience):
-            epochs = self._choose("training.epochs", epochs, usual_epochs, f"of {tokens:,} tokens")
+            each = f"for {tokens:,} target tokens in each"
+            epochs = self._choose("training.epochs", epochs, usual_epochs, each)
         self.limit = Limit(epochs, training.steps, training.minutes, training.patience)
 
         # Only a run that anneals may be shaped by its limit: any other can be extended.
@@ -125,7 +126,7 @@ class Recipe:
             )
         decay = 0.05 if training.optimizer in ("muon", "adamw") else 0.0
         self.weight_decay = self._choose(
-            "training.weight_decay", training.weight_decay, decay, shape
+            "training.weight_decay", training.weight_decay, decay, f"for {training.optimizer}"
         )
         self.validate_every: Cadence = self._choose(
             "validation.every",

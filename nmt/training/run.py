@@ -114,15 +114,15 @@ def _trainer(parts: Assembly, observers: dict[str, Observer]) -> Trainer:
     compiled = settings.compile
     if compiled is None:
         work = sum(map(torch.numel, network.parameters())) * (recipe.caps.tokens or 0)
-        compiled = work >= _WORTH_COMPILING and can_compile(workers.device)
-        torch._dynamo.config.suppress_errors = compiled  # torch then warns, and goes on without
+        compiled = None if work >= _WORTH_COMPILING and can_compile(workers.device) else False
     # Nodes may differ, but the updates that workers exchange must be of one type.
     own = training_precision(settings.precision, workers.device, recipe.architecture["width"])
     precision = workers.gather(own)[0]
     parts.journal.write("tags", values={"precision": precision})
     parts.journal.notice(
-        f"Computing in {precision}, {'' if compiled else 'un'}compiled, "
-        f"on up to {micro_batch_tokens:,} padded tokens a pass."
+        f"For this hardware and model: training.precision={precision}, "
+        f"training.compile={compiled is not False}, "
+        f"training.micro_batch_tokens={micro_batch_tokens}."
     )
     dtype = choose_precision(precision, workers.device)
     return Trainer(

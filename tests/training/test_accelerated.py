@@ -159,6 +159,18 @@ def test_compiled_once_for_batches_of_every_shape(workers):
     assert 3 <= compiler.frame_count <= (3 if workers.device.type == "cpu" else 9)
 
 
+def test_only_a_compiler_that_nobody_asked_for_may_fail(caplog):
+    def broken(graph, inputs):
+        raise RuntimeError("no g++")
+
+    torch.compiler.reset()
+    with torch.compiler.set_stance(force_backend=broken):
+        assert distance(gradient(Workers(), compiled=None)[0], gradient(Workers())[0]) == 0
+        assert "Compiling failed" in caplog.text
+        with pytest.raises(RuntimeError, match="no g"):
+            gradient(Workers(), compiled=True)
+
+
 @pytest.mark.slow
 def test_the_compiler_changes_only_the_rounding(workers):
     torch.compiler.reset()
