@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from nmt.cli import reading
+from nmt.importing import heavy_imports
 
 _BLOCK = 2000
 
@@ -31,11 +32,12 @@ def rescore(
 
     One file may have rows that hold no pair, or several, so each score then comes with its pair.
     """
-    from nmt.corpus.formats.units import Request
-    from nmt.corpus.opening import Source
-    from nmt.corpus.reading import CorpusReader
-    from nmt.decoding.translator import Translator
-    from nmt.hardware import tune_process
+    with heavy_imports():
+        from nmt.corpus.formats.units import Request
+        from nmt.corpus.opening import Source
+        from nmt.corpus.reading import CorpusReader
+        from nmt.decoding.translator import Translator
+        from nmt.hardware import tune_process
 
     tune_process(threads)
     translator = Translator(model, device=device)

@@ -1,6 +1,5 @@
 """`nmt translate`."""
 
-import gc
 import sys
 from io import BufferedIOBase
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, cast
 from typer import Argument, Option
 
 from nmt.errors import UserError
+from nmt.importing import heavy_imports
 
 if TYPE_CHECKING:
     from nmt.decoding.sentences import Translation
@@ -47,14 +47,10 @@ def translate(
     threads: Annotated[int | None, Option(min=1, help="CPU threads. [default: all]")] = None,
 ) -> None:
     """Translate standard input, line for line. Search options default to the model's own."""
-    # torch's modules are many objects and no garbage. Searching them costs a second in all.
-    gc.disable()
-    from nmt.corpus.lines import read_blocks
-    from nmt.decoding.translator import Translator
-    from nmt.hardware import tune_process
-
-    gc.freeze()
-    gc.enable()
+    with heavy_imports():
+        from nmt.corpus.lines import read_blocks
+        from nmt.decoding.translator import Translator
+        from nmt.hardware import tune_process
 
     options = {
         "method": method,

@@ -13,6 +13,7 @@ from filelock import FileLock
 from pydantic import ConfigDict, validate_call
 
 import nmt
+from nmt.importing import heavy_imports
 from nmt.plan.jobs import JOB_FORMAT, RECEIPT, Job
 from nmt.plan.plan import Plan
 from nmt.plan.store import Store
@@ -43,7 +44,8 @@ def run_job(job: Job, store: Store, threads: int, submitted: bool) -> bool:
             journal.start(job.stage, job.name, _versions())
             remove(draft)
             draft.mkdir(parents=True)
-            run = _with_typed_arguments(import_module(f"nmt.stages.{job.stage}").run)
+            with heavy_imports():
+                run = _with_typed_arguments(import_module(f"nmt.stages.{job.stage}").run)
             run(Context(job.key, draft, store, journal, threads, submitted), **job.arguments)
             write_json(draft / RECEIPT, {"name": job.name, "arguments": job.arguments}, JOB_FORMAT)
             journal.write("end", seconds=time.monotonic() - began)
