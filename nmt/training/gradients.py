@@ -34,11 +34,12 @@ class Gradients:
         workers: Workers,
         micro_batch_tokens: int,
         precision: str = "auto",
-        compiled: bool | None = False,
+        compiled: bool = False,
+        may_fall_back: bool = False,
     ) -> None:
-        """If `compiled` is None, it is so until that fails."""
+        """With `may_fall_back`, training goes on without the compiler if that fails."""
         self._network, self._workers, self._max_tokens = network, workers, micro_batch_tokens
-        self._precision, self._compiled = precision, compiled
+        self._precision, self._compiled, self._may_fall_back = precision, compiled, may_fall_back
         narrow = choose_precision(precision, workers.device) == torch.float16
         self.scale = LossScale(narrow, workers.device)
         self.data_seconds = 0.0  # that the streams took in the latest update
@@ -60,12 +61,12 @@ class Gradients:
         self.data_seconds = time.monotonic() - began
         try:
             self._compute_share(shares, seed)
-        except Exception as error:  # a fault that is not the compiler's will come again
-            if self._compiled is not None:
+        except Exception as error:
+            if not (self._compiled and self._may_fall_back):
                 raise
-            log.warning("Compiling failed, so training goes on without: %.300s", error)
             self._compiled = False
-            self._compute_share(shares, seed)
+            self._compute_share(shares, seed)  # a fault that is not the compiler's comes again
+            log.warning("Compiling failed, so training goes on without: %.300s", error)
         self._workers.sum_(self._buffer)
         return self._tally.clone()
 
@@ -109,7 +110,7 @@ class Gradients:
 
     def _accumulate(self, task: Task, batch: Batch) -> Tensor:
         device = self._workers.device
-        with mixed_precision(device, self._precision), compiling(self._compiled is not False):
+        with mixed_precision(device, self._precision), compiling(self._compiled):
             loss, tally = task.objective(self._network, batch.to(device))
         (loss * (self.scale.factor * task.scale)).backward()
         return tally

@@ -111,24 +111,25 @@ def _trainer(parts: Assembly, observers: dict[str, Observer]) -> Trainer:
     workers = parts.workers
     network = parts.model.network
     micro_batch_tokens = settings.micro_batch_tokens or _MICRO_BATCH_TOKENS[workers.device.type]
-    compiled = settings.compile
-    if compiled is None:
-        work = sum(map(torch.numel, network.parameters())) * (recipe.caps.tokens or 0)
-        compiled = None if work >= _WORTH_COMPILING and can_compile(workers.device) else False
+    work = sum(map(torch.numel, network.parameters())) * (recipe.caps.tokens or 0)
+    is_auto = settings.compile is None
+    compiled = settings.compile or (
+        is_auto and work >= _WORTH_COMPILING and can_compile(workers.device)
+    )
     # Nodes may differ, but the updates that workers exchange must be of one type.
     own = training_precision(settings.precision, workers.device, recipe.architecture["width"])
     precision = workers.gather(own)[0]
     parts.journal.write("tags", values={"precision": precision})
     parts.journal.notice(
         f"For this hardware and model: training.precision={precision}, "
-        f"training.compile={compiled is not False}, "
+        f"training.compile={compiled}, "
         f"training.micro_batch_tokens={micro_batch_tokens}."
     )
     dtype = choose_precision(precision, workers.device)
     return Trainer(
         network=network,
         tasks=Tasks(parts.tasks, recipe.limit, parts.spec.methods.phases or ()),
-        gradients=Gradients(network, workers, micro_batch_tokens, precision, compiled),
+        gradients=Gradients(network, workers, micro_batch_tokens, precision, compiled, is_auto),
         clipping=(settings.clip_norm, settings.clip_value),
         optimizer=Optimizer(
             network, settings.optimizer, recipe.weight_decay, settings.momentum, workers, dtype

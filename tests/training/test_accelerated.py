@@ -165,7 +165,8 @@ def test_only_a_compiler_that_nobody_asked_for_may_fail(caplog):
 
     torch.compiler.reset()
     with torch.compiler.set_stance(force_backend=broken):
-        assert distance(gradient(Workers(), compiled=None)[0], gradient(Workers())[0]) == 0
+        fallen_back, _ = gradient(Workers(), compiled=True, may_fall_back=True)
+        assert distance(fallen_back, gradient(Workers())[0]) == 0
         assert "Compiling failed" in caplog.text
         with pytest.raises(RuntimeError, match="no g"):
             gradient(Workers(), compiled=True)
