@@ -12,8 +12,7 @@ CASES: list[tuple[Preset, int]] = [("tiny", 1), ("tiny", 8), ("base", 1), ("base
 
 def main() -> None:
     parser = options.on_multi30k(__doc__)
-    parser.add_argument("--seconds", type=float, default=30, help="of each timing")
-    parser.add_argument("--precision", choices=["auto", "float32"], default="auto", help="of nmt")
+    options.add_timing(parser)
     given = parser.parse_args()
 
     print(machine.describe())

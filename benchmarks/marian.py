@@ -72,7 +72,7 @@ class Marian:
                 reports = _TARGET_TOKENS.findall(log.read_text(errors="replace"))
                 return sum(int(count.replace(",", "")) for count in reports)
 
-            return measure(self.train(data, Path(scratch), _TIMED), tokens, seconds)
+            return measure(self.train(data, Path(scratch), _TIMED), log, tokens, seconds)
 
     def translate(self, model: Path, sources: Sequence[Sequence[int]]) -> list[list[int]]:
         """With a beam of 5. The model lies in the folder that it was trained in."""

@@ -18,6 +18,11 @@ def on_multi30k(description: str | None, with_marian: bool = False) -> argparse.
     return made
 
 
+def add_timing(made: argparse.ArgumentParser) -> None:
+    made.add_argument("--seconds", type=float, default=30, help="of each timing")
+    made.add_argument("--precision", choices=["auto", "float32"], default="auto", help="of nmt")
+
+
 def new_folder(given: str) -> Path:
     """A run that went on from an earlier one would look faster than it is."""
     if Path(given).exists():

@@ -1,11 +1,11 @@
 """Where the six-epoch run's time goes: `python -m benchmarks.overhead MULTI30K DIR`."""
 
 import time
-from collections import Counter, defaultdict
 from statistics import mean
 
 from benchmarks import experiment, machine, options
 from nmt.plan.plan import Plan
+from nmt.report.experiment import Findings
 from nmt.tracking.journal import Journal
 
 
@@ -22,19 +22,16 @@ def main() -> None:
     store = experiment.run(config, given.folder)
     total = time.monotonic() - began
 
-    stages: dict[str, float] = defaultdict(float)
-    curves = defaultdict(list)
-    for job in Plan.load(store).jobs.values():
-        for record in Journal(store.journal(job.key)).read():
-            if record["kind"] == "end":
-                stages[job.stage] += record["seconds"]
-            elif record["kind"] == "metrics":
-                for name, value in record["values"].items():
-                    curves[name].append(value)
+    plan = Plan.load(store)
+    jobs = Findings(store, plan, "baseline").seconds_by_stage()
+    stages = {stage: sum(seconds) for stage, seconds in jobs.items()}
+    records = Journal(store.journal(plan.runs[0].train)).read()
+    points = [record["values"] for record in records if "time/data" in record.get("values", ())]
     print(f"{experiment.bleu(store)['baseline', 'flickr2016']:.1f} BLEU on test")
     print(f"{total:.0f} s, of which {total - stages['train']:.0f} s are outside the training job")
-    print("Jobs:", ", ".join(f"{name} {s:.0f} s" for name, s in Counter(stages).most_common()))
-    parts = {part: mean(curves[f"time/{part}"]) for part in ("data", "gradient", "optimizer")}
+    print("Jobs:", ", ".join(f"{name} {s:.0f} s" for name, s in stages.items()))
+    names = ("data", "gradient", "optimizer")
+    parts = {part: mean(point[f"time/{part}"] for point in points) for part in names}
     print("An update:", ", ".join(f"{part} {1000 * s:.0f} ms" for part, s in parts.items()))
 
 

@@ -21,8 +21,8 @@ NMT_RECIPE = {
     "validation": {"every": "off"},
     "checkpoints": {"keep_every": "0.5 epochs", "keep_last": "all"},
 }
-# The best of four, by dev after two epochs. The moving average of weights takes the place of the
-# linear annealing that Marian lacks. It saves about once an epoch.
+# The best of four, by dev after one or two epochs. The moving average of weights takes the place of
+# the linear annealing that Marian lacks. It saves about once an epoch.
 MARIAN_RECIPE = """--transformer-depth-scaling --transformer-dropout 0.05 --mini-batch-words 1024
     --learn-rate 0.003 --lr-warmup 200 --lr-decay-inv-sqrt 400 --optimizer-params 0.9 0.98 1e-9
     --exponential-smoothing 0.001 --save-freq 430 --disp-freq 430"""
@@ -60,7 +60,9 @@ def train_marian(
         prepare_raw(multi30k, folder), folder, f"{MARIAN_RECIPE} --after {epochs}e"
     )
     try:
-        while trainer.poll() is None:
+        is_running = True
+        while is_running:
+            is_running = trainer.poll() is None
             written = set(folder.glob("model.iter*.npz")) - seen
             time.sleep(1)  # which is ample to finish them
             for path in written:

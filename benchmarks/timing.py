@@ -18,7 +18,7 @@ class Measurement:
 
 
 def measure(
-    trainer: subprocess.Popen[bytes], tokens: Callable[[], int], seconds: float
+    trainer: subprocess.Popen[bytes], log: Path, tokens: Callable[[], int], seconds: float
 ) -> Measurement:
     """Follow the count of target tokens for `seconds` after warm-up, then kill the trainer."""
     root = psutil.Process(trainer.pid)
@@ -29,7 +29,7 @@ def measure(
             if (count := tokens()) > reports[-1][1]:
                 reports.append((time.monotonic(), count))
             if ended_early:
-                raise SystemExit(f"{trainer.args!r} ended early.")
+                raise SystemExit(f"{log.read_text(errors='replace')}{trainer.args!r} ended early.")
             time.sleep(0.05)
         peak = _peak_megabytes([root, *root.children(recursive=True)])
     finally:

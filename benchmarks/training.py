@@ -51,8 +51,6 @@ def time_training(data: Prepared, model: Model, training: Training, seconds: flo
 
         def tokens() -> int:
             nonlocal offset, count
-            if trainer.poll():
-                raise SystemExit((folder / "log").read_text(errors="replace"))
             records, offset = journal.read_from(offset)
             for record in records:
                 if record["kind"] == "failure":
@@ -60,7 +58,7 @@ def time_training(data: Prepared, model: Model, training: Training, seconds: flo
                 count = record.get("values", {}).get("train/tokens", count)
             return count
 
-        return measure(trainer, tokens, seconds)
+        return measure(trainer, folder / "log", tokens, seconds)
 
 
 def operations_per_token(data: Prepared, preset: Preset) -> float:

@@ -42,7 +42,7 @@ class Findings:
             charts=[chart for chart in map(self._chart, ("Updates", "Minutes")) if chart.lines],
             cleaning=self._cleaning(),
             pictures={run.system: found for run in firsts if (found := self._pictures(run))},
-            seconds=self._seconds_by_stage(),
+            seconds=self.seconds_by_stage(),
         )
 
     def comparisons(self) -> Iterator[Comparison]:
@@ -132,7 +132,7 @@ class Findings:
                 counts[name] = values_of(self._records(job.key), "metrics")
         return counts
 
-    def _seconds_by_stage(self) -> dict[str, list[float]]:
+    def seconds_by_stage(self) -> dict[str, list[float]]:
         seconds: dict[str, list[float]] = {}
         for job in self.plan.jobs.values():
             if job.stage != "publish":

@@ -21,6 +21,12 @@ def test_whatever_is_built_on_segmented_text_is_rejoined_for_scoring(load):
     assert [system.metrics.rejoin for system in load(CHAIN).systems.values()] == [True] * 4
 
 
+@pytest.mark.parametrize("name", ["selected", "last", "best", "average_last", "average_best"])
+def test_every_system_has_these_checkpoints_to_start_from(load, name):
+    experiment = load(f"systems: {{a: {{}}, b: {{start: {{model: a, checkpoint: {name}}}}}}}")
+    assert experiment.systems["b"].start.checkpoint == name
+
+
 def test_the_standalone_configuration_of_a_built_system_gives_the_same_model(load, tmp_path):
     def model_of(experiment):
         runs = plan_experiment(experiment, Digests(tmp_path / "digests.json")).runs
