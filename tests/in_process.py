@@ -17,7 +17,7 @@ def run_in_process(config):
     with chdir(config.parent):
         experiment = load_experiment(config)
     store = Store(experiment.output)
-    store.claim(experiment.name)
+    store.claim(experiment.name, config)
     plan = plan_experiment(experiment, Digests(store.root / "digests.json"))
     plan.save(store)
     order = TopologicalSorter({key: job.inputs + job.after for key, job in plan.jobs.items()})

@@ -25,8 +25,8 @@ _HERE = Store(Path())  # the workflow runs in the output folder, so no user's pa
 class Dag:
     """A job's output is a marker in its result, named after the job so that people can read it."""
 
-    def __init__(self, plan: Plan, store: Store) -> None:
-        self.plan, self.store = plan, store
+    def __init__(self, plan: Plan, store: Store, config: Path) -> None:
+        self.plan, self.store, self.config = plan, store, config
 
     @classmethod
     def from_config(
@@ -36,13 +36,14 @@ class Dag:
         if len(files) > 1:
             raise UserError("Give one --configfile. An experiment's variants go under `systems`.")
         path = files[0] if files else EXAMPLE
-        if path.resolve() == EXAMPLE.resolve() and not (path.parent / "example/mono.de").exists():
+        config = path.resolve()
+        if config == EXAMPLE.resolve() and not (path.parent / "example/mono.de").exists():
             write_toy_corpus(path.parent / "example")
         experiment = load_experiment(path, dict(overrides))
         store = Store(experiment.output)
         store.check_owner(experiment.name)
         if looking_only and not store.root.exists():
-            return cls(plan_experiment(experiment, sha256_of), store)
+            return cls(plan_experiment(experiment, sha256_of), store, config)
         try:
             store.root.mkdir(parents=True, exist_ok=True)
         except OSError as error:
@@ -50,13 +51,15 @@ class Dag:
                 f"Cannot write to {store.output}: {error.strerror}. Set `output`."
             ) from None
         os.environ[OUTPUT_VARIABLE] = str(store.output)
-        return cls(plan_experiment(experiment, Digests(store.root / "digests.json")), store)
+        plan = plan_experiment(experiment, Digests(store.root / "digests.json"))
+        _check_related(plan, store, config)
+        return cls(plan, store, config)
 
     @classmethod
     def from_running_plan(cls) -> "Dag":
         """Inside a cluster job. The configuration may have been edited since it was submitted."""
         store = Store(Path(os.environ[OUTPUT_VARIABLE]))
-        return cls(Plan.load(store), store)
+        return cls(Plan.load(store), store, config=store.plan)
 
     @staticmethod
     def output(stage: str) -> str:
@@ -110,3 +113,14 @@ class Dag:
             path += "${PYTHONPATH:+:$PYTHONPATH}"
         command = f'PYTHONSAFEPATH=1 PYTHONUTF8=1 PYTHONPATH="{path}" {python} -m nmt.stages'
         return f"{command} --submitted" if submitted else command
+
+
+def _check_related(plan: Plan, store: Store, config: Path) -> None:
+    """Two files that set neither `name` nor `output` would take each other's results for waste."""
+    other = store.last_config()
+    is_another = other not in (None, config) and store.plan.exists()
+    if is_another and Plan.load(store).jobs.keys().isdisjoint(plan.jobs):
+        raise UserError(
+            f"{store.output} holds the experiment of {other}, which has nothing in common with "
+            "this one. Set `output` to another folder."
+        )

@@ -40,7 +40,7 @@ class LiveRun:
     def start(self) -> None:
         store = self._store
         self._lock = take_run_lock(store)
-        store.claim(self._dag.plan.name)
+        store.claim(self._dag.plan.name, self._dag.config)
         cancel_orphans(store)
         keep_requeueing_preempted(store)
         self._dag.plan.save(store)

@@ -1,5 +1,6 @@
 """The layout of an output folder."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -98,13 +99,23 @@ class Store:
         return self.output / system / "validations"
 
     def check_owner(self, name: str) -> None:
-        path = self.root / "experiment.json"
-        if path.exists() and (owner := read_json(path, FORMAT)["name"]) != name:
+        if (owner := self._owner().get("name", name)) != name:
             raise UserError(
                 f"{self.output} holds the experiment {owner!r}, and this one is called {name!r}. "
                 "Set `output` to another folder."
             )
 
-    def claim(self, name: str) -> None:
+    def last_config(self) -> Path | None:
+        """The file that last ran here, if it still exists."""
+        config = self.output.resolve() / self._owner().get("config", "")
+        return config.resolve() if config.is_file() else None
+
+    def claim(self, name: str, config: Path) -> None:
         self.check_owner(name)
-        write_json(self.root / "experiment.json", {"name": name}, FORMAT)
+        # Relative, so that a copy of the whole project is not tied to the original.
+        owner = {"name": name, "config": os.path.relpath(config, self.output.resolve())}
+        write_json(self.root / "experiment.json", owner, FORMAT)
+
+    def _owner(self) -> dict[str, str]:
+        path = self.root / "experiment.json"
+        return read_json(path, FORMAT) if path.exists() else {}

@@ -136,7 +136,7 @@ class Outline(Section):
     """Its name in MLflow."""
     output: File = "results"
     """Folder for everything that it makes, relative to where you run it. A folder that holds
-    an experiment of another name is refused."""
+    an experiment of another name, or of another file with other data, is refused."""
     tracking: str | None = None
     """An MLflow tracking URI, in place of `mlflow.db` in the output folder."""
     seeds: OneOrMore[Seed] = Field(default_factory=lambda: [1])
