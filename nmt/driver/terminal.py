@@ -8,6 +8,7 @@ from rich.console import Console
 from nmt.driver.dag import Dag
 from nmt.plan.jobs import Job
 from nmt.scoring.table import overlap_notes, read_scores, summary, verdict_notes
+from nmt.tracking.alarms import alarm_line, alarms
 from nmt.tracking.journal import Journal
 
 _POLL_SECONDS = 1
@@ -25,7 +26,6 @@ class Terminal:
         self._offsets = {key: p.stat().st_size if p.exists() else 0 for key, p in paths.items()}
         self._next_progress: dict[str, float] = {}
         self._failures: dict[str, str] = {}
-        self._alarms: list[str] = []
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._follow, daemon=True)
         self._thread.start()
@@ -39,11 +39,14 @@ class Terminal:
         store = self._dag.store
         rows = read_scores(store.scores)
         self._console.print(summary(rows), soft_wrap=False)
-        for note in verdict_notes(read_scores(store.comparison.with_suffix(".tsv"))):
+        verdicts = verdict_notes(read_scores(store.comparison.with_suffix(".tsv")))
+        for note in verdicts:
             self._console.print(note)
+        if verdicts and len({run.seed for run in self._dag.plan.runs}) == 1:
+            self._console.print("With one seed, that holds for these models alone. Add `seeds`.")
         for note in overlap_notes(rows):
             self._console.print(f"Warning: {note}", style="yellow")
-        for alarm in self._alarms:
+        for alarm in alarms(store, self._dag.plan):
             self._console.print(alarm, style="bold red")
         self._console.print(f"Scores: {store.scores}")
         self._console.print(f"Report: {store.report}")
@@ -76,8 +79,7 @@ class Terminal:
                     case "notice":
                         self._say(job, record["text"])
                     case "alarm":
-                        self._alarms.append(f"{job.stage} {job.name}: {record['text']}")
-                        self._console.print(self._alarms[-1], style="bold red")
+                        self._console.print(alarm_line(job, record), style="bold red")
                     case "progress" if time.monotonic() > self._next_progress.get(key, 0):
                         self._next_progress[key] = time.monotonic() + _PROGRESS_SECONDS
                         self._say(job, record["text"])

@@ -23,6 +23,7 @@ from nmt.settings.data import DEV
 from nmt.settings.decoding import HEADINGS
 from nmt.settings.locations import is_url
 from nmt.storage import read_json
+from nmt.tracking.alarms import alarms
 from nmt.tracking.journal import Journal, Record, values_of
 from nmt.tracking.pictures import attention_picture
 
@@ -38,6 +39,7 @@ class Findings:
         return Page(
             title=self.plan.name,
             comparisons=list(self.comparisons()),
+            alarms=alarms(self.store, self.plan),
             settings=_differing({run.system: self.settings(run) for run in firsts}),
             charts=[chart for chart in map(self._chart, ("Updates", "Minutes")) if chart.lines],
             cleaning=self._cleaning(),

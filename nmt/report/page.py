@@ -55,6 +55,7 @@ class Page:
     """SVG, by system."""
     seconds: dict[str, list[float]] = field(default_factory=dict)
     """Of each job, by stage."""
+    alarms: Sequence[str] = ()
 
     @property
     def systems(self) -> list[str]:

@@ -16,6 +16,7 @@ from torch.distributed.elastic.multiprocessing.errors import ChildFailedError
 
 from nmt.storage import replacing
 from nmt.tracking.failures import start_logging
+from nmt.tracking.journal import Journal
 from nmt.training.saving import SIGNALS
 from nmt.training.spec import TrainingSpec
 from nmt.training.worker import work
@@ -94,10 +95,16 @@ def _meet_on_loopback(scratch: str) -> tuple[list[str], str]:
     return meeting, f"file://{scratch}/workers"
 
 
-if __name__ == "__main__":
-    start_logging()
+def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("spec_file", type=Path)
     parser.add_argument("threads", type=int)
     parser.add_argument("nodes", type=int, nargs="?", default=1)
-    sys.exit(run_node(**vars(parser.parse_args())))
+    given = parser.parse_args()
+    journal = Journal(TrainingSpec.model_validate_json(given.spec_file.read_bytes()).journal)
+    start_logging(journal if given.nodes == 1 else None)  # a lone worker runs in this process
+    sys.exit(run_node(**vars(given)))
+
+
+if __name__ == "__main__":
+    main()

@@ -64,6 +64,15 @@ def launch(spec, workers):
     return subprocess.Popen([sys.executable, "-m", "nmt.training.node", file, str(workers)])
 
 
+@pytest.mark.skipif(torch.cuda.is_available(), reason="torch can use the GPU")
+def test_a_lone_workers_warnings_reach_the_terminal(prepared, tmp_path, monkeypatch):
+    monkeypatch.setenv("SLURM_JOB_ID", "1")
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0")
+    spec = prepared.spec(tmp_path / "run", training={"steps": 1, "device": "auto"})
+    assert launch(spec, 1).wait() == 0
+    assert "cannot use them" in notices(Journal(spec.journal))
+
+
 def last_step(spec):
     return max((record.get("step", 0) for record in Journal(spec.journal).read()), default=0)
 

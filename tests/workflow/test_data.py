@@ -34,8 +34,11 @@ def test_from_a_zipped_memory_and_a_spreadsheet_without_dev_to_scores(tmp_path):
         copies = [(f"Copy {i}", f"Copy {i}") for i in range(30)]
         csv.writer(file, delimiter=";").writerows([("English", "German"), *pairs[:20], *copies])
 
+    alarm = "cleaning dropped most of this corpus"
+    assert alarm in project.run("--until", "clean")
     terminal = project.run()
-    assert terminal.rindex("cleaning dropped most of this corpus") > terminal.rindex("BLEU")
+    assert terminal.rindex(alarm) > terminal.rindex("BLEU")
+    assert alarm in project.store.report.read_text("utf-8")
     assert project.attempts("binarize").keys() == {"memory.shard1", "memory.shard2", "sheet"}
     output = project.store.translation("baseline", "test").read_text().splitlines()
     assert len(output) == 7 and max(line.count("<g1/>") for line in output) == 1
