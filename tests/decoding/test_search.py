@@ -5,7 +5,8 @@ import pytest
 import torch
 
 from nmt.data.batch import pad
-from nmt.decoding.beam import likeliest
+from nmt.decoding.beam import beam_search, likeliest
+from nmt.decoding.hypotheses import Constraints
 from nmt.decoding.search import Search
 from nmt.errors import UserError
 from nmt.settings.decoding import Decoding
@@ -47,6 +48,26 @@ def test_a_wide_beam_finds_what_trying_everything_does(penalty, seed):
     assert [h.score(penalty) for h in found] == pytest.approx(
         sorted(scores.values())[::-1], abs=1e-4
     )
+
+
+def test_poor_hypotheses_that_end_early_do_not_end_the_search():
+    class Scripted:
+        """Token 6 nearly always, for four steps. The runner-up is always to end."""
+
+        steps = 0
+
+        def step(self, tokens):
+            self.steps += 1
+            row = torch.full((9,), -20.0)
+            row[6], row[EOS] = (-0.1, -5.0) if self.steps <= 4 else (-5.0, -0.1)
+            return row.repeat(*tokens.shape, 1)
+
+        def keep(self, sentences, parents):
+            pass
+
+    constraints = Constraints(banned=torch.tensor(BANNED), max_lengths=[20])
+    (found,) = beam_search(Scripted(), constraints, beam=2, length_penalty=1.0)
+    assert max(found, key=lambda hypothesis: hypothesis.score(1.0)).ids == [6] * 4
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -1,4 +1,5 @@
 import hashlib
+import shutil
 import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
@@ -10,6 +11,7 @@ from nmt.corpus.stored import StoredCorpus
 from nmt.data.binarized import read_binarized, read_weights
 from nmt.data.pairs import Corpus
 from nmt.errors import UserError
+from nmt.models.weights import load_weights, save_weights
 from nmt.parallel import parallel_map
 from nmt.plan.jobs import STAGE_VERSIONS, Job
 from nmt.plan.store import Store
@@ -41,6 +43,7 @@ from nmt.storage import read_json
 from nmt.text.pipeline import TextPipeline
 from nmt.text.vocabulary import BLANK
 from nmt.tracking.journal import Journal
+from nmt.training.outcome import Trained
 from tests.toy import LEARNS, context, notices, recorded, store_rows
 from tests.training.runs import run
 
@@ -189,6 +192,19 @@ def selection(prepared, model_folder, tmp_path_factory):
     job = context(folder / "select")
     select.run(job, folder / "average", prepared.dev, False, GREEDY, Scoring(), "chrf", "cpu")
     return job
+
+
+def test_each_average_is_of_its_own_checkpoints(model_folder, tmp_path):
+    steps = {"last": [4, 3, 2], "best": [1, 3, 4]}
+    trained = Trained(shutil.copytree(model_folder, tmp_path / "trained"), steps)
+    trained.save()
+    weights = load_weights(model_folder / "model.safetensors")
+    for step in (1, 2, 3, 4):
+        save_weights({name: 0 * w + step for name, w in weights.items()}, trained.weights(step))
+    average.run(context(tmp_path / "job"), trained.folder, Averaging(last=2, best=2))
+    for name, mean in {"last": 4, "best": 1, "average_last": 3.5, "average_best": 2}.items():
+        averaged = load_weights(tmp_path / "job" / name / "model.safetensors")
+        assert all((tensor == mean).all() for tensor in averaged.values())
 
 
 def test_the_best_candidate_on_dev_is_selected(selection):

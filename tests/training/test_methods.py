@@ -5,6 +5,7 @@ import os
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 
@@ -15,15 +16,19 @@ from nmt.errors import UserError
 from nmt.models.weights import load_weights
 from nmt.settings.loading import merge
 from nmt.stages import binarize
+from nmt.text.pipeline import TextPipeline
 from nmt.text.vocabulary import BACKTRANSLATED, BLANK, TO_SOURCE, TO_TARGET
 from nmt.tracking.journal import Journal
+from nmt.training.corpora import load_data
 from nmt.training.evaluation import DevSet
+from nmt.training.gradients import Gradients
 from nmt.training.limits import Progress
 from nmt.training.objectives import Tally
 from nmt.training.origins import Origin
 from nmt.training.outcome import Trained
 from nmt.training.run import assemble, train
 from nmt.training.saving import Paused, StopRequests
+from nmt.training.spec import CorpusSpec
 from nmt.training.tasks import Tasks
 from nmt.training.workers import Workers
 from tests.toy import context, recorded, store_rows
@@ -323,3 +328,22 @@ def test_a_plugin_that_cannot_be_imported_is_named(spec_for, tmp_path):
     )
     with pytest.raises(UserError, match=r"unfinished cannot be imported.*line 1"):
         assembled(spec)
+
+
+def test_each_update_has_new_dropout(spec_for, tmp_path, monkeypatch):
+    seeds, compute = [], Gradients.compute
+
+    def recording(self, tasks, seed):
+        seeds.append(seed)
+        return compute(self, tasks, seed)
+
+    monkeypatch.setattr(Gradients, "compute", recording)
+    run(spec_for(tmp_path))
+    assert len(set(seeds)) == 4
+
+
+def test_only_synthetic_sources_carry_the_tag(prepared):
+    corpora = [CorpusSpec(binarized=[prepared.binarized], tagged=t) for t in (False, True)]
+    pairs = load_data(corpora, False, TextPipeline.load(prepared.text), 256, Journal(None)).pairs
+    real, synthetic = (list(e.source) for e in pairs.examples(np.array([0, len(pairs) // 2])))
+    assert synthetic == [BACKTRANSLATED, *real]

@@ -248,3 +248,15 @@ def test_each_optimiser_is_torchs(name, make):
         ours.step(0.1)
         theirs.step()
     torch.testing.assert_close(one.state_dict(), other.state_dict())
+
+
+@pytest.mark.parametrize("name", ["muon", "adamw"])
+def test_only_the_hidden_matrices_decay(name):
+    network = random_network()
+    before = [p.detach().clone() for p in network.parameters()]
+    for parameter in network.parameters():
+        parameter.grad = torch.zeros_like(parameter)
+    Optimizer(network, name, 0.5, 0.0, Workers(), torch.float32).step(0.2)
+    for (part, now), was in zip(network.named_parameters(), before, strict=True):
+        decays = now.dim() == 2 and "embedding" not in part
+        torch.testing.assert_close(now.detach(), 0.9 * was if decays else was)
