@@ -1,4 +1,5 @@
-# The one place for cluster settings. Changing them reruns nothing. See docs/cluster.md.
+# The one place for cluster settings. Changing them reruns nothing. nmt's repository has more in
+# docs/cluster.md.
 
 default-resources:
   # slurm_account: my-project

@@ -1,9 +1,11 @@
 """The `nmt` command. Each subcommand imports what it needs when it runs, to keep `--help` quick."""
 
 import logging
+from typing import Annotated
 
 import typer
 
+import nmt
 from nmt.cli import compare, experiments, inspect, rescore, score, tracking, translate, upkeep
 from nmt.errors import exit_on_user_error
 
@@ -27,6 +29,13 @@ app.command()(rescore.rescore)
 app.command()(inspect.inspect)
 app.command()(tracking.ui)
 app.command()(tracking.sync)
+
+
+@app.callback(invoke_without_command=True)
+def options(version: Annotated[bool, typer.Option("--version", help="Print it.")] = False) -> None:
+    if version:
+        print(nmt.__version__)
+        raise typer.Exit
 
 
 def main() -> None:

@@ -60,4 +60,6 @@ def find_store(experiment: Path | None) -> "Store":
         experiment = found[0] if len(found) == 1 else Path("results")
     elif experiment.is_file():
         experiment = Path(load_outline(experiment).output).expanduser()
+    elif not experiment.exists():
+        raise UserError(f"There is no file or folder {experiment}.")
     return Store(experiment.absolute())

@@ -55,7 +55,7 @@ class Cleaned:
         rows = (row[: len(sides)] for row in sample_rows([corpus], _CALIBRATION, seed=0))
         sample = [texts for row in rows if all(texts := [*map(without_codes, row)])]
         filters = Filters(settings, [getattr(languages, side) for side in sides], sample)
-        self.warnings = filters.warnings
+        self.warnings, self.unchecked = filters.warnings, filters.unchecked
 
         judged = np.fromiter(
             parallel_map(_Judge(sides, filters, HeldOutIndex(held_out)), corpus, processes),
@@ -93,7 +93,8 @@ class Cleaned:
     def summary(self) -> str:
         losses = ", ".join(f"{name} {count:,}" for name, count in self.dropped.items())
         kept = f"Kept {self.counts['kept']:,} of {len(self._corpus):,} lines."
-        return f"{kept} Dropped: {losses}." if losses else kept
+        unknown = (f"The language filter does not know {code!r}." for code in self.unchecked)
+        return " ".join([f"{kept} Dropped: {losses}." if losses else kept, *unknown])
 
     def sample_text(self, most: int = _SHOWN) -> str:
         lines = []

@@ -30,6 +30,7 @@ class Filters:
     ) -> None:
         """`sample` shows what is usual in this corpus."""
         self._settings, self.warnings = settings, list[str]()
+        self.unchecked = list[str]()  # languages that the identifier does not know
         names = [name for name in settings.filters if name != "duplicates"]
         if len(languages) == 1:
             names = [name for name in names if name not in ("copies", "ratio", "numbers")]
@@ -86,6 +87,7 @@ class Filters:
         """None where it cannot be trusted with this text."""
         identifier = Identifier(language)
         if not identifier.knows_language:
+            self.unchecked.append(language)
             return None
         found = Counter(map(identifier.other_language, lines))
         del found[None]

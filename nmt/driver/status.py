@@ -14,7 +14,8 @@ from nmt.storage import read_json
 from nmt.tracking.journal import Journal
 
 _OPERATIONAL = ("lineage", "device", "path", "origin", "folder", "import_from")
-_SETTINGS = {("export", "weights"): "export.ctranslate2"}  # where a stage has another name for one
+# Where a stage has another name for a setting.
+_SETTINGS = {("export", "weights"): "export.ctranslate2", ("read", "how"): ""}
 
 
 def describe(dag: Dag) -> Iterator[str]:

@@ -176,7 +176,7 @@ def _tokenizer_for(language: str, lines: Sequence[str]) -> str:
         raise UserError(
             f"The references are in a Chinese, Japanese or Korean script, but the language is "
             f"{language!r}, so BLEU would not find their words. Call it zh, ja or ko, or name "
-            "BLEU's `tokenizer`."
+            "BLEU's `tokenizer`. If source and target are swapped, set `columns`."
         )
     return "13a"
 

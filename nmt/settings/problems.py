@@ -37,6 +37,8 @@ def _explain_unknown(place: Place, root: type[Section]) -> str:
         if get_origin(annotation) is dict or step == "phases":
             next(steps, None)  # the name of a corpus, or the number of a phase
 
+    if ":" in key:
+        return f"a colon needs a space after it, as in `{key.replace(':', ': ', 1)}`"
     known = list(section.model_fields)
     if section is System:
         if key in Outline.model_fields:
@@ -48,8 +50,18 @@ def _explain_unknown(place: Place, root: type[Section]) -> str:
         for other in sections_in(field.annotation)
         if key in other.model_fields
     ]
+    # Flags and other toolkits spell `columns.source` as `source_column`.
+    words = {word.removesuffix("s") for word in key.lower().replace("-", "_").split("_")}
+    nested = [
+        f"{name}.{inner}"
+        for name, field in section.model_fields.items()
+        for other in sections_in(field.annotation)
+        for inner in other.model_fields
+        if words == {word.removesuffix("s") for word in (name, *inner.split("_"))}
+    ]
     nearest = (
-        get_close_matches(key.lower(), known, n=1, cutoff=0.8)
+        nested
+        or get_close_matches(key.lower(), known, n=1, cutoff=0.8)
         or elsewhere
         or get_close_matches(key.lower(), known, n=1)
     )

@@ -19,6 +19,7 @@ def run(
     job.journal.metrics({"lines": len(raw), **cleaned.counts})
     if cleaned.dropped:
         job.journal.artifact(DROPPED, cleaned.sample_text())
+    if cleaned.dropped or cleaned.unchecked:
         job.journal.notice(cleaned.summary())
     for warning in cleaned.warnings:
         job.journal.alarm(warning)

@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 import sys
+from importlib import metadata
 
 import pytest
 import sacrebleu
@@ -87,6 +88,24 @@ def test_an_error_is_one_line(tmp_path):
     done = nmt("score", tmp_path / "gone", "--reference", tmp_path / "too", "--language=de")
     assert (done.returncode, done.stderr.decode().count("\n")) == (1, 1)
     assert b"gone: No such file" in done.stderr
+
+
+def test_slips_on_the_command_line_are_named(model_folder, tmp_path):
+    table = tmp_path / "a.tsv"
+    table.write_text("A dog.\t一只狗。\tcredit\n", "utf-8")
+    inspect = ["inspect", table, "--source=en", "--target=cn"]
+    for arguments, message in [
+        (["ui", tmp_path / "nope.yaml"], "There is no file or folder"),
+        (["translate", model_folder, table], f"standard input: < {table}"),
+        ([*inspect, "--target-column=4"], "has no column 4. It has 3"),
+        (inspect, "The language filter does not know 'cn'"),
+    ]:
+        done = nmt(*arguments)
+        assert message in (done.stdout + done.stderr).decode()
+
+
+def test_version():
+    assert nmt("--version").stdout.decode().strip() == metadata.version("nmt-pipeline")
 
 
 def test_init_writes_a_project_and_never_overwrites_one(tmp_path):

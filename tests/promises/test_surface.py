@@ -27,6 +27,7 @@ PARTLY = {
 
 
 def commands():
+    yield from (f"nmt {flag}" for parameter in get_command(app).params for flag in parameter.opts)
     for name, command in get_command(app).commands.items():
         for parameter in command.params:
             yield from (f"nmt {name} {flag}" for flag in parameter.opts + parameter.secondary_opts)

@@ -69,6 +69,9 @@ def test_a_lone_test_set_needs_no_name(load):
     ("more", "message"),
     [
         ("trainng: {epochs: 2}", "line 6: trainng: unknown setting. Did you mean `training`?"),
+        ("training: {steps:150}", "a space after it, as in `steps: 150`"),
+        ("  test: {t: {path: d.en, source_column: 2}}", "Did you mean `columns.source`?"),
+        ("model_dropout: 0.1", "Did you mean `model.dropout`?"),
         ("seed: 3", "Did you mean `seeds`?"),
         ("training: {epoch: 2}", "training.epoch: unknown setting. Did you mean `epochs`?"),
         ("training: {dropout: 0.1}", "Did you mean `model.dropout`?"),

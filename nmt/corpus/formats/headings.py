@@ -112,6 +112,11 @@ def no_such_columns(where: str, headings: Sequence[str], request: Request) -> Us
     named = request.how.columns
     wanted = [request.source and (named.source or request.source)]
     wanted += [*(named.target or [request.target] if request.target else ()), named.weight]
+    for number in (int(name) for name in wanted if name and name.isdecimal()):
+        if not 1 <= number <= len(headings):
+            return UserError(
+                f"{where}: has no column {number}. It has {len(headings)}, numbered from 1."
+            )
     return UserError(
         f"{where}: found no columns for {' and '.join(filter(None, wanted))} among: "
         f"{listing(headings)}. Check the languages, or give headings or numbers in `columns`."
