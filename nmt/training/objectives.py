@@ -122,8 +122,5 @@ def without_dropout(network: Seq2Seq) -> Iterator[None]:
 @contextmanager
 def predicting(network: Seq2Seq) -> Iterator[None]:
     """For using a network within an update: without dropout, gradient or compilation."""
-    try:
-        with without_dropout(network), torch.no_grad(), compiling(False):
-            yield
-    finally:
-        torch.clear_autocast_cache()  # or its half-precision weights would stay without gradient
+    with without_dropout(network), torch.no_grad(), compiling(False):
+        yield
