@@ -24,7 +24,9 @@ data:
 
 tokenization: {method: none}
 subwords: {size: 6000}
-model: {preset: tiny, dropout: 0.3}
-training: {epochs: 45, batch_tokens: 2048, learning_rate: 0.005, weight_decay: 0.1}
+model: {preset: tiny, dropout: 0.2}
+methods: {rdrop: {alpha: 1.5}}
+training: {epochs: 26, batch_tokens: 2048, learning_rate: 0.006, weight_decay: 0.1}
+decoding: {length_penalty: 1.3}
 validation: {every: 400}
 scoring: {tokenizer: none}

@@ -11,7 +11,8 @@ from nmt.models.interface import Seq2Seq
 from nmt.training.muon import Muon
 from nmt.training.workers import Workers
 
-ADAM_BESIDE_MUON = 0.6  # of Muon's rate
+# Of Muon's rate. More learns faster in the first epoch alone, and costs a recurrent model 3 BLEU.
+ADAM_BESIDE_MUON = 0.6
 _ADAM: dict[str, Any] = {"betas": (0.9, 0.98), "fused": True}
 
 
