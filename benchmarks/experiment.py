@@ -9,9 +9,12 @@ from typing import Any
 import yaml
 
 from benchmarks.machine import CORES
+from nmt.plan.plan import Plan, Run
 from nmt.plan.store import Store
+from nmt.report.experiment import Findings
 from nmt.scoring.table import SELECTED, read_scores
 from nmt.settings.loading import merge
+from nmt.tracking.journal import Journal
 
 TEST = {"source": "test_2016_flickr.en.gz", "target": "test_2016_flickr.de.gz"}
 
@@ -54,8 +57,17 @@ def finish(process: subprocess.Popen[bytes], folder: Path) -> Store:
     return Store(folder / "results")
 
 
-def run(config: dict[str, Any], folder: Path) -> Store:
-    return finish(start(config, folder), folder)
+def run(config: dict[str, Any], folder: Path, *arguments: str) -> Store:
+    return finish(start(config, folder, *arguments), folder)
+
+
+def findings(store: Store) -> Findings:
+    return Findings(store, Plan.load(store), "baseline")
+
+
+def curve(store: Store, run: Run, name: str) -> list[float]:
+    records = Journal(store.journal(run.train)).read()
+    return [record["values"][name] for record in records if name in record.get("values", ())]
 
 
 def bleu(store: Store) -> dict[tuple[str, str], float]:

@@ -4,9 +4,6 @@ import time
 from statistics import mean
 
 from benchmarks import experiment, machine, options
-from nmt.plan.plan import Plan
-from nmt.report.experiment import Findings
-from nmt.tracking.journal import Journal
 
 
 def main() -> None:
@@ -22,16 +19,15 @@ def main() -> None:
     store = experiment.run(config, given.folder)
     total = time.monotonic() - began
 
-    plan = Plan.load(store)
-    jobs = Findings(store, plan, "baseline").seconds_by_stage()
-    stages = {stage: sum(seconds) for stage, seconds in jobs.items()}
-    records = Journal(store.journal(plan.runs[0].train)).read()
-    points = [record["values"] for record in records if "time/data" in record.get("values", ())]
+    findings = experiment.findings(store)
+    stages = {stage: sum(seconds) for stage, seconds in findings.seconds_by_stage().items()}
     print(f"{experiment.bleu(store)['baseline', 'flickr2016']:.1f} BLEU on test")
     print(f"{total:.0f} s, of which {total - stages['train']:.0f} s are outside the training job")
     print("Jobs:", ", ".join(f"{name} {s:.0f} s" for name, s in stages.items()))
-    names = ("data", "gradient", "optimizer")
-    parts = {part: mean(point[f"time/{part}"] for point in points) for part in names}
+    parts = {
+        part: mean(experiment.curve(store, findings.plan.runs[0], f"time/{part}"))
+        for part in ("data", "gradient", "optimizer")
+    }
     print("An update:", ", ".join(f"{part} {1000 * s:.0f} ms" for part, s in parts.items()))
 
 
