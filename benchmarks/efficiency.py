@@ -12,7 +12,8 @@ CASES: list[tuple[Preset, int]] = [("tiny", 1), ("tiny", 8), ("base", 1), ("base
 
 def main() -> None:
     parser = options.on_multi30k(__doc__)
-    options.add_timing(parser)
+    parser.add_argument("--seconds", type=float, default=30, help="of each timing")
+    options.add_precision(parser)
     given = parser.parse_args()
 
     print(machine.describe())

@@ -57,8 +57,8 @@ def finish(process: subprocess.Popen[bytes], folder: Path) -> Store:
     return Store(folder / "results")
 
 
-def run(config: dict[str, Any], folder: Path, *arguments: str) -> Store:
-    return finish(start(config, folder, *arguments), folder)
+def run(config: dict[str, Any], folder: Path) -> Store:
+    return finish(start(config, folder), folder)
 
 
 def findings(store: Store) -> Findings:

@@ -18,8 +18,7 @@ def on_multi30k(description: str | None, with_marian: bool = False) -> argparse.
     return made
 
 
-def add_timing(made: argparse.ArgumentParser) -> None:
-    made.add_argument("--seconds", type=float, default=30, help="of each timing")
+def add_precision(made: argparse.ArgumentParser) -> None:
     made.add_argument("--precision", choices=["auto", "float32"], default="auto", help="of nmt")
 
 

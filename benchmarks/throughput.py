@@ -12,7 +12,8 @@ from nmt.settings.model import Model
 
 def main() -> None:
     parser = options.on_multi30k(__doc__, with_marian=True)
-    options.add_timing(parser)
+    parser.add_argument("--seconds", type=float, default=30, help="of each timing")
+    options.add_precision(parser)
     parser.add_argument("--rounds", type=int, default=3, help="in which the two take turns")
     given = parser.parse_args()
 

@@ -66,7 +66,7 @@ def translate(
         raise UserError(
             "--nbest and --alignments are for single sentences. Leave --paragraphs out."
         )
-    for file in filter(Path.is_file, models[1:]):
+    if file := next(filter(Path.is_file, models[1:]), None):
         raise UserError(f"{file} is no model folder. Text comes on standard input: < {file}")
     tune_process(threads)
     given = {name: value for name, value in options.items() if value is not None}

@@ -66,8 +66,7 @@ def test_commands(page):
         if program == "make":
             assert "=" in name or f"\n{name}:" in (ROOT / "Makefile").read_text(), line
         elif program == "python":
-            module = (ROOT / rest[0].replace(".", "/")).with_suffix(".py")
-            source = module.read_text("utf-8") + module.with_name("options.py").read_text("utf-8")
+            source = (ROOT / rest[0].replace(".", "/")).with_suffix(".py").read_text("utf-8")
             assert all(f'"{flag}"' in source for flag in flags), line
         elif (command := get_command(app).commands[name]).name != "run":  # it passes any on
             assert flags <= {"--help", *(flag for p in command.params for flag in p.opts)}, line
