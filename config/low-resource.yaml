@@ -1,6 +1,6 @@
 # A study of methods with little parallel text: the first 5,000 pairs of Multi30k, and the others as
-# monolingual text. NOT YET RUN OR TUNED: only its DAG is tested. The data (Elliott, Frank, Sima'an
-# and Specia 2016) are for non-commercial research and education. For a copy on disk, add
+# monolingual text. Its results are in docs/methods.md. The data (Elliott, Frank, Sima'an and Specia
+# 2016) are for non-commercial research and education. For a copy on disk, add
 # --config 'data={root: /data/multi30k/task1/raw}'.
 name: low-resource
 output: results-low-resource
@@ -25,18 +25,45 @@ data:
     val.de.gz: f0cba2f995189cf5770f29a8a9a537a3ad3f51657ad873405082ff6863a5e75a
     val.en.gz: 14f7d25ddd868909a9213e361768460edcacdd6ab9d1e77b92560dc10c10dc28
 
+# The baseline's dev perplexity stops falling halfway through. A system that sees more text overfits
+# less, so it has less dropout, and fewer of its longer epochs.
+model: {dropout: 0.3}
+training: {epochs: 48, batch_tokens: 1024}
+
 systems:
   baseline: {}
-  backtranslation:
-    backtranslation: &offline {monolingual: [all_german], method: greedy, upsample: 3}
-    training: {epochs: 10}
-  online: {methods: {online_backtranslation: [english, german]}}
-  denoising: {methods: {denoising: [english, german]}}
   rdrop: {methods: {rdrop: true}}
   bidirectional: {methods: {bidirectional: true}}
   moving_average: {methods: {moving_average: true}}
-  distillation: {methods: {distillation: [baseline, rdrop, bidirectional]}}
-  combined:
-    backtranslation: *offline
+
+  denoising:
+    methods: {denoising: [english, german]}
+    model: {dropout: 0.2}
+    training: {epochs: 24}
+  online:
+    methods: {online_backtranslation: [english, german]}
+    model: {dropout: 0.2}
+    training: {epochs: 20}
+  reverse:   # synthetic text is as good as the model that writes it
+    languages: {source: de, target: en}
     methods: {rdrop: true, bidirectional: true}
-    training: {epochs: 10}
+    training: {epochs: 40}
+  backtranslation: &offline
+    backtranslation: {monolingual: [all_german], system: reverse, upsample: 2}
+    model: {dropout: 0.15}
+    training: {epochs: 12, batch_tokens: 2048}
+  combined:
+    <<: *offline
+    methods: {rdrop: {alpha: 1.5}, moving_average: true}
+
+  ensemble: {ensemble: {members: [rdrop, bidirectional]}}
+  student: &student   # half the baseline's parameters
+    model: {encoder_layers: 2, decoder_layers: 1, feed_forward: 128, dropout: 0.2}
+  distilled:
+    <<: *student
+    methods: {distillation: [ensemble]}
+
+  reinforce:
+    start: baseline
+    methods: {reinforce: bleu}
+    training: {epochs: 1}
