@@ -17,6 +17,7 @@ from nmt.settings.loading import merge
 from nmt.tracking.journal import Journal
 
 TEST = {"source": "test_2016_flickr.en.gz", "target": "test_2016_flickr.de.gz"}
+SIDE_BY_SIDE = ("--set-threads", "train=1", "select=1", "translate=1")  # a core for each model
 
 
 def on_raw_multi30k(multi30k: Path, **changes: Any) -> dict[str, Any]:
@@ -57,8 +58,8 @@ def finish(process: subprocess.Popen[bytes], folder: Path) -> Store:
     return Store(folder / "results")
 
 
-def run(config: dict[str, Any], folder: Path) -> Store:
-    return finish(start(config, folder), folder)
+def run(config: dict[str, Any], folder: Path, *arguments: str) -> Store:
+    return finish(start(config, folder, *arguments), folder)
 
 
 def findings(store: Store) -> Findings:

@@ -51,14 +51,16 @@ systems:
   backtranslation: &offline
     backtranslation: {monolingual: [all_german], system: reverse, upsample: 2}
     model: {dropout: 0.15}
-    training: {epochs: 12, batch_tokens: 2048}
+    training: {epochs: 8, batch_tokens: 2048}
   combined:
     <<: *offline
     methods: {rdrop: {alpha: 1.5}, moving_average: true}
+    training: {epochs: 12, batch_tokens: 2048}
 
   ensemble: {ensemble: {members: [rdrop, bidirectional]}}
   student: &student   # half the baseline's parameters
     model: {encoder_layers: 2, decoder_layers: 1, feed_forward: 128, dropout: 0.2}
+    training: {epochs: 32}
   distilled:
     <<: *student
     methods: {distillation: [ensemble]}
