@@ -98,7 +98,8 @@ class CrossEntropy:
 
         def of_slice(log_probs: Tensor, part: slice) -> tuple[Tensor, ...]:
             right = log_probs.gather(2, gold[part, None].expand(passes, -1, 1))[..., 0]
-            smoothed = -((1 - smoothing) * right + smoothing * log_probs.mean(-1)).mean(0)
+            even = log_probs.sum(-1) / log_probs.size(-1)  # `mean` has a slower gradient
+            smoothed = -((1 - smoothing) * right + smoothing * even).mean(0)
             losses = sum((term(log_probs, part) for term in added), own_share * smoothed)
             correct = right >= log_probs.detach().amax(-1)
             return (losses * scales[part]).sum(), -right.mean(0), correct.float().mean(0)

@@ -1,7 +1,9 @@
 """R-Drop (Liang et al. 2021)."""
 
 from dataclasses import dataclass
+from typing import Any
 
+import torch
 from torch import Tensor
 
 from nmt.data.batch import Batch
@@ -23,5 +25,21 @@ class Consistency(Term):
         return self._symmetric_kl
 
     def _symmetric_kl(self, log_probs: Tensor, part: slice) -> Tensor:
-        (p, q), (log_p, log_q) = log_probs.exp().unbind()[:2], log_probs.unbind()[:2]
-        return self.alpha / 2 * ((p - q) * (log_p - log_q)).sum(-1)
+        pair = log_probs if len(log_probs) == 2 else log_probs[:2]  # a slice's gradient is a copy
+        return self.alpha / 2 * _SymmetricKL.apply(pair)
+
+
+class _SymmetricKL(torch.autograd.Function):
+    """KL(p, q) + KL(q, p), from [2, n, V] to [n]. Autograd would make thrice the passes over V."""
+
+    @staticmethod
+    def forward(ctx: Any, log_probs: Tensor) -> Tensor:
+        probs = log_probs.exp()
+        gap, log_gap = probs[0] - probs[1], log_probs[0] - log_probs[1]
+        # By log p, the gradient is p · log_gap + gap. By log q, it is -(q · log_gap + gap).
+        ctx.save_for_backward(torch.addcmul(gap, probs, log_gap, out=probs))
+        return gap.mul_(log_gap).sum(-1)
+
+    @staticmethod
+    def backward(ctx: Any, upstream: Tensor) -> Tensor:  # type: ignore[override]
+        return ctx.saved_tensors[0].mul_(torch.stack([upstream, -upstream])[..., None])
