@@ -2,10 +2,14 @@
 
 from pathlib import Path
 from statistics import median
+from time import perf_counter
 from typing import Any
 
 from benchmarks import experiment, options
 from benchmarks.corpus import raw_set
+from nmt import Translator
+
+DEV_LINES = 300
 
 
 def systems(weights: Path) -> dict[str, dict[str, Any]]:
@@ -55,7 +59,7 @@ def main() -> None:
 
     config = experiment.on_raw_multi30k(
         given.multi30k,
-        data={"train": {"captions": {"rows": "1-5000"}}, "dev": {"rows": "1-300"}},
+        data={"train": {"captions": {"rows": "1-5000"}}, "dev": {"rows": f"1-{DEV_LINES}"}},
         subwords={"size": 2000},
         model={"encoder_layers": 2, "decoder_layers": 2, "dropout": 0.1},
         training={"steps": given.steps, "batch_tokens": 1024},
@@ -64,15 +68,22 @@ def main() -> None:
         systems=systems(weights),
     )
     store = experiment.run(config, weights.parent, *experiment.SIDE_BY_SIDE)
-    runs, bleu = experiment.findings(store).plan.runs, experiment.bleu(store)
-    update = {run.system: median(experiment.curve(store, run, "time/step")) for run in runs}
-    for run in runs:
-        first, *_, last = experiment.curve(store, run, "validation/perplexity")
+    plan, bleu = experiment.findings(store).plan, experiment.bleu(store)
+    update = {run.system: median(experiment.curve(store, run, "time/step")) for run in plan.runs}
+    for run in plan.runs:
+        _untrained, first, *_, last = experiment.curve(store, run, "validation/perplexity")
         print(
             f"{run.system:22} dev perplexity {first:4.0f} to {last:3.0f}, "
             f"BLEU {bleu[run.system, 'dev']:4.1f}, "
             f"an update takes {update[run.system] / update['baseline']:.2f} of the baseline's"
         )
+
+    sources, seconds = raw_set(given.multi30k, "val")[0][:DEV_LINES], {}
+    for method in ("beam", "mbr"):
+        translator, start = Translator(store.model("baseline"), method=method), perf_counter()
+        translator.translate(sources)
+        seconds[method] = perf_counter() - start
+    print(f"MBR takes {seconds['mbr'] / seconds['beam']:.1f} times as long as beam search")
 
 
 if __name__ == "__main__":

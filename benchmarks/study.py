@@ -14,6 +14,7 @@ from nmt.scoring.metrics import sentence_metric
 from nmt.settings.decoding import Scoring
 
 SAMPLES = 10
+CONTROLS = {"distilled": "student"}  # every other system is held against the baseline
 
 
 def rewards(model: Path, dev: Comparison, metric: str) -> NDArray[np.float64]:
@@ -34,17 +35,22 @@ def main() -> None:
     runs = {run.system: run for run in findings.plan.runs}
     dev = next(found for found in findings.comparisons() if found.name == "dev")
     minutes = {
-        system: max(experiment.curve(store, run, "train/minutes"), default=0)
-        for system, run in runs.items()
+        run.train: max(experiment.curve(store, run, "train/minutes"), default=0)
+        for run in runs.values()
     }
     for system, run in runs.items():
+        control = runs[CONTROLS.get(system, "baseline")]
         scores = []
-        for name in runs["baseline"].scores:
-            gain = bleu[system, name] - bleu["baseline", name]
+        for name in control.scores:
+            gain = bleu[system, name] - bleu[control.system, name]
             is_comparable = system in dev.outputs  # not one of the other direction
-            scores.append(f"{name} {bleu[system, name]:.1f}" + f" ({gain:+.1f})" * is_comparable)
-        cost = f"{minutes[system]:.0f} minutes ({minutes[system] / minutes['baseline']:.1f} times)"
-        print(f"{system:16} {', '.join(scores)}; {cost}; checkpoint {findings.checkpoint(run)}")
+            scores.append(f"{name} {bleu[system, name]:.2f}" + f" ({gain:+.1f})" * is_comparable)
+        own, unit = minutes[run.train], minutes[runs["baseline"].train]
+        whole = sum(minutes.get(key, 0) for key in findings.plan.upstream([run.train]))
+        print(
+            f"{system:16} {', '.join(scores)}; {own:.0f} minutes, {own / unit:.1f} times "
+            f"the baseline's, or {whole / unit:.1f} with the models that it needs"
+        )
 
     settings = findings.settings(runs["reinforce"])
     metric = settings["methods.reinforce.reward"]

@@ -1,5 +1,6 @@
 """A plan: the jobs of an experiment, and the MLflow runs that they add up to."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -36,6 +37,15 @@ class Plan:
     runs: list[Run]
     publish: str
     """Key of the last job."""
+
+    def upstream(self, keys: Iterable[str]) -> dict[str, Job]:
+        """These jobs, and all that they go back to."""
+        found, waiting = dict[str, Job](), list(keys)
+        while waiting:
+            if (key := waiting.pop()) not in found:
+                found[key] = self.jobs[key]
+                waiting += found[key].inputs
+        return found
 
     def save(self, store: Store) -> None:
         for run in self.runs:

@@ -87,11 +87,7 @@ class Findings:
 
     def corpora(self, keys: Iterable[str]) -> list[Corpus]:
         """All that these jobs go back to, with the data of any teacher or back-translator."""
-        found, waiting = dict[str, Job](), list(keys)
-        while waiting:
-            if (key := waiting.pop()) not in found:
-                found[key] = self.plan.jobs[key]
-                waiting += found[key].inputs
+        found = self.plan.upstream(keys)
         kept = {
             Path(job.arguments["corpus"]).name: self._count(job, "kept")
             for job in found.values()
