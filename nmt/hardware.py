@@ -74,10 +74,13 @@ def choose_precision(name: str, device: torch.device) -> torch.dtype:
     return torch.float16 if torch.cuda.get_device_capability(device) >= (7, 0) else torch.float32
 
 
+def is_bfloat16_cpu(device: torch.device) -> bool:
+    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
 def training_precision(name: str, device: torch.device, width: int) -> str:
     """Training, unlike search, has products large enough to gain from a CPU's own bfloat16."""
-    native = device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16")
-    if name == "auto" and native and width >= _WORTH_CASTING:
+    if name == "auto" and is_bfloat16_cpu(device) and width >= _WORTH_CASTING:
         return "bfloat16"
     return str(choose_precision(name, device)).removeprefix("torch.")
 

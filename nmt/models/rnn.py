@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from nmt.hardware import at_least_float32
+from nmt.hardware import at_least_float32, is_bfloat16_cpu
 
 _LAYERS = {"rnn": nn.RNN, "gru": nn.GRU, "lstm": nn.LSTM}
 GATES = {"rnn": 1, "gru": 3, "lstm": 4}
@@ -38,11 +38,12 @@ class RecurrentLayer(nn.Module):
 
 
 def _outputs(layer: nn.Module, x: Tensor) -> Tensor:
-    if not x.is_cuda:
+    if is_bfloat16_cpu(x.device) and torch.get_autocast_dtype("cpu") == torch.bfloat16:
         return layer(x)[0]
-    # Any autocast runs cuDNN's layers in float16, where unscaled gradients would vanish.
-    with torch.autocast("cuda", enabled=False):
-        return layer(x.float())[0]
+    # Any autocast runs cuDNN's layers in float16, where unscaled gradients would vanish. On a CPU,
+    # it asks oneDNN for a half-precision LSTM whether or not the processor has one.
+    with torch.autocast(x.device.type, enabled=False):
+        return layer(at_least_float32(x))[0]
 
 
 def cell_step(

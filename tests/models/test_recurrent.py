@@ -35,6 +35,17 @@ def test_a_layer_is_torchs_on_packed_sequences():
     torch.testing.assert_close(final, torch.cat(tuple(last), dim=-1))
 
 
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
+@pytest.mark.parametrize("cell", ["rnn", "gru", "lstm"])
+def test_a_layer_trains_under_autocast_on_any_cpu(cell, dtype):
+    layer, x, lengths = RecurrentLayer(cell, 4, 8, True), torch.randn(2, 5, 4), torch.tensor([5, 3])
+    with torch.autocast("cpu", dtype):
+        outputs = layer(x, lengths)[0].float()
+    torch.testing.assert_close(outputs, layer(x, lengths)[0], atol=0.05, rtol=0)
+    outputs.sum().backward()
+    assert all(parameter.grad.any() for parameter in layer.parameters())
+
+
 FORMULAS = {
     "dot": lambda a, s, h: s @ h,
     "general": lambda a, s, h: s @ a.key.weight @ h,
