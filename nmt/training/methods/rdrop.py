@@ -41,5 +41,5 @@ class _SymmetricKL(torch.autograd.Function):
         return gap.mul_(log_gap).sum(-1)
 
     @staticmethod
-    def backward(ctx: Any, upstream: Tensor) -> Tensor:  # type: ignore[override]
+    def backward(ctx: Any, upstream: Tensor) -> Tensor:
         return ctx.saved_tensors[0].mul_(torch.stack([upstream, -upstream])[..., None])
