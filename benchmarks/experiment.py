@@ -17,7 +17,7 @@ from nmt.settings.loading import merge
 from nmt.tracking.journal import Journal
 
 TEST = {"source": "test_2016_flickr.en.gz", "target": "test_2016_flickr.de.gz"}
-SIDE_BY_SIDE = ("--set-threads", "train=1", "select=1", "translate=1")  # a core for each model
+SIDE_BY_SIDE = ("--max-threads=1",)  # a job that wanted both cores would wait for every training
 
 
 def on_raw_multi30k(multi30k: Path, **changes: Any) -> dict[str, Any]:
