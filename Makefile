@@ -6,6 +6,11 @@ INSTALLED := .venv/.installed
 TORCH ?= $(shell { nvidia-smi -L || command -v sbatch; } >/dev/null 2>&1 && echo cuda || echo cpu)
 INDEX_cpu := --extra-index-url https://download.pytorch.org/whl/cpu --retries 0 --timeout 15
 PIP := $(BIN)/python -m pip install --quiet $(PIP_FLAGS)
+# `uv` is several times quicker, but ignores pip's settings, such as a site's mirror.
+INSTALLER ?= pip
+INSTALL_pip := $(PIP)
+INSTALL_uv := $(PIP) --constraint envs/constraints.txt uv && \
+	$(BIN)/uv pip install --quiet --system-certs --python .venv
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 .PHONY: install example test-quick test test-slow lint format docs
@@ -19,7 +24,7 @@ $(INSTALLED): pyproject.toml envs/constraints.txt
 		echo "Install one, and name it: make PYTHON=python3.12"; exit 1; }
 	$(PYTHON) -m venv .venv
 	$(PIP) --no-deps $(INDEX_$(TORCH)) $$(grep '^torch==' envs/constraints.txt)
-	$(PIP) --constraint envs/constraints.txt --editable '.[dev]'
+	$(INSTALL_$(INSTALLER)) --constraint envs/constraints.txt --editable '.[dev]'
 	touch $@
 
 example: $(INSTALLED)

@@ -8,6 +8,7 @@ from typing import Any
 
 from nmt import slurm
 from nmt.errors import UserError
+from nmt.importing import heavy_imports
 from nmt.stages.context import Context
 from nmt.tracking.failures import Reported
 from nmt.tracking.journal import Journal
@@ -34,7 +35,8 @@ def run(job: Context, lineage: str, **arguments: Any) -> None:
     if allocation:
         _run_allocated(allocation, spec, spec_file, job.threads)
     else:
-        from nmt.training.node import run_node  # brings torch, which srun's caller can do without
+        with heavy_imports():  # of torch, which srun's caller can do without
+            from nmt.training.node import run_node
 
         run_node(spec_file, job.threads)
     if not (job.output / DESCRIPTION).exists():

@@ -53,9 +53,18 @@ def test_slurms_durations(text, seconds):
 
 
 @pytest.mark.slurm
-def test_the_dag_runs_through_slurm_with_training_on_two_nodes(cluster, installed, tmp_path):
-    fewer = {"systems": {"baseline": None}, "data": {"test": {"blind": None}}}
-    settings = merge(TWO_SYSTEMS, fewer)
+@pytest.mark.parametrize(
+    ("system", "trainings", "decoding"),
+    [
+        ("baseline", 1, "translate"),
+        pytest.param("backtranslated", 2, "backtranslate", marks=pytest.mark.slow),
+    ],
+)
+def test_the_dag_runs_through_slurm_with_training_on_two_nodes(
+    cluster, installed, tmp_path, system, trainings, decoding
+):
+    settings = merge(TWO_SYSTEMS, {"data": {"test": {"blind": None}}})
+    settings["systems"] = {system: settings["systems"][system]}
     project = on_cluster(tmp_path / "it's größer", settings, nodes=2, gpu=2)
     project.use(installed)
     run = project.start(*PROFILE)
@@ -63,11 +72,11 @@ def test_the_dag_runs_through_slurm_with_training_on_two_nodes(cluster, installe
     project.config.write_text("edited: while the run is in flight")
     assert run.wait() == 0, project.terminal
 
-    assert "backtranslated\t1\tselected\tnews\tbleu" in project.store.scores.read_text()
-    assert project.terminal.count("on 2 × cpu") == 2
-    assert [nodes for _, nodes, _ in slurm_jobs("train", "--states=all")] == ["2", "2"]
+    assert f"{system}\t1\tselected\tnews\tbleu" in project.store.scores.read_text()
+    assert project.terminal.count("on 2 × cpu") == trainings
+    assert [nodes for _, nodes, _ in slurm_jobs("train", "--states=all")] == ["2"] * trainings
     assert not slurm_jobs("read", "--states=all")
-    for rule, wants_gpu in {"train": 1, "backtranslate": 1, "translate": 1, "tokenize": 0}.items():
+    for rule, wants_gpu in {"train": 1, decoding: 1, "tokenize": 0}.items():
         job, *_ = slurm_jobs(rule, "--states=all")[0]
         shown = subprocess.check_output(["scontrol", "show", "job", job], text=True)
         assert ("gres:gpu" in shown or "gres/gpu" in shown) == wants_gpu
