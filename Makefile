@@ -11,6 +11,7 @@ INSTALLER ?= pip
 INSTALL_pip := $(PIP)
 INSTALL_uv := $(PIP) --constraint envs/constraints.txt uv && \
 	$(BIN)/uv pip install --quiet --system-certs --python .venv
+INSTALL = $(or $(INSTALL_$(INSTALLER)),$(error INSTALLER must be pip or uv))
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 .PHONY: install example test-quick test test-slow lint format docs
@@ -24,7 +25,7 @@ $(INSTALLED): pyproject.toml envs/constraints.txt
 		echo "Install one, and name it: make PYTHON=python3.12"; exit 1; }
 	$(PYTHON) -m venv .venv
 	$(PIP) --no-deps $(INDEX_$(TORCH)) $$(grep '^torch==' envs/constraints.txt)
-	$(INSTALL_$(INSTALLER)) --constraint envs/constraints.txt --editable '.[dev]'
+	$(INSTALL) --constraint envs/constraints.txt --editable '.[dev]'
 	touch $@
 
 example: $(INSTALLED)

@@ -12,7 +12,7 @@ data:
   test:
     test: {source: test.en, target: test.de}
   monolingual:
-    toy: {target: mono.de}
+    crawl: {target: mono.de}
 
 # A model small enough for a minute on a laptop. Leave these three lines out for real data.
 subwords: {size: 500}
@@ -22,4 +22,4 @@ training: {epochs: 10}
 systems:
   baseline: {}
   backtranslated:
-    backtranslation: {monolingual: [toy], shards: 2}
+    backtranslation: {monolingual: [crawl], shards: 2}

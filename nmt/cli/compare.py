@@ -33,6 +33,7 @@ def compare(
     ] = False,
     report: Annotated[Path | None, Option(help="Write the HTML page here.")] = None,
     encoding: reading.Encoding = None,
+    output_encoding: score.OutputEncoding = None,
 ) -> None:
     """Say whether systems' translations are really better or worse than the first one's."""
     from nmt.corpus.lines import read_lines
@@ -52,7 +53,8 @@ def compare(
     if report:
         _refuse_overwriting(report, [source, *(file.path for file in systems + files)])
     advice = "Give each system's translations in a file of their own."
-    read = [read_outputs(file, files, language, how, advice=advice) for file in systems]
+    own = reading.checked_encoding(output_encoding)
+    read = [read_outputs(file, files, language, how, None, own, advice) for file in systems]
     references = read[0][1]
     sources = list(read_lines(source, encoding)) if source else [""] * len(references[0])
     for path, (_, matched) in zip(translations, read, strict=True):

@@ -21,9 +21,12 @@ def init(folder: Annotated[Path, typer.Argument(help="Made if it does not exist.
     for name in ("config.yaml", "example", "slurm"):
         if (folder / name).exists():
             raise UserError(f"{folder / name} exists. Move it away, or choose another folder.")
-    write_toy_corpus(folder / "example")
-    shutil.copyfile(bundle.EXAMPLE, folder / "config.yaml")
-    shutil.copytree(bundle.SLURM_PROFILE, folder / "slurm")
+    try:
+        write_toy_corpus(folder / "example")
+        shutil.copyfile(bundle.EXAMPLE, folder / "config.yaml")
+        shutil.copytree(bundle.SLURM_PROFILE, folder / "slurm")
+    except OSError as error:
+        raise UserError(f"Cannot write to {folder}: {error.strerror}. Choose another.") from None
     print(f"Wrote config.yaml, example/ and slurm/ in {folder}. There, try: nmt run config.yaml")
 
 
@@ -34,6 +37,8 @@ def run(
     """Run an experiment. Further arguments, such as --cores 2 or -n, go to Snakemake."""
     from nmt.settings.document import Document
 
+    if str(config).startswith("-") and not config.exists():
+        raise UserError(f"Put the configuration first: nmt run CONFIG {config} …")
     Document(config)  # Snakemake parses it first, and would not say where it is faulty
     workflow = [f"--snakefile={bundle.SNAKEFILE}", f"--configfile={config.absolute()}"]
     # Snakemake insists on being told the cores, but on a cluster they would cap every job's.

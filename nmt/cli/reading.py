@@ -35,6 +35,10 @@ def settings(
     )
 
 
+def checked_encoding(name: str | None) -> str | None:
+    return settings(None, None, encoding=name).encoding
+
+
 def validated(section: type[S], **options: Any) -> S:
     from pydantic import ValidationError
 

@@ -24,6 +24,9 @@ Tokenizer = Annotated[
     Literal["13a", "intl", "char", "zh", "ja-mecab", "ko-mecab", "none"] | None,
     Option(help="Another tokeniser for BLEU."),
 ]
+OutputEncoding = Annotated[
+    str | None, Option(help="The translations', if it is not that of --encoding.")
+]
 Lowercase = Annotated[bool, Option("--lowercase", help="Ignore case.")]
 
 
@@ -43,6 +46,7 @@ def score(
     sheet: reading.Sheet = None,
     delimiter: reading.Delimiter = None,
     quoted: reading.Quoted = None,
+    output_encoding: OutputEncoding = None,
 ) -> None:
     """Score translations against references. Reading options are the references'."""
     from nmt.corpus.opening import Source
@@ -60,7 +64,8 @@ def score(
         quoted=quoted,
     )
     files = [*map(Source.at, reference)]
-    lines, references = read_outputs(Source.at(hypotheses), files, language, how, output_column)
+    output, own = Source.at(hypotheses), reading.checked_encoding(output_encoding)
+    lines, references = read_outputs(output, files, language, how, output_column, own)
     scores = Scorer(references, language, settings)(lines)
     if as_json:
         signatures = {"signatures": {s.metric: s.signature for s in scores}}

@@ -1,12 +1,13 @@
 """`nmt translate`."""
 
 import sys
-from io import BufferedIOBase
+from io import BufferedReader
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, cast
 
 from typer import Argument, Option
 
+from nmt.cli import reading
 from nmt.errors import UserError
 from nmt.importing import heavy_imports
 
@@ -45,10 +46,11 @@ def translate(
     seed: Annotated[int, Option(min=0, help="For sampling and top_k.")] = 1,
     device: Literal["auto", "cpu", "cuda"] = "auto",
     threads: Annotated[int | None, Option(min=1, help="CPU threads. [default: all]")] = None,
+    encoding: reading.Encoding = None,
 ) -> None:
     """Translate standard input, line for line. Search options default to the model's own."""
     with heavy_imports():
-        from nmt.corpus.lines import read_blocks
+        from nmt.corpus.lines import line_end, read_blocks
         from nmt.decoding.translator import Translator
         from nmt.hardware import tune_process
 
@@ -68,11 +70,13 @@ def translate(
         )
     if file := next(filter(Path.is_file, models[1:]), None):
         raise UserError(f"{file} is no model folder. Text comes on standard input: < {file}")
+    encoding = reading.checked_encoding(encoding)
     tune_process(threads)
     given = {name: value for name, value in options.items() if value is not None}
     translator = Translator(models, weights=weight or None, device=device, seed=seed, **given)
     first, repairs = 1, 0
-    for block in read_blocks(cast(BufferedIOBase, sys.stdin.buffer), "standard input"):
+    stream = cast(BufferedReader, sys.stdin.buffer)
+    for block in read_blocks(stream, "standard input", encoding, line_end(stream.peek())):
         if paragraphs:
             lines = translator.translate_texts(block)
         else:

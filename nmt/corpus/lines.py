@@ -3,12 +3,17 @@
 import codecs
 from collections.abc import Iterator
 from io import BufferedIOBase
+from itertools import chain
 from pathlib import Path
 
 from nmt.corpus.opening import BLOCK_BYTES, Source
 from nmt.errors import UserError
 
 MAX_LINE = 1 << 22  # characters
+
+
+class WrongEncoding(UserError):
+    """A file is not in the encoding that it was read in."""
 
 
 def normalize(text: str) -> str:
@@ -25,11 +30,14 @@ def read_lines(source: Source | Path, encoding: str | None = None) -> Iterator[s
 def raw_lines(source: Source, encoding: str | None = None) -> Iterator[str]:
     """The lines of a file as they are, without their ends."""
     with source.open() as stream:
-        # Excel for the Mac ends lines with CR alone.
-        start = stream.peek().removesuffix(b"\n")
-        end = "\r" if b"\r" in start.rstrip(b"\r\0") and b"\n" not in start else "\n"
+        end = line_end(stream.peek().removesuffix(b"\n"))
         for block in read_blocks(stream, str(source), encoding, end):
             yield from block
+
+
+def line_end(start: bytes) -> str:
+    """LF, or CR alone as from Excel for the Mac."""
+    return "\r" if b"\r" in start.rstrip(b"\r\0") and b"\n" not in start else "\n"
 
 
 def read_blocks(
@@ -37,9 +45,10 @@ def read_blocks(
 ) -> Iterator[list[str]]:
     """Yield lines as soon as they arrive. Form feed, U+2028 and their like do not end one."""
     decoder = codecs.getincrementaldecoder(encoding or "utf-8")()
-    lines_read, unfinished, chunk = 0, "", b"..."
-    while chunk:
-        chunk = stream.read1(BLOCK_BYTES)
+    chunks = chain(iter(lambda: stream.read1(BLOCK_BYTES), b""), [b""])
+    is_utf8 = codecs.lookup(encoding or "utf-8").name.startswith("utf-8")
+    lines_read, unfinished = 0, ""
+    for chunk in chunks if is_utf8 else _unless_utf8(chunks, name, encoding):
         try:
             text = unfinished + decoder.decode(chunk, final=not chunk)
         except UnicodeError as error:
@@ -63,8 +72,26 @@ def read_blocks(
         yield [unfinished]
 
 
-def _not_text(name: str, line: int, encoding: str | None) -> UserError:
-    return UserError(
+def _unless_utf8(chunks: Iterator[bytes], name: str, encoding: str | None) -> Iterator[bytes]:
+    """cp1252 and its like would read UTF-8 without complaint, and garble it."""
+    decoder, is_ascii = codecs.getincrementaldecoder("utf-8")(), True
+    for chunk in chunks:
+        yield chunk
+        is_ascii &= chunk.isascii()
+        try:
+            decoder.decode(chunk, final=not chunk)
+        except UnicodeError:
+            yield from chunks
+            return
+    if not is_ascii:
+        raise WrongEncoding(
+            f"{name} is UTF-8, and reading it as {encoding} would garble it. One `encoding` holds "
+            "for all files that are read together: save the others as UTF-8 too, and leave it out."
+        )
+
+
+def _not_text(name: str, line: int, encoding: str | None) -> WrongEncoding:
+    return WrongEncoding(
         f"{name}, line {line}: not {encoding or 'UTF-8'} text. Save it as UTF-8, or set its "
         "`encoding`: Windows programs write cp1252 or utf-16. If it is no text file, give it "
         "the suffix of its format."

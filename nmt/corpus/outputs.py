@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from nmt.corpus.formats import format_of, settings_of
 from nmt.corpus.formats.units import Request, Unit
+from nmt.corpus.lines import WrongEncoding
 from nmt.corpus.opening import Source
 from nmt.corpus.reading import CorpusReader, as_references, grouped
 from nmt.errors import UserError
@@ -19,19 +20,24 @@ def read_outputs(
     language: str,
     how: Reading,
     column: str | None = None,
+    encoding: str | None = None,
     advice: str = "For a table, give --output-column.",
 ) -> tuple[list[str], list[list[str]]]:
     """The translations, and a list of lines for each reference. `how` is for the references.
 
-    `advice` follows the warning about a file that is its own reference.
+    `column` and `encoding` are the output's. `advice` follows the warning about a file that is its
+    own reference.
     """
     output = output.with_member()
     takes_encoding = "encoding" in settings_of(format_of(output, Request(None, language)))
     own = Reading(
-        encoding=how.encoding if takes_encoding else None,
+        encoding=(encoding or how.encoding) if takes_encoding else None,
         columns=Columns(target=[column] if column else None),
     )
-    units = list(CorpusReader([[output]], Request(None, language, own, is_output=True)))
+    try:
+        units = list(CorpusReader([[output]], Request(None, language, own, is_output=True)))
+    except WrongEncoding as error:
+        raise UserError(f"{error} Or give the translations' own: --output-encoding.") from None
     if any(len(unit.targets) > 1 for unit in units):
         raise UserError(f"{output} has several translations of a sentence. Give one system's.")
     columns: list[list[str]] = []

@@ -16,8 +16,9 @@ pytestmark = pytest.mark.lengthy
 NMT = [sys.executable, "-m", "nmt"]
 
 
-def nmt(*arguments, text=""):
-    return subprocess.run([*NMT, *map(str, arguments)], input=text.encode(), capture_output=True)
+def nmt(*arguments, text="", encoding="utf-8"):
+    command = [*NMT, *map(str, arguments)]
+    return subprocess.run(command, input=text.encode(encoding), capture_output=True)
 
 
 def test_translate_gives_one_line_for_each(model_folder, prepared, tmp_path):
@@ -39,6 +40,13 @@ def test_translate_gives_one_line_for_each(model_folder, prepared, tmp_path):
     )
     references = (prepared.folder / "test.de").read_text().splitlines()
     assert sacrebleu.corpus_bleu(lines[: len(sources)], [references]).score > 30
+
+
+def test_translate_reads_text_as_it_was_saved(model_folder):
+    lines = ["The dog sees a cat.", "A café."]
+    text = "\r".join(lines)
+    done = nmt("translate", model_folder, "--encoding=utf-16", text=text, encoding="utf-16")
+    assert done.stdout.decode().splitlines() == Translator(model_folder).translate(lines)
 
 
 def test_translate_answers_before_its_input_ends(model_folder):
@@ -84,6 +92,18 @@ def test_score_gives_the_published_wmt22_figures(public_data, system, references
     assert (round(scores["bleu"], 2), round(scores["chrf"], 2)) == (bleu, chrf)
 
 
+@pytest.mark.parametrize("command", ["score", "compare"])
+def test_translations_may_be_saved_differently_from_references(tmp_path, command):
+    text = "Der größere Hund läuft über die Straße.\n"
+    (tmp_path / "output").write_text(text, "utf-8")
+    (tmp_path / "reference").write_text(text, "cp1252")
+    outputs = [tmp_path / "output"] * (1 if command == "score" else 2)
+    given = [command, *outputs, f"--reference={tmp_path}/reference", "--language=de"]
+    refused = nmt(*given, "--encoding=cp1252")
+    assert refused.returncode == 1 and b"--output-encoding" in refused.stderr
+    assert b"100.0" in nmt(*given, "--encoding=cp1252", "--output-encoding=utf-8").stdout
+
+
 def test_an_error_is_one_line(tmp_path):
     done = nmt("score", tmp_path / "gone", "--reference", tmp_path / "too", "--language=de")
     assert (done.returncode, done.stderr.decode().count("\n")) == (1, 1)
@@ -96,6 +116,8 @@ def test_slips_on_the_command_line_are_named(model_folder, tmp_path):
     inspect = ["inspect", table, "--source=en", "--target=cn"]
     for arguments, message in [
         (["ui", tmp_path / "nope.yaml"], "There is no file or folder"),
+        (["init", table], f"Cannot write to {table}: Not a directory"),
+        (["run", "--cores", 2, table], "Put the configuration first"),
         (["translate", model_folder, table], f"standard input: < {table}"),
         ([*inspect, "--target-column=4"], "has no column 4. It has 3"),
         (inspect, "The language filter does not know 'cn'"),

@@ -83,6 +83,21 @@ def test_an_encoding_is_a_setting(tmp_path, encoding):
     assert list(read_lines(tmp_path / "file", encoding)) == lines
 
 
+@pytest.mark.parametrize("encoding", ["cp1252", "latin-1", "cp1251", "gb18030"])
+@pytest.mark.parametrize("plain_lines", [0, 50_000])
+def test_utf8_is_never_garbled_by_another_encoding(tmp_path, encoding, plain_lines):
+    (tmp_path / "file").write_bytes(b"plain\n" * plain_lines + "größer\n".encode())
+    with pytest.raises(UserError, match=f"file is UTF-8, and reading it as {encoding}"):
+        list(read_lines(tmp_path / "file", encoding))
+
+
+# In cp1252, "ß…" is a valid UTF-8 sequence, and "é" the start of one.
+@pytest.mark.parametrize("lines", [["Spaß…", *["plain"] * 50_000, "Bäcker"], ["plain"], ["café"]])
+def test_what_only_starts_like_utf8_is_read(tmp_path, lines):
+    (tmp_path / "file").write_bytes("\n".join(lines).encode("cp1252"))
+    assert list(read_lines(tmp_path / "file", "cp1252")) == lines
+
+
 def pack(path, members):
     if path.suffix == ".zip":
         with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
