@@ -11,7 +11,7 @@ from nmt.data.binarized import read_binarized
 from nmt.data.mixture import Mixture
 from nmt.data.pairs import Corpus, Pairs
 from nmt.data.stream import Caps, PairStream
-from nmt.hardware import mixed_precision
+from nmt.precision import mixed_precision
 from nmt.settings.model import PRESETS, Preset
 from nmt.text.pipeline import TextPipeline
 from nmt.text.vocabulary import PAD
@@ -65,7 +65,7 @@ def tokens_per_second(
         tokens = stream.tokens
         optimizer.zero_grad()
         for batch in batches(stream.examples(0, 1), batch_tokens * 5 // 4):
-            with mixed_precision(device):
+            with mixed_precision(device, "auto"):
                 loss = model(batch.to(device))
             (loss / tokens).backward()
         nn.utils.clip_grad_norm_(model.parameters(), 1.0)

@@ -13,7 +13,7 @@ from benchmarks.corpus import Prepared
 from benchmarks.machine import CORES
 from benchmarks.timing import Measurement, measure
 from nmt.data.binarized import read_binarized
-from nmt.hardware import training_precision
+from nmt.precision import training_precision
 from nmt.settings.model import PRESETS, Model, Preset
 from nmt.settings.training import Training
 from nmt.settings.watching import Validation

@@ -8,22 +8,20 @@ import shutil
 import sysconfig
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
 
 import torch
-from torch.nn.attention import SDPBackend, sdpa_kernel
 
+from nmt.cuda_builds import Gpu, diagnosis
 from nmt.errors import UserError
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
-_WORTH_CASTING = 128  # a narrower model's casts cost a CPU more than its products save
 _MAX_SIDE_BY_SIDE = 4  # more would wait for the interpreter's lock
-# Not cuDNN's, which plans anew for each shape of batch.
-_ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+_NO_DEVICES = ("", "-1", "NoDevFiles")  # values of CUDA_VISIBLE_DEVICES that hide every GPU
 # The CPU allocator, cuBLAS and the CUDA runtime raise a plain RuntimeError.
 _OUT_OF_MEMORY = ("can't allocate memory", "CUBLAS_STATUS_ALLOC_FAILED", "out of memory")
 
@@ -32,18 +30,46 @@ log = logging.getLogger(__name__)
 
 
 def choose_device(name: str, index: int = 0) -> torch.device:
-    """Turn `auto`, `cpu` or `cuda` into a device."""
-    if name != "cpu" and torch.cuda.is_available():
-        return torch.device("cuda", index)
-    if name == "cuda":
-        raise UserError("The device is set to cuda, but torch finds no GPU. Set it to auto or cpu.")
-    if name == "auto" and "SLURM_JOB_ID" in os.environ and os.environ.get("CUDA_VISIBLE_DEVICES"):
-        log.warning(
-            "Slurm gave this job GPUs, but torch %s cannot use them, so it runs on the CPU. "
-            "Check the torch build and the driver. `device: cuda` makes this an error.",
-            torch.__version__,
+    """Turn `auto`, `cpu` or `cuda` into a device that torch can compute on.
+
+    GPUs that were asked for, by `cuda` or from Slurm, must work: a training that fell back on the
+    CPU would hold them idle for days.
+    """
+    if name == "cpu":
+        return torch.device("cpu")
+    device = torch.device("cuda", index)
+    if (fault := _fault_of(device)) is None:
+        return device
+    visible, in_job = os.environ.get("CUDA_VISIBLE_DEVICES"), "SLURM_JOB_ID" in os.environ
+    hidden = visible in _NO_DEVICES
+    granted = in_job and not hidden and bool(visible or os.environ.get("SLURM_GPUS_ON_NODE"))
+    if name == "cuda" or granted:
+        asked = "Slurm gave this job GPUs" if granted else "The device is set to cuda"
+        raise UserError(
+            f"{asked}, but {fault}. {diagnosis(Gpu.find())} To run without a GPU, set the device "
+            "to cpu."
         )
+    if not (hidden or in_job) and (gpu := Gpu.find()):
+        log.warning("Running on the CPU, since %s. %s", fault, diagnosis(gpu))
     return torch.device("cpu")
+
+
+def _fault_of(gpu: torch.device) -> str | None:
+    """What stops torch from computing on `gpu`, if anything does."""
+    if not torch.cuda.is_available():
+        return "torch finds no GPU that it can use"
+    try:  # a build without kernels for this GPU lists it all the same
+        torch.ones(1, device=gpu).item()
+    except RuntimeError as error:
+        return f"torch cannot compute on the GPU ({str(error).splitlines()[0]})"
+    return None
+
+
+def to_device(tensor: torch.Tensor, device: torch.device) -> torch.Tensor:
+    """Copy a host tensor to `device` without waiting for the work that is queued there."""
+    if device.type != "cuda" or tensor.is_cuda:
+        return tensor.to(device)
+    return tensor.pin_memory().to(device, non_blocking=True)
 
 
 def tune_process(threads: int | None) -> None:
@@ -54,48 +80,11 @@ def tune_process(threads: int | None) -> None:
     # oneDNN keeps code and buffers for each shape of batch, which otherwise grow to a gigabyte.
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "32")
     os.environ.setdefault("LRU_CACHE_CAPACITY", "1")
-    if torch.cuda.is_available():
-        torch.set_float32_matmul_precision("high")  # TF32
     if platform.libc_ver()[0] == "glibc":
         # Otherwise every large tensor is mapped afresh, and pays a fault for each of its pages.
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_THRESHOLD, 1 << 30)
         libc.mallopt(_M_TRIM_THRESHOLD, 1 << 30)
-
-
-def choose_precision(name: str, device: torch.device) -> torch.dtype:
-    """The type of matrix products. `auto` is the fastest that a GPU has, and float32 on a CPU."""
-    if name != "auto":
-        return getattr(torch, name)
-    if device.type != "cuda":
-        return torch.float32
-    if torch.cuda.is_bf16_supported(including_emulation=False):
-        return torch.bfloat16
-    return torch.float16 if torch.cuda.get_device_capability(device) >= (7, 0) else torch.float32
-
-
-def is_bfloat16_cpu(device: torch.device) -> bool:
-    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-
-
-def training_precision(name: str, device: torch.device, width: int) -> str:
-    """Training, unlike search, has products large enough to gain from a CPU's own bfloat16."""
-    if name == "auto" and is_bfloat16_cpu(device) and width >= _WORTH_CASTING:
-        return "bfloat16"
-    return str(choose_precision(name, device)).removeprefix("torch.")
-
-
-@contextmanager
-def mixed_precision(device: torch.device, precision: str = "auto") -> Iterator[None]:
-    dtype = choose_precision(precision, device)
-    half = dtype != torch.float32
-    kernels = sdpa_kernel(_ATTENTION) if device.type == "cuda" else nullcontext()
-    with torch.autocast(device.type, dtype if half else None, enabled=half), kernels:
-        yield
-
-
-def at_least_float32(x: torch.Tensor) -> torch.Tensor:
-    return x.to(torch.promote_types(x.dtype, torch.float32))
 
 
 def can_compile(device: torch.device) -> bool:

@@ -4,11 +4,11 @@ import json
 import sys
 from itertools import islice
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Argument, Option
 
-from nmt.cli import reading
+from nmt.cli import hardware, reading
 from nmt.importing import heavy_imports
 
 _BLOCK = 2000
@@ -25,7 +25,8 @@ def rescore(
     encoding: reading.Encoding = None,
     source_column: reading.SourceColumn = None,
     target_column: reading.TargetColumn = None,
-    device: Literal["auto", "cpu", "cuda"] = "auto",
+    device: hardware.Device = "auto",
+    precision: hardware.Precision = "auto",
     threads: Annotated[int | None, Option(min=1, help="CPU threads. [default: all]")] = None,
 ) -> None:
     """Print the model's log-probability of each pair's target, a line for each pair.
@@ -40,7 +41,7 @@ def rescore(
         from nmt.hardware import tune_process
 
     tune_process(threads)
-    translator = Translator(model, device=device)
+    translator = Translator(model, device=device, precision=precision)
     how = reading.settings(source_column, target_column, format=format, encoding=encoding)
     reader = CorpusReader([[*map(Source.at, files)]], Request(*translator.languages, how))
     pairs = ((unit.source, target) for unit in reader for target in unit.translations)

@@ -3,11 +3,11 @@
 import sys
 from io import BufferedReader
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal, cast
+from typing import TYPE_CHECKING, Annotated, cast
 
 from typer import Argument, Option
 
-from nmt.cli import reading
+from nmt.cli import hardware, reading
 from nmt.errors import UserError
 from nmt.importing import heavy_imports
 
@@ -44,7 +44,8 @@ def translate(
         bool, Option("--paragraphs", help="Split each line into sentences, and join them again.")
     ] = False,
     seed: Annotated[int, Option(min=0, help="For sampling and top_k.")] = 1,
-    device: Literal["auto", "cpu", "cuda"] = "auto",
+    device: hardware.Device = "auto",
+    precision: hardware.Precision = "auto",
     threads: Annotated[int | None, Option(min=1, help="CPU threads. [default: all]")] = None,
     encoding: reading.Encoding = None,
 ) -> None:
@@ -73,7 +74,9 @@ def translate(
     encoding = reading.checked_encoding(encoding)
     tune_process(threads)
     given = {name: value for name, value in options.items() if value is not None}
-    translator = Translator(models, weights=weight or None, device=device, seed=seed, **given)
+    translator = Translator(
+        models, weights=weight or None, device=device, precision=precision, seed=seed, **given
+    )
     first, repairs = 1, 0
     stream = cast(BufferedReader, sys.stdin.buffer)
     for block in read_blocks(stream, "standard input", encoding, line_end(stream.peek())):

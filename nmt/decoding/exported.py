@@ -19,6 +19,8 @@ _BATCH_SENTENCES = 64
 
 class ExportedSearch:
     def __init__(self, folder: Path, text: TextPipeline, settings: Decoding, device: str) -> None:
+        """`auto` stays on the CPU: CTranslate2 needs cuBLAS 12, and torch brings version 13."""
+        self._device = device = "cuda" if device == "cuda" else "cpu"
         library = require("ctranslate2", "Translating with an export")
         if settings.method not in ("beam", "greedy") or settings.replace_unknown:
             raise UserError(
@@ -33,7 +35,7 @@ class ExportedSearch:
                 intra_threads=1,
             )
         except (RuntimeError, ValueError) as error:
-            raise UserError(f"CTranslate2 cannot load {folder}: {error}") from None
+            raise self._failure(f"load {folder}", error) from None
         self._settings = settings
         self._source = names_in(text.source.vocabulary)
         target = names_in(text.target.vocabulary)
@@ -61,8 +63,18 @@ class ExportedSearch:
                 return_scores=True,
             )
             pending |= dict(zip(lines, results, strict=True))
-        found = {line: pending[line].result() for line in sources}
+        try:  # CUDA's libraries are loaded only now
+            found = {line: pending[line].result() for line in sources}
+        except RuntimeError as error:
+            raise self._failure("translate", error) from None
         return {line: [*map(self._hypothesis, r.hypotheses, r.scores)] for line, r in found.items()}
+
+    def _failure(self, task: str, error: Exception) -> UserError:
+        remedy = (
+            " On a GPU it needs cuBLAS 12 (libcublas.so.12) on LD_LIBRARY_PATH, whichever CUDA "
+            "torch uses. Provide that, or set the device to auto to run the export on the CPU."
+        )
+        return UserError(f"CTranslate2 cannot {task}: {error}.{remedy * (self._device == 'cuda')}")
 
     def _hypothesis(self, tokens: list[str], score: float) -> Hypothesis:
         ids = [self._ids[token] for token in tokens]

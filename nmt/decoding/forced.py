@@ -7,10 +7,10 @@ from torch import Tensor
 
 from nmt.data.batch import Batch, Example, cut_by_padded_size
 from nmt.errors import UserError
-from nmt.hardware import mixed_precision
 from nmt.models.chunked_loss import chunked_cross_entropy
 from nmt.models.ensemble import Ensemble, mix
 from nmt.models.interface import Seq2Seq
+from nmt.precision import mixed_precision
 from nmt.text.vocabulary import PAD
 
 MAX_SUBWORDS = 1024  # of a side: attention's memory grows with its square
@@ -18,21 +18,21 @@ _BATCH_TOKENS = {"cpu": 2048, "cuda": 16384}
 
 
 def log_probabilities(
-    models: Ensemble, pairs: Sequence[tuple[str, str]]
+    models: Ensemble, pairs: Sequence[tuple[str, str]], precision: str
 ) -> list[tuple[float, int]]:
     """For each pair, the log-probability of its target, and that one's tokens with EOS."""
     by_member = []
     for model in models.members:
         examples = [Example(*model.text.encode_pair(*pair)) for pair in pairs]
-        by_member.append(token_log_probs(model.network, examples))
+        by_member.append(token_log_probs(model.network, examples, precision))
     mixed = (mix(rows, models.weights) for rows in zip(*by_member, strict=True))
     return [(float(row.sum()), len(row)) for row in mixed]
 
 
 @torch.no_grad()
-def token_log_probs(network: Seq2Seq, examples: Sequence[Example]) -> list[Tensor]:
+def token_log_probs(network: Seq2Seq, examples: Sequence[Example], precision: str) -> list[Tensor]:
     found = {}
-    for indices, batch in _batches(network, examples):
+    for indices, batch in _batches(network, examples, precision):
         targets = batch.target.flatten()
         features = network(batch.source, batch.prefix).flatten(0, 1)
         scales = (targets != PAD).float()
@@ -43,10 +43,12 @@ def token_log_probs(network: Seq2Seq, examples: Sequence[Example]) -> list[Tenso
 
 
 @torch.no_grad()
-def attention_of(network: Seq2Seq, examples: Sequence[Example]) -> list[Tensor] | None:
+def attention_of(
+    network: Seq2Seq, examples: Sequence[Example], precision: str
+) -> list[Tensor] | None:
     """For each example [T + 1, S + 1], with EOS on both sides. None without attention."""
     found = {}
-    for indices, batch in _batches(network, examples):
+    for indices, batch in _batches(network, examples, precision):
         if (weights := network.attention(batch.source, batch.prefix)) is None:
             return None
         for index, matrix in zip(indices, weights.float().cpu(), strict=True):
@@ -55,12 +57,14 @@ def attention_of(network: Seq2Seq, examples: Sequence[Example]) -> list[Tensor] 
     return [found[index] for index in range(len(examples))]
 
 
-def _batches(network: Seq2Seq, examples: Sequence[Example]) -> Iterator[tuple[list[int], Batch]]:
+def _batches(
+    network: Seq2Seq, examples: Sequence[Example], precision: str
+) -> Iterator[tuple[list[int], Batch]]:
     device = next(network.parameters()).device
     order = sorted(range(len(examples)), key=lambda i: examples[i].length)
     lengths = [examples[i].length for i in order]
     if lengths and lengths[-1] > 2 * MAX_SUBWORDS + 20:
         raise UserError(f"A pair has {lengths[-1]:,} subwords on a side. Split it into sentences.")
-    with mixed_precision(device):
+    with mixed_precision(device, precision):
         for run in cut_by_padded_size(lengths, _BATCH_TOKENS[device.type]):
             yield order[run], Batch.of([examples[i] for i in order[run]]).to(device)

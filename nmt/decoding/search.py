@@ -12,10 +12,11 @@ from nmt.decoding.beam import beam_search
 from nmt.decoding.hypotheses import Constraints, Hypothesis
 from nmt.decoding.sampling import sample
 from nmt.errors import UserError
-from nmt.hardware import mixed_precision, side_by_side, unless_out_of_memory
+from nmt.hardware import side_by_side, to_device, unless_out_of_memory
 from nmt.models.combined import Together
 from nmt.models.ensemble import mix
 from nmt.models.interface import Seq2Seq
+from nmt.precision import mixed_precision
 from nmt.settings.decoding import Decoding
 
 log = logging.getLogger(__name__)
@@ -34,13 +35,15 @@ class Search:
         banned: list[int],
         settings: Decoding,
         seed: int,
+        precision: str,
     ) -> None:
         self._networks = networks
         self._weights = weights
         self._settings = settings
         self._seed = seed
+        self._precision = precision
         self._device = next(networks[0].parameters()).device
-        self._banned = torch.tensor(banned, device=self._device)
+        self._banned = to_device(torch.tensor(banned), self._device)
         self._batch_tokens = settings.batch_tokens or _BATCH_TOKENS[self._device.type]
 
     def __call__(self, sources: Mapping[int, Source], n: int) -> dict[int, list[Hypothesis]]:
@@ -79,8 +82,8 @@ class Search:
         settings, sources = self._settings, list(batch.values())
         ratio, margin = settings.max_length_ratio, settings.max_length_margin
         constraints = Constraints(self._banned, [int(ratio * len(s[0]) + margin) for s in sources])
-        with mixed_precision(self._device):
-            views = (pad(view).to(self._device) for view in zip(*sources, strict=True))
+        with mixed_precision(self._device, self._precision):
+            views = (to_device(pad(view), self._device) for view in zip(*sources, strict=True))
             decoders = [n.start(view, width) for n, view in zip(self._networks, views, strict=True)]
             decoder = Together(decoders, partial(mix, weights=self._weights))
             if settings.method in ("beam", "greedy"):

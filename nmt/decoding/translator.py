@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from pydantic import ValidationError
 from torch import Tensor
@@ -23,6 +23,7 @@ from nmt.models.ensemble import Ensemble
 from nmt.models.folder import TranslationModel
 from nmt.settings.decoding import Decoding, options_unused_by
 from nmt.settings.problems import explain
+from nmt.settings.training import Precision
 from nmt.text.pipeline import TextPipeline
 from nmt.text.sentences import join_sentences, spaced_like, split_sentences
 from nmt.text.vocabulary import UNK
@@ -33,7 +34,11 @@ Folder = str | PathLike[str]
 class Translator:
     """Translates sentences with a model folder, with its export, or with several as an ensemble.
 
-    Keyword arguments are the settings of `decoding`, and replace the ones that the folder holds.
+    `device` is `cpu`, `cuda` or `auto`, which takes a GPU if there is one, except for an export.
+    `precision` is the type of the matrix products: `float32`, `bfloat16`, `float16` or `auto`,
+    which is half precision on a GPU and float32 on a CPU.
+
+    Other keyword arguments are the settings of `decoding`, and replace those that the folder holds.
     """
 
     def __init__(
@@ -43,6 +48,7 @@ class Translator:
         weights: Sequence[float] | None = None,
         device: str = "auto",
         seed: int = 1,
+        precision: str = "auto",
         **decoding: Any,
     ) -> None:
         given = [model] if isinstance(model, str | PathLike | TranslationModel) else list(model)
@@ -50,14 +56,17 @@ class Translator:
         is_exported = len(folders) == 1 and is_export(folders[0])
         if weights is not None and (is_exported or not folders):
             raise UserError("`weights` are for an ensemble of model folders. Leave them out.")
+        if precision not in (known := get_args(Precision)):
+            raise UserError(f"`precision` is {precision!r}. Use one of: {', '.join(known)}.")
+        if is_exported and precision != "auto":
+            raise UserError("An export computes in the type of its weights. Leave `precision` out.")
+        self._precision = precision
         self._loaded: Ensemble | None = None
         self._search: Search | ExportedSearch
         if is_exported:
             self._texts = [TextPipeline.load(folders[0])]
             self._settings = _override(decoding_of(folders[0]), decoding)
-            self._search = ExportedSearch(
-                folders[0], self._texts[0], self._settings, choose_device(device).type
-            )
+            self._search = ExportedSearch(folders[0], self._texts[0], self._settings, device)
         else:
             own = isinstance(model, TranslationModel) and Ensemble.of(model)
             self._loaded = models = own or Ensemble.load(folders, weights, choose_device(device))
@@ -65,7 +74,7 @@ class Translator:
             self._settings = _override(models.decoding, decoding)
             networks = [m.network for m in models.members]
             banned = self._texts[0].target.never_output
-            self._search = Search(networks, models.weights, banned, self._settings, seed)
+            self._search = Search(networks, models.weights, banned, self._settings, seed, precision)
         self._text = self._texts[0]
         if self._settings.replace_unknown and UNK in self._text.target.never_output:
             raise UserError(
@@ -120,7 +129,7 @@ class Translator:
 
     def score(self, pairs: Iterable[tuple[str, str]], *, per_token: bool = False) -> list[float]:
         """The natural logarithm of each target's probability, with its end, given its source."""
-        scored = log_probabilities(self._models, list(pairs))
+        scored = log_probabilities(self._models, list(pairs), self._precision)
         return [total / tokens if per_token else total for total, tokens in scored]
 
     @property
@@ -135,7 +144,8 @@ class Translator:
     def _attending(self) -> int:
         """The first member that has attention, if any has."""
         for index, member in enumerate(self._loaded.members if self._loaded else ()):
-            if attention_of(member.network, [Example(*member.text.encode_pair("a", "a"))]):
+            example = Example(*member.text.encode_pair("a", "a"))
+            if attention_of(member.network, [example], self._precision):
                 return index
         return 0
 
@@ -161,7 +171,7 @@ class Translator:
         if not examples:
             return {}
         network = self._models.members[self._attending].network
-        matrices = attention_of(network, [*examples.values()])
+        matrices = attention_of(network, [*examples.values()], self._precision)
         if matrices is None:
             raise UserError("Alignments and `replace_unknown` need a model that has attention.")
         return dict(zip(examples, matrices, strict=True))

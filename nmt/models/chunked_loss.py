@@ -11,8 +11,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from nmt.hardware import at_least_float32, is_eager_cpu
+from nmt.hardware import is_eager_cpu
 from nmt.models.compiling import compilable
+from nmt.precision import at_least_float32
 
 # Logits in a slice. A CPU's should stay in its cache; a GPU's should keep it busy.
 _SLICE = {"cpu": 1 << 22, "cuda": 1 << 28}

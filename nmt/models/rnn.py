@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from nmt.hardware import at_least_float32, is_bfloat16_cpu
+from nmt.precision import at_least_float32, is_bfloat16_cpu
 
 _LAYERS = {"rnn": nn.RNN, "gru": nn.GRU, "lstm": nn.LSTM}
 GATES = {"rnn": 1, "gru": 3, "lstm": 4}

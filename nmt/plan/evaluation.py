@@ -122,7 +122,7 @@ class Evaluation:
         return planner.jobs.add(
             "translate",
             f"{self.name}.{name}",
-            unkeyed=planner.device,
+            unkeyed=planner.hardware,
             model=model,
             test_set=test_set,
             reverse=self.reverse,

@@ -186,7 +186,7 @@ class Preparation:
         return self._jobs.add(
             "rescore",
             name,
-            unkeyed={"device": self._system.training.device},
+            unkeyed=self._system.training.hardware,
             corpus=corpus,
             dev=self.evaluation_sets[DEV],
             forward=self._judges[0],

@@ -67,7 +67,7 @@ def _in_shards(
         planner.jobs.add(
             stage,
             f"{planner.name}.shard{i + 1}",
-            unkeyed=planner.device,
+            unkeyed=planner.hardware,
             shard=i,
             shards=count,
             **work,

@@ -39,8 +39,9 @@ class SystemPlanner:
         return self.experiment.is_reverse(self.system)
 
     @property
-    def device(self) -> dict[str, Any]:
-        return {"device": self.system.training.device}
+    def hardware(self) -> dict[str, Any]:
+        """Where and in which precision the stages that run this system's model compute."""
+        return self.system.training.hardware
 
     @cached_property
     def data(self) -> Preparation:
@@ -75,7 +76,7 @@ class SystemPlanner:
         return self.jobs.add(
             "select",
             self.name + REVERSE if flipped else self.name,
-            unkeyed=self.device,
+            unkeyed=self.hardware,
             candidates=self.candidates(),
             dev=self.data.evaluation_sets[DEV],
             reverse=self.reverse != flipped,

@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 from nmt.settings.section import Auto, Count, NonNegative, Positive, Probability, Section, Switched
 
 Device = Literal["auto", "cpu", "cuda"]
+Precision = Literal["auto", "float32", "bfloat16", "float16"]
 Steps = Annotated[int, Field(ge=0)]
 Factor = Annotated[float, Field(gt=0, lt=1)]
 LIMITS = ("epochs", "steps", "minutes", "patience")
@@ -81,17 +82,24 @@ class Training(Section):
     """The floor of every schedule, after warm-up."""
     plateau: Switched[Plateau] = None
     device: Device = "auto"
-    """Where models train and translate. `auto` takes a GPU if there is one."""
-    precision: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
-    """Of the matrix products in an update; weights stay in float32. `auto` is `bfloat16` on GPUs
-    that have it, and `float16` with loss scaling on older ones. On a CPU it is `bfloat16` given
-    AVX-512 BF16 and a width of 128 or more, and otherwise `float32`."""
+    """Where models train and translate. `auto` takes a GPU if there is one, and stops with an error
+    if torch cannot use the GPUs that Slurm gave. An export uses a GPU only with `cuda`."""
+    precision: Precision = "auto"
+    """The type of the matrix products in training, validation, translation and scoring. Weights,
+    scores and losses stay in float32, and `float32` never rounds to TF32. `auto` is `bfloat16` on
+    GPUs that have it, and `float16` with loss scaling on older ones. On a CPU, `auto` is `float32`,
+    except for training updates given AVX-512 BF16 and a width of 128 or more."""
     compile: Auto[bool] = None
     """Use `torch.compile`. `auto` does so on Ampere and later GPUs, given a C compiler and
     Python's headers, if the model's parameters times `batch_tokens` reach 10¹¹. Where compiling
     then fails, it warns and goes on."""
     log_every: Count = 20
     """Updates between points on the training curves."""
+
+    @property
+    def hardware(self) -> dict[str, str]:
+        """The settings that also hold for translating and scoring with the trained model."""
+        return {"device": self.device, "precision": self.precision}
 
     @property
     def has_length(self) -> bool:

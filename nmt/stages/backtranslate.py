@@ -30,6 +30,7 @@ def run(
     seed: int,
     device: str,
     column: int = 0,
+    precision: str = "auto",
 ) -> None:
     """Of a parallel corpus among `monolingual`, it takes this `column`."""
     tune_process(job.threads)
@@ -51,7 +52,9 @@ def run(
         for row in islice(sample_rows(corpora, size, seed), start, stop)
     )
     total = stop - start
-    translator = Translator(selection / MODEL, device=device, seed=seed, **decoding.model_dump())
+    translator = Translator(
+        selection / MODEL, device=device, precision=precision, seed=seed, **decoding.model_dump()
+    )
 
     def pairs() -> Iterator[Row]:
         began, done = time.monotonic(), 0

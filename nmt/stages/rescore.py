@@ -30,9 +30,13 @@ def run(
     backward: Path,
     max_score: float | None,
     device: str,
+    precision: str = "auto",
 ) -> None:
     tune_process(job.threads)
-    there, back = (Translator(folder / MODEL, device=device) for folder in (forward, backward))
+    there, back = (
+        Translator(folder / MODEL, device=device, precision=precision)
+        for folder in (forward, backward)
+    )
 
     sound = [row for row in StoredCorpus(dev) if row[0] and row[1]]
     strangers = [*sound[len(sound) // 2 :], *sound[: len(sound) // 2]]

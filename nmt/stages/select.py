@@ -25,6 +25,7 @@ def run(
     metric: str,
     device: str,
     flipped: bool = False,
+    precision: str = "auto",
 ) -> None:
     """`flipped` takes the other direction of a model that has both."""
     tune_process(job.threads)
@@ -35,7 +36,8 @@ def run(
         model = replace(TranslationModel.load(candidates / name, workers.device), decoding=decoding)
         return model.flipped() if flipped else model
 
-    dev_set = DevSet(StoredCorpus(dev), reverse, load(folders["last"]).text, scoring, workers)
+    text = load(folders["last"]).text
+    dev_set = DevSet(StoredCorpus(dev), reverse, text, scoring, workers, precision=precision)
 
     translations, scores, merits = {}, {}, {}
     for name in dict.fromkeys(folders.values()):

@@ -79,4 +79,5 @@ class Assembly:
             scoring.for_another_language() if flipped else scoring,
             self.workers,
             spec.validation.batch_tokens,
+            spec.training.precision,
         )

@@ -10,9 +10,10 @@ from nmt.data.pairs import Corpus, Pairs
 from nmt.decoding.forced import MAX_SUBWORDS
 from nmt.decoding.translator import Translator
 from nmt.errors import UserError
-from nmt.hardware import mixed_precision, unless_out_of_memory
+from nmt.hardware import unless_out_of_memory
 from nmt.models.folder import TranslationModel
 from nmt.models.interface import Seq2Seq
+from nmt.precision import mixed_precision
 from nmt.scoring.metrics import Scorer
 from nmt.settings.decoding import Scoring
 from nmt.text.pipeline import TextPipeline
@@ -29,7 +30,9 @@ class DevSet:
         scoring: Scoring,
         workers: Workers,
         batch_tokens: int = 4096,
+        precision: str = "auto",
     ) -> None:
+        self._precision = precision
         sources, references = corpus.sources(reverse), corpus.references(reverse)
         self.score = Scorer(references, text.target.language, scoring)
         self._workers, self._batch_tokens, self._lines = workers, batch_tokens, len(sources)
@@ -54,7 +57,8 @@ class DevSet:
 
     def translate(self, model: TranslationModel) -> list[str]:
         model.network.eval()
-        shares = self._workers.gather(Translator(model).translate(self._sources))
+        translator = Translator(model, precision=self._precision)
+        shares = self._workers.gather(translator.translate(self._sources))
         return [shares[i % len(shares)][i // len(shares)] for i in range(self._lines)]
 
     def measure(self, model: TranslationModel) -> dict[str, float]:
@@ -65,7 +69,7 @@ class DevSet:
     def _share_of_loss(self, network: Seq2Seq) -> Tally:
         device, total = self._workers.device, Tally()
         examples = self._pairs.examples(self._pairs.by_length(np.arange(len(self._pairs))))
-        with mixed_precision(device):
+        with mixed_precision(device, self._precision):
             for batch in batches(examples, self._batch_tokens):
                 total += Tally(*CrossEntropy()(network, batch.to(device))[1].tolist())
         return total

@@ -10,9 +10,10 @@ from torch import Tensor
 
 from nmt.data.batch import Batch, Example, batches
 from nmt.errors import UserError
-from nmt.hardware import choose_precision, mixed_precision, unless_out_of_memory
+from nmt.hardware import unless_out_of_memory
 from nmt.models.compiling import compiling
 from nmt.models.interface import Seq2Seq
+from nmt.precision import choose_precision, mixed_precision, no_tf32_in_float32
 from nmt.training.loss_scale import LossScale
 from nmt.training.objectives import Tally
 from nmt.training.tasks import Task
@@ -112,5 +113,6 @@ class Gradients:
         device = self._workers.device
         with mixed_precision(device, self._precision), compiling(self._compiled):
             loss, tally = task.objective(self._network, batch.to(device))
-        (loss * (self.scale.factor * task.scale)).backward()
+        with no_tf32_in_float32(device, self._precision):
+            (loss * (self.scale.factor * task.scale)).backward()
         return tally

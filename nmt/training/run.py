@@ -6,8 +6,9 @@ import torch
 from filelock import FileLock
 
 from nmt.data.orders import AsWritten, Order
-from nmt.hardware import can_compile, choose_precision, training_precision
+from nmt.hardware import can_compile
 from nmt.models.weights import save_weights
+from nmt.precision import choose_precision, training_precision
 from nmt.storage import link_or_copy
 from nmt.tracking.journal import Journal
 from nmt.training import methods
@@ -96,7 +97,9 @@ def _observers(parts: Assembly, validator: Validator) -> dict[str, Observer]:
         "curves": Curves(journal, spec.training.log_every),
         **parts.observers,
         "validator": validator,
-        "samples": Samples(model, shown, spec.validation.samples_every or every, journal),
+        "samples": Samples(
+            model, shown, spec.validation.samples_every or every, journal, spec.training.precision
+        ),
     }
     for name, folder in spec.monitored.items():
         observers[f"monitor.{name}"] = Monitor(name, model, parts.dev_set(folder), every, journal)

@@ -28,9 +28,10 @@ class Samples(Observer):
         pairs: list[tuple[str, str]],
         every: Cadence,
         journal: Journal,
+        precision: str,
     ) -> None:
         self._model, self._pairs, self._every, self._journal = model, pairs, every, journal
-        self._step = 0
+        self._precision, self._step = precision, 0
 
     def on_update(self, trainer: Trainer, update: Update) -> None:
         if update.is_due(self._every):
@@ -51,10 +52,11 @@ class Samples(Observer):
     def _record(self, step: int) -> None:
         network, text = self._model.network.eval(), self._model.text
         sources = [text.encode_pair(*pair)[0][:_MAX_SUBWORDS] for pair in self._pairs]
-        search = Search([network], [1.0], text.target.never_output, self._model.decoding, seed=0)
+        banned, decoding = text.target.never_output, self._model.decoding
+        search = Search([network], [1.0], banned, decoding, seed=0, precision=self._precision)
         found = search({i: [ids] for i, ids in enumerate(sources)}, 1)
         examples = [Example(ids, found[i][0].ids[:_MAX_SUBWORDS]) for i, ids in enumerate(sources)]
-        attention = attention_of(network, examples)
+        attention = attention_of(network, examples, self._precision)
         for i, (source, output, _) in enumerate(examples):
             self._journal.write(
                 "sample",

@@ -30,9 +30,9 @@ def total(network, source, ids):
     )
 
 
-def search(network, sources, n=1, seed=1, first=1, **settings):
+def search(network, sources, n=1, seed=1, first=1, precision="auto", **settings):
     views = {line: [source] for line, source in enumerate(sources, first)}
-    found = Search([network], [1.0], BANNED, Decoding(**settings), seed)(views, n)
+    found = Search([network], [1.0], BANNED, Decoding(**settings), seed, precision)(views, n)
     return list(found.values())
 
 
@@ -140,11 +140,10 @@ def test_out_of_memory_splits_the_batch(monkeypatch):
 
 
 @pytest.mark.parametrize("method", ["beam", "sampling"])
-def test_search_works_in_the_gpus_mixed_precision(monkeypatch, method):
-    half = torch.autocast("cpu", torch.bfloat16)
-    monkeypatch.setattr("nmt.decoding.search.mixed_precision", lambda _: half)
+def test_search_works_in_the_gpus_mixed_precision(method):
     network = random_network(9)
-    for source, (found,) in zip(SOURCES, search(network, SOURCES, method=method), strict=True):
+    results = search(network, SOURCES, method=method, precision="bfloat16")
+    for source, (found,) in zip(SOURCES, results, strict=True):
         assert found.log_probability == pytest.approx(total(network, source, found.ids), rel=0.1)
 
 
@@ -158,7 +157,9 @@ def test_the_likeliest_tokens_are_torchs(size):
 
 @pytest.mark.parametrize("method", ["beam", "sampling"])
 def test_batches_side_by_side_give_what_one_thread_does(method):
-    search = Search([random_network()], [1.0], BANNED, Decoding(method=method, batch_tokens=20), 1)
+    search = Search(
+        [random_network()], [1.0], BANNED, Decoding(method=method, batch_tokens=20), 1, "auto"
+    )
     sources = {i: [source] for i, source in enumerate(SOURCES * 3)}
     alone = search(sources, 2)
     torch.set_num_threads(2)

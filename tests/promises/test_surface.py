@@ -18,6 +18,7 @@ from nmt.settings.reference import choices_in
 from nmt.settings.section import sections_in
 
 LISTING = Path(__file__).with_name("surface.txt")
+LISTED = set(LISTING.read_text("utf-8").splitlines())
 # These also hold parts of the training that are not public.
 PARTLY = {
     "Assembly": ("tasks", "observers", "cross_entropy", "add_term", "seed", "network"),
@@ -49,14 +50,19 @@ def paths():
     yield from (f"{store.scores} {column}" for column in COLUMNS)
 
 
-def signature(function):
+def signature(name, function):
+    """The signature, and any listed one that it extends by optional keyword-only parameters."""
     parameters = inspect.signature(function).parameters.values()
     bare = [p.replace(annotation=p.empty) for p in parameters if p.name not in ("self", "cls")]
-    return str(inspect.Signature(bare))
+    yield f"{name}{inspect.Signature(bare)}"
+    for added in [p for p in bare if p.kind == p.KEYWORD_ONLY and p.default is not p.empty][::-1]:
+        bare.remove(added)
+        if (earlier := f"{name}{inspect.Signature(bare)}") in LISTED:
+            yield earlier
 
 
 def names(prefix, thing):
-    yield prefix + signature(thing) if inspect.isfunction(thing) else prefix
+    yield from signature(prefix, thing) if inspect.isfunction(thing) else [prefix]
     if not inspect.isclass(thing) or get_origin(thing):
         return
     members = vars(thing) | dict.fromkeys(getattr(thing, "__annotations__", ()))
@@ -64,8 +70,8 @@ def names(prefix, thing):
         members.pop("__init__", None)
     for name in PARTLY.get(thing.__name__, members):
         if name == "__init__" or not name.startswith("_"):
-            member = members[name]
-            yield f"{prefix}.{name}{signature(member) if inspect.isfunction(member) else ''}"
+            member, path = members[name], f"{prefix}.{name}"
+            yield from signature(path, member) if inspect.isfunction(member) else [path]
 
 
 def surface():
@@ -79,6 +85,6 @@ def surface():
 
 
 def test_the_surface_is_the_listed_one():
-    listed, found = set(LISTING.read_text("utf-8").splitlines()), set(surface())
-    assert not listed - found, "this would break users' programs"
-    assert not found - listed, f"add these to {LISTING.name}, if they are to stay for good"
+    found = set(surface())
+    assert not LISTED - found, "this would break users' programs"
+    assert not found - LISTED, f"add these to {LISTING.name}, if they are to stay for good"

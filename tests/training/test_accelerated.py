@@ -17,7 +17,8 @@ from nmt.data.binarized import Sentences
 from nmt.data.mixture import Mixture
 from nmt.data.pairs import Corpus, Pairs
 from nmt.data.stream import Caps, PairStream
-from nmt.hardware import training_precision, tune_process
+from nmt.hardware import tune_process
+from nmt.precision import training_precision
 from nmt.settings.model import Model
 from nmt.training.gradients import Gradients
 from nmt.training.loop import Trainer

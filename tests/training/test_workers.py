@@ -65,12 +65,14 @@ def launch(spec, workers):
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="torch can use the GPU")
-def test_a_lone_workers_warnings_reach_the_terminal(prepared, tmp_path, monkeypatch):
+def test_a_training_stops_if_it_cannot_use_the_gpus_that_slurm_gave(
+    prepared, tmp_path, monkeypatch
+):
     monkeypatch.setenv("SLURM_JOB_ID", "1")
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0")
     spec = prepared.spec(tmp_path / "run", training={"steps": 1, "device": "auto"})
-    assert launch(spec, 1).wait() == 0
-    assert "cannot use them" in notices(Journal(spec.journal))
+    assert launch(spec, 1).wait() == 1
+    assert "Slurm gave this job GPUs, but" in notices(Journal(spec.journal))
 
 
 def last_step(spec):

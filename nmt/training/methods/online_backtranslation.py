@@ -25,11 +25,12 @@ _SEARCH = Decoding(method="greedy", max_length_ratio=1.5, max_length_margin=3)
 def install(parts: Assembly, settings: OnlineBacktranslation) -> None:
     add_swapped(parts)
     span = (_AFTER if settings.after is None else settings.after, 1.0)
+    precision = parts.spec.training.precision
     for side in SIDES:
         name = f"online_backtranslation.{side}"
         if folders := parts.spec.monolingual.get(name):
             lines = copies(parts, name, folders, side, settings.ratio)
-            stream = Backtranslated(lines, writing(parts, side), settings.tag)
+            stream = Backtranslated(lines, writing(parts, side), settings.tag, precision)
             parts.tasks[name] = Task(stream, parts.cross_entropy, settings.weight, span)
     dev = parts.dev_set(parts.spec.dev, flipped=True)
     parts.observers["reverse"] = Monitor(
@@ -38,13 +39,20 @@ def install(parts: Assembly, settings: OnlineBacktranslation) -> None:
 
 
 class Backtranslated(Changed):
-    def __init__(self, lines: Stream, learner: TranslationModel, tagged: bool) -> None:
+    def __init__(
+        self, lines: Stream, learner: TranslationModel, tagged: bool, precision: str
+    ) -> None:
         """`learner` writes the language of the lines, so its other direction translates them."""
         super().__init__(lines)
         self._network, self._back = learner.network, learner.flipped().text
         self._tags = [*learner.text.tags, BACKTRANSLATED] if tagged else [*learner.text.tags]
         self._search = Search(
-            [self._network], [1.0], self._back.target.never_output, _SEARCH, seed=0
+            [self._network],
+            [1.0],
+            self._back.target.never_output,
+            _SEARCH,
+            seed=0,
+            precision=precision,
         )
 
     def examples(self, rank: int, workers: int) -> list[Example]:

@@ -18,14 +18,15 @@ from nmt.training.assembly import Assembly
 from nmt.training.objectives import CrossEntropy, predicting, without_dropout
 from nmt.training.tasks import PARALLEL, Task
 
+_SAMPLING = Decoding(method="sampling")
+
 
 def install(parts: Assembly, settings: Reinforce) -> None:
     task, codec = parts.tasks[PARALLEL], parts.model.text.target
     reward = sentence_metric(settings.reward, codec.language, parts.spec.scoring)
     parts.tasks[PARALLEL] = replace(task, weight=settings.cross_entropy)
-    parts.tasks["reinforce"] = Task(
-        task.stream, PolicyGradient(codec, reward, settings.samples), per_sentence=True
-    )
+    objective = PolicyGradient(codec, reward, settings.samples, parts.spec.training.precision)
+    parts.tasks["reinforce"] = Task(task.stream, objective, per_sentence=True)
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class PolicyGradient:
     reward: Callable[[str, str], float]
     """Of a translation against a reference, from 0 to 100."""
     samples: int
+    precision: str = "auto"
 
     def __call__(self, network: Seq2Seq, batch: Batch) -> tuple[Tensor, Tensor]:
         n, device = self.samples, batch.source.device
@@ -42,9 +44,7 @@ class PolicyGradient:
             for side in (batch.source, batch.target)
         )
         seed = int(torch.randint(2**31, ()))  # which the update has seeded
-        search = Search(
-            [network], [1.0], self.codec.never_output, Decoding(method="sampling"), seed
-        )
+        search = Search([network], [1.0], self.codec.never_output, _SAMPLING, seed, self.precision)
         with predicting(network):
             found = search({i: [source] for i, source in enumerate(sources)}, n)
 

@@ -1,0 +1,67 @@
+"""The number type of matrix products. Weights, scores and losses always stay in float32."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+
+_WORTH_CASTING = 128  # a narrower model's casts cost a CPU more than its products save
+
+
+def choose_precision(name: str, device: torch.device) -> torch.dtype:
+    """Turn a precision setting into a type. `auto` is a GPU's fastest, and float32 on a CPU."""
+    if name != "auto":
+        return getattr(torch, name)
+    if device.type != "cuda":
+        return torch.float32
+    if torch.cuda.is_bf16_supported(including_emulation=False):
+        return torch.bfloat16
+    return torch.float16 if torch.cuda.get_device_capability(device) >= (7, 0) else torch.float32
+
+
+def is_bfloat16_cpu(device: torch.device) -> bool:
+    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
+def training_precision(name: str, device: torch.device, width: int) -> str:
+    """Training, unlike search, has products large enough to gain from a CPU's own bfloat16."""
+    if name == "auto" and is_bfloat16_cpu(device) and width >= _WORTH_CASTING:
+        return "bfloat16"
+    return str(choose_precision(name, device)).removeprefix("torch.")
+
+
+@contextmanager
+def mixed_precision(device: torch.device, precision: str) -> Iterator[None]:
+    """Run a forward pass with its matrix products in `precision`."""
+    dtype = choose_precision(precision, device)
+    half = dtype != torch.float32
+    with (
+        torch.autocast(device.type, dtype if half else None, enabled=half),
+        no_tf32_in_float32(device, precision),
+    ):
+        yield
+
+
+@contextmanager
+def no_tf32_in_float32(device: torch.device, precision: str) -> Iterator[None]:
+    """Make `float32` exact in a forward or backward pass.
+
+    By default, cuDNN's convolutions and recurrent layers round their float32 inputs to TF32, which
+    has 10 bits of mantissa in place of 23.
+    """
+    cudnn = torch.backends.cudnn
+    if device.type != "cuda" or choose_precision(precision, device) != torch.float32:
+        yield
+        return
+    with cudnn.flags(cudnn.enabled, cudnn.benchmark, None, cudnn.deterministic, allow_tf32=False):
+        yield
+
+
+def product_type(x: torch.Tensor) -> torch.dtype:
+    """The type in which a matrix product of `x` would be computed here."""
+    kind = x.device.type
+    return torch.get_autocast_dtype(kind) if torch.is_autocast_enabled(kind) else x.dtype
+
+
+def at_least_float32(x: torch.Tensor) -> torch.Tensor:
+    return x.to(torch.promote_types(x.dtype, torch.float32))
