@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -11,6 +11,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from nmt.hardware import to_device
 from nmt.text.vocabulary import BOS, EOS, PAD
 
 _PASS_COST = 0.15  # of a full batch: a second pass must save this much padding
@@ -38,12 +39,28 @@ def pad(sentences: Sequence[Ids]) -> Tensor:
     return torch.from_numpy(padded)
 
 
+class Lengths(NamedTuple):
+    """The lengths of a batch's sentences, with EOS. They stay on the host."""
+
+    source: NDArray[np.int64]  # [B]
+    target: NDArray[np.int64]  # [B]
+
+
+class _Measured(NamedTuple):
+    """Tensors on a GPU, with the lengths that were counted before they were copied there."""
+
+    source: Tensor
+    target: Tensor
+    lengths: Lengths | None
+
+
 @dataclass(frozen=True)
 class Batch:
     source: Tensor  # [B, S]
     target: Tensor  # [B, T]
     weights: Tensor  # [B]
     fed: Tensor | None = None  # [B, T], what the decoder is fed in place of the target
+    _measured: _Measured | None = field(default=None, repr=False, compare=False)
 
     @classmethod
     def of(cls, examples: Sequence[Example]) -> "Batch":
@@ -64,10 +81,34 @@ class Batch:
 
     def to(self, device: torch.device) -> "Batch":
         """A copy to a GPU joins its queue, so the host goes on to prepare the next batch."""
-        if device.type != "cuda":
+        if device.type == self.source.device.type == "cpu":
             return self
-        tensors = (self.source, self.target, self.weights)
-        return Batch(*(tensor.pin_memory().to(device, non_blocking=True) for tensor in tensors))
+        source, target, weights = (
+            to_device(tensor, device) for tensor in (self.source, self.target, self.weights)
+        )
+        fed = None if self.fed is None else to_device(self.fed, device)
+        return Batch(source, target, weights, fed, _Measured(source, target, lengths_of(self)))
+
+
+def lengths_of(batch: Batch) -> Lengths | None:
+    """The lengths of the sentences, if they are known without waiting for a GPU.
+
+    They are not known if a method has made or changed the sentences there. A sentence with PAD
+    inside it has no length either.
+    """
+    sides = batch.source, batch.target
+    if batch.source.is_cpu:
+        source, target = (_lengths(side.numpy() != PAD) for side in sides)
+        return None if source is None or target is None else Lengths(source, target)
+    if not (known := batch._measured):
+        return None
+    same = known.source is batch.source and known.target is batch.target
+    return known.lengths if same and not any(side._version for side in sides) else None
+
+
+def _lengths(real: NDArray[np.bool_]) -> NDArray[np.int64] | None:
+    padded_at_the_end = real[:, 0].all() and (real[:, :-1] >= real[:, 1:]).all()
+    return real.sum(1) if padded_at_the_end else None
 
 
 def _after_bos(tokens: Tensor) -> Tensor:

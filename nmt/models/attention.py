@@ -1,66 +1,42 @@
-"""Multi-head attention. H counts heads, and d is the size of each."""
+"""Multi-head attention. H counts heads, and d is the size of each.
 
-from dataclasses import dataclass
+Inputs are padded, as [B, T, D], or packed, as [N, D]. Only `attend` knows which.
+"""
 
-import torch
+from typing import NamedTuple
+
 from torch import Tensor, nn
 
-from nmt.hardware import is_eager_cpu
-
-_SHORT = 128  # up to this many keys, or in bfloat16, two plain products beat the fused CPU kernel
+from nmt.models.attention_kernels import Attend, Padded
 
 
-@dataclass
-class KeysValues:
+class KeysValues(NamedTuple):
+    """What cross-attention needs of a source, computed once for a whole search.
+
+    Each head's positions lie together, as plain products need them.
+    """
+
     keys: Tensor  # [B, H, S, d]
     values: Tensor  # [B, H, S, d]
 
-    def select(self, rows: Tensor) -> "KeysValues":
-        return KeysValues(self.keys.index_select(0, rows), self.values.index_select(0, rows))
-
-    def extend(self, more: "KeysValues") -> None:
-        self.keys = torch.cat([self.keys, more.keys], dim=2)
-        self.values = torch.cat([self.values, more.values], dim=2)
-
-
-def attend(queries: Tensor, memory: KeysValues, bias: Tensor | None, causal: bool) -> Tensor:
-    """From `queries` [B, H, T, d] to [B, T, H × d]. `bias` [B, 1, 1, S] is -inf on padding."""
-    keys, values = memory.keys, memory.values
-    if is_eager_cpu(queries) and (keys.size(2) <= _SHORT or keys.dtype == torch.bfloat16):
-        scores = queries @ keys.mT  # [B, H, T, S]
-        if causal:
-            bias = torch.full(scores.shape[-2:], -torch.inf).triu(1)
-        scale = queries.size(-1) ** -0.5
-        scores = scores * scale if bias is None else torch.add(bias, scores, alpha=scale)
-        mixed = scores.softmax(-1) @ values
-    else:
-        mask = None if bias is None else bias.to(queries.dtype)
-        mixed = nn.functional.scaled_dot_product_attention(
-            queries, keys, values, mask, is_causal=causal
-        )
-    return mixed.transpose(1, 2).flatten(2)
+    def select(self, sentences: Tensor) -> "KeysValues":
+        return KeysValues(*(x.index_select(0, sentences) for x in self))
 
 
 def split_heads(x: Tensor, parts: int, heads: int) -> tuple[Tensor, ...]:
-    """From [B, T, parts × H × d] to `parts` tensors of [B, H, T, d]."""
-    split = x.unflatten(-1, (parts, heads, -1)).permute(2, 0, 3, 1, 4)
-    return (split.contiguous() if is_eager_cpu(x) else split).unbind()  # fused kernels take strides
+    """From […, parts × H × d] to `parts` views of […, H, d]."""
+    return x.unflatten(-1, (parts, heads, -1)).unbind(-3)
 
 
 class SelfAttention(nn.Module):
-    def __init__(self, width: int, heads: int, causal: bool) -> None:
+    def __init__(self, width: int, heads: int) -> None:
         super().__init__()
-        self.heads, self.causal = heads, causal
+        self.heads = heads
         self.query_key_value = nn.Linear(width, 3 * width)
         self.output = nn.Linear(width, width)
 
-    def forward(self, x: Tensor, bias: Tensor | None, cache: KeysValues | None = None) -> Tensor:
-        """`x` is [B, T, D]. With a cache, T is 1 and the cache gains that position."""
-        queries, keys, values = split_heads(self.query_key_value(x), 3, self.heads)
-        memory = KeysValues(keys, values)
-        if cache is not None:
-            cache.extend(memory)
-        return self.output(attend(queries, cache or memory, bias, self.causal and cache is None))
+    def forward(self, x: Tensor, attend: Attend) -> Tensor:
+        return self.output(attend(*split_heads(self.query_key_value(x), 3, self.heads)).flatten(-2))
 
 
 class CrossAttention(nn.Module):
@@ -72,18 +48,25 @@ class CrossAttention(nn.Module):
         self.output = nn.Linear(width, width)
 
     def remember(self, encoded: Tensor) -> KeysValues:
-        return KeysValues(*split_heads(self.key_value(encoded), 2, self.heads))
+        """The keys and values of the encoder's output [B, S, D]."""
+        parts = split_heads(self.key_value(encoded), 2, self.heads)
+        return KeysValues(*(part.transpose(1, 2).contiguous() for part in parts))
 
-    def forward(self, x: Tensor, memory: KeysValues, bias: Tensor) -> Tensor:
-        """`x` is [B, T, D], or in a search [B × K, 1, D].
+    def forward(self, x: Tensor, source: Tensor | KeysValues, attend: Attend) -> Tensor:
+        """`source` is the encoder's output, or in a search what `remember` made of it.
 
-        A sentence's K hypotheses ask as K positions would, so its memory is never copied.
+        In a search, `x` is [B, K, D]: a sentence's K hypotheses attend as K positions would, so
+        its keys and values are never copied.
         """
-        grouped = x.view(len(bias), -1, x.size(-1))
-        (queries,) = split_heads(self.query(grouped), 1, self.heads)
-        return self.output(attend(queries, memory, bias, causal=False)).view_as(x)
+        if isinstance(source, Tensor):
+            keys, values = split_heads(self.key_value(source), 2, self.heads)
+        else:
+            keys, values = (part.transpose(1, 2) for part in source)
+        queries = self.query(x).unflatten(-1, (self.heads, -1))
+        return self.output(attend(queries, keys, values).flatten(-2))
 
-    def weights(self, x: Tensor, memory: KeysValues, bias: Tensor) -> Tensor:
+    def weights(self, x: Tensor, encoded: Tensor, padded: Padded) -> Tensor:
         """Each head's attention [B, H, T, S], which `forward` never forms on a GPU."""
-        (queries,) = split_heads(self.query(x), 1, self.heads)
-        return (queries @ memory.keys.mT * queries.size(-1) ** -0.5 + bias).softmax(-1)
+        queries = self.query(x).unflatten(-1, (self.heads, -1)).transpose(1, 2)
+        scores = queries @ self.remember(encoded).keys.mT * queries.size(-1) ** -0.5
+        return (scores + padded.bias).softmax(-1)

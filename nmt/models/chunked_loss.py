@@ -13,6 +13,7 @@ from torch import Tensor
 
 from nmt.hardware import is_eager_cpu
 from nmt.models.compiling import compilable
+from nmt.models.projection import aligned
 from nmt.precision import at_least_float32
 
 # Logits in a slice. A CPU's should stay in its cache; a GPU's should keep it busy.
@@ -48,7 +49,9 @@ def chunked(
     own = [tensor.detach().requires_grad_() for tensor in inputs]
     results = []
     for part in _slices(features.size(1), len(features) * len(weight), features.device):
-        logits = torch.nn.functional.linear(own[0][:, part], *own[1:])
+        logits = torch.nn.functional.linear(own[0][:, part], *aligned(*own[1:]))
+        if logits.size(-1) > len(weight):  # even a whole slice would cost the gradient a copy
+            logits = logits[..., : len(weight)]
         loss, *figures = of_slice(at_least_float32(logits).log_softmax(-1), part)
         loss.backward(inputs=own)
         results.append([tensor.detach() for tensor in (loss[None], *figures)])
@@ -77,16 +80,17 @@ class _Chunked(torch.autograd.Function):
         needs_grad: bool,
     ) -> tuple[Tensor, Tensor, Tensor]:
         grads = [torch.zeros_like(t) for t in (features, weight, bias)] if needs_grad else []
-        scores = []
+        # In base 2, whose exponential takes a CPU half the time.
+        scores, projection = [], aligned(weight, bias * _LOG2_E)
         for part in _slices(len(features), len(weight), features.device):
             scored, gradients = _score_slice(
-                features[part], weight, bias, targets[part], scales[part], smoothing, needs_grad
+                features[part], *projection, targets[part], scales[part], smoothing, needs_grad
             )
             scores.append(scored)
             if needs_grad:
                 grads[0][part] = gradients[0]
-                grads[1] += gradients[1]
-                grads[2] += gradients[2]
+                grads[1] += gradients[1][: len(weight)]
+                grads[2] += gradients[2][: len(weight)]
         log_totals, nll, correct = map(torch.cat, zip(*scores, strict=True))
 
         # Smoothing's even share of the target needs only the mean logit, and no pass over them.
@@ -117,12 +121,15 @@ def _score_slice(
     smoothing: float,
     needs_grad: bool,
 ) -> tuple[tuple[Tensor, ...], tuple[Tensor, ...]]:
-    """Each position's log-sum-exp, NLL and rightness; and the gradients of x, weight and bias."""
+    """Each position's log-sum-exp, NLL and rightness; and the gradients of x, weight and bias.
+
+    `bias` is already in base 2.
+    """
     gold = targets[:, None]
-    # In base 2, whose exponential takes a CPU half the time.
-    logits = torch.nn.functional.linear(x * _LOG2_E, weight, bias * _LOG2_E)  # [rows, V]
+    logits = torch.nn.functional.linear(x * _LOG2_E, weight, bias)  # [rows, V]
     narrow = logits.dtype
-    if not (is_eager_cpu(x) and narrow == torch.bfloat16):  # where a cast is a slow pass
+    # A CPU's update spares itself the cast, which is a slow pass. Its sums still add in float32.
+    if not (needs_grad and is_eager_cpu(x) and narrow == torch.bfloat16):
         logits = logits.to(scales.dtype)
     top, right = logits.amax(-1, keepdim=True), logits.gather(1, gold)
     odds = logits.sub_(top).exp2_()  # never normalised: dividing a row's factor is cheaper

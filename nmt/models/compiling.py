@@ -27,6 +27,10 @@ def compiling(enabled: bool) -> Iterator[None]:
         _enabled.reset(token)
 
 
+def is_compiling_enabled() -> bool:
+    return _enabled.get()
+
+
 def compilable(function: Callable[P, R]) -> Callable[P, R]:
     """Run `function` compiled under `compiling(True)`, and as it is elsewhere."""
 

@@ -9,6 +9,8 @@ from typing import Protocol
 
 from torch import Tensor, nn
 
+from nmt.models.projection import aligned
+
 
 class Decoder(Protocol):
     """The state of a search over a batch of sentences."""
@@ -59,11 +61,12 @@ class Seq2Seq(nn.Module, ABC):
 
 class _Predictions:
     def __init__(self, features: Decoder, weight: Tensor, bias: Tensor) -> None:
-        self._features, self._weight, self._bias = features, weight, bias
+        self._features, self._size = features, len(weight)
+        self._projection = aligned(weight, bias)
 
     def step(self, tokens: Tensor) -> Tensor:
-        logits = nn.functional.linear(self._features.step(tokens), self._weight, self._bias)
-        return logits.float().log_softmax(-1)
+        logits = nn.functional.linear(self._features.step(tokens), *self._projection)
+        return logits[..., : self._size].float().log_softmax(-1)
 
     def keep(self, sentences: Tensor, parents: Tensor) -> None:
         self._features.keep(sentences, parents)

@@ -2,16 +2,21 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from nmt.models.attention import CrossAttention, KeysValues, SelfAttention
+from nmt.models.attention_kernels import Attend, Packed, Padded, choose_kernel
+from nmt.models.cache import Cache
 from nmt.models.compiling import compilable
 from nmt.models.dropout import Dropout
 from nmt.models.interface import PreviousWords, Seq2Seq
+from nmt.models.packing import Packing
 from nmt.models.source import SourceEmbedding, SourceShape
+from nmt.precision import product_type
 
 ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {
     "relu": nn.ReLU,
@@ -61,28 +66,27 @@ def _feed_forward(shape: TransformerShape) -> Residual:
 class EncoderLayer(nn.Module):
     def __init__(self, shape: TransformerShape) -> None:
         super().__init__()
-        self.self_attention = Residual(SelfAttention(shape.width, shape.heads, False), shape)
+        self.self_attention = Residual(SelfAttention(shape.width, shape.heads), shape)
         self.feed_forward = _feed_forward(shape)
 
     @compilable
-    def forward(self, x: Tensor, bias: Tensor) -> Tensor:
-        return self.feed_forward(self.self_attention(x, bias))
+    def forward(self, x: Tensor, attend: Attend) -> Tensor:
+        return self.feed_forward(self.self_attention(x, attend))
 
 
 class DecoderLayer(nn.Module):
     def __init__(self, shape: TransformerShape) -> None:
         super().__init__()
-        self.self_attention = Residual(SelfAttention(shape.width, shape.heads, True), shape)
+        self.self_attention = Residual(SelfAttention(shape.width, shape.heads), shape)
         self.cross_attention = Residual(CrossAttention(shape.width, shape.heads), shape)
         self.feed_forward = _feed_forward(shape)
 
     @compilable
     def forward(
-        self, x: Tensor, memory: KeysValues, bias: Tensor, cache: KeysValues | None = None
+        self, x: Tensor, source: Tensor | KeysValues, to_self: Attend, to_source: Attend
     ) -> Tensor:
-        # Target padding comes last, where the causal mask already hides it.
-        x = self.self_attention(x, None, cache)
-        return self.feed_forward(self.cross_attention(x, memory, bias))
+        x = self.self_attention(x, to_self)
+        return self.feed_forward(self.cross_attention(x, source, to_source))
 
 
 class Transformer(Seq2Seq):
@@ -93,10 +97,11 @@ class Transformer(Seq2Seq):
         self.output_bias = nn.Parameter(torch.zeros(shape.vocabulary_size))
         self.source = SourceEmbedding(shape, shape.width, source_tokens)
         self.previous_words, self.dropout = PreviousWords(), Dropout(shape.dropout)
-        self.encoder = nn.ModuleList(EncoderLayer(shape) for _ in range(shape.encoder_layers))
-        self.decoder = nn.ModuleList(DecoderLayer(shape) for _ in range(shape.decoder_layers))
         final_norm = nn.LayerNorm if shape.norm == "pre" else nn.Identity
+        # In the order of the forward pass, so that workers can send gradients in the reverse one.
+        self.encoder = nn.ModuleList(EncoderLayer(shape) for _ in range(shape.encoder_layers))
         self.encoder_norm = final_norm(shape.width)
+        self.decoder = nn.ModuleList(DecoderLayer(shape) for _ in range(shape.decoder_layers))
         self.decoder_norm = final_norm(shape.width)
 
         nn.init.normal_(self.embedding.weight, std=shape.width**-0.5)
@@ -110,11 +115,28 @@ class Transformer(Seq2Seq):
         return self.embedding.weight, self.output_bias
 
     def forward(self, source: Tensor, prefix: Tensor) -> Tensor:
-        memories, bias = self.remember(source)
-        x = self.embed(prefix)
-        for layer, memory in zip(self.decoder, memories, strict=True):
-            x = layer(x, memory, bias)
-        return self.decoder_norm(x)
+        encoded, to_source = self.read(source)
+        # Target padding comes last, where the causal mask already hides it.
+        return self._decode(self.embed(prefix), encoded, Padded(causal=True), to_source)
+
+    @property
+    def can_pack(self) -> bool:
+        """Whether `forward_packed` may stand in for `forward`.
+
+        Dropping the source's EOS changes its lengths, and a plugin's hooks expect padded tensors.
+        """
+        return self.shape.source_eos and not (self._forward_hooks or self._forward_pre_hooks)
+
+    def forward_packed(
+        self, source: Tensor, prefix: Tensor, sources: Packing, targets: Packing
+    ) -> Tensor:
+        """The same features as `forward`, for the real positions alone: [N, D]."""
+        x = self.dropout(sources.pack(self._place(self.source(source, self.embedding)[0])))
+        kernel = choose_kernel(x.device, product_type(x), self.shape.width // self.shape.heads)
+        encoded = self._encode(x, Packed(kernel, sources, sources))
+        x = self.dropout(targets.pack(self._place(self._words(prefix))))
+        to_self = Packed(kernel, targets, targets, causal=True)
+        return self._decode(x, encoded, to_self, Packed(kernel, targets, sources))
 
     def encode(self, source: Tensor, hypotheses: int) -> "TransformerDecoder":
         return TransformerDecoder(self, source, hypotheses)
@@ -127,24 +149,32 @@ class Transformer(Seq2Seq):
             self(source, prefix)
         return self.source.in_given_order(seen[0].mean(1), source)
 
-    def remember(self, source: Tensor) -> tuple[list[KeysValues], Tensor]:
-        """What each decoder layer attends to, and the bias [B, 1, 1, S] that hides padding."""
+    def read(self, source: Tensor) -> tuple[Tensor, Padded]:
+        """The encoder's output [B, S, D], and the attention that hides its padding."""
         x, padding = self.source(source, self.embedding)
-        x = self._place(x, 0)
-        bias = torch.where(padding, -torch.inf, 0.0)[:, None, None]
-        for layer in self.encoder:
-            x = layer(x, bias)
-        x = self.encoder_norm(x)
-        layers: list[Any] = list(self.decoder)
-        return [layer.cross_attention.block.remember(x) for layer in layers], bias
+        to_source = Padded(torch.where(padding, -torch.inf, 0.0)[:, None, None])
+        return self._encode(self.dropout(self._place(x)), to_source), to_source
 
     def embed(self, prefix: Tensor, start: int = 0) -> Tensor:
-        words = self.previous_words(self.embedding(prefix) * self.shape.width**0.5)
-        return self._place(words, start)
+        """The decoder's input [B, T, D] for tokens that begin at the position `start`."""
+        return self.dropout(self._place(self._words(prefix), start))
 
-    def _place(self, x: Tensor, start: int) -> Tensor:
+    def _words(self, tokens: Tensor) -> Tensor:
+        return self.previous_words(self.embedding(tokens) * self.shape.width**0.5)
+
+    def _encode(self, x: Tensor, attend: Attend) -> Tensor:
+        for layer in self.encoder:
+            x = layer(x, attend)
+        return self.encoder_norm(x).to(product_type(x))  # cast once, and not in every decoder layer
+
+    def _decode(self, x: Tensor, encoded: Tensor, to_self: Attend, to_source: Attend) -> Tensor:
+        for layer in self.decoder:
+            x = layer(x, encoded, to_self, to_source)
+        return self.decoder_norm(x)
+
+    def _place(self, x: Tensor, start: int = 0) -> Tensor:
         positions = torch.arange(start, start + x.size(1), device=x.device)
-        return self.dropout(x + sinusoids(positions, self.shape.width))
+        return x + sinusoids(positions, self.shape.width)
 
 
 def sinusoids(positions: Tensor, width: int) -> Tensor:
@@ -158,22 +188,25 @@ class TransformerDecoder:
     """Decodes a position at a time, with the earlier ones' keys and values cached."""
 
     def __init__(self, model: Transformer, source: Tensor, hypotheses: int) -> None:
-        self._model, self._position = model, 0
-        self._memories, self._bias = model.remember(source)
-        nothing = self._memories[0].keys[:, :, :0].repeat_interleave(hypotheses, dim=0)
-        self._caches = [KeysValues(nothing, nothing) for _ in model.decoder]  # [B × K, H, t, d]
+        self._model, layers = model, list[Any](model.decoder)
+        encoded, self._to_source = model.read(source)
+        self._sources = [layer.cross_attention.block.remember(encoded) for layer in layers]
+        sentences, heads, length, size = self._sources[0].keys.shape
+        shape = len(layers), sentences * hypotheses, heads, size
+        self._cache = Cache(shape, length * 3 // 2 + 4, like=encoded)  # most translations fit
 
     def step(self, tokens: Tensor) -> Tensor:
-        model = self._model
-        x = model.embed(tokens.reshape(-1, 1), self._position)
-        for layer, memory, cache in zip(model.decoder, self._memories, self._caches, strict=True):
-            x = layer(x, memory, self._bias, cache)
-        self._position += 1
-        return model.decoder_norm(x).view(*tokens.shape, -1)
+        model, cache = self._model, self._cache
+        x = model.embed(tokens.reshape(-1, 1), cache.length).view(*tokens.shape, -1)
+        for number, (layer, source) in enumerate(zip(model.decoder, self._sources, strict=True)):
+            x = layer(x, source, partial(cache.attend, number), self._to_source)
+        cache.advance()
+        return model.decoder_norm(x)
 
     def keep(self, sentences: Tensor, parents: Tensor) -> None:
-        rows = (sentences[:, None] * parents.size(1) + parents).flatten()
-        self._caches = [cache.select(rows) for cache in self._caches]
-        if len(sentences) < len(self._bias):
-            self._memories = [memory.select(sentences) for memory in self._memories]
-            self._bias = self._bias[sentences]
+        hypotheses, fewer = parents.size(1), len(sentences) < len(self._sources[0].keys)
+        if fewer or hypotheses > 1:
+            self._cache.select((sentences[:, None] * hypotheses + parents).flatten())
+        if fewer:
+            self._sources = [source.select(sentences) for source in self._sources]
+            self._to_source = self._to_source.select(sentences)

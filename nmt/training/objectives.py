@@ -6,14 +6,17 @@ from contextlib import contextmanager
 from dataclasses import astuple, dataclass
 from typing import Protocol
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from nmt.data.batch import Batch
+from nmt.data.batch import Batch, lengths_of
 from nmt.models.chunked_loss import chunked, chunked_cross_entropy
 from nmt.models.compiling import compiling
 from nmt.models.dropout import Dropout
 from nmt.models.interface import Seq2Seq
+from nmt.models.packing import Packing
+from nmt.models.transformer import Transformer
 from nmt.text.vocabulary import PAD
 
 MAX_NLL = math.log(torch.finfo(torch.float32).max)  # perplexity overflows beyond it
@@ -74,17 +77,17 @@ class CrossEntropy:
     terms: Sequence[Term] = ()
 
     def __call__(self, network: Seq2Seq, batch: Batch) -> tuple[Tensor, Tensor]:
-        # Updates are sorted by length, so scoring the little padding beats removing it.
         real = batch.target != PAD  # [B, T]
-        gold, scales = batch.target.flatten(), (real * batch.weights[:, None]).flatten()
-        if self.terms:
+        by_position = batch.target, real * batch.weights[:, None], real
+        if self.terms:  # whose losses are by padded position
+            gold, scales, counted = (x.flatten() for x in by_position)
             loss, nll, correct = self._with_terms(network, batch, gold, scales)
         else:
-            features = network(batch.source, batch.prefix).flatten(0, 1)
+            features, packing = features_of(network, batch)
+            gold, scales, counted = map(packing.pack if packing else torch.flatten, by_position)
             loss, nll, correct = chunked_cross_entropy(
                 features, *network.projection, gold, scales, self.label_smoothing
             )
-        counted = real.flatten()
         sums = loss.detach(), nll * counted, correct * counted, counted, real[:, 0]
         return loss, torch.stack([part.sum().float() for part in sums])
 
@@ -94,7 +97,8 @@ class CrossEntropy:
         added = [term.prepare(batch) for term in self.terms]
         passes, smoothing = max(term.passes for term in self.terms), self.label_smoothing
         own_share = 1 - sum(term.share for term in self.terms)
-        features = network(batch.source.repeat(passes, 1), batch.prefix.repeat(passes, 1))
+        features, packing = features_of(network, batch, passes)
+        features = packing.unpack(features) if packing else features
 
         def of_slice(log_probs: Tensor, part: slice) -> tuple[Tensor, ...]:
             right = log_probs.gather(2, gold[part, None].expand(passes, -1, 1))[..., 0]
@@ -105,6 +109,21 @@ class CrossEntropy:
             return (losses * scales[part]).sum(), -right.mean(0), correct.float().mean(0)
 
         return chunked(of_slice, features.reshape(passes, len(gold), -1), *network.projection)
+
+
+def features_of(network: Seq2Seq, batch: Batch, passes: int = 1) -> tuple[Tensor, Packing | None]:
+    """The decoder's features for `passes` copies of a batch, and the packing of their targets.
+
+    They are [N, D] where the sentences can be packed, and otherwise [passes × B × T, D].
+    """
+    sides = batch.source.repeat(passes, 1), batch.prefix.repeat(passes, 1)
+    if not (isinstance(network, Transformer) and network.can_pack and (known := lengths_of(batch))):
+        return network(*sides).flatten(0, 1), None
+    sources, targets = (
+        Packing.of(np.tile(lengths, passes), side.size(1), side.device)
+        for lengths, side in zip(known, sides, strict=True)
+    )
+    return network.forward_packed(*sides, sources, targets), targets
 
 
 @contextmanager

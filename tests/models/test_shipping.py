@@ -3,7 +3,9 @@
 import io
 import json
 from dataclasses import replace
+from unittest.mock import Mock
 
+import ctranslate2
 import pytest
 import sacrebleu
 import sentencepiece
@@ -43,6 +45,28 @@ def test_an_export_translates_as_torch_does(model_folder, lines, tmp_path):
     assert sacrebleu.corpus_bleu(small, [ours]).score > 90
     with pytest.raises(UserError, match="`beam` or `greedy` only"):
         Translator(tmp_path / "int8", method="sampling")
+
+
+def test_an_export_uses_a_gpu_only_when_asked(model_folder, tmp_path, monkeypatch):
+    def without_cublas(folder, device, **threads):
+        """As CTranslate2 beside a CUDA 13 torch: it loads, and fails at the first product."""
+        if device == "cpu":
+            return engine(folder, device, **threads)
+        failed = Mock(
+            **{"result.side_effect": RuntimeError("Library libcublas.so.12 is not found")}
+        )
+        return Mock(**{"translate_batch.return_value": [failed]})
+
+    folder = tmp_path / "export"
+    export(replace(TranslationModel.load(model_folder), decoding=Decoding()), "int8", folder)
+    engine = ctranslate2.Translator
+    monkeypatch.setattr(ctranslate2, "Translator", without_cublas)
+    monkeypatch.setattr("nmt.hardware._fault_of", lambda _: None)  # torch has a GPU
+    assert Translator(folder).translate(["The dog sleeps."])[0]
+    with pytest.raises(UserError, match=r"needs cuBLAS 12.*device to auto"):
+        Translator(folder, device="cuda").translate(["The dog sleeps."])
+    with pytest.raises(UserError, match="Leave `precision` out"):
+        Translator(folder, precision="float32")
 
 
 def test_running_text_is_split_and_joined(model_folder, lines):

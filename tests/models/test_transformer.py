@@ -7,7 +7,7 @@ from torch import nn
 
 from nmt.data.batch import pad
 from nmt.errors import UserError
-from nmt.models import attention
+from nmt.models import attention_kernels
 from nmt.models.dropout import Dropout
 from nmt.models.folder import TranslationModel
 from nmt.models.weights import average_weights, save_weights
@@ -42,7 +42,7 @@ def as_torch_layer(layer, kind, pre_norm, activation):
     [("pre", "relu", "relu"), ("post", "swish", nn.functional.silu), ("pre", "gelu", "gelu")],
 )
 def test_it_computes_what_torchs_layers_do(monkeypatch, short, norm, name, activation):
-    monkeypatch.setattr(attention, "_SHORT", short)
+    monkeypatch.setattr(attention_kernels, "_SHORT", short)
     network = random_network(norm=norm, activation=name)
 
     def embed(tokens):
@@ -63,7 +63,7 @@ def test_it_computes_what_torchs_layers_do(monkeypatch, short, norm, name, activ
 
 @pytest.mark.parametrize("short", [128, 0], ids=["products", "fused"])
 def test_cached_steps_equal_teacher_forcing(monkeypatch, short):
-    monkeypatch.setattr(attention, "_SHORT", short)
+    monkeypatch.setattr(attention_kernels, "_SHORT", short)
     network = random_network()
     expected = nn.functional.linear(network(SOURCE, PREFIX), *network.projection).log_softmax(-1)
     decoder = network.start(SOURCE, hypotheses=1)

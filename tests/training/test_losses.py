@@ -17,7 +17,7 @@ from nmt.training.methods.rdrop import Consistency
 from nmt.training.methods.reinforce import PolicyGradient
 from nmt.training.methods.scheduled_sampling import OwnPredictions
 from nmt.training.methods.word_noise import NoisyWords
-from nmt.training.objectives import CrossEntropy
+from nmt.training.objectives import CrossEntropy, features_of
 from tests.decoding.test_translator import word_model
 from tests.toy import random_network
 
@@ -33,8 +33,9 @@ def several_slices(monkeypatch):
 
 
 def logits(network, batch=BATCH, passes=1):
-    features = network(batch.source.repeat(passes, 1), batch.prefix.repeat(passes, 1))
-    return linear(features, *network.projection)
+    """Packed as in training, so that dropout draws the same masks."""
+    features, packing = features_of(network, batch, passes)
+    return linear(packing.unpack(features), *network.projection)
 
 
 def smoothed(scores, smoothing=0.1):
