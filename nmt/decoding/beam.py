@@ -1,7 +1,9 @@
-"""Beam search. With a beam of one, it is greedy search."""
+"""Beam search. With a beam of one, it is greedy search.
 
-from itertools import count
+All of its state is on the device. The host waits once a step, to learn how many sentences are left.
+"""
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -16,62 +18,98 @@ def beam_search(
     decoder: Decoder, constraints: Constraints, beam: int, length_penalty: float
 ) -> list[list[Hypothesis]]:
     """Finished hypotheses for each sentence. Each sentence stops by its own scores alone."""
-    device = constraints.banned.device
-    sentences = list(range(len(constraints.max_lengths)))  # those still being searched
-    finished: list[list[Hypothesis]] = [[] for _ in sentences]
-    tokens = torch.full((len(sentences), beam, 1), BOS, device=device)  # [B, K, length + 1]
-    totals = torch.zeros(len(sentences), beam, device=device)  # [B, K]
-    totals[:, 1:] = -torch.inf  # the hypotheses start out the same: count one
+    device, count = constraints.banned.device, len(constraints.max_lengths)
+    trellis = _Trellis(constraints.max_steps, count, beam, device)
+    # These have a row for each of the B sentences that are still being searched.
+    sentences = torch.arange(count, device=device)
+    words = torch.full((count, beam), BOS, device=device)  # [B, K], each hypothesis's latest
+    totals = torch.zeros(count, beam, device=device)  # [B, K], their log-probabilities
+    totals[:, 1:].fill_(-torch.inf)  # the hypotheses start out the same: count one
+    finished = torch.zeros_like(sentences)  # [B], how many hypotheses have ended
+    best = torch.full((count,), -torch.inf, device=device)  # [B], the best score among those
 
-    def is_settled(sentence: int, best_open: float, length: int) -> bool:
-        if best_open == -torch.inf:
-            return True
-        # A full list is not enough: short, poor hypotheses may have filled it.
-        return len(finished[sentence]) >= beam and best_open / length**length_penalty <= max(
-            hypothesis.score(length_penalty) for hypothesis in finished[sentence]
-        )
-
-    for length in count():
-        log_probs = decoder.step(tokens[..., -1])
+    for length in range(constraints.max_steps):
+        log_probs = decoder.step(words)
         constraints.apply_(log_probs, sentences, length)
 
         # At most K candidates end, so the best 2K hold K that go on.
         steps, words = likeliest(log_probs, beam + 1)  # [B, K, K + 1]
         scores, ranked = (totals[..., None] + steps).flatten(1).topk(2 * beam)  # [B, 2K]
-        parents, words = ranked // steps.size(-1), words.flatten(1).gather(1, ranked)
+        origins, words = ranked // steps.size(-1), words.flatten(1).gather(1, ranked)
+        ends = words == EOS
+        endings = torch.where(ends & scores.isfinite(), scores, -torch.inf)[:, :beam]
+        totals, ranks = scores.masked_fill(ends, -torch.inf).topk(beam)
+        parents, words = origins.gather(1, ranks), words.gather(1, ranks)
+        trellis.record(sentences, parents, words, origins[:, :beam], endings)
 
-        ends = (words[:, :beam] == EOS) & scores[:, :beam].isfinite()
-        rows, ranks = ends.nonzero(as_tuple=True)
-        ended = tokens[rows, parents[rows, ranks], 1:].tolist()
-        for row, ids, total in zip(rows.tolist(), ended, scores[rows, ranks].tolist(), strict=True):
-            finished[sentences[row]].append(Hypothesis(ids, total))
-
-        totals, ranks = scores.masked_fill(words == EOS, -torch.inf).topk(beam)
-        best_open = totals[:, 0].nan_to_num(-torch.inf, neginf=-torch.inf).tolist()
-        going = [r for r, s in enumerate(sentences) if not is_settled(s, best_open[r], length + 1)]
-        if not going:
+        penalty = (length + 1) ** length_penalty
+        finished += (endings > -torch.inf).sum(1)
+        best = torch.maximum(best, endings.amax(1) / penalty)
+        # K finished hypotheses are not enough: they may all be short and poor.
+        to_beat = best.masked_fill(finished < beam, -torch.inf)
+        going = (totals[:, 0] / penalty > to_beat).nonzero()[:, 0]
+        if not len(going):
             break
-        sentences = [sentences[row] for row in going]
-        kept = torch.tensor(going, device=device)
-        parents, words = parents.gather(1, ranks)[kept], words.gather(1, ranks)[kept]
-        totals = totals[kept]
-        tokens = torch.cat([tokens[kept[:, None], parents], words[..., None]], dim=-1)
-        decoder.keep(kept, parents)
-    return finished
+        if len(going) < len(sentences):
+            state = sentences, parents, words, totals, finished, best
+            sentences, parents, words, totals, finished, best = (x[going] for x in state)
+        decoder.keep(going, parents)
+    return trellis.hypotheses()
+
+
+class _Trellis:
+    """What each step chose. The finished hypotheses are traced back through it at the end."""
+
+    def __init__(self, steps: int, sentences: int, beam: int, device: torch.device) -> None:
+        self._length = 0
+        self._links = torch.zeros(steps, sentences, 3, beam, dtype=torch.long, device=device)
+        self._endings = torch.full((steps, sentences, beam), -torch.inf, device=device)
+
+    def record(
+        self,
+        sentences: Tensor,  # [B]
+        parents: Tensor,  # [B, K], the hypotheses that go on
+        words: Tensor,  # [B, K], the tokens that they go on with
+        ended: Tensor,  # [B, K], the hypotheses that end here
+        endings: Tensor,  # [B, K], their log-probabilities, or -inf where none ends
+    ) -> None:
+        links = torch.stack([parents, words, ended], dim=1)
+        self._links[self._length].index_copy_(0, sentences, links)
+        self._endings[self._length].index_copy_(0, sentences, endings)
+        self._length += 1
+
+    def hypotheses(self) -> list[list[Hypothesis]]:
+        """For each sentence, in the order in which they ended."""
+        links, endings = (x[: self._length].cpu().numpy() for x in (self._links, self._endings))
+        parents, words, ended = np.moveaxis(links, 2, 0)
+        lengths, sentences, _ = where = np.nonzero(endings > -np.inf)
+        ids, ranks = np.zeros((len(lengths), self._length), np.int64), ended[where]
+        for step in reversed(range(self._length)):
+            longer = slice(np.searchsorted(lengths, step, "right"), None)
+            places = step, sentences[longer], ranks[longer]
+            ids[longer, step], ranks[longer] = words[places], parents[places]
+
+        found: list[list[Hypothesis]] = [[] for _ in range(endings.shape[1])]
+        for sentence, row, length, total in zip(
+            sentences, ids, lengths, endings[where], strict=True
+        ):
+            found[sentence].append(Hypothesis(row[:length].tolist(), float(total)))
+        return found
 
 
 def likeliest(log_probs: Tensor, k: int) -> tuple[Tensor, Tensor]:
-    """`topk` over the last dimension, which a CPU does one element at a time.
+    """`topk` over the last dimension, which torch computes far more slowly than a maximum.
 
-    Maxima are vectorised, and the best k tokens lie in the k blocks with the highest ones, or in
-    the part of a block that is left at the end.
+    The best k tokens lie in the k blocks with the highest maxima, or in the part of a block that
+    is left at the end.
     """
-    size = log_probs.size(-1)
+    size, device = log_probs.size(-1), log_probs.device
     whole = size - size % _BLOCK
-    if log_probs.is_cuda or size < 4 * k * _BLOCK:
+    if size < 4 * k * _BLOCK:
         return log_probs.topk(min(k, size))
     _, blocks = log_probs[..., :whole].unflatten(-1, (-1, _BLOCK)).amax(-1).topk(k)
-    inside = (blocks[..., None] * _BLOCK + torch.arange(_BLOCK)).flatten(-2)
-    words = torch.cat([inside, torch.arange(whole, size).expand(*blocks.shape[:-1], -1)], dim=-1)
+    inside = (blocks[..., None] * _BLOCK + torch.arange(_BLOCK, device=device)).flatten(-2)
+    rest = torch.arange(whole, size, device=device).expand(*blocks.shape[:-1], -1)
+    words = torch.cat([inside, rest], dim=-1)
     values, ranks = log_probs.gather(-1, words).topk(k)
     return values, words.gather(-1, ranks)

@@ -1,13 +1,13 @@
 """Ancestral sampling."""
 
 from collections.abc import Sequence
-from itertools import count
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from nmt.decoding.hypotheses import Constraints, Hypothesis
+from nmt.hardware import to_device
 from nmt.models.interface import Decoder
 from nmt.text.vocabulary import BOS, EOS
 
@@ -21,35 +21,35 @@ def sample(
     generators: Sequence[np.random.Generator],
 ) -> list[list[Hypothesis]]:
     """Samples for each sentence, drawn with its own generator so that its batch has no say."""
-    device = constraints.banned.device
-    sentences = list(range(len(generators)))  # those with a sample that has not ended
-    finished: list[list[Hypothesis]] = [[] for _ in sentences]
-    tokens = torch.full((len(sentences), samples, 1), BOS, device=device)  # [B, K, length + 1]
-    totals = torch.zeros(len(sentences), samples, device=device)  # [B, K]
-    ended = torch.zeros_like(totals, dtype=torch.bool)
+    device, count, steps = constraints.banned.device, len(generators), constraints.max_steps
+    drawn = np.stack([rng.random((steps, samples), dtype=np.float32) for rng in generators], axis=1)
+    draws = to_device(torch.from_numpy(drawn), device)  # [steps, sentences, K]
+    tokens = torch.full((count, samples, steps), EOS, device=device)
+    totals = torch.zeros(count, samples, device=device)
+    # These have a row for each of the B sentences with a sample that has not ended.
+    sentences = torch.arange(count, device=device)
+    words = torch.full((count, samples), BOS, device=device)  # [B, K]
+    ended = torch.zeros_like(words, dtype=torch.bool)
 
-    for length in count():
-        log_probs = decoder.step(tokens[..., -1])
+    for length in range(steps):
+        log_probs = decoder.step(words)
         constraints.apply_(log_probs, sentences, length)
-        draws = np.stack([generators[s].random(samples, dtype=np.float32) for s in sentences])
-        words = _choose(log_probs, torch.from_numpy(draws).to(device), temperature, top_k)
-        totals += log_probs.gather(-1, words[..., None])[..., 0]
+        words = _choose(log_probs, draws[length][sentences], temperature, top_k)
+        tokens[..., length].index_copy_(0, sentences, words)
+        gains = log_probs.gather(-1, words[..., None])[..., 0]
+        totals.index_add_(0, sentences, gains.masked_fill(ended, 0))
+        ended |= words == EOS
 
-        ends = (words == EOS) & ~ended
-        rows = ends.nonzero()[:, 0].tolist()
-        for row, ids, total in zip(rows, tokens[ends].tolist(), totals[ends].tolist(), strict=True):
-            finished[sentences[row]].append(Hypothesis(ids[1:], total))
-        ended |= ends
-
-        kept = (~ended.all(dim=1)).nonzero()[:, 0]
-        if not len(kept):
+        going = (~ended.all(dim=1)).nonzero()[:, 0]  # the one wait for the device in a step
+        if not len(going):
             break
-        sentences = [sentences[row] for row in kept.tolist()]
-        tokens = torch.cat([tokens, words[..., None]], dim=-1)[kept]
-        if len(kept) < len(totals):
-            totals, ended = totals[kept], ended[kept]
-            decoder.keep(kept, torch.arange(samples, device=device).expand(len(kept), -1))
-    return finished
+        if len(going) < len(sentences):
+            sentences, words, ended = sentences[going], words[going], ended[going]
+            decoder.keep(going, torch.arange(samples, device=device).expand(len(going), -1))
+    return [
+        [Hypothesis(ids[: ids.index(EOS)], total) for ids, total in zip(*both, strict=True)]
+        for both in zip(tokens[..., : length + 1].tolist(), totals.tolist(), strict=True)
+    ]
 
 
 def _choose(log_probs: Tensor, draws: Tensor, temperature: float, top_k: int | None) -> Tensor:
