@@ -6,6 +6,7 @@ import os
 import platform
 import shutil
 import sysconfig
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -70,6 +71,23 @@ def to_device(tensor: torch.Tensor, device: torch.device) -> torch.Tensor:
     if device.type != "cuda" or tensor.is_cuda:
         return tensor.to(device)
     return tensor.pin_memory().to(device, non_blocking=True)
+
+
+def device_name(device: torch.device) -> str:
+    """`cpu`, or the model of a GPU."""
+    return torch.cuda.get_device_name(device) if device.type == "cuda" else device.type
+
+
+def seconds_of(work: Callable[[], object], device: torch.device, repeats: int = 3) -> float:
+    """The shortest of several timings of `work`, each until the device has finished it."""
+    synchronize, times = torch.get_device_module(device).synchronize, []
+    for _ in range(repeats):
+        synchronize(device)
+        began = time.perf_counter()
+        work()
+        synchronize(device)
+        times.append(time.perf_counter() - began)
+    return min(times)
 
 
 def tune_process(threads: int | None) -> None:

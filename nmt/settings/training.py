@@ -28,7 +28,9 @@ class Plateau(Section):
 class Training(Section):
     """Training ends at the first limit that it reaches: epochs, steps, minutes or patience."""
 
-    operational = frozenset({"device", "precision", "compile", "micro_batch_tokens", "log_every"})
+    operational = frozenset(
+        {"device", "precision", "compile", "overlap_exchange", "micro_batch_tokens", "log_every"}
+    )
 
     epochs: Auto[Positive] = None
     """Passes over the data. If no limit is set, `auto` is 10 to 60 by the corpus size, and a third
@@ -46,7 +48,7 @@ class Training(Section):
     """Pairs in an update."""
     micro_batch_tokens: Auto[Count] = None
     """Padded tokens in one pass of one worker; a larger update accumulates gradients. It halves
-    when memory runs out."""
+    when memory runs out, and stays so when the run resumes on the same kind of device."""
     shuffle: bool = True
     """Without it, each epoch has the order of the files."""
     max_length: Count = 256
@@ -93,6 +95,10 @@ class Training(Section):
     """Use `torch.compile`. `auto` does so on Ampere and later GPUs, given a C compiler and
     Python's headers, if the model's parameters times `batch_tokens` reach 10¹¹. Where compiling
     then fails, it warns and goes on."""
+    overlap_exchange: Auto[bool] = None
+    """Let workers exchange gradients while the last backward pass is still running, in bfloat16 if
+    that is the precision. `auto` does so on GPUs. With `false`, they exchange them once after the
+    pass, in float32."""
     log_every: Count = 20
     """Updates between points on the training curves."""
 

@@ -3,18 +3,20 @@
 import logging
 import time
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import fields
 
 import torch
 from torch import Tensor
 
 from nmt.data.batch import Batch, Example, batches
-from nmt.errors import UserError
 from nmt.hardware import unless_out_of_memory
 from nmt.models.compiling import compiling
 from nmt.models.interface import Seq2Seq
 from nmt.precision import choose_precision, mixed_precision, no_tf32_in_float32
+from nmt.training.exchange import Exchange, OverlappedExchange
 from nmt.training.loss_scale import LossScale
+from nmt.training.micro_batches import MicroBatches
 from nmt.training.objectives import Tally
 from nmt.training.tasks import Task
 from nmt.training.workers import Workers
@@ -23,10 +25,10 @@ log = logging.getLogger(__name__)
 
 
 class Gradients:
-    """All gradients live in one buffer, which the workers sum once an update.
+    """Computes an update's gradient into one flat buffer, of which each `grad` is a view.
 
-    DistributedDataParallel would reduce during the backward pass. Then no worker could redo its
-    share after running out of memory, or sit out an update with fewer sentences than workers.
+    torch's DistributedDataParallel would not let a worker redo its share after running out of
+    memory, or sit out an update with fewer sentences than workers. So an `Exchange` sums it.
     """
 
     def __init__(
@@ -37,12 +39,17 @@ class Gradients:
         precision: str = "auto",
         compiled: bool = False,
         may_fall_back: bool = False,
+        overlap: bool = False,
     ) -> None:
-        """With `may_fall_back`, training goes on without the compiler if that fails."""
-        self._network, self._workers, self._max_tokens = network, workers, micro_batch_tokens
+        """With `may_fall_back`, training goes on without the compiler if that fails.
+
+        With `overlap`, workers exchange gradients during the last backward pass.
+        """
+        self._network, self._workers = network, workers
+        self.micro_batches = MicroBatches(micro_batch_tokens, workers)
         self._precision, self._compiled, self._may_fall_back = precision, compiled, may_fall_back
-        narrow = choose_precision(precision, workers.device) == torch.float16
-        self.scale = LossScale(narrow, workers.device)
+        dtype = choose_precision(precision, workers.device)
+        self.scale = LossScale(dtype == torch.float16, workers.device)
         self.data_seconds = 0.0  # that the streams took in the latest update
         parameters = [p for p in network.parameters() if p.requires_grad]
         sizes = [p.numel() for p in parameters]
@@ -51,6 +58,9 @@ class Gradients:
         self.flat, self._tally = self._buffer.split([sum(sizes), len(fields(Tally))])
         for parameter, grad in zip(parameters, self.flat.split(sizes), strict=True):
             parameter.grad = grad.view_as(parameter)
+        self._exchange = Exchange(self._buffer, workers)
+        if overlap and workers.size > 1:
+            self._exchange = OverlappedExchange(self._buffer, workers, parameters, dtype)
 
     def compute(self, tasks: Sequence[Task], seed: int) -> Tensor:
         """Fill the parameters' `grad` for the streams' current batches, without advancing them.
@@ -68,7 +78,7 @@ class Gradients:
             self._compiled = False
             self._compute_share(shares, seed)  # a fault that is not the compiler's comes again
             log.warning("Compiling failed, so training goes on without: %.300s", error)
-        self._workers.sum_(self._buffer)
+        self._exchange.finish()
         return self._tally.clone()
 
     def clip_(self, max_norm: float, max_value: float | None = None) -> Tensor:
@@ -89,30 +99,28 @@ class Gradients:
 
     def _compute_share(self, shares: Sequence[tuple[Task, list[Example]]], seed: int) -> None:
         while not self._try_share(shares, seed):
-            log.warning("Out of memory: micro-batches now hold %d tokens.", self._max_tokens)
+            log.warning(
+                "Out of memory: micro-batches now hold %d tokens.", self.micro_batches.tokens
+            )
 
     def _try_share(self, shares: Sequence[tuple[Task, list[Example]]], seed: int) -> bool:
         torch.manual_seed(seed)
         self._buffer.zero_()
-        for task, examples in shares:
-            for batch in batches(examples, self._max_tokens):
-                tally = unless_out_of_memory(self._accumulate, task, batch)
-                if tally is not None:
-                    self._tally[: len(tally)] += tally
-                elif len(batch) > 1:
-                    self._max_tokens = max(batch.source.numel(), batch.target.numel()) // 2
-                    return False
-                else:
-                    raise UserError(
-                        "One sentence pair does not fit in memory. Lower "
-                        "`training.max_length`, use a smaller model, or ask for more memory."
-                    )
+        tokens = self.micro_batches.tokens
+        passes = [(task, batch) for task, examples in shares for batch in batches(examples, tokens)]
+        for number, (task, batch) in enumerate(passes, 1):
+            tally = unless_out_of_memory(self._accumulate, task, batch, number == len(passes))
+            if tally is None:
+                self.micro_batches.halve(batch)
+                return False
+            self._tally[: len(tally)] += tally
         return True
 
-    def _accumulate(self, task: Task, batch: Batch) -> Tensor:
+    def _accumulate(self, task: Task, batch: Batch, is_last: bool) -> Tensor:
         device = self._workers.device
         with mixed_precision(device, self._precision), compiling(self._compiled):
             loss, tally = task.objective(self._network, batch.to(device))
-        with no_tf32_in_float32(device, self._precision):
+        exchanging = self._exchange.during_last_backward() if is_last else nullcontext()
+        with no_tf32_in_float32(device, self._precision), exchanging:
             (loss * (self.scale.factor * task.scale)).backward()
         return tally

@@ -152,10 +152,12 @@ class Trainer:
 
     def state_dict(self) -> dict[str, Any]:
         parts = {name: part.state_dict() for name, part in self._parts().items()}
-        return {"progress": asdict(self.progress), **parts}
+        micro_batches = self.gradients.micro_batches.state_dict()
+        return {"progress": asdict(self.progress), "micro_batches": micro_batches, **parts}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.progress = Progress(**state["progress"])
+        self.gradients.micro_batches.load_state_dict(state.get("micro_batches", {}))
         for name, part in self._parts().items():
             part.load_state_dict(state[name])
 

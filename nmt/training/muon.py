@@ -11,6 +11,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from nmt.hardware import device_name, seconds_of
 from nmt.training.workers import Workers
 
 _MOMENTUM = 0.95
@@ -31,7 +32,9 @@ def orthogonalize(x: Tensor, dtype: torch.dtype) -> Tensor:
 
 
 class Muon(torch.optim.Optimizer):
-    """Each worker holds all of the state, and orthogonalises its share of the matrices."""
+    """Each worker holds all of the state. Where it pays, each orthogonalises only a share of the
+    matrices, and they exchange the results.
+    """
 
     def __init__(
         self,
@@ -52,6 +55,8 @@ class Muon(torch.optim.Optimizer):
             part.view(-1, *shape)
             for part, shape in zip(self._flat.split(sizes), self._shapes, strict=True)
         ]
+        if workers.size > 1 and not self._sharing_pays():
+            self._workers = Workers(device=workers.device)
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> None:  # type: ignore[override]
@@ -74,6 +79,17 @@ class Muon(torch.optim.Optimizer):
             torch._foreach_mul_(matrices, 1 - rate * decay)
             steps = updates.to(matrices[0].dtype).unbind()
             torch._foreach_sub_(matrices, steps, alpha=rate * adam_sized)
+
+    def _sharing_pays(self) -> bool:
+        """Time the work that sharing would save against the exchange that it would add."""
+        workers, device = self._workers, self._workers.device
+        # On CPUs it always pays, and a choice by the clock could change a resumed run's rounding.
+        # Unlike GPUs round differently, so their weights would drift apart unless they share.
+        if device.type == "cpu" or len(set(workers.gather(device_name(device)))) > 1:
+            return True
+        work = seconds_of(lambda: [orthogonalize(x, self._dtype) for x in self._updates], device)
+        exchange = seconds_of(lambda: workers.sum_(self._flat), device)
+        return workers.gather(exchange < work * (1 - 1 / workers.size))[0]
 
     def _momentum(self, matrix: Tensor) -> Tensor:
         if not self.state[matrix]:

@@ -129,10 +129,15 @@ def _trainer(parts: Assembly, observers: dict[str, Observer]) -> Trainer:
         f"training.micro_batch_tokens={micro_batch_tokens}."
     )
     dtype = choose_precision(precision, workers.device)
+    overlap = settings.overlap_exchange
+    if overlap is None:  # a CPU would do the exchange with the cores that compute
+        overlap = workers.device.type == "cuda"
     return Trainer(
         network=network,
         tasks=Tasks(parts.tasks, recipe.limit, parts.spec.methods.phases or ()),
-        gradients=Gradients(network, workers, micro_batch_tokens, precision, compiled, is_auto),
+        gradients=Gradients(
+            network, workers, micro_batch_tokens, precision, compiled, is_auto, overlap
+        ),
         clipping=(settings.clip_norm, settings.clip_value),
         optimizer=Optimizer(
             network, settings.optimizer, recipe.weight_decay, settings.momentum, workers, dtype

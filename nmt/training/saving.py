@@ -70,6 +70,7 @@ class Saver(Observer):
             or progress.seconds - self._seconds >= 60 * self._cadence.save_minutes
             or trainer.limit.reached(progress)
         ):
+            trainer.gradients.micro_batches.agree()
             self._save(trainer)
         if causes:
             raise Paused(causes[0])

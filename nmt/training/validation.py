@@ -120,9 +120,9 @@ class Validator(Observer):
         step, workers = trainer.progress.step, trainer.workers
         files = [*map(self.folder.weights, self._latest_at(step))]
         network = deepcopy(self.model.network)
-        network.load_state_dict(
-            workers.gather(average_weights(files) if workers.is_first else {})[0]
-        )
+        if workers.is_first:
+            network.load_state_dict(average_weights(files))
+        workers.broadcast_(network.state_dict().values())
         self._averages[step] = self.dev.measure(replace(self.model, network=network))
         self._record("average/", self._averages[step], step)
 

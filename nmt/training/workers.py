@@ -1,7 +1,7 @@
 """The processes that train one model together."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
@@ -61,8 +61,26 @@ class Workers:
                 dist.all_reduce(tensor)
         return tensor
 
+    def start_sum_(self, tensor: Tensor) -> Callable[[], None]:
+        """Begin to sum `tensor` in the background. Call the result before using `tensor` again."""
+        with _exchange():
+            work = dist.all_reduce(tensor, async_op=True)
+
+        def finish() -> None:
+            with _exchange():
+                work.wait()  # on a GPU it is the stream that waits, and not the host
+
+        return finish
+
+    def broadcast_(self, tensors: Iterable[Tensor]) -> None:
+        """Overwrite every worker's `tensors` with the first worker's."""
+        if self.size > 1:
+            with _exchange():
+                for tensor in tensors:
+                    dist.broadcast(tensor, 0)
+
     def gather(self, value: T) -> list[T]:
-        """Every worker's value, by rank."""
+        """Every worker's value, by rank. Values are pickled, so they should be small."""
         values = [value] * self.size
         if self.size > 1:
             with _exchange():

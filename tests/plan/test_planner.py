@@ -220,6 +220,18 @@ def test_sequence_level_distillation_is_stages():
     assert [c.get("repeat") for c in trainings(made)["student.seed1"]["corpora"]] == [0, None]
 
 
+def test_the_device_and_the_precision_reach_every_stage_that_runs_a_model():
+    hardware = {"device": "cuda", "precision": "float32"}
+    teaching = {"distillation": {"teachers": ["a"], "level": "sequence"}}
+    made = plan(
+        a=BACKTRANSLATED | {"training": hardware, "cleaning": {"dual_cross_entropy": True}},
+        student={"training": hardware, "methods": teaching},
+    )
+    for stage in ("train", "select", "translate", "backtranslate", "distill", "rescore"):
+        given = [job.arguments for job in made.jobs.values() if job.stage == stage]
+        assert given and all(hardware.items() <= a.get("training", a).items() for a in given), stage
+
+
 def test_a_word_level_teacher_needs_the_students_vocabulary():
     with pytest.raises(
         UserError, match=r"this system has bpe of size 99 .* 'a' has bpe of size auto"

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 
+from nmt.data.batch import Batch, Example
 from nmt.data.binarized import Sentences
 from nmt.data.mixture import Mixture
 from nmt.data.pairs import Corpus, Pairs
@@ -16,6 +17,7 @@ from nmt.settings.model import Model
 from nmt.settings.training import Training
 from nmt.settings.watching import Validation
 from nmt.training.gradients import Gradients
+from nmt.training.micro_batches import MicroBatches
 from nmt.training.muon import Muon
 from nmt.training.objectives import CrossEntropy, Tally
 from nmt.training.optimizers import Optimizer
@@ -67,7 +69,7 @@ def some_pairs(count=9):
     return [[rng.integers(6, 12, rng.integers(1, 9)).tolist() for _ in "st"] for _ in range(count)]
 
 
-def gradient(workers=Workers(), micro_batch_tokens=1000, count=9, weight=1.0, objective=None):  # noqa: B008
+def some_task(count=9, weight=1.0, objective=None):
     source, target = map(Sentences.of, zip(*some_pairs(count), strict=True))
     stream = PairStream(
         Pairs([Corpus(source, target, weight)]),
@@ -75,9 +77,22 @@ def gradient(workers=Workers(), micro_batch_tokens=1000, count=9, weight=1.0, ob
         Caps(1000),
         seed=1,
     )
-    gradients = Gradients(random_network(), workers, micro_batch_tokens)
-    tally = gradients.compute([Task(stream, objective or CrossEntropy(0.1))], seed=1)
+    return Task(stream, objective or CrossEntropy(0.1))
+
+
+def gradient(workers=Workers(), micro_batch_tokens=1000, precision="auto", overlap=False, **task):  # noqa: B008
+    gradients = Gradients(random_network(), workers, micro_batch_tokens, precision, overlap=overlap)
+    tally = gradients.compute([some_task(**task)], seed=1)
     return gradients.flat, Tally(*tally.tolist())
+
+
+def test_a_halved_micro_batch_is_dropped_when_the_setting_changes():
+    halved = MicroBatches(1000, Workers())
+    halved.halve(Batch.of([Example([6] * 9, [7])] * 8))
+    for setting, expected in ((1000, 40), (500, 500)):
+        resumed = MicroBatches(setting, Workers())
+        resumed.load_state_dict(halved.state_dict())
+        assert resumed.tokens == expected
 
 
 @pytest.mark.parametrize("micro_batch_tokens", [1000, 20, 1])

@@ -1,0 +1,103 @@
+"""Summing an update's gradient over the workers."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial
+
+import torch
+from torch import Tensor
+
+from nmt.training.workers import Workers
+
+_BUCKET = 1 << 23  # parameters: enough to use a network's bandwidth, and less than a large layer
+
+
+class Exchange:
+    """One sum of the whole buffer in float32, after the last backward pass."""
+
+    def __init__(self, buffer: Tensor, workers: Workers) -> None:
+        self._buffer, self._workers = buffer, workers
+
+    @contextmanager
+    def during_last_backward(self) -> Iterator[None]:
+        """Encloses the pass that completes this worker's gradient, if it has any sentences."""
+        yield
+
+    def finish(self) -> None:
+        """Leave the sum over all workers in the buffer."""
+        self._workers.sum_(self._buffer)
+
+
+@dataclass(frozen=True)
+class _Bucket:
+    """Neighbouring parameters, whose gradients are sent together."""
+
+    parameters: Sequence[Tensor]
+    span: slice
+
+
+class OverlappedExchange(Exchange):
+    """Sends each bucket of gradients as soon as the backward pass has completed it.
+
+    Every worker sends every bucket once an update and in the same order, whatever became of its
+    passes. If one runs out of memory halfway, the buckets that it has sent were complete, and stay
+    valid. They were sent as copies, so it can redo its share for the others.
+
+    Gradients that were computed in bfloat16 are sent in it, since that adds less rounding than
+    they already have. Those from float16 or float32 are sent in float32, and so is the tally.
+    """
+
+    def __init__(
+        self, buffer: Tensor, workers: Workers, parameters: Sequence[Tensor], precision: torch.dtype
+    ) -> None:
+        """`buffer` holds the gradients of `parameters` in their order, and then the tally."""
+        super().__init__(buffer, workers)
+        self._buckets = _cut_into_buckets(parameters)
+        dtype = torch.bfloat16 if precision == torch.bfloat16 else buffer.dtype
+        self._copy = buffer.new_empty(sum(map(torch.numel, parameters)), dtype=dtype)
+        self._sent: list[Callable[[], None]] = []  # each waits for one bucket's sum
+
+    @contextmanager
+    def during_last_backward(self) -> Iterator[None]:
+        missing = [len(bucket.parameters) for bucket in self._buckets]
+
+        def arrived(number: int, _: Tensor) -> None:
+            missing[number] -= 1
+            while len(self._sent) < len(missing) and not missing[len(self._sent)]:
+                self._send_next()
+
+        with ExitStack() as hooks:
+            for number, bucket in enumerate(self._buckets):
+                for parameter in bucket.parameters:
+                    hook = parameter.register_post_accumulate_grad_hook(partial(arrived, number))
+                    hooks.enter_context(hook)
+            yield
+
+    def finish(self) -> None:
+        while len(self._sent) < len(self._buckets):
+            self._send_next()
+        size = len(self._copy)
+        self._workers.sum_(self._buffer[size:])
+        for wait in self._sent:
+            wait()
+        self._sent.clear()
+        self._buffer[:size].copy_(self._copy)
+
+    def _send_next(self) -> None:
+        span = self._buckets[len(self._sent)].span
+        self._sent.append(self._workers.start_sum_(self._copy[span].copy_(self._buffer[span])))
+
+
+def _cut_into_buckets(parameters: Sequence[Tensor]) -> list[_Bucket]:
+    """The last parameters come first, since the backward pass reaches them first."""
+    buckets, members = list[_Bucket](), list[Tensor]()
+    start = stop = sum(map(torch.numel, parameters))
+    for parameter in reversed(parameters):
+        # Tied embeddings are large and complete last, so they must not hold a layer back.
+        if members and stop - start + parameter.numel() > _BUCKET:
+            buckets.append(_Bucket(members, slice(start, stop)))
+            members, stop = [], start
+        members.append(parameter)
+        start -= parameter.numel()
+    return [*buckets, _Bucket(members, slice(start, stop))]
