@@ -61,29 +61,32 @@ def generate(folder: Path, pairs: int = 300_000, size: int = 32_000) -> Prepared
     pieces = [f"▁{number}" for number in range(size + 256)]
     table, segmenter = Vocabulary.from_pieces(pieces), Segmenter.learn(["a b"], 16)
     TextPipeline.joint(Codec("en", "none", segmenter, table), "de").save(
-        _job(folder, "text").output
+        job_in(folder, "text").output
     )
-    StoredCorpus.write(_job(folder, "dev").output, SIDES, [("a", "b")] * 2)
+    StoredCorpus.write(job_in(folder, "dev").output, SIDES, [("a", "b")] * 2)
 
     lengths = rng.lognormal(3.25, 0.55, (pairs, 1)) * rng.lognormal(0, 0.15, (pairs, 2))
     ends = lengths.clip(1, 250).astype(int).cumsum()
     ids = (size ** rng.random(ends[-1])).astype(int) + len(RESERVED)
     sentences = (sentence.tolist() for sentence in np.split(ids, ends[:-1]))
     rows = zip(sentences, sentences, strict=True)
-    write_binarized(_job(folder, "binarized").output, rows, len(table))
+    write_binarized(job_in(folder, "binarized").output, rows, len(table))
     return Prepared.within(folder)
 
 
 def _prepare(rows: Sequence[tuple[str, ...]], folder: Path, how: Tokenization) -> Prepared:
     """With 8,000 subwords."""
-    StoredCorpus.write(_job(folder, "train").output, SIDES, rows)
-    StoredCorpus.write(_job(folder, "dev").output, SIDES, rows[:2])
-    tokenize.run(_job(folder, "tokenized"), folder / "train", LANGUAGES, how)
-    subwords.run(_job(folder, "text"), [folder / "tokenized"], LANGUAGES, how, Subwords(size=8000))
-    binarize.run(_job(folder, "binarized"), folder / "tokenized", folder / "text")
+    StoredCorpus.write(job_in(folder, "train").output, SIDES, rows)
+    StoredCorpus.write(job_in(folder, "dev").output, SIDES, rows[:2])
+    tokenize.run(job_in(folder, "tokenized"), folder / "train", LANGUAGES, how)
+    subwords.run(
+        job_in(folder, "text"), [folder / "tokenized"], LANGUAGES, how, Subwords(size=8000)
+    )
+    binarize.run(job_in(folder, "binarized"), folder / "tokenized", folder / "text")
     return Prepared.within(folder)
 
 
-def _job(folder: Path, name: str) -> Context:
+def job_in(folder: Path, name: str) -> Context:
+    """What a stage needs to be called directly, with its output in a new folder."""
     (folder / name).mkdir(parents=True)
     return Context(name, folder / name, Store(folder), Journal(None))

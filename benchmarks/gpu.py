@@ -1,60 +1,90 @@
-"""The GPU tests, then training speed on one GPU: `python -m benchmarks.gpu`.
+"""Tests, speed and quality on one GPU, within 8 minutes: `python -m benchmarks.gpu`.
 
-It needs no corpus, and neither Snakemake nor MLflow.
+It needs neither Snakemake nor MLflow. Each part runs in a process of its own and has a time limit,
+so one that fails or hangs does not hide the others.
 """
 
+import multiprocessing
 import os
 import subprocess
 import sys
-import tempfile
+import time
+from argparse import Namespace
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import torch
 
-from benchmarks import options, plain, training
-from benchmarks.corpus import generate
-from nmt.hardware import tune_process, unless_out_of_memory
-from nmt.settings.model import PRESETS, Model
-from nmt.settings.training import Training
+from benchmarks import gpu_attention, gpu_decoding, gpu_multi30k, gpu_training, options
+from nmt.errors import UserError
+from nmt.hardware import choose_device, device_name
+from nmt.settings.model import PRESETS
 
-TESTS = Path(__file__).parents[1] / "tests/training/test_accelerated.py"
-_REHEARSAL = "--device cpu --preset tiny --batch-tokens 256 --seconds 1"
+_TESTS = Path(__file__).parents[1] / "tests/gpu"
+_REHEARSAL = "--device cpu --preset tiny --batch-tokens 256 --seconds 1 --epochs 0.02"
+
+
+def run_tests(given: Namespace) -> None:
+    command = [sys.executable, "-m", "pytest", "--quiet", str(_TESTS), "-k", given.device]
+    sys.exit(subprocess.run(command, cwd=_TESTS.parents[1], check=False).returncode)
+
+
+# Each part, with the seconds that it may take.
+PARTS: dict[str, tuple[Callable[[Namespace], None], int]] = {
+    "tests": (run_tests, 140),
+    "attention": (gpu_attention.run, 50),
+    "training": (gpu_training.run, 150),
+    "decoding": (gpu_decoding.run, 30),
+    "multi30k": (gpu_multi30k.run, 100),
+}
 
 
 def main() -> None:
     parser = options.parser(__doc__)
-    parser.add_argument("--preset", choices=PRESETS, default="big")
-    parser.add_argument("--batch-tokens", type=int, default=32768)
-    parser.add_argument("--seconds", type=float, default=30, help="of each timing")
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS), help="to run")
+    parser.add_argument("--no-tests", action="store_true", help="leave that part out")
+    parser.add_argument("--multi30k", type=options.multi30k, help="a copy; else it is downloaded")
+    parser.add_argument("--epochs", type=float, default=6, help="on Multi30k")
+    parser.add_argument("--preset", choices=PRESETS, default="big", help="of the timed model")
+    parser.add_argument("--batch-tokens", type=int, default=32768, help="in a timed update")
+    parser.add_argument("--seconds", type=float, default=15, help="of each training's timing")
+    parser.add_argument("--patience", type=float, default=1, help="multiplies the time limits")
     parser.add_argument("--device", choices=["cuda", "cpu"], default="cuda", help="cpu rehearses")
-    parser.add_argument("--no-tests", action="store_true")
     given = parser.parse_args()
 
     os.environ["CUDA_VISIBLE_DEVICES"] = os.environ.get("CUDA_VISIBLE_DEVICES", "0").split(",")[0]
-    if given.device == "cuda" and not torch.cuda.is_available():
-        sys.exit(f"torch finds no GPU. To rehearse without one, add: {_REHEARSAL}")
-    device = torch.device(given.device)
-    tests = [sys.executable, "-m", "pytest", "--quiet", str(TESTS), "-k", given.device]
-    failed = not given.no_tests and subprocess.run(tests, check=False).returncode != 0
+    os.environ["PYTHONUNBUFFERED"] = "1"
+    try:
+        print(f"{device_name(choose_device(given.device))}, torch {torch.__version__}")
+    except UserError as error:
+        sys.exit(f"{error}\nTo rehearse without a GPU, add: {_REHEARSAL}")
 
-    name = torch.cuda.get_device_name(device) if device.type == "cuda" else "A rehearsal on a CPU"
-    print(f"{name}, torch {torch.__version__}, {given.preset}, {given.batch_tokens:,} tokens")
-    with tempfile.TemporaryDirectory() as scratch:
-        data = generate(Path(scratch))
-        # On a GPU each report waits for the device, so they keep their usual distance.
-        every = Training().log_every if device.type == "cuda" else 1
-        settings = Training(batch_tokens=given.batch_tokens, device=given.device, log_every=every)
-        model = Model(preset=given.preset, dropout=0.1)
-        ours = training.time_training(data, model, settings, given.seconds).tokens_per_second
-        print(f"nmt: {ours:,.0f} target tokens/s", flush=True)
-        tune_process(None)
-        theirs = unless_out_of_memory(
-            plain.tokens_per_second, data, given.preset, given.batch_tokens, device, given.seconds
-        )
-    if theirs is None:
-        sys.exit("nn.Transformer does not fit in memory. Lower --batch-tokens.")
-    print(f"nn.Transformer: {theirs:,.0f}. nmt is {ours / theirs:.2f} × as fast.")
-    sys.exit("Some tests failed: see above." if failed else 0)
+    outcomes = {}
+    for name in given.parts:
+        if not (name == "tests" and given.no_tests):
+            print(f"\n== {name} ==", flush=True)
+            (part, limit), began = PARTS[name], time.monotonic()
+            outcomes[name] = run_apart(part, given, limit * given.patience)
+            print(f"({name}: {outcomes[name]}, {time.monotonic() - began:.0f} s)")
+    if failed := [f"{name} {outcome}" for name, outcome in outcomes.items() if outcome != "ok"]:
+        sys.exit(f"\nNot all parts finished: {'; '.join(failed)}.")
+
+
+def run_apart(part: Callable[[Namespace], None], given: Namespace, seconds: float) -> str:
+    """Run a part in a new process, and return `ok` or what went wrong."""
+    process = multiprocessing.get_context("spawn").Process(target=part, args=(given,))
+    process.start()
+    process.join(seconds)
+    if process.exitcode is not None:
+        return "failed" if process.exitcode else "ok"
+    for descendant in psutil.Process(process.pid).children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            descendant.kill()
+    process.kill()
+    process.join()
+    return f"was stopped after {seconds:.0f} s, which --patience can raise"
 
 
 if __name__ == "__main__":

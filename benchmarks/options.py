@@ -11,7 +11,7 @@ def parser(description: str | None) -> argparse.ArgumentParser:
 
 def on_multi30k(description: str | None, with_marian: bool = False) -> argparse.ArgumentParser:
     made = parser(description)
-    made.add_argument("multi30k", type=_multi30k, help="the data/ folder of multi30k/dataset")
+    made.add_argument("multi30k", type=multi30k, help="the data/ folder of multi30k/dataset")
     if with_marian:
         installs = "the folder that Marian is installed into, from PyPI"
         made.add_argument("--cache", type=Path, default=Path(".venv"), help=installs)
@@ -29,7 +29,7 @@ def new_folder(given: str) -> Path:
     return Path(given).absolute()
 
 
-def _multi30k(given: str) -> Path:
+def multi30k(given: str) -> Path:
     if not Path(given, "task1/raw/train.en.gz").exists():
         raise argparse.ArgumentTypeError(f"{given} is not the data/ folder of multi30k/dataset.")
     return Path(given).absolute()

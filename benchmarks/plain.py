@@ -4,6 +4,7 @@ import time
 
 import torch
 from torch import Tensor, nn
+from torch.nn.attention import sdpa_kernel
 
 from benchmarks.corpus import Prepared
 from nmt.data.batch import Batch, batches
@@ -11,6 +12,7 @@ from nmt.data.binarized import read_binarized
 from nmt.data.mixture import Mixture
 from nmt.data.pairs import Corpus, Pairs
 from nmt.data.stream import Caps, PairStream
+from nmt.models.attention_kernels import FUSED_BACKENDS
 from nmt.precision import mixed_precision
 from nmt.settings.model import PRESETS, Preset
 from nmt.text.pipeline import TextPipeline
@@ -55,7 +57,7 @@ class PlainTransformer(nn.Module):
 def tokens_per_second(
     data: Prepared, preset: Preset, batch_tokens: int, device: torch.device, seconds: float
 ) -> float:
-    """It gets nmt's own length-sorted batches, and a fused Adam."""
+    """It gets nmt's length-sorted batches, its choice of torch's attention, and a fused Adam."""
     pairs = Pairs([Corpus(*read_binarized(data.binarized))])
     stream = PairStream(pairs, Mixture.of_all(pairs), Caps(batch_tokens), seed=1)
     model = PlainTransformer(preset, len(TextPipeline.load(data.text).target.vocabulary)).to(device)
@@ -65,7 +67,7 @@ def tokens_per_second(
         tokens = stream.tokens
         optimizer.zero_grad()
         for batch in batches(stream.examples(0, 1), batch_tokens * 5 // 4):
-            with mixed_precision(device, "auto"):
+            with mixed_precision(device, "auto"), sdpa_kernel(FUSED_BACKENDS):
                 loss = model(batch.to(device))
             (loss / tokens).backward()
         nn.utils.clip_grad_norm_(model.parameters(), 1.0)

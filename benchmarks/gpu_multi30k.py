@@ -1,0 +1,81 @@
+"""A part of `benchmarks.gpu`: the model of `config/multi30k.yaml`, from raw text to its BLEU.
+
+It calls the pipeline's stages itself, so it needs no Snakemake. Cleaning is left out.
+"""
+
+import tempfile
+import time
+from argparse import Namespace
+from pathlib import Path
+
+import yaml
+from sacrebleu import corpus_bleu
+
+from benchmarks.corpus import job_in, prepare_raw, raw_set
+from nmt import Translator
+from nmt.corpus.stored import StoredCorpus
+from nmt.data.binarized import SIDES
+from nmt.errors import UserError
+from nmt.hardware import choose_device, tune_process
+from nmt.plan.store import MODEL
+from nmt.settings.decoding import Decoding, Scoring
+from nmt.settings.model import Model
+from nmt.settings.training import Training
+from nmt.settings.watching import Averaging
+from nmt.stages import average, download, select
+from nmt.training.run import train
+from nmt.training.saving import StopRequests
+from nmt.training.spec import CorpusSpec, TrainingSpec
+from nmt.training.workers import Workers
+
+_CONFIG = Path(__file__).parents[1] / "config/multi30k.yaml"
+
+
+def run(given: Namespace) -> None:
+    tune_process(None)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        multi30k = given.multi30k or _download(folder)
+        translator = Translator(_train(multi30k, folder, given), device=given.device)
+        for name in ("val", "test_2016_flickr"):
+            (sources, references), began = raw_set(multi30k, name), time.monotonic()
+            translations = translator.translate(sources)
+            speed = len(sources) / (time.monotonic() - began)
+            bleu = corpus_bleu(translations, [references]).score
+            print(f"{name}: {bleu:.1f} cased BLEU with a beam of 5, at {speed:,.0f} sentences/s")
+
+
+def _download(folder: Path) -> Path:
+    data, raw = yaml.safe_load(_CONFIG.read_text("utf-8"))["data"], folder / "multi30k/task1/raw"
+    raw.mkdir(parents=True)
+    for name, checksum in data["checksums"].items():
+        job = job_in(folder, name)
+        try:
+            download.run(job, f"{data['root']}/{name}", checksum)
+        except UserError:
+            raise SystemExit(f"Cannot download {name}. Name a copy with --multi30k.") from None
+        (job.output / "file").rename(raw / name)
+    return folder / "multi30k"
+
+
+def _train(multi30k: Path, folder: Path, given: Namespace) -> Path:
+    """Return the folder of the model that is best on dev."""
+    data, dev = prepare_raw(multi30k, folder), job_in(folder, "val").output
+    StoredCorpus.write(dev, SIDES, zip(*raw_set(multi30k, "val"), strict=True))
+    spec = TrainingSpec(
+        corpora=[CorpusSpec(binarized=[data.binarized])],
+        dev=dev,
+        text=data.text,
+        model=Model(preset="tiny"),
+        training=Training(epochs=given.epochs, device=given.device),
+        output=job_in(folder, "trained").output,
+        state=folder / "state/run",
+        journal=folder / "journal",
+    )
+    began = time.monotonic()
+    train(spec, Workers(device=choose_device(given.device)), StopRequests())
+    print(f"{given.epochs:g} epochs with their validations: {time.monotonic() - began:.0f} s")
+    candidates, selected = job_in(folder, "candidates"), job_in(folder, "selected")
+    average.run(candidates, spec.output, Averaging())
+    select.run(selected, candidates.output, dev, False, Decoding(), Scoring(), "bleu", given.device)
+    return selected.output / MODEL
