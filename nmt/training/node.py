@@ -3,6 +3,7 @@
 import argparse
 import logging
 import os
+import signal
 import socket
 import sys
 import tempfile
@@ -11,7 +12,7 @@ from pathlib import Path
 
 import torch
 from torch.distributed import run as torchrun
-from torch.distributed.elastic.multiprocessing import SignalException
+from torch.distributed.elastic.multiprocessing import PContext, SignalException
 from torch.distributed.elastic.multiprocessing.errors import ChildFailedError
 
 from nmt.storage import replacing
@@ -25,15 +26,21 @@ log = logging.getLogger(__name__)
 
 # Workers of one thread beat the threads of one worker, until their shares get too small.
 _MAX_CPU_WORKERS = 4
+_SAVING_SECONDS = 600  # that workers get after a signal, to finish a validation and save
 
 
 def run_node(spec_file: Path, threads: int, nodes: int = 1) -> int:
     """Train with this machine's GPUs or cores, as one of `nodes` that srun has started."""
     spec = TrainingSpec.model_validate_json(spec_file.read_bytes())
-    workers = _count_workers(spec.training.device, threads)
+    workers = count_workers(spec.training.device, threads)
     if workers * nodes == 1:
         return work(spec, threads)
+    return run_workers("nmt.training.worker", spec_file, workers, threads, nodes)
 
+
+def run_workers(module: str, spec_file: Path, workers: int, threads: int, nodes: int) -> int:
+    """Start this node's workers through torchrun, each as `python -m MODULE SPEC RENDEZVOUS`."""
+    _allow_time_to_save()
     os.environ["OMP_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = str(max(1, threads // workers))
     os.environ["NMT_PARENT"] = str(os.getpid())
     with tempfile.TemporaryDirectory(prefix="nmt-") as scratch:
@@ -47,7 +54,7 @@ def run_node(spec_file: Path, threads: int, nodes: int = 1) -> int:
             f"--log-dir={scratch}",
             f"--signals-to-handle={','.join(number.name for number in SIGNALS)}",
             *meeting,
-            *("--module", "nmt.training.worker", str(spec_file), rendezvous),
+            *("--module", module, str(spec_file), rendezvous),
         ]
         try:
             torchrun.run(torchrun.parse_args(arguments))
@@ -60,7 +67,24 @@ def run_node(spec_file: Path, threads: int, nodes: int = 1) -> int:
     return 0
 
 
-def _count_workers(device: str, threads: int) -> int:
+def _allow_time_to_save() -> None:
+    """Raise the 30 seconds after which torchrun kills the workers that it has passed a signal to.
+
+    torch 2.13 has a setting for this and torch 2.11 has none, but both end in `PContext.close`.
+    When a worker fails, that method gets no signal, and the others still end within 30 seconds.
+    """
+    close = PContext.close
+
+    def close_patiently(
+        self: PContext, death_sig: signal.Signals | None = None, timeout: int = 30
+    ) -> None:
+        close(self, death_sig, max(timeout, _SAVING_SECONDS) if death_sig else timeout)
+
+    PContext.close = close_patiently  # type: ignore[method-assign]
+
+
+def count_workers(device: str, threads: int) -> int:
+    """The number of workers on this node: one for each GPU, or else a few for the cores."""
     if device != "cpu" and torch.cuda.is_available():
         return torch.cuda.device_count()
     if granted := os.environ.get("SLURM_GPUS_ON_NODE"):  # a rehearsal of the same layout on CPUs
