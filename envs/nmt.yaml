@@ -1,4 +1,5 @@
 # The rules' environment under `--sdm conda`. Snakemake and MLflow stay outside it.
+# If the torch beside Snakemake is another CUDA build, such as cu126, the rules get that build too.
 channels:
   - conda-forge
 dependencies:
@@ -6,7 +7,6 @@ dependencies:
   - pip
   - pip:
       - ctranslate2>=4.5,<5
-      - filelock>=3.16
       - huggingface_hub
       - jinja2>=3.1
       - langcodes[data]>=3.4,<4
@@ -14,6 +14,7 @@ dependencies:
       - numpy>=1.26
       - openpyxl>=3.1
       - polib>=1.2
+      - psutil>=5.9
       - pyarrow>=16
       - pycld2>=0.42
       - pydantic>=2.10,<3

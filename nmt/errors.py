@@ -11,6 +11,10 @@ class UserError(Exception):
     """Something that the user can put right. The message says where it is and what to do."""
 
 
+class TransientError(UserError):
+    """A failure that another attempt may not meet, such as a lost node. The job is retried."""
+
+
 @contextmanager
 def exit_on_user_error() -> Iterator[None]:
     try:

@@ -52,11 +52,16 @@ class Allocation:
         return ["srun", *layout, "--kill-on-bad-exit", "--cpu-bind=none", *command]
 
 
-def my_jobs(states: Sequence[str]) -> dict[str, Path]:
-    """The log of each of this user's jobs, by id. Without `states`, the queued and running ones."""
-    chosen = [f"--states={','.join(states)}"] if states else []
-    lines = _squeue("--me", "--Format=JobID:|,STDOUT:", *chosen).splitlines()
+def my_jobs() -> dict[str, Path]:
+    """The log of each of this user's queued and running jobs, by id."""
+    lines = _squeue("--me", "--all", "--Format=JobID:|,STDOUT:").splitlines()
     return {job_id: Path(log) for job_id, _, log in (line.partition("|") for line in lines)}
+
+
+def job_states() -> dict[str, str]:
+    """The state of each of this user's jobs that the controller still lists, by id."""
+    lines = _squeue("--me", "--all", "--array", "--states=all", "--format=%i %T").splitlines()
+    return dict(line.split() for line in lines)
 
 
 def requeue(job_id: str) -> bool:

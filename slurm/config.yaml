@@ -53,7 +53,8 @@ jobs: 50
 local-cores: 2
 keep-going: true
 latency-wait: 60
-# A training that makes progress requeues itself. These are for cancelled jobs and other failures.
+# A training that makes progress requeues itself. These are for cancelled and lost jobs.
+# An error in your data or settings is never retried.
 retries: 3
 slurm-requeue: true
 slurm-pass-command-as-script: true

@@ -71,6 +71,12 @@ def kill_everything(process):
                 member.kill()
 
 
+def with_node_local_flock():
+    """An environment in which every `flock` succeeds, and each process is on a node of its own."""
+    folder = ROOT / "tests/cluster/node_local_flock"
+    return os.environ | {"PYTHONPATH": os.pathsep.join([str(folder), str(ROOT)])}
+
+
 class Project:
     program = (sys.executable, "-m", "nmt")
     environment = None

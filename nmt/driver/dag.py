@@ -76,6 +76,11 @@ class Dag:
         done = next((self.store.output / folder).glob("*.done"), None)
         return folder / (done.name if done else f"{job.name}.done")
 
+    def job_of(self, snakemake_job: Any) -> Job | None:
+        """The plan's job behind one of Snakemake's, if that has a key in its wildcards."""
+        wildcards = getattr(snakemake_job, "wildcards_dict", {})  # a group of jobs has none
+        return self.plan.jobs.get(wildcards.get("key", ""))
+
     def is_finished(self, job: Job) -> bool:
         return (self.store.output / self.marker(job)).exists()
 

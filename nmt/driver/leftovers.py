@@ -1,7 +1,7 @@
 """What an output folder holds that its configuration no longer needs."""
 
 from collections.abc import Iterator
-from contextlib import nullcontext, suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from nmt.driver.dag import Dag
@@ -13,7 +13,9 @@ from nmt.storage import remove
 def clean_up(dag: Dag, delete: bool) -> Iterator[str]:
     """Journals, logs and MLflow's store stay: they are small, and they are the record."""
     store, total = dag.store, 0
-    with take_run_lock(store) if delete else nullcontext():
+    with ExitStack() as stack:
+        if delete:
+            stack.callback(take_run_lock(store).release)
         for path in _unused(dag):
             size = sum(file.lstat().st_size for file in (path, *path.rglob("*")) if file.is_file())
             total += size

@@ -2,35 +2,31 @@
 
 import atexit
 import os
-import platform
 import subprocess
 import sys
-from contextlib import AbstractContextManager
-
-from filelock import FileLock, Timeout
 
 from nmt.driver.bundle import PACKAGE
-from nmt.driver.cluster import cancel_orphans, keep_requeueing_preempted
+from nmt.driver.cluster import cancel_orphans
 from nmt.driver.dag import Dag
+from nmt.driver.retries import never_retry_user_errors
 from nmt.driver.terminal import Terminal
 from nmt.errors import UserError
+from nmt.locks import Held, Lock
 from nmt.plan.store import Store
 from nmt.storage import remove
 
 
-def take_run_lock(store: Store) -> AbstractContextManager[object]:
-    """Unlike Snakemake's lock, this one ends with its process, however that ends."""
-    holder = store.lock("run.holder")
+def take_run_lock(store: Store) -> Lock:
+    """Lock the output folder. Unlike Snakemake's lock, this one does not outlive a killed run."""
+    lock = Lock(store.lock("run"))
     try:
-        held = FileLock(store.lock("run"), blocking=False, thread_local=False).acquire()
-    except Timeout:
-        who = holder.read_text() if holder.exists() else "just started"
+        lock.acquire(wait=False)
+    except Held as holder:
         raise UserError(
-            f"Another run is at work in {store.output} ({who}). "
+            f"Another run is at work in {store.output} ({holder}). "
             "Wait for it, stop it, or set `output`."
         ) from None
-    holder.write_text(f"process {os.getpid()} on {platform.node()}")
-    return held
+    return lock
 
 
 class LiveRun:
@@ -42,7 +38,7 @@ class LiveRun:
         self._lock = take_run_lock(store)
         store.claim(self._dag.plan.name, self._dag.config)
         cancel_orphans(store)
-        keep_requeueing_preempted(store)
+        never_retry_user_errors(self._dag)
         self._dag.plan.save(store)
         remove(store.code)
         store.code.mkdir()

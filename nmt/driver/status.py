@@ -4,12 +4,10 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from nmt.driver.dag import Dag
 from nmt.errors import listing
+from nmt.locks import Lock
 from nmt.plan.jobs import JOB_FORMAT, RECEIPT, Job
-from nmt.plan.store import Store
 from nmt.storage import read_json
 from nmt.tracking.journal import Journal
 
@@ -27,14 +25,6 @@ def describe(dag: Dag) -> Iterator[str]:
     yield f"{dag.plan.name}: {', '.join([f'{len(jobs) - len(needed)} jobs done', *summary])}."
     for key, (state, detail) in sorted(states.items(), key=lambda entry: entry[1][0] == "to run"):
         yield f"{state:8} {jobs[key].stage} {jobs[key].name}: {detail}"
-
-
-def is_locked(store: Store, name: str) -> bool:
-    try:
-        with FileLock(store.lock(name), blocking=False):
-            return False
-    except Timeout:
-        return True
 
 
 def _needed(dag: Dag) -> set[str]:
@@ -57,7 +47,7 @@ def _state(dag: Dag, job: Job, needed: set[str]) -> tuple[str, str]:
     records = Journal(dag.store.journal(job.key)).last_attempt()
     texts = {record["kind"]: record.get("text", "") for record in records}
     if records and "end" not in texts:
-        if is_locked(dag.store, job.key):
+        if Lock(dag.store.lock(job.key)).is_held():
             return "running", texts.get("progress", "started")
         log = f"Log: {dag.store.output / Dag.log(job.stage, job.name, job.key)}"
         if "failure" in texts and "pause" not in texts:

@@ -9,11 +9,11 @@ from contextlib import suppress
 from importlib import import_module, metadata
 from pathlib import Path
 
-from filelock import FileLock
 from pydantic import ConfigDict, validate_call
 
 import nmt
 from nmt.importing import heavy_imports
+from nmt.locks import Lock
 from nmt.plan.jobs import JOB_FORMAT, RECEIPT, Job
 from nmt.plan.plan import Plan
 from nmt.plan.store import Store
@@ -34,7 +34,7 @@ def run_job(job: Job, store: Store, threads: int, submitted: bool) -> bool:
     result, draft = store.result(job.stage, job.key), store.draft(job.key)
     journal = Journal(store.journal(job.key))
     log.info("%s %s", job.stage, job.name)
-    with FileLock(store.lock(job.key)):
+    with Lock(store.lock(job.key)):
         # Publishing is repeated on request, since its work lies outside its result.
         if (result / RECEIPT).exists() and job.stage != "publish":
             log.warning("A result is made once, so this one stays. To redo it, delete %s", result)

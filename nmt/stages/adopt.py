@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 from nmt.corpus.files import InputFile
-from nmt.errors import UserError
+from nmt.errors import TransientError
 from nmt.extras import require
 from nmt.models.ensemble import Ensemble
 from nmt.models.opus import import_opus
@@ -46,7 +46,7 @@ def _fetch(name: str) -> Path:
             if Path(found, weights).exists():
                 break
     except Exception as error:  # its errors have no common base
-        raise UserError(
+        raise TransientError(
             f"Cannot fetch {name} from Hugging Face ({str(error).strip().partition(chr(10))[0]}). "
             "Check the name and the network, or give a folder that holds it."
         ) from None

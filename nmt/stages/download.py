@@ -7,7 +7,7 @@ from urllib.parse import quote
 from urllib.request import urlopen
 
 from nmt.corpus.files import sha256_of
-from nmt.errors import UserError
+from nmt.errors import TransientError, UserError
 from nmt.stages.context import Context
 
 
@@ -20,7 +20,7 @@ def run(job: Context, url: str, sha256: str) -> None:
         ):
             shutil.copyfileobj(remote, file)
     except (URLError, HTTPException, ConnectionError, TimeoutError) as error:
-        raise UserError(
+        raise TransientError(
             f"Cannot download {url} ({error}). Check the address and the network, "
             "or point `data.root` at a folder that holds the files."
         ) from None

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from nmt import slurm
-from nmt.errors import UserError
+from nmt.errors import TransientError
 from nmt.importing import heavy_imports
 from nmt.stages.context import Context
-from nmt.tracking.failures import Reported
+from nmt.tracking.failures import Reported, is_final
 from nmt.tracking.journal import Journal
 from nmt.training.outcome import DESCRIPTION
 from nmt.training.spec import TrainingSpec
@@ -48,12 +48,17 @@ def run(job: Context, lineage: str, **arguments: Any) -> None:
 def _run_allocated(
     allocation: slurm.Allocation, spec: TrainingSpec, spec_file: Path, threads: int
 ) -> None:
-    """An attempt that ends early is followed by another, as long as each saves new progress."""
+    """An attempt that ends early is followed by another, as long as each saves new progress.
+
+    The exception is a user's error, which the next attempt would meet again.
+    """
     state = StateFolder(spec.state)
     saved = set(state.checkpoints())
     node = [sys.executable, "-m", "nmt.training.node", spec_file, threads, allocation.nodes]
     subprocess.run(allocation.on_every_node([*map(str, node)], threads), check=False)
     if (spec.output / DESCRIPTION).exists() or set(state.checkpoints()) <= saved:
+        return
+    if is_final(Journal(spec.journal).last_attempt()):
         return
     if not allocation.is_ending() and slurm.requeue(allocation.job_id):
         time.sleep(_MAX_MARGIN)  # until Slurm ends the job; a failure would be retried as well
@@ -63,10 +68,10 @@ def _cause_of_early_end(journal: Journal) -> Exception:
     records = {record["kind"]: record for record in journal.last_attempt()}
     if "pause" in records:
         cause = records["pause"]["cause"]
-        return UserError(f"Training was stopped by {cause}. Run the same command to go on.")
+        return TransientError(f"Training was stopped by {cause}. Run the same command to go on.")
     if "failure" in records:
         return Reported()
-    return UserError(
+    return TransientError(
         "A training process was killed, perhaps for lack of memory. "
         "Run the same command to go on from the last checkpoint."
     )

@@ -2,10 +2,11 @@
 
 import errno
 import logging
+import os
 from contextlib import suppress
 
-from nmt.errors import UserError
-from nmt.tracking.journal import Journal
+from nmt.errors import TransientError, UserError
+from nmt.tracking.journal import Journal, Record
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +33,21 @@ def record_failure(journal: Journal, error: BaseException) -> None:
         text, expected = f"{type(error).__name__}: {error}", False
     log.error("%s", text, exc_info=None if expected else error)
     with suppress(OSError):  # a full disk takes no record either
-        journal.write("failure", text=text)
+        journal.write("failure", text=text, final=expected and not _may_pass(error))
+
+
+def is_final(attempt: list[Record]) -> bool:
+    """Whether an attempt failed in a way that only the user can put right, so retrying is futile.
+
+    The first failure decides, since a training's other workers fail because of it.
+    """
+    return next((r.get("final", False) for r in attempt if r["kind"] == "failure"), False)
+
+
+def _may_pass(error: BaseException) -> bool:
+    # torch reports a worker that has died or cannot be reached as a RuntimeError in the others.
+    lost_worker = "WORLD_SIZE" in os.environ and isinstance(error.__context__, RuntimeError)
+    return lost_worker or isinstance(error, TransientError | KeyboardInterrupt)
 
 
 def start_logging(journal: Journal | None = None) -> None:

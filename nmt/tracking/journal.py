@@ -80,14 +80,18 @@ class Journal:
         return records, offset
 
     def last_attempt(self) -> list[Record]:
-        records = self.read()
-        starts = [i for i, record in enumerate(records) if record["kind"] == "start"]
-        return records[starts[-1] :] if starts else []
+        return last_attempt(self.read())
 
     def _say(self, kind: str, text: str) -> None:
         if self.path:
             log.info("%s", text)
             self.write(kind, text=text)
+
+
+def last_attempt(records: list[Record]) -> list[Record]:
+    """The records from the latest start of the job onwards."""
+    starts = [i for i, record in enumerate(records) if record["kind"] == "start"]
+    return records[starts[-1] :] if starts else []
 
 
 def values_of(records: list[Record], kind: str) -> dict[str, Any]:

@@ -9,9 +9,8 @@ import time
 from contextlib import chdir
 from typing import Any
 
-from filelock import FileLock
-
 from nmt.errors import UserError
+from nmt.locks import Lock
 from nmt.plan.plan import Plan
 from nmt.plan.store import Store
 from nmt.tracking.connection import ARTIFACTS, LOCAL_URI, connect, patiently
@@ -26,7 +25,7 @@ _KIND = {"mlflow.experimentKind": "custom_model_development"}  # the UI then sho
 def sync(store: Store) -> str:
     """Send MLflow what it does not have yet, and return the id of the systems' experiment."""
     plan = Plan.load(store)
-    with FileLock(store.lock("relay")), chdir(store.output):
+    with Lock(store.lock("relay")), chdir(store.output):
         pending = list(views(store, plan))
         try:
             client = connect(plan.tracking)

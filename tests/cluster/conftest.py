@@ -25,7 +25,6 @@ def sandbox(proctrack):
         patch.setenv("SLURM_SANDBOX_PORT", os.environ.get("SLURM_SANDBOX_PORT", "16917"))
         subprocess.run([SANDBOX, "up"], check=True)
         patch.setenv("SLURM_CONF", f"{folder}/slurm.conf")
-        patch.setenv("PATH", f"{folder}/bin", prepend=os.pathsep)
         try:
             yield
         finally:

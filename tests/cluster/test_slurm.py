@@ -1,31 +1,17 @@
+import shlex
+import signal
 import subprocess
 
 import pytest
-import yaml
 
 from nmt.settings.loading import merge
-from nmt.slurm import parse_duration
-from tests.project import BASELINE, ROOT, TWO_SYSTEMS, Project
+from nmt.slurm import job_states, parse_duration
+from tests.cluster.sites import PROFILE, forbid_requeueing, on_cluster, reconfigure
+from tests.project import BASELINE, TWO_SYSTEMS, Project
 from tests.training.runs import wait_for
 
 pytestmark = pytest.mark.xdist_group("slurm")
 each_proctrack = pytest.mark.parametrize("cluster", ["linuxproc", "cgroup"], indirect=True)
-PROFILE = ("--profile", "slurm")
-
-
-def on_cluster(folder, settings, **train):
-    """A project with the shipped profile, polling faster and with these training resources."""
-    project = Project.create(folder, settings)
-    changes = {
-        "set-resources": {"train": train},
-        "set-threads": dict.fromkeys(["train", "backtranslate", "select", "translate"], 1),
-        "slurm-init-seconds-before-status-checks": 1,
-        "seconds-between-status-checks": 1,
-    }
-    profile = merge(yaml.safe_load((ROOT / "slurm/config.yaml").read_text()), changes)
-    (folder / "slurm").mkdir()
-    (folder / "slurm/config.yaml").write_text(yaml.safe_dump(profile))
-    return project
 
 
 def slurm_jobs(rule, *options):
@@ -130,8 +116,52 @@ def test_cancelled_requeued_preempted_and_orphaned_jobs_change_nothing(cluster, 
 
 @pytest.mark.slurm
 @pytest.mark.slow
-def test_a_real_error_is_not_retried_for_ever(cluster, tmp_path):
-    project = on_cluster(tmp_path, merge(BASELINE, {"training": {"learning_rate": 1e6}}))
+def test_a_users_error_is_neither_retried_nor_requeued(cluster, tmp_path):
+    diverging = {"training": {"learning_rate": 1e6}, "checkpoints": {"save_every": 1}}
+    project = on_cluster(tmp_path, merge(BASELINE, diverging), nodes=2, gpu=2)
+    project.run("--cores=1", "--until=binarize")
+    refused = project.run(*PROFILE, "--set-resources=train:slurm_partition=typo", status=1)
+    assert "Error in train baseline.seed1: Slurm refused the job: invalid partition" in refused
+    assert project.attempts("train") == {"baseline.seed1": 1}
     assert "Training diverged at step" in project.run(*PROFILE, status=1)
-    assert project.attempts("train") == {"baseline.seed1": 4}
-    assert len(list(project.output.glob("logs/baseline.seed1/train.*.log.*"))) == 4
+    assert project.attempts("train") == {"baseline.seed1": 2}
+
+
+@pytest.mark.slurm
+@pytest.mark.slow
+def test_lost_jobs_are_retried_where_requeueing_is_forbidden(cluster, tmp_path):
+    project = on_cluster(tmp_path, long_training(1500))
+    project.run("--cores=1", "--until=binarize")
+    forbid_requeueing()
+    run = project.start(*PROFILE)
+
+    def training_job(attempt):
+        wait_for(lambda: project.attempts("train")["baseline.seed1"] == attempt, 300)
+        before = project.step()
+        wait_for(lambda: project.step() > before)
+        listing = ["squeue", "--noheader", "--states=running", "--format=%i %N"]
+        return subprocess.check_output(listing, text=True).split()
+
+    failed, node = training_job(1)
+    subprocess.run(["scontrol", "update", f"node={node}", "state=down", "reason=test"], check=True)
+    vanished, _ = training_job(2)
+    run.send_signal(signal.SIGSTOP)  # so that Snakemake misses the end of the job
+    reconfigure("MinJobAge=2")
+    subprocess.run(["scancel", vanished], check=True)
+    wait_for(lambda: vanished not in job_states(), 240)
+    run.send_signal(signal.SIGCONT)
+
+    assert run.wait() == 0, project.terminal
+    assert f"Job {failed} has failed: NODE_FAIL" in project.terminal
+    assert f"Job {vanished} has failed: it left the queue" in project.terminal
+    assert len(list(project.output.glob("logs/baseline.seed1/train.*.log.*"))) == 3
+
+
+@pytest.mark.slurm
+@pytest.mark.slow
+def test_snakemake_under_sbatch_keeps_slurm_conf(cluster, tmp_path):
+    project = on_cluster(tmp_path, BASELINE)
+    driver = shlex.join(map(str, [*project.program, "run", project.config, *PROFILE]))
+    submit = ["sbatch", "--wait", "--output=terminal.txt", f"--wrap={driver} --until=clean"]
+    assert subprocess.run(submit, cwd=tmp_path).returncode == 0, project.terminal
+    assert slurm_jobs("clean", "--states=all")

@@ -12,7 +12,15 @@ import pytest
 
 from nmt.settings.loading import merge
 from nmt.tracking.journal import Journal
-from tests.project import BASELINE, TWO_SYSTEMS, Project, free_port, is_listening, kill_everything
+from tests.project import (
+    BASELINE,
+    TWO_SYSTEMS,
+    Project,
+    free_port,
+    is_listening,
+    kill_everything,
+    with_node_local_flock,
+)
 from tests.training.runs import wait_for
 
 pytestmark = pytest.mark.workflow
@@ -71,6 +79,31 @@ def test_ctrl_c_a_second_run_and_kill_9(tmp_path):
     (run,) = (run for run in project.mlflow_runs() if run["experiment"] == "toy")
     assert [step for step, _ in run["metrics"]["train/loss"]] == list(range(20, 501, 20))
     assert (run["status"], project.attempts("train")) == ("FINISHED", {"baseline.seed1": 3})
+
+
+def test_a_live_run_is_recognised_where_flock_always_succeeds(tmp_path):
+    project = Project.create(tmp_path, merge(BASELINE, {"training": {"steps": 100_000}}))
+    project.environment = with_node_local_flock()
+    first = project.start(start_new_session=True)
+    try:
+        wait_for(lambda: project.step() >= 20)
+        assert [*project.store.root.glob("state/*/*/worker0.lock@*")]
+        os.killpg(first.pid, signal.SIGSTOP)
+        refusal = f"Another run is at work in {project.output} (process {first.pid} on "
+        assert refusal in project.run(status=1)
+        assert "running  train baseline.seed1" in project.nmt("status")
+        with pytest.raises(subprocess.CalledProcessError) as cleaning:
+            project.nmt("clean", "--delete")
+        assert refusal in cleaning.value.stderr
+    finally:
+        kill_everything(first)
+
+
+def test_a_users_error_is_not_retried(tmp_path):
+    project = Project.create(tmp_path, BASELINE)
+    (project.data / "dev.en").write_text("one line\n")
+    project.run("--cores=1", "--retries=2", status=1)
+    assert project.attempts("read")["dev"] == 1
 
 
 def hear_ctrl_c():

@@ -26,7 +26,6 @@ rule read:
         dag.output("read"),
     log:
         dag.log("read"),
-    retries: 0  # a faulty file stays faulty
     localrule: True
     conda:
         ENVIRONMENT
@@ -47,7 +46,6 @@ rule split:
         dag.output("split"),
     log:
         dag.log("split"),
-    retries: 0  # a faulty file stays faulty
     localrule: True
     conda:
         ENVIRONMENT
@@ -68,7 +66,6 @@ rule clean:
         dag.output("clean"),
     log:
         dag.log("clean"),
-    retries: 0  # a faulty file stays faulty
     conda:
         ENVIRONMENT
     threads: CORES

@@ -1,0 +1,104 @@
+"""Repairs to Snakemake's Slurm plugins, which have no settings for any of these faults."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+from collections.abc import AsyncIterator
+from types import SimpleNamespace
+from typing import Any
+
+import snakemake_executor_plugin_slurm as batch_plugin
+import snakemake_executor_plugin_slurm_jobstep as step_plugin
+
+from nmt.driver.cluster import LostJobs
+from nmt.driver.dag import Dag
+from nmt.tracking.journal import Journal
+
+_WHERE_SLURM_IS = ("SLURM_CONF", "SLURM_CONF_SERVER")
+_OTHER_CLUSTER = ("cluster", "clusters", "slurm_cluster")  # resources that send a job there
+_CONTROLLER_IS_BUSY = re.compile("timed out|unable to contact|temporarily|MaxSubmit", re.IGNORECASE)
+
+
+def repair_slurm_plugins(dag: Dag) -> None:
+    _quote_python()
+    _pass_on_slurm_conf()
+    _notice_lost_jobs()
+    _record_refusals(dag)
+
+
+def _quote_python() -> None:
+    """The plugins write the path of Python into each job's script without quotes."""
+    if shlex.quote(sys.executable) != sys.executable:
+        for executor in (batch_plugin.Executor, step_plugin.Executor):
+            executor.get_python_executable = lambda _: shlex.quote(sys.executable)
+
+
+def _pass_on_slurm_conf() -> None:
+    """The plugins drop `SLURM_*` variables, and at some sites Slurm's commands need these two.
+
+    One does so when Snakemake itself runs in a job, and the other before each job's `srun`.
+    """
+    kept = {name: os.environ[name] for name in _WHERE_SLURM_IS if name in os.environ}
+    delete_variables = batch_plugin.delete_slurm_environment
+
+    def delete_other_variables() -> None:
+        delete_variables()
+        os.environ.update(kept)
+
+    def start_step(call: str, env: dict[str, str], **options: Any) -> Any:
+        return subprocess.Popen(call, env=env | kept, **options)
+
+    batch_plugin.delete_slurm_environment = delete_other_variables
+    step_plugin.subprocess = SimpleNamespace(**vars(subprocess) | {"Popen": start_step})
+
+
+def _notice_lost_jobs() -> None:
+    """The plugin waits for ever on a job that has ended in a way that it does not expect."""
+    check_jobs, query = batch_plugin.Executor.check_active_jobs, batch_plugin.query_job_status
+    lost_jobs, awaited = LostJobs(), dict[str, list[str]]()
+
+    def check_active_jobs(executor: Any, submitted: list[Any]) -> AsyncIterator[Any]:
+        awaited.clear()
+        for info in submitted:
+            if not any(map(info.job.resources.get, _OTHER_CLUSTER)):  # squeue shows only this one
+                awaited[info.external_jobid] = [*map(str, info.job.output)]
+        return check_jobs(executor, submitted)
+
+    async def query_job_status(*arguments: Any) -> tuple[dict[str, str] | None, float | None]:
+        reported, seconds = await query(*arguments)
+        # sacct reports `CANCELLED by 1000`, which the plugin takes for a job that still runs.
+        states = {job: state.partition(" ")[0] for job, state in (reported or {}).items()}
+        states |= lost_jobs.settle(awaited, states)
+        return (states, seconds or 0.0) if states else (reported, seconds)
+
+    batch_plugin.Executor.check_active_jobs = check_active_jobs
+    batch_plugin.query_job_status = query_job_status
+
+
+def _record_refusals(dag: Dag) -> None:
+    """Write the reason into a job's journal if it cannot be submitted, as for any other failure."""
+    report = batch_plugin.Executor.report_job_error
+
+    def report_job_error(executor: Any, info: Any, msg: str | None = None, **more: Any) -> None:
+        if msg and not info.external_jobid and (job := dag.job_of(info.job)):
+            reason = _reason_for_refusal(msg)
+            journal = Journal(dag.store.journal(job.key))
+            journal.start(job.stage, job.name, {})
+            journal.write(
+                "failure",
+                text=f"Slurm refused the job: {reason}. Correct `slurm_account`, "
+                f"`slurm_partition` or the other resources of `{job.stage}` in the profile.",
+                final=not _CONTROLLER_IS_BUSY.search(reason),
+            )
+        report(executor, info, msg, **more)
+
+    batch_plugin.Executor.report_job_error = report_job_error
+
+
+def _reason_for_refusal(message: str) -> str:
+    """Slurm's own words, on one line and without the plugin's copy of the whole command."""
+    quoted = re.search(r"message was '(.*?)'\.\n", message, re.DOTALL)
+    reason = quoted[1] if quoted else message.partition("exception: ")[2] or message
+    return " ".join(reason.replace("\nsbatch: error:", ";").replace("sbatch: error:", "").split())

@@ -1,0 +1,190 @@
+"""Locks that hold across the nodes of a cluster, and that never have to be removed by hand.
+
+`flock` ends with its process, but on GPFS, BeeGFS and some Lustre mounts it only excludes the
+processes of one node. So a holder also leaves a claim: an empty file beside the lock, whose name
+identifies the holder and whose modification time is a heartbeat. A claim is void once its process
+has ended or its heartbeat has stopped.
+
+The heartbeat comes from a small process that runs this file. A thread would stop beating under
+Ctrl-Z, and during any long call that holds the interpreter's lock.
+"""
+
+import fcntl
+import os
+import platform
+import random
+import select
+import signal
+import subprocess
+import sys
+import time
+import uuid
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO, Self
+
+BEAT_SECONDS = 2.0
+SILENCE_SECONDS = 60.0  # without a beat, after which a claim is void
+_POLL_SECONDS = 0.1
+
+
+class Held(Exception):
+    """Another process has the lock. The argument describes that process."""
+
+
+class Lock:
+    """An exclusive lock on a path. A `with` block waits for it."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._undo = ExitStack()
+
+    def acquire(self, wait: bool = True) -> None:
+        """Take the lock. Without `wait`, raise `Held` if a live process has it."""
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with ExitStack() as undo:
+            if not try_flock(undo.enter_context(self.path.open("ab")), wait):
+                raise Held(next(map(str, self._claims()), "just started"))
+            claim = self._stake_claim(wait)
+            undo.callback(claim.withdraw)
+            heart = undo.enter_context(claim.start_heartbeat())
+            undo.callback(heart.kill)
+            self._undo = undo.pop_all()
+
+    def release(self) -> None:
+        self._undo.close()
+
+    def is_held(self) -> bool:
+        """A quick answer for showing status. A holder whose node has just died still counts."""
+        if any(claim.is_recent() for claim in self._claims()):
+            return True
+        with suppress(FileNotFoundError), self.path.open("r+b") as file:
+            return not try_flock(file)
+        return False
+
+    def __enter__(self) -> Self:
+        self.acquire()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.release()
+
+    def _stake_claim(self, wait: bool) -> "_Claim":
+        """Write a claim, then look for others. Two that come at once both back off and retry."""
+        while True:
+            claim = _Claim.write(self.path)
+            rivals = [other for other in self._claims() if other != claim]
+            if not rivals:
+                return claim
+            claim.withdraw()
+            for rival in rivals:
+                if not rival.shows_life():
+                    rival.withdraw()
+                elif not wait:
+                    raise Held(str(rival))
+            time.sleep(random.SystemRandom().uniform(0, _POLL_SECONDS))
+
+    def _claims(self) -> list["_Claim"]:
+        return [*map(_Claim, self.path.parent.glob(f"{self.path.name}@*@*@*@*"))]
+
+
+def try_flock(file: BinaryIO, wait: bool = False) -> bool:
+    """Take `flock` on an open file. False only if another process is known to have it."""
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+    except BlockingIOError:
+        return False
+    except OSError:  # the file system has no `flock`, so the claims decide alone
+        pass
+    return True
+
+
+@dataclass(frozen=True)
+class _Claim:
+    """A file called `LOCK@HOST@PID_NAMESPACE@PID@RANDOM`. It is empty, so a full disk takes it."""
+
+    path: Path
+
+    @classmethod
+    def write(cls, lock: Path) -> "_Claim":
+        fields = lock.name, *_this_machine(), str(os.getpid()), uuid.uuid4().hex[:8]
+        claim = cls(lock.with_name("@".join(fields)))
+        claim.path.touch()
+        return claim
+
+    def __str__(self) -> str:
+        _, host, _, pid, _ = self.path.name.split("@")
+        return f"process {pid} on {host}"
+
+    def withdraw(self) -> None:
+        self.path.unlink(missing_ok=True)
+
+    def start_heartbeat(self) -> "subprocess.Popen[bytes]":
+        return subprocess.Popen(
+            [sys.executable, "-I", "-S", __file__, self.path.absolute(), str(BEAT_SECONDS)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+
+    def is_recent(self) -> bool:
+        beat = self._last_beat()
+        return beat is not None and time.time() - beat < SILENCE_SECONDS
+
+    def shows_life(self) -> bool:
+        """Watch the claim until its heart beats, or until it has been silent for too long."""
+        if (first := self._last_beat()) is None:
+            return False
+        # Even a claim that looks old gets a few beats, since the holder's clock may be wrong.
+        age = max(0.0, time.time() - first)
+        patience = max(3 * BEAT_SECONDS, SILENCE_SECONDS - age)
+        # Counting the polls leaves out any time in which the file system hangs for everyone.
+        for _ in range(round(patience / _POLL_SECONDS)):
+            time.sleep(_POLL_SECONDS)
+            if (beat := self._last_beat()) != first:
+                return beat is not None
+        return False
+
+    def _last_beat(self) -> float | None:
+        """The time of the latest beat, or None if the holder is known to be gone."""
+        _, host, namespace, pid, _ = self.path.name.split("@")
+        if (host, namespace) == _this_machine() and not _is_running(int(pid)):
+            return None
+        try:
+            with self.path.open("rb") as file:  # opening it gets past NFS's cache of attributes
+                return os.fstat(file.fileno()).st_mtime
+        except OSError:
+            return None
+
+
+def _this_machine() -> tuple[str, str]:
+    """The host name and the PID namespace, within which a process id identifies a process."""
+    namespace = Path("/proc/self/ns/pid")
+    return platform.node(), str(namespace.stat().st_ino if namespace.exists() else 0)
+
+
+def _is_running(pid: int) -> bool:
+    import psutil  # the heartbeat's process loads the standard library only
+
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+    except psutil.AccessDenied:
+        return True
+
+
+def _beat(claim: Path, seconds: float) -> None:
+    """Renew the claim until the holder ends, which closes this process's input."""
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGUSR1):
+        signal.signal(number, signal.SIG_IGN)  # the holder may still be saving after these
+    while not select.select([sys.stdin], [], [], seconds)[0]:
+        with suppress(OSError):
+            os.utime(claim)
+    claim.unlink(missing_ok=True)
+
+
+if __name__ == "__main__":
+    _beat(Path(sys.argv[1]), float(sys.argv[2]))
