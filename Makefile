@@ -2,9 +2,18 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-# `cpu` spares a machine with neither a GPU nor Slurm the gigabytes of CUDA. `cuda` takes PyPI's build.
-TORCH ?= $(shell { nvidia-smi -L || command -v sbatch; } >/dev/null 2>&1 && echo cuda || echo cpu)
-INDEX_cpu := --extra-index-url https://download.pytorch.org/whl/cpu --retries 0 --timeout 15
+# torch's build: `cuda` is PyPI's, and a name such as `cu126` or `cpu` is from torch's own index.
+# The default is the build that is installed, or else `cpu` where there is neither a GPU nor Slurm.
+INSTALLED_TORCH := $(shell cat $(INSTALLED) 2>/dev/null)
+TORCH ?= $(or $(INSTALLED_TORCH),$(shell \
+	{ nvidia-smi -L || command -v sbatch; } >/dev/null 2>&1 && echo cuda || echo cpu))
+TORCH_INDEX ?= https://download.pytorch.org/whl
+TORCH_PIN := $(shell grep '^torch==' envs/constraints.txt)
+# Without that index, PyPI's build can stand in for `cpu`, but not for another CUDA build.
+TORCH_cuda := $(TORCH_PIN)
+TORCH_cpu := $(TORCH_PIN) --extra-index-url $(TORCH_INDEX)/cpu --retries 0 --timeout 15
+TORCH_WHEEL = $(or $(TORCH_$(TORCH)),$(TORCH_PIN)+$(TORCH) --index-url $(TORCH_INDEX)/$(TORCH))
+OTHER_TORCH := $(if $(filter file,$(origin TORCH)),,$(filter-out $(INSTALLED_TORCH),$(TORCH)))
 PIP := $(BIN)/python -m pip install --quiet $(PIP_FLAGS)
 # `uv` is several times quicker, but ignores pip's settings, such as a site's mirror.
 INSTALLER ?= pip
@@ -14,19 +23,23 @@ INSTALL_uv := $(PIP) --constraint envs/constraints.txt uv && \
 INSTALL = $(or $(INSTALL_$(INSTALLER)),$(error INSTALLER must be pip or uv))
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadgroup
 
-.PHONY: install example test-quick test test-slow lint format docs
+.PHONY: install example test-quick test test-slow lint format docs other-torch
 
 install: $(INSTALLED)
 
 # torch goes first and pinned, so that nothing else picks another build of it.
-$(INSTALLED): pyproject.toml envs/constraints.txt
+$(INSTALLED): pyproject.toml envs/constraints.txt $(if $(OTHER_TORCH),other-torch)
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || { \
 		echo "nmt needs Python 3.11 or newer, and $(PYTHON) is: $$($(PYTHON) --version 2>&1)."; \
 		echo "Install one, and name it: make PYTHON=python3.12"; exit 1; }
 	$(PYTHON) -m venv .venv
-	$(PIP) --no-deps $(INDEX_$(TORCH)) $$(grep '^torch==' envs/constraints.txt)
+	$(PIP) --no-deps $(if $(OTHER_TORCH),--force-reinstall) $(TORCH_WHEEL)
+ifneq ($(OTHER_TORCH),)
+	@# The libraries of two CUDA versions share their paths, so the old build's have to go.
+	$(BIN)/python -m pip freeze | grep '^nvidia-' | xargs -r $(BIN)/python -m pip uninstall --quiet --yes
+endif
 	$(INSTALL) --constraint envs/constraints.txt --editable '.[dev]'
-	touch $@
+	echo $(TORCH) > $@
 
 example: $(INSTALLED)
 	$(BIN)/snakemake --cores all

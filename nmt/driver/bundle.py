@@ -6,5 +6,6 @@ PACKAGE = Path(__file__).parents[1]
 ROOT = PACKAGE / "_bundle" if (PACKAGE / "_bundle").is_dir() else PACKAGE.parent
 
 SNAKEFILE = ROOT / "workflow" / "Snakefile"
+ENVIRONMENT = ROOT / "envs" / "nmt.yaml"
 SLURM_PROFILE = ROOT / "slurm"
 EXAMPLE = ROOT / "config" / "config.yaml"

@@ -3,6 +3,7 @@ import os
 from snakemake.settings.types import DeploymentMethod
 
 from nmt.driver.dag import Dag
+from nmt.driver.environment import conda_environment
 from nmt.driver.run import LiveRun
 from nmt.errors import exit_on_user_error
 
@@ -24,7 +25,7 @@ NMT = dag.command(
 # Snakemake deletes a log before the next attempt. A second name keeps it.
 KEEP_LOG = "touch {log:q}; ln -f {log:q} {log:q}.$(date +%Y%m%d-%H%M%S) || true; "
 MESSAGE = "{rule} {wildcards.name}"
-ENVIRONMENT = "../../envs/nmt.yaml"
+ENVIRONMENT = str(conda_environment(dag.store))
 
 # On one machine. The slurm profile sets threads of its own.
 CORES = workflow.resource_settings.cores or 1
