@@ -63,6 +63,10 @@ class Lock:
             return not try_flock(file)
         return False
 
+    def has_heartbeat(self) -> bool:
+        """Whether a holder's heartbeat can be seen from here. It takes a few seconds."""
+        return any(claim.shows_life() for claim in self._claims())
+
     def __enter__(self) -> Self:
         self.acquire()
         return self

@@ -52,10 +52,34 @@ class Allocation:
         return ["srun", *layout, "--kill-on-bad-exit", "--cpu-bind=none", *command]
 
 
-def my_jobs() -> dict[str, Path]:
-    """The log of each of this user's queued and running jobs, by id."""
-    lines = _squeue("--me", "--all", "--Format=JobID:|,STDOUT:").splitlines()
-    return {job_id: Path(log) for job_id, _, log in (line.partition("|") for line in lines)}
+@dataclass(frozen=True)
+class ListedJob:
+    """A job as `squeue` lists it."""
+
+    id: str
+    state: str
+    reason: str
+    """Why it is pending. Empty until the scheduler has looked at it."""
+    partition: str
+    account: str
+    seconds: int | None
+    """Its time limit."""
+    restarts: int
+    log: Path
+
+
+def my_jobs(ended: bool = False) -> list[ListedJob]:
+    """This user's queued and running jobs, and with `ended` also those that have ended recently."""
+    names = "JobID", "State", "Reason", "Partition", "Account", "TimeLimit", "RestartCnt", "STDOUT"
+    options = [f"--Format={':|,'.join(names)}:", *(["--states=all"] if ended else [])]
+    jobs = []
+    for line in _squeue("--me", "--all", *options).splitlines():
+        fields = ["" if field in ("None", "(null)") else field for field in line.split("|", 7)]
+        job_id, state, reason, partition, account, limit, restarts, log = fields
+        path = Path(log.replace("%j", job_id))
+        details = parse_duration(limit), int(restarts), path
+        jobs.append(ListedJob(job_id, state, reason, partition, account, *details))
+    return jobs
 
 
 def job_states() -> dict[str, str]:
@@ -69,5 +93,11 @@ def requeue(job_id: str) -> bool:
     return subprocess.run(["scontrol", "requeue", job_id], check=False).returncode == 0
 
 
+def lower_time_limit(job_id: str, minutes: int) -> None:
+    """Shorten a job. If the site forbids that, the job keeps its limit."""
+    update = ["scontrol", "update", f"JobId={job_id}", f"TimeLimit={minutes}"]
+    subprocess.run(update, check=False, capture_output=True)
+
+
 def cancel(job_ids: Sequence[str]) -> None:
-    subprocess.run(["scancel", *job_ids], check=False)
+    subprocess.run(["scancel", "--quiet", *job_ids], check=False)

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -71,6 +72,11 @@ def kill_everything(process):
                 member.kill()
 
 
+def hear_ctrl_c():
+    """A shell starts background jobs, perhaps these tests, with SIGINT ignored."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def with_node_local_flock():
     """An environment in which every `flock` succeeds, and each process is on a node of its own."""
     folder = ROOT / "tests/cluster/node_local_flock"
@@ -107,11 +113,11 @@ class Project:
         settings = merge(yaml.safe_load(self.config.read_text()), changes)
         self.config.write_text(yaml.safe_dump(settings, sort_keys=False))
 
-    def start(self, *arguments, **options):
-        command = [*self.program, "run", self.config, *(arguments or ["--cores=1"])]
+    def start(self, *arguments, command="run", **options):
+        line = [*self.program, command, self.config, *(arguments or ["--cores=1"])]
         with (self.folder / "terminal.txt").open("w") as terminal:
             return subprocess.Popen(
-                command,
+                line,
                 cwd=self.folder,
                 env=self.environment,
                 stdout=terminal,
@@ -125,6 +131,10 @@ class Project:
 
     def run(self, *arguments, status=0):
         assert self.start(*arguments).wait() == status, self.terminal
+        return self.terminal
+
+    def check(self, *arguments, status=0):
+        assert self.start(*arguments, command="check").wait() == status, self.terminal
         return self.terminal
 
     def nmt(self, command, *arguments):

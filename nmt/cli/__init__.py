@@ -6,7 +6,17 @@ from typing import Annotated
 import typer
 
 import nmt
-from nmt.cli import compare, experiments, inspect, rescore, score, tracking, translate, upkeep
+from nmt.cli import (
+    check,
+    compare,
+    experiments,
+    inspect,
+    rescore,
+    score,
+    tracking,
+    translate,
+    upkeep,
+)
 from nmt.errors import exit_on_user_error
 
 app = typer.Typer(
@@ -17,9 +27,9 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(experiments.init)
-app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(
-    experiments.run
-)
+_PASSING_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
+app.command(context_settings=_PASSING_ON)(experiments.run)
+app.command(context_settings=_PASSING_ON)(check.check)
 app.command()(upkeep.status)
 app.command()(upkeep.clean)
 app.command()(translate.translate)

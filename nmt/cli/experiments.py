@@ -41,7 +41,12 @@ def run(
         raise UserError(f"Put the configuration first: nmt run CONFIG {config} …")
     Document(config)  # Snakemake parses it first, and would not say where it is faulty
     workflow = [f"--snakefile={bundle.SNAKEFILE}", f"--configfile={config.absolute()}"]
-    # Snakemake insists on being told the cores, but on a cluster they would cap every job's.
-    elsewhere = any(given.startswith(_NOT_THIS_MACHINE) for given in context.args)
+    arguments = [*with_cores(context.args), *workflow]
+    os.execv(sys.executable, [sys.executable, "-m", "snakemake", *arguments])
+
+
+def with_cores(arguments: list[str]) -> list[str]:
+    """Add `--cores`, which Snakemake needs on one machine. On a cluster it would cap every job."""
+    elsewhere = any(given.startswith(_NOT_THIS_MACHINE) for given in arguments)
     cores = [] if elsewhere or "SNAKEMAKE_PROFILE" in os.environ else ["--cores=all"]
-    os.execv(sys.executable, [sys.executable, "-m", "snakemake", *cores, *context.args, *workflow])
+    return [*cores, *arguments]

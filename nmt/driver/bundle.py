@@ -6,6 +6,7 @@ PACKAGE = Path(__file__).parents[1]
 ROOT = PACKAGE / "_bundle" if (PACKAGE / "_bundle").is_dir() else PACKAGE.parent
 
 SNAKEFILE = ROOT / "workflow" / "Snakefile"
+CHECK_SNAKEFILE = ROOT / "workflow" / "check.smk"
 ENVIRONMENT = ROOT / "envs" / "nmt.yaml"
 SLURM_PROFILE = ROOT / "slurm"
 EXAMPLE = ROOT / "config" / "config.yaml"

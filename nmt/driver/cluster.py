@@ -25,7 +25,7 @@ def jobs_of(store: Store) -> set[str]:
     if not logs.exists() or not shutil.which("squeue"):
         return set()
     try:
-        return {job for job, log in slurm.my_jobs().items() if log.is_relative_to(logs)}
+        return {job.id for job in slurm.my_jobs() if job.log.is_relative_to(logs)}
     except subprocess.CalledProcessError:  # the jobs' own locks still keep them apart
         return set()
 

@@ -25,6 +25,9 @@ _HERE = Store(Path())  # the workflow runs in the output folder, so no user's pa
 class Dag:
     """A job's output is a marker in its result, named after the job so that people can read it."""
 
+    module = "nmt.stages"
+    """The module that each rule runs."""
+
     def __init__(self, plan: Plan, store: Store, config: Path) -> None:
         self.plan, self.store, self.config = plan, store, config
 
@@ -116,7 +119,7 @@ class Dag:
         path = f"$PWD/{_HERE.code}"
         if not use_conda:  # a cluster's modules bring packages this way
             path += "${PYTHONPATH:+:$PYTHONPATH}"
-        command = f'PYTHONSAFEPATH=1 PYTHONUTF8=1 PYTHONPATH="{path}" {python} -m nmt.stages'
+        command = f'PYTHONSAFEPATH=1 PYTHONUTF8=1 PYTHONPATH="{path}" {python} -m {self.module}'
         return f"{command} --submitted" if submitted else command
 
 

@@ -29,6 +29,13 @@ def take_run_lock(store: Store) -> Lock:
     return lock
 
 
+def link_code(store: Store) -> None:
+    """Link this package into the output folder, from where the jobs import it."""
+    remove(store.code)
+    store.code.mkdir(parents=True)
+    (store.code / "nmt").symlink_to(PACKAGE)
+
+
 class LiveRun:
     def __init__(self, dag: Dag) -> None:
         self._dag, self._store = dag, dag.store
@@ -40,9 +47,7 @@ class LiveRun:
         cancel_orphans(store)
         never_retry_user_errors(self._dag)
         self._dag.plan.save(store)
-        remove(store.code)
-        store.code.mkdir()
-        (store.code / "nmt").symlink_to(PACKAGE)
+        link_code(store)
 
         self._terminal = Terminal(self._dag)
         self._relay = subprocess.Popen(

@@ -66,17 +66,21 @@ def _versions() -> dict[str, str]:
     return versions
 
 
-def main() -> None:
+def parse_arguments() -> argparse.Namespace:
+    """The command line that every rule gives its job."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("stage")
     parser.add_argument("key")
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--submitted", action="store_true")
-    given = parser.parse_args()
-    store = Store(Path())
+    return parser.parse_args()
+
+
+def main() -> None:
+    given, store = parse_arguments(), Store(Path())
     job = Plan.load(store).jobs.get(given.key)
     if job is None or job.stage != given.stage:
-        parser.error("the latest plan has no such job")
+        sys.exit("Error: the latest plan has no such job.")
     start_logging(Journal(store.journal(job.key)))
     sys.exit(not run_job(job, store, given.threads, given.submitted))
 

@@ -26,8 +26,7 @@ def run(
 ) -> None:
     tokenized = [StoredCorpus(folder) for folder in corpora]
     pairs, method = sum(map(len, tokenized)), subwords.method_for(tokenization)
-    by_pairs = max(size for least, size in _SIZE_FROM_PAIRS.items() if pairs >= least)
-    size = subwords.size or _AUTO_SIZES.get(method, by_pairs)
+    size = subwords.size or auto_size(method, pairs)
     if not subwords.size:
         job.journal.notice(f"Chosen: subwords.size={size} for {pairs:,} pairs.")
 
@@ -55,6 +54,12 @@ def run(
     text.save(job.output)
     job.journal.params({"subwords.size": size, "subwords.method": method})
     job.journal.metrics({"pairs": pairs})
+
+
+def auto_size(method: str, pairs: int) -> int:
+    """The size of the vocabulary when `subwords.size` is `auto`."""
+    by_pairs = max(size for least, size in _SIZE_FROM_PAIRS.items() if pairs >= least)
+    return _AUTO_SIZES.get(method, by_pairs)
 
 
 def _learn(

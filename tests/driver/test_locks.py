@@ -5,12 +5,20 @@ import os
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
 
 from nmt import locks
+from nmt.corpus.files import sha256_of
 from nmt.locks import Held, Lock
+from nmt.plan.jobs import Job
+from nmt.plan.plan import Plan
+from nmt.plan.store import Store
+from nmt.stages.__main__ import run_job
+from nmt.tracking import relay
+from nmt.tracking.journal import Journal
 from tests.project import kill_everything, with_node_local_flock
 from tests.training.runs import wait_for
 
@@ -127,3 +135,37 @@ def test_contenders_on_several_nodes_take_turns(lock):
     contenders = [start(lock, COUNT, env=with_node_local_flock()) for _ in range(4)]
     assert [contender.wait() for contender in contenders] == [0] * 4
     assert counter.read_text() == "20"
+
+
+def test_attempts_on_several_nodes_do_a_job_once(tmp_path, monkeypatch):
+    monkeypatch.setattr("fcntl.flock", lambda *_: None)
+    (text := tmp_path / "x.en").write_text("line\n" * 50_000)
+    file = {"path": str(text), "origin": "x.en", "sha256": sha256_of(text)}
+    arguments = {"parts": [[file]], "source": "en", "target": None, "shape": "lines"}
+    job, store = Job("read", "key", "x", arguments, [], []), Store(tmp_path)
+    with ThreadPoolExecutor(3) as pool:
+        assert all(pool.map(lambda _: run_job(job, store, 1, False), range(3)))
+    assert [r["kind"] for r in Journal(store.journal("key")).read()] == ["start", "metrics", "end"]
+
+
+def test_a_sync_waits_for_the_relay_on_another_node(tmp_path, lock, hold, monkeypatch):
+    store = Store(tmp_path)
+    Plan("toy", None, {}, [], "").save(store)
+    lock.path = store.lock("relay")
+    other, events = hold(with_node_local_flock()), []
+
+    def watch_once_then_end_the_other(claim, shows_life=locks._Claim.shows_life):
+        if alive := shows_life(claim):
+            events.append("waited")
+            other.kill()
+        return alive
+
+    def send(*_):
+        events.append("sent")
+        raise InterruptedError
+
+    monkeypatch.setattr(locks._Claim, "shows_life", watch_once_then_end_the_other)
+    monkeypatch.setattr(relay, "views", send)
+    with pytest.raises(InterruptedError):
+        relay.sync(store)
+    assert (events[0], events[-1]) == ("waited", "sent")

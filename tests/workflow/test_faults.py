@@ -17,6 +17,7 @@ from tests.project import (
     TWO_SYSTEMS,
     Project,
     free_port,
+    hear_ctrl_c,
     is_listening,
     kill_everything,
     with_node_local_flock,
@@ -43,7 +44,7 @@ def test_faulty_files_stop_the_run_before_any_training(tmp_path):
     (project.data / "cut.en").write_bytes(
         gzip.compress((project.data / "test.en").read_bytes())[:-20]
     )
-    terminal = project.run("--cores=2", "--keep-going", status=1)
+    terminal = project.run("--cores=2", "--keep-going", "--retries=2", status=1)
     for message in (
         "short.en has 1 and",
         "test.de has 12",
@@ -54,6 +55,7 @@ def test_faulty_files_stop_the_run_before_any_training(tmp_path):
     assert terminal.splitlines()[-2].startswith("Error in read ")
     assert "Traceback" not in terminal
     assert not project.attempts("train")
+    assert set(project.attempts("read").values()) == {1}  # a user's error is not retried
     assert re.search(r"failed +read latin: .*line 2.* Log: .*\.log", project.nmt("status"))
 
 
@@ -97,18 +99,6 @@ def test_a_live_run_is_recognised_where_flock_always_succeeds(tmp_path):
         assert refusal in cleaning.value.stderr
     finally:
         kill_everything(first)
-
-
-def test_a_users_error_is_not_retried(tmp_path):
-    project = Project.create(tmp_path, BASELINE)
-    (project.data / "dev.en").write_text("one line\n")
-    project.run("--cores=1", "--retries=2", status=1)
-    assert project.attempts("read")["dev"] == 1
-
-
-def hear_ctrl_c():
-    """A shell starts background jobs, perhaps these tests, with SIGINT ignored."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 @pytest.mark.slow

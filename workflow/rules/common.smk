@@ -1,19 +1,9 @@
+# What all rules share. The workflow that includes this file has defined `dag`.
 import os
 
 from snakemake.settings.types import DeploymentMethod
 
-from nmt.driver.dag import Dag
 from nmt.driver.environment import conda_environment
-from nmt.driver.run import LiveRun
-from nmt.errors import exit_on_user_error
-
-# nmt reads the file itself: Snakemake's `config` would take the language `no` for false.
-with exit_on_user_error():
-    if workflow.is_main_process:
-        dag = Dag.from_config(workflow.config_settings.configfiles, workflow.config_settings.config)
-    else:
-        dag = Dag.from_running_plan()
-live_run = LiveRun(dag)
 
 # Not `workdir:`, which --directory turns off.
 os.chdir(dag.store.output)

@@ -1,0 +1,12 @@
+"""`nmt check`: a trial of a cluster, or of this machine, before a long run.
+
+The check is a small run of its own, in a scratch output folder. It goes through Snakemake with the
+user's profile and the real rules, but each job runs probes in place of its stage.
+
+    session   prepares the scratch folder, starts Snakemake and cleans up
+    trial     chooses the training to try, with `sizing` and `stand_in` where data is unprepared
+    dag       chooses one job for each distinct set of resources
+    watch     follows those jobs, and gives up on any that waits or hangs
+    job       runs in each job: `node` on every node, then `exchange` and the trial training
+    findings  carries the results back through the shared file system
+"""

@@ -1,0 +1,40 @@
+"""The check's plan in Snakemake's terms, for `workflow/check.smk`."""
+
+from typing import Any
+
+from nmt.driver.dag import Dag
+from nmt.plan.store import FORMAT, Store
+from nmt.storage import read_json, write_json
+
+_CHOSEN = "chosen.json"
+
+
+class CheckDag(Dag):
+    """Its plan has a job for each rule that the experiment uses."""
+
+    module = "nmt.check.job"
+
+    def choose_jobs(self, workflow: Any) -> list[str]:
+        """The outputs of the jobs to run: one for each distinct request to the cluster.
+
+        On one machine all rules share the same hardware, so the most demanding one is enough.
+        """
+        jobs = {job.stage: job for job in self.plan.jobs.values() if job is not self.publish}
+        alike: dict[str, list[str]] = {}
+        for rule in workflow.rules:
+            if rule.name in jobs and not workflow.is_local(rule):
+                resources = sorted((name, value.raw) for name, value in rule.resources.items())
+                request = repr((resources, jobs[rule.name].arguments["device"]))
+                alike.setdefault(request, []).append(rule.name)
+        chosen = {"train" if "train" in rules else rules[0]: rules for rules in alike.values()}
+        if not chosen:
+            name = next((name for name in ("train", "translate") if name in jobs), next(iter(jobs)))
+            chosen = {name: [name]}
+        write_json(self.store.root / _CHOSEN, chosen, FORMAT)
+        return [str(self.marker(jobs[name])) for name in chosen]
+
+
+def chosen_jobs(store: Store) -> dict[str, list[str]]:
+    """By the rule of each chosen job, the rules that it stands for. Empty until they are chosen."""
+    file = store.root / _CHOSEN
+    return read_json(file, FORMAT) if file.exists() else {}

@@ -1,0 +1,186 @@
+"""The trial training: which of the experiment's models it is, and the data that it gets."""
+
+from contextlib import chdir
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from nmt.check import stand_in
+from nmt.check.findings import Board, Status, Topic
+from nmt.check.sizing import ASSUMED_PAIRS, CorpusSize, estimate_size
+from nmt.data.binarized import read_binarized
+from nmt.driver.dag import Dag
+from nmt.errors import UserError
+from nmt.plan.jobs import Job, result_of
+from nmt.plan.store import Store
+from nmt.settings.loading import merge
+from nmt.settings.model import Model
+from nmt.settings.training import Training
+from nmt.settings.watching import Validation
+from nmt.stages.__main__ import run_job
+from nmt.text.pipeline import TextPipeline
+from nmt.tracking.journal import Journal
+from nmt.training.recipe import Recipe
+
+# These only copy or convert a model that the user named, so the check runs them itself.
+_QUICK_STAGES = ("adopt", "inherit")
+_STAND_IN = Path(".store/stand-in")
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    job: Job
+    tokens: int
+    """Target tokens in the real corpora, from which the `auto` settings follow."""
+    estimates: list[CorpusSize]
+    """Of each corpus. Empty if the corpora are prepared, and so have been counted."""
+    recipe: Recipe
+
+
+class Trial:
+    """Plans the trial in a scratch output folder, which links to the results that it reads."""
+
+    def __init__(self, dag: Dag, board: Board) -> None:
+        self._dag, self._board, self._scratch = dag, board, board.store
+        self._estimates: dict[str, CorpusSize] = {}
+
+    def plan(self) -> dict[str, Any] | None:
+        """The largest training's name and its fields of `TrainingSpec`, or None if there is none.
+
+        A training that builds on a model which has yet to be trained is left out.
+        """
+        trainings = [job for job in self._dag.plan.jobs.values() if job.stage == "train"]
+        candidates = [self._size(job) for job in trainings if self._can_start(job)]
+        if not candidates:
+            return None
+        chosen = max(candidates, key=self._weight)
+        arguments = self._with_data(chosen)
+        self._describe(chosen, len(trainings))
+        return {"name": chosen.job.name, "arguments": arguments}
+
+    def _can_start(self, job: Job) -> bool:
+        needed = _models_of(job)
+        if job.arguments["teachers"]:  # their vocabulary must be the student's real one
+            needed = [*needed, *job.arguments["teachers"], job.arguments["text"]]
+        return all(self._provide(path) for path in needed)
+
+    def _size(self, job: Job) -> _Candidate:
+        given, side = job.arguments, int(not job.arguments["reverse"])
+        real = [corpus["binarized"] for corpus in given["corpora"] if not corpus.get("synthetic")]
+        shards, estimates = [shard for corpus in real for shard in corpus], []
+        if all(map(self._provide, shards)):
+            sides = [read_binarized(self._scratch.output / shard)[side] for shard in shards]
+            tokens = sum(len(sentences.ids) + len(sentences) for sentences in sides)
+        else:
+            estimates = [self._estimate(corpus[0]) for corpus in real]
+            method = stand_in.vocabulary_method(self._maker(given["text"]))
+            tokens = stand_in.estimate_tokens(estimates, method, side)
+        if not tokens:
+            raise UserError(f"{job.name} has no training pairs. See why with `nmt inspect`.")
+        settings = Model(**given["model"]), Training(**given["training"]), Validation()
+        return _Candidate(job, tokens, estimates, Recipe(tokens, tokens, *settings))
+
+    def _estimate(self, shard: str) -> CorpusSize:
+        job = self._maker(shard)
+        while job.stage != "read":
+            job = self._maker(job.arguments["corpus"])
+        if job.key not in self._estimates:
+            self._estimates[job.key] = estimate_size(job, self._dag.store.output)
+        return self._estimates[job.key]
+
+    def _weight(self, candidate: _Candidate) -> tuple[int, int, int]:
+        """Orders trainings by rough number of parameters, then by batch size, then by methods."""
+        shape, job = candidate.recipe.architecture, candidate.job
+        parameters = 14 * (shape["encoder_layers"] + shape["decoder_layers"]) * shape["width"] ** 2
+        if models := _models_of(job):
+            files = (self._scratch.output / folder / "model.safetensors" for folder in models)
+            parameters = sum(file.stat().st_size for file in files if file.exists()) // 4
+        methods = sum(map(bool, job.arguments["methods"].values()))
+        return parameters, candidate.recipe.caps.tokens or 0, methods
+
+    def _with_data(self, candidate: _Candidate) -> dict[str, Any]:
+        """The job's arguments, with stand-ins for the inputs that do not exist yet."""
+        given, output = candidate.job.arguments, self._scratch.output
+        text_job, changes = self._maker(given["text"]), dict[str, Any]()
+        if not self._provide(given["text"]):
+            changes = {"text": str(_STAND_IN / "text"), "augmentation": {}}
+            pairs = sum(corpus.pairs for corpus in candidate.estimates)
+            stand_in.write_vocabulary(output / changes["text"], text_job, pairs)
+        text = TextPipeline.load(output / (given | changes)["text"])
+
+        if candidate.estimates:
+            corpora = [{"binarized": [str(_STAND_IN / "pairs")]}]
+            method = stand_in.vocabulary_method(text_job)
+            stand_in.write_pairs(output / _STAND_IN / "pairs", candidate.estimates, method, text)
+        else:
+            ready = (c for c in given["corpora"] if all(map(self._provide, c["binarized"])))
+            corpora = [{"binarized": corpus["binarized"]} for corpus in ready]
+        shards = corpora[0]["binarized"]
+        stand_in.write_dev(output / _STAND_IN / "dev", output / shards[0], text)
+        monolingual = {
+            name: folders if all(map(self._provide, folders)) else shards
+            for name, folders in given["monolingual"].items()
+        }
+        changes |= {"corpora": corpora, "dev": str(_STAND_IN / "dev"), "monolingual": monolingual}
+        kept = {k: v for k, v in (given | changes).items() if k not in ("lineage", "monitored")}
+        for name, value in _choices(candidate).items():  # a stand-in's own size must not decide
+            section, setting = name.split(".")
+            kept = merge(kept, {section: {setting: value}})
+        return kept
+
+    def _describe(self, candidate: _Candidate, trainings: int) -> None:
+        status, tokens = Status.OK, f"{candidate.tokens:,} target tokens"
+        text = f"The trial uses the prepared data, which has {tokens}."
+        if candidate.estimates:
+            text = (
+                f"The data is not prepared, so the trial uses random tokens. It assumes {tokens}, "
+                "estimated from the files."
+            )
+        if any(corpus.is_assumed for corpus in candidate.estimates):
+            status = Status.WARNING
+            text = (
+                f"The data is not downloaded, so the trial assumes {ASSUMED_PAIRS:,} pairs in each "
+                "such corpus. For the real size, first run with `--until download`."
+            )
+        if choices := _choices(candidate):
+            text += f" So `auto` is {', '.join(f'{k}={v}' for k, v in choices.items())}."
+        if trainings > 1:
+            text += f" Of the {trainings} trainings, this is the largest that can start now."
+        self._board.post(status, Topic.DATA, text, candidate.job.name)
+
+    def _maker(self, path: str) -> Job:
+        """The job that makes a path, which is `.store/STAGE/KEY` or lies below it."""
+        return self._dag.plan.jobs[Path(path).parts[2]]
+
+    def _provide(self, path: str) -> bool:
+        """Put a job's result into the scratch folder, if it exists or is quickly made."""
+        job = self._maker(path)
+        ours = self._scratch.output / result_of(job)
+        if ours.exists():
+            return True
+        if self._dag.is_finished(job):
+            ours.parent.mkdir(exist_ok=True)
+            ours.symlink_to(self._dag.store.result(job.stage, job.key))
+            return True
+        inputs = (str(result_of(self._dag.plan.jobs[key])) for key in job.inputs)
+        if job.stage not in _QUICK_STAGES or not all(map(self._provide, inputs)):
+            return False
+        with chdir(self._scratch.output):
+            if run_job(job, Store(Path()), threads=1, submitted=False):
+                return True
+        raise UserError(Journal(self._scratch.journal(job.key)).read()[-1]["text"])
+
+
+def _models_of(training: Job) -> list[str]:
+    """The folders of the models whose weights a training starts from."""
+    given = training.arguments
+    return [model["folder"] for model in [given.get("start"), *given.get("members", ())] if model]
+
+
+def _choices(candidate: _Candidate) -> dict[str, Any]:
+    """The values of the `auto` settings that bear on memory and speed."""
+    names = ["training.batch_tokens"]
+    if not _models_of(candidate.job):
+        names.insert(0, "model.preset")
+    choices = candidate.recipe.choices
+    return {name: choices[name].value for name in names if name in choices}

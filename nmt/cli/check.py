@@ -1,0 +1,45 @@
+"""`nmt check`."""
+
+import signal
+from typing import Annotated
+
+import typer
+
+from nmt.cli.experiments import with_cores
+from nmt.cli.upkeep import Config
+
+
+def check(
+    context: typer.Context,
+    config: Config,
+    profile: Annotated[
+        str | None, typer.Option(help="The Snakemake profile of a cluster, such as slurm.")
+    ] = None,
+    wait: Annotated[
+        float, typer.Option(min=0, help="Minutes to wait for a job to leave Slurm's queue.")
+    ] = 15,
+) -> None:
+    """Try a cluster, or this machine, with short jobs before a long run.
+
+    Further arguments, such as --cores 2, go to Snakemake.
+    """
+    from nmt.check.findings import Status, lines
+    from nmt.check.session import Check
+    from nmt.driver.dag import Dag
+
+    for number in (signal.SIGTERM, signal.SIGHUP):  # these too must cancel the check's jobs
+        signal.signal(number, signal.default_int_handler)
+    session = Check(Dag.from_config([config], {}), wait)
+    chosen = [f"--profile={profile}"] if profile else []
+    findings = session.run(with_cores([*chosen, *context.args]))
+
+    print("\n".join(lines(findings)))
+    statuses = {finding.status for finding in findings}
+    if Status.FAILED in statuses:
+        print(f"The run would fail. Logs: {session.logs}")
+    elif Status.UNKNOWN in statuses:
+        print(f"The check is incomplete. Logs: {session.logs}")
+    else:
+        print("Ready to run.")
+        return
+    raise typer.Exit(1)
