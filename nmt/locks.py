@@ -10,6 +10,7 @@ Ctrl-Z, and during any long call that holds the interpreter's lock.
 """
 
 import fcntl
+import logging
 import os
 import platform
 import random
@@ -27,6 +28,8 @@ from typing import BinaryIO, Self
 BEAT_SECONDS = 2.0
 SILENCE_SECONDS = 60.0  # without a beat, after which a claim is void
 _POLL_SECONDS = 0.1
+
+log = logging.getLogger(__name__)
 
 
 class Held(Exception):
@@ -145,7 +148,9 @@ class _Claim:
         age = max(0.0, time.time() - first)
         patience = max(3 * BEAT_SECONDS, SILENCE_SECONDS - age)
         # Counting the polls leaves out any time in which the file system hangs for everyone.
-        for _ in range(round(patience / _POLL_SECONDS)):
+        for poll in range(round(patience / _POLL_SECONDS)):
+            if poll == round(3 * BEAT_SECONDS / _POLL_SECONDS):
+                log.warning("A lock's holder, %s, is silent. Waiting up to a minute for it.", self)
             time.sleep(_POLL_SECONDS)
             if (beat := self._last_beat()) != first:
                 return beat is not None
