@@ -3,10 +3,10 @@
 from pathlib import Path
 
 import torch
-from filelock import FileLock
 
 from nmt.data.orders import AsWritten, Order
 from nmt.hardware import can_compile
+from nmt.locks import Lock
 from nmt.models.weights import save_weights
 from nmt.precision import choose_precision, training_precision
 from nmt.storage import link_or_copy
@@ -57,7 +57,7 @@ def train(spec: TrainingSpec, workers: Workers, requests: StopRequests) -> None:
     origin.pass_state_to(trainer)
 
     # An earlier attempt's writer may outlive the process that started it.
-    with FileLock(folder.path / f"worker{workers.rank}.lock"):
+    with Lock(folder.path / f"worker{workers.rank}.lock"):
         checkpoint = None
         if workers.is_first:
             follows_limit = spec.training.anneals or spec.methods.follow_limit
