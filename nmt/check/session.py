@@ -66,7 +66,10 @@ class Check:
             stack.callback(self._lock.release)
             stack.callback(shutil.rmtree, self._scratch.root, ignore_errors=True)
             cancel_orphans(self._scratch)
-            for folder in (self._scratch.root, self.logs, slurm_logs(self._scratch)):
+            # A conda environment takes minutes to build, so the next check reuses it.
+            snakemake = self._scratch.output / ".snakemake"
+            of_snakemake = set(snakemake.glob("*")) - {snakemake / "conda"}
+            for folder in (self._scratch.root, self.logs, *of_snakemake):
                 shutil.rmtree(folder, ignore_errors=True)
             self.logs.mkdir(parents=True)
             link_code(self._scratch)

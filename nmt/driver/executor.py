@@ -18,6 +18,7 @@ from nmt.tracking.journal import Journal
 
 _WHERE_SLURM_IS = ("SLURM_CONF", "SLURM_CONF_SERVER")
 _OTHER_CLUSTER = ("cluster", "clusters", "slurm_cluster")  # resources that send a job there
+_MISSING_COMMAND = re.compile(r"No such file or directory: '(\w+)'|(\w+): (?:command )?not found")
 _CONTROLLER_IS_BUSY = re.compile("timed out|unable to contact|temporarily|MaxSubmit", re.IGNORECASE)
 
 
@@ -86,15 +87,23 @@ def _record_refusals(dag: Dag) -> None:
             reason = _reason_for_refusal(msg)
             journal = Journal(dag.store.journal(job.key))
             journal.start(job.stage, job.name, {})
-            journal.write(
-                "failure",
-                text=f"Slurm refused the job: {reason}. Correct `slurm_account`, "
-                f"`slurm_partition` or the other resources of `{job.stage}` in the profile.",
-                final=not _CONTROLLER_IS_BUSY.search(reason),
-            )
+            final = not _CONTROLLER_IS_BUSY.search(reason)
+            journal.write("failure", text=_with_remedy(reason), final=final)
         report(executor, info, msg, **more)
 
     batch_plugin.Executor.report_job_error = report_job_error
+
+
+def _with_remedy(reason: str) -> str:
+    if missing := _MISSING_COMMAND.search(reason):
+        return (
+            f"Slurm's command {missing[1] or missing[2]} is not on the PATH. Start from a login "
+            "node, with Slurm's module loaded."
+        )
+    return (
+        f"Slurm refused the job: {reason}. Correct the rule's `slurm_account`, `slurm_partition` "
+        "or other resources in the profile."
+    )
 
 
 def _reason_for_refusal(message: str) -> str:

@@ -34,10 +34,14 @@ def reconfigure(*lines):
     subprocess.run(["scontrol", "reconfigure"], check=True)
 
 
-def forbid_requeueing():
-    """Overrule each job's `--requeue` in a submission plugin, as sites do."""
+def filter_submissions(lua):
+    """Run this on each submitted `job`, in the plugin through which sites enforce their rules."""
     Path(os.environ["SLURM_CONF"]).with_name("job_submit.lua").write_text(
-        "function slurm_job_submit(job) job.requeue = 0; return slurm.SUCCESS end\n"
+        f"function slurm_job_submit(job) {lua}; return slurm.SUCCESS end\n"
         "function slurm_job_modify() return slurm.SUCCESS end\n"
     )
     reconfigure("JobSubmitPlugins=lua")
+
+
+def forbid_requeueing():
+    filter_submissions("job.requeue = 0")

@@ -12,7 +12,13 @@ from nmt.check.findings import Status, Topic
 from nmt.check.session import Check
 from nmt.driver.dag import OUTPUT_VARIABLE, Dag
 from nmt.settings.loading import merge
-from tests.cluster.sites import PROFILE, forbid_requeueing, on_cluster, reconfigure
+from tests.cluster.sites import (
+    PROFILE,
+    filter_submissions,
+    forbid_requeueing,
+    on_cluster,
+    reconfigure,
+)
 from tests.project import BASELINE, hear_ctrl_c, with_node_local_flock
 from tests.training.runs import wait_for
 
@@ -72,6 +78,15 @@ def test_a_partitions_time_limit_and_forbidden_requeueing_are_named(cluster, tmp
     assert re.match("select: .* short: PartitionTimeLimit", found["FAILED", "slurm"])
     assert "does not let a job requeue itself" in found["warning", "requeue"]
     assert_no_job_is_left()
+
+
+@pytest.mark.slow
+def test_a_wrong_account_is_named_once_for_all_rules(cluster, tmp_path):
+    project = on_cluster(tmp_path, BASELINE)
+    filter_submissions('if job.account == "typo" then return slurm.ESLURM_INVALID_ACCOUNT end')
+    terminal = project.check(*PROFILE, "--default-resources=slurm_account=typo", status=1)
+    (line,) = findings(terminal)["FAILED", "slurm"].splitlines()
+    assert re.match("average, .*, train: .*Invalid account.*`slurm_account`", line)
 
 
 @pytest.mark.slow
