@@ -8,6 +8,7 @@ import multiprocessing
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from argparse import Namespace
 from collections.abc import Callable
@@ -23,7 +24,7 @@ from nmt.hardware import choose_device, device_name
 from nmt.settings.model import PRESETS
 
 _TESTS = Path(__file__).parents[1] / "tests/gpu"
-_REHEARSAL = "--device cpu --preset tiny --batch-tokens 256 --seconds 1 --epochs 0.02"
+_REHEARSAL = "--device cpu --preset tiny --batch-tokens 256 --seconds 1 --epochs 1 --patience 5"
 
 
 def run_tests(given: Namespace) -> None:
@@ -66,7 +67,9 @@ def main() -> None:
         if not (name == "tests" and given.no_tests):
             print(f"\n== {name} ==", flush=True)
             (part, limit), began = PARTS[name], time.monotonic()
-            outcomes[name] = run_apart(part, given, limit * given.patience)
+            with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+                os.environ["TMPDIR"] = scratch  # so that a stopped part leaves no files behind
+                outcomes[name] = run_apart(part, given, limit * given.patience)
             print(f"({name}: {outcomes[name]}, {time.monotonic() - began:.0f} s)")
     if failed := [f"{name} {outcome}" for name, outcome in outcomes.items() if outcome != "ok"]:
         sys.exit(f"\nNot all parts finished: {'; '.join(failed)}.")
