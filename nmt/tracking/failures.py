@@ -2,7 +2,6 @@
 
 import errno
 import logging
-import os
 from contextlib import suppress
 
 from nmt.errors import TransientError, UserError
@@ -32,8 +31,9 @@ def record_failure(journal: Journal, error: BaseException) -> None:
     else:
         text, expected = f"{type(error).__name__}: {error}", False
     log.error("%s", text, exc_info=None if expected else error)
+    final = expected and not isinstance(error, TransientError | KeyboardInterrupt)
     with suppress(OSError):  # a full disk takes no record either
-        journal.write("failure", text=text, final=expected and not _may_pass(error))
+        journal.write("failure", text=text, final=final)
 
 
 def is_final(attempt: list[Record]) -> bool:
@@ -42,12 +42,6 @@ def is_final(attempt: list[Record]) -> bool:
     The first failure decides, since a training's other workers fail because of it.
     """
     return next((r.get("final", False) for r in attempt if r["kind"] == "failure"), False)
-
-
-def _may_pass(error: BaseException) -> bool:
-    # torch reports a worker that has died or cannot be reached as a RuntimeError in the others.
-    lost_worker = "WORLD_SIZE" in os.environ and isinstance(error.__context__, RuntimeError)
-    return lost_worker or isinstance(error, TransientError | KeyboardInterrupt)
 
 
 def start_logging(journal: Journal | None = None) -> None:

@@ -11,7 +11,7 @@ import torch
 import torch.distributed as dist
 from torch import Tensor
 
-from nmt.errors import UserError
+from nmt.errors import TransientError
 
 T = TypeVar("T")
 
@@ -23,7 +23,7 @@ def _exchange() -> Iterator[None]:
     try:
         yield
     except RuntimeError as error:
-        raise UserError(
+        raise TransientError(
             "A worker has died or cannot be reached, perhaps for lack of memory. Run the same "
             f"command to go on from the last checkpoint. torch says: {str(error)[:200]}"
         ) from None

@@ -46,7 +46,7 @@ class OnGpu(Tensor):
         tensor.held = held
         return tensor
 
-    def __repr__(self, *, tensor_contents: Any = None) -> str:
+    def __repr__(self) -> str:  # type: ignore[override]
         return f"OnGpu({self.held})"
 
     def tolist(self) -> Any:
