@@ -192,7 +192,7 @@ class TransformerDecoder:
         encoded, self._to_source = model.read(source)
         self._sources = [layer.cross_attention.block.remember(encoded) for layer in layers]
         sentences, heads, length, size = self._sources[0].keys.shape
-        shape = len(layers), sentences * hypotheses, heads, size
+        shape = sentences * hypotheses, heads, len(layers), size
         self._cache = Cache(shape, length * 3 // 2 + 4, like=encoded)  # most translations fit
 
     def step(self, tokens: Tensor) -> Tensor:

@@ -5,6 +5,9 @@ import torch
 
 from nmt import Translator
 from nmt.decoding.search import Search
+from nmt.hardware import tune_process
+from nmt.models.folder import TranslationModel
+from nmt.precision import mixed_precision
 from nmt.settings.decoding import Decoding
 from tests.toy import random_network
 
@@ -25,6 +28,21 @@ def test_float32_gives_the_cpus_translations(model_folder, sources, gpu, method)
     for ours, theirs in zip(sum(found, []), sum(expected, []), strict=True):  # noqa: RUF017
         assert (ours.text, ours.alignment) == (theirs.text, theirs.alignment)
         assert ours.log_probability == pytest.approx(theirs.log_probability, abs=1e-4)
+
+
+def test_float32_turns_tf32_off_while_it_computes(model_folder, sources, gpu):
+    model, allowed = TranslationModel.load(model_folder, gpu), set()
+
+    def note(*_):
+        allowed.add(torch.backends.cudnn.allow_tf32 or torch.backends.cuda.matmul.allow_tf32)
+
+    tune_process(None)
+    model.network.decoder_norm.register_forward_hook(note)
+    with mixed_precision(gpu, "float32"):  # as when a method searches within an update
+        Translator(model, precision="float32").translate(sources[:1])
+    Translator(model, precision="float32").score([(sources[0], "Hund")])
+    assert allowed == {False}
+    assert torch.backends.cudnn.allow_tf32  # torch's default is back
 
 
 @pytest.mark.parametrize("precision", ["bfloat16", "float16"])

@@ -11,12 +11,15 @@ import numpy as np
 import pytest
 import torch
 from torch._dynamo.testing import CompileCounterWithBackend
+from torch.nn.functional import cross_entropy, linear
 
 from nmt.data.batch import Batch, Example, batches, lengths_of
 from nmt.data.binarized import Sentences
 from nmt.data.mixture import Mixture
 from nmt.data.pairs import Corpus, Pairs
 from nmt.data.stream import Caps, PairStream
+from nmt.models.chunked_loss import chunked_cross_entropy
+from nmt.models.projection import aligned
 from nmt.precision import training_precision
 from nmt.settings.decoding import Decoding
 from nmt.settings.loading import merge
@@ -244,6 +247,20 @@ def test_a_training_agrees_with_the_cpus_and_its_updates_never_wait(
         curves.append([found[name, 3] for name in ("train/loss", "validation/loss")])
     assert curves[1] == pytest.approx(curves[0], rel=1e-4 if case in DETERMINISTIC else 0.1)
     assert bool(waited) == (case in SEARCHING), waited
+
+
+def test_a_gpus_padded_vocabulary_changes_neither_loss_nor_gradient(gpu):
+    torch.manual_seed(0)
+    inputs, targets = [torch.randn(s) for s in ((9, 8), (70, 8), (70,))], torch.randint(70, (9,))
+    expected = [x.clone().requires_grad_() for x in inputs]
+    found = [x.to(gpu).requires_grad_() for x in inputs]
+    assert [len(x) for x in aligned(*found[1:])] == [128, 128]
+    plain = cross_entropy(linear(*expected), targets, reduction="sum", label_smoothing=0.1)
+    loss, *_ = chunked_cross_entropy(*found, targets.to(gpu), torch.ones(9, device=gpu), 0.1)
+    torch.testing.assert_close(
+        [x.cpu() for x in (loss, *torch.autograd.grad(loss, found))],
+        [plain, *torch.autograd.grad(plain, expected)],
+    )
 
 
 def test_a_batch_keeps_all_its_parts_and_its_lengths_on_a_gpu(gpu):
