@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from nmt.models.attention import CrossAttention, KeysValues, SelfAttention
 from nmt.models.attention_kernels import Attend, Packed, Padded, choose_kernel
-from nmt.models.cache import Cache
+from nmt.models.cache import new_cache
 from nmt.models.compiling import compilable
 from nmt.models.dropout import Dropout
 from nmt.models.interface import PreviousWords, Seq2Seq
@@ -192,8 +192,8 @@ class TransformerDecoder:
         encoded, self._to_source = model.read(source)
         self._sources = [layer.cross_attention.block.remember(encoded) for layer in layers]
         sentences, heads, length, size = self._sources[0].keys.shape
-        shape = sentences * hypotheses, heads, len(layers), size
-        self._cache = Cache(shape, length * 3 // 2 + 4, like=encoded)  # most translations fit
+        shape = len(layers), sentences * hypotheses, heads, size
+        self._cache = new_cache(shape, length * 3 // 2 + 4, like=encoded)  # most translations fit
 
     def step(self, tokens: Tensor) -> Tensor:
         model, cache = self._model, self._cache

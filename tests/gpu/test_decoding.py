@@ -59,6 +59,19 @@ def test_half_precision_gives_nearly_the_same_scores(model_folder, sources, devi
     assert found != float(torch.tensor(found).to(getattr(torch, precision)))
 
 
+@pytest.mark.parametrize("method", ["beam", "greedy"])
+def test_a_translation_may_outgrow_the_preallocated_cache(gpu, method):
+    settings = Decoding(method=method, max_length_ratio=4, max_length_margin=8)
+    expected, found = (
+        Search([random_network(40).to(device)], [1.0], [0, 1, 2], settings, 1, "float32")(
+            {1: [[6]], 2: [[7, 8, 9]]}, 1
+        )
+        for device in ("cpu", gpu)
+    )
+    assert len(found[2][0].ids) > 10  # the capacity for these sources
+    assert [best.ids for (best,) in found.values()] == [best.ids for (best,) in expected.values()]
+
+
 @pytest.mark.parametrize("method", ["beam", "greedy", "sampling"])
 def test_a_search_waits_once_a_step(gpu, waits, monkeypatch, method):
     network, steps = random_network(2000).to(gpu), []

@@ -69,6 +69,9 @@ def test_cached_steps_equal_teacher_forcing(monkeypatch, short):
     decoder = network.start(SOURCE, hypotheses=1)
     steps = torch.cat([decoder.step(tokens[:, None]) for tokens in PREFIX.T], dim=1)
     torch.testing.assert_close(steps, expected)
+    # A method of a user's own may train through the steps.
+    weights = [*network.parameters()]
+    torch.testing.assert_close(*(torch.autograd.grad(x.mean(), weights) for x in (steps, expected)))
 
 
 @pytest.mark.parametrize("size", [50_000, 3_000_000])
