@@ -4,10 +4,13 @@ H counts heads, and d is the size of each. Padded queries are [B, T, H, d], and 
 values [B, S, H, d]. Packed ones are [N, H, d] and [M, H, d]. A result has its queries' shape.
 """
 
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
+from itertools import product
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.attention import SDPBackend, sdpa_kernel
@@ -18,6 +21,9 @@ from nmt.models.compiling import is_compiling_enabled
 from nmt.models.packing import Packing
 from nmt.models.sentence_attention import HEAD_SIZES, sentence_attention
 
+log = logging.getLogger(__name__)
+
+_TOLERANCE = 0.02  # several times the rounding of bfloat16
 _SHORT = 128  # up to this many keys, or in bfloat16, two plain products beat the fused CPU kernel
 _VECTOR = 16  # float32 numbers in an AVX-512 register
 # Not cuDNN's, which plans anew for each shape of batch.
@@ -56,16 +62,56 @@ class Packed:
         return KERNELS[self.kernel](self, queries, keys, values)
 
 
-def choose_kernel(device: torch.device, dtype: torch.dtype, head_size: int) -> str:
-    """The fastest kernel for packed sentences that the device has for this type and head size."""
-    if device.type != "cuda" or dtype not in (torch.bfloat16, torch.float16):
+def choose_kernel(device: torch.device, dtype: torch.dtype, heads: int, size: int) -> str:
+    """The first kernel for packed sentences that suits the device, and that works on it."""
+    is_half = dtype in (torch.bfloat16, torch.float16)
+    if not (
+        device.type == "cuda" and is_half and torch.cuda.get_device_capability(device) >= (8, 0)
+    ):
         return "padded"
-    if torch.cuda.get_device_capability(device) < (8, 0):
-        return "padded"
-    # Triton needs what the compiler needs, so it shares the compiler's setting and fallback.
-    if is_compiling_enabled() and head_size in HEAD_SIZES:
-        return "sentence"
-    return "flash" if head_size % 8 == 0 and head_size <= 128 else "padded"
+    suitable = {
+        # Triton needs what the compiler needs, so it follows the compiler's setting.
+        "sentence": is_compiling_enabled() and size in HEAD_SIZES,
+        "flash": size % 8 == 0 and size <= 128,
+    }
+    working = (
+        k for k, suits in suitable.items() if suits and _works(k, device, dtype, heads, size)
+    )
+    return next(working, "padded")
+
+
+@cache
+def _works(kernel: str, device: torch.device, dtype: torch.dtype, heads: int, size: int) -> bool:
+    """Compare a kernel's results and gradients with plain products in float32, once in a process.
+
+    GPUs, drivers and versions of Triton vary, and a faulty kernel could spoil a training unnoticed.
+    """
+    generator = torch.Generator().manual_seed(0)  # which leaves the update's random numbers alone
+    try:
+        for longest, causal in product((20, 40, 150), (False, True)):  # each size of tile
+            own = Packing.of(np.array([longest, 3]), longest, device)
+            other = own if causal else Packing.of(np.array([5, longest - 2]), longest, device)
+            drawn = torch.randn(4, longest + 3, heads, size, generator=generator).to(device, dtype)
+            found = _with_gradients(Packed(kernel, own, other, causal), drawn)
+            expected = _with_gradients(Packed("products", own, other, causal), drawn.float())
+            if not (found - expected).norm() < _TOLERANCE * expected.norm():
+                raise ArithmeticError("its results are wrong")
+    except torch.OutOfMemoryError:
+        raise
+    except Exception as error:
+        log.warning(
+            "The attention kernel `%s` fails here, so another is used: %.300s", kernel, error
+        )
+        return False
+    return True
+
+
+def _with_gradients(layout: Packed, drawn: Tensor) -> Tensor:
+    """`drawn` [4, N, H, d] has the queries, keys, values, and the gradient of the result."""
+    inputs = drawn[:3].clone().requires_grad_()
+    with torch.enable_grad(), torch.autocast(drawn.device.type, enabled=False):
+        mixed = layout(*inputs.unbind())
+        return torch.cat([mixed.detach()[None], *torch.autograd.grad(mixed, inputs, drawn[3])])
 
 
 def _products(layout: Padded, *inputs: Tensor) -> Tensor:

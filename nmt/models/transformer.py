@@ -132,7 +132,8 @@ class Transformer(Seq2Seq):
     ) -> Tensor:
         """The same features as `forward`, for the real positions alone: [N, D]."""
         x = self.dropout(sources.pack(self._place(self.source(source, self.embedding)[0])))
-        kernel = choose_kernel(x.device, product_type(x), self.shape.width // self.shape.heads)
+        heads = self.shape.heads
+        kernel = choose_kernel(x.device, product_type(x), heads, self.shape.width // heads)
         encoded = self._encode(x, Packed(kernel, sources, sources))
         x = self.dropout(targets.pack(self._place(self._words(prefix))))
         to_self = Packed(kernel, targets, targets, causal=True)

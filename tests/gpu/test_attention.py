@@ -1,10 +1,16 @@
 """Every attention kernel, against one sentence at a time in float64."""
 
+import os
+import subprocess
+import sys
+from importlib.util import find_spec
+
 import numpy as np
 import pytest
 import torch
 
-from nmt.models.attention_kernels import Packed, choose_kernel
+from nmt.models import attention_kernels
+from nmt.models.attention_kernels import KERNELS, Packed, choose_kernel
 from nmt.models.compiling import compiling
 from nmt.models.packing import Packing
 
@@ -73,6 +79,47 @@ def test_the_sentence_kernel(real_gpu, longest, size, dtype, causal):
     check("sentence", real_gpu, dtype, causal, longest, size)
 
 
+@pytest.mark.slow
+@pytest.mark.skipif(not find_spec("triton"), reason="Triton is not installed")
+def test_the_sentence_kernel_in_tritons_interpreter():
+    """This needs no GPU. The interpreter has to be chosen before Triton is imported."""
+    script = (
+        "from tests.gpu.test_attention import check, torch\n"
+        "for longest in (20, 50, 150):\n"
+        "    for causal in (False, True):\n"
+        "        check('sentence', torch.device('cpu'), torch.float16, causal, longest, 16)"
+    )
+    environment = os.environ | {"TRITON_INTERPRET": "1"}
+    subprocess.run([sys.executable, "-c", script], env=environment, check=True)
+
+
+def broken(layout, queries, keys, values):
+    raise RuntimeError("no kernel image")
+
+
+def with_a_wrong_gradient(layout, queries, keys, values):
+    return KERNELS["padded"](layout, queries, keys.detach(), values)
+
+
+@pytest.mark.parametrize(
+    ("sentence", "flash", "chosen"),
+    [
+        (KERNELS["padded"], broken, "sentence"),
+        (broken, KERNELS["flash"], "flash"),
+        (with_a_wrong_gradient, broken, "padded"),
+    ],
+)
+def test_a_kernel_that_fails_or_errs_is_replaced(gpu, monkeypatch, caplog, sentence, flash, chosen):
+    if torch.cuda.get_device_capability(gpu) < (8, 0):
+        pytest.skip("older GPUs have one kernel only")
+    monkeypatch.setitem(KERNELS, "sentence", sentence)
+    monkeypatch.setitem(KERNELS, "flash", flash)
+    monkeypatch.setattr(attention_kernels, "_works", attention_kernels._works.__wrapped__)
+    with compiling(True), torch.no_grad():
+        assert choose_kernel(gpu, torch.bfloat16, 2, 16) == chosen
+    assert ("`sentence` fails here" in caplog.text) == (chosen != "sentence")
+
+
 @pytest.mark.parametrize(
     ("capability", "dtype", "size", "compiled", "chosen"),
     [
@@ -86,5 +133,6 @@ def test_the_sentence_kernel(real_gpu, longest, size, dtype, causal):
 )
 def test_each_gpu_gets_a_kernel_that_it_has(monkeypatch, capability, dtype, size, compiled, chosen):
     monkeypatch.setattr("torch.cuda.get_device_capability", lambda _: capability)
+    monkeypatch.setattr(attention_kernels, "_works", lambda *_: True)
     with compiling(compiled):
-        assert choose_kernel(torch.device("cuda"), dtype, size) == chosen
+        assert choose_kernel(torch.device("cuda"), dtype, 2, size) == chosen
