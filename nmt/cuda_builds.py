@@ -8,6 +8,7 @@ import torch
 # The oldest driver that each build runs on, and the compute capabilities that it has kernels for.
 # The first is what PyPI serves.
 _BUILDS = {"cu130": (580, (7.5, 99.0)), "cu126": (525, (5.0, 9.0))}
+_NEEDS = "The build cu130 needs driver 580 or later, and cu126 needs driver 525 or later."
 _QUERY = ["nvidia-smi", "--query-gpu=name,driver_version,compute_cap", "--format=csv,noheader"]
 
 
@@ -39,27 +40,34 @@ class Gpu:
         ]
 
 
+def is_wrong_build(gpu: Gpu | None) -> bool:
+    """Whether the installed torch is to blame, and not this one machine's GPU or driver."""
+    return not _installed() or (gpu is not None and _installed() not in gpu.builds())
+
+
 def diagnosis(gpu: Gpu | None) -> str:
     """Name the driver and the installed build of torch, and say what to change."""
-    installed = torch.version.cuda and f"cu{torch.version.cuda.replace('.', '')}"
-    build = f"torch {torch.__version__} is " + (f"a {installed} build" if installed else "CPU-only")
+    kind = f"is built for CUDA {torch.version.cuda}" if _installed() else "is a CPU-only build"
+    build = f"torch {torch.__version__} {kind}"
     if gpu is None:
-        needs = ", and ".join(
-            f"{name} needs driver {d} or later" for name, (d, _) in _BUILDS.items()
-        )
-        return (
-            f"{build}, and `nvidia-smi` reports no GPU driver here. Check that the machine has "
-            f"one, and that the build suits it: {needs}. {_installing('cu126')}"
-        )
+        found = f"{build}, and `nvidia-smi` reports no GPU driver."
+        if _installed():
+            return f"{found} Report this machine to your site. {_NEEDS}"
+        return f"{found} {_installing('cu126')}"
     found = f"{build}, and the {gpu.name} has driver {gpu.driver}."
     if not (suitable := gpu.builds()):
         return f"{found} No build of torch supports the two. Ask for a newer driver or GPU."
-    if installed in suitable:
+    if _installed() in suitable:
         return (
             f"{found} The two suit each other, so check with `nvidia-smi` whether the GPU is "
             "faulty or taken by another program, and whether CUDA_VISIBLE_DEVICES hides it."
         )
     return f"{found} {_installing(suitable[0])}"
+
+
+def _installed() -> str | None:
+    """The installed build's name, such as cu126. None for one without CUDA."""
+    return torch.version.cuda and f"cu{torch.version.cuda.replace('.', '')}"
 
 
 def _installing(build: str) -> str:

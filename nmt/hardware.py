@@ -17,8 +17,8 @@ from typing import Any, TypeVar
 
 import torch
 
-from nmt.cuda_builds import Gpu, diagnosis
-from nmt.errors import UserError
+from nmt.cuda_builds import Gpu, diagnosis, is_wrong_build
+from nmt.errors import TransientError, UserError
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 _MAX_SIDE_BY_SIDE = 4  # more would wait for the interpreter's lock
@@ -45,24 +45,26 @@ def choose_device(name: str, index: int = 0) -> torch.device:
     hidden = visible in _NO_DEVICES
     granted = in_job and not hidden and bool(visible or os.environ.get("SLURM_GPUS_ON_NODE"))
     if name == "cuda" or granted:
-        asked = "Slurm gave this job GPUs" if granted else "The device is set to cuda"
-        raise UserError(
-            f"{asked}, but {fault}. {diagnosis(Gpu.find())} To run without a GPU, set the device "
-            "to cpu."
+        asked = "Slurm gave this job GPUs" if granted else "A GPU was asked for"
+        gpu = Gpu.find()
+        # A job that met one faulty node is retried, since it may get another.
+        raise (UserError if is_wrong_build(gpu) else TransientError)(
+            f"{asked}, but on {platform.node()} {fault}: {diagnosis(gpu)} To run without a GPU, "
+            "set `training.device` or `--device` to cpu."
         )
     if not (hidden or in_job) and (gpu := Gpu.find()):
-        log.warning("Running on the CPU, since %s. %s", fault, diagnosis(gpu))
+        log.warning("Running on the CPU, since %s: %s", fault, diagnosis(gpu))
     return torch.device("cpu")
 
 
 def _fault_of(gpu: torch.device) -> str | None:
     """What stops torch from computing on `gpu`, if anything does."""
     if not torch.cuda.is_available():
-        return "torch finds no GPU that it can use"
+        return "none can be used"
     try:  # a build without kernels for this GPU lists it all the same
         torch.ones(1, device=gpu).item()
     except RuntimeError as error:
-        return f"torch cannot compute on the GPU ({str(error).splitlines()[0]})"
+        return f"computing on one fails ({str(error).splitlines()[0]})"
     return None
 
 

@@ -191,7 +191,7 @@ def _beat(claim: Path, seconds: float) -> None:
         signal.signal(number, signal.SIG_IGN)  # the holder may still be saving after these
     while not select.select([sys.stdin], [], [], seconds)[0]:
         with suppress(OSError):
-            os.utime(claim)
+            claim.touch()  # which also restores it, if a rival took a long stall for a death
     claim.unlink(missing_ok=True)
 
 

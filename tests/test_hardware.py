@@ -3,7 +3,7 @@
 import pytest
 import torch
 
-from nmt.errors import UserError
+from nmt.errors import TransientError, UserError
 from nmt.hardware import choose_device
 
 
@@ -26,20 +26,22 @@ def machine(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("listing", "cuda", "message"),
+    ("listing", "cuda", "message", "retried"),
     [
-        ("NVIDIA A100, 535.183.01, 8.0", "13.0", "cu130 build.*A100 has driver 535.183.01.*=cu126"),
-        ("NVIDIA H100, 580.65.06, 9.0", None, "CPU-only.*driver 580.65.06.*TORCH=cu130"),
-        ("NVIDIA B200, 580.65.06, 10.0", "12.6", "cu126 build.*TORCH=cu130"),
-        ("Tesla K80, 470.256.02, 3.7", "13.0", "driver 470.256.02. No build"),
-        ("NVIDIA H100, 580.65.06, 9.0", "13.0", "suit each other"),
-        (None, "13.0", "no GPU driver.*cu130 needs driver 580.*TORCH=cu126"),
+        ("A100, 535.183.01, 8.0", "13.0", "CUDA 13.0.*A100 has driver 535.183.01.*=cu126", False),
+        ("H100, 580.65.06, 9.0", None, "CPU-only.*driver 580.65.06.*TORCH=cu130", False),
+        ("B200, 580.65.06, 10.0", "12.6", "CUDA 12.6.*TORCH=cu130", False),
+        ("Tesla K80, 470.256.02, 3.7", "13.0", "driver 470.256.02. No build", False),
+        (None, None, "CPU-only.*no GPU driver.*TORCH=cu126", False),
+        ("H100, 580.65.06, 9.0", "13.0", "suit each other", True),
+        (None, "13.0", "no GPU driver. Report this machine", True),
     ],
 )
-def test_gpus_from_slurm_must_be_usable(machine, listing, cuda, message):
+def test_gpus_from_slurm_must_be_usable(machine, listing, cuda, message, retried):
     machine(listing, cuda, SLURM_JOB_ID="1", CUDA_VISIBLE_DEVICES="0,1")
-    with pytest.raises(UserError, match=f"Slurm gave this job GPUs.*{message}"):
+    with pytest.raises(UserError, match=f"Slurm gave this job GPUs.*{message}") as raised:
         choose_device("auto")
+    assert isinstance(raised.value, TransientError) == retried
     assert choose_device("cpu").type == "cpu"
 
 

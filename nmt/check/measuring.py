@@ -37,8 +37,9 @@ def post_measurements(board: Board, name: str, records: list[Record]) -> None:
     if "gpu" in memory:
         used += f" and {memory['gpu'] / 1e9:.1f} of a GPU's {memory['gpu_total'] / 1e9:.0f} GB"
     text = (
-        f"{points[-1]['step']} updates of {params['parameters']:,} parameters on {tags['workers']} "
-        f"ran at {speed:,.0f} target tokens/s in {tags['precision']}. A worker used {used}."
+        f"A model with {params['parameters']:,} parameters trained for {points[-1]['step']} steps "
+        f"on {tags['workers']}, at {speed:,.0f} target tokens/s in {tags['precision']}. "
+        f"A worker used {used}."
     )
     board.post(Status.OK, Topic.TRAINING, text, name)
     for notice in (record["text"] for record in records if record["kind"] == "notice"):

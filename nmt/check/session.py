@@ -15,6 +15,7 @@ import psutil
 from nmt import slurm
 from nmt.check.dag import chosen_jobs
 from nmt.check.findings import Board, Finding, Status, Topic
+from nmt.check.inputs import check_inputs
 from nmt.check.trial import Trial
 from nmt.check.watch import SNAKEMAKE_LOG, Watch, snakemake_failure
 from nmt.driver import bundle
@@ -29,6 +30,7 @@ from nmt.plan.store import Store
 
 _POLL_SECONDS = 2
 _STARTING_SECONDS = 300  # for Snakemake, which a busy file system can slow down
+_EXITING_SECONDS = 10
 _OWN = "check"  # the board of the findings that no job makes, and the name of every job
 
 
@@ -61,7 +63,7 @@ class Check:
         try:
             self._lock.acquire(wait=False)
         except Held as holder:
-            raise UserError(f"Another check is at work here ({holder}). Wait for it.") from None
+            raise UserError(f"Another check is running here ({holder}). Wait for it.") from None
         with ExitStack() as stack:
             stack.callback(self._lock.release)
             stack.callback(shutil.rmtree, self._scratch.root, ignore_errors=True)
@@ -87,6 +89,7 @@ class Check:
             for stage, device in devices.items()
         }
         jobs["publish"].arguments["outcomes"] = []
+        check_inputs(self._dag, self._board)
         if "train" in jobs:
             jobs["train"].arguments["trial"] = self._plan_trial()
         by_key = {job.key: job for job in jobs.values()}
@@ -94,6 +97,8 @@ class Check:
         return jobs
 
     def _plan_trial(self) -> dict[str, object] | None:
+        if self._board.has_failed():  # the trial would only meet the same faulty files
+            return None
         try:
             if trial := Trial(self._dag, self._board).plan():
                 return trial
@@ -133,7 +138,7 @@ class Check:
         began = time.monotonic()
         while not (chosen := chosen_jobs(self._scratch)):
             if snakemake.poll() is not None or time.monotonic() - began > _STARTING_SECONDS:
-                self._board.post(Status.FAILED, Topic.CHECK, snakemake_failure(self._scratch))
+                self._board.post(Status.UNKNOWN, Topic.CHECK, snakemake_failure(self._scratch))
                 return
             time.sleep(0.2)
 
@@ -151,8 +156,12 @@ class Check:
                 watch.update(own, has_ended)
                 if watch.is_over:
                     del watches[rule]
-                    if own:
+                    if own and not Board(self._scratch, rule).is_finished():
                         slurm.cancel([own.id])
+        # A job that has finished its probes needs a moment to exit by itself.
+        deadline = time.monotonic() + _EXITING_SECONDS
+        while jobs_of(self._scratch) and time.monotonic() < deadline:
+            time.sleep(0.5)
 
     def _slurm_jobs(self) -> list[slurm.ListedJob]:
         logs = slurm_logs(self._scratch)

@@ -143,7 +143,7 @@ class Trial:
                 "such corpus. For the real size, first run with `--until download`."
             )
         if choices := _choices(candidate):
-            text += f" So `auto` is {', '.join(f'{k}={v}' for k, v in choices.items())}."
+            text += f" Automatic settings: {', '.join(f'{k}={v}' for k, v in choices.items())}."
         if trainings > 1:
             text += f" Of the {trainings} trainings, this is the largest that can start now."
         self._board.post(status, Topic.DATA, text, candidate.job.name)

@@ -97,7 +97,7 @@ class Watch:
         logs += [listed.log] if listed else []
         ending = f"The job ended as {listed.state}" if listed else "The job ended early"
         if not (listed or topic or logs[0].exists()):
-            self._board.post(Status.FAILED, Topic.CHECK, snakemake_failure(self._board.store))
+            self._board.post(Status.UNKNOWN, Topic.CHECK, snakemake_failure(self._board.store))
             self.is_over = True
             return
         if last := next(filter(None, map(_last_line, logs)), None):

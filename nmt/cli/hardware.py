@@ -10,5 +10,5 @@ Device = Annotated[
 ]
 Precision = Annotated[
     Literal["auto", "float32", "bfloat16", "float16"],
-    Option(help="Of the matrix products. auto is half precision on a GPU, and float32 on a CPU."),
+    Option(help="The type of the matrix products. auto is half precision on a GPU, else float32."),
 ]

@@ -103,7 +103,9 @@ def lengths_of(batch: Batch) -> Lengths | None:
     if not (known := batch._measured):
         return None
     same = known.source is batch.source and known.target is batch.target
-    return known.lengths if same and not any(side._version for side in sides) else None
+    # torch counts a tensor's changes in place, unless it was made in inference mode.
+    untouched = not any(side.is_inference() or side._version for side in sides)
+    return known.lengths if same and untouched else None
 
 
 def _lengths(real: NDArray[np.bool_]) -> NDArray[np.int64] | None:

@@ -1,5 +1,6 @@
 """Searching with CTranslate2, by the rules of `Search`."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,7 @@ _BATCH_SENTENCES = 64
 class ExportedSearch:
     def __init__(self, folder: Path, text: TextPipeline, settings: Decoding, device: str) -> None:
         """`auto` stays on the CPU: CTranslate2 needs cuBLAS 12, and torch brings version 13."""
-        self._device = device = "cuda" if device == "cuda" else "cpu"
+        device = "cuda" if str(device).startswith("cuda") else "cpu"
         library = require("ctranslate2", "Translating with an export")
         if settings.method not in ("beam", "greedy") or settings.replace_unknown:
             raise UserError(
@@ -35,7 +36,7 @@ class ExportedSearch:
                 intra_threads=1,
             )
         except (RuntimeError, ValueError) as error:
-            raise self._failure(f"load {folder}", error) from None
+            raise _failure(f"load {folder}", error) from None
         self._settings = settings
         self._source = names_in(text.source.vocabulary)
         target = names_in(text.target.vocabulary)
@@ -66,16 +67,18 @@ class ExportedSearch:
         try:  # CUDA's libraries are loaded only now
             found = {line: pending[line].result() for line in sources}
         except RuntimeError as error:
-            raise self._failure("translate", error) from None
+            raise _failure("translate", error) from None
         return {line: [*map(self._hypothesis, r.hypotheses, r.scores)] for line, r in found.items()}
-
-    def _failure(self, task: str, error: Exception) -> UserError:
-        remedy = (
-            " On a GPU it needs cuBLAS 12 (libcublas.so.12) on LD_LIBRARY_PATH, whichever CUDA "
-            "torch uses. Provide that, or set the device to auto to run the export on the CPU."
-        )
-        return UserError(f"CTranslate2 cannot {task}: {error}.{remedy * (self._device == 'cuda')}")
 
     def _hypothesis(self, tokens: list[str], score: float) -> Hypothesis:
         ids = [self._ids[token] for token in tokens]
         return Hypothesis(ids, score * (len(ids) + 1) ** self._settings.length_penalty)
+
+
+def _failure(task: str, error: Exception) -> UserError:
+    message = f"CTranslate2 cannot {task}: {error}."
+    if "cublas" in str(error).lower():
+        message += " On a GPU it needs cuBLAS 12 on LD_LIBRARY_PATH, whichever CUDA torch uses."
+    if re.search("cuda|cublas", str(error), re.IGNORECASE):
+        message += " To run the export on the CPU, set `training.device` or `--device` to auto."
+    return UserError(message)

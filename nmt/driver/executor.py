@@ -19,7 +19,11 @@ from nmt.tracking.journal import Journal
 _WHERE_SLURM_IS = ("SLURM_CONF", "SLURM_CONF_SERVER")
 _OTHER_CLUSTER = ("cluster", "clusters", "slurm_cluster")  # resources that send a job there
 _MISSING_COMMAND = re.compile(r"No such file or directory: '(\w+)'|(\w+): (?:command )?not found")
-_CONTROLLER_IS_BUSY = re.compile("timed out|unable to contact|temporarily|MaxSubmit", re.IGNORECASE)
+# Slurm's words for a request that it will never accept. Any other refusal may pass, and is retried.
+_WRONG_REQUEST = re.compile(
+    "invalid|unrecognized|not available|can ?not be satisfied|denied|exceeds|required|violates",
+    re.IGNORECASE,
+)
 
 
 def repair_slurm_plugins(dag: Dag) -> None:
@@ -87,23 +91,31 @@ def _record_refusals(dag: Dag) -> None:
             reason = _reason_for_refusal(msg)
             journal = Journal(dag.store.journal(job.key))
             journal.start(job.stage, job.name, {})
-            final = not _CONTROLLER_IS_BUSY.search(reason)
-            journal.write("failure", text=_with_remedy(reason), final=final)
+            text, final = explain_refusal(reason)
+            journal.write("failure", text=text, final=final)
         report(executor, info, msg, **more)
 
     batch_plugin.Executor.report_job_error = report_job_error
 
 
-def _with_remedy(reason: str) -> str:
+def explain_refusal(reason: str) -> tuple[str, bool]:
+    """The message for a job that could not be submitted, and whether a retry would be futile."""
     if missing := _MISSING_COMMAND.search(reason):
         return (
             f"Slurm's command {missing[1] or missing[2]} is not on the PATH. Start from a login "
             "node, with Slurm's module loaded."
-        )
+        ), True
+    # A full quota of queued jobs is worded as a violation, but empties by itself.
+    if _WRONG_REQUEST.search(reason) and "MaxSubmit" not in reason:
+        return (
+            f"Slurm refused the job: {reason}. Correct the rule's `slurm_account`, "
+            "`slurm_partition` or other resources in the profile's config.yaml. `sinfo` lists the "
+            "partitions."
+        ), True
     return (
-        f"Slurm refused the job: {reason}. Correct the rule's `slurm_account`, `slurm_partition` "
-        "or other resources in the profile."
-    )
+        f"Slurm refused the job: {reason}. If that goes on, check the rule's resources in the "
+        "profile's config.yaml, and that `sinfo` answers."
+    ), False
 
 
 def _reason_for_refusal(message: str) -> str:

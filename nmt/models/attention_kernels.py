@@ -81,6 +81,7 @@ def choose_kernel(device: torch.device, dtype: torch.dtype, heads: int, size: in
 
 
 @cache
+@torch.inference_mode(False)
 def _works(kernel: str, device: torch.device, dtype: torch.dtype, heads: int, size: int) -> bool:
     """Compare a kernel's results and gradients with plain products in float32, once in a process.
 
@@ -108,10 +109,11 @@ def _works(kernel: str, device: torch.device, dtype: torch.dtype, heads: int, si
 
 def _with_gradients(layout: Packed, drawn: Tensor) -> Tensor:
     """`drawn` [4, N, H, d] has the queries, keys, values, and the gradient of the result."""
-    inputs = drawn[:3].clone().requires_grad_()
+    inputs = drawn[:3].transpose(0, 1).contiguous().requires_grad_()  # as a projection gives them
     with torch.enable_grad(), torch.autocast(drawn.device.type, enabled=False):
-        mixed = layout(*inputs.unbind())
-        return torch.cat([mixed.detach()[None], *torch.autograd.grad(mixed, inputs, drawn[3])])
+        mixed = layout(*inputs.unbind(1))
+        (grads,) = torch.autograd.grad(mixed, inputs, drawn[3])
+    return torch.cat([mixed.detach()[:, None], grads], dim=1)
 
 
 def _products(layout: Padded, *inputs: Tensor) -> Tensor:

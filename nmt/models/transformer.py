@@ -123,9 +123,14 @@ class Transformer(Seq2Seq):
     def can_pack(self) -> bool:
         """Whether `forward_packed` may stand in for `forward`.
 
-        Dropping the source's EOS changes its lengths, and a plugin's hooks expect padded tensors.
+        Dropping the source's EOS changes its lengths. A plugin that has wrapped `forward` or hooked
+        a layer expects to be called, and with padded tensors.
         """
-        return self.shape.source_eos and not (self._forward_hooks or self._forward_pre_hooks)
+        layers = (m for m in self.modules() if not isinstance(m, PreviousWords))
+        hooked = any(
+            m._forward_hooks or m._forward_pre_hooks or "forward" in vars(m) for m in layers
+        )
+        return self.shape.source_eos and not hooked
 
     def forward_packed(
         self, source: Tensor, prefix: Tensor, sources: Packing, targets: Packing

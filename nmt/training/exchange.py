@@ -8,8 +8,10 @@ from functools import partial
 import torch
 from torch import Tensor
 
+from nmt.errors import UserError
 from nmt.training.workers import Workers
 
+_MOST_IN_BFLOAT16 = 64  # workers
 _BUCKET = 1 << 23  # parameters: enough to use a network's bandwidth, and less than a large layer
 
 
@@ -44,8 +46,9 @@ class OverlappedExchange(Exchange):
     passes. If one runs out of memory halfway, the buckets that it has sent were complete, and stay
     valid. They were sent as copies, so it can redo its share for the others.
 
-    Gradients that were computed in bfloat16 are sent in it, since that adds less rounding than
-    they already have. Those from float16 or float32 are sent in float32, and so is the tally.
+    Gradients that were computed in bfloat16 are sent in it. Summing in it adds an error that grows
+    with the workers, from 0.25% for 2 to 1% for 64, so more workers than that use float32. So do
+    the other precisions, and the tally.
     """
 
     def __init__(
@@ -54,16 +57,22 @@ class OverlappedExchange(Exchange):
         """`buffer` holds the gradients of `parameters` in their order, and then the tally."""
         super().__init__(buffer, workers)
         self._buckets = _cut_into_buckets(parameters)
-        dtype = torch.bfloat16 if precision == torch.bfloat16 else buffer.dtype
+        is_safe = precision == torch.bfloat16 and workers.size <= _MOST_IN_BFLOAT16
+        dtype = torch.bfloat16 if is_safe else buffer.dtype
         self._copy = buffer.new_empty(sum(map(torch.numel, parameters)), dtype=dtype)
         self._sent: list[Callable[[], None]] = []  # each waits for one bucket's sum
 
     @contextmanager
     def during_last_backward(self) -> Iterator[None]:
-        missing = [len(bucket.parameters) for bucket in self._buckets]
+        missing = [set(bucket.parameters) for bucket in self._buckets]
 
-        def arrived(number: int, _: Tensor) -> None:
-            missing[number] -= 1
+        def arrived(number: int, parameter: Tensor) -> None:
+            if parameter not in missing[number]:  # so an incomplete gradient may have been sent
+                raise UserError(
+                    "A method adds to a gradient twice in one backward pass, as reentrant "
+                    "checkpointing does. Set `training.overlap_exchange: false`."
+                )
+            missing[number].remove(parameter)
             while len(self._sent) < len(missing) and not missing[len(self._sent)]:
                 self._send_next()
 

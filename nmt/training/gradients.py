@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from nmt.data.batch import Batch, Example, batches
+from nmt.errors import UserError
 from nmt.hardware import unless_out_of_memory
 from nmt.models.compiling import compiling
 from nmt.models.interface import Seq2Seq
@@ -73,7 +74,7 @@ class Gradients:
         try:
             self._compute_share(shares, seed)
         except Exception as error:
-            if not (self._compiled and self._may_fall_back):
+            if isinstance(error, UserError) or not (self._compiled and self._may_fall_back):
                 raise
             self._compiled = False
             self._compute_share(shares, seed)  # a fault that is not the compiler's comes again

@@ -45,5 +45,5 @@ def test_a_training_that_would_fail_is_named(tmp_path):
 
 def test_a_missing_profile_is_named(tmp_path):
     terminal = Project.create(tmp_path, BASELINE).check("--profile=typo", status=1)
-    assert "FAILED   check     Snakemake could not run the jobs" in terminal
+    assert "unknown  check     Snakemake could not run the jobs" in terminal
     assert "typo" in terminal

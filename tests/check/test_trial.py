@@ -9,6 +9,7 @@ import pytest
 
 from nmt.check import sizing, stand_in
 from nmt.check.findings import Board, Status
+from nmt.check.inputs import check_inputs
 from nmt.check.measuring import post_measurements, shortened
 from nmt.check.trial import Trial
 from nmt.driver.dag import OUTPUT_VARIABLE, Dag
@@ -63,6 +64,18 @@ def test_the_trial_has_the_real_models_size_before_and_after_preparation(tmp_pat
     assert f"prepared data, which has {real['tokens_per_epoch']:,} t" in board.findings()[0].text
 
 
+def test_a_dev_set_that_cannot_be_read_is_named(tmp_path):
+    (tmp_path / "short.en").write_text("One.\nTwo.\nThree.\n")
+    (tmp_path / "short.de").write_text("Eins.\nZwei.\n")
+    dev = {"source": str(tmp_path / "short.en"), "target": str(tmp_path / "short.de")}
+    project = Project.create(tmp_path, merge(TWO_SYSTEMS, {"data": {"dev": dev}}))
+    board = Board(Store(tmp_path / "scratch"), "check")
+    check_inputs(Dag.from_config([project.config], {}), board)
+    (finding,) = board.findings()
+    assert (finding.status, finding.place) == (Status.FAILED, "dev")
+    assert "short.de" in finding.text
+
+
 def test_the_largest_system_is_tried_with_its_methods(tmp_path):
     methods = {"rdrop": True, "denoising": {"monolingual": ["toy"]}}
     wide = merge(TWO_SYSTEMS["systems"]["backtranslated"], {"model": {"width": 48}})
@@ -91,7 +104,7 @@ def test_data_that_is_not_downloaded_is_assumed_and_says_so(tmp_path):
 
 @pytest.mark.parametrize("compressed", [False, True])
 def test_multi30ks_size_is_estimated_from_its_start(tmp_path, public_data, monkeypatch, compressed):
-    monkeypatch.setattr(sizing, "_SAMPLE_UNITS", 2000)
+    monkeypatch.setattr(sizing, "UNITS_READ", 2000)
     corpus = {}
     for side, language in {"source": "en", "target": "de"}.items():
         corpus[side] = os.fspath(next(public_data.glob(f"multi30k/**/raw/train.{language}.gz")))

@@ -49,7 +49,7 @@ def test_a_sound_cluster_passes(cluster, tmp_path):
     assert found.keys() == {("warning", "gpus"), *(("ok", topic) for topic in sound)}
     assert "average, binarize, clean, select, subwords, tokenize, train: " in found["ok", "slurm"]
     assert found["ok", "locks"].startswith("n1, n2: ")
-    assert re.search(r"on 2 × cpu ran at [\d,]+ target tokens/s", found["ok", "training"])
+    assert re.search(r"on 2 × cpu, at [\d,]+ target tokens/s", found["ok", "training"])
     assert {job.seconds for job in slurm.my_jobs(ended=True)} == {30 * 60}
     assert_no_job_is_left()
 

@@ -102,6 +102,15 @@ def test_a_killed_holder_on_another_node_frees_the_lock(lock, hold):
     assert_can_be_taken(lock)
 
 
+def test_a_holder_that_was_taken_for_dead_claims_the_lock_again(lock, hold):
+    hold(with_node_local_flock())
+    (claim,) = lock.path.parent.glob("lock@*")
+    claim.unlink()  # as a rival does after a long silence
+    wait_for(claim.exists, 30)
+    with pytest.raises(Held):
+        lock.acquire(wait=False)
+
+
 def test_a_dead_node_frees_the_lock_after_a_silence(lock, hold, monkeypatch):
     kill_heartbeat_too(hold(with_node_local_flock()))
     assert lock.is_held()

@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from nmt.driver.cluster import LostJobs
+from nmt.driver.executor import explain_refusal
 from nmt.errors import TransientError, UserError
 from nmt.tracking.failures import is_final, record_failure
 from nmt.tracking.journal import Journal
@@ -53,6 +54,21 @@ def test_only_a_users_error_is_final(tmp_path, errors, final):
     for error in errors:
         record_failure(journal, error)
     assert is_final(journal.read()) == final
+
+
+@pytest.mark.parametrize(
+    ("reason", "final"),
+    [
+        ("invalid partition specified: typo", True),
+        ("Requested node configuration is not available", True),
+        ("Memory specification can not be satisfied", True),
+        ("QOSMaxSubmitJobPerUserLimit; Job violates accounting/QOS policy", False),
+        ("Zero Bytes were transmitted or received", False),
+        ("Slurm backup controller in standby mode", False),
+    ],
+)
+def test_only_a_wrong_request_to_slurm_is_final(reason, final):
+    assert explain_refusal(reason)[1] == final
 
 
 def test_losing_a_worker_is_not_final(tmp_path, monkeypatch):

@@ -7,7 +7,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nmt.data.batch import Batch, Example
+from nmt.data.batch import Batch, Example, lengths_of
 from nmt.text.vocabulary import PAD
 from nmt.training.objectives import CrossEntropy, features_of
 from tests.toy import random_network
@@ -36,11 +36,15 @@ def test_packed_features_and_gradients_are_the_padded_ones(pairs, norm, reverse)
 
 
 def test_no_layer_computes_on_padding():
-    network, rows = random_network(), []
-    for stack in (network.encoder, network.decoder):
-        stack[0].feed_forward.register_forward_hook(lambda _, x, y: rows.append(y.shape[:-1]))
-    CrossEntropy()(network, BATCH)
-    assert rows == [(5 + 2,), (2 + 4,)]
+    rows = []
+
+    def note(module, inputs, output):
+        if isinstance(module, torch.nn.ReLU):
+            rows.append(output.shape[:-1])
+
+    with torch.nn.modules.module.register_module_forward_hook(note):
+        CrossEntropy()(random_network(), BATCH)
+    assert rows == [(5 + 2,)] * 2 + [(2 + 4,)] * 2
 
 
 @pytest.mark.parametrize("side", ["source", "target"])
@@ -49,8 +53,19 @@ def test_a_sentence_that_a_method_has_masked_inside_stays_padded(side):
     assert features_of(random_network(), replace(BATCH, **{side: masked}))[1] is None
 
 
-def test_a_plugins_hook_on_the_network_sees_padded_features():
-    network, shapes = random_network(), []
-    network.register_forward_hook(lambda _, inputs, features: shapes.append(features.shape))
+@pytest.mark.parametrize("how", ["hook", "hook on a layer", "wrapper"])
+def test_a_plugin_that_watches_the_network_sees_padded_features(how):
+    network, seen = random_network(), []
+    if how == "wrapper":
+        plain = network.forward
+        network.forward = lambda *inputs: seen.append(plain(*inputs)) or seen[-1]
+    else:
+        module = network if how == "hook" else network.decoder[0]
+        module.register_forward_hook(lambda _, inputs, features: seen.append(features))
     CrossEntropy()(network, BATCH)
-    assert shapes == [(2, 4, 16)]
+    assert [features.shape for features in seen] == [(2, 4, 16)]
+
+
+def test_a_batch_that_moved_in_inference_mode_stays_padded():
+    with torch.inference_mode():
+        assert lengths_of(BATCH.to(torch.device("meta"))) is None

@@ -63,7 +63,7 @@ def test_an_export_uses_a_gpu_only_when_asked(model_folder, tmp_path, monkeypatc
     monkeypatch.setattr(ctranslate2, "Translator", without_cublas)
     monkeypatch.setattr("nmt.hardware._fault_of", lambda _: None)  # torch has a GPU
     assert Translator(folder).translate(["The dog sleeps."])[0]
-    with pytest.raises(UserError, match=r"needs cuBLAS 12.*device to auto"):
+    with pytest.raises(UserError, match=r"needs cuBLAS 12.*`--device` to auto"):
         Translator(folder, device="cuda").translate(["The dog sleeps."])
     with pytest.raises(UserError, match="Leave `precision` out"):
         Translator(folder, precision="float32")

@@ -5,7 +5,9 @@ from unittest import mock
 
 import pytest
 import torch
+from torch.utils.checkpoint import checkpoint
 
+from nmt.errors import UserError
 from nmt.training import exchange, muon
 from nmt.training.gradients import Gradients
 from nmt.training.objectives import CrossEntropy
@@ -130,6 +132,19 @@ def run_checks(rank, rendezvous, specs):
         check(workers, specs)
         workers.wait()
     os._exit(0)  # as nmt.training.worker does
+
+
+def test_a_gradient_that_arrives_in_two_parts_is_refused():
+    def twice(network, batch):
+        def loss(one):
+            return network(batch.source, batch.prefix).sum() * one
+
+        one = torch.ones((), requires_grad=True)
+        return sum(checkpoint(loss, one, use_reentrant=True) for _ in "ab"), torch.ones(5)
+
+    workers = mock.Mock(rank=0, size=2, device=torch.device("cpu"))
+    with pytest.raises(UserError, match="overlap_exchange: false"):
+        gradient(workers, overlap=True, objective=twice)
 
 
 def test_two_workers(prepared, tmp_path):
