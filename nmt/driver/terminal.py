@@ -7,7 +7,6 @@ from rich.console import Console
 
 from nmt.driver.dag import Dag
 from nmt.plan.jobs import Job
-from nmt.scoring.table import overlap_notes, read_scores, summary, verdict_notes
 from nmt.tracking.alarms import alarm_line, alarms
 from nmt.tracking.journal import Journal
 
@@ -37,15 +36,7 @@ class Terminal:
 
     def show_scores(self) -> None:
         store = self._dag.store
-        rows = read_scores(store.scores)
-        self._console.print(summary(rows), soft_wrap=False)
-        verdicts = verdict_notes(read_scores(store.comparison.with_suffix(".tsv")))
-        for note in verdicts:
-            self._console.print(note)
-        if verdicts and len({run.seed for run in self._dag.plan.runs}) == 1:
-            self._console.print("With one seed, that holds for these models alone. Add `seeds`.")
-        for note in overlap_notes(rows):
-            self._console.print(f"Warning: {note}", style="yellow")
+        self._console.print(store.summary.read_text("utf-8"), end="")
         for alarm in alarms(store, self._dag.plan):
             self._console.print(alarm, style="bold red")
         self._console.print(f"Scores: {store.scores}")

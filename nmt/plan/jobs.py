@@ -34,7 +34,7 @@ STAGE_VERSIONS = {
     "overlap": 1,
     "score": 2,
     "export": 1,
-    "publish": 2,
+    "publish": 3,
 }
 
 RECEIPT = "job.json"

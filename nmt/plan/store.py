@@ -59,6 +59,11 @@ class Store:
         return self.output / "report.html"
 
     @property
+    def summary(self) -> Path:
+        """The scores and verdicts as plain text, which a run prints at its end."""
+        return self.root / "summary.txt"
+
+    @property
     def published(self) -> Path:
         return self.root / "published.json"
 

@@ -1,6 +1,7 @@
 """`scores.tsv`, and how the terminal shows it."""
 
 import csv
+import io
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,6 @@ from rich.table import Table
 from rich.text import Text
 
 from nmt.settings.decoding import HEADINGS
-from nmt.storage import replacing
 
 COLUMNS = ["system", "seed", "checkpoint", "test_set", "metric", "score", "signature"]
 SELECTED = "selected"
@@ -21,16 +21,13 @@ OVERLAP = "overlap"
 ScoreRow = dict[str, Any]
 
 
-def write_scores(path: Path, rows: Iterable[ScoreRow]) -> None:
-    write_table(path, COLUMNS, rows)
-
-
-def write_table(path: Path, columns: list[str], rows: Iterable[ScoreRow]) -> None:
-    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.DictWriter(file, columns, delimiter="\t", lineterminator="\n")
-        writer.writeheader()
-        for row in rows:
-            writer.writerow({k: f"{v:.4f}" if isinstance(v, float) else v for k, v in row.items()})
+def table_text(columns: list[str], rows: Iterable[ScoreRow]) -> str:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, columns, delimiter="\t", lineterminator="\n")
+    writer.writeheader()
+    for row in rows:
+        writer.writerow({k: f"{v:.4f}" if isinstance(v, float) else v for k, v in row.items()})
+    return text.getvalue()
 
 
 def read_scores(path: Path) -> list[ScoreRow]:
@@ -72,7 +69,8 @@ def p_text(p: float) -> str:
 
 def verdict_notes(rows: list[ScoreRow]) -> list[str]:
     """From the table of comparisons: each system on each set, by its first metric."""
-    first = {(row["system"], row["test_set"]): row for row in reversed(rows) if row["difference"]}
+    compared = [row for row in rows if row["difference"] is not None]
+    first = {(row["system"], row["test_set"]): row for row in reversed(compared)}
     return [
         f"{r['system']} on {r['test_set']}: {float(r['difference']):+.2f} "
         f"{HEADINGS.get(r['metric'], r['metric'])}, {r['verdict']} "
