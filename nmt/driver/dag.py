@@ -54,7 +54,8 @@ class Dag:
                 f"Cannot write to {store.output}: {error.strerror}. Set `output`."
             ) from None
         os.environ[OUTPUT_VARIABLE] = str(store.output)
-        plan = plan_experiment(experiment, Digests(store.root / "digests.json"))
+        with Digests(store.root / "digests.json") as digest:
+            plan = plan_experiment(experiment, digest)
         _check_related(plan, store, config)
         return cls(plan, store, config)
 

@@ -1,17 +1,28 @@
 """Content hashes of users' files, remembered so that an unchanged corpus is read only once."""
 
+from contextlib import suppress
 from pathlib import Path
+from typing import Any, Self
 
 from nmt.corpus.files import sha256_of
+from nmt.errors import UserError
 from nmt.storage import read_json, write_json
 
 FORMAT = 1
 
 
 class Digests:
+    """Gives the SHA-256 of a file. The end of a `with` block saves the new ones in the cache.
+
+    The cache only saves time, so one that cannot be read is empty, and a failed write is ignored.
+    """
+
     def __init__(self, cache: Path) -> None:
         self._cache = cache
-        self._known = read_json(cache, FORMAT)["files"] if cache.exists() else {}
+        self._known: dict[str, Any] = {}
+        self._has_news = False
+        with suppress(OSError, UserError, KeyError):
+            self._known = read_json(cache, FORMAT)["files"]
 
     def __call__(self, path: Path) -> str:
         stat = path.stat()
@@ -20,5 +31,13 @@ class Digests:
         entry = self._known.get(str(path))
         if not entry or entry["state"] != state:
             entry = self._known[str(path)] = {"state": state, "sha256": sha256_of(path)}
-            write_json(self._cache, {"files": self._known}, FORMAT)
+            self._has_news = True
         return entry["sha256"]
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        if self._has_news:
+            with suppress(OSError):
+                write_json(self._cache, {"files": self._known}, FORMAT)

@@ -1,0 +1,1 @@
+"""How time, memory and files grow with the size of an experiment."""
