@@ -23,10 +23,10 @@ from nmt.settings.model import Model
 from nmt.settings.training import Training
 from nmt.settings.watching import Averaging
 from nmt.stages import average, download, select
+from nmt.training.checkpointing.saving import StopRequests
+from nmt.training.distributed.workers import Workers
 from nmt.training.run import train
-from nmt.training.saving import StopRequests
 from nmt.training.spec import CorpusSpec, TrainingSpec
-from nmt.training.workers import Workers
 
 _CONFIG = Path(__file__).parents[1] / "config/multi30k.yaml"
 

@@ -3,10 +3,10 @@
 from nmt.data.batch import Batch, Example
 from nmt.data.stream import Changed, Stream, Transformed
 from nmt.models.interface import Seq2Seq
-from nmt.training.assembly import Assembly
 from nmt.training.loop import Observer, Trainer, Update
-from nmt.training.objectives import CrossEntropy, Objective, Term, TokenLoss, predicting
-from nmt.training.tasks import Task
+from nmt.training.setup.assembly import Assembly
+from nmt.training.update.objectives import CrossEntropy, Objective, Term, TokenLoss, predicting
+from nmt.training.update.tasks import Task
 
 __all__ = [
     "Assembly",

@@ -10,9 +10,9 @@ import torch
 from hypothesis import settings
 
 from nmt.corpus.toy import write_toy_corpus
+from nmt.training.checkpointing.saving import StopRequests
+from nmt.training.distributed.workers import Workers
 from nmt.training.run import train
-from nmt.training.saving import StopRequests
-from nmt.training.workers import Workers
 from tests.project import ROOT
 from tests.toy import LEARNS, Prepared
 

@@ -15,9 +15,9 @@ from nmt.check.findings import Board, Status, Topic
 from nmt.errors import UserError
 from nmt.hardware import choose_device
 from nmt.plan.store import Store
+from nmt.training.distributed.workers import Workers
 from nmt.training.node import count_workers, run_workers
 from nmt.training.spec import TrainingSpec
-from nmt.training.workers import Workers
 
 _MEGABYTES = {"cpu": 16, "cuda": 256}
 _REPEATS = 5

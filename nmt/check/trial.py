@@ -20,7 +20,7 @@ from nmt.settings.watching import Validation
 from nmt.stages.__main__ import run_job
 from nmt.text.pipeline import TextPipeline
 from nmt.tracking.journal import Journal
-from nmt.training.recipe import Recipe
+from nmt.training.setup.recipe import Recipe
 
 # These only copy or convert a model that the user named, so the check runs them itself.
 _QUICK_STAGES = ("adopt", "inherit")

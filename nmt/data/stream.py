@@ -47,7 +47,7 @@ class Stream(Protocol):
 
 
 @dataclass(frozen=True)
-class Caps:
+class BatchLimits:
     """The most that an update holds, unless one pair is more."""
 
     tokens: int | None = None
@@ -58,7 +58,12 @@ class PairStream:
     """Cuts each pass over the pairs into windows, and each window into updates."""
 
     def __init__(
-        self, pairs: Pairs, mixture: Mixture, caps: Caps, seed: int, order: Order | None = None
+        self,
+        pairs: Pairs,
+        mixture: Mixture,
+        caps: BatchLimits,
+        seed: int,
+        order: Order | None = None,
     ) -> None:
         self._pairs, self._mixture, self._caps, self._seed = pairs, mixture, caps, seed
         self._order = order or Order()

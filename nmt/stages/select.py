@@ -11,8 +11,8 @@ from nmt.scoring.metrics import merit
 from nmt.settings.decoding import Decoding, Scoring
 from nmt.stages.context import Context
 from nmt.storage import read_json, write_json
-from nmt.training.evaluation import DevSet
-from nmt.training.workers import Workers
+from nmt.training.distributed.workers import Workers
+from nmt.training.monitoring.evaluation import DevSet
 
 
 def run(

@@ -13,13 +13,13 @@ import torch
 from nmt.errors import UserError
 from nmt.models.interface import Seq2Seq
 from nmt.settings.cadence import Cadence, is_due
-from nmt.training.gradients import Gradients
-from nmt.training.limits import Limit, Progress
-from nmt.training.objectives import Tally
-from nmt.training.optimizers import Optimizer
-from nmt.training.schedules import Schedule
-from nmt.training.tasks import Tasks
-from nmt.training.workers import Workers
+from nmt.training.distributed.workers import Workers
+from nmt.training.optimization.limits import Limit, Progress
+from nmt.training.optimization.optimizers import Optimizer
+from nmt.training.optimization.schedules import Schedule
+from nmt.training.update.gradients import Gradients
+from nmt.training.update.objectives import Tally
+from nmt.training.update.tasks import Tasks
 
 
 class Diverged(UserError):

@@ -18,7 +18,7 @@ from torch.distributed.elastic.multiprocessing.errors import ChildFailedError
 from nmt.storage import replacing
 from nmt.tracking.failures import start_logging
 from nmt.tracking.journal import Journal
-from nmt.training.saving import SIGNALS
+from nmt.training.checkpointing.saving import SIGNALS
 from nmt.training.spec import TrainingSpec
 from nmt.training.worker import work
 

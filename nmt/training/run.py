@@ -12,25 +12,25 @@ from nmt.precision import choose_precision, training_precision
 from nmt.storage import link_or_copy
 from nmt.tracking.journal import Journal
 from nmt.training import methods
-from nmt.training.assembly import Assembly
-from nmt.training.checkpoints import load_checkpoint
-from nmt.training.corpora import load_data
-from nmt.training.curves import Curves
-from nmt.training.gradients import Gradients
+from nmt.training.checkpointing.checkpoints import load_checkpoint
+from nmt.training.checkpointing.resuming import starting_point
+from nmt.training.checkpointing.saving import Saver, StopRequests
+from nmt.training.distributed.workers import Workers
 from nmt.training.loop import Observer, Trainer
-from nmt.training.optimizers import Optimizer
-from nmt.training.origins import Origin
+from nmt.training.monitoring.curves import Curves
+from nmt.training.monitoring.samples import Samples
+from nmt.training.monitoring.validation import Monitor, Validator
+from nmt.training.optimization.optimizers import Optimizer
+from nmt.training.optimization.plateau import ReduceOnPlateau
 from nmt.training.outcome import STATE, TRANSLATIONS, Trained
-from nmt.training.plateau import Shrinker
-from nmt.training.recipe import Recipe
-from nmt.training.resuming import starting_point
-from nmt.training.samples import Samples
-from nmt.training.saving import Saver, StopRequests
+from nmt.training.setup.assembly import Assembly
+from nmt.training.setup.corpora import load_data
+from nmt.training.setup.origins import Origin
+from nmt.training.setup.recipe import Recipe
 from nmt.training.spec import TrainingSpec
 from nmt.training.state_folder import StateFolder
-from nmt.training.tasks import PARALLEL, Task, Tasks
-from nmt.training.validation import Monitor, Validator
-from nmt.training.workers import Workers
+from nmt.training.update.gradients import Gradients
+from nmt.training.update.tasks import PARALLEL, Task, Tasks
 
 _MICRO_BATCH_TOKENS = {"cpu": 1536, "cuda": 40960}
 _WORTH_COMPILING = 1e11  # parameters × tokens of an update: with less, a GPU waits for Python
@@ -104,7 +104,9 @@ def _observers(parts: Assembly, validator: Validator) -> dict[str, Observer]:
     for name, folder in spec.monitored.items():
         observers[f"monitor.{name}"] = Monitor(name, model, parts.dev_set(folder), every, journal)
     if spec.training.plateau:
-        observers["plateau"] = Shrinker(spec.training.plateau, parts.recipe.schedule, validator)
+        observers["plateau"] = ReduceOnPlateau(
+            spec.training.plateau, parts.recipe.schedule, validator
+        )
     return observers
 
 

@@ -9,10 +9,10 @@ from pathlib import Path
 from nmt.hardware import choose_device, tune_process
 from nmt.tracking.failures import record_failure, start_logging
 from nmt.tracking.journal import Journal
+from nmt.training.checkpointing.saving import Paused, StopRequests
+from nmt.training.distributed.workers import Workers
 from nmt.training.run import train
-from nmt.training.saving import Paused, StopRequests
 from nmt.training.spec import TrainingSpec
-from nmt.training.workers import Workers
 
 
 def work(spec: TrainingSpec, threads: int | None, rendezvous: str | None = None) -> int:

@@ -9,14 +9,14 @@ from nmt.data.batch import Example, batches
 from nmt.data.binarized import read_binarized
 from nmt.data.mixture import Mixture
 from nmt.data.pairs import Corpus, Pairs
-from nmt.data.stream import Caps, PairStream, Transformed
+from nmt.data.stream import BatchLimits, PairStream, Transformed
 from nmt.settings.augmentation import Augmentation
 from nmt.text.pipeline import TextPipeline
 from nmt.text.placeholders import SYMBOLS
 from nmt.text.vocabulary import BACKTRANSLATED, PAD
+from nmt.training.checkpointing.saving import Paused, StopRequests
+from nmt.training.distributed.workers import Workers
 from nmt.training.run import train
-from nmt.training.saving import Paused, StopRequests
-from nmt.training.workers import Workers
 from tests.training.runs import run
 
 SOURCE, TARGET = "Tom doesn't see the dog.", "Tom sieht den Hund nicht."
@@ -91,7 +91,7 @@ def test_changes_depend_on_the_epoch_and_not_on_the_workers(prepared):
     augment = Augmenter(Augmentation(**EVERYTHING), TextPipeline.load(prepared.text), 256)
     pairs = Pairs([Corpus(*read_binarized(prepared.binarized))])
     stream = Transformed(
-        PairStream(pairs, Mixture([(np.arange(30), 1)]), Caps(10_000), 1), augment, 1
+        PairStream(pairs, Mixture([(np.arange(30), 1)]), BatchLimits(10_000), 1), augment, 1
     )
 
     def sources(workers):

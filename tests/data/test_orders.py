@@ -7,7 +7,7 @@ from nmt.data.binarized import Sentences
 from nmt.data.mixture import Mixture
 from nmt.data.orders import AsWritten, EasiestFirst, ShortestFirst, complexities
 from nmt.data.pairs import Corpus, Pairs
-from nmt.data.stream import Caps, PairStream
+from nmt.data.stream import BatchLimits, PairStream
 
 LENGTHS = np.random.default_rng(0).integers(1, 12, 700)
 SENTENCES = Sentences.of([[100 + i] * n for i, n in enumerate(LENGTHS)])
@@ -24,13 +24,13 @@ def updates(order, caps, count):
 
 
 def test_without_shuffling_and_with_both_caps():
-    found = updates(AsWritten(), Caps(tokens=40, sentences=6), 1400)
+    found = updates(AsWritten(), BatchLimits(tokens=40, sentences=6), 1400)
     assert [i for update in found for i in update] == [*range(700)] * 2
     assert (max(map(len, found)), max(sum(LENGTHS[u] + 1) for u in found)) == (6, 40)
 
 
 def test_shortest_first_for_some_epochs():
-    lengths = LENGTHS[np.concatenate(updates(ShortestFirst(2), Caps(sentences=10), 2100))]
+    lengths = LENGTHS[np.concatenate(updates(ShortestFirst(2), BatchLimits(sentences=10), 2100))]
     assert [(np.diff(epoch) >= 0).all() for epoch in np.split(lengths, 3)] == [True, True, False]
 
 
@@ -42,7 +42,7 @@ def test_complexity_counts_frequencies_and_not_ids():
 
 
 def test_the_easiest_prefix_doubles_after_each_pass():
-    seen = np.concatenate(updates(EasiestFirst(), Caps(sentences=10), 1300))
+    seen = np.concatenate(updates(EasiestFirst(), BatchLimits(sentences=10), 1300))
     hardness = complexities(PAIRS)
     for size, members in zip((200, 400, 700), np.split(seen, [200, 600]), strict=True):
         assert sorted(hardness[members]) == sorted(hardness)[:size] != hardness[members].tolist()

@@ -11,7 +11,7 @@ from nmt.data.binarized import Sentences, read_binarized, write_binarized
 from nmt.data.mixture import Mixture
 from nmt.data.noise import add_noise
 from nmt.data.pairs import Corpus, Pairs
-from nmt.data.stream import Caps, PairStream
+from nmt.data.stream import BatchLimits, PairStream
 from nmt.settings.backtranslation import Noise
 from nmt.text.vocabulary import BACKTRANSLATED, BLANK, BOS, EOS, PAD
 
@@ -21,7 +21,10 @@ def numbered_stream(seed=1, count=300):
     lengths = np.random.default_rng(0).integers(1, 12, count)
     sentences = Sentences.of([[100 + i] * n for i, n in enumerate(lengths)])
     return PairStream(
-        Pairs([Corpus(sentences, sentences)]), Mixture([(np.arange(count), 1)]), Caps(60), seed
+        Pairs([Corpus(sentences, sentences)]),
+        Mixture([(np.arange(count), 1)]),
+        BatchLimits(60),
+        seed,
     )
 
 

@@ -9,7 +9,7 @@ from nmt.driver.executor import explain_refusal
 from nmt.errors import TransientError, UserError
 from nmt.tracking.failures import is_final, record_failure
 from nmt.tracking.journal import Journal
-from nmt.training.workers import Workers
+from nmt.training.distributed.workers import Workers
 
 
 @pytest.mark.parametrize(

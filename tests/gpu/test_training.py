@@ -17,21 +17,21 @@ from nmt.data.batch import Batch, Example, batches, lengths_of
 from nmt.data.binarized import Sentences
 from nmt.data.mixture import Mixture
 from nmt.data.pairs import Corpus, Pairs
-from nmt.data.stream import Caps, PairStream
+from nmt.data.stream import BatchLimits, PairStream
 from nmt.models.chunked_loss import chunked_cross_entropy
 from nmt.models.projection import aligned
 from nmt.precision import training_precision
 from nmt.settings.decoding import Decoding
 from nmt.settings.loading import merge
 from nmt.settings.model import Model
-from nmt.training.gradients import Gradients
+from nmt.training.checkpointing.saving import Paused, StopRequests
+from nmt.training.distributed.workers import Workers
 from nmt.training.loop import Trainer
-from nmt.training.loss_scale import LossScale
-from nmt.training.objectives import CrossEntropy
 from nmt.training.run import train
-from nmt.training.saving import Paused, StopRequests
-from nmt.training.tasks import Task
-from nmt.training.workers import Workers
+from nmt.training.update.gradients import Gradients
+from nmt.training.update.loss_scale import LossScale
+from nmt.training.update.objectives import CrossEntropy
+from nmt.training.update.tasks import Task
 from tests.gpu.conftest import PRETENDING
 from tests.toy import random_network
 from tests.training.runs import outcome
@@ -58,7 +58,10 @@ def task(count=200, tokens=300):
         for _ in "st"
     )
     stream = PairStream(
-        Pairs([Corpus(source, target)]), Mixture([(np.arange(count), 1)]), Caps(tokens), seed=1
+        Pairs([Corpus(source, target)]),
+        Mixture([(np.arange(count), 1)]),
+        BatchLimits(tokens),
+        seed=1,
     )
     return Task(stream, CrossEntropy(0.1))
 
@@ -138,7 +141,7 @@ def test_an_overflow_in_float16_costs_one_gradient_and_halves_the_scale(workers)
 
 
 def test_the_loss_scale_follows_torchs(workers, monkeypatch):
-    monkeypatch.setattr("nmt.training.loss_scale._GROWTH_INTERVAL", 3)
+    monkeypatch.setattr("nmt.training.update.loss_scale._GROWTH_INTERVAL", 3)
     ours = LossScale(True, workers.device)
     theirs = torch.amp.GradScaler(workers.device.type, float(ours.factor), growth_interval=3)
     weight = torch.nn.Parameter(torch.ones(1, device=workers.device))
@@ -237,7 +240,7 @@ def test_a_training_agrees_with_the_cpus_and_its_updates_never_wait(
 
     monkeypatch.setattr(Trainer, "_update", watched)
     brief = partial(Decoding, max_length_ratio=0.0, max_length_margin=2)
-    monkeypatch.setattr("nmt.training.origins.Decoding", brief)
+    monkeypatch.setattr("nmt.training.setup.origins.Decoding", brief)
     monkeypatch.setattr("nmt.training.methods.reinforce._SAMPLING", brief(method="sampling"))
     curves = []
     for device in (torch.device("cpu"), gpu):
@@ -293,7 +296,7 @@ def test_running_out_of_real_memory_halves_the_micro_batches(real_gpu):
 
 def test_the_overlapped_exchange_through_nccl(real_gpu, tmp_path, waits, monkeypatch):
     """One GPU allows a group of one only. That still has NCCL's streams and its hooks."""
-    monkeypatch.setattr("nmt.training.exchange._BUCKET", 1000)
+    monkeypatch.setattr("nmt.training.distributed.exchange._BUCKET", 1000)
     for name, value in {"RANK": "0", "WORLD_SIZE": "1"}.items():
         monkeypatch.setenv(name, value)
     for name in ("GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME"):
@@ -321,7 +324,7 @@ def test_bfloat16_resumes_exactly_on_a_cpu(prepared, tmp_path):
 
 
 def test_float16_resumes_with_its_scale(workers, prepared, tmp_path, monkeypatch):
-    monkeypatch.setattr("nmt.training.loss_scale._START", 2.0**26)  # so that it has to fall
+    monkeypatch.setattr("nmt.training.update.loss_scale._START", 2.0**26)  # so that it has to fall
     training = {"steps": 10, "precision": "float16", "compile": False, "batch_tokens": 100}
     whole, broken = (prepared.spec(tmp_path / n, training=training) for n in ("whole", "broken"))
     train(whole, workers, StopRequests())

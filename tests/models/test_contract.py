@@ -13,10 +13,10 @@ from nmt.settings.loading import merge
 from nmt.settings.text import Subwords, Tokenization
 from nmt.stages import binarize, subwords
 from nmt.text.vocabulary import BOS
+from nmt.training.checkpointing.saving import Paused, StopRequests
+from nmt.training.distributed.workers import Workers
 from nmt.training.run import train
-from nmt.training.saving import Paused, StopRequests
 from nmt.training.spec import TrainingSpec
-from nmt.training.workers import Workers
 from tests.toy import context, store_rows
 from tests.training.runs import run
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from nmt.data.batch import Batch, Example, lengths_of
 from nmt.text.vocabulary import PAD
-from nmt.training.objectives import CrossEntropy, features_of
+from nmt.training.update.objectives import CrossEntropy, features_of
 from tests.toy import random_network
 
 BATCH = Batch.of([Example([6, 7, 8, 9], [7]), Example([8], [9, 10, 11])])

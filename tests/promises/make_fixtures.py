@@ -19,7 +19,8 @@ from nmt.models import folder as model_folder
 from nmt.plan import digests, jobs, plan, store
 from nmt.text import pipeline
 from nmt.tracking import journal
-from nmt.training import checkpoints, outcome
+from nmt.training import outcome
+from nmt.training.checkpointing import checkpoints
 from tests.in_process import run_in_process
 
 FIXTURES = Path(__file__).with_name("formats")

@@ -16,7 +16,7 @@ from nmt.plan.plan import Plan
 from nmt.plan.store import Store
 from nmt.tracking.journal import Journal
 from nmt.tracking.views import views
-from nmt.training.checkpoints import load_checkpoint
+from nmt.training.checkpointing.checkpoints import load_checkpoint
 from nmt.training.outcome import Trained
 from nmt.training.spec import TrainingSpec
 from tests.promises.make_fixtures import FIXTURES, MODELS, PAIRS, SETTINGS, VERSIONS, current

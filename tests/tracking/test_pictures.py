@@ -4,7 +4,7 @@ import pytest
 
 from nmt.tracking.journal import Journal
 from nmt.tracking.pictures import attention_picture
-from nmt.training import samples
+from nmt.training.monitoring import samples
 from tests.training.runs import run
 
 

@@ -5,9 +5,9 @@ import time
 from typing import NamedTuple
 
 from nmt.tracking.journal import Journal
+from nmt.training.checkpointing.saving import StopRequests
+from nmt.training.distributed.workers import Workers
 from nmt.training.run import train
-from nmt.training.saving import StopRequests
-from nmt.training.workers import Workers
 
 CLOCKED = ("train/tokens_per_second", "train/minutes", "time/")
 

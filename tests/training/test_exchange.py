@@ -8,12 +8,13 @@ import torch
 from torch.utils.checkpoint import checkpoint
 
 from nmt.errors import UserError
-from nmt.training import exchange, muon
-from nmt.training.gradients import Gradients
-from nmt.training.objectives import CrossEntropy
+from nmt.training.checkpointing.saving import Paused, StopRequests
+from nmt.training.distributed import exchange
+from nmt.training.distributed.workers import Workers
+from nmt.training.optimization import muon
 from nmt.training.run import train
-from nmt.training.saving import Paused, StopRequests
-from nmt.training.workers import Workers
+from nmt.training.update.gradients import Gradients
+from nmt.training.update.objectives import CrossEntropy
 from tests.toy import random_network
 from tests.training.runs import outcome
 from tests.training.test_optimisation import gradient, muon_movement, some_task

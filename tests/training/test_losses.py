@@ -17,7 +17,7 @@ from nmt.training.methods.rdrop import Consistency
 from nmt.training.methods.reinforce import PolicyGradient
 from nmt.training.methods.scheduled_sampling import OwnPredictions
 from nmt.training.methods.word_noise import NoisyWords
-from nmt.training.objectives import CrossEntropy, features_of
+from nmt.training.update.objectives import CrossEntropy, features_of
 from tests.decoding.test_translator import word_model
 from tests.toy import random_network
 

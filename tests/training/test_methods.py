@@ -19,18 +19,18 @@ from nmt.stages import binarize
 from nmt.text.pipeline import TextPipeline
 from nmt.text.vocabulary import BACKTRANSLATED, BLANK, TO_SOURCE, TO_TARGET
 from nmt.tracking.journal import Journal
-from nmt.training.corpora import load_data
-from nmt.training.evaluation import DevSet
-from nmt.training.gradients import Gradients
-from nmt.training.limits import Progress
-from nmt.training.objectives import Tally
-from nmt.training.origins import Origin
+from nmt.training.checkpointing.saving import Paused, StopRequests
+from nmt.training.distributed.workers import Workers
+from nmt.training.monitoring.evaluation import DevSet
+from nmt.training.optimization.limits import Progress
 from nmt.training.outcome import Trained
 from nmt.training.run import assemble, train
-from nmt.training.saving import Paused, StopRequests
+from nmt.training.setup.corpora import load_data
+from nmt.training.setup.origins import Origin
 from nmt.training.spec import CorpusSpec
-from nmt.training.tasks import Tasks
-from nmt.training.workers import Workers
+from nmt.training.update.gradients import Gradients
+from nmt.training.update.objectives import Tally
+from nmt.training.update.tasks import Tasks
 from tests.toy import context, recorded, store_rows
 from tests.training.runs import outcome, run
 

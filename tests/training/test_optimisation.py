@@ -8,7 +8,7 @@ from nmt.data.batch import Batch, Example
 from nmt.data.binarized import Sentences
 from nmt.data.mixture import Mixture
 from nmt.data.pairs import Corpus, Pairs
-from nmt.data.stream import Caps, PairStream
+from nmt.data.stream import BatchLimits, PairStream
 from nmt.errors import UserError
 from nmt.models import chunked_loss
 from nmt.models.chunked_loss import chunked_cross_entropy
@@ -16,15 +16,15 @@ from nmt.settings.methods import Phase
 from nmt.settings.model import Model
 from nmt.settings.training import Training
 from nmt.settings.watching import Validation
-from nmt.training.gradients import Gradients
-from nmt.training.micro_batches import MicroBatches
-from nmt.training.muon import Muon
-from nmt.training.objectives import CrossEntropy, Tally
-from nmt.training.optimizers import Optimizer
-from nmt.training.recipe import Recipe
-from nmt.training.schedules import Schedule
-from nmt.training.tasks import Task
-from nmt.training.workers import Workers
+from nmt.training.distributed.workers import Workers
+from nmt.training.optimization.muon import Muon
+from nmt.training.optimization.optimizers import Optimizer
+from nmt.training.optimization.schedules import Schedule
+from nmt.training.setup.recipe import Recipe
+from nmt.training.update.gradients import Gradients
+from nmt.training.update.micro_batches import MicroBatches
+from nmt.training.update.objectives import CrossEntropy, Tally
+from nmt.training.update.tasks import Task
 from tests.toy import random_network
 
 
@@ -74,7 +74,7 @@ def some_task(count=9, weight=1.0, objective=None):
     stream = PairStream(
         Pairs([Corpus(source, target, weight)]),
         Mixture([(np.arange(count), 1)]),
-        Caps(1000),
+        BatchLimits(1000),
         seed=1,
     )
     return Task(stream, objective or CrossEntropy(0.1))

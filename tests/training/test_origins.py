@@ -5,10 +5,10 @@ import torch
 
 from nmt.models.weights import load_weights
 from nmt.tracking.journal import Journal
-from nmt.training.checkpoints import load_checkpoint
+from nmt.training.checkpointing.checkpoints import load_checkpoint
+from nmt.training.checkpointing.saving import Paused, StopRequests
+from nmt.training.distributed.workers import Workers
 from nmt.training.run import train
-from nmt.training.saving import Paused, StopRequests
-from nmt.training.workers import Workers
 from tests.toy import recorded
 from tests.training.runs import run
 

@@ -7,16 +7,17 @@ import torch
 from nmt.errors import UserError
 from nmt.tracking.failures import record_failure
 from nmt.tracking.journal import Journal
-from nmt.training import checkpoints, validation
-from nmt.training.checkpoints import is_whole
-from nmt.training.gradients import Gradients
+from nmt.training.checkpointing import checkpoints
+from nmt.training.checkpointing.checkpoints import is_whole
+from nmt.training.checkpointing.saving import Paused, StopRequests
+from nmt.training.distributed.workers import Workers
 from nmt.training.loop import Diverged
-from nmt.training.optimizers import Optimizer
+from nmt.training.monitoring import validation
+from nmt.training.optimization.optimizers import Optimizer
 from nmt.training.outcome import Trained
 from nmt.training.run import train
-from nmt.training.saving import Paused, StopRequests
 from nmt.training.state_folder import StateFolder, step_of
-from nmt.training.workers import Workers
+from nmt.training.update.gradients import Gradients
 from tests.toy import notices
 from tests.training.runs import outcome, run
 

@@ -14,10 +14,10 @@ from nmt.models.folder import TranslationModel
 from nmt.models.weights import load_weights
 from nmt.settings.decoding import Scoring
 from nmt.tracking.journal import Journal
-from nmt.training.evaluation import DevSet
-from nmt.training.muon import Muon
+from nmt.training.distributed.workers import Workers
+from nmt.training.monitoring.evaluation import DevSet
+from nmt.training.optimization.muon import Muon
 from nmt.training.state_folder import StateFolder
-from nmt.training.workers import Workers
 from tests.toy import notices, store_rows
 from tests.training.runs import outcome, run, wait_for
 from tests.training.test_optimisation import gradient, muon_movement

@@ -7,7 +7,7 @@ from importlib import import_module
 from pydantic import ConfigDict, ValidationError, validate_call
 
 from nmt.errors import UserError
-from nmt.training.assembly import Assembly
+from nmt.training.setup.assembly import Assembly
 
 # The order matters: streams come first, then the terms of their losses, and last what wraps an
 # objective whole. Each name is a module here, and a setting of `methods`.

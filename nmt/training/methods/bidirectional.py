@@ -2,9 +2,9 @@
 
 from nmt.settings.methods import Bidirectional
 from nmt.tracking.journal import Journal
-from nmt.training.assembly import Assembly
-from nmt.training.corpora import load_data
-from nmt.training.tasks import Task
+from nmt.training.setup.assembly import Assembly
+from nmt.training.setup.corpora import load_data
+from nmt.training.update.tasks import Task
 
 
 def install(parts: Assembly, settings: Bidirectional) -> None:

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from nmt.data.orders import EasiestFirst, ShortestFirst
 from nmt.settings.methods import Curriculum
-from nmt.training.assembly import Assembly
-from nmt.training.tasks import PARALLEL
+from nmt.training.setup.assembly import Assembly
+from nmt.training.update.tasks import PARALLEL
 
 
 def install(parts: Assembly, settings: Curriculum) -> None:

@@ -12,9 +12,9 @@ from nmt.data.stream import Transformed
 from nmt.settings.backtranslation import Noise
 from nmt.settings.methods import Denoising
 from nmt.text.pipeline import TextPipeline
-from nmt.training.assembly import Assembly
 from nmt.training.methods.monolingual import copies, writing
-from nmt.training.tasks import Task
+from nmt.training.setup.assembly import Assembly
+from nmt.training.update.tasks import Task
 
 
 def install(parts: Assembly, settings: Denoising) -> None:

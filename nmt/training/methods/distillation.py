@@ -11,9 +11,9 @@ from nmt.errors import UserError
 from nmt.models.ensemble import Ensemble, check_alike
 from nmt.settings.methods import Distillation
 from nmt.text.vocabulary import EOS, PAD, PLACEHOLDERS
-from nmt.training.assembly import Assembly
-from nmt.training.objectives import Term, TokenLoss, predicting
-from nmt.training.tasks import PARALLEL
+from nmt.training.setup.assembly import Assembly
+from nmt.training.update.objectives import Term, TokenLoss, predicting
+from nmt.training.update.tasks import PARALLEL
 
 
 def install(parts: Assembly, settings: Distillation) -> None:

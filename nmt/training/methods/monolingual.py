@@ -11,7 +11,7 @@ from nmt.data.pairs import Corpus, Pairs
 from nmt.data.stream import Stream
 from nmt.errors import UserError
 from nmt.models.folder import TranslationModel
-from nmt.training.assembly import Assembly
+from nmt.training.setup.assembly import Assembly
 
 
 def writing(parts: Assembly, side: str) -> TranslationModel:

@@ -7,8 +7,8 @@ from torch import Tensor
 
 from nmt.models.interface import Seq2Seq
 from nmt.settings.methods import MovingAverage
-from nmt.training.assembly import Assembly
 from nmt.training.loop import Observer, Trainer, Update
+from nmt.training.setup.assembly import Assembly
 
 
 def install(parts: Assembly, settings: MovingAverage) -> None:

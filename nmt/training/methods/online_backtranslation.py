@@ -10,12 +10,12 @@ from nmt.models.folder import TranslationModel
 from nmt.settings.decoding import Decoding
 from nmt.settings.methods import OnlineBacktranslation
 from nmt.text.vocabulary import BACKTRANSLATED
-from nmt.training.assembly import Assembly
 from nmt.training.methods.bidirectional import add_swapped
 from nmt.training.methods.monolingual import copies, writing
-from nmt.training.objectives import predicting
-from nmt.training.tasks import Task
-from nmt.training.validation import Monitor
+from nmt.training.monitoring.validation import Monitor
+from nmt.training.setup.assembly import Assembly
+from nmt.training.update.objectives import predicting
+from nmt.training.update.tasks import Task
 
 _AFTER = 0.15
 # An early model repeats itself up to whatever length it is allowed.

@@ -8,8 +8,8 @@ from torch import Tensor
 
 from nmt.data.batch import Batch
 from nmt.settings.methods import RDrop
-from nmt.training.assembly import Assembly
-from nmt.training.objectives import Term, TokenLoss
+from nmt.training.setup.assembly import Assembly
+from nmt.training.update.objectives import Term, TokenLoss
 
 
 def install(parts: Assembly, settings: RDrop) -> None:

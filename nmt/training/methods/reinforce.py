@@ -14,9 +14,9 @@ from nmt.settings.decoding import Decoding
 from nmt.settings.methods import Reinforce
 from nmt.text.codec import Codec
 from nmt.text.vocabulary import EOS
-from nmt.training.assembly import Assembly
-from nmt.training.objectives import CrossEntropy, predicting, without_dropout
-from nmt.training.tasks import PARALLEL, Task
+from nmt.training.setup.assembly import Assembly
+from nmt.training.update.objectives import CrossEntropy, predicting, without_dropout
+from nmt.training.update.tasks import PARALLEL, Task
 
 _SAMPLING = Decoding(method="sampling")
 

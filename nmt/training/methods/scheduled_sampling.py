@@ -8,8 +8,8 @@ from torch import Tensor
 from nmt.data.batch import Batch
 from nmt.models.interface import Seq2Seq
 from nmt.settings.methods import ScheduledSampling
-from nmt.training.assembly import Assembly
-from nmt.training.objectives import Objective, predicting
+from nmt.training.setup.assembly import Assembly
+from nmt.training.update.objectives import Objective, predicting
 
 _ROWS = 1024  # of logits at a time
 

@@ -12,8 +12,8 @@ from nmt.settings.decoding import HEADINGS
 from nmt.settings.watching import Checkpoints, Validation
 from nmt.storage import replacing
 from nmt.tracking.journal import Journal
-from nmt.training.evaluation import DevSet
 from nmt.training.loop import Diverged, Observer, Trainer, Update
+from nmt.training.monitoring.evaluation import DevSet
 from nmt.training.state_folder import StateFolder
 
 History = dict[int, dict[str, float]]

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from nmt.storage import link_or_copy, replacing
 from nmt.tracking.journal import Journal
-from nmt.training.checkpoints import is_whole, load_checkpoint
-from nmt.training.limits import Limit, Progress
+from nmt.training.checkpointing.checkpoints import is_whole, load_checkpoint
+from nmt.training.optimization.limits import Limit, Progress
 from nmt.training.state_folder import StateFolder, step_of
 
 

@@ -16,11 +16,11 @@ from nmt.models.interface import Seq2Seq
 from nmt.settings.decoding import Decoding
 from nmt.text.pipeline import TextPipeline
 from nmt.text.vocabulary import TO_SOURCE, TO_TARGET
-from nmt.training.checkpoints import load_checkpoint
+from nmt.training.checkpointing.checkpoints import load_checkpoint
 from nmt.training.loop import Trainer
 from nmt.training.outcome import STATE
 from nmt.training.spec import TrainingSpec
-from nmt.training.tasks import PARALLEL
+from nmt.training.update.tasks import PARALLEL
 
 
 @dataclass(frozen=True)

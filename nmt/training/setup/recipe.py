@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from nmt.data.stream import Caps
+from nmt.data.stream import BatchLimits
 from nmt.errors import UserError
 from nmt.models.architectures import Architecture, with_dropout
 from nmt.settings.cadence import Cadence
@@ -17,8 +17,8 @@ from nmt.settings.methods import Phase
 from nmt.settings.model import Model, Preset
 from nmt.settings.training import Training
 from nmt.settings.watching import Validation
-from nmt.training.limits import Limit
-from nmt.training.schedules import Schedule
+from nmt.training.optimization.limits import Limit
+from nmt.training.optimization.schedules import Schedule
 
 T = TypeVar("T")
 
@@ -71,9 +71,9 @@ class Recipe:
         _, preset, batch, warmup = next(row for row in _BY_SIZE if real <= row[0])
 
         architecture = inherited or self._architecture(model, preset, size)
-        self.caps = Caps(training.batch_tokens, training.batch_sentences)
+        self.caps = BatchLimits(training.batch_tokens, training.batch_sentences)
         if not training.batch_sentences:
-            self.caps = Caps(
+            self.caps = BatchLimits(
                 self._choose("training.batch_tokens", training.batch_tokens, batch, size)
             )
         fewest = tokens / (self.caps.tokens or tokens), pairs / (self.caps.sentences or math.inf)

@@ -15,12 +15,12 @@ from nmt.hardware import unless_out_of_memory
 from nmt.models.compiling import compiling
 from nmt.models.interface import Seq2Seq
 from nmt.precision import choose_precision, mixed_precision, no_tf32_in_float32
-from nmt.training.exchange import Exchange, OverlappedExchange
-from nmt.training.loss_scale import LossScale
-from nmt.training.micro_batches import MicroBatches
-from nmt.training.objectives import Tally
-from nmt.training.tasks import Task
-from nmt.training.workers import Workers
+from nmt.training.distributed.exchange import Exchange, OverlappedExchange
+from nmt.training.distributed.workers import Workers
+from nmt.training.update.loss_scale import LossScale
+from nmt.training.update.micro_batches import MicroBatches
+from nmt.training.update.objectives import Tally
+from nmt.training.update.tasks import Task
 
 log = logging.getLogger(__name__)
 

@@ -7,8 +7,8 @@ from typing import Any
 from nmt.data.stream import Stream
 from nmt.errors import UserError
 from nmt.settings.methods import Phase, is_in
-from nmt.training.limits import Limit, Progress
-from nmt.training.objectives import Objective
+from nmt.training.optimization.limits import Limit, Progress
+from nmt.training.update.objectives import Objective
 
 PARALLEL = "parallel"
 

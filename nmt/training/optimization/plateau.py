@@ -5,11 +5,11 @@ from typing import Any
 
 from nmt.settings.training import Plateau
 from nmt.training.loop import Observer, Trainer, Update
-from nmt.training.schedules import Schedule
-from nmt.training.validation import Validator
+from nmt.training.monitoring.validation import Validator
+from nmt.training.optimization.schedules import Schedule
 
 
-class Shrinker(Observer):
+class ReduceOnPlateau(Observer):
     """It comes after the validator, whose measurement it reads."""
 
     def __init__(self, settings: Plateau, schedule: Schedule, validator: Validator) -> None:

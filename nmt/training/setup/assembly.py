@@ -14,14 +14,14 @@ from nmt.models.folder import TranslationModel
 from nmt.models.interface import Seq2Seq
 from nmt.text.pipeline import TextPipeline
 from nmt.tracking.journal import Journal
-from nmt.training.corpora import TrainingData
-from nmt.training.evaluation import DevSet
+from nmt.training.distributed.workers import Workers
 from nmt.training.loop import Observer
-from nmt.training.objectives import CrossEntropy, Term
-from nmt.training.recipe import Recipe
+from nmt.training.monitoring.evaluation import DevSet
+from nmt.training.setup.corpora import TrainingData
+from nmt.training.setup.recipe import Recipe
 from nmt.training.spec import TrainingSpec
-from nmt.training.tasks import PARALLEL, Task
-from nmt.training.workers import Workers
+from nmt.training.update.objectives import CrossEntropy, Term
+from nmt.training.update.tasks import PARALLEL, Task
 
 
 @dataclass

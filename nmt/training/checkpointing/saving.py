@@ -9,7 +9,7 @@ from typing import Any
 import torch
 
 from nmt.settings.watching import Checkpoints
-from nmt.training.checkpoints import save_checkpoint
+from nmt.training.checkpointing.checkpoints import save_checkpoint
 from nmt.training.loop import Diverged, Observer, Trainer, Update
 from nmt.training.state_folder import StateFolder
 

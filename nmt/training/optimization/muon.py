@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from nmt.hardware import device_name, seconds_of
-from nmt.training.workers import Workers
+from nmt.training.distributed.workers import Workers
 
 _MOMENTUM = 0.95
 _COEFFICIENTS = [(3.4445, -4.7750, 2.0315)] * 5

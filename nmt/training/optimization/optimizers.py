@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, optim
 
 from nmt.models.interface import Seq2Seq
-from nmt.training.muon import Muon
-from nmt.training.workers import Workers
+from nmt.training.distributed.workers import Workers
+from nmt.training.optimization.muon import Muon
 
 # Of Muon's rate. More learns faster in the first epoch alone, and costs a recurrent model 3 BLEU.
 ADAM_BESIDE_MUON = 0.6

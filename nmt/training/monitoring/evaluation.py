@@ -17,8 +17,8 @@ from nmt.precision import mixed_precision
 from nmt.scoring.metrics import Scorer
 from nmt.settings.decoding import Scoring
 from nmt.text.pipeline import TextPipeline
-from nmt.training.objectives import CrossEntropy, Tally
-from nmt.training.workers import Workers
+from nmt.training.distributed.workers import Workers
+from nmt.training.update.objectives import CrossEntropy, Tally
 
 
 class DevSet:

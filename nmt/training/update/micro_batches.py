@@ -6,7 +6,7 @@ from typing import Any
 from nmt.data.batch import Batch
 from nmt.errors import UserError
 from nmt.hardware import device_name
-from nmt.training.workers import Workers
+from nmt.training.distributed.workers import Workers
 
 log = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ import torch
 
 from nmt.tracking.journal import Journal
 from nmt.training.loop import Observer, Trainer, Update
-from nmt.training.objectives import Tally
+from nmt.training.update.objectives import Tally
 
 
 class Curves(Observer):

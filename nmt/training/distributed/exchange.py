@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from nmt.errors import UserError
-from nmt.training.workers import Workers
+from nmt.training.distributed.workers import Workers
 
 _MOST_IN_BFLOAT16 = 64  # workers
 _BUCKET = 1 << 23  # parameters: enough to use a network's bandwidth, and less than a large layer

@@ -1,0 +1,1 @@
+"""Measuring a run as it goes: training curves, validation and sample translations."""

@@ -1,0 +1,1 @@
+"""Applying a gradient: optimisers, learning rate schedules, and the limits that end a run."""

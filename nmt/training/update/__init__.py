@@ -1,0 +1,1 @@
+"""Computing the gradient of one update: its tasks, objectives and micro-batches."""
