@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, islice, zip_longest
 
 from nmt.corpus.formats import format_of, read_units, settings_of
-from nmt.corpus.formats.units import Request, Unit
+from nmt.corpus.formats.units import MissingLanguageError, Request, Unit
 from nmt.corpus.lines import MAX_LINE, normalize, read_lines
 from nmt.corpus.opening import Source
 from nmt.errors import UserError
@@ -113,7 +113,8 @@ def _not_empty(units: Iterator[Unit], file: Source, request: Request) -> Iterato
             return
     if missing := [language for language in lacking.values() if language]:
         partly = count and len(missing) < bool(request.source) + bool(request.target)
-        raise UserError(
+        has_units = count or request.report.skipped["in_other_languages"]
+        raise (MissingLanguageError if has_units else UserError)(
             f"{file} has no text in {missing[0]}."
             if partly
             else f"{file} is empty. Give a file with sentences."

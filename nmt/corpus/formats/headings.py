@@ -4,9 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from nmt.corpus.formats.units import Request, Unit
+from nmt.corpus.formats.units import Request, Unit, UnstatedLanguageError
 from nmt.errors import UserError, listing
 from nmt.languages import fitting, language_of
+
+NO_TEXT = re.compile(r"[\W\d_]+|\S*[\d_/]\S*", re.ASCII)  # a number, an id or an address
 
 # Headings that say what a column is for, and not its language.
 _SOURCE = ("source", "src", "input", "original", "msgid", "mr")
@@ -17,9 +19,8 @@ _TEXT = ("text", "sentence", "segment", "string")
 _FILLER = re.compile(
     rf"(?<![a-z])({'|'.join((*_SOURCE[:-1], *_TARGET, *_REFERENCE, *_TEXT))})(?![a-z])", re.I
 )
-_LANGUAGE_OF_ROW = re.compile(
-    r"(?:(source|src)|target|tgt|trg)[ _-]?(?:lang|language|locale)", re.I
-)
+ROLES = (*_SOURCE, *_TARGET, *_REFERENCE, *_OUTPUT, *_TEXT)
+LANGUAGE_OF_ROW = re.compile(r"(?:(source|src)|target|tgt|trg)[ _-]?(?:lang|language|locale)", re.I)
 
 
 @dataclass(frozen=True)
@@ -42,10 +43,14 @@ class Layout:
         """The cells that a row must have."""
         return max(self.columns) + 1
 
-    def wants(self, cells: Sequence[str]) -> bool:
-        return all(
-            not cells[i].strip() or fitting(wanted, [cells[i]]) for i, wanted in self.languages
-        )
+    def wants(self, cells: Sequence[str], request: Request, name: str) -> bool:
+        """Whether a row is in the languages asked for, by its columns of languages if any."""
+        stated = [(wanted, cells[i]) for i, wanted in self.languages if cells[i].strip()]
+        if not all(request.fitting(wanted, [label]) for wanted, label in stated):
+            return False
+        if request.stated_only and len(stated) < len(self.languages):
+            raise UnstatedLanguageError(name, "has a row that does not state its languages")
+        return True
 
     def unit(self, cells: Sequence[str]) -> Unit:
         return Unit(
@@ -67,7 +72,7 @@ def find_layout(cells: Sequence[str], request: Request, where: str) -> Layout | 
     Each side is the column that the settings name, or else the one headed by its language, or
     else the one headed by its role.
     """
-    header, named = _Header([" ".join(cell.split()) for cell in cells], where), request.how.columns
+    header, named = Header([" ".join(cell.split()) for cell in cells], where), request.how.columns
     source, weight = header.named(named.source), header.named(named.weight)
     targets = [header.named(name) for name in named.target or ()]
     if (named.source and not source) or (named.weight and not weight) or not all(targets):
@@ -98,9 +103,9 @@ def find_layout(cells: Sequence[str], request: Request, where: str) -> Layout | 
 
 
 def looks_like_header(cells: Sequence[str], request: Request) -> bool:
-    header = _Header([" ".join(cell.split()) for cell in cells if cell.strip()], "")
+    header = Header([" ".join(cell.split()) for cell in cells if cell.strip()], "")
     wanted = filter(None, (request.source, request.target))
-    roles = header.with_role(("id", *_SOURCE, *_TARGET, *_REFERENCE, *_OUTPUT, *_TEXT))
+    roles = header.with_role(("id", *ROLES))
     return (
         any(fitting(language, header.labels) for language in wanted)
         or len(set(map(language_of, header.languages))) > 1
@@ -130,7 +135,9 @@ def is_language(label: str) -> bool:
 
 
 @dataclass(frozen=True)
-class _Header:
+class Header:
+    """The headings of a table, or the keys of its records."""
+
     headings: list[str]
     where: str
 
@@ -177,7 +184,7 @@ class _Header:
         ]
 
     def languages_of_rows(self, request: Request) -> tuple[tuple[int, str], ...]:
-        found = ((i, _LANGUAGE_OF_ROW.fullmatch(text)) for i, text in enumerate(self.headings))
+        found = ((i, LANGUAGE_OF_ROW.fullmatch(text)) for i, text in enumerate(self.headings))
         wanted = ((i, request.source if m[1] else request.target) for i, m in found if m)
         return tuple((i, language) for i, language in wanted if language)
 

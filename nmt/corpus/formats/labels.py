@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
-from nmt.corpus.formats.units import Request, Unit
+from nmt.corpus.formats.units import MissingLanguageError, Request, Unit, UnstatedLanguageError
 from nmt.errors import UserError, listing
-from nmt.languages import base_language, fitting, language_of
+from nmt.languages import base_language, language_of
 
 Labelled = tuple[str | None, str]
 """A language, if the file gives one, and a text."""
+_NO_LABEL = (None, "", "und", "unknown")
 
 
 class Sides:
@@ -16,7 +17,7 @@ class Sides:
 
     def __init__(self, name: str, request: Request) -> None:
         self._name, self._wanted = name, (request.source, request.target)
-        self._notes = request.report.notes
+        self._request = request
         self._seen: dict[str, None] = {}
         self._used: tuple[set[str | None], set[str | None]] = (set(), set())
         self._choose = lru_cache(1024)(self._choose_anew)
@@ -29,7 +30,7 @@ class Sides:
     def check_found(self) -> None:
         for language, used in zip(self._wanted, self._used, strict=True):
             if language and not used and self._seen:
-                raise UserError(
+                raise MissingLanguageError(
                     f"{self._name} has no text in {language}. It has: {listing(self._seen)}."
                 )
 
@@ -38,6 +39,9 @@ class Sides:
         sources, targets = (self._side(side, labels) for side in (0, 1))
         if all(self._wanted) and sources == targets:  # one language, as in a correction task
             sources, targets = sources[:1], targets[1:]
+        lacking = (self._wanted[0] and not sources) or (self._wanted[1] and not targets)
+        if self._request.stated_only and lacking and any(x in _NO_LABEL for x in labels):
+            raise UnstatedLanguageError(self._name)
         # A text without a label is in whichever language is left. An original is the source,
         # though, unless the target is English, which nearly all originals are.
         rest = [i for i in range(len(labels)) if i not in sources + targets]
@@ -51,7 +55,7 @@ class Sides:
                 found.append(unlabelled[0] if side == 0 else unlabelled[-1])
                 rest.remove(found[0])
                 if None not in self._used[side] and (found[0] or not any(labels)):
-                    self._notes.append(
+                    self._request.report.notes.append(
                         f"{self._name} does not state a language, and is taken to have {wanted} "
                         f"{'translations' if found[0] else 'originals'}."
                     )
@@ -63,7 +67,7 @@ class Sides:
         if not wanted:
             return []
         theirs = other and language_of(other) != language_of(wanted) and language_of(other)
-        fits = fitting(
+        fits = self._request.fitting(
             wanted, (x for x in labels if x and (not theirs or language_of(x) != theirs))
         )
         self._used[side].update(fits)

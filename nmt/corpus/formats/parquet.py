@@ -15,7 +15,7 @@ from nmt.errors import UserError
 
 def read(source: Source, request: Request) -> Iterator[Unit]:
     with source.as_file() as path:
-        yield from read_records(str(source), _records(source, path), request)
+        yield from read_records(str(source), _records(source, path), request, same_keys=True)
 
 
 def _records(source: Source, path: Path) -> Iterator[tuple[str, Any]]:

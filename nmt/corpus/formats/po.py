@@ -10,6 +10,9 @@ from nmt.corpus.formats.labels import Sides
 from nmt.corpus.formats.units import Request, Unit
 from nmt.corpus.opening import Source
 from nmt.errors import UserError
+from nmt.languages import base_language, language_of
+
+_SCRIPTS = {"latin": "Latn", "cyrillic": "Cyrl"}  # as in sr@latin
 
 
 def read(source: Source, request: Request) -> Iterator[Unit]:
@@ -28,8 +31,7 @@ def read(source: Source, request: Request) -> Iterator[Unit]:
         ) from None
 
     sides, header = Sides(str(source), request), catalogue.metadata
-    # A catalogue seldom states the language of its originals.
-    languages = header.get("X-Source-Language"), header.get("Language", "").partition("@")[0]
+    languages = _languages(header, request)
     singular, plural = _forms(header.get("Plural-Forms", ""))
     for entry in catalogue:
         if entry.obsolete:
@@ -41,6 +43,19 @@ def read(source: Source, request: Request) -> Iterator[Unit]:
             texts = original, "" if entry.fuzzy else translation
             yield sides.unit(list(zip(languages, texts, strict=True)))
     sides.check_found()
+
+
+def _languages(header: dict[str, str], request: Request) -> tuple[str | None, str]:
+    """The languages of the originals, which a catalogue seldom states, and of the translations."""
+    original = header.get("X-Source-Language")
+    translation, _, modifier = header.get("Language", "").partition("@")
+    if not request.stated_only:
+        return original, translation
+    if modifier in _SCRIPTS and (language := language_of(translation)):
+        translation = str(language.update_dict({"script": _SCRIPTS[modifier]}))
+    # By gettext's convention the originals are in English, of whichever region.
+    english = (x for x in (request.source, request.target) if x and base_language(x) == "en")
+    return original or next(english, "en"), translation
 
 
 def _forms(rule: str) -> tuple[int, int]:

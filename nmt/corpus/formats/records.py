@@ -1,28 +1,45 @@
 """Records with named fields, flat or under `translation` as Hugging Face has them."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain, islice
 from typing import Any
 
 from nmt.corpus.formats.headings import find_layout, no_such_columns
+from nmt.corpus.formats.stated import check_stated
 from nmt.corpus.formats.tables import SAMPLE
-from nmt.corpus.formats.units import Request, Unit
+from nmt.corpus.formats.units import MissingLanguageError, Request, Unit, UnstatedLanguageError
 from nmt.errors import UserError
 
 
-def read_records(name: str, records: Iterable[tuple[str, Any]], request: Request) -> Iterator[Unit]:
-    """Each record comes after its place in the file, such as `line 7`."""
+def read_records(
+    name: str, records: Iterable[tuple[str, Any]], request: Request, same_keys: bool = False
+) -> Iterator[Unit]:
+    """Read records, each of which comes after its place in the file, such as `line 7`.
+
+    `same_keys` is for a format with a schema, where no later record can have a new key.
+    """
     flat = ((place, _flatten(record, f"{name}, {place}")) for place, record in records)
     if not (sample := list(islice(flat, SAMPLE))):
         return
     keys = list(dict.fromkeys(key for _, record in sample for key in record))
-    if not (layout := find_layout(keys, request, name)):
+    layout = find_layout(keys, request, name)
+    if request.stated_only:
+        try:
+            check_stated(name, keys, [_cells(r, keys) for _, r in sample], layout, request)
+        except MissingLanguageError:
+            if not same_keys:
+                _check_no_late_keys(name, keys, flat, request)
+            raise
+    if not layout:
         raise no_such_columns(name, keys, request)
 
     request.report.notes += layout.note(name, keys)
     for place, record in chain(sample, flat):
         where = f"{name}, {place}"
-        if layout.languages and not layout.wants([str(record.get(key) or "") for key in keys]):
+        if layout.languages and not layout.wants(
+            [str(record.get(key) or "") for key in keys], request, name
+        ):
             request.report.skipped["in_other_languages"] += 1
             continue
         source = "" if layout.source is None else _as_text(record, keys[layout.source], where)
@@ -32,6 +49,28 @@ def read_records(name: str, records: Iterable[tuple[str, Any]], request: Request
             targets += [_as_text({key: text}, key, where) for text in several or ()]
         weight = None if layout.weight is None else _as_text(record, keys[layout.weight], where)
         yield Unit(source, tuple(targets), weight)
+
+
+def _cells(record: dict[str, Any], keys: list[str]) -> list[str]:
+    return ["" if record.get(key) is None else str(record[key]) for key in keys]
+
+
+def _check_no_late_keys(
+    name: str, keys: list[str], rest: Iterator[tuple[str, dict[str, Any]]], request: Request
+) -> None:
+    """Refuse a file whose languages appear only after the records that the keys were taken from."""
+    known = {frozenset(keys)}
+    for place, record in rest:
+        if (own := frozenset(record)) in known:
+            continue
+        known.add(own)
+        with suppress(MissingLanguageError, UnstatedLanguageError):
+            layout = find_layout([*record], request, name)
+            check_stated(name, [*record], [_cells(record, [*record])], layout, request)
+            raise UserError(
+                f"{name}, {place}: has the languages asked for, but the first {SAMPLE} records, "
+                "from which the keys are taken, do not. Move this record to the top of the file."
+            )
 
 
 def _flatten(record: Any, where: str) -> dict[str, Any]:

@@ -8,11 +8,11 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from nmt.corpus.formats.units import Request, Unit
+from nmt.corpus.formats.units import MissingLanguageError, Request, Unit, UnstatedLanguageError
 from nmt.corpus.lines import raw_lines
 from nmt.corpus.opening import Source
 from nmt.errors import UserError
-from nmt.languages import fitting, language_of
+from nmt.languages import language_of
 
 _TAG = re.compile(r"<(/?)(seg|doc|srcset|refset|tstset)(?=[\s>])([^<>]*)>", re.IGNORECASE)
 _ATTRIBUTE = re.compile(r"""\b(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S+))""")
@@ -42,12 +42,14 @@ def _segments(
     """Each segment's document and number, whose version it is, and its text."""
     state, tags = {"docid": "", "sysid": "", "refid": ""}, _TAG.finditer(text)
     seen: Counter[tuple[str, ...]] = Counter()
+    if request.stated_only and not re.search("<(src|ref|tst)set", text, re.IGNORECASE):
+        raise UnstatedLanguageError(source)
     for tag in tags:
         closing, name = tag[1], tag[2].lower()
         attributes = {key.lower(): "".join(value) for key, *value in _ATTRIBUTE.findall(tag[3])}
         if name != "seg":
             state |= {key: attributes[key] for key in state if key in attributes}
-            if name.endswith("set"):
+            if name.endswith("set") and not closing:
                 _check_language(
                     source, attributes.get("srclang" if name == "srcset" else "trglang"), request
                 )
@@ -65,5 +67,10 @@ def _segments(
 
 def _check_language(source: Source, stated: str | None, request: Request) -> None:
     wanted = str(request.source or request.target)
-    if stated and language_of(stated) and language_of(wanted) and not fitting(wanted, [stated]):
-        raise UserError(f"{source} has no text in {wanted}. It has: {stated}.")
+    if stated and request.fitting(wanted, [stated]):
+        return
+    known = stated and language_of(stated)
+    if request.stated_only and not known:
+        raise UnstatedLanguageError(source)
+    if known and (request.stated_only or language_of(wanted)):
+        raise MissingLanguageError(f"{source} has no text in {wanted}. It has: {stated}.")

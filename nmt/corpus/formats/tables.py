@@ -1,18 +1,23 @@
 """Rows of cells, with or without a header, under a title or not."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
-from nmt.corpus.formats.headings import Layout, find_layout, looks_like_header, no_such_columns
-from nmt.corpus.formats.units import Request, Unit
+from nmt.corpus.formats.headings import (
+    NO_TEXT,
+    Layout,
+    find_layout,
+    looks_like_header,
+    no_such_columns,
+)
+from nmt.corpus.formats.stated import check_stated, states_languages
+from nmt.corpus.formats.units import Request, Unit, UnstatedLanguageError
 from nmt.errors import UserError, listing
 
 SAMPLE = 200  # rows that show a table's shape
 _TITLE_ROWS, _FULL_TITLE_ROWS = 20, 3
-_NO_TEXT = re.compile(r"[\W\d_]+|\S*[\d_/]\S*", re.ASCII)  # a number, an id or an address
 
 Numbered = tuple[int, list[str]]
 """A row's cells, after the number by which an editor shows it."""
@@ -56,6 +61,22 @@ def find_header(
     return None
 
 
+def check_header(name: str, sample: list[Numbered], request: Request, place: str = "line") -> None:
+    """Raise unless a table's header states the languages asked for. See `check_stated`."""
+    rows = [cells for _, cells in sample]
+    if found := find_header(sample, request, name, place):
+        index = found[0]
+    else:
+        width = usual_width([*filter(str.strip, cells)] for cells in rows)
+        wide = [i for i, cells in enumerate(rows[:_TITLE_ROWS]) if _count(cells) >= min(2, width)]
+        tried = wide[: 1 + _FULL_TITLE_ROWS * (width > 1)]
+        headers = [i for i in tried if states_languages(rows[i], request)]
+        if not headers or request.how.header is False:
+            raise UnstatedLanguageError(name, "has no header that states its languages")
+        index = headers[0]
+    check_stated(name, rows[index], rows[index + 1 :], found[1] if found else None, request)
+
+
 def read_table(
     name: str, rows: Iterator[Numbered], request: Request, dialect: Dialect
 ) -> Iterator[Unit]:
@@ -67,6 +88,8 @@ def read_table(
             break
     if not sample:
         return
+    if request.stated_only:
+        check_header(name, sample, request, dialect.place)
     header, layout, above = _shape(name, sample, request, dialect)
     sample = [row for row in sample if row[0] > above]
     _check_is_text(name, sample, layout, request)
@@ -89,7 +112,7 @@ def read_table(
                     f"{'a separator' if len(cells) > width else 'a line break'} "
                     f"inside a sentence. {dialect.remedy}, or set `skip_bad_rows`."
                 )
-        elif layout.wants(cells := cells + [""] * (layout.width - len(cells))):
+        elif layout.wants(cells := cells + [""] * (layout.width - len(cells)), request, name):
             yield layout.unit(cells)
         else:
             skipped["in_other_languages"] += 1
@@ -166,7 +189,7 @@ def _check_is_text(name: str, sample: list[Numbered], layout: Layout, request: R
     guessed = [layout.source] if request.source and not named.source else []
     for column in (*guessed, *(() if named.target else layout.targets)):
         cells = [row[column] for _, row in sample if column is not None and column < len(row)]
-        ids = [cell for cell in cells if cell.isascii() and _NO_TEXT.fullmatch(cell.strip())]
+        ids = [cell for cell in cells if cell.isascii() and NO_TEXT.fullmatch(cell.strip())]
         if len(ids) > max(1, 0.9 * len(cells)):
             raise UserError(
                 f"{name}: a column of numbers or ids ({listing(ids, 3)}) would be read as text. "

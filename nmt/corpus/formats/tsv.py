@@ -3,10 +3,18 @@
 import re
 from collections import deque
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 
 from nmt.corpus.formats import csv
-from nmt.corpus.formats.tables import SAMPLE, Dialect, Numbered, read_table, usual_width
+from nmt.corpus.formats.tables import (
+    SAMPLE,
+    Dialect,
+    Numbered,
+    check_header,
+    filled,
+    read_table,
+    usual_width,
+)
 from nmt.corpus.formats.units import Request, Unit
 from nmt.corpus.lines import raw_lines
 from nmt.corpus.opening import Source
@@ -28,11 +36,23 @@ def read(source: Source, request: Request) -> Iterator[Unit]:
     width = usual_width(start)
     if source.implied_format == "tsv" and request.source and request.target and width == 1:
         return csv.read(source, request)  # it was saved with another delimiter
-    rows: Iterator[Numbered] = enumerate((line.split("\t") for line in lines()), 1)
-    told = request.how.quoted
-    if told or (told is None and _is_quoted(start, width, lines())):
-        rows = _unquoted(source, lines(), width, bool(told))
-    return read_table(str(source), rows, request, _DIALECT)
+    if request.stated_only and start:  # before `_is_quoted`, which may read the whole file
+        bare = ([cell.strip('"') for cell in line.split("\t")] for line in lines())
+        check_header(str(source), list(islice(filled(enumerate(bare, 1)), SAMPLE)), request)
+
+    def rows() -> Iterator[Numbered]:
+        """Whether quotes enclose cells is decided only once a line has a quote."""
+        numbered, told, decided = enumerate(lines(), 1), request.how.quoted, False
+        for number, line in numbered:
+            if not decided and '"' in line:
+                decided = True
+                if told or (told is None and _is_quoted(start, width, lines())):
+                    rest = chain([(number, line)], numbered)
+                    yield from _unquoted(source, rest, width, bool(told))
+                    return
+            yield number, line.split("\t")
+
+    return read_table(str(source), rows(), request, _DIALECT)
 
 
 def _is_quoted(start: list[list[str]], width: int, lines: Iterator[str]) -> bool:
@@ -63,9 +83,10 @@ def _is_quoted(start: list[list[str]], width: int, lines: Iterator[str]) -> bool
     return votes > 0
 
 
-def _unquoted(source: Source, lines: Iterator[str], width: int, sure: bool) -> Iterator[Numbered]:
+def _unquoted(
+    source: Source, numbered: Iterator[tuple[int, str]], width: int, sure: bool
+) -> Iterator[Numbered]:
     """A quote that does not enclose a cell is text."""
-    numbered = enumerate(lines, 1)
     ahead: deque[tuple[int, str]] = deque()
     while entry := ahead.popleft() if ahead else next(numbered, None):
         number, first = entry

@@ -12,8 +12,16 @@ import openpyxl
 from openpyxl.utils.escape import unescape
 
 from nmt.corpus.formats.headings import is_language
-from nmt.corpus.formats.tables import SAMPLE, Dialect, Numbered, filled, find_header, read_table
-from nmt.corpus.formats.units import Request, Unit
+from nmt.corpus.formats.tables import (
+    SAMPLE,
+    Dialect,
+    Numbered,
+    check_header,
+    filled,
+    find_header,
+    read_table,
+)
+from nmt.corpus.formats.units import MissingLanguageError, Request, Unit, UnstatedLanguageError
 from nmt.corpus.opening import Source
 from nmt.errors import UserError, listing
 from nmt.languages import fitting
@@ -62,6 +70,8 @@ def _sheets(source: Source, path: Path, request: Request) -> list[Any]:
         s for s in samples if find_header(samples[s], request, f"{source}, sheet {s.title}", "row")
     ]
     chosen = list(samples) if len(samples) == 1 else chosen
+    if request.stated_only and len(sheets) > 1:
+        chosen = _stating(source, samples, chosen, request)
     if samples and not chosen:
         raise UserError(
             f"No sheet of {source} has the languages in a header. Set `sheet` to one of: {titles}."
@@ -71,6 +81,28 @@ def _sheets(source: Source, path: Path, request: Request) -> list[Any]:
             f"{source}: read {listing(s.title for s in chosen)} of the sheets {titles}."
         )
     return chosen
+
+
+def _stating(
+    source: Source, samples: dict[Any, list[Numbered]], chosen: list[Any], request: Request
+) -> list[Any]:
+    """The sheets whose headers state the languages. Sheets that are not `chosen` may be notes."""
+    stating, unstated = [], 0
+    for sheet, sample in samples.items():
+        try:
+            check_header(f"{source}, sheet {sheet.title}", sample, request, "row")
+            stating.append(sheet)
+        except MissingLanguageError:
+            continue
+        except UnstatedLanguageError:
+            if sheet in chosen:
+                raise
+            unstated += 1
+    if samples and unstated == len(samples):
+        raise UnstatedLanguageError(source)
+    if not stating:
+        raise MissingLanguageError(f"No sheet of {source} has the languages in a header.")
+    return stating
 
 
 def _rows(sheet: Any) -> Iterator[Numbered]:
