@@ -19,7 +19,7 @@ Experiment = Annotated[
 
 
 def sync(experiment: Experiment = None) -> None:
-    """Send MLflow the records that it does not have yet."""
+    """Send MLflow the records that it lacks, and restore a deleted or damaged MLflow store."""
     from nmt.tracking import relay
 
     relay.sync(find_store(experiment))
@@ -31,15 +31,23 @@ def ui(
 ) -> None:
     """Serve MLflow's UI for an experiment, on this machine only."""
     from nmt.plan.plan import Plan
-    from nmt.tracking import relay
     from nmt.tracking.connection import LOCAL_URI
+    from nmt.tracking.relay import ArtifactsMissing, Relay
 
     store = find_store(experiment)
     uri = Plan.load(store).tracking or LOCAL_URI
     if uri.startswith(("http", "databricks")):
         raise UserError("This experiment's `tracking` server has a UI of its own. Open that.")
-    page = f"#/experiments/{relay.sync(store)}/runs?workflowType=machine_learning"
-    print(f"In a few seconds, open http://127.0.0.1:{port}/{page}", flush=True)
+    relay = Relay(store)
+    try:
+        relay.sync()
+    except ArtifactsMissing as error:
+        print(f"Warning: {error}", file=sys.stderr)
+    print("In a few seconds, open")
+    for what, number in zip(("Systems:", "Stages: "), relay.experiment_ids.values(), strict=True):
+        # Without `workflowType`, a first visit opens on an empty page about traces.
+        page = f"#/experiments/{number}/runs?workflowType=machine_learning"
+        print(f"  {what} http://127.0.0.1:{port}/{page}", flush=True)
     os.chdir(store.output)
     server = ["server", f"--backend-store-uri={uri}", "--host=127.0.0.1", f"--port={port}"]
     os.execv(sys.executable, [sys.executable, "-P", "-m", "mlflow", *server, "--workers=1"])

@@ -1,27 +1,18 @@
-"""Opening the MLflow store, with MLflow quiet, patient only briefly, and reporting to nobody."""
+"""Connecting to MLflow, with its telemetry off, its log quiet and its timeouts short."""
 
 import os
-import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from pathlib import Path
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from nmt.storage import replacing
+from nmt.tracking.database import ARTIFACTS, DATABASE, follow_move, remove_companions
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
 
-DATABASE = Path("mlflow.db")
-ARTIFACTS = Path("mlartifacts")
 # Relative to the output folder, whose path may hold characters that a URI cannot.
 LOCAL_URI = f"sqlite:///{DATABASE}"
-_LOCATIONS = (
-    ("experiments", "artifact_location"),
-    ("runs", "artifact_uri"),
-    ("model_versions", "source"),
-    ("model_versions", "storage_location"),
-)
 
 _TIMEOUT = "MLFLOW_HTTP_REQUEST_TIMEOUT"
 _ENVIRONMENT = {
@@ -45,7 +36,7 @@ def configure() -> None:
 
 @contextmanager
 def patiently() -> Iterator[None]:
-    """For a large upload, which a server may copy elsewhere before it answers."""
+    """Lengthen the timeout for a large upload, which a server may copy before it answers."""
     before = os.environ[_TIMEOUT]
     os.environ[_TIMEOUT] = str(max(600, int(before)))
     try:
@@ -55,29 +46,21 @@ def patiently() -> Iterator[None]:
 
 
 def connect(uri: str | None) -> "MlflowClient":
-    """A client of `uri`, or of the store in the current folder."""
+    """A client of `uri`, or of the store in the current folder, which is created if need be."""
     configure()
     from mlflow import MlflowClient, set_tracking_uri
     from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
-    if uri is None and not DATABASE.exists():
-        # A crash halfway through its migrations would leave a store that MLflow cannot open.
-        with replacing(DATABASE) as draft:
-            # MLflow puts this location into SQL without escaping it: a URI has no quotes.
-            SqlAlchemyStore(f"sqlite:///{draft}", ARTIFACTS.absolute().as_uri()).engine.dispose()
-    elif uri is None:
-        _follow_move()
+    if uri is None:
+        # A pooled connection would go on writing to a file that has been deleted or set aside.
+        os.environ["MLFLOW_SQLALCHEMYSTORE_POOLCLASS"] = "NullPool"
+        if not DATABASE.exists():
+            remove_companions()
+            # A crash halfway through its migrations would leave a store that MLflow cannot open.
+            with replacing(DATABASE) as draft:
+                # MLflow puts this location into SQL without escaping it: a URI has no quotes.
+                location = ARTIFACTS.absolute().as_uri()
+                SqlAlchemyStore(f"sqlite:///{draft}", location).engine.dispose()
+        follow_move()
     set_tracking_uri(uri or LOCAL_URI)  # older versions upload there, whatever the client has
     return MlflowClient(uri or LOCAL_URI)
-
-
-def _follow_move() -> None:
-    """MLflow stores where artifacts are as absolute URIs, and has no call to change them."""
-    here = ARTIFACTS.absolute().as_uri()
-    with closing(sqlite3.connect(DATABASE)) as database, database:
-        query = "SELECT artifact_location FROM experiments WHERE experiment_id = 0"
-        before = database.execute(query).fetchone()[0].removesuffix("/0")
-        if before != here:
-            for table, column in _LOCATIONS:
-                move = f"UPDATE {table} SET {column} = replace({column}, ?, ?)"
-                database.execute(move, (before, here))

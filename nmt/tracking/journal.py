@@ -1,12 +1,14 @@
-"""A job's record of what it did: a file of JSON lines that only ever grows.
+"""A journal is a job's record of what it did: a file of JSON lines that is only appended to.
 
-Jobs need no network to write one, and whatever reads it can come late or come twice.
+Writing one needs no network. The terminal, the report and the relay to MLflow all read it.
 """
 
 import json
 import logging
 import time
-from collections.abc import Mapping
+import zlib
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -17,10 +19,14 @@ log = logging.getLogger(__name__)
 
 Record = dict[str, Any]
 
+# How the lines begin that make up nearly all of a training's journal.
+_FREQUENT = (b'{"kind": "metrics"', b'{"kind": "progress"', b'{"kind": "sample"')
+_CHECKED_BYTES = 256
+
 
 class Journal:
     def __init__(self, path: Path | None) -> None:
-        """Without a path nothing is kept, as on all workers but the first."""
+        """Without a path nothing is recorded. Only a training's first worker has one."""
         self.path = path
 
     def start(self, stage: str, name: str, versions: Mapping[str, str]) -> None:
@@ -34,19 +40,19 @@ class Journal:
         self.write("metrics", step=step, values=values)
 
     def notice(self, text: str) -> None:
-        """Something for the user's terminal."""
+        """Record a message for the user's terminal."""
         self._say("notice", text)
 
     def alarm(self, text: str) -> None:
-        """A notice that is repeated when the run ends, and tagged in MLflow."""
+        """Record a warning that is repeated when the run ends, and tagged in MLflow."""
         self._say("alarm", text)
 
     def artifact(self, name: str, text: str) -> None:
-        """A small text file for MLflow."""
+        """Record a small text file for MLflow."""
         self.write("artifacts", values={name: text})
 
     def progress(self, text: str) -> None:
-        """Like a notice, but the next one makes it obsolete."""
+        """Record how far the job is. The terminal shows only some of these messages."""
         self._say("progress", text)
 
     def write(self, kind: str, **content: Any) -> None:
@@ -62,30 +68,77 @@ class Journal:
 
     def read_from(self, offset: int) -> tuple[list[Record], int]:
         """The whole records after a byte offset, and the offset from which to read on."""
-        if not self.path or not self.path.exists():
-            return [], offset
-        with self.path.open("rb") as file:
-            file.seek(offset)
-            lines = file.readlines()
-        records, position = [], offset
-        for line in lines:
-            position += len(line)
+        found = list(self.stream(offset))
+        return [record for record, _ in found], found[-1][1] if found else offset
+
+    def stream(self, offset: int = 0) -> Iterator[tuple[Record, int]]:
+        """The whole records after a byte offset, one by one, each with the offset of its end."""
+        return self._parse(self._lines(offset))
+
+    def skim(self, offset: int = 0) -> Iterator[tuple[Record, int]]:
+        """Like `stream`, but with only the last few metrics, progress and sample records.
+
+        The others are not parsed, which makes this quick on the journal of a long training.
+        """
+        return self._parse(_without_frequent(self._lines(offset)))
+
+    def last_attempt(self) -> list[Record]:
+        """The records of `skim` from the latest start of the job onwards."""
+        return last_attempt([record for record, _ in self.skim()])
+
+    def bookmark(self, offset: int) -> str:
+        """An offset together with a checksum of the bytes before it, for `offset_of`."""
+        before = b""
+        if self.path and self.path.exists():
+            with self.path.open("rb", buffering=0) as file:
+                file.seek(max(0, offset - _CHECKED_BYTES))
+                before = file.read(min(offset, _CHECKED_BYTES))
+        return f"{offset}-{zlib.crc32(before)}"
+
+    def offset_of(self, bookmark: str) -> int:
+        """Where to read on from a bookmark: 0 if the file has been truncated or replaced since."""
+        offset = int(bookmark.partition("-")[0] or 0)
+        return offset if self.bookmark(offset) == bookmark else 0
+
+    def _lines(self, offset: int) -> Iterator[tuple[bytes, int]]:
+        if self.path and self.path.exists():
+            with self.path.open("rb") as file:
+                file.seek(offset)
+                for line in file:
+                    offset += len(line)
+                    yield line, offset
+
+    def _parse(self, lines: Iterable[tuple[bytes, int]]) -> Iterator[tuple[Record, int]]:
+        for line, end in lines:
             try:
                 record = json.loads(line)
             except ValueError:  # cut off, or still being written
                 continue
-            check_format(self.path, record.get("format", FORMAT), FORMAT)
-            records.append(record)
-            offset = position
-        return records, offset
-
-    def last_attempt(self) -> list[Record]:
-        return last_attempt(self.read())
+            if self.path and isinstance(record, dict) and "kind" in record:
+                check_format(self.path, record.get("format", FORMAT), FORMAT)
+                yield record, end
 
     def _say(self, kind: str, text: str) -> None:
         if self.path:
             log.info("%s", text)
             self.write(kind, text=text)
+
+
+def _without_frequent(lines: Iterable[tuple[bytes, int]]) -> list[tuple[bytes, int]]:
+    """Of each frequent kind, keep the last two lines of every attempt: one may be cut off."""
+    kept: list[Iterable[tuple[bytes, int]]] = []
+    latest: dict[bytes, deque[tuple[bytes, int]]] = {}
+    for line, end in lines:
+        if line.startswith(_FREQUENT):
+            if (kind := line[:16]) not in latest:
+                latest[kind] = deque(maxlen=2)
+                kept.append(latest[kind])
+            latest[kind].append((line, end))
+        else:
+            kept.append([(line, end)])
+            if line.startswith(b'{"kind": "start"'):
+                latest = {}
+    return sorted((entry for entries in kept for entry in entries), key=lambda entry: entry[1])
 
 
 def last_attempt(records: list[Record]) -> list[Record]:
@@ -95,5 +148,5 @@ def last_attempt(records: list[Record]) -> list[Record]:
 
 
 def values_of(records: list[Record], kind: str) -> dict[str, Any]:
-    """The latest of each."""
+    """Merge the `values` of all records of one kind. A later value replaces an earlier one."""
     return {k: v for r in records if r["kind"] == kind for k, v in r["values"].items()}

@@ -1,23 +1,130 @@
-"""A model folder as an MLflow model, raw text in and out."""
+"""Sending a model folder to MLflow, as a model that takes and returns raw text."""
 
 import tempfile
 import warnings
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 import nmt
+from nmt.plan.store import MODEL
+from nmt.tracking.connection import patiently
+from nmt.tracking.progress import fingerprint_of_artifacts, local_path
 
-# It carries nmt's code, since an installation by name would fetch another project.
+REGISTERED = "registered_as"
+_ADDRESS, _ID, _FILES = "model", "nmt.model_id", "nmt.model_files"  # tags of the model's run
+
+# The model carries nmt's code, since an installation by name would fetch another project.
 _NEEDS = (
     *("langcodes", "language_data", "numpy", "pydantic", "pyyaml", "regex", "sacremoses"),
     *("safetensors", "sentencepiece", "sentencex", "torch"),
 )
 
 
+def has_model(run: Any) -> bool:
+    return _ADDRESS in run.data.tags
+
+
 def log_model(client: Any, run: Any, folder: Path) -> None:
-    """As `runs:/<id>/model`."""
+    """Give a run its model, as the logged model that `runs:/<id>/model` refers to.
+
+    A server before MLflow 3 has no logged models, so there the files are the run's artifacts.
+    """
+    from mlflow.entities import LoggedModelOutput
+
+    run_id, model_id = run.info.run_id, run.data.tags.get(_ID)
+    if not model_id and (model_id := _logged_model(client, run)):
+        client.set_tag(run_id, _ID, model_id)
+    _upload(client, run, model_id, folder)
+    if model_id:
+        client.finalize_logged_model(model_id, "READY")
+        if not client.get_run(run_id).outputs.model_outputs:
+            client.log_outputs(run_id, [LoggedModelOutput(model_id, 0)])
+    client.set_tag(run_id, _ADDRESS, f"runs:/{run_id}/{MODEL}")
+
+
+def restore_model(client: Any, run: Any, folder: Path) -> None:
+    """Upload a model again if any of its files in the output folder's own store is damaged."""
+    from mlflow.exceptions import MlflowException
+
+    model_id, recorded = run.data.tags.get(_ID), run.data.tags.get(_FILES)
+    try:
+        location = _location(client, run, model_id)
+    except MlflowException as error:
+        if error.error_code != "RESOURCE_DOES_NOT_EXIST":
+            raise
+        return  # the user has deleted the model
+    found = fingerprint_of_artifacts(location)
+    if not recorded and _holds(local_path(location), folder):  # nmt 0.1 recorded no fingerprint
+        client.set_tag(run.info.run_id, _FILES, found)
+    elif found != recorded:
+        _upload(client, run, model_id, folder)
+
+
+def register(client: Any, run: Any, name: str, same_model: list[Any]) -> None:
+    """Add a run's model to the registry, unless it is there from one of the `same_model` runs."""
+    from mlflow.exceptions import MlflowException
+
+    run_id = run.info.run_id
+    with suppress(MlflowException):  # it exists
+        client.create_registered_model(name)
+    queries = (f"run_id = '{each.info.run_id}'" for each in (run, *same_model))
+    if not any(v.name == name for query in queries for v in client.search_model_versions(query)):
+        model_id = client.get_run(run_id).data.tags.get(_ID)
+        source = _location(client, run, model_id)
+        client.create_model_version(name, source, run_id, model_id=model_id)
+    client.set_tag(run_id, REGISTERED, name)
+
+
+def _logged_model(client: Any, run: Any) -> str | None:
+    """The id of a new logged model for a run, or of the one that an interrupted sync created."""
+    from mlflow.exceptions import MlflowException
+
+    experiment, run_id = run.info.experiment_id, run.info.run_id
+    tags = {name: run.data.tags[name] for name in ("system", "seed")}
+    try:
+        found = client.search_logged_models([experiment], f"source_run_id = '{run_id}'")
+        found = [model for model in found if model.name == MODEL]
+        model = found[0] if found else client.create_logged_model(experiment, MODEL, run_id, tags)
+    except MlflowException as error:
+        if error.error_code != "ENDPOINT_NOT_FOUND":
+            raise
+        return None
+    return model.model_id
+
+
+def _location(client: Any, run: Any, model_id: str | None) -> str:
+    if model_id:
+        return client.get_logged_model(model_id).artifact_location
+    return f"{run.info.artifact_uri}/{MODEL}"
+
+
+def _holds(uploaded: Path, folder: Path) -> bool:
+    """Whether an uploaded model has MLflow's description, and all of a model folder's bytes."""
+    copies = {
+        uploaded / "data" / file.relative_to(folder.parent): file.stat().st_size
+        for file in folder.rglob("*")
+        if file.is_file()
+    }
+    sizes = copies | {uploaded / "MLmodel": 1}
+    return all(path.is_file() and path.stat().st_size >= size for path, size in sizes.items())
+
+
+def _upload(client: Any, run: Any, model_id: str | None, folder: Path) -> None:
+    with _packaged(folder, run.info.run_id, model_id) as package, patiently():
+        if model_id:
+            client.log_model_artifacts(model_id, package)
+        else:
+            client.log_artifacts(run.info.run_id, package, MODEL)
+    if (location := _location(client, run, model_id)).startswith("file:"):
+        client.set_tag(run.info.run_id, _FILES, fingerprint_of_artifacts(location))
+
+
+@contextmanager
+def _packaged(folder: Path, run_id: str, model_id: str | None) -> Iterator[str]:
+    """A temporary folder that holds the model in MLflow's format."""
     from mlflow import pyfunc
     from mlflow.models import Model, ModelSignature
     from mlflow.types import ColSpec, Schema
@@ -31,18 +138,10 @@ def log_model(client: Any, run: Any, folder: Path) -> None:
             loader_module="nmt.serving",
             data_path=str(folder),
             code_paths=[str(Path(nmt.__file__).parent)],
-            mlflow_model=Model("model", run.info.run_id),
+            mlflow_model=Model(MODEL, run_id, model_id=model_id),
             signature=ModelSignature(text, text),
             pip_requirements=[
                 f"{name}=={metadata.version(name).partition('+')[0]}" for name in _NEEDS
             ],
         )
-        client.log_artifacts(run.info.run_id, f"{scratch}/model", "model")
-
-
-def register(client: Any, run: Any, name: str) -> None:
-    from mlflow.exceptions import MlflowException
-
-    with suppress(MlflowException):  # it exists
-        client.create_registered_model(name)
-    client.create_model_version(name, f"{run.info.artifact_uri}/model", run.info.run_id)
+        yield f"{scratch}/model"

@@ -1,145 +1,142 @@
-"""The relay from the journals into MLflow.
+"""The relay, which sends MLflow what the journals have and MLflow lacks.
 
-It keeps no state: each run's tags say how much of it MLflow has. So it can die, or find the
-server dead, at any moment, and the next call sends what is missing.
+Each run's tags record how much of it has been sent. So the relay can die, or find the server dead,
+at any moment, and the next one goes on from there.
 """
 
-import hashlib
-import time
-from contextlib import chdir
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, chdir, contextmanager
 from typing import Any
 
 from nmt.errors import UserError
 from nmt.locks import Lock
 from nmt.plan.plan import Plan
 from nmt.plan.store import Store
-from nmt.tracking.connection import ARTIFACTS, LOCAL_URI, connect, patiently
-from nmt.tracking.models import log_model, register
-from nmt.tracking.pictures import attention_picture
-from nmt.tracking.views import RunView, views
+from nmt.tracking import database, models, progress, remedies
+from nmt.tracking.artifacts import send_files
+from nmt.tracking.connection import connect
+from nmt.tracking.history import History, read_histories
+from nmt.tracking.matching import has_same_history, is_active
+from nmt.tracking.runs import Experiment, state_of
+from nmt.tracking.views import RunView, experiment_names, views
 
-KEY, SENT, MODEL, REGISTERED = "nmt.key", "nmt.sent", "model", "registered_as"
-_KIND = {"mlflow.experimentKind": "custom_model_development"}  # the UI then shows runs, not traces
+_FEW = 20  # changed runs, up to which fetching each is quicker than listing all runs
 
 
-def sync(store: Store) -> str:
-    """Send MLflow what it does not have yet, and return the id of the systems' experiment."""
-    plan = Plan.load(store)
-    with Lock(store.lock("relay")), chdir(store.output):
-        pending = list(views(store, plan))
+class ArtifactsMissing(UserError):
+    """MLflow has all metrics, params and statuses, but an upload has failed."""
+
+
+def sync(store: Store) -> None:
+    """Send MLflow what it does not have yet."""
+    Relay(store).sync()
+
+
+class Relay:
+    """Remembers what it has read and sent, so that a repeated call only deals with what is new."""
+
+    def __init__(self, store: Store) -> None:
+        self.experiment_ids: dict[str, str] = {}
+        """By name, once MLflow has been reached."""
+        self._store, self._plan = store, Plan.load(store)
+        self._histories: dict[str, History] = {}
+        self._sources = ""  # their fingerprint when all was last sent
+        self._sent: dict[str, str] = {}  # the state of each view that was sent in full, by key
+
+    def sync(self) -> None:
+        """Check every run, restore what the output folder's store has lost, and leave a receipt."""
+        self._sent.clear()
+        self._send()
+
+    def tick(self) -> None:
+        """Send the runs that have changed since the last call. If none has, no file is read."""
+        if progress.fingerprint_of_sources(self._store, self._plan) != self._sources:
+            self._send()
+
+    def _send(self) -> None:
+        store, plan, is_complete = self._store, self._plan, not self._sent
+        with ExitStack() as stack:
+            with self._explaining(remedies.for_records):
+                stack.enter_context(Lock(store.lock("relay")))
+            sources = progress.fingerprint_of_sources(store, plan)
+            self._histories = read_histories(store, self._histories)
+            found = views(store, plan, self._histories)
+            changed = [view for view in found if self._sent.get(view.key) != state_of(view)]
+            stack.enter_context(chdir(store.output))
+
+            with self._explaining(remedies.for_records):
+                client = self._connect(check=is_complete)
+                sent = list(self._send_records(client, changed, is_complete))
+            # Uploads come last, so that a failed one withholds no score.
+            self._sent |= {view.key: state_of(view) for view in changed}
+            self._sent |= {view.key: "" for view, _, _ in sent}
+            with self._explaining(remedies.for_artifacts, ArtifactsMissing):
+                for view, run, others in sent:
+                    self._upload(client, view, run, others)
+                    self._sent[view.key] = state_of(view)
+            self._sources = sources
+            if is_complete:
+                progress.write_receipt(store, plan, sources)
+
+    def _connect(self, check: bool) -> Any:
+        """With `check`, a damaged `mlflow.db` is first set aside, so that a new one is made."""
+        store, uri = self._store, self._plan.tracking
+        is_in_doubt = check and not uri and not progress.is_database_untouched(store)
+        if is_in_doubt and database.DATABASE.exists() and database.is_damaged():
+            aside = store.output / database.set_aside()
+            print(
+                f"Warning: {database.DATABASE} is damaged, so it is rebuilt from the journals. The "
+                f"damaged file, with any notes that you made in MLflow, is kept as {aside}.",
+                file=sys.stderr,
+            )
+        return connect(uri)
+
+    def _send_records(
+        self, client: Any, changed: list[RunView], is_complete: bool
+    ) -> Iterator[tuple[RunView, Any, list[Any]]]:
+        """Yield each view with its run, and with the superseded runs of the same history."""
+        location = None if self._plan.tracking else database.ARTIFACTS.absolute().as_uri()
+        at_once = is_complete or len(changed) > _FEW
+        for name in experiment_names(self._plan):
+            experiment = Experiment(client, name, location)
+            self.experiment_ids[name] = experiment.id
+            unclaimed = experiment.runs() if at_once else {}
+            for view in (view for view in changed if view.experiment == name):
+                runs = (unclaimed if at_once else experiment.runs(view.key)).pop(view.key, [])
+                if run := experiment.send(view, runs):
+                    others = [other for other in runs if other.info.run_id != run.info.run_id]
+                    yield view, run, [other for other in others if has_same_history(other, view)]
+            for key in self._former(set(unclaimed)):
+                for run in unclaimed[key]:
+                    experiment.supersede(run)
+
+    def _former(self, keys: set[str]) -> set[str]:
+        """Of the keys of runs whose journals are lost, those that the plan no longer has."""
+        store, plan = self._store, self._plan
+        keys = keys - {*plan.jobs, *(run.key for run in plan.runs)}
+        if plan.tracking:  # another output folder may send its runs to the same experiment
+            keys &= {path.stem for path in (*store.runs.glob("*"), *store.journals.glob("*"))}
+        return keys
+
+    def _upload(self, client: Any, view: RunView, run: Any, others: list[Any]) -> None:
+        """Send the files of a view's run. Those of `others` are only restored."""
+        is_local = not self._plan.tracking
+        for each in filter(is_active, [run, *others] if is_local else [run]):
+            send_files(client, view, each, is_local)
+            if view.model and is_local and models.has_model(each):
+                models.restore_model(client, each, view.model)
+        if view.model and is_active(run) and not view.superseded:
+            if not models.has_model(run):
+                models.log_model(client, run, view.model)
+            if view.register_as not in (None, run.data.tags.get(models.REGISTERED)):
+                models.register(client, run, view.register_as, others)
+
+    @contextmanager
+    def _explaining(
+        self, remedy: Callable[[Exception, Store, Plan], str], kind: type[UserError] = UserError
+    ) -> Iterator[None]:
         try:
-            client = connect(plan.tracking)
-            location = None if plan.tracking else ARTIFACTS.absolute().as_uri()
-            names = dict.fromkeys([plan.name, *(view.experiment for view in pending)])
-            experiments = {name: _Experiment(client, name, location) for name in names}
-            for view in pending:
-                experiments[view.experiment].send(view)
-            # Last, so that a failed upload withholds no score.
-            for view in pending:
-                experiments[view.experiment].send_model(view)
-            return experiments[plan.name].id
+            yield
         except Exception as error:  # MLflow passes on the errors of whatever its store is made of
-            raise UserError(_explanation(error, store, plan)) from None
-
-
-def _explanation(error: Exception, store: Store, plan: Plan) -> str:
-    if "database schema" in str(error):
-        return (
-            "Another version of MLflow wrote this store. If it was an older one, go to "
-            f"{store.output} and run `mlflow db upgrade {plan.tracking or LOCAL_URI}`; else "
-            "upgrade "
-            "MLflow. Then `nmt sync` sends the records."
-        )
-    cause = str(error).partition("\n")[0][:300]
-    return (
-        f"MLflow could not be updated ({cause}). Nothing is lost: the next run or `nmt sync` "
-        "sends the records."
-    )
-
-
-class _Experiment:
-    def __init__(self, client: Any, name: str, artifact_location: str | None) -> None:
-        from mlflow.entities import ViewType
-
-        self._client = client
-        found = client.get_experiment_by_name(name)
-        if found and found.lifecycle_stage == "deleted":  # it keeps its name, and takes no runs
-            client.restore_experiment(found.experiment_id)
-        self.id: str = (
-            found.experiment_id
-            if found
-            else client.create_experiment(name, artifact_location, _KIND)
-        )
-        self._runs: dict[str, Any] = {}
-        token = None
-        while True:
-            page = client.search_runs([self.id], run_view_type=ViewType.ALL, page_token=token)
-            self._runs |= {run.data.tags.get(KEY): run for run in page}
-            if not (token := page.token):
-                break
-
-    def send(self, view: RunView) -> None:
-        """If this is cut off it is repeated, and MLflow stores an identical point once."""
-        client = self._client
-        if view.key not in self._runs:
-            began = _milliseconds(view.began)
-            self._runs[view.key] = client.create_run(self.id, began, {KEY: view.key}, view.name)
-        run = self._runs[view.key]
-        points, sent, samples = run.data.tags.get(SENT, "0::0").split(":")
-        digest = hashlib.sha256(repr(view).encode()).hexdigest()[:16]
-        if sent == digest or run.info.lifecycle_stage == "deleted":
-            return
-
-        run_id = run.info.run_id
-        metrics, params, tags = _news(view, run, int(points))
-        if params or tags or view.status != "RUNNING":  # artifacts change only then
-            for name, text in view.artifacts.items():
-                client.log_text(run_id, text, name)
-        for sample in view.samples[int(samples) :]:
-            name = f"samples/{sample['number']}/step{sample['step']:07}.svg"
-            client.log_text(run_id, attention_picture(sample), name)
-        client.log_batch(run_id, metrics, params, tags)
-        if view.status != "RUNNING":
-            client.set_terminated(run_id, view.status, _milliseconds(view.ended))
-        elif run.info.status != "RUNNING":
-            client.update_run(run_id, status="RUNNING")
-        client.set_tag(run_id, SENT, f"{len(view.curves)}:{digest}:{len(view.samples)}")
-
-    def send_model(self, view: RunView) -> None:
-        client, run = self._client, self._runs[view.key]
-        if not view.model or run.info.lifecycle_stage == "deleted":
-            return
-        if MODEL not in run.data.tags:
-            with patiently():
-                log_model(client, run, view.model)
-            client.set_tag(run.info.run_id, MODEL, f"runs:/{run.info.run_id}/model")
-        if view.register_as and view.register_as != run.data.tags.get(REGISTERED):
-            register(client, run, view.register_as)
-            client.set_tag(run.info.run_id, REGISTERED, view.register_as)
-
-
-def _news(view: RunView, run: Any, points: int) -> tuple[list[Any], list[Any], list[Any]]:
-    """The metrics, params and tags that a run lacks, which has the curves' first `points`."""
-    from mlflow.entities import Metric, Param, RunTag
-
-    metrics = [
-        Metric(_allowed(point.name), point.value, _milliseconds(point.time), point.step)
-        for point in view.curves[points:]
-    ]
-    metrics += [
-        Metric(_allowed(name), value, _milliseconds(time.time()), 0)
-        for name, value in view.scores.items()
-        if run.data.metrics.get(_allowed(name)) != value
-    ]
-    params = [Param(k, str(v)) for k, v in view.params.items() if k not in run.data.params]
-    tags = {_allowed(name): value for name, value in view.tags.items()}
-    return metrics, params, [RunTag(k, v) for k, v in tags.items() if run.data.tags.get(k) != v]
-
-
-def _milliseconds(seconds: float) -> int:
-    return round(seconds * 1000)
-
-
-def _allowed(metric: str) -> str:
-    """MLflow refuses the name `chrf++`."""
-    return metric.replace("+", "p")
+            raise kind(remedy(error, self._store, self._plan)) from None

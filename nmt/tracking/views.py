@@ -1,27 +1,20 @@
-"""What MLflow should show, worked out from the journals."""
+"""What MLflow should show, worked out from the plan and the journals. A view describes one run."""
 
+import math
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from copy import deepcopy
 from dataclasses import dataclass, field
-from functools import reduce
-from operator import getitem
 from pathlib import Path
-from typing import Any, NamedTuple
-
-import yaml
+from typing import Any
 
 from nmt.plan.plan import Plan, Run, all_runs
 from nmt.plan.store import MODEL, Store
-from nmt.tracking.journal import Journal, Record, values_of
+from nmt.tracking.history import History, read_histories
+from nmt.tracking.journal import Record
 
-_STATUS = {"start": "RUNNING", "end": "FINISHED", "failure": "FAILED", "pause": "KILLED"}
-
-
-class Point(NamedTuple):
-    name: str
-    step: int
-    value: float
-    time: float
+BASELINE = "baseline"
+"""The tag that names the system which a run's differences and p-values refer to."""
+_FIGURES = {"score": "mean"} | {name: name for name in ("ci", "sd", "difference", "p_corrected")}
 
 
 @dataclass
@@ -29,128 +22,142 @@ class RunView:
     experiment: str
     key: str
     name: str
+    superseded: bool
+    """Whether the latest plan no longer has this run."""
+    history: History = field(repr=False)
+    """Of the job, or of a system's training."""
     status: str
-    began: float
-    ended: float
-    params: dict[str, Any]
-    tags: dict[str, str]
-    curves: list[Point]
-    """It only ever grows at its end."""
+    params: dict[str, Any] = field(default_factory=dict)
+    tags: dict[str, str] = field(default_factory=dict)
+    has_curves: bool = True
+    """Whether the run gets the metrics and samples of its history's journal."""
     scores: dict[str, float] = field(default_factory=dict)
-    """Single values, which may be corrected."""
+    """The model's own scores. If one changes, then the model or the test set has changed."""
+    figures: dict[str, float] = field(default_factory=dict)
+    """Other single values, which may change: a p-value does when a system is added."""
+    is_settled: bool = False
+    """Whether all scores and verdicts are in, so that any other on the run is out of date."""
     artifacts: dict[str, str] = field(default_factory=dict)
-    samples: list[Record] = field(default_factory=list)
-    """It only ever grows at its end, too."""
+    planned: Run | None = field(default=None, repr=False)
+    """The system and seed. None for a run in the stages' experiment."""
+    selected_at: float | None = None
+    """When the job began that selected the model. That tells a redone model from the old one."""
     model: Path | None = None
     register_as: str | None = None
 
 
-def views(store: Store, plan: Plan) -> Iterator[RunView]:
-    """A run for each system and seed; and in a second experiment, one for every other job."""
-    journals = {path.stem: Journal(path).read() for path in sorted(store.journals.glob("*.jsonl"))}
-    journals = {key: records for key, records in journals.items() if _has_started(records)}
-    current, runs = {run.key for run in plan.runs}, all_runs(store)
-    for run in runs:
-        if run.train in journals:
-            view = _system_view(plan.name, run, journals, superseded=run.key not in current)
-            if run.key in current:
-                _add_verdicts(view, run, journals.get(plan.publish, []))
-                folder = store.result(plan.jobs[run.select].stage, run.select) / MODEL
-                view.model = folder if folder.exists() else None
-                if run.seed == plan.runs[0].seed:
-                    view.register_as = run.params.get("export.register_as")
-            yield view
-
-    shown = {run.train for run in runs}
-    for key, records in journals.items():
-        if key not in shown:
-            yield _job_view(f"{plan.name}/stages", key, records, superseded=key not in plan.jobs)
+def experiment_names(plan: Plan) -> tuple[str, str]:
+    """The first experiment has a run for each system and seed, and the second for each job."""
+    return plan.name, f"{plan.name}/stages"
 
 
-def _has_started(records: list[Record]) -> bool:
-    return any(record["kind"] == "start" for record in records)
+def metric_name(name: str) -> str:
+    """MLflow refuses the name `chrf++`."""
+    return name.replace("+", "p")
 
 
-def _job_view(experiment: str, key: str, records: list[Record], superseded: bool) -> RunView:
-    start = [record for record in records if record["kind"] == "start"][-1]
-    last = [record for record in records if record["kind"] in _STATUS][-1]
-    alarms = dict.fromkeys(record["text"] for record in records if record["kind"] == "alarm")
-    versions = {f"version.{package}": v for package, v in start["versions"].items()}
-    return RunView(
-        experiment=experiment,
-        key=key,
-        name=f"{start['stage']} {start['name']}",
-        status=_STATUS[last["kind"]],
-        began=records[0]["time"],
-        ended=last["time"],
-        params=values_of(records, "params"),
-        tags={
-            "stage": start["stage"],
-            "superseded": str(superseded).lower(),
-            **versions,
-            **values_of(records, "tags"),
-            **({"warning": " ".join(alarms)} if alarms else {}),
-        },
-        curves=_curves(records),
-        scores={"seconds": last["seconds"]} if last["kind"] == "end" else {},
-        artifacts=values_of(records, "artifacts"),
-        samples=[record for record in records if record["kind"] == "sample"],
-    )
+def views(
+    store: Store, plan: Plan, histories: dict[str, History] | None = None
+) -> Iterator[RunView]:
+    """The views of all systems and then of all jobs that have started in an output folder."""
+    histories = read_histories(store) if histories is None else histories
+    systems = _Systems(store, plan, histories)
+    runs = {run.key: run for run in (*all_runs(store), *plan.runs)}.values()
+    yield from (systems.view(run) for run in runs if run.train in histories)
+
+    trainings = {run.train for run in runs}
+    uses = Counter((job.stage, job.name) for job in plan.jobs.values())
+    for key, history in histories.items():
+        job, stage = plan.jobs.get(key), history.start["stage"]
+        name = job.name if job else history.start["name"]
+        name = f"{name} ({key[:6]})" if job and uses[stage, name] > 1 else name
+        view = _job_view(experiment_names(plan)[1], key, f"{stage} {name}", not job, history)
+        view.tags["stage"] = stage
+        view.has_curves = key not in trainings  # the system's run has them
+        view.figures = {"seconds": history.seconds} if history.status == "FINISHED" else {}
+        yield view
 
 
-def _system_view(
-    experiment: str, run: Run, journals: dict[str, list[Record]], superseded: bool
-) -> RunView:
-    """The training's own view, with what the jobs before and after it add."""
-    view = _job_view(experiment, run.key, journals[run.train], superseded)
-    view.name, view.scores = run.name, {}
-    del view.tags["stage"]
-    view.tags |= {"system": run.system, "seed": str(run.seed)}
-    view.tags |= {f"sha256.{place}": digest for place, digest in run.checksums.items()}
-
-    for key in (run.subwords, run.select):
-        view.params |= values_of(journals.get(key, []), "params")
-    # MLflow cannot change a param, so one that is `auto` waits until a stage has chosen it.
-    view.params |= {name: value for name, value in run.params.items() if value != "auto"}
-
-    for test_set, key in run.scores.items():
-        scores = values_of(journals.get(key, []), "metrics")
-        view.scores |= {f"{metric}/{test_set}": value for metric, value in scores.items()}
-    unscored = any(key not in journals for key in run.scores.values())
-    if view.status == "FINISHED" and unscored and not superseded:
-        view.status = "RUNNING"
-    view.artifacts["config.yaml"] = _resolved_config(run, view.params)
+def _job_view(experiment: str, key: str, name: str, superseded: bool, history: History) -> RunView:
+    tags = {f"version.{package}": v for package, v in history.start["versions"].items()}
+    tags |= history.values["tags"]
+    if history.alarms:
+        tags["warning"] = " ".join(history.alarms)
+    view = RunView(experiment, key, name, superseded, history, history.status, tags=tags)
+    view.params, view.artifacts = {**history.values["params"]}, {**history.values["artifacts"]}
     return view
 
 
-def _add_verdicts(view: RunView, run: Run, records: list[Record]) -> None:
-    """They are the system's, so each of its seeds shows the same."""
-    verdicts = [record["results"] for record in records if record["kind"] == "verdicts"]
-    for result in verdicts[-1] if verdicts else ():
-        if result["system"] == run.system:
-            name = f"{result['metric']}/{result['test_set'].partition(' ')[0]}"
-            view.tags[f"verdict.{name}"] = result["verdict"]
-            figures = {k: result[k] for k in ("ci", "sd", "difference", "p_corrected")}
-            figures["mean"] = result["score"]
-            view.scores |= {f"{name}/{k}": v for k, v in figures.items() if v is not None}
+class _Systems:
+    """Makes a system's view: that of its training, with what the jobs around the training add."""
+
+    def __init__(self, store: Store, plan: Plan, histories: dict[str, History]) -> None:
+        self._store, self._plan, self._histories = store, plan, histories
+        self._current = {run.key for run in plan.runs}
+        published = histories.get(plan.publish)
+        self._verdicts, self._baselines = defaultdict(list), {}
+        for row in (published and published.verdicts) or ():
+            self._verdicts[row["system"].partition(" (")[0]].append(row)
+            if row["verdict"] == "baseline":
+                self._baselines[row["test_set"]] = row["system"]
+
+    def view(self, run: Run) -> RunView:
+        training, superseded = self._histories[run.train], run.key not in self._current
+        view = _job_view(self._plan.name, run.key, run.name, superseded, training)
+        view.planned = run
+        view.tags |= {"system": run.system, "seed": str(run.seed)}
+        view.tags |= {f"sha256.{place}": digest for place, digest in run.checksums.items()}
+
+        selection = self._after(training, run.select)
+        for history in filter(None, (self._histories.get(run.subwords), selection)):
+            view.params |= history.values["params"]
+        # MLflow cannot change a param, so one that is `auto` waits until a stage has chosen it.
+        view.params |= {name: value for name, value in run.params.items() if value != "auto"}
+        if selection:
+            folder = self._store.result(selection.start["stage"], run.select) / MODEL
+            view.selected_at, view.model = selection.began, folder if folder.exists() else None
+
+        unscored = self._add_scores(view, run)
+        if not superseded:
+            if view.status == "FINISHED" and not all(map(self._has_result, unscored)):
+                view.status = "RUNNING"
+            if run.seed == self._plan.runs[0].seed:
+                view.register_as = run.params.get("export.register_as")
+            if self._verdicts and self._after(training, self._plan.publish):
+                _add_verdicts(view, self._verdicts[run.system], self._baselines)
+                view.is_settled = not unscored
+        return view
+
+    def _add_scores(self, view: RunView, run: Run) -> list[str]:
+        """Return the keys of the jobs whose scores are missing."""
+        unscored = []
+        for test_set, key in run.scores.items():
+            history = self._after(view.history, key)
+            scores = history.values["metrics"] if history else {}
+            view.scores |= {metric_name(f"{m}/{test_set}"): score for m, score in scores.items()}
+            unscored += [] if scores else [key]
+        return unscored
+
+    def _after(self, training: History, key: str) -> History | None:
+        """The history of a job after a training, unless it is left from before a redo of that."""
+        history = self._histories.get(key)
+        is_left_over = history and history.status_time < training.began
+        return None if is_left_over and not self._has_result(key) else history
+
+    def _has_result(self, key: str) -> bool:
+        job = self._plan.jobs.get(key)
+        return job is not None and self._store.result(job.stage, key).exists()
 
 
-def _resolved_config(run: Run, params: dict[str, Any]) -> str:
-    config = deepcopy(run.config)
-    system = next(iter(config["systems"].values()))
-    for name, value in run.params.items():
-        if value == "auto" and name in params:
-            *sections, setting = name.split(".")
-            reduce(getitem, sections, system)[setting] = params[name]
-    return yaml.safe_dump(config, sort_keys=False, allow_unicode=True)
-
-
-def _curves(records: list[Record]) -> list[Point]:
-    """Each point once: a resumed training repeats the steps since its checkpoint."""
-    points: dict[tuple[str, int], Point] = {}
-    for record in records:
-        if record["kind"] == "metrics":
-            for name, value in record["values"].items():
-                point = Point(name, record["step"], value, record["time"])
-                points.setdefault((name, point.step), point)
-    return list(points.values())
+def _add_verdicts(view: RunView, rows: list[Record], baselines: dict[str, str]) -> None:
+    """Add the rows of `comparison.tsv` of a system and its export. All seeds get the same."""
+    for row in rows:
+        export = row["system"].partition(" (")[2].removesuffix(")")
+        parts = row["metric"], row["test_set"].partition(" ")[0], export
+        name = metric_name("/".join(filter(None, parts)))
+        view.tags[f"verdict.{name}"] = row["verdict"]
+        for column, figure in _FIGURES.items():
+            if row[column] is not None and not math.isnan(row[column]):
+                view.figures[f"{name}/{figure}"] = row[column]
+    if compared := {baselines[row["test_set"]] for row in rows if row["test_set"] in baselines}:
+        view.tags[BASELINE] = " ".join(sorted(compared))

@@ -9,18 +9,21 @@ from pathlib import Path
 
 from nmt.errors import UserError
 from nmt.plan.store import Store
-from nmt.tracking.relay import sync
+from nmt.tracking.relay import Relay
 
 INTERVAL = 15  # seconds
 
 
 def watch(store: Store) -> int:
     """Return 0 if the last sync succeeded."""
-    warned = False
+    relay, warned = Relay(store), False
     while True:
         closed = select.select([sys.stdin], [], [], INTERVAL)[0]
         try:
-            sync(store)
+            if closed:
+                relay.sync()
+            else:
+                relay.tick()
             failed = False
         except UserError as error:
             failed = True

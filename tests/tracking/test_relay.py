@@ -1,47 +1,204 @@
-"""The relay, against a real MLflow store."""
+"""What the relay shows in a real MLflow store, as an experiment changes."""
 
+import csv
 import shutil
-import sqlite3
-from contextlib import closing
+import sys
 
 import pytest
 
-from nmt.errors import UserError
-from nmt.plan.store import Store
-from nmt.tracking.connection import connect
+from nmt import Translator
 from nmt.tracking.journal import Journal
-from nmt.tracking.relay import sync
-from tests.promises.make_fixtures import SYSTEMS, experiment
+from nmt.tracking.relay import Relay
+from tests.tracking.tracked import PAIRS, SETTINGS
 
-pytestmark = pytest.mark.lengthy
-
-
-def query(store, sql):
-    with closing(sqlite3.connect(store.output / "mlflow.db")) as database, database:
-        return [row[0] for row in database.execute(sql)]
+pytestmark = [pytest.mark.lengthy, pytest.mark.xdist_group("tracking")]
+BOTH = ["first.seed1", "second.seed1"]
 
 
-def test_failed_uploads_deletion_a_move_and_another_schema(tmp_path, monkeypatch):
-    system = SYSTEMS["recurrent"] | {"export": {"register_as": "mine"}}
-    _, store = experiment(tmp_path / "project", systems={"baseline": system})
-    # MLflow keeps a connection for each URI, so each folder needs one of its own here.
-    monkeypatch.setattr("nmt.tracking.connection.LOCAL_URI", f"sqlite:///{store.output}/mlflow.db")
-    monkeypatch.setenv("MLFLOW_TRACKING_URI", "")
-    with monkeypatch.context() as patch, pytest.raises(UserError, match="Nothing is lost"):
-        patch.setattr("nmt.tracking.relay.log_model", lambda *_: 1 / 0)
-        sync(store)
-    assert "bleu/dev" in query(store, "SELECT key FROM metrics")
+def marked(run):
+    return f"superseded: {run.info.run_name} ({run.info.run_id[:6]})"
 
-    client = connect(f"sqlite:///{store.output}/mlflow.db")
+
+def figures(run):
+    return {k: v for k, v in run.data.metrics.items() if k.startswith(("bleu/", "chrf/"))}
+
+
+def published_figures(tracked, system):
+    """The figures that `scores.tsv` and `comparison.tsv` have for a system, named as in MLflow."""
+
+    def rows(path):
+        return csv.DictReader(path.read_text().splitlines(), delimiter="\t")
+
+    found, exported = {}, f"{system} (ctranslate2)"
+    for row in rows(tracked.store.scores):
+        ending = {"selected": "", "ctranslate2": "/ctranslate2"}.get(row["checkpoint"])
+        if row["system"] == system and row["metric"] in ("bleu", "chrf") and ending is not None:
+            found[f"{row['metric']}/{row['test_set']}{ending}"] = row["score"]
+    for row in rows(tracked.store.comparison.with_suffix(".tsv")):
+        if row["system"] in (system, exported):
+            name = f"{row['metric']}/{row['test_set']}" + "/ctranslate2" * (row["system"] != system)
+            found |= {f"{name}/{k}": row[k] for k in ("ci", "difference", "p_corrected") if row[k]}
+            found[f"{name}/mean"] = row["score"]
+    return pytest.approx({name: float(value) for name, value in found.items()}, abs=1e-4)
+
+
+def assert_only_published_figures(tracked):
+    runs = tracked.runs()
+    for name in BOTH:
+        assert figures(runs[name]) == published_figures(tracked, name.removesuffix(".seed1"))
+        assert (runs[name].info.status, runs[name].data.tags["superseded"]) == ("FINISHED", "false")
+    return runs
+
+
+def test_every_training_has_its_time_and_the_model_is_logged_and_registered(tracked):
+    import mlflow
+
+    tracked.sync()
+    runs, stages = assert_only_published_figures(tracked), tracked.runs("experiment/stages")
+    assert len(stages) == len(tracked.plan.jobs)
+    for name in BOTH:
+        seconds = tracked.journal("train", name).read()[-1]["seconds"]
+        assert stages[f"train {name}"].data.metrics == {"seconds": pytest.approx(seconds)}
+
+    run = tracked.client.get_run(runs["first.seed1"].info.run_id)
+    (output,) = run.outputs.model_outputs
+    assert tracked.client.get_logged_model(output.model_id).status == "READY"
+    weights = (tracked.store.model("first") / "model.safetensors").read_bytes()
+    for number, address in enumerate((f"models:/{output.model_id}", "models:/mine/1")):
+        folder = tracked.store.output / f"download{number}"
+        mlflow.artifacts.download_artifacts(address, dst_path=str(folder))
+        assert (folder / "data/model/model.safetensors").read_bytes() == weights
+    assert run.data.tags["model"] == f"runs:/{run.info.run_id}/model"
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("sys.path", [*sys.path])  # loading puts the model's code first
+        served = mlflow.pyfunc.load_model(run.data.tags["model"])
+    assert served.predict(["a b."]) == Translator(tracked.store.model("first")).translate(["a b."])
+
+
+def test_a_superseded_run_is_renamed_and_named_back(tracked):
+    before = tracked.runs()
+    tracked.client.update_run(before["first.seed1"].info.run_id, name="my favourite")
+    systems = SETTINGS["systems"]
+    tracked.rerun(systems=systems | {"second": systems["second"] | {"decoding": {"beam": 2}}})
+    assert set(tracked.runs()) == {"my favourite", "second.seed1", marked(before["second.seed1"])}
+    changed = tracked.runs()["second.seed1"]
+
+    tracked.rerun(systems=systems)
+    after = tracked.runs()
+    assert set(after) == {"my favourite", "second.seed1", marked(changed)}
+    assert after["second.seed1"].info.run_id == before["second.seed1"].info.run_id
+    stages = tracked.runs("experiment/stages")
+    assert sum(not name.startswith("superseded: ") for name in stages) == len(tracked.plan.jobs)
+
+
+def test_no_old_figure_stays_after_another_baseline_or_another_name_for_a_set(tracked):
+    before = tracked.runs()
+    assert "bleu/news/difference" in before["second.seed1"].data.metrics
+    tracked.rerun(baseline="second")
+    runs = assert_only_published_figures(tracked)
+    assert set(runs) == {*BOTH, marked(before["second.seed1"])}
+    assert runs["first.seed1"].data.tags["baseline"] == "second"
+
+    tracked.rerun(data=SETTINGS["data"] | {"test": {"talks": PAIRS}})
+    for name, run in assert_only_published_figures(tracked).items():
+        if name in BOTH:
+            assert not [key for key in (*run.data.metrics, *run.data.tags) if "news" in key]
+            assert tracked.history(run, "train/loss") == tracked.history(before[name], "train/loss")
+            assert tracked.history(run, "bleu/dev/mean") == [(0, run.data.metrics["bleu/dev"])]
+            assert "model" in run.data.tags
+    assert tracked.query("SELECT version FROM model_versions") == [(1,)]
+    content = tracked.content()
+    tracked.sync()
+    assert tracked.content() == content
+
+
+def test_an_export_has_its_verdict(tracked):
+    systems = SETTINGS["systems"]
+    tracked.rerun(
+        systems=systems | {"second": systems["second"] | {"export": {"ctranslate2": "float32"}}}
+    )
+    runs = assert_only_published_figures(tracked)
+    assert sorted(runs) == BOTH
+    assert "bleu/news/ctranslate2/difference" in runs["second.seed1"].data.metrics
+    assert runs["second.seed1"].data.tags["verdict.bleu/news/ctranslate2"] == "too few sentences"
+
+
+@pytest.mark.parametrize("stage", ["train", "select"])
+def test_a_redone_job_gives_a_run_of_its_own(tracked, stage):
+    before, plan = tracked.runs()["first.seed1"], tracked.plan
+    losses, redone = tracked.history(before, "train/loss"), getattr(plan.runs[0], stage)
+    for job in plan.jobs.values():
+        if redone in plan.upstream([job.key]):
+            shutil.rmtree(tracked.store.result(job.stage, job.key))
+            tracked.store.journal(job.key).unlink()
+    shutil.rmtree(tracked.store.root / "state")
+    tracked.rerun()
+
+    runs = assert_only_published_figures(tracked)
+    assert set(runs) == {*BOTH, marked(before)}
+    new, old = runs["first.seed1"], runs[marked(before)]
+    assert tracked.history(new, "train/loss") == tracked.history(old, "train/loss") == losses
+    assert new.data.tags["model"] != old.data.tags["model"]
+    registered = tracked.query("SELECT run_id FROM model_versions ORDER BY version")
+    assert registered == [(old.info.run_id,), (new.info.run_id,)]
+
+
+def test_a_deleted_run_stays_deleted_and_a_deleted_experiment_is_restored(tracked):
+    client = tracked.client
+    client.delete_run(tracked.runs()["second.seed1"].info.run_id)
     client.delete_experiment(client.get_experiment_by_name("experiment/stages").experiment_id)
-    Journal(store.journal("new")).start("read", "more", {})
-    sync(store)
-    assert "read more" in query(store, "SELECT name FROM runs WHERE lifecycle_stage = 'active'")
+    tracked.rerun(baseline="second")
+    assert list(tracked.runs()) == ["first.seed1"]
+    assert "train first.seed1" in tracked.runs("experiment/stages")
 
-    moved = Store(shutil.copytree(store.output, tmp_path / "moved"))
-    query(moved, "UPDATE alembic_version SET version_num = 'other'")
-    monkeypatch.setattr("nmt.tracking.connection.LOCAL_URI", f"sqlite:///{moved.output}/mlflow.db")
-    with pytest.raises(UserError, match="mlflow db upgrade sqlite:///mlflow"):
-        sync(moved)
-    (source,) = query(moved, "SELECT source FROM model_versions")
-    assert source.startswith(moved.output.as_uri())
+
+def test_a_tick_reads_only_what_is_new_and_sends_each_point_once(tracked, monkeypatch):
+    journal, relay, read = tracked.journal("train", "first.seed1"), Relay(tracked.store), []
+    journal.start("train", "first.seed1", {})
+    for step in range(10, 1200):
+        journal.metrics({"mine": step / 2}, step)
+    relay.tick()
+
+    def counted(self, offset, lines=Journal._lines):
+        for line, end in lines(self, offset):
+            read.append(len(line))
+            yield line, end
+
+    monkeypatch.setattr(Journal, "_lines", counted)
+    with monkeypatch.context() as patch:
+        patch.setattr("nmt.tracking.relay.connect", None)
+        relay.tick()
+    assert not read
+
+    size = journal.path.stat().st_size
+    journal.start("train", "first.seed1", {})
+    for step in range(1190, 1210):  # a resumed training repeats some steps
+        journal.metrics({"mine": step / 2}, step)
+    relay.tick()
+    # Once for the summary, once for the curves, and once for the samples.
+    assert sum(read) == 3 * (journal.path.stat().st_size - size)
+    run = tracked.runs()["first.seed1"]
+    assert tracked.history(run, "mine") == [(step, step / 2) for step in range(10, 1210)]
+    assert run.info.status == "RUNNING"
+
+
+def test_a_model_stays_an_artifact_on_an_old_server_and_in_a_released_store(tracked, monkeypatch):
+    from mlflow.exceptions import RestException
+
+    def refuse(*_):
+        raise RestException({"error_code": "ENDPOINT_NOT_FOUND"})
+
+    tracked.query("DELETE FROM tags WHERE key = 'model' OR key LIKE 'nmt.model%'")
+    with monkeypatch.context() as patch:
+        patch.setattr("mlflow.MlflowClient.search_logged_models", refuse)
+        tracked.sync()
+    weights = sorted(tracked.artifacts.glob("*/artifacts/model/data/model/model.safetensors"))
+    assert len(weights) == 2
+
+    # Of the tags that the relay keeps for itself, nmt 0.1 had only the key.
+    tracked.query("DELETE FROM tags WHERE key LIKE 'nmt.%' AND key != 'nmt.key'")
+    content, files, written = tracked.content(), tracked.files(), weights[1].stat().st_ctime_ns
+    weights[0].write_bytes(b"cut")
+    tracked.sync()
+    assert (tracked.content(), tracked.files()) == (content, files)
+    assert weights[1].stat().st_ctime_ns == written

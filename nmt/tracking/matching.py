@@ -1,0 +1,82 @@
+"""Which MLflow run shows a view, and what runs are called.
+
+MLflow cannot delete a metric. So when a run holds a figure that no longer applies, the run is
+superseded, and the view gets a new one.
+"""
+
+import math
+import re
+from typing import Any
+
+from nmt.tracking.views import BASELINE, RunView
+
+KEY, SUPERSEDED, SELECTED_AT, NAME = "nmt.key", "superseded", "nmt.selected_at", "nmt.name"
+_MARKED = re.compile(r"superseded: (.*) \(\w{6}\)", re.DOTALL)
+
+
+def milliseconds(seconds: float) -> int:
+    return round(seconds * 1000)
+
+
+def is_active(run: Any) -> bool:
+    """False for a run that the user has deleted."""
+    return run.info.lifecycle_stage != "deleted"
+
+
+def is_superseded(run: Any) -> bool:
+    return run.data.tags.get(SUPERSEDED) == "true"
+
+
+def is_same_figure(shown: float | None, value: float) -> bool:
+    """Allows for how databases store numbers, such as infinity as the largest float."""
+    return shown is not None and (math.isclose(shown, value) or not math.isfinite(value))
+
+
+def has_same_history(run: Any, view: RunView) -> bool:
+    """Whether a run with the view's key shows the same work, and not the work before a redo."""
+    selected_at = run.data.tags.get(SELECTED_AT)
+    if selected_at and view.selected_at and selected_at != str(view.selected_at):
+        return False
+    return run.info.start_time == milliseconds(view.history.began)
+
+
+def run_for(view: RunView, runs: list[Any]) -> Any | None:
+    """Among the runs with the view's key, the one to bring up to date. None if none fits."""
+
+    def fits(run: Any) -> bool:
+        stays_deleted = not is_active(run) and not is_superseded(run)
+        return has_same_history(run, view) and (stays_deleted or not _is_outdated(run, view))
+
+    def merit(run: Any) -> tuple[bool, bool, int]:
+        shown = run.data.metrics
+        agreeing = sum(is_same_figure(shown.get(name), v) for name, v in view.scores.items())
+        return not is_superseded(run), is_active(run), agreeing
+
+    return max(filter(fits, runs), key=merit, default=None)
+
+
+def _is_outdated(run: Any, view: RunView) -> bool:
+    """Whether a run has a score or a comparison that the view does not have."""
+    shown = run.data.metrics
+    if any(name in shown and not is_same_figure(shown[name], v) for name, v in view.scores.items()):
+        return True
+    if not view.is_settled:
+        return False
+    expected = view.scores | view.figures
+    prefixes = tuple({f"{name.partition('/')[0]}/" for name in expected})
+    figures = [name for name in shown if name.startswith(prefixes)]
+    has_other_baseline = run.data.tags.get(BASELINE) not in (None, view.tags.get(BASELINE))
+    return any(
+        name not in expected or (has_other_baseline and name.endswith("/difference"))
+        for name in figures
+    )
+
+
+def name_for(run: Any, name: str | None, superseded: bool) -> str:
+    """What to call a run: `name`, unless that is None or the user has renamed the run."""
+    marked = _MARKED.fullmatch(run.info.run_name)
+    plain = marked[1] if marked else run.info.run_name
+    given = run.data.tags.get(NAME)  # runs of nmt 0.1 lack this tag
+    if name and (plain == given if given else name.startswith(plain)):
+        plain = name
+    return f"superseded: {plain} ({run.info.run_id[:6]})" if superseded else plain
