@@ -1,5 +1,7 @@
 """Writing files so that a crash leaves the old content or the new, and versioned JSON."""
 
+import errno
+import glob
 import json
 import os
 import shutil
@@ -10,6 +12,10 @@ from pathlib import Path
 from typing import Any
 
 from nmt.errors import UserError
+
+
+class DamagedFile(UserError):
+    """A file of nmt's that cannot be parsed."""
 
 
 @contextmanager
@@ -25,14 +31,38 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def commit(draft: Path, path: Path) -> None:
-    """Rename `draft` to `path` once its bytes are on the disk, where a lost node leaves them."""
+    """Flush `draft` to the disk, and rename it to `path`.
+
+    A folder cannot be renamed over another, so the old one is first moved aside. If a crash comes
+    between the two renames, `recover` moves it back.
+    """
     for file in (draft, *draft.rglob("*")):
         if file.is_file():
             with file.open("rb") as written:
                 os.fsync(written.fileno())
-    if draft.is_dir():
-        remove(path)
-    draft.replace(path)
+    if draft.is_dir() and path.exists():
+        remove(_aside(path))
+        path.replace(_aside(path))
+        draft.replace(path)
+        remove(_aside(path))
+    else:
+        draft.replace(path)
+
+
+def recover(path: Path) -> None:
+    """Undo a replacement of `path` that was killed. No other process may be replacing it."""
+    if _aside(path).exists() and not path.exists():
+        _aside(path).replace(path)
+    for leftover in (_aside(path), *path.parent.glob(f".{glob.escape(path.name)}.*.draft")):
+        remove(leftover)
+
+
+def _aside(path: Path) -> Path:
+    return path.with_name(f".{path.name}.replaced")
+
+
+def is_disk_full(error: BaseException) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
 
 
 def remove(path: Path) -> None:
@@ -42,17 +72,25 @@ def remove(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
-def link_or_copy(source: Path, destination: Path) -> None:
+def size_of(path: Path) -> int:
+    """The bytes of a file, or of all the files in a folder."""
+    return sum(file.lstat().st_size for file in (path, *path.rglob("*")) if file.is_file())
+
+
+def link_or_copy(source: Path | str, destination: Path | str) -> None:
     """Give a file that never changes a second name."""
     try:
-        destination.hardlink_to(source)
+        os.link(source, destination)
     except OSError:  # not every file system has links
-        shutil.copyfile(source, destination)
+        shutil.copy2(source, destination)
 
 
 def write_json(path: Path, content: dict[str, Any], version: int) -> None:
-    with replacing(path) as draft:
-        draft.write_text(json.dumps({"format": version, **content}, indent=1) + "\n", "utf-8")
+    """Write a JSON object with its format's version. A file that is already right is left alone."""
+    text = (json.dumps({"format": version, **content}, indent=1) + "\n").encode()
+    if not (path.is_file() and path.read_bytes() == text):
+        with replacing(path) as draft:
+            draft.write_bytes(text)
 
 
 def read_json(path: Path, version: int) -> dict[str, Any]:
@@ -61,9 +99,17 @@ def read_json(path: Path, version: int) -> dict[str, Any]:
         content = json.loads(path.read_text("utf-8"))
         found = content.pop("format")
     except (ValueError, KeyError, TypeError, AttributeError):
-        raise UserError(f"{path} is damaged, or was not written by nmt.") from None
+        raise DamagedFile(f"{path} is damaged, or was not written by nmt.") from None
     check_format(path, found, version)
     return content
+
+
+def read_json_or_empty(path: Path, version: int) -> dict[str, Any]:
+    """Read a file that nmt can do without. One that is missing or damaged counts as empty."""
+    try:
+        return read_json(path, version)
+    except (FileNotFoundError, NotADirectoryError, DamagedFile):
+        return {}
 
 
 def check_format(path: Path, found: int, version: int) -> None:

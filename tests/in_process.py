@@ -1,28 +1,39 @@
 """An experiment's jobs run one after another in this process, which is quicker than Snakemake."""
 
+import os
 from contextlib import chdir
-from graphlib import TopologicalSorter
 from pathlib import Path
+from unittest.mock import patch
 
-from nmt.plan.digests import Digests
-from nmt.plan.planner import plan_experiment
+from nmt.driver.dag import Dag
+from nmt.driver.run import update_records
 from nmt.plan.store import Store
-from nmt.settings.loading import load_experiment
 from nmt.stages.__main__ import run_job
 from nmt.tracking.journal import Journal
 from tests.toy import notices
 
 
+def dag_of(config):
+    with chdir(config.parent), patch.dict(os.environ):
+        return Dag.from_config([config], {})
+
+
+def run_due_jobs(dag):
+    """Do as Snakemake does. Return the job that failed, if one did."""
+    update_records(dag)
+    with chdir(dag.store.output):
+        for job in [dag.plan.jobs[key] for key in dag.due]:
+            dag.marker(job).unlink(missing_ok=True)
+            if not run_job(job, Store(Path()), threads=1, submitted=False, plan=dag.plan):
+                return job
+            dag.marker(job).touch()
+    return None
+
+
 def run_in_process(config):
-    with chdir(config.parent):
-        experiment = load_experiment(config)
-    store = Store(experiment.output)
-    store.claim(experiment.name, config)
-    plan = plan_experiment(experiment, Digests(store.root / "digests.json"))
-    plan.save(store)
-    order = TopologicalSorter({key: job.inputs + job.after for key, job in plan.jobs.items()})
-    with chdir(store.output):
-        for key in order.static_order():
-            done = run_job(plan.jobs[key], Store(Path()), threads=1, submitted=False)
-            assert done, notices(Journal(store.journal(key)))
-    return plan, store
+    """Run what is due, and publish in any case."""
+    dag = dag_of(config)
+    dag.publish_again = True
+    failed = run_due_jobs(dag)
+    assert not failed, notices(Journal(dag.store.journal(failed.key)))
+    return dag.plan, dag.store

@@ -88,7 +88,6 @@ class Check:
             stage: Job(stage, secrets.token_hex(8), _OWN, common | {"device": device}, [], [])
             for stage, device in devices.items()
         }
-        jobs["publish"].arguments["outcomes"] = []
         check_inputs(self._dag, self._board)
         if "train" in jobs:
             jobs["train"].arguments["trial"] = self._plan_trial()

@@ -158,7 +158,7 @@ class Trial:
         ours = self._scratch.output / result_of(job)
         if ours.exists():
             return True
-        if self._dag.is_finished(job):
+        if self._dag.is_finished(job) and not self._dag.survey.problem(job):
             ours.parent.mkdir(exist_ok=True)
             ours.symlink_to(self._dag.store.result(job.stage, job.key))
             return True

@@ -1,4 +1,4 @@
-"""`nmt status` and `nmt clean`."""
+"""`nmt status`, `nmt clean` and `nmt redo`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 Config = Annotated[Path, Argument(help="The experiment's YAML file.")]
+Delete = Annotated[bool, Option("--delete", help="Remove it. Otherwise it is only listed.")]
 
 
 def status(config: Config) -> None:
@@ -16,15 +17,26 @@ def status(config: Config) -> None:
     print("\n".join(describe(Dag.from_config([config], {}, looking_only=True))))
 
 
-def clean(
-    config: Config,
-    delete: Annotated[
-        bool, Option("--delete", help="Remove it. Otherwise it is only listed.")
-    ] = False,
-) -> None:
-    """List what no system of the configuration uses any more."""
+def clean(config: Config, delete: Delete = False) -> None:
+    """List what neither this configuration nor the last run of another one needs."""
     from nmt.driver.dag import Dag
     from nmt.driver.leftovers import clean_up
 
     for line in clean_up(Dag.from_config([config], {}, looking_only=True), delete):
+        print(line)
+
+
+def redo(
+    config: Config,
+    stage: Annotated[str, Argument(help="Such as train or translate.")],
+    name: Annotated[
+        str | None, Argument(help="A job's name, or a system's. [default: all of the stage]")
+    ] = None,
+    delete: Delete = False,
+) -> None:
+    """Discard a result and all that was made from it, so that the next run makes them again."""
+    from nmt.driver.dag import Dag
+    from nmt.driver.redo import discard
+
+    for line in discard(Dag.from_config([config], {}, looking_only=True), stage, name, delete):
         print(line)

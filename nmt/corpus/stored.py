@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
 
+from nmt.errors import UserError
 from nmt.storage import read_json, write_json
 
 FORMAT = 1
@@ -51,9 +52,16 @@ class StoredCorpus:
         return zip(*(self.column(i, start, stop) for i in range(len(self.sides))), strict=True)
 
     def column(self, index: int, start: int = 0, stop: int | None = None) -> Iterator[str]:
-        with _path(self._folder, self.sides, index).open(encoding="utf-8", newline="\n") as file:
+        path, count, line = _path(self._folder, self.sides, index), 0, "\n"
+        with path.open(encoding="utf-8", newline="\n") as file:
             for line in islice(file, start, stop):
+                count += 1
                 yield line[:-1]
+        if count < len(range(self._rows)[start:stop]) or not line.endswith("\n"):
+            raise UserError(
+                f"{path} is cut short: it should have {self._rows:,} lines. Delete the folder "
+                f"{self._folder}, and run the same command to make it again."
+            )
 
     def sources(self, reverse: bool) -> list[str]:
         """What a model translates: in reverse, the first reference."""

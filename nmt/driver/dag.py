@@ -3,7 +3,9 @@
 import os
 import shlex
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +18,9 @@ from nmt.plan.jobs import Job
 from nmt.plan.plan import Plan
 from nmt.plan.planner import plan_experiment
 from nmt.plan.store import Store
+from nmt.plan.survey import Survey
 from nmt.settings.loading import load_experiment
+from nmt.storage import is_disk_full
 
 OUTPUT_VARIABLE = "NMT_OUTPUT"
 _HERE = Store(Path())  # the workflow runs in the output folder, so no user's path enters a rule
@@ -30,6 +34,7 @@ class Dag:
 
     def __init__(self, plan: Plan, store: Store, config: Path) -> None:
         self.plan, self.store, self.config = plan, store, config
+        self.publish_again = False
 
     @classmethod
     def from_config(
@@ -50,8 +55,9 @@ class Dag:
         try:
             store.root.mkdir(parents=True, exist_ok=True)
         except OSError as error:
+            remedy = "Free some space, or set" if is_disk_full(error) else "Set"
             raise UserError(
-                f"Cannot write to {store.output}: {error.strerror}. Set `output`."
+                f"Cannot write to {store.output}: {error.strerror}. {remedy} `output`."
             ) from None
         os.environ[OUTPUT_VARIABLE] = str(store.output)
         with Digests(store.root / "digests.json") as digest:
@@ -63,7 +69,9 @@ class Dag:
     def from_running_plan(cls) -> "Dag":
         """Inside a cluster job. The configuration may have been edited since it was submitted."""
         store = Store(Path(os.environ[OUTPUT_VARIABLE]))
-        return cls(Plan.load(store), store, config=store.plan)
+        dag = cls(Plan.load(store), store, config=store.plan)
+        dag.due = {}  # the Snakemake that submitted the job has decided that
+        return dag
 
     @staticmethod
     def output(stage: str) -> str:
@@ -74,11 +82,20 @@ class Dag:
     def log(stage: str, name: str = "{name}", key: str = "{key}") -> str:
         return f"logs/{name}/{stage}.{key}.log"
 
+    @cached_property
+    def survey(self) -> Survey:
+        """The store as it was when this was first asked for."""
+        return Survey(self.plan, self.store, self.publish)
+
+    @cached_property
+    def due(self) -> dict[str, str | None]:
+        """The keys of the jobs to run. One that has run before comes with the reason."""
+        return self.survey.due(self.publish_again)
+
     def marker(self, job: Job) -> Path:
         """A finished job keeps the name that it ran under, so renaming reruns nothing."""
-        folder = _HERE.result(job.stage, job.key)
-        done = next((self.store.output / folder).glob("*.done"), None)
-        return folder / (done.name if done else f"{job.name}.done")
+        name = self.survey.marker(job.key) or f"{job.name}.done"
+        return _HERE.result(job.stage, job.key) / name
 
     def job_of(self, snakemake_job: Any) -> Job | None:
         """The plan's job behind one of Snakemake's, if that has a key in its wildcards."""
@@ -86,24 +103,29 @@ class Dag:
         return self.plan.jobs.get(wildcards.get("key", ""))
 
     def is_finished(self, job: Job) -> bool:
-        return (self.store.output / self.marker(job)).exists()
+        """Whether the job has run and need not run again. Published files are not looked at."""
+        return bool(self.survey.marker(job.key)) and (
+            job is self.publish or job.key not in self.due
+        )
 
-    def inputs(self, key: str) -> list[str]:
+    def awaited_inputs(self, key: str) -> list[str]:
+        """The markers of the due jobs that this one has to wait for, if it is due itself."""
         job = self.plan.jobs[key]
-        needed = [self.plan.jobs[other] for other in dict.fromkeys(job.inputs + job.after)]
-        # A missing input would make Snakemake rerun the job, although its key says not to.
-        if self.is_finished(job) and job is not self.publish:
-            needed = [
-                other for other in needed if other.key in job.inputs and self.is_finished(other)
-            ]
-        return [str(self.marker(other)) for other in needed]
+        keys = [*(other.key for other in self.survey.needs(job)), *job.after]
+        awaited = dict.fromkeys(other for other in keys if other in self.due and key in self.due)
+        return [str(self.marker(self.plan.jobs[other])) for other in awaited]
+
+    def finished_inputs(self, key: str) -> list[str]:
+        """The markers of its other inputs, but for missing ones, which Snakemake would make."""
+        inputs = (self.plan.jobs[other] for other in self.plan.jobs[key].inputs)
+        return [str(self.marker(job)) for job in inputs if self.is_finished(job)]
 
     @property
     def publish(self) -> Job:
         return self.plan.jobs[self.plan.publish]
 
     def published(self) -> list[str]:
-        """The readable results. One that is deleted is published again."""
+        """The main files that users read, which may be named as Snakemake's targets."""
         paths = [_HERE.scores, _HERE.report]
         for outcome in self.publish.arguments["outcomes"]:
             system = outcome["system"]
@@ -123,12 +145,27 @@ class Dag:
         command = f'PYTHONSAFEPATH=1 PYTHONUTF8=1 PYTHONPATH="{path}" {python} -m {self.module}'
         return f"{command} --submitted" if submitted else command
 
+    def advice_on_full_disk(self) -> str:
+        return (
+            f"The disk of {self.store.output} is full. What was saved before is whole. Free some "
+            f"space, perhaps with `nmt clean {self.config} --delete`, and run the same command."
+        )
+
+    @contextmanager
+    def explaining_full_disk(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            if not is_disk_full(error):
+                raise
+            raise UserError(self.advice_on_full_disk()) from None
+
 
 def _check_related(plan: Plan, store: Store, config: Path) -> None:
     """Two files that set neither `name` nor `output` would take each other's results for waste."""
     other = store.last_config()
-    is_another = other not in (None, config) and store.plan.exists()
-    if is_another and Plan.load(store).jobs.keys().isdisjoint(plan.jobs):
+    last = Plan.load_if_whole(store) if other not in (None, config) else None
+    if last and last.jobs.keys().isdisjoint(plan.jobs):
         raise UserError(
             f"{store.output} holds the experiment of {other}, which has nothing in common with "
             "this one. Set `output` to another folder."

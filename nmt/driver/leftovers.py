@@ -1,30 +1,33 @@
-"""What an output folder holds that its configuration no longer needs."""
+"""`nmt clean`: what an output folder holds that no configuration needs any more."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from nmt.driver.dag import Dag
-from nmt.driver.run import take_run_lock
+from nmt.driver.needs import Needs, needs_of_others
+from nmt.driver.run import no_other_run
 from nmt.plan.jobs import STAGE_VERSIONS
-from nmt.storage import remove
+from nmt.plan.published import Published
+from nmt.plan.store import Store
+from nmt.storage import remove, size_of
 
 
 def clean_up(dag: Dag, delete: bool) -> Iterator[str]:
     """Journals, logs and MLflow's store stay: they are small, and they are the record."""
     store, total = dag.store, 0
-    with ExitStack() as stack:
-        if delete:
-            stack.callback(take_run_lock(store).release)
-        for path in _unused(dag):
-            size = sum(file.lstat().st_size for file in (path, *path.rglob("*")) if file.is_file())
-            total += size
+    with no_other_run(store) if delete else nullcontext():
+        others = needs_of_others(store, dag.config)
+        for path in _unused(store, [Needs.of(dag.plan, store), *others.values()]):
+            total += (size := size_of(path))
             yield f"{size / 1e6:10,.1f} MB  {path}"
             if delete:
                 remove(path)
                 for folder in path.relative_to(store.output).parents[:-1]:
                     with suppress(OSError):  # unless it has become empty
                         (store.output / folder).rmdir()
+    for config in others:
+        yield f"What the last run of {config} needs is kept."
     if delete:
         yield f"Removed {total / 1e6:,.1f} MB."
     elif total:
@@ -33,27 +36,24 @@ def clean_up(dag: Dag, delete: bool) -> Iterator[str]:
         yield "Nothing is unused."
 
 
-def _unused(dag: Dag) -> list[Path]:
-    store, jobs = dag.store, dag.plan.jobs
-    results = [
-        p for stage in STAGE_VERSIONS for p in (store.root / stage).glob("*") if p.name not in jobs
-    ]
-    # A current training may go on from the state of any other in its lineage.
-    lineages = {job.arguments["lineage"] for job in jobs.values() if job.stage == "train"}
-    states = [path for path in (store.root / "state").glob("*") if path.name not in lineages]
-    drafts = [path for path in (store.root / "drafts").glob("*") if path.name not in jobs]
+def _unused(store: Store, needs: list[Needs]) -> list[Path]:
+    def without(names: Iterable[str], *folders: str) -> list[Path]:
+        kept = set(names)
+        return [p for name in folders for p in (store.root / name).glob("*") if p.name not in kept]
 
-    systems = {run.system for run in dag.plan.runs}
-    adopted = [
-        Path(job.arguments["folder"]).resolve()
-        for job in jobs.values()
-        if job.stage == "adopt" and not job.arguments["hub"]
-    ]
+    results = without((key for n in needs for key in n.keys), *STAGE_VERSIONS, "drafts")
+    states = without((lineage for n in needs for lineage in n.lineages), "state")
+
+    systems = {system for n in needs for system in n.systems}
+    models = {model for n in needs for model in n.models}
+    ours = Published.read(store).files
     published = [
         file
-        for file in store.published_files()
+        for file in ours
         if file.exists()
         and store.system_of(file) not in systems
-        and not any(map(file.resolve().is_relative_to, adopted))
+        and not any(map(file.resolve().is_relative_to, models))
     ]
-    return sorted([*results, *states, *drafts, *published])
+    parents = {store.output, *(file.parent.parent for file in ours)}
+    half_published = [draft for parent in parents for draft in parent.glob(".*.????????.draft")]
+    return sorted([*results, *states, *published, *half_published])

@@ -5,21 +5,22 @@ from typing import Any
 from snakemake.jobs import Job as SnakemakeJob
 
 from nmt.driver.dag import Dag
+from nmt.driver.tail import JournalTail
 from nmt.tracking.failures import is_final
-from nmt.tracking.journal import Journal, last_attempt
+from nmt.tracking.journal import Record, last_attempt
 
 
 def never_retry_user_errors(dag: Dag) -> None:
     """From now on, a job has no retries left once its journal records a user's error."""
-    journals = {key: dag.store.journal(key) for key in dag.plan.jobs}
     # What earlier runs recorded does not count: the user may have put it right since.
-    offsets = {key: path.stat().st_size if path.exists() else 0 for key, path in journals.items()}
+    tails = {key: JournalTail(dag.store.journal(key)) for key in dag.due}
+    attempts: dict[str, list[Record]] = {key: [] for key in tails}
     configured = SnakemakeJob.restart_times.fget
 
     def restart_times(snakemake_job: Any) -> int:
-        if job := dag.job_of(snakemake_job):
-            records, _ = Journal(journals[job.key]).read_from(offsets[job.key])
-            if is_final(last_attempt(records)):
+        if (job := dag.job_of(snakemake_job)) and job.key in tails:
+            attempts[job.key] = last_attempt(attempts[job.key] + tails[job.key].news())
+            if is_final(attempts[job.key]):
                 return 0
         return configured(snakemake_job)
 

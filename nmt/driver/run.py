@@ -4,16 +4,22 @@ import atexit
 import os
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 
 from nmt.driver.bundle import PACKAGE
 from nmt.driver.cluster import cancel_orphans
 from nmt.driver.dag import Dag
+from nmt.driver.needs import record_needs
 from nmt.driver.retries import never_retry_user_errors
 from nmt.driver.terminal import Terminal
 from nmt.errors import UserError
 from nmt.locks import Held, Lock
+from nmt.plan.history import restore_journal
 from nmt.plan.store import Store
-from nmt.storage import remove
+from nmt.plan.survey import Survey
+from nmt.storage import is_disk_full, remove
+from nmt.tracking.progress import is_up_to_date
 
 
 def take_run_lock(store: Store) -> Lock:
@@ -29,41 +35,81 @@ def take_run_lock(store: Store) -> Lock:
     return lock
 
 
+@contextmanager
+def no_other_run(store: Store) -> Iterator[None]:
+    """Hold the folder's lock. On a disk too full for the lock's empty file, no run can start."""
+    with ExitStack() as stack:
+        try:
+            stack.callback(take_run_lock(store).release)
+        except OSError as error:
+            if not is_disk_full(error):
+                raise UserError(f"Cannot write to {store.output}: {error.strerror}.") from None
+            if Lock(store.lock("run")).is_held():
+                raise UserError(f"Another run is at work in {store.output}. Stop it.") from None
+        yield
+
+
 def link_code(store: Store) -> None:
     """Link this package into the output folder, from where the jobs import it."""
-    remove(store.code)
-    store.code.mkdir(parents=True)
-    (store.code / "nmt").symlink_to(PACKAGE)
+    link = store.code / "nmt"
+    if not (link.is_symlink() and link.readlink() == PACKAGE):
+        remove(store.code)
+        store.code.mkdir(parents=True)
+        link.symlink_to(PACKAGE)
+
+
+def update_records(dag: Dag) -> None:
+    """Write the store's small files for this plan, which also mends any that were lost."""
+    plan, store = dag.plan, dag.store
+    record_needs(store, dag.config, plan)
+    store.claim(plan.name, dag.config)
+    plan.save(store)
+    for job in plan.jobs.values():
+        if receipt := dag.survey.receipt(job.key):
+            restore_journal(job, store, receipt)
+    link_code(store)
 
 
 class LiveRun:
+    """Holds the output folder's lock, and keeps the terminal and the relay to MLflow going."""
+
     def __init__(self, dag: Dag) -> None:
         self._dag, self._store = dag, dag.store
+        self.terminal = Terminal(dag)
 
     def start(self) -> None:
-        store = self._store
-        self._lock = take_run_lock(store)
-        store.claim(self._dag.plan.name, self._dag.config)
-        cancel_orphans(store)
+        self._lock = take_run_lock(self._store)
+        cancel_orphans(self._store)
+        update_records(self._dag)
         never_retry_user_errors(self._dag)
-        self._dag.plan.save(store)
-        link_code(store)
-
-        self._terminal = Terminal(self._dag)
-        self._relay = subprocess.Popen(
-            [sys.executable, "-P", "-m", "nmt.tracking.watch", store.output],
-            stdin=subprocess.PIPE,
-            env=os.environ | {"PYTHONPATH": str(store.code)},
-            process_group=0,  # Ctrl-C must not cut its last sync short
-        )
+        self.terminal.open()
+        self._relay = self._start_relay()
 
     def finish(self, success: bool) -> None:
-        self._terminal.close()
+        self.terminal.close()
         self._relay.communicate()
         if not success:
-            atexit.register(self._terminal.show_failures)  # after Snakemake's own last words
-        elif self._dag.is_finished(self._dag.publish):
-            self._terminal.show_scores()
-        if self._relay.returncode:
-            # Give the next run something to do, so that it syncs again.
-            remove(self._store.output / self._dag.marker(self._dag.publish))
+            atexit.register(self.terminal.show_failures)  # after Snakemake's own last words
+        elif not Survey(self._dag.plan, self._store, self._dag.publish).due():
+            self.terminal.show_scores()
+
+    def finish_idle(self) -> None:
+        """End a run that had no job to do: mend the records, sync if needed, show the scores."""
+        try:
+            with no_other_run(self._store):
+                update_records(self._dag)
+                if not is_up_to_date(self._store, self._dag.plan):
+                    print("Bringing MLflow up to date.", flush=True)
+                    self._start_relay().communicate()
+        except (OSError, UserError) as error:  # the results can be read all the same
+            print(f"Warning: the records and MLflow were not updated: {error}", file=sys.stderr)
+        self.terminal.show_scores()
+
+    def _start_relay(self) -> "subprocess.Popen[bytes]":
+        """The relay syncs a last time and ends when its input is closed."""
+        return subprocess.Popen(
+            [sys.executable, "-P", "-m", "nmt.tracking.watch", self._store.output],
+            stdin=subprocess.PIPE,
+            env=os.environ | {"PYTHONPATH": str(self._store.code)},
+            process_group=0,  # Ctrl-C must not cut its last sync short
+        )

@@ -1,38 +1,68 @@
-"""What the user sees of a run, besides Snakemake's own lines."""
+"""What the user sees of a run: its jobs, their progress and failures, and the scores."""
 
+import shutil
 import threading
 import time
 
 from rich.console import Console
 
 from nmt.driver.dag import Dag
+from nmt.driver.tail import JournalTail
 from nmt.plan.jobs import Job
 from nmt.tracking.alarms import alarm_line, alarms
-from nmt.tracking.journal import Journal
+from nmt.tracking.journal import Record
 
 _POLL_SECONDS = 1
 _PROGRESS_SECONDS = 10  # between a job's progress lines
+_FULL_BYTES = 1 << 16  # of free space, below which a job cannot even record its failure
 
 
 class Terminal:
     """Follows the journals, so it shows the same whether jobs run here or on a cluster."""
 
     def __init__(self, dag: Dag) -> None:
-        self._dag, store = dag, dag.store
+        self._dag = dag
         self._console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
-        unfinished = (key for key, job in dag.plan.jobs.items() if not dag.is_finished(job))
-        paths = {key: store.journal(key) for key in (*unfinished, dag.plan.publish)}
-        self._offsets = {key: p.stat().st_size if p.exists() else 0 for key, p in paths.items()}
+        self._tails: dict[str, JournalTail] = {}
+        self._started: set[str] = set()
         self._next_progress: dict[str, float] = {}
         self._failures: dict[str, str] = {}
+        self._printing = threading.RLock()
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._follow, daemon=True)
+
+    def open(self) -> None:
+        self._tails = {key: JournalTail(self._dag.store.journal(key)) for key in self._dag.due}
         self._thread.start()
 
     def close(self) -> None:
         self._stop.set()
         self._thread.join()
         self._show_news()
+
+    def show_start(self, job: Job, total: int) -> None:
+        """Show that a job has been started or submitted, with the reason if it has run before."""
+        with self._printing:
+            self._show_news()
+            self._failures.pop(job.key, None)
+            if job.key in self._started:
+                self.say(job, "trying again")
+                return
+            self._started.add(job.key)
+            reason = f": {reason}" if (reason := self._dag.due.get(job.key)) else ""
+            self._console.print(f"[{len(self._started)}/{total}] {job.stage} {job.name}{reason}")
+
+    def show_failure(self, job: Job) -> bool:
+        """Show that a job has failed. Return whether the cause is known without Snakemake's."""
+        with self._printing:
+            self._show_news()
+            if shutil.disk_usage(self._dag.store.output).free < _FULL_BYTES:
+                self._failures.setdefault(job.key, self._dag.advice_on_full_disk())
+            is_known = job.key in self._failures
+            unknown = "It ended without recording a cause. See the lines above, and its log."
+            self._failures.setdefault(job.key, unknown)
+            self.say(job, "failed", style="bold red")
+            return is_known
 
     def show_scores(self) -> None:
         store = self._dag.store
@@ -53,27 +83,29 @@ class Terminal:
             errors.print(f"\nError in {job.stage} {job.name}: {text}", style="bold red")
             errors.print(f"Log: {self._dag.store.output / Dag.log(job.stage, job.name, key)}")
 
+    def say(self, job: Job, text: str, style: str = "cyan") -> None:
+        self._console.print(f"{job.stage} {job.name}: {text}", style=style)
+
     def _follow(self) -> None:
         while not self._stop.wait(_POLL_SECONDS):
             self._show_news()
 
     def _show_news(self) -> None:
-        for key, offset in self._offsets.items():
-            job = self._dag.plan.jobs[key]
-            records, self._offsets[key] = Journal(self._dag.store.journal(key)).read_from(offset)
-            for record in records:
-                match record["kind"]:
-                    case "start":
-                        self._failures.pop(key, None)
-                    case "failure":  # the first is the cause; other workers fail for its sake
-                        self._failures.setdefault(key, record["text"])
-                    case "notice":
-                        self._say(job, record["text"])
-                    case "alarm":
-                        self._console.print(alarm_line(job, record), style="bold red")
-                    case "progress" if time.monotonic() > self._next_progress.get(key, 0):
-                        self._next_progress[key] = time.monotonic() + _PROGRESS_SECONDS
-                        self._say(job, record["text"])
+        with self._printing:
+            for key, tail in self._tails.items():
+                for record in tail.news():
+                    self._show(self._dag.plan.jobs[key], record)
 
-    def _say(self, job: Job, text: str) -> None:
-        self._console.print(f"{job.stage} {job.name}: {text}", style="cyan")
+    def _show(self, job: Job, record: Record) -> None:
+        match record["kind"]:
+            case "start":
+                self._failures.pop(job.key, None)
+            case "failure":  # the first is the cause; other workers fail for its sake
+                self._failures.setdefault(job.key, record["text"])
+            case "notice":
+                self.say(job, record["text"])
+            case "alarm":
+                self._console.print(alarm_line(job, record), style="bold red")
+            case "progress" if time.monotonic() > self._next_progress.get(job.key, 0):
+                self._next_progress[job.key] = time.monotonic() + _PROGRESS_SECONDS
+                self.say(job, record["text"])

@@ -10,6 +10,7 @@ from torch import nn
 from nmt.errors import UserError
 from nmt.extras import require
 from nmt.models.folder import FORMAT, TranslationModel
+from nmt.models.ties import check_digests, digests_of
 from nmt.models.transformer import Transformer, sinusoids
 from nmt.settings.decoding import Decoding
 from nmt.settings.references import export_problem
@@ -25,11 +26,14 @@ def is_export(folder: Path) -> bool:
 
 
 def decoding_of(folder: Path) -> Decoding:
-    return Decoding(**read_json(folder / DESCRIPTION, FORMAT)["decoding"])
+    """An export's settings of the search. An export whose files are mixed is refused."""
+    description = read_json(folder / DESCRIPTION, FORMAT)
+    check_digests(folder / DESCRIPTION, description)
+    return Decoding(**description["decoding"])
 
 
 def names_in(vocabulary: Vocabulary) -> list[str]:
-    """CTranslate2 knows tokens by name, so a subword that spells a symbol needs another."""
+    """The tokens' names for CTranslate2, where a subword must not spell a reserved symbol."""
     symbols = set(vocabulary.tokens[: vocabulary.reserved])
     return [
         f"{t} " if i >= vocabulary.reserved and t in symbols else t
@@ -77,9 +81,8 @@ def export(model: TranslationModel, weights: str, folder: Path) -> None:
     folder.mkdir(parents=True)
     spec.save(str(folder))
     model.text.save(folder)
-    write_json(
-        folder / DESCRIPTION, {"weights": weights, "decoding": model.decoding.identity()}, FORMAT
-    )
+    description = {"weights": weights, "decoding": model.decoding.identity()}
+    write_json(folder / DESCRIPTION, description | {"digests": digests_of(folder)}, FORMAT)
 
 
 def _copy_layer(theirs: Any, ours: Any) -> None:

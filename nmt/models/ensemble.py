@@ -11,13 +11,14 @@ from torch import Tensor
 from nmt.errors import UserError
 from nmt.languages import base_language
 from nmt.models.folder import DESCRIPTION, FORMAT, TranslationModel
+from nmt.models.ties import check_digests, digests_of
 from nmt.settings.decoding import Decoding
 from nmt.storage import read_json, write_json
 
 
 @dataclass(frozen=True)
 class Ensemble:
-    """Its members share a target vocabulary. Each reads the source in its own way."""
+    """Models with one target vocabulary. Each may have a source vocabulary of its own."""
 
     members: Sequence[TranslationModel]
     weights: Sequence[float]
@@ -53,7 +54,7 @@ class Ensemble:
         for number, member in enumerate(self.members, 1):
             member.save(folder / f"member{number}")
         description = {"weights": self.weights, "decoding": self.decoding.identity()}
-        write_json(folder / DESCRIPTION, description, FORMAT)
+        write_json(folder / DESCRIPTION, description | {"digests": digests_of(folder)}, FORMAT)
 
     @classmethod
     def _load_one(cls, folder: Path, device: torch.device | str) -> "Ensemble":
@@ -64,6 +65,7 @@ class Ensemble:
         members = [
             TranslationModel.load(folder / f"member{n + 1}", device) for n in range(len(weights))
         ]
+        check_digests(path, description)
         return cls(members, weights, Decoding(**description["decoding"]))
 
 

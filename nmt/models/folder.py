@@ -8,6 +8,7 @@ import torch
 from nmt.errors import UserError
 from nmt.models.architectures import Architecture, build_network
 from nmt.models.interface import Seq2Seq
+from nmt.models.ties import check_digests, digests_of
 from nmt.models.weights import load_weights, save_weights
 from nmt.settings.decoding import Decoding
 from nmt.storage import read_json, write_json
@@ -24,7 +25,7 @@ class TranslationModel:
     network: Seq2Seq
     text: TextPipeline
     decoding: Decoding
-    """How it translates unless told otherwise."""
+    """The default settings of the search."""
 
     def flipped(self) -> "TranslationModel":
         return replace(self, text=self.text.flipped())
@@ -34,7 +35,7 @@ class TranslationModel:
         self.text.save(folder)
         save_weights(self.network.state_dict(), folder / WEIGHTS)
         description = {"architecture": self.architecture, "decoding": self.decoding.identity()}
-        write_json(folder / DESCRIPTION, description, FORMAT)
+        write_json(folder / DESCRIPTION, description | {"digests": digests_of(folder)}, FORMAT)
 
     @classmethod
     def load(cls, folder: Path, device: torch.device | str = "cpu") -> "TranslationModel":
@@ -45,9 +46,11 @@ class TranslationModel:
             )
         description = read_json(folder / DESCRIPTION, FORMAT)
         text = TextPipeline.load(folder)
+        weights = load_weights(folder / WEIGHTS)
+        check_digests(folder / DESCRIPTION, description)
         network = build_network(description["architecture"], text.source.vocabulary.tokens)
         try:
-            network.load_state_dict(load_weights(folder / WEIGHTS))
+            network.load_state_dict(weights)
         except RuntimeError:
             raise UserError(f"{folder / WEIGHTS} belongs to another model.") from None
         return cls(

@@ -1,13 +1,13 @@
 """A plan: the jobs of an experiment, and the MLflow runs that they add up to."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 from nmt.errors import UserError
 from nmt.plan.jobs import Job
 from nmt.plan.store import Store
-from nmt.storage import read_json, write_json
+from nmt.storage import read_json_or_empty, write_json
 
 FORMAT = 1
 
@@ -34,6 +34,7 @@ class Plan:
     name: str
     tracking: str | None
     jobs: dict[str, Job]
+    """By key, each after its inputs."""
     runs: list[Run]
     publish: str
     """Key of the last job."""
@@ -47,21 +48,44 @@ class Plan:
                 waiting += found[key].inputs
         return found
 
+    def downstream(self, keys: Iterable[str]) -> list[Job]:
+        """These jobs, and all that are made from them, each after its inputs."""
+        found = set(keys)
+        for job in self.jobs.values():
+            if not found.isdisjoint(job.inputs):
+                found.add(job.key)
+        return [job for job in self.jobs.values() if job.key in found]
+
     def save(self, store: Store) -> None:
         for run in self.runs:
-            write_json(store.runs / f"{run.key}.json", asdict(run), FORMAT)
-        write_json(store.plan, asdict(self), FORMAT)
+            write_json(store.runs / f"{run.key}.json", vars(run), FORMAT)
+        jobs = {key: vars(job) for key, job in self.jobs.items()}
+        write_json(store.plan, vars(self) | {"jobs": jobs, "runs": [*map(vars, self.runs)]}, FORMAT)
 
     @classmethod
     def load(cls, store: Store) -> "Plan":
-        if not store.plan.exists():
+        if plan := cls.load_if_whole(store):
+            return plan
+        if not store.journals.exists() and not store.plan.exists():
             raise UserError(f"No experiment has run in {store.output} yet.")
-        content = read_json(store.plan, FORMAT)
+        raise UserError(
+            f"{store.plan} is damaged or missing. Run the experiment again, which writes it anew "
+            "and keeps the finished results."
+        )
+
+    @classmethod
+    def load_if_whole(cls, store: Store) -> "Plan | None":
+        if not (content := read_json_or_empty(store.plan, FORMAT)):
+            return None
         content["jobs"] = {key: Job(**job) for key, job in content["jobs"].items()}
         content["runs"] = [Run(**run) for run in content["runs"]]
         return cls(**content)
 
 
 def all_runs(store: Store) -> list[Run]:
-    """The runs of every plan that was started here, superseded ones included."""
-    return [Run(**read_json(path, FORMAT)) for path in sorted(store.runs.glob("*.json"))]
+    """The runs of every plan that was started here, superseded ones included.
+
+    A damaged description is left out. The next run of its configuration writes it again.
+    """
+    descriptions = (read_json_or_empty(path, FORMAT) for path in sorted(store.runs.glob("*.json")))
+    return [Run(**description) for description in descriptions if description]

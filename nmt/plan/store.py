@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from nmt.errors import UserError
-from nmt.storage import read_json, write_json
+from nmt.storage import read_json_or_empty, write_json
 
 FORMAT = 1  # of the small JSON files: the store's own, and those that stages pass on
 # Names by which stages, and the report, find things in results.
@@ -51,7 +51,7 @@ class Store:
 
     @property
     def comparison(self) -> Path:
-        """Without the suffix of its form."""
+        """The tables of verdicts, without their suffix: .tsv, .md or .tex."""
         return self.output / "comparison"
 
     @property
@@ -65,12 +65,13 @@ class Store:
 
     @property
     def published(self) -> Path:
+        """The list of the published files."""
         return self.root / "published.json"
 
-    def published_files(self) -> set[Path]:
-        """Those in the systems' folders that nmt wrote, and so may remove."""
-        names = read_json(self.published, FORMAT)["files"] if self.published.exists() else []
-        return {self.output / name for name in names}
+    @property
+    def configs(self) -> Path:
+        """For each configuration file that has run here, what its last run needs."""
+        return self.root / "configs"
 
     def system_of(self, published: Path) -> str:
         return published.relative_to(self.output).parts[0]
@@ -88,7 +89,7 @@ class Store:
         return self.journals / f"{key}.jsonl"
 
     def training_state(self, lineage: str, key: str) -> Path:
-        """Trainings of one lineage differ in their limits alone."""
+        """A lineage is the trainings that differ only in their limits, such as `epochs`."""
         return self.root / "state" / lineage / key
 
     def lock(self, name: str) -> Path:
@@ -97,8 +98,11 @@ class Store:
     def model(self, system: str) -> Path:
         return self.output / system / "model"
 
+    def translations(self, system: str) -> Path:
+        return self.output / system / "translations"
+
     def translation(self, system: str, test_set: str) -> Path:
-        return self.output / system / "translations" / f"{test_set}.txt"
+        return self.translations(system) / f"{test_set}.txt"
 
     def validations(self, system: str) -> Path:
         return self.output / system / "validations"
@@ -117,10 +121,15 @@ class Store:
 
     def claim(self, name: str, config: Path) -> None:
         self.check_owner(name)
-        # Relative, so that a copy of the whole project is not tied to the original.
-        owner = {"name": name, "config": os.path.relpath(config, self.output.resolve())}
-        write_json(self.root / "experiment.json", owner, FORMAT)
+        write_json(self._claim, {"name": name, "config": self.relative(config)}, FORMAT)
+
+    def relative(self, path: Path) -> str:
+        """A path from the output folder, so that a copied project is not tied to the original."""
+        return os.path.relpath(path, self.output.resolve())
+
+    @property
+    def _claim(self) -> Path:
+        return self.root / "experiment.json"
 
     def _owner(self) -> dict[str, str]:
-        path = self.root / "experiment.json"
-        return read_json(path, FORMAT) if path.exists() else {}
+        return read_json_or_empty(self._claim, FORMAT)

@@ -6,19 +6,25 @@ import platform
 import sys
 import time
 from contextlib import suppress
+from dataclasses import replace
 from importlib import import_module, metadata
 from pathlib import Path
 
 from pydantic import ConfigDict, validate_call
 
 import nmt
+from nmt.errors import exit_on_user_error
 from nmt.importing import heavy_imports
 from nmt.locks import Lock
-from nmt.plan.jobs import JOB_FORMAT, RECEIPT, Job
+from nmt.plan.history import copy_journal
+from nmt.plan.jobs import Job
 from nmt.plan.plan import Plan
+from nmt.plan.receipts import InputDigests, Receipt
 from nmt.plan.store import Store
+from nmt.plan.survey import Survey
+from nmt.stages.afresh import check_kept_weights, clear_the_way
 from nmt.stages.context import Context
-from nmt.storage import commit, remove, write_json
+from nmt.storage import commit, remove
 from nmt.tracking.failures import record_failure, start_logging
 from nmt.tracking.journal import Journal
 
@@ -29,26 +35,36 @@ log = logging.getLogger(__name__)
 _with_typed_arguments = validate_call(config=ConfigDict(arbitrary_types_allowed=True))
 
 
-def run_job(job: Job, store: Store, threads: int, submitted: bool) -> bool:
-    """Make the job's result, unless an attempt that overlapped this one already has."""
+def run_job(
+    job: Job, store: Store, threads: int, submitted: bool, plan: Plan | None = None
+) -> bool:
+    """Make the job's result, unless it has a usable one. Return whether it has one now.
+
+    With the `plan`, the results that the job reads are checked first.
+    """
     result, draft = store.result(job.stage, job.key), store.draft(job.key)
     journal = Journal(store.journal(job.key))
     log.info("%s %s", job.stage, job.name)
+    alone = replace(job, inputs=[])
+    plan = plan or Plan(job.name, None, {job.key: alone}, [], job.key)
     with Lock(store.lock(job.key)):
+        survey = Survey(plan, store, plan.jobs[job.key])
         # Publishing is repeated on request, since its work lies outside its result.
-        if (result / RECEIPT).exists() and job.stage != "publish":
-            log.warning("A result is made once, so this one stays. To redo it, delete %s", result)
+        if not survey.problem(job) and job.stage != "publish":
+            log.info("Its result is whole, and its inputs are the same as before, so it stays.")
             return True
         try:
             began = time.monotonic()
-            journal.start(job.stage, job.name, _versions())
+            made_from = _start(plan.jobs[job.key], store, survey, journal)
             remove(draft)
             draft.mkdir(parents=True)
             with heavy_imports():
                 run = _with_typed_arguments(import_module(f"nmt.stages.{job.stage}").run)
             run(Context(job.key, draft, store, journal, threads, submitted), **job.arguments)
-            write_json(draft / RECEIPT, {"name": job.name, "arguments": job.arguments}, JOB_FORMAT)
+            check_kept_weights(job, draft)
+            receipt = Receipt.of(job, draft, made_from)
             journal.write("end", seconds=time.monotonic() - began)
+            replace(receipt, journal_bytes=copy_journal(store.journal(job.key), draft)).write(draft)
             result.parent.mkdir(exist_ok=True)
             commit(draft, result)
         except (Exception, KeyboardInterrupt) as error:
@@ -56,6 +72,16 @@ def run_job(job: Job, store: Store, threads: int, submitted: bool) -> bool:
             record_failure(journal, error)
             return False
     return True
+
+
+def _start(job: Job, store: Store, survey: Survey, journal: Journal) -> InputDigests:
+    """Begin an attempt. The job's earlier result goes only if its inputs can make a new one."""
+    try:
+        made_from = survey.check_needs(job)
+        clear_the_way(job, store, made_from, is_outdated=job.key in survey.outdated)
+    finally:  # a failure is recorded as part of the attempt
+        journal.start(job.stage, job.name, _versions())
+    return made_from
 
 
 def _versions() -> dict[str, str]:
@@ -78,11 +104,13 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> None:
     given, store = parse_arguments(), Store(Path())
-    job = Plan.load(store).jobs.get(given.key)
+    with exit_on_user_error():
+        plan = Plan.load(store)
+    job = plan.jobs.get(given.key)
     if job is None or job.stage != given.stage:
         sys.exit("Error: the latest plan has no such job.")
     start_logging(Journal(store.journal(job.key)))
-    sys.exit(not run_job(job, store, given.threads, given.submitted))
+    sys.exit(not run_job(job, store, given.threads, given.submitted, plan))
 
 
 if __name__ == "__main__":

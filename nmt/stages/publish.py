@@ -1,14 +1,23 @@
-"""Copy the results out of the store, under the names that people read, and compare the systems."""
+"""Copy the results out of the store, under the names that people read, and compare the systems.
+
+Everything is first written under temporary names, so a full disk leaves the earlier publication as
+it was. Each of a system's folders then takes its place whole, so a kill leaves no mixed model.
+"""
 
 import shutil
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 
 from nmt.plan.plan import Plan
-from nmt.plan.store import FORMAT, MODEL, TRANSLATION, Store
+from nmt.plan.published import Published
+from nmt.plan.store import MODEL, TRANSLATION, Store
 from nmt.report.write_up import Outcome, write_up
 from nmt.stages.context import Context
-from nmt.storage import remove, replacing, write_json
+from nmt.storage import link_or_copy, recover, remove, replacing
+
+Files = dict[Path, Path | str]
+"""By the path at which it is published, a file in the store or a text."""
 
 
 def run(job: Context, outcomes: list[Outcome], baseline: str) -> None:
@@ -17,51 +26,82 @@ def run(job: Context, outcomes: list[Outcome], baseline: str) -> None:
     remove(store.result("publish", job.key).parent)
     texts = write_up(store, Plan.load(store), outcomes, baseline)
 
-    files: dict[Path, Path | str] = {}
+    folders: dict[Path, Files] = {}
     for outcome in outcomes:
         if outcome.seed == outcomes[0].seed:
-            files |= _copies(store, outcome)
-    files |= texts.files
-    # File by file, since users keep things of their own beside them. Copies, not links, so that
-    # nothing done to them can reach the store.
-    for path, content in files.items():
-        _write(path, content)
-    _retire_others(job, {path for path in files if path.parent not in (store.output, store.root)})
+            folders |= _folders(store, outcome)
+    loose: Files = {}
+    for path, text in texts.files.items():
+        folders.get(path.parent, loose)[path] = text
+    current = {path for files in folders.values() for path in files}
+
+    # The new files are listed beforehand, so that they count as nmt's even after a crash.
+    ours = Published.read(store).files | current
+    Published(store, ours, sizes={}).write()
+    with ExitStack() as drafts:
+        for folder, files in folders.items():
+            draft = _draft_of(folder, drafts)
+            _carry_over_users_files(folder, draft, ours)
+            for path, content in files.items():
+                _write(draft / path.relative_to(folder), content)
+        for path, content in loose.items():
+            _write(_draft_of(path, drafts), content)
+    former = _retire(job, ours - current, systems=set(map(store.system_of, current)))
+    sizes = {path: path.stat().st_size for path in (*loose, *sorted(current))}
+    Published(store, current | former, sizes).write()
     job.journal.write("verdicts", results=texts.verdicts)
 
 
-def _copies(store: Store, outcome: Outcome) -> Iterator[tuple[Path, Path]]:
+def _folders(store: Store, outcome: Outcome) -> Iterator[tuple[Path, Files]]:
     system = outcome.system
-    folders = {
+    originals = {
         store.model(system): outcome.selection / MODEL,
         store.validations(system): outcome.validations,
         store.export(system): outcome.export and outcome.export / MODEL,
     }
-    for published, folder in folders.items():
-        if folder:
-            yield from (
-                (published / f.relative_to(folder), f) for f in folder.rglob("*") if f.is_file()
-            )
-    for name, folder in outcome.translations.items():
-        yield store.translation(system, name), folder / TRANSLATION
+    for folder, original in originals.items():
+        if original and (files := [file for file in original.rglob("*") if file.is_file()]):
+            yield folder, {folder / file.relative_to(original): file for file in files}
+    translations: Files = {
+        store.translation(system, name): result / TRANSLATION
+        for name, result in outcome.translations.items()
+    }
+    yield store.translations(system), translations
+
+
+def _draft_of(path: Path, drafts: ExitStack) -> Path:
+    """A temporary name, which replaces `path` when `drafts` closes without an error."""
+    if path.is_dir():
+        path = path.resolve()  # a user may have moved it to another disk, and left a link
+    recover(path)
+    return drafts.enter_context(replacing(path))
+
+
+def _carry_over_users_files(folder: Path, draft: Path, ours: set[Path]) -> None:
+    def of_ours(parent: str, names: list[str]) -> list[str]:
+        return [name for name in names if Path(parent, name) in ours]
+
+    draft.mkdir()
+    if folder.is_dir():
+        options = {"symlinks": True, "dirs_exist_ok": True}
+        shutil.copytree(folder, draft, ignore=of_ours, copy_function=link_or_copy, **options)
 
 
 def _write(path: Path, content: Path | str) -> None:
-    with replacing(path) as draft:
-        if isinstance(content, Path):
-            shutil.copyfile(content, draft)
-        else:
-            draft.write_text(content, "utf-8")
+    """Files are copied, not linked, so that nothing done to them can reach the store."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if isinstance(content, Path):
+        shutil.copyfile(content, path)
+    else:
+        path.write_text(content, "utf-8")
 
 
-def _retire_others(job: Context, current: set[Path]) -> None:
-    """Remove a current system's outdated files. A former system's model may be in use: keep it."""
+def _retire(job: Context, outdated: set[Path], systems: set[str]) -> set[Path]:
+    """Remove the current systems' outdated files. Return former systems', which may be in use."""
     store = job.store
-    earlier, systems = store.published_files(), set(map(store.system_of, current))
-    kept = {path for path in earlier if store.system_of(path) not in systems and path.exists()}
-    for path in earlier - current - kept:
+    kept = {path for path in outdated if store.system_of(path) not in systems and path.exists()}
+    for path in outdated - kept:
         remove(path)
     for folder in sorted(set(map(store.system_of, kept))):
         job.journal.notice(f"{folder}/ is left from a system that the experiment no longer has.")
-    files = sorted(str(path.relative_to(store.output)) for path in current | kept)
-    write_json(store.published, {"files": files}, FORMAT)
+    return kept

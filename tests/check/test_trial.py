@@ -55,9 +55,7 @@ def test_the_trial_has_the_real_models_size_before_and_after_preparation(tmp_pat
     unprepared = train(trial, board)
     assert "random tokens" in board.findings()[0].text
 
-    real_plan, store = run_in_process(project.config)
-    for job in real_plan.jobs.values():
-        (store.result(job.stage, job.key) / "job.done").touch()
+    run_in_process(project.config)
     trial, board = plan(project, "after")
     prepared, real = train(trial, board), values_of(project.records("train"), "params")
     assert unprepared["parameters"] == prepared["parameters"] == real["parameters"]

@@ -13,6 +13,7 @@ from nmt import Translator, UserError
 from nmt.corpus.stored import StoredCorpus
 from nmt.data.binarized import read_binarized, read_weights
 from nmt.plan.plan import Plan
+from nmt.plan.published import Published
 from nmt.plan.store import Store
 from nmt.tracking.journal import Journal
 from nmt.tracking.views import views
@@ -99,7 +100,7 @@ def test_journals_and_plans_give_their_runs(stored):
     )
     assert "bleu/dev" in system.scores and any(p.name == "validation/loss" for p in system.curves)
     assert "binarize train" in [stage.name for stage in stages]
-    assert store.model("baseline") / "model.json" in store.published_files()
+    assert store.model("baseline") / "model.json" in Published.read(store).files
 
 
 @pytest.mark.parametrize(

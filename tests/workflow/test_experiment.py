@@ -2,6 +2,7 @@
 
 import csv
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -15,6 +16,7 @@ import yaml
 from nmt import Translator
 from nmt.corpus.files import sha256_of
 from tests.browser import browsing
+from tests.damage import contents, cut
 from tests.project import AWKWARD, ROOT, TWO_SYSTEMS, Project
 
 pytestmark = [pytest.mark.workflow, pytest.mark.xdist_group("experiment")]
@@ -80,6 +82,12 @@ def test_a_set_without_references_is_translated_and_not_scored(finished):
 def test_the_terminal_shows_progress_and_ends_with_the_scores(finished):
     terminal = finished.first_terminal
     assert " left, step " in terminal
+    started = re.findall(r"^\[(\d+)/(\d+)\] (\w+ \S+)$", terminal, re.MULTILINE)
+    assert [int(number) for number, *_ in started] == list(range(1, int(started[0][1]) + 1))
+    assert started[-1][2] == "publish toy"
+    (log,) = finished.folder.glob(".snakemake/log/*")
+    for chatter in ("Select jobs", "Finished jobid", "Job stats", "Assuming", "localrule"):
+        assert chatter in log.read_text() and chatter not in terminal
     assert terminal.rindex("BLEU") < terminal.index(f"Model:  {finished.store.model('baseline')}")
 
 
@@ -129,7 +137,8 @@ def test_what_changes_nothing_runs_nothing(project):
     project.config.write_text(f"# a comment\n{project.config.read_text()}")
     project.change(systems={"backtranslated": {"backtranslation": {"shards": 3}}})
     shutil.rmtree(project.output / ".snakemake")
-    assert "Nothing to be done" in project.run("--cores=2", "--set-resources", "train:mem_mb=9")
+    terminal = project.run("--cores=2", "--set-resources", "train:mem_mb=9")
+    assert "Nothing to be done" in terminal and project.store.summary.read_text() in terminal
 
 
 def test_the_beam_reruns_translation_and_what_follows(project):
@@ -235,6 +244,32 @@ def test_publishing_restores_and_retires_its_own_files_alone(finished, project):
         "baseline/model/README.md",
         "baseline/translations/my notes.txt",
     }
+
+
+def test_a_damaged_result_is_made_again_before_its_published_copy_is_touched(finished, project):
+    for weights in project.store.root.glob("select/*/model/model.safetensors"):
+        cut(weights)
+    project.store.report.unlink()
+    before = contents(project.store.root / "select")
+    assert project.would_run() == {"select": BOTH, "publish": [""]}
+    assert contents(project.store.root / "select") == before
+    terminal = project.run("--cores=2")
+    assert "] select baseline.seed1: model/model.safetensors has " in terminal
+    assert project.results() == finished.results() and project.store.report.exists()
+
+
+def test_the_same_command_restores_journals_and_mlflow(finished, project):
+    shutil.rmtree(project.store.journals)
+    (project.output / "mlflow.db").unlink()
+    assert "Nothing to be done" in project.run()
+    restored, first = (system_runs(runs) for runs in (project.mlflow_runs(), finished.first_runs))
+    assert {r["name"]: r["metrics"] for r in restored} == {r["name"]: r["metrics"] for r in first}
+
+
+def test_forcing_points_to_redo(project):
+    assert "nmt redo" in project.run("--cores=1", "--forcerun", "train", status=1)
+    assert "score baseline.seed1.news" in project.nmt("redo", "translate", "baseline", "--delete")
+    assert set(project.would_run()) == {"translate", "score", "publish"}
 
 
 def test_a_folder_that_holds_another_experiment_is_refused(project):

@@ -26,12 +26,16 @@ wildcard_constraints:
     name="[^/]+",
 
 
+def inputs_of(key):
+    """A job's inputs. The times of finished ones are ignored, since the key says all that matters."""
+    return [*ancient(dag.finished_inputs(key)), *dag.awaited_inputs(key)]
+
+
 def needed(wildcards):
-    """The results that a job's key stands on. Their times say nothing that the key does not."""
-    return ancient(dag.inputs(wildcards.key))
+    return inputs_of(wildcards.key)
 
 
-def stage(name, key="{wildcards.key}", marker="{output:q}"):
+def stage(name, key="{wildcards.key}"):
     """The shell command that runs a module of nmt.stages, and marks its result as made."""
     nmt = NMT.replace("{", "{{").replace("}", "}}")
-    return f"{nmt} {name} {key} --threads {{threads}} > {{log:q}} 2>&1 && touch {marker}"
+    return f"{nmt} {name} {key} --threads {{threads}} > {{log:q}} 2>&1 && touch {{output:q}}"

@@ -80,10 +80,10 @@ rule export:
 rule publish:
     """Copy the results to their readable names, and write the report."""
     input:
-        ancient(dag.inputs(dag.publish.key)),
+        lambda _: inputs_of(dag.publish.key),
     output:
-        marker=str(dag.marker(dag.publish)),
-        results=dag.published(),
+        # Not the published files: Snakemake would delete them before their replacements exist.
+        str(dag.marker(dag.publish)),
     log:
         dag.log("publish", dag.publish.name, dag.publish.key),
     localrule: True
@@ -95,4 +95,4 @@ rule publish:
     message:
         "publish"
     shell:
-        stage("publish", dag.publish.key, "{output.marker:q}")
+        stage("publish", dag.publish.key)

@@ -1,0 +1,65 @@
+"""Fitting Snakemake's execution to the store, where Snakemake has no setting or hook for that."""
+
+import logging
+from typing import Any
+
+from snakemake.dag import DAG as SnakemakeDag
+from snakemake.logging import logger
+
+from nmt.driver.chatter import Chatter
+from nmt.driver.dag import Dag
+from nmt.driver.run import LiveRun
+from nmt.errors import UserError, exit_on_user_error
+
+
+def steer(workflow: Any, dag: Dag, run: LiveRun) -> None:
+    """Wrap the method that runs the jobs or lists them in a dry run. Other commands do not call it.
+
+    Snakemake calls no hook when there is nothing to do, so the wrapper ends such a run itself.
+    """
+    execute, shown = workflow.execute, workflow.output_settings
+    if not (shown.dryrun or shown.verbose):
+        _hide_chatter(Chatter(dag, run.terminal))
+
+    def execute_plan(executor_plugin: Any, **settings: Any) -> None:
+        is_real = not executor_plugin.common_settings.dryrun_exec
+        with exit_on_user_error(), dag.explaining_full_disk():
+            _choose_jobs(workflow.dag_settings, dag, is_real)
+            execute(executor_plugin=executor_plugin, **settings)
+            if is_real and not dag.due:
+                run.finish_idle()
+
+    workflow.execute = execute_plan
+    _repair_until()
+
+
+def _choose_jobs(settings: Any, dag: Dag, is_real: bool) -> None:
+    """Snakemake sees only whether a marker exists, so the due jobs that have one are forced."""
+    published = set(dag.published()) if settings.targets else set()
+    settings.targets = ["publish" if name in published else name for name in settings.targets]
+    forced = {*settings.forcerun, *((settings.targets or ["all"]) if settings.forcetargets else ())}
+    if is_real and (settings.forceall or forced - {"publish"}):
+        raise UserError(
+            "Snakemake's --force options cannot make a stored result again. Discard it with "
+            f"`nmt redo {dag.config} STAGE [NAME]`, and then run without them."
+        )
+    dag.publish_again = "publish" in forced
+    again = (dag.marker(dag.plan.jobs[key]) for key in dag.due if dag.survey.marker(key))
+    settings.forcerun = {*settings.forcerun, *map(str, again)}
+
+
+def _hide_chatter(chatter: Chatter) -> None:
+    logging.raiseExceptions = False  # or each line that a full disk refuses brings a traceback
+    for handler in logger.handlers:
+        if handler.name == "DefaultStreamHandler":
+            handler.addFilter(chatter)
+
+
+def _repair_until() -> None:
+    """Snakemake never starts a job that follows one of `--until`, even if it is one of them too.
+
+    That check is not needed: the jobs beyond `--until` have left the DAG before any job runs.
+    """
+    is_named = SnakemakeDag.in_until
+    SnakemakeDag.until_jobs = lambda dag: (job for job in dag.jobs if is_named(dag, job))
+    SnakemakeDag.in_until = lambda *_: False

@@ -1,0 +1,30 @@
+"""Reading what jobs add to their journals during a run."""
+
+from pathlib import Path
+
+from nmt.tracking.journal import Journal, Record
+
+
+class JournalTail:
+    """Reads on from the present end of a journal, or from the start of one that replaces it."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._inode, self._offset = self._stat()
+
+    def news(self) -> list[Record]:
+        """The records since the last call."""
+        inode, size = self._stat()
+        if inode != self._inode:
+            self._inode, self._offset = inode, 0
+        if size == self._offset:
+            return []
+        records, self._offset = Journal(self._path).read_from(self._offset)
+        return records
+
+    def _stat(self) -> tuple[int | None, int]:
+        try:
+            found = self._path.stat()
+        except FileNotFoundError:
+            return None, 0
+        return found.st_ino, found.st_size

@@ -1,0 +1,158 @@
+"""Which results in the store can be used, and so which jobs have to run.
+
+A result cannot be used if it is *missing*, if it is *damaged* (a file does not have the size in the
+receipt), or if it is *outdated* (it goes back to a result that has since been made again and came
+out differently). It is made again only when a job that has to run needs it, so users may delete
+intermediate results to free space.
+"""
+
+from collections.abc import Callable
+from functools import cache, cached_property
+
+from nmt.errors import UserError, listing
+from nmt.plan.contents import faults_in
+from nmt.plan.jobs import RECEIPT, Job
+from nmt.plan.plan import Plan
+from nmt.plan.published import Published
+from nmt.plan.receipts import InputDigests, Receipt, wrong_sizes
+from nmt.plan.store import Store
+
+# If one of these is made again and there is no digest to compare it with, it is taken to differ.
+_UNSAFE_TO_MIX = ("train", "subwords")
+# The files that a stage reads of another's result, where the rest is too costly to make in vain.
+_FILES_READ: dict[tuple[str, str], Callable[[str], bool]] = {
+    ("publish", "train"): lambda name: name.startswith("validations/"),
+    ("average", "train"): lambda name: name != "state.pt" and not name.startswith("validations/"),
+}
+
+
+class Survey:
+    """One look at the results of a job and of all that it goes back to. It changes nothing."""
+
+    def __init__(self, plan: Plan, store: Store, goal: Job) -> None:
+        self._plan, self._store, self._goal = plan, store, goal
+        self.receipt = cache(self._receipt)
+        self.marker = cache(self._marker)
+        self._faults = cache(self._find_faults)
+
+    def needs(self, job: Job) -> list[Job]:
+        """The jobs whose results this one reads. The report also reads what was scored."""
+        jobs, keys = self._plan.jobs, list(job.inputs)
+        if job.stage == "publish":
+            keys += [
+                k for key in job.inputs if jobs[key].stage == "score" for k in jobs[key].inputs
+            ]
+        return [jobs[key] for key in dict.fromkeys(keys)]
+
+    def problem(self, job: Job, reader: Job | None = None) -> str | None:
+        """Why `reader`, or else any job, cannot use this job's result. None if it can."""
+        if self.receipt(job.key) is None:
+            return f"{RECEIPT} is damaged or missing" if self.marker(job.key) else "it is missing"
+        if changed := self.outdated.get(job.key):
+            return (
+                f"it goes back to an earlier result of {changed.stage} {changed.name}, which came "
+                "out differently when it was made again"
+            )
+        is_read = _FILES_READ.get((reader.stage if reader else "", job.stage), lambda _: True)
+        faults = (
+            f"{name} {fault}" for name, fault in self._faults(job.key).items() if is_read(name)
+        )
+        return next(faults, None)
+
+    def check_needs(self, job: Job) -> InputDigests:
+        """Refuse to run a job on results that cannot be used. Return the digests of its inputs."""
+        for other in self.needs(job):
+            if problem := self.problem(other, job):
+                raise UserError(
+                    f"The result of {other.stage} {other.name} cannot be used: {problem}. "
+                    "Run the same command again to make it again."
+                )
+        return {key: self._digest(key) for key in job.inputs}
+
+    def due(self, publish_again: bool = False) -> dict[str, str | None]:
+        """The keys of the jobs that must run to publish the plan, inputs first.
+
+        Each comes with the reason why it runs although it has run before, or else with None.
+        """
+        publish, reasons = self._goal, dict[str, str | None]()
+        if problem := self.problem(publish):
+            reasons[publish.key] = problem
+        elif lost := Published.read(self._store).lost():
+            reasons[publish.key] = f"it restores {listing(lost, 3)}"
+        elif publish_again or not self.marker(publish.key):
+            reasons[publish.key] = None
+        unmarked, waiting = set[str](), [publish] if reasons else []
+        while waiting:
+            reader = waiting.pop()
+            for job in self.needs(reader):
+                if job.key not in reasons and (problem := self.problem(job, reader)):
+                    reasons[job.key] = problem
+                    waiting.append(job)
+                elif not self.marker(job.key):
+                    unmarked.add(job.key)  # its job has only to leave the marker
+            if not waiting:
+                followers = self._following_trainings(reasons)
+                waiting = [self._plan.jobs[key] for key in followers if key not in reasons]
+                reasons = followers | reasons
+        keys = (key for key in self._plan.jobs if key in reasons or key in unmarked)
+        return {key: reasons.get(key) if self.marker(key) else None for key in keys}
+
+    def _following_trainings(self, due: dict[str, str | None]) -> dict[str, str | None]:
+        """The jobs that follow a due training, which a GPU does not repeat exactly.
+
+        Each of them keeps its result if its inputs turn out to be the same as before.
+        """
+        followers: dict[str, str | None] = {}
+        for job in self._jobs:
+            for key in job.inputs:
+                other = self._plan.jobs[key]
+                if key in followers:
+                    followers[job.key] = followers[key]
+                elif key in due and other.stage == "train":
+                    followers[job.key] = f"it follows train {other.name}"
+        return followers
+
+    @cached_property
+    def _jobs(self) -> list[Job]:
+        """The goal and all that it goes back to, each after its inputs."""
+        upstream = self._plan.upstream([self._goal.key])
+        return [job for key, job in self._plan.jobs.items() if key in upstream]
+
+    @cached_property
+    def outdated(self) -> dict[str, Job]:
+        """By the key of each outdated result, the job that came out differently."""
+        outdated: dict[str, Job] = {}
+        for job in self._jobs:
+            for key in job.inputs:
+                if key in outdated:
+                    outdated[job.key] = outdated[key]
+                elif self._has_changed(self._plan.jobs[key], since=job):
+                    outdated[job.key] = self._plan.jobs[key]
+        return outdated
+
+    def _has_changed(self, source: Job, since: Job) -> bool:
+        receipt, digest = self.receipt(since.key), self._digest(source.key)
+        if not receipt or not digest:
+            return False
+        then = receipt.made_from.get(source.key, digest) if receipt.digest else None
+        # If it had no digest then and has one now, it has been made again in between.
+        return then != digest if then else source.stage in _UNSAFE_TO_MIX
+
+    def _digest(self, key: str) -> str | None:
+        receipt = self.receipt(key)
+        return receipt.digest if receipt else None
+
+    def _receipt(self, key: str) -> Receipt | None:
+        return Receipt.read(self._store.result(self._plan.jobs[key].stage, key))
+
+    def _marker(self, key: str) -> str | None:
+        """The name of the empty file in a result by which Snakemake knows that its job is done."""
+        result = self._store.result(self._plan.jobs[key].stage, key)
+        return next((file.name for file in result.glob("*.done")), None)
+
+    def _find_faults(self, key: str) -> dict[str, str]:
+        stage, receipt = self._plan.jobs[key].stage, self.receipt(key)
+        result = self._store.result(stage, key)
+        if receipt and receipt.sizes is not None:
+            return wrong_sizes(result, receipt.sizes)
+        return faults_in(result, stage)

@@ -1,0 +1,71 @@
+"""Clearing away what an earlier making of a result has left, before its job runs again."""
+
+from pathlib import Path
+
+from nmt.errors import UserError
+from nmt.locks import Lock
+from nmt.plan.contents import faults_in, is_whole
+from nmt.plan.history import archive_journal, state_of
+from nmt.plan.jobs import Job
+from nmt.plan.receipts import InputDigests, Receipt, sizes_in
+from nmt.plan.store import FORMAT, Store
+from nmt.storage import read_json_or_empty, remove, write_json
+from nmt.tracking.journal import Journal
+
+
+def clear_the_way(job: Job, store: Store, made_from: InputDigests, is_outdated: bool) -> None:
+    """Remove the job's unusable result. Keep its journal and state only if it can go on."""
+    result = store.result(job.stage, job.key)
+    has_ended = any(record["kind"] == "end" for record in Journal(store.journal(job.key)).read())
+    starts_afresh = has_ended and job.stage != "publish"
+    if state := state_of(job, store):
+        had_begun = has_ended or _has_checkpoint(state)
+        _discard_if_inputs_differ(state.parent, store, made_from, is_outdated)
+        if not _holds_kept_files(state, result):
+            remove(state)
+        starts_afresh = had_begun and not _has_checkpoint(state)
+    if starts_afresh:
+        archive_journal(job, store)
+    remove(result)
+
+
+def check_kept_weights(job: Job, result: Path) -> None:
+    """Weights that were cut short in a training's state must not get a receipt."""
+    for file in result.glob("weights.*.safetensors"):
+        if not is_whole(file):
+            raise UserError(
+                f"{file.name} is cut short in the saved state of this training. To train from the "
+                f"start, run `nmt redo CONFIG train {job.name} --delete`."
+            )
+
+
+def _has_checkpoint(state: Path) -> bool:
+    return any(map(is_whole, state.glob("checkpoint.*.pt")))
+
+
+def _discard_if_inputs_differ(
+    lineage: Path, store: Store, made_from: InputDigests, is_outdated: bool
+) -> None:
+    """The trainings of a lineage have the same inputs, and may use each other's checkpoints."""
+    record = lineage / "made_from.json"
+    with Lock(store.lock(lineage.name)):
+        earlier = read_json_or_empty(record, FORMAT)
+        differ = any(earlier.get(key) not in (None, digest) for key, digest in made_from.items())
+        if differ or (is_outdated and earlier != made_from):
+            remove(lineage)
+        write_json(record, made_from, FORMAT)
+
+
+def _holds_kept_files(state: Path, result: Path) -> bool:
+    """Whether a finished training's state still has the files that its result took from it.
+
+    They are hard links, so a file that was cut short in the result is cut short in the state too.
+    """
+    receipt = Receipt.read(result)
+    sizes = (receipt and receipt.sizes) or {}
+    for name in sizes or [*sizes_in(result), *faults_in(result, "train")]:
+        if name.startswith("validations/") or Path(name).match("weights.[0-9]*"):
+            file = state / Path(name).name
+            if not file.exists() or not is_whole(file) or file.stat().st_size < sizes.get(name, 0):
+                return False
+    return True
