@@ -47,7 +47,8 @@ def ui(
     for what, number in zip(("Systems:", "Stages: "), relay.experiment_ids.values(), strict=True):
         # Without `workflowType`, a first visit opens on an empty page about traces.
         page = f"#/experiments/{number}/runs?workflowType=machine_learning"
-        print(f"  {what} http://127.0.0.1:{port}/{page}", flush=True)
+        print(f"  {what} http://127.0.0.1:{port}/{page}")
+    print('If a page about traces opens, click "Model training" at the top left.', flush=True)
     os.chdir(store.output)
     server = ["server", f"--backend-store-uri={uri}", "--host=127.0.0.1", f"--port={port}"]
     os.execv(sys.executable, [sys.executable, "-P", "-m", "mlflow", *server, "--workers=1"])

@@ -1,4 +1,4 @@
-"""The warnings that belong beside an experiment's scores, however long ago their jobs ran."""
+"""Alarms are warnings that are shown beside the scores, however long ago their jobs ran."""
 
 from nmt.plan.jobs import Job
 from nmt.plan.plan import Plan

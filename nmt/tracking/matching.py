@@ -29,7 +29,9 @@ def is_superseded(run: Any) -> bool:
 
 def is_same_figure(shown: float | None, value: float) -> bool:
     """Allows for how databases store numbers, such as infinity as the largest float."""
-    return shown is not None and (math.isclose(shown, value) or not math.isfinite(value))
+    if shown is None:
+        return False
+    return not math.isfinite(value) or math.isclose(shown, value, rel_tol=1e-6)
 
 
 def has_same_history(run: Any, view: RunView) -> bool:
@@ -64,7 +66,8 @@ def _is_outdated(run: Any, view: RunView) -> bool:
         return False
     expected = view.scores | view.figures
     prefixes = tuple({f"{name.partition('/')[0]}/" for name in expected})
-    figures = [name for name in shown if name.startswith(prefixes)]
+    single = (metric.key for metric in run.data.to_proto().metrics if metric.step == 0)
+    figures = [name for name in single if name.startswith(prefixes)]  # and not a plugin's curves
     has_other_baseline = run.data.tags.get(BASELINE) not in (None, view.tags.get(BASELINE))
     return any(
         name not in expected or (has_other_baseline and name.endswith("/difference"))
@@ -76,7 +79,7 @@ def name_for(run: Any, name: str | None, superseded: bool) -> str:
     """What to call a run: `name`, unless that is None or the user has renamed the run."""
     marked = _MARKED.fullmatch(run.info.run_name)
     plain = marked[1] if marked else run.info.run_name
-    given = run.data.tags.get(NAME)  # runs of nmt 0.1 lack this tag
+    given = run.data.tags.get(NAME)  # the first release set no such tag
     if name and (plain == given if given else name.startswith(plain)):
         plain = name
     return f"superseded: {plain} ({run.info.run_id[:6]})" if superseded else plain

@@ -57,7 +57,7 @@ def restore_model(client: Any, run: Any, folder: Path) -> None:
             raise
         return  # the user has deleted the model
     found = fingerprint_of_artifacts(location)
-    if not recorded and _holds(local_path(location), folder):  # nmt 0.1 recorded no fingerprint
+    if not recorded and _holds(local_path(location), folder):  # a run of the first release
         client.set_tag(run.info.run_id, _FILES, found)
     elif found != recorded:
         _upload(client, run, model_id, folder)

@@ -7,7 +7,7 @@ import select
 import sys
 from pathlib import Path
 
-from nmt.errors import UserError
+from nmt.errors import UserError, exit_on_user_error
 from nmt.plan.store import Store
 from nmt.tracking.relay import Relay
 
@@ -15,7 +15,7 @@ INTERVAL = 15  # seconds
 
 
 def watch(store: Store) -> int:
-    """Return 0 if the last sync succeeded."""
+    """Send what is new at intervals, and sync in full at the end. Return 0 if that succeeded."""
     relay, warned = Relay(store), False
     while True:
         closed = select.select([sys.stdin], [], [], INTERVAL)[0]
@@ -35,4 +35,5 @@ def watch(store: Store) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(watch(Store(Path(sys.argv[1]))))
+    with exit_on_user_error():
+        sys.exit(watch(Store(Path(sys.argv[1]))))

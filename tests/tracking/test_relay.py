@@ -1,53 +1,19 @@
 """What the relay shows in a real MLflow store, as an experiment changes."""
 
-import csv
 import shutil
 import sys
+from dataclasses import replace
 
 import pytest
 
 from nmt import Translator
 from nmt.tracking.journal import Journal
 from nmt.tracking.relay import Relay
+from nmt.tracking.views import views
+from tests.tracking.figures import BOTH, assert_only_published_figures, marked
 from tests.tracking.tracked import PAIRS, SETTINGS
 
 pytestmark = [pytest.mark.lengthy, pytest.mark.xdist_group("tracking")]
-BOTH = ["first.seed1", "second.seed1"]
-
-
-def marked(run):
-    return f"superseded: {run.info.run_name} ({run.info.run_id[:6]})"
-
-
-def figures(run):
-    return {k: v for k, v in run.data.metrics.items() if k.startswith(("bleu/", "chrf/"))}
-
-
-def published_figures(tracked, system):
-    """The figures that `scores.tsv` and `comparison.tsv` have for a system, named as in MLflow."""
-
-    def rows(path):
-        return csv.DictReader(path.read_text().splitlines(), delimiter="\t")
-
-    found, exported = {}, f"{system} (ctranslate2)"
-    for row in rows(tracked.store.scores):
-        ending = {"selected": "", "ctranslate2": "/ctranslate2"}.get(row["checkpoint"])
-        if row["system"] == system and row["metric"] in ("bleu", "chrf") and ending is not None:
-            found[f"{row['metric']}/{row['test_set']}{ending}"] = row["score"]
-    for row in rows(tracked.store.comparison.with_suffix(".tsv")):
-        if row["system"] in (system, exported):
-            name = f"{row['metric']}/{row['test_set']}" + "/ctranslate2" * (row["system"] != system)
-            found |= {f"{name}/{k}": row[k] for k in ("ci", "difference", "p_corrected") if row[k]}
-            found[f"{name}/mean"] = row["score"]
-    return pytest.approx({name: float(value) for name, value in found.items()}, abs=1e-4)
-
-
-def assert_only_published_figures(tracked):
-    runs = tracked.runs()
-    for name in BOTH:
-        assert figures(runs[name]) == published_figures(tracked, name.removesuffix(".seed1"))
-        assert (runs[name].info.status, runs[name].data.tags["superseded"]) == ("FINISHED", "false")
-    return runs
 
 
 def test_every_training_has_its_time_and_the_model_is_logged_and_registered(tracked):
@@ -123,7 +89,7 @@ def test_an_export_has_its_verdict(tracked):
     assert runs["second.seed1"].data.tags["verdict.bleu/news/ctranslate2"] == "too few sentences"
 
 
-@pytest.mark.parametrize("stage", ["train", "select"])
+@pytest.mark.parametrize("stage", ["train", pytest.param("select", marks=pytest.mark.slow)])
 def test_a_redone_job_gives_a_run_of_its_own(tracked, stage):
     before, plan = tracked.runs()["first.seed1"], tracked.plan
     losses, redone = tracked.history(before, "train/loss"), getattr(plan.runs[0], stage)
@@ -182,6 +148,20 @@ def test_a_tick_reads_only_what_is_new_and_sends_each_point_once(tracked, monkey
     assert run.info.status == "RUNNING"
 
 
+def test_a_plugin_may_name_a_curve_like_a_score(tracked):
+    tracked.journal("train", "first.seed1").metrics({"bleu/mine": 1.0}, 2)
+    tracked.sync()
+    tracked.sync()
+    assert sorted(tracked.runs()) == BOTH
+
+
+def test_jobs_of_one_name_get_distinct_runs(tracked):
+    first, second = (job for job in tracked.plan.jobs.values() if job.stage == "train")
+    jobs = tracked.plan.jobs | {second.key: replace(second, name=first.name)}
+    names = {view.name for view in views(tracked.store, replace(tracked.plan, jobs=jobs))}
+    assert {f"train first.seed1 ({job.key[:6]})" for job in (first, second)} <= names
+
+
 def test_a_model_stays_an_artifact_on_an_old_server_and_in_a_released_store(tracked, monkeypatch):
     from mlflow.exceptions import RestException
 
@@ -195,7 +175,7 @@ def test_a_model_stays_an_artifact_on_an_old_server_and_in_a_released_store(trac
     weights = sorted(tracked.artifacts.glob("*/artifacts/model/data/model/model.safetensors"))
     assert len(weights) == 2
 
-    # Of the tags that the relay keeps for itself, nmt 0.1 had only the key.
+    # Of the tags that the relay keeps for itself, the first release had only the key.
     tracked.query("DELETE FROM tags WHERE key LIKE 'nmt.%' AND key != 'nmt.key'")
     content, files, written = tracked.content(), tracked.files(), weights[1].stat().st_ctime_ns
     weights[0].write_bytes(b"cut")

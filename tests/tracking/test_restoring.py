@@ -108,7 +108,9 @@ def test_a_lock_a_full_disk_and_another_schema_are_not_damage(tracked, monkeypat
 
 def test_a_deleted_database_gets_its_records_before_an_unwritable_store_its_artifacts(tracked):
     content, relay = tracked.content(), Relay(tracked.store)
+    tracked.sync()
     tracked.database.unlink()
+    assert not tracked.is_up_to_date()
     shutil.rmtree(tracked.artifacts)
     tracked.artifacts.touch()  # unlike permissions, this stops root too
     with pytest.raises(ArtifactsMissing, match=f"Make {tracked.artifacts} a folder that is writ"):
