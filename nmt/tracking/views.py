@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from nmt.plan.plan import Plan, Run, all_runs
+from nmt.plan.receipts import Receipt, wrong_sizes
 from nmt.plan.store import MODEL, Store
 from nmt.tracking.history import History, read_histories
 from nmt.tracking.journal import Record
@@ -114,8 +115,8 @@ class _Systems:
         # MLflow cannot change a param, so one that is `auto` waits until a stage has chosen it.
         view.params |= {name: value for name, value in run.params.items() if value != "auto"}
         if selection:
-            folder = self._store.result(selection.start["stage"], run.select) / MODEL
-            view.selected_at, view.model = selection.began, folder if folder.exists() else None
+            view.selected_at = selection.began
+            view.model = _whole_model(self._store.result(selection.start["stage"], run.select))
 
         unscored = self._add_scores(view, run)
         if not superseded:
@@ -147,6 +148,14 @@ class _Systems:
     def _has_result(self, key: str) -> bool:
         job = self._plan.jobs.get(key)
         return job is not None and self._store.result(job.stage, key).exists()
+
+
+def _whole_model(result: Path) -> Path | None:
+    """The model in a result. None if it is damaged, so that it never replaces MLflow's copy."""
+    receipt = Receipt.read(result)
+    sizes = (receipt and receipt.sizes) or {}
+    is_damaged = any(name.startswith(f"{MODEL}/") for name in wrong_sizes(result, sizes))
+    return result / MODEL if (result / MODEL).exists() and not is_damaged else None
 
 
 def _add_verdicts(view: RunView, rows: list[Record], baselines: dict[str, str]) -> None:

@@ -1,15 +1,16 @@
 """What the relay shows in a real MLflow store, as an experiment changes."""
 
-import shutil
 import sys
 from dataclasses import replace
 
 import pytest
 
 from nmt import Translator
+from nmt.driver.redo import discard
 from nmt.tracking.journal import Journal
 from nmt.tracking.relay import Relay
 from nmt.tracking.views import views
+from tests.in_process import dag_of
 from tests.tracking.figures import BOTH, assert_only_published_figures, marked
 from tests.tracking.tracked import PAIRS, SETTINGS
 
@@ -91,13 +92,9 @@ def test_an_export_has_its_verdict(tracked):
 
 @pytest.mark.parametrize("stage", ["train", pytest.param("select", marks=pytest.mark.slow)])
 def test_a_redone_job_gives_a_run_of_its_own(tracked, stage):
-    before, plan = tracked.runs()["first.seed1"], tracked.plan
-    losses, redone = tracked.history(before, "train/loss"), getattr(plan.runs[0], stage)
-    for job in plan.jobs.values():
-        if redone in plan.upstream([job.key]):
-            shutil.rmtree(tracked.store.result(job.stage, job.key))
-            tracked.store.journal(job.key).unlink()
-    shutil.rmtree(tracked.store.root / "state")
+    before = tracked.runs()["first.seed1"]
+    losses = tracked.history(before, "train/loss")
+    list(discard(dag_of(tracked.config), stage, "first", delete=True))
     tracked.rerun()
 
     runs = assert_only_published_figures(tracked)

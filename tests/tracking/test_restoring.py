@@ -50,6 +50,16 @@ def test_deleted_and_truncated_artifacts_are_restored(tracked):
     assert (tracked.files().keys(), tracked.content()) == (files, content)
 
 
+def test_a_damaged_result_never_replaces_the_model_in_mlflow(tracked):
+    files = tracked.files()
+    for path in tracked.store.root.glob("select/*/model/model.safetensors"):
+        os.truncate(path, 20)
+    for path in tracked.artifacts.rglob("MLmodel"):
+        path.unlink()
+    tracked.sync()
+    assert tracked.files() == {path: size for path, size in files.items() if path.name != "MLmodel"}
+
+
 def test_a_damaged_database_is_kept_and_rebuilt(tracked, capsys):
     content, damaged = tracked.content(), tracked.database.read_bytes()[:100_000]
     tracked.database.write_bytes(damaged)
@@ -170,5 +180,7 @@ def test_lost_journals_remove_nothing(tracked):
         path.unlink()
     tracked.sync()
     shutil.rmtree(tracked.store.journals)
+    for path in tracked.store.runs.iterdir():
+        path.write_bytes(b"")
     tracked.sync()
     assert (tracked.content(), tracked.files()) == (content, files)
