@@ -1,22 +1,38 @@
-"""Token ids on disk, memory-mapped so that workers share them."""
+"""Token ids on disk, memory-mapped so that workers share them.
 
-from array import array
-from collections.abc import Iterable, Sequence
+Each side has an `.ids` file with its sentences end to end, and an `.offsets.npy` with the place at
+which each sentence starts. `binarized.json` records the counts, which fix the size of every file.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from itertools import accumulate, chain, islice
+from itertools import chain, islice
 from pathlib import Path
+from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.lib.format import write_array_header_1_0
+from numpy.typing import ArrayLike, NDArray
 
+from nmt.errors import UserError
 from nmt.storage import read_json, write_json
 
 FORMAT = 1
 SIDES = ("source", "target")
+_DESCRIPTION, _WEIGHTS = "binarized.json", "weights.npy"
+_NPY_HEADER = 128  # bytes, for a one-dimensional array of any length
+_WRITTEN_AT_ONCE = 1000  # pairs
+
+# Streams that read the same file share one mapping, since each costs a descriptor and page tables.
+_mappings: WeakValueDictionary[tuple[Any, ...], NDArray[Any]] = WeakValueDictionary()
 
 
 @dataclass(frozen=True)
 class Sentences:
+    """One side of a corpus."""
+
     ids: NDArray[np.unsignedinteger]  # [tokens], without EOS
     offsets: NDArray[np.int64]  # [sentences + 1]
 
@@ -29,10 +45,10 @@ class Sentences:
         return len(self.offsets) - 1
 
     def __getitem__(self, index: int) -> NDArray[np.unsignedinteger]:
-        return self.ids[self.offsets[index] : self.offsets[index + 1]]
+        return self.ids[self.offsets.item(index) : self.offsets.item(index + 1)]
 
-    def lengths(self) -> NDArray[np.int32]:
-        return np.diff(self.offsets).astype(np.int32)
+    def lengths(self, rows: slice | NDArray[np.integer] = slice(None)) -> NDArray[np.int64]:
+        return self.offsets[1:][rows] - self.offsets[:-1][rows]
 
 
 def write_binarized(
@@ -40,42 +56,92 @@ def write_binarized(
 ) -> dict[str, int]:
     """Store (source, target) pairs as they stream by, and return their counts."""
     dtype = "<u2" if vocabulary_size <= 1 << 16 else "<u4"
-    offsets = array("q", [0]), array("q", [0])
-    with (folder / "source.ids").open("wb") as source, (folder / "target.ids").open("wb") as target:
-        rest = iter(pairs)
-        while block := list(islice(rest, 1000)):
-            for sentences, file, ends in zip(
-                zip(*block, strict=True), (source, target), offsets, strict=True
-            ):
-                file.write(np.fromiter(chain.from_iterable(sentences), dtype).tobytes())
-                ends.extend(accumulate(map(len, sentences), initial=ends.pop()))
-    counts = {"pairs": len(offsets[0]) - 1}
-    for side, ends in zip(SIDES, offsets, strict=True):
-        np.save(folder / f"{side}.offsets.npy", ends)
-        counts[f"{side}_tokens"] = ends[-1]
-    write_json(folder / "binarized.json", {"dtype": dtype, **counts}, FORMAT)
+    counts = {"pairs": 0, "source_tokens": 0, "target_tokens": 0}
+    with ExitStack() as files:
+        ids, add_offsets = {}, {}
+        for side in SIDES:
+            ids[side] = files.enter_context((folder / f"{side}.ids").open("wb"))
+            add_offsets[side] = files.enter_context(_growing(folder / f"{side}.offsets.npy", "<i8"))
+            add_offsets[side]([0])
+        for block in _in_blocks(pairs):
+            counts["pairs"] += len(block)
+            for side, sentences in zip(SIDES, zip(*block, strict=True), strict=True):
+                ids[side].write(np.fromiter(chain.from_iterable(sentences), dtype).tobytes())
+                ends = counts[f"{side}_tokens"] + np.cumsum([*map(len, sentences)])
+                add_offsets[side](ends)
+                counts[f"{side}_tokens"] = int(ends[-1])
+    write_json(folder / _DESCRIPTION, {"dtype": dtype, **counts}, FORMAT)
     return counts
 
 
 def write_weights(folder: Path, weights: Iterable[float]) -> None:
-    np.save(folder / "weights.npy", np.fromiter(weights, "<f4"))
-
-
-def read_weights(folder: Path) -> NDArray[np.float32] | None:
-    """One for each pair, if the corpus has them."""
-    path = folder / "weights.npy"
-    return np.load(path, mmap_mode="r") if path.exists() else None
+    with _growing(folder / _WEIGHTS, "<f4") as add:
+        for block in _in_blocks(weights):
+            add(block)
 
 
 def read_binarized(folder: Path) -> tuple[Sentences, Sentences]:
     """The source and the target sentences."""
-    description = read_json(folder / "binarized.json", FORMAT)
+    description = _read_description(folder)
 
     def read(side: str) -> Sentences:
-        if not description[f"{side}_tokens"]:  # an empty file cannot be mapped
-            return Sentences.of([[]] * description["pairs"])
-        ids = np.memmap(folder / f"{side}.ids", description["dtype"], mode="r")
-        offsets = np.load(folder / f"{side}.offsets.npy", mmap_mode="r")
-        return Sentences(np.asarray(ids), np.asarray(offsets))  # plain views slice faster
+        ids = _map(folder / f"{side}.ids", description["dtype"], description[f"{side}_tokens"])
+        offsets_file = folder / f"{side}.offsets.npy"
+        offsets = _map(offsets_file, "<i8", description["pairs"] + 1)
+        if offsets[-1] != len(ids):
+            raise _damaged(offsets_file, f"ends at token {offsets[-1]:,} of {len(ids):,}")
+        return Sentences(ids, offsets)
 
     return read("source"), read("target")
+
+
+def read_weights(folder: Path) -> NDArray[np.float32] | None:
+    """The weight of each pair, if the corpus has weights."""
+    path = folder / _WEIGHTS
+    return _map(path, "<f4", _read_description(folder)["pairs"]) if path.exists() else None
+
+
+def _in_blocks(items: Iterable[Any]) -> Iterator[list[Any]]:
+    rest = iter(items)
+    return iter(lambda: list(islice(rest, _WRITTEN_AT_ONCE)), [])
+
+
+@contextmanager
+def _growing(path: Path, dtype: str) -> Iterator[Callable[[ArrayLike], object]]:
+    """Yield a function that appends to a `.npy` file. The header is written last."""
+    with path.open("wb") as file:
+        file.seek(_NPY_HEADER)
+        yield lambda values: file.write(np.asarray(values, dtype).tobytes())
+        count = (file.tell() - _NPY_HEADER) // np.dtype(dtype).itemsize
+        file.seek(0)
+        write_array_header_1_0(file, {"descr": dtype, "fortran_order": False, "shape": (count,)})
+
+
+def _read_description(folder: Path) -> dict[str, Any]:
+    if not (path := folder / _DESCRIPTION).exists():
+        raise _damaged(path, "is missing")
+    return read_json(path, FORMAT)
+
+
+def _map(path: Path, dtype: str, count: int) -> NDArray[Any]:
+    """Map a file that must hold exactly `count` values."""
+    if not path.exists():
+        raise _damaged(path, "is missing")
+    header = _NPY_HEADER if path.suffix == ".npy" else 0
+    found, size = path.stat(), header + count * np.dtype(dtype).itemsize
+    if found.st_size != size:
+        raise _damaged(path, f"has {found.st_size:,} bytes, and should have {size:,}")
+    if not count:  # an empty file cannot be mapped
+        return np.empty(0, dtype)
+    identity = path, found.st_ino, found.st_mtime_ns, dtype, count
+    if (values := _mappings.get(identity)) is None:
+        # A plain view slices faster than a `memmap`.
+        values = _mappings[identity] = np.asarray(np.memmap(path, dtype, "r", header))
+    return values
+
+
+def _damaged(path: Path, problem: str) -> UserError:
+    return UserError(
+        f"A binarized corpus is damaged: {path} {problem}. Delete its folder, and run the same "
+        "command to make it again."
+    )

@@ -1,35 +1,67 @@
-"""Which pairs make up an epoch."""
+"""Which pairs make up an epoch, and how often it has each."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
-from nmt.data.pairs import Indices, Pairs
+from nmt.data.pairs import Pairs
+from nmt.data.subset import Indices, Mask, Subset
 
 
 class Mixture:
-    """Each part is seen a number of times. A fraction of a time is a new sample in each epoch."""
+    """Sets of pairs, each with the number of times that an epoch has it.
 
-    def __init__(self, parts: Sequence[tuple[Indices, float]]) -> None:
-        self._whole = np.concatenate([np.repeat(part, int(times)) for part, times in parts])
-        self._sampled = [
-            (part, size) for part, times in parts if (size := round(times % 1 * len(part)))
-        ]
+    The number may have a fraction: with 2.25, an epoch has every pair twice, and a quarter of them
+    a third time. That quarter is a new sample in each epoch.
+    """
+
+    def __init__(self, parts: Sequence[tuple[Subset, float]]) -> None:
+        self.parts = parts
 
     @classmethod
     def of_all(cls, pairs: Pairs) -> "Mixture":
-        return cls([(np.arange(len(pairs), dtype=np.uint32), 1)])
+        return cls([(Subset(range(len(pairs))), 1)])
 
     def __len__(self) -> int:
-        return len(self._whole) + sum(size for _, size in self._sampled)
+        """The number of pairs in an epoch."""
+        return sum(int(times) * len(part) + sample_size(part, times) for part, times in self.parts)
 
-    def total(self, lengths: Indices) -> int:
-        """The sum of these over an epoch, on average."""
-        sampled = sum(lengths[part].mean() * size for part, size in self._sampled)
-        return int(lengths[self._whole].sum() + sampled)
+    def total(self, of_each_part: Sequence[int]) -> int:
+        """The expected sum over an epoch of a quantity such as tokens, from each part's sum."""
+        parts = [(*part, total) for part, total in zip(self.parts, of_each_part, strict=True)]
+        whole = sum(total * int(times) for _, times, total in parts)
+        sampled = sum(total / len(p) * sample_size(p, times) for p, times, total in parts if p)
+        return int(whole + sampled)
 
-    def shuffled(self, rng: np.random.Generator) -> Indices:
-        samples = (rng.choice(part, size, replace=False) for part, size in self._sampled)
-        members = np.concatenate([self._whole, *samples])
-        rng.shuffle(members)
-        return members
+    def where(self, keep: Callable[[range], Mask]) -> "Mixture":
+        """The same mixture, of only the pairs that pass this test."""
+        return Mixture([(part.where(keep), times) for part, times in self.parts if times])
+
+    def drawn(self, rng: np.random.Generator) -> "Mixture":
+        """One epoch: each fraction has become a sample, so that all the numbers are whole."""
+        whole = [(part, int(times)) for part, times in self.parts if times >= 1]
+        sizes = ((part, sample_size(part, times)) for part, times in self.parts)
+        return Mixture([*whole, *((part.sample(size, rng), 1) for part, size in sizes if size)])
+
+    def listed(self) -> list[tuple[Indices, float]]:
+        """The parts as arrays of pair numbers."""
+        return [(part.numbers(), times) for part, times in self.parts]
+
+
+class FixedSample(Mixture):
+    """A seeded sample of up to `size` of the pairs that fit `max_length`, kept for all epochs."""
+
+    def __init__(self, pairs: Pairs, max_length: int, size: int, seed: int) -> None:
+        self._fitting, self._seed = partial(pairs.fitting, max_length), seed
+        super().__init__([(self._fitting().sample(size, np.random.default_rng(seed)), 1)])
+
+    def listed(self) -> list[tuple[Indices, float]]:
+        """Another sample of the same size: the one that checkpoints with listed passes rely on."""
+        shuffled = np.random.default_rng(self._seed).permutation(self._fitting().numbers())
+        return [(shuffled[: len(self)], 1)]
+
+
+def sample_size(part: Subset | Indices, times: float) -> int:
+    """The number of pairs that the fraction of `times` adds to an epoch."""
+    return round(times % 1 * len(part))

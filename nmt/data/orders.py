@@ -1,30 +1,19 @@
-"""The order of each pass over the pairs."""
+"""The order of each pass over the pairs: shuffled, as written, or by a curriculum."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 
-import numpy as np
 from numpy.random import Generator
-from numpy.typing import NDArray
 
-from nmt.data.binarized import Sentences
-from nmt.data.mixture import Mixture
-from nmt.data.pairs import Indices, Pairs
+from nmt.data.passes.interface import Passes, Windows
 
-WINDOW = 1 << 18  # pairs that are sorted by length together
-_EASIEST = 200
+_EASIEST = 200  # pairs in the first pass of the complexity curriculum
 
 
 class Order:
-    """Shuffled."""
+    """Every pass is shuffled. Passes are numbered from 0."""
 
-    def windows(self, pairs: Pairs, mixture: Mixture, number: int, rng: Generator) -> list[Indices]:
-        members = self.members(pairs, mixture.shuffled(rng), number)
-        return np.array_split(members, -(-len(members) // WINDOW))
-
-    def members(self, pairs: Pairs, shuffled: Indices, number: int) -> Indices:
-        """The pairs of this pass, in order."""
-        return shuffled
+    def windows(self, passes: Passes, number: int, epoch_size: int, rng: Generator) -> Windows:
+        return passes.shuffled(rng)
 
     def shuffles(self, number: int) -> bool:
         """Whether this pass's windows are sorted by length, and their updates then shuffled."""
@@ -32,8 +21,10 @@ class Order:
 
 
 class AsWritten(Order):
-    def members(self, pairs: Pairs, shuffled: Indices, number: int) -> Indices:
-        return np.sort(shuffled)
+    """Every pass has the order of the files."""
+
+    def windows(self, passes: Passes, number: int, epoch_size: int, rng: Generator) -> Windows:
+        return passes.as_written(rng)
 
     def shuffles(self, number: int) -> bool:
         return False
@@ -41,44 +32,20 @@ class AsWritten(Order):
 
 @dataclass(frozen=True)
 class ShortestFirst(Order):
+    """The first passes are sorted by length, and the rest are shuffled."""
+
     epochs: int
 
-    def members(self, pairs: Pairs, shuffled: Indices, number: int) -> Indices:
-        return shuffled if self.shuffles(number) else pairs.by_length(shuffled)
+    def windows(self, passes: Passes, number: int, epoch_size: int, rng: Generator) -> Windows:
+        return passes.shuffled(rng) if self.shuffles(number) else passes.shortest_first(rng)
 
     def shuffles(self, number: int) -> bool:
         return number >= self.epochs
 
 
 class EasiestFirst(Order):
-    """Each pass has twice as many of the easiest pairs as the one before."""
+    """Each pass has twice as many of the easiest pairs as the one before, until it has them all."""
 
-    def __init__(self) -> None:
-        self._complexities = lru_cache(1)(complexities)
-
-    def members(self, pairs: Pairs, shuffled: Indices, number: int) -> Indices:
+    def windows(self, passes: Passes, number: int, epoch_size: int, rng: Generator) -> Windows:
         count = _EASIEST << min(number, 40)
-        if count >= len(shuffled):
-            return shuffled
-        easiest = np.argsort(self._complexities(pairs)[shuffled], kind="stable")[:count]
-        return shuffled[np.sort(easiest)]
-
-
-def complexities(pairs: Pairs) -> NDArray[np.float64]:
-    """|s| × ln(1 + the frequency rank of its rarest token), summed over both sides."""
-    sides = ([getattr(corpus, side) for corpus in pairs.corpora] for side in ("source", "target"))
-    return np.add(*map(_of_side, sides))
-
-
-def _of_side(parts: list[Sentences]) -> NDArray[np.float64]:
-    size = 1 + max(int(part.ids.max(initial=0)) for part in parts)
-    blocks = (
-        block for part in parts for block in np.array_split(part.ids, 1 + len(part.ids) // 10**7)
-    )
-    counts = np.sum([np.bincount(block, minlength=size) for block in blocks], axis=0)
-    ranks = np.empty(size, np.uint32)  # from 1. Ids follow the order of merges, not of frequency
-    ranks[np.argsort(-counts, kind="stable")] = np.arange(1, size + 1)
-    rarest = (
-        np.maximum.reduceat(np.append(ranks[p.ids], np.uint32(0)), p.offsets[:-1]) for p in parts
-    )
-    return np.concatenate([p.lengths() * np.log1p(r) for p, r in zip(parts, rarest, strict=True)])
+        return passes.easiest(count, rng) if count < epoch_size else passes.shuffled(rng)

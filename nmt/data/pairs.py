@@ -1,61 +1,110 @@
 """Several binarized corpora as one numbered set of pairs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nmt.data.batch import Example
 from nmt.data.binarized import Sentences
-
-Indices = NDArray[np.integer]
+from nmt.data.subset import Indices, Mask, Subset
 
 
 @dataclass(frozen=True)
 class Corpus:
+    """A corpus, or one shard of it, in the direction in which it is trained."""
+
     source: Sentences
     target: Sentences
     weight: float = 1.0
     tags: tuple[int, ...] = ()
-    """Symbols that start each source."""
+    """Reserved symbols that are put before each source."""
     weights: NDArray[np.float32] | None = None
-    """Of each pair, on top of the corpus's."""
+    """The weight of each pair, which multiplies that of the corpus."""
     right_to_left: bool = False
     """Whether targets are reversed."""
 
     def example(self, row: int) -> Example:
-        source = np.append(self.tags, self.source[row]) if self.tags else self.source[row]
-        weight = self.weight * (1.0 if self.weights is None else float(self.weights[row]))
-        return Example(source, self.target[row][:: -1 if self.right_to_left else 1], weight)
+        source = np.concatenate((self.tags, self.source[row])) if self.tags else self.source[row]
+        weight = self.weight * (1.0 if self.weights is None else self.weights.item(row))
+        target = self.target[row]
+        return Example(source, target[::-1] if self.right_to_left else target, weight)
 
 
 class Pairs:
+    """Numbers the pairs of the corpora from 0, in order. It holds nothing for each pair.
+
+    Lengths are read from the corpora's offsets, for a range of numbers or for an array of them.
+    """
+
     def __init__(self, corpora: Sequence[Corpus]) -> None:
         self.corpora = corpora
         self._starts = np.cumsum([0, *(len(corpus.source) for corpus in corpora)])
-        # Lengths as the model sees them, with EOS and the tags.
-        self.source_lengths = np.concatenate(
-            [corpus.source.lengths() + 1 + len(corpus.tags) for corpus in corpora]
-        )
-        self.target_lengths = np.concatenate([corpus.target.lengths() + 1 for corpus in corpora])
 
     def __len__(self) -> int:
         return int(self._starts[-1])
 
-    def fitting(self, max_length: int) -> NDArray[np.bool_]:
-        """Which pairs have at most `max_length` subwords on each side."""
-        lengths = (np.maximum(c.source.lengths(), c.target.lengths()) for c in self.corpora)
-        return np.concatenate([longer <= max_length for longer in lengths])
+    def locate(self, numbers: range | Indices) -> Iterator[tuple[Corpus, Any, Any]]:
+        """Each corpus with some of these pairs, their places in `numbers`, and their rows in it."""
+        if not isinstance(numbers, range):
+            for owner, places, rows in group_by_owner(self._starts, numbers):
+                yield self.corpora[owner], places, rows
+            return
+        first, last = np.searchsorted(self._starts, [numbers.start, numbers.stop - 1], "right") - 1
+        for owner in range(first, last + 1):
+            origin, end = self._starts[owner : owner + 2].tolist()
+            start, stop = max(origin, numbers.start), min(end, numbers.stop)
+            span = slice(start - numbers.start, stop - numbers.start)
+            yield self.corpora[owner], span, slice(start - origin, stop - origin)
 
-    def by_length(self, indices: Indices) -> Indices:
-        """Sort so that neighbours need little padding. Ties keep their order."""
-        source, target = self.source_lengths[indices], self.target_lengths[indices]
-        longer = np.maximum(source, target)
-        # Up for one length and down for the next, so that a batch can straddle the two.
-        return indices[np.lexsort((np.where(longer % 2, target - source, source - target), longer))]
+    def lengths(self, numbers: range | Indices) -> NDArray[np.int32]:
+        """The source and target lengths [2, n] as the model sees them: with tags and EOS."""
+        lengths = np.empty((2, len(numbers)), np.int32)
+        for corpus, places, rows in self.locate(numbers):
+            lengths[0, places] = corpus.source.lengths(rows) + (1 + len(corpus.tags))
+            lengths[1, places] = corpus.target.lengths(rows) + 1
+        return lengths
 
-    def examples(self, indices: Indices) -> list[Example]:
-        owners = np.searchsorted(self._starts, indices, side="right") - 1
-        rows = indices - self._starts[owners]
-        return [self.corpora[owner].example(row) for owner, row in zip(owners, rows, strict=True)]
+    def fitting(self, max_length: int, rows: range | None = None) -> Subset:
+        """The pairs, of `rows` or of all, with at most `max_length` subwords on each side."""
+
+        def fits(block: range) -> Mask:
+            sides = ((c.source.lengths(r), c.target.lengths(r)) for c, _, r in self.locate(block))
+            return np.concatenate([np.maximum(*lengths) <= max_length for lengths in sides])
+
+        return Subset(range(len(self)) if rows is None else rows, fits)
+
+    def target_tokens(self, members: Subset) -> int:
+        """The sum of these pairs' target lengths, with EOS."""
+        return sum(int(some.sum()) for some in members.values(lambda b: self.lengths(b)[1]))
+
+    def by_length(self, numbers: Indices) -> Indices:
+        return numbers[length_order(self.lengths(numbers))]
+
+    def examples(self, numbers: Indices) -> list[Example]:
+        owners = np.searchsorted(self._starts, numbers, side="right") - 1
+        found = zip(owners.tolist(), (numbers - self._starts[owners]).tolist(), strict=True)
+        return [self.corpora[owner].example(row) for owner, row in found]
+
+
+def length_order(lengths: NDArray[np.int32]) -> Indices:
+    """The order in which pairs of these lengths [2, n] need little padding. Ties keep theirs."""
+    source, target = lengths.astype(np.min_scalar_type(-1 - lengths.max(initial=0)))  # sorts faster
+    longer = np.maximum(source, target)
+    # The difference between the sides rises for one length and falls for the next, so that a batch
+    # which straddles two lengths is still even.
+    return np.lexsort((np.where(longer & 1, target - source, source - target), longer))
+
+
+def group_by_owner(starts: Indices, numbers: Indices) -> Iterator[tuple[int, Indices, Indices]]:
+    """Sort numbers into the consecutive ranges that begin at `starts`.
+
+    Yield the index of each range that has any, their places in `numbers`, and their places in it.
+    """
+    owners = np.searchsorted(starts, numbers, "right") - 1
+    order = np.argsort(owners.astype(np.min_scalar_type(len(starts))), kind="stable")
+    for owner, places in enumerate(np.split(order, np.bincount(owners).cumsum())):
+        if len(places):
+            yield owner, places, numbers[places] - starts[owner]

@@ -1,23 +1,34 @@
 """The endless, seeded order in which training sees its data."""
 
+import logging
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from random import Random
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from nmt.data.batch import Example
 from nmt.data.mixture import Mixture
 from nmt.data.orders import Order
-from nmt.data.pairs import Indices, Pairs
+from nmt.data.pairs import Pairs, length_order
+from nmt.data.passes.computed import ComputedPasses
+from nmt.data.passes.interface import Windows
+from nmt.data.passes.listed import ListedPasses
+from nmt.data.subset import Indices
+
+log = logging.getLogger(__name__)
+
+LARGE = 1_000_000
+"""From this many pairs, in the corpora or in an epoch, passes are computed instead of listed."""
 
 
 class Stream(Protocol):
-    """Stays on one update's data until it is told to advance, so a failed update can be redone.
+    """The examples of one update after another, in an order that ignores the number of workers.
 
-    The order never depends on the number of workers.
+    A stream stays on an update until `advance` is called, so that a failed update can be redone.
     """
 
     @property
@@ -30,7 +41,7 @@ class Stream(Protocol):
 
     @property
     def tokens(self) -> int:
-        """Target tokens in this update, over all workers, as they are before any change."""
+        """Target tokens in this update, over all workers, before any augmentation or noise."""
 
     @property
     def sentences(self) -> int:
@@ -48,84 +59,153 @@ class Stream(Protocol):
 
 @dataclass(frozen=True)
 class BatchLimits:
-    """The most that an update holds, unless one pair is more."""
+    """The most target tokens and pairs in an update. A pair over the limit is an update alone."""
 
     tokens: int | None = None
     sentences: int | None = None
 
 
+class _Update(NamedTuple):
+    pairs: Indices
+    tokens: int
+
+
 class PairStream:
-    """Cuts each pass over the pairs into windows, and each window into updates."""
+    """Cuts each pass over the pairs into windows, and each window into updates.
+
+    Its position is the numbers of the pass, the window and the update. The pairs at a position are
+    worked out from the seed, so a checkpoint needs to hold nothing more.
+    """
 
     def __init__(
         self,
         pairs: Pairs,
         mixture: Mixture,
-        caps: BatchLimits,
+        limits: BatchLimits,
         seed: int,
         order: Order | None = None,
     ) -> None:
-        self._pairs, self._mixture, self._caps, self._seed = pairs, mixture, caps, seed
-        self._order = order or Order()
+        self._pairs, self._limits, self._seed = pairs, limits, seed
+        self._order, self._epoch_size = order or Order(), len(mixture)
+        self._listed, self._computed = ListedPasses(pairs, mixture), ComputedPasses(pairs, mixture)
+        self._is_listed = self._is_small = max(len(pairs), self._epoch_size) < LARGE
         self._pass = self._window = self._update = self.seen = 0
         self._windows = lru_cache(1)(self._cut_pass)
         self._updates = lru_cache(1)(self._cut_window)
 
     @property
     def epochs(self) -> float:
-        return self.seen / len(self._mixture)
+        return self.seen / self._epoch_size
 
     @property
     def tokens(self) -> int:
-        return int(self._pairs.target_lengths[self._current].sum())
+        return self._current.tokens
 
     @property
     def sentences(self) -> int:
-        return len(self._current)
+        return len(self._current.pairs)
 
     def examples(self, rank: int, workers: int) -> list[Example]:
-        return self._pairs.examples(self._current[rank::workers])
+        return self._pairs.examples(self._current.pairs[rank::workers])
 
     def advance(self) -> None:
-        self.seen += len(self._current)
+        self.seen += self.sentences
         self._update += 1
         if self._update == len(self._updates(self._pass, self._window)):
             self._window, self._update = self._window + 1, 0
             if self._window == len(self._windows(self._pass)):
                 self._pass, self._window = self._pass + 1, 0
+                self._windows.cache_clear()  # or two passes would be in memory at once
 
     def state_dict(self) -> dict[str, Any]:
-        return {"position": [self._pass, self._window, self._update, self.seen]}
+        return {
+            "position": [self._pass, self._window, self._update, self.seen],
+            "listed": self._is_listed,
+            "epoch_size": self._epoch_size,
+            "checksum": self._checksum() if self._window or self._update else None,
+        }
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self._pass, self._window, self._update, self.seen = state["position"]
+        self._is_listed = state.get("listed", True)  # as all passes were in the first release
+        self._windows.cache_clear()
+        self._updates.cache_clear()
+        if self._is_listed and not self._is_small:
+            log.warning(
+                "This run keeps the data order of the earlier nmt that began it, for which each "
+                "worker holds 12 bytes or more a pair. A new run would hold less than 1."
+            )
+
+    def take_over(self, state: dict[str, Any], steps: int) -> bool:
+        """Go to the position that another training's stream had after `steps` updates.
+
+        Return whether that is the same place in this stream. If not, the stream is unusable.
+        The start of a pass is the same place in any stream. `seen` starts again from 0.
+        """
+        number, window, update, seen = state["position"]
+        if not (window or update):
+            self._pass = number
+            return True
+        if state.get("epoch_size", self._epoch_size) != self._epoch_size:
+            return False
+        self.load_state_dict(state | {"position": [number, window, update, 0]})
+        if window >= len(self._windows(number)) or update >= len(self._updates(number, window)):
+            return False
+        if "checksum" in state:
+            return state["checksum"] == self._checksum()
+        return self._pairs_in_latest(steps) == seen  # the first release saved no checksum
 
     @property
-    def _current(self) -> Indices:
+    def _current(self) -> _Update:
         return self._updates(self._pass, self._window)[self._update]
 
-    def _cut_pass(self, number: int) -> list[Indices]:
+    def _cut_pass(self, number: int) -> Windows:
+        passes = self._listed if self._is_listed else self._computed
         rng = np.random.default_rng([self._seed, number])
-        return self._order.windows(self._pairs, self._mixture, number, rng)
+        return self._order.windows(passes, number, self._epoch_size, rng)
 
-    def _cut_window(self, number: int, window: int) -> list[Indices]:
-        indices, shuffles = self._windows(number)[window], self._order.shuffles(number)
-        if shuffles:
-            indices = self._pairs.by_length(indices)
-        before = np.concatenate([[0], np.cumsum(self._pairs.target_lengths[indices])])
-        tokens, sentences = self._caps.tokens or before[-1], self._caps.sentences or len(indices)
+    def _cut_window(self, number: int, window: int) -> list[_Update]:
+        pairs, shuffles = self._windows(number)[window](), self._order.shuffles(number)
+        lengths = self._pairs.lengths(pairs)
+        order = length_order(lengths) if shuffles else slice(None)
+        pairs, tokens_before = pairs[order], np.append(0, lengths[1, order].cumsum())
+        tokens = self._limits.tokens or tokens_before[-1]
+        sentences = self._limits.sentences or len(pairs)
         updates, start = [], 0
-        while start < len(indices):
-            fits = int(np.searchsorted(before, before[start] + tokens, "right")) - 1
+        while start < len(pairs):
+            fits = int(tokens_before.searchsorted(tokens_before[start] + tokens, "right")) - 1
             end = max(min(fits, start + sentences), start + 1)
-            updates.append(indices[start:end])
+            updates.append(
+                _Update(pairs[start:end], int(tokens_before[end] - tokens_before[start]))
+            )
             start = end
-        order = np.random.default_rng([self._seed, number, window + 1]).permutation(len(updates))
-        return [updates[i] for i in order] if shuffles else updates
+        rng = np.random.default_rng([self._seed, number, window + 1])
+        return [updates[i] for i in rng.permutation(len(updates))] if shuffles else updates
+
+    def _checksum(self) -> int:
+        """A checksum of the current window's updates: their order, their pairs and their sizes."""
+        checksum = 0
+        for pairs, tokens in self._updates(self._pass, self._window):
+            checksum = zlib.crc32(np.append(pairs, tokens).astype("<i8").tobytes(), checksum)
+        return checksum
+
+    def _pairs_in_latest(self, steps: int) -> int | None:
+        """The pairs in the `steps` updates before this one, or None if there are not so many."""
+        number, window = self._pass, self._window
+        earlier, total = self._updates(number, window)[: self._update], 0
+        while len(earlier) < steps:
+            steps, total = steps - len(earlier), total + sum(len(u.pairs) for u in earlier)
+            if not (number or window):
+                return None
+            if not window:
+                number, window = number - 1, len(self._windows(number - 1))
+            window -= 1
+            earlier = self._updates(number, window)
+        return total + sum(len(u.pairs) for u in earlier[len(earlier) - steps :])
 
 
 class Changed:
-    """Another stream, with its examples changed. A subclass says how, in `examples`."""
+    """Another stream, with its examples changed. A subclass defines `examples`."""
 
     def __init__(self, stream: Stream) -> None:
         self.stream = stream
@@ -146,9 +226,10 @@ class Changed:
 
 
 class Transformed(Changed):
-    """Each example is changed with a generator that is seeded by its place in the whole stream.
+    """Another stream, with `transform` applied to each example.
 
-    So the change is new in each epoch, and the same whichever worker it falls to.
+    The random generator that `transform` gets is seeded by the example's place in the whole stream.
+    So the change is new in each epoch, and the same whichever worker the example falls to.
     """
 
     def __init__(

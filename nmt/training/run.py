@@ -54,7 +54,6 @@ def train(spec: TrainingSpec, workers: Workers, requests: StopRequests) -> None:
     saver = Saver(folder, spec.checkpoints, validator.kept, requests)
     _describe(parts)
     trainer = _trainer(parts, _observers(parts, validator) | {"saver": saver})
-    origin.pass_state_to(trainer)
 
     # An earlier attempt's writer may outlive the process that started it.
     with Lock(folder.path / f"worker{workers.rank}.lock"):
@@ -64,6 +63,8 @@ def train(spec: TrainingSpec, workers: Workers, requests: StopRequests) -> None:
             checkpoint = starting_point(folder, trainer.limit, follows_limit, journal)
         if checkpoint := workers.gather(checkpoint)[0]:
             trainer.load_state_dict(load_checkpoint(checkpoint))
+        else:
+            origin.pass_state_to(trainer, parts.parallel_pairs)
         trainer.run()
         if workers.is_first:
             _hand_over(parts, trainer, validator)

@@ -1,9 +1,11 @@
 """One training process. torchrun starts it as `python -m nmt.training.worker SPEC RENDEZVOUS`."""
 
 import os
+import resource
 import sys
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from nmt.hardware import choose_device, tune_process
@@ -20,6 +22,7 @@ def work(spec: TrainingSpec, threads: int | None, rendezvous: str | None = None)
     requests = StopRequests(spec.deadline)
     requests.listen()
     tune_process(threads)
+    _allow_many_open_files()
     journal, workers = Journal(spec.journal), Workers()
     try:
         if rendezvous:
@@ -38,6 +41,13 @@ def work(spec: TrainingSpec, threads: int | None, rendezvous: str | None = None)
         record_failure(journal, error)
         return 1
     return 0
+
+
+def _allow_many_open_files() -> None:
+    """Each shard keeps four mapped files open, and the usual limit of 1,024 is only a default."""
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):  # macOS reports a maximum that it does not grant
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
 
 
 def _die_with_parent() -> None:

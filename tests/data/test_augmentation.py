@@ -1,7 +1,6 @@
 from dataclasses import replace
 from random import Random
 
-import numpy as np
 import pytest
 
 from nmt.data.augmentation import Augmenter
@@ -10,6 +9,7 @@ from nmt.data.binarized import read_binarized
 from nmt.data.mixture import Mixture
 from nmt.data.pairs import Corpus, Pairs
 from nmt.data.stream import BatchLimits, PairStream, Transformed
+from nmt.data.subset import Subset
 from nmt.settings.augmentation import Augmentation
 from nmt.text.pipeline import TextPipeline
 from nmt.text.placeholders import SYMBOLS
@@ -91,7 +91,7 @@ def test_changes_depend_on_the_epoch_and_not_on_the_workers(prepared):
     augment = Augmenter(Augmentation(**EVERYTHING), TextPipeline.load(prepared.text), 256)
     pairs = Pairs([Corpus(*read_binarized(prepared.binarized))])
     stream = Transformed(
-        PairStream(pairs, Mixture([(np.arange(30), 1)]), BatchLimits(10_000), 1), augment, 1
+        PairStream(pairs, Mixture([(Subset(range(30)), 1)]), BatchLimits(10_000), 1), augment, 1
     )
 
     def sources(workers):

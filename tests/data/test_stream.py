@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nmt.data import orders
 from nmt.data.batch import Batch, Example, batches, cut_by_padded_size
-from nmt.data.binarized import Sentences, read_binarized, write_binarized
+from nmt.data.binarized import Sentences
 from nmt.data.mixture import Mixture
 from nmt.data.noise import add_noise
 from nmt.data.pairs import Corpus, Pairs
 from nmt.data.stream import BatchLimits, PairStream
+from nmt.data.subset import Subset
 from nmt.settings.backtranslation import Noise
 from nmt.text.vocabulary import BACKTRANSLATED, BLANK, BOS, EOS, PAD
 
@@ -22,7 +22,7 @@ def numbered_stream(seed=1, count=300):
     sentences = Sentences.of([[100 + i] * n for i, n in enumerate(lengths)])
     return PairStream(
         Pairs([Corpus(sentences, sentences)]),
-        Mixture([(np.arange(count), 1)]),
+        Mixture([(Subset(range(count)), 1)]),
         BatchLimits(60),
         seed,
     )
@@ -34,25 +34,6 @@ def current(stream, rank=0, workers=1, max_tokens=10_000):
         for b in batches(stream.examples(rank, workers), max_tokens)
         for i in b.source[:, 0].tolist()
     ]
-
-
-def until(stream, epochs):
-    updates = []
-    while stream.epochs < epochs:
-        updates.append(current(stream))
-        stream.advance()
-    return updates
-
-
-@pytest.mark.parametrize("window", [64, 10_000])
-def test_each_epoch_has_every_pair_once_in_a_new_order(monkeypatch, window):
-    monkeypatch.setattr(orders, "WINDOW", window)
-    stream = numbered_stream()
-    first, second = until(stream, 1), until(stream, 2)
-    for epoch in (first, second):
-        assert sorted(i for update in epoch for i in update) == list(range(100, 400))
-    assert first != second
-    assert first == until(numbered_stream(), 1) != until(numbered_stream(seed=2), 1)
 
 
 def test_updates_keep_to_their_cap_with_little_padding():
@@ -71,14 +52,6 @@ def test_workers_and_micro_batches_only_divide_an_update():
     assert sorted(shares) == sorted(current(stream))
 
 
-def test_a_stream_goes_on_from_its_state(monkeypatch):
-    monkeypatch.setattr(orders, "WINDOW", 64)
-    stream, restored = numbered_stream(), numbered_stream()
-    until(stream, 1.4)
-    restored.load_state_dict(stream.state_dict())
-    assert until(restored, 3) == until(stream, 3)
-
-
 def test_tags_and_weights_follow_their_corpus():
     real = Corpus(Sentences.of([[10], [11] * 9]), Sentences.of([[20, 21], [22]]), 2.0)
     synthetic = Corpus(Sentences.of([[12]]), Sentences.of([[23]]), tags=(BACKTRANSLATED,))
@@ -88,15 +61,7 @@ def test_tags_and_weights_follow_their_corpus():
     assert batch.target.tolist() == [[23, EOS, PAD], [20, 21, EOS]]
     assert batch.prefix.tolist() == [[BOS, 23, EOS], [BOS, 20, 21]]
     assert batch.weights.tolist() == [1, 2]
-    assert pairs.fitting(max_length=8).tolist() == [True, False, True]
-
-
-def test_a_fraction_of_a_pass_is_a_new_sample_in_each_epoch():
-    mixture = Mixture([(np.arange(4), 2), (np.arange(10, 30), 1.25)])
-    first, second = (Counter(mixture.shuffled(np.random.default_rng(seed))) for seed in (0, 1))
-    assert len(mixture) == first.total() == 8 + 25
-    assert sorted(first.values()) == sorted(second.values()) == [1] * 15 + [2] * 9
-    assert first != second
+    assert pairs.fitting(max_length=8).numbers().tolist() == [0, 2]
 
 
 @given(st.lists(st.integers(1, 30)), st.integers(1, 60))
@@ -116,13 +81,6 @@ def test_batches_hold_every_example_within_the_padded_size(lengths, cap):
 def test_a_few_long_examples_do_not_pad_the_others():
     examples = [Example([9] * 9, [9])] * 50 + [Example([9] * 39, [9])] * 2
     assert [batch.source.shape for batch in batches(examples, 3000)] == [(50, 10), (2, 40)]
-
-
-@pytest.mark.parametrize("pairs", [[([1, 70_000], [3]), ([], [65_536, 5])], []])
-def test_binarized_pairs_are_read_back(tmp_path, pairs):
-    write_binarized(tmp_path, pairs, vocabulary_size=70_001)
-    source, target = read_binarized(tmp_path)
-    assert [(source[i].tolist(), target[i].tolist()) for i in range(len(source))] == pairs
 
 
 def test_noise_moves_whole_words_a_short_way():

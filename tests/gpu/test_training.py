@@ -18,6 +18,7 @@ from nmt.data.binarized import Sentences
 from nmt.data.mixture import Mixture
 from nmt.data.pairs import Corpus, Pairs
 from nmt.data.stream import BatchLimits, PairStream
+from nmt.data.subset import Subset
 from nmt.models.chunked_loss import chunked_cross_entropy
 from nmt.models.projection import aligned
 from nmt.precision import training_precision
@@ -59,7 +60,7 @@ def task(count=200, tokens=300):
     )
     stream = PairStream(
         Pairs([Corpus(source, target)]),
-        Mixture([(np.arange(count), 1)]),
+        Mixture([(Subset(range(count)), 1)]),
         BatchLimits(tokens),
         seed=1,
     )

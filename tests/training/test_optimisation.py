@@ -9,6 +9,7 @@ from nmt.data.binarized import Sentences
 from nmt.data.mixture import Mixture
 from nmt.data.pairs import Corpus, Pairs
 from nmt.data.stream import BatchLimits, PairStream
+from nmt.data.subset import Subset
 from nmt.errors import UserError
 from nmt.models import chunked_loss
 from nmt.models.chunked_loss import chunked_cross_entropy
@@ -73,7 +74,7 @@ def some_task(count=9, weight=1.0, objective=None):
     source, target = map(Sentences.of, zip(*some_pairs(count), strict=True))
     stream = PairStream(
         Pairs([Corpus(source, target, weight)]),
-        Mixture([(np.arange(count), 1)]),
+        Mixture([(Subset(range(count)), 1)]),
         BatchLimits(1000),
         seed=1,
     )

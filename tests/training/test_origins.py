@@ -1,8 +1,11 @@
 """Fine-tuning, and members that are frozen."""
 
+import shutil
+
 import pytest
 import torch
 
+from nmt.errors import UserError
 from nmt.models.weights import load_weights
 from nmt.tracking.journal import Journal
 from nmt.training.checkpointing.checkpoints import load_checkpoint
@@ -69,6 +72,21 @@ def test_with_its_optimiser_and_position_it_goes_on_as_one_run_would(prepared, t
         run(each)
     torch.testing.assert_close(weights(second.output), weights(whole.output), atol=0, rtol=0)
     assert load_checkpoint(fresh.output / "state.pt")["optimizer"]["output_bias"]["step"] == 3
+
+
+@pytest.mark.parametrize(
+    "changes", [{"training": {"batch_sentences": 500, "batch_tokens": None}}, {"seed": 2}]
+)
+def test_a_position_among_other_batches_is_refused(prepared, model_folder, tmp_path, changes):
+    spec = prepared.spec(tmp_path, start={"folder": model_folder, "data_position": True}, **changes)
+    with pytest.raises(UserError, match=r"Remove `start\.data_position`"):
+        run(spec)
+
+
+def test_a_folder_without_a_state_has_no_position(prepared, model_folder, tmp_path):
+    folder = shutil.copytree(model_folder, tmp_path / "model", ignore=lambda *_: ["state.pt"])
+    with pytest.raises(UserError, match=r"need a training's state\.pt"):
+        run(prepared.spec(tmp_path, start={"folder": folder, "data_position": True}))
 
 
 def test_a_frozen_member_stays_as_it_is(prepared, model_folder, tmp_path):

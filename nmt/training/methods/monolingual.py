@@ -2,11 +2,9 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from nmt.corpus.sampling import lines_for
 from nmt.data.binarized import SIDES, read_binarized
-from nmt.data.mixture import Mixture
+from nmt.data.mixture import FixedSample, Mixture
 from nmt.data.pairs import Corpus, Pairs
 from nmt.data.stream import Stream
 from nmt.errors import UserError
@@ -26,13 +24,16 @@ def copies(
     backwards = parts.model.text.target.right_to_left
     texts = (read_binarized(folder)[SIDES.index(side)] for folder in folders)
     pairs = Pairs([Corpus(text, text, right_to_left=backwards) for text in texts])
-    members = np.flatnonzero(pairs.fitting(parts.spec.training.max_length))
+    max_length = parts.spec.training.max_length
+    mixture: Mixture
     if ratio:
-        wanted = lines_for(ratio, parts.data.real_pairs)
-        members = np.random.default_rng(parts.seed(name)).permutation(members)[:wanted]
-    if not len(members):
+        size = lines_for(ratio, parts.data.real_pairs)
+        mixture = FixedSample(pairs, max_length, size, parts.seed(name))
+    else:
+        mixture = Mixture([(pairs.fitting(max_length), 1)])
+    if not mixture:
         raise UserError(
             f"The stream {name} has no line. Raise its `ratio`, or `training.max_length`."
         )
-    parts.journal.params({f"lines.{name}": len(members)})
-    return parts.stream(name, pairs, Mixture([(members, 1)]))
+    parts.journal.params({f"lines.{name}": len(mixture)})
+    return parts.stream(name, pairs, mixture)

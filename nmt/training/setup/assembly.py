@@ -34,6 +34,8 @@ class Assembly:
     journal: Journal
     tasks: dict[str, Task] = field(default_factory=dict)
     observers: dict[str, Observer] = field(default_factory=dict)
+    parallel_pairs: PairStream = field(init=False)
+    """The stream of the parallel task, beneath augmentation and whatever else wraps it."""
 
     @property
     def network(self) -> Seq2Seq:
@@ -51,12 +53,13 @@ class Assembly:
 
     def stream(
         self, name: str, pairs: Pairs, mixture: Mixture, order: Order | None = None
-    ) -> Stream:
+    ) -> PairStream:
         return PairStream(pairs, mixture, self.recipe.caps, self.seed(name), order)
 
     def parallel(self, order: Order) -> Stream:
-        stream = self.stream(PARALLEL, self.data.pairs, self.data.mixture, order)
-        return self.augmented(stream, self.model.text)
+        """A new stream for the parallel task: the training corpora in this order, augmented."""
+        self.parallel_pairs = self.stream(PARALLEL, self.data.pairs, self.data.mixture, order)
+        return self.augmented(self.parallel_pairs, self.model.text)
 
     def augmented(self, stream: Stream, text: TextPipeline) -> Stream:
         augmenter = Augmenter(self.spec.augmentation, text, self.spec.training.max_length)

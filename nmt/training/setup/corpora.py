@@ -1,8 +1,7 @@
 """The training corpora, as the pairs of one direction."""
 
 from dataclasses import dataclass
-
-import numpy as np
+from itertools import accumulate, compress, pairwise
 
 from nmt.data.binarized import read_binarized, read_weights
 from nmt.data.mixture import Mixture
@@ -18,24 +17,22 @@ from nmt.training.spec import CorpusSpec
 class TrainingData:
     pairs: Pairs
     mixture: Mixture
+    tokens: int
+    """Target tokens in an epoch, with EOS."""
     real_pairs: int
     real_tokens: int
-    """On the target side, with EOS, and without upsampling."""
-
-    @property
-    def tokens(self) -> int:
-        """On the target side, in an epoch."""
-        return self.mixture.total(self.pairs.target_lengths)
+    """Target tokens of the corpora that are not synthetic, with EOS and without upsampling."""
 
 
 def load_data(
     corpora: list[CorpusSpec], reverse: bool, text: TextPipeline, max_length: int, journal: Journal
 ) -> TrainingData:
-    """`text` is the pipeline of this direction."""
+    """Open the corpora, leave out long pairs, and mix the rest. `text` is for this direction."""
     shards = [_shards(corpus, reverse, text) for corpus in corpora]
     pairs = Pairs([shard for corpus in shards for shard in corpus])
-    fits = pairs.fitting(max_length)
-    if too_long := int((~fits).sum()):
+    ends = accumulate((sum(len(shard.source) for shard in corpus) for corpus in shards), initial=0)
+    members = [pairs.fitting(max_length, range(*span)) for span in pairwise(ends)]
+    if too_long := len(pairs) - sum(map(len, members)):
         problem = (
             f"{too_long:,} of {len(pairs):,} pairs have more than `training.max_length` "
             f"({max_length}) subwords on a side"
@@ -45,20 +42,16 @@ def load_data(
         journal.notice(f"{problem}, and are left out.")
     journal.params({"too_long_pairs": too_long})
 
-    ends = np.cumsum([sum(len(shard.source) for shard in corpus) for corpus in shards])
-    members = [
-        part[fits[part]] for part in np.split(np.arange(len(pairs), dtype=np.uint32), ends[:-1])
-    ]
-    real = [part for part, corpus in zip(members, corpora, strict=True) if not corpus.synthetic]
-    real_pairs = sum(map(len, real))
+    is_real = [not corpus.synthetic for corpus in corpora]
+    real_pairs = sum(map(len, compress(members, is_real)))
     times = [
         corpus.repeat if corpus.share is None else corpus.share * real_pairs / max(1, len(part))
         for corpus, part in zip(corpora, members, strict=True)
     ]
     mixture = Mixture(list(zip(members, times, strict=True)))
-    return TrainingData(
-        pairs, mixture, real_pairs, sum(int(pairs.target_lengths[part].sum()) for part in real)
-    )
+    tokens = [pairs.target_tokens(part) for part in members]
+    real_tokens = sum(compress(tokens, is_real))
+    return TrainingData(pairs, mixture, mixture.total(tokens), real_pairs, real_tokens)
 
 
 def _shards(corpus: CorpusSpec, reverse: bool, text: TextPipeline) -> list[Corpus]:

@@ -1,12 +1,15 @@
 """Where a training's first weights come from: a trained model, several, or nowhere.
 
-A run's own checkpoint comes before all of these, since it is loaded over them.
+A run that resumes loads its own checkpoint over these weights.
 """
 
+import logging
 from dataclasses import dataclass, replace
+from typing import Any
 
 import torch
 
+from nmt.data.stream import PairStream
 from nmt.errors import UserError
 from nmt.models.architectures import Architecture, build_network
 from nmt.models.combined import Combined
@@ -21,6 +24,8 @@ from nmt.training.loop import Trainer
 from nmt.training.outcome import STATE
 from nmt.training.spec import TrainingSpec
 from nmt.training.update.tasks import PARALLEL
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -85,19 +90,41 @@ class Origin:
                 member.requires_grad_(not given.frozen)
         return TranslationModel(architecture, network.to(device), text, Decoding(method="greedy"))
 
-    def pass_state_to(self, trainer: Trainer) -> None:
-        """The parts of the starting run's last checkpoint that are to be taken over."""
+    def pass_state_to(self, trainer: Trainer, stream: PairStream) -> None:
+        """Take over the optimiser's state and the data position from the run that this starts from.
+
+        Each is taken only if `start` asks for it. `stream` is that of the parallel task.
+        """
         start = self.spec.start
         if not (start and (start.optimizer or start.data_position)):
             return
+        if not (start.folder / STATE).exists():
+            raise UserError(
+                f"`start.optimizer` and `start.data_position` need a training's {STATE}, and "
+                f"{start.folder} has none. Remove them, or start from a system."
+            )
         saved = load_checkpoint(start.folder / STATE)
         if start.optimizer:
             trainer.optimizer.load_state_dict(saved["optimizer"])
-        if start.data_position:  # its place in the order, but none of its epochs
-            position = saved["tasks"]["streams"][PARALLEL]["position"]
-            trainer.tasks.by_name[PARALLEL].stream.load_state_dict(
-                {"position": [*position[:-1], 0]}
-            )
+        if start.data_position:
+            _take_position(saved, stream)
+
+
+def _take_position(checkpoint: dict[str, Any], stream: PairStream) -> None:
+    state = checkpoint["tasks"]["streams"][PARALLEL]
+    if not ("position" in state and stream.take_over(state, checkpoint["progress"]["step"])):
+        raise UserError(
+            "`start.data_position`: the starting model stopped within an epoch whose batches "
+            "differ from this system's, so its position is no place in this data. Remove "
+            "`start.data_position`, or give both the same training data, ratios and seed, the same "
+            "`training.batch_tokens`, `batch_sentences`, `shuffle` and `max_length`, and the same "
+            "`methods.curriculum`. A method that trains both directions needs to be in both."
+        )
+    if "checksum" not in state and any(state["position"][1:3]):
+        log.warning(
+            "`start.data_position`: the starting model is from an earlier nmt, which recorded only "
+            "the sizes of its batches. Those agree. Check that its seed and data were the same too."
+        )
 
 
 def _freeze(network: Seq2Seq, parts: list[str]) -> None:

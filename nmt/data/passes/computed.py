@@ -1,0 +1,126 @@
+"""Passes that are worked out one window at a time. They take a few bits a pair.
+
+A shuffle is a `Permutation` that is evaluated for the places of one window. A curriculum finds its
+thresholds in a histogram, and then shuffles the `Subset` of pairs that lie between them.
+"""
+
+from collections import Counter
+from functools import cached_property, lru_cache, partial
+from itertools import pairwise
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from nmt.data.complexity import Complexity
+from nmt.data.mixture import Mixture
+from nmt.data.pairs import Pairs, group_by_owner
+from nmt.data.passes import interface
+from nmt.data.passes.interface import Windows
+from nmt.data.permutation import Permutation
+from nmt.data.subset import Indices
+
+_LEVEL_SHIFT = 12  # of a float32's bits, which leaves 11 of the mantissa
+
+
+class ComputedPasses:
+    def __init__(self, pairs: Pairs, mixture: Mixture) -> None:
+        self._pairs, self._mixture = pairs, mixture
+
+    def shuffled(self, rng: Generator) -> Windows:
+        return _shuffle(self._mixture.drawn(rng), rng)
+
+    def as_written(self, rng: Generator) -> Windows:
+        parts = self._mixture.drawn(rng).parts
+        # Each window starts at a member, and ends before any one part has overfilled it.
+        steps = ((part, max(1, interface.WINDOW // int(times))) for part, times in parts)
+        starts = np.unique(np.concatenate([p.at(np.arange(0, len(p), step)) for p, step in steps]))
+
+        def window(rows: range) -> Indices:
+            copies = [np.repeat(part.numbers(rows), int(times)) for part, times in parts]
+            return np.sort(np.concatenate(copies))
+
+        spans = pairwise([*starts.tolist(), len(self._pairs)])
+        return [partial(window, range(*span)) for span in spans]
+
+    def shortest_first(self, rng: Generator) -> Windows:
+        """Band after band of lengths. Each band is shuffled, and each of its windows is sorted."""
+        epoch, seed = self._mixture.drawn(rng), int(rng.integers(1 << 63))
+
+        @lru_cache(1)
+        def of_band(band: range) -> Windows:
+            def is_within(block: range) -> NDArray[np.bool_]:
+                longer = self._longer_side(block)
+                return (longer >= band.start) & (longer < band.stop)
+
+            return _shuffle(epoch.where(is_within), np.random.default_rng([seed, band.start]))
+
+        def window(band: range, number: int) -> Indices:
+            return self._pairs.by_length(of_band(band)[number]())
+
+        return [
+            partial(window, band, number)
+            for band, size in self._length_bands(epoch)
+            for number in range(-(-size // interface.WINDOW))
+        ]
+
+    def easiest(self, count: int, rng: Generator) -> Windows:
+        """Pairs whose complexity is within 0.05% of the last one's may come with it."""
+        highest = np.searchsorted(self._pairs_up_to_level, count)
+        easy = self._mixture.where(lambda block: self._level(block) <= highest)
+        if not easy and count < len(self._mixture):  # many small fractions were all rounded to 0
+            return self.easiest(2 * count, rng)
+        return _shuffle(easy.drawn(rng), rng)
+
+    def _longer_side(self, block: range) -> NDArray[np.int32]:
+        return np.maximum(*self._pairs.lengths(block))
+
+    def _length_bands(self, epoch: Mixture) -> list[tuple[range, int]]:
+        """Ranges of lengths, with the pairs in each. Rare lengths share a band of one window."""
+        sizes = Counter[int]()
+        for part, times in epoch.parts:
+            for lengths in part.values(self._longer_side):
+                counts = np.bincount(lengths)
+                sizes.update({n: int(counts[n] * times) for n in np.flatnonzero(counts).tolist()})
+        bands: list[tuple[range, int]] = []
+        for length, size in sorted(sizes.items()):
+            start = length
+            if bands and bands[-1][1] + size <= interface.WINDOW:
+                band, earlier = bands.pop()
+                start, size = band.start, earlier + size
+            bands.append((range(start, length + 1), size))
+        return bands
+
+    def _level(self, block: range) -> NDArray[np.int32]:
+        """Complexities, rounded to integers of the same order: the top bits of their floats."""
+        return self._complexity(block).astype(np.float32).view(np.int32) >> _LEVEL_SHIFT
+
+    @cached_property
+    def _complexity(self) -> Complexity:
+        return Complexity(self._pairs)
+
+    @cached_property
+    def _pairs_up_to_level(self) -> NDArray[np.float64]:
+        """For each level, the expected number of an epoch's pairs that are no more complex."""
+        histogram = np.zeros(1 << 31 - _LEVEL_SHIFT)
+        for part, times in self._mixture.parts:
+            for levels in part.values(self._level):
+                np.add.at(histogram, levels, float(times))
+        return histogram.cumsum()
+
+
+def _shuffle(epoch: Mixture, rng: Generator) -> Windows:
+    """Number every copy of every pair, part after part, and permute those numbers."""
+    size = len(epoch)
+    starts = np.cumsum([0, *(len(part) * int(times) for part, times in epoch.parts)])
+    permutation = Permutation(size, rng)
+
+    def window(start: int) -> Indices:
+        stop = min(start + interface.WINDOW, size)
+        numbers = np.empty(stop - start, np.int64)
+        for owner, places, copies in group_by_owner(starts, permutation[np.arange(start, stop)]):
+            part, times = epoch.parts[owner]
+            numbers[places] = part.at(copies // int(times))
+        return numbers
+
+    return [partial(window, start) for start in range(0, size, interface.WINDOW)]
