@@ -13,7 +13,7 @@ from tests.project import free_port, is_listening, kill_everything
 from tests.tracking.figures import BOTH, assert_only_published_figures, marked
 from tests.training.runs import wait_for
 
-pytestmark = [pytest.mark.lengthy, pytest.mark.xdist_group("tracking")]
+pytestmark = [pytest.mark.slow, pytest.mark.lengthy, pytest.mark.xdist_group("tracking")]
 
 
 @contextmanager
@@ -49,7 +49,6 @@ def test_a_first_visit_opens_on_the_runs_and_a_run_shows_its_model(tracked):
         expect(page.get_by_text("Logged models (1)")).to_be_visible(timeout=60_000)
 
 
-@pytest.mark.slow
 def test_a_remote_store_gets_the_models_and_keeps_no_old_figure(tracked, tmp_path):
     import mlflow
 
