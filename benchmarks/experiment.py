@@ -9,10 +9,11 @@ from typing import Any
 import yaml
 
 from benchmarks.machine import CORES
+from nmt import read_results
 from nmt.plan.plan import Plan, Run
 from nmt.plan.store import Store
 from nmt.report.experiment import Findings
-from nmt.scoring.table import SELECTED, read_scores
+from nmt.scoring.table import SELECTED
 from nmt.settings.loading import merge
 from nmt.tracking.journal import Journal
 
@@ -73,7 +74,6 @@ def curve(store: Store, run: Run, name: str) -> list[float]:
 
 def bleu(store: Store) -> dict[tuple[str, str], float]:
     """By system and test set."""
-    rows = (
-        r for r in read_scores(store.scores) if (r["checkpoint"], r["metric"]) == (SELECTED, "bleu")
-    )
-    return {(row["system"], row["test_set"]): row["score"] for row in rows}
+    scores = read_results(store.output).scores
+    rows = scores[(scores.checkpoint == SELECTED) & (scores.metric == "bleu")]
+    return {(row.system, row.test_set): row.score for row in rows.itertuples()}

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from benchmarks import experiment, options
-from nmt.scoring.table import read_scores
+from nmt import read_results
 
 
 def main() -> None:
@@ -28,9 +28,11 @@ def main() -> None:
             "mixed": {"start": {"model": "general", "old_data": 1}},
         },
     )
-    for row in read_scores(experiment.run(config, given.folder.absolute()).scores):
-        if row["metric"] == "bleu" and row["checkpoint"] in ("selected", "start"):
-            print(f"{row['system']} ({row['checkpoint']}) on {row['test_set']}: {row['score']:.1f}")
+    scores = read_results(experiment.run(config, given.folder.absolute()).output).scores
+    for row in scores.query(
+        "metric == 'bleu' and checkpoint in ('selected', 'start')"
+    ).itertuples():
+        print(f"{row.system} ({row.checkpoint}) on {row.test_set}: {row.score:.1f}")
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ dependencies:
       - lxml>=6.1
       - numpy>=1.26
       - openpyxl>=3.1
+      - pandas>=2.2,<4
       - polib>=1.2
       - psutil>=5.9
       - pyarrow>=16

@@ -1,20 +1,22 @@
 """A machine translation training pipeline."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from nmt.errors import UserError
 
 if TYPE_CHECKING:
     from nmt.decoding.translator import Translator
+    from nmt.report.results import read_results
 
-__all__ = ["Translator", "UserError"]
+__all__ = ["Translator", "UserError", "read_results"]
 __version__ = "0.1.0"
+
+# These import torch or pandas, which building the DAG must not wait for.
+_ON_DEMAND = {"Translator": "nmt.decoding.translator", "read_results": "nmt.report.results"}
 
 
 def __getattr__(name: str) -> object:
-    # On demand, because it imports torch, which building the DAG must not wait for.
-    if name == "Translator":
-        from importlib import import_module
-
-        return import_module("nmt.decoding.translator").Translator
+    if name in _ON_DEMAND:
+        return getattr(import_module(_ON_DEMAND[name]), name)
     raise AttributeError(f"module 'nmt' has no attribute {name!r}")

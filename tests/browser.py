@@ -8,12 +8,17 @@ from playwright.sync_api import sync_playwright
 
 
 @contextmanager
-def browsing(path):
+def browsing(path, width=1280):
     if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
         pytest.skip("there is no chromium on the PATH")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium)
-        page, problems = browser.new_context(offline=True).new_page(), []
+        context = browser.new_context(
+            offline=True,
+            viewport={"width": width, "height": 900},
+            permissions=["clipboard-read", "clipboard-write"],
+        )
+        page, problems = context.new_page(), []
         page.on("pageerror", lambda error: problems.append(error))
         page.on("requestfailed", lambda request: problems.append(request.url))
         page.goto(path.as_uri())

@@ -4,12 +4,15 @@ import json
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
 from nmt.cli import reading, score
 from nmt.errors import UserError
+
+if TYPE_CHECKING:
+    from nmt.report.comparison import Comparison
 
 
 def compare(
@@ -39,7 +42,6 @@ def compare(
     from nmt.corpus.lines import read_lines
     from nmt.corpus.opening import Source
     from nmt.corpus.outputs import read_outputs
-    from nmt.report import tables
     from nmt.report.comparison import Comparison, Output
     from nmt.report.page import Page
     from nmt.scoring.metrics import Scorer
@@ -72,16 +74,30 @@ def compare(
         name: [Output(lines, scorer.statistics(lines), scorer.signatures)]
         for name, (lines, _) in zip(_names(translations), read, strict=True)
     }
-    comparison = Comparison(reference[0].name, sources, references[0], outputs)
+    comparison = Comparison(
+        _legible(reference[0].name), sources, references[0], outputs, languages=("", language)
+    )
     if report:
         try:
             with replacing(report) as draft:
                 draft.write_text(Page("Comparison", [comparison]).html(), "utf-8", "replace")
         except OSError as error:
             raise UserError(f"Cannot write {report}: {error.strerror}.") from None
-    records = json.dumps([*map(tables.as_record, comparison.results)]) + "\n"
-    text = records if as_json else getattr(tables, table)([comparison])
+    text = _printed(comparison, "json" if as_json else table)
     sys.stdout.buffer.write(text.encode(errors="replace"))
+
+
+def _printed(comparison: "Comparison", form: str) -> str:
+    from nmt.report.latex import latex
+    from nmt.report.markdown import bullets, markdown
+    from nmt.report.summary import verdict_lines
+
+    if form == "json":
+        return json.dumps([result.row() for result in comparison.results]) + "\n"
+    if form == "latex":
+        return latex([comparison])
+    verdicts = bullets(verdict_lines(comparison.table))
+    return markdown([comparison]) + (f"\n{verdicts}\n" if verdicts else "")
 
 
 def _refuse_overwriting(report: Path, inputs: list[Path | None]) -> None:
@@ -93,7 +109,13 @@ def _refuse_overwriting(report: Path, inputs: list[Path | None]) -> None:
 
 def _names(paths: list[Path]) -> list[str]:
     """The files' names if those tell them apart, or else their paths, numbered if need be."""
-    for names in ([path.name for path in paths], [*map(str, paths)]):
+    whole = [_legible(str(path)) for path in paths]
+    for names in ([_legible(path.name) for path in paths], whole):
         if len(set(names)) == len(names):
             return names
-    return [f"{path} ({number})" for number, path in enumerate(paths, 1)]
+    return [f"{path} ({number})" for number, path in enumerate(whole, 1)]
+
+
+def _legible(name: str) -> str:
+    """A file's name may have bytes that are not UTF-8, which pandas cannot hold as text."""
+    return name.encode(errors="replace").decode()

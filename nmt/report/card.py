@@ -1,22 +1,24 @@
-"""A model folder's README: what it was trained on and how, and how good it is."""
+"""A model folder's README: what the model was trained on and how, and how good it is."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import pandas as pd
+
 from nmt.plan.plan import Run
-from nmt.report.tables import as_markdown, decimals, markdown_table
-from nmt.scoring.table import EXPORTED, SELECTED, ScoreRow
+from nmt.report.figures import count_text, score_text
+from nmt.report.markdown import escaped, markdown_table
+from nmt.scoring.table import EXPORTED, SELECTED
 
 
 @dataclass(frozen=True)
 class Corpus:
     name: str
     files: list[tuple[str, str]]
-    """Each one's name and SHA-256."""
-    read: int | None
-    kept: int | None
-    """After cleaning, which only training text has."""
+    """The name and the SHA-256 of each."""
+    counts: list[int | None]
+    """Its lines, and for training text also those that cleaning kept. None if unknown."""
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,8 @@ class Card:
     checkpoint: str | None
     corpora: list[Corpus]
     settings: dict[str, Any]
-    scores: list[ScoreRow]
+    scores: pd.DataFrame
+    """The run's rows of `scores.tsv`."""
     versions: dict[str, str]
 
     def markdown(self, exported: bool = False) -> str:
@@ -47,23 +50,23 @@ class Card:
                 f"This is its {weights} export to CTranslate2, with the export's own scores."
             )
         head = [
-            f"# {as_markdown(self.run.system)}" + (f" ({EXPORTED})" if exported else ""),
+            f"# {escaped(self.run.system)}" + (f" ({EXPORTED})" if exported else ""),
             " ".join([*about, "It knows only the kind of text that it was trained on."]),
             "```sh\nnmt translate THIS_FOLDER < input.txt\n```",
         ]
-        tables = (f"## {name}\n\n{markdown_table(rows)}" for name, rows in sections.items())
+        tables = (
+            f"## {name}\n\n{markdown_table(rows)}" for name, rows in sections.items() if rows[1:]
+        )
         return "\n\n".join([*head, *tables]) + "\n"
 
     def _scores(self, checkpoint: str) -> Iterator[tuple[str, ...]]:
         yield "Set", "Metric", "Score", "Signature"
-        for row in self.scores:
-            if row["checkpoint"] == checkpoint:
-                score = f"{row['score']:.{decimals(row['metric'])}f}"
-                yield row["test_set"], row["metric"], score, row["signature"]
+        for row in self.scores[self.scores.checkpoint == checkpoint].itertuples():
+            yield row.test_set, row.metric, score_text(row.score, row.metric), row.signature
 
     def _data(self) -> Iterator[tuple[str, ...]]:
         yield "Corpus", "Pairs or lines", "After cleaning", "File", "SHA-256"
         for corpus in self.corpora:
-            counts = ("" if n is None else f"{n:,}" for n in (corpus.read, corpus.kept))
-            yield corpus.name, *counts, *corpus.files[0]
+            read, kept, *_ = *map(count_text, corpus.counts), ""
+            yield corpus.name, read, kept, *corpus.files[0]
             yield from (("", "", "", *file) for file in corpus.files[1:])

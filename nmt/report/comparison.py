@@ -9,18 +9,22 @@ from statistics import fmean
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
+from nmt.report import tsv
+from nmt.report.figures import heading
 from nmt.scoring.faults import FAULTS, faults_in
 from nmt.scoring.metrics import LOWER_IS_BETTER, Statistics, score_of
 from nmt.scoring.significance import Contrast, Estimate, corrected
 
 _LENGTHS = (0, 10, 20, 30, 50)  # in words, or in pairs of characters where there are no spaces
-_SHOWN = 50
 
 
 @dataclass(frozen=True)
 class Output:
+    """One model's translation of the test set, with its statistics and signature by metric."""
+
     lines: list[str]
     statistics: dict[str, Statistics]
     signatures: dict[str, str]
@@ -28,7 +32,7 @@ class Output:
 
 @dataclass(frozen=True)
 class Result:
-    """One system by one metric."""
+    """One system's score by one metric, and its contrast with the baseline."""
 
     test_set: str
     system: str
@@ -44,6 +48,26 @@ class Result:
             return "baseline" if self.is_baseline else "not comparable"
         return self.contrast.verdict(self.metric in LOWER_IS_BETTER)
 
+    def row(self) -> dict[str, Any]:
+        """As a row of `comparison.tsv`. None stands for a figure that does not apply."""
+        estimate, contrast = self.estimate, self.contrast
+        return {
+            "test_set": self.test_set,
+            "system": self.system,
+            "metric": self.metric,
+            "seeds": len(estimate.scores),
+            "score": estimate.mean,
+            "ci": estimate.margin,
+            "sd": estimate.spread,
+            "difference": contrast and contrast.difference,
+            "p_value": contrast and contrast.p_sacrebleu,
+            "p_sentences": contrast and contrast.p_sentences,
+            "p_seeds": contrast and contrast.p_seeds,
+            "p_corrected": contrast and contrast.p_corrected,
+            "verdict": self.verdict,
+            "signature": self.signature,
+        }
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -55,12 +79,14 @@ class Comparison:
     """By system, for each seed. The first system is the baseline."""
     originals: dict[str, str] = field(default_factory=dict)
     """By export, the system that it was made from."""
+    languages: tuple[str, str] = ("", "")
+    """The source's and the target's code. Blank if it is unknown."""
 
     @property
     def baseline(self) -> str:
         return next(iter(self.outputs))
 
-    @property
+    @cached_property
     def metrics(self) -> list[str]:
         return list(
             dict.fromkeys(m for seeds in self.outputs.values() for m in seeds[0].statistics)
@@ -70,11 +96,30 @@ class Comparison:
     def results(self) -> list[Result]:
         return [result for metric in self.metrics for result in self._results(metric)]
 
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """Its rows of `comparison.tsv`."""
+        return tsv.table_of(map(Result.row, self.results), tsv.COMPARISON)
+
+    @cached_property
+    def grid(self) -> pd.DataFrame:
+        """The results, by system and metric. None where a system lacks a metric."""
+        rows = self.table.assign(result=self.results)
+        grid = rows.pivot(index="system", columns="metric", values="result")
+        grid = grid.reindex(index=list(self.outputs), columns=self.metrics)
+        return grid.where(grid.notna(), None)
+
+    @property
+    def signatures(self) -> list[str]:
+        distinct = self.table[["metric", "signature"]].drop_duplicates()
+        return [f"{heading(row.metric)}: {row.signature}" for row in distinct.itertuples()]
+
     def against(self, system: str) -> str:
+        """The system that this one is compared with."""
         return self.originals.get(system, self.baseline)
 
     def by_length(self) -> dict[str, dict[str, float]]:
-        """The first metric, by a range of lengths and by system."""
+        """Scores by the first metric, for each range of sentence lengths and each system."""
         metric = self.metrics[0]
         lines = self.sources if any(self.sources) else self.references
         spaced = sum(line.count(" ") for line in lines) > sum(map(len, lines)) / 20
@@ -94,40 +139,13 @@ class Comparison:
         return table
 
     def faults(self) -> dict[str, dict[str, int]]:
-        """Lines with each fault, by system, for its first seed."""
+        """For each system's first seed, the number of lines with each fault."""
         table, shown = {}, [fault for fault in FAULTS if fault != "copied" or any(self.sources)]
         for system, seeds in self.outputs.items():
             by_line = map(faults_in, seeds[0].lines, self.sources, self.references)
             found = Counter(chain.from_iterable(by_line))
             table[system] = {fault: found[fault] for fault in shown}
         return table
-
-    def changes(self, system: str, gained: bool) -> list[dict[str, Any]]:
-        """The sentences that gained most, or lost most, the largest change first."""
-        ours, theirs = self.outputs[system][0], self.outputs[self.against(system)][0]
-        metric = self.sentence_metric(system)
-        if metric is None:
-            return []
-        pairs = zip(ours.statistics[metric], theirs.statistics[metric], strict=True)
-        gains = np.array([score_of(metric, one) - score_of(metric, other) for one, other in pairs])
-        sizes = -gains if (metric in LOWER_IS_BETTER) == gained else gains
-        order = [i for i in np.argsort(-sizes, kind="stable") if sizes[i] > 0]
-        return [
-            {
-                "line": i + 1,
-                "change": gains[i],
-                "source": self.sources[i],
-                "reference": self.references[i],
-                "before": theirs.lines[i],
-                "after": ours.lines[i],
-            }
-            for i in order[:_SHOWN]
-        ]
-
-    def sentence_metric(self, system: str) -> str | None:
-        """chrF if both have it, since BLEU says little of one sentence."""
-        ours, theirs = (self.outputs[name][0].statistics for name in (system, self.against(system)))
-        return next((m for m in ("chrf", *self.metrics) if m in ours and m in theirs), None)
 
     def _scored_by(self, metric: str) -> dict[str, list[Output]]:
         return {s: seeds for s, seeds in self.outputs.items() if metric in seeds[0].statistics}

@@ -1,12 +1,11 @@
-"""What an experiment's store has to show: its comparisons, and its journals."""
+"""What a finished experiment's store has to show: its comparisons, and its jobs' histories."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from itertools import pairwise
+from datetime import date
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlparse
 
 import numpy as np
 
@@ -15,42 +14,55 @@ from nmt.corpus.stored import StoredCorpus
 from nmt.plan.jobs import Job
 from nmt.plan.plan import Plan, Run
 from nmt.plan.store import FORMAT, SCORES, STATISTICS, TRANSLATION, Store
+from nmt.report.arguments import cleaned_corpus, files_read, scored
 from nmt.report.card import Corpus
+from nmt.report.charts import Chart, Points
+from nmt.report.cleaning import cleanings
 from nmt.report.comparison import Comparison, Output
-from nmt.report.page import Chart, Page, Points
+from nmt.report.differences import differences
+from nmt.report.figures import heading
+from nmt.report.histories import MINUTES, VALIDATION, Histories
+from nmt.report.page import Page
+from nmt.scoring.metrics import LOWER_IS_BETTER
 from nmt.scoring.table import EXPORTED
 from nmt.settings.data import DEV
-from nmt.settings.decoding import HEADINGS
-from nmt.settings.locations import is_url
 from nmt.storage import read_json
-from nmt.tracking.alarms import alarms
-from nmt.tracking.journal import Journal, Record, values_of
-from nmt.tracking.pictures import attention_picture
+from nmt.tracking.alarms import alarm_line
 
 
-@dataclass(frozen=True)
 class Findings:
-    store: Store
-    plan: Plan
-    baseline: str
+    def __init__(self, store: Store, plan: Plan, baseline: str) -> None:
+        self.store, self.plan, self.histories = store, plan, Histories(store, plan)
+        self._runs = sorted(plan.runs, key=lambda run: run.system != baseline)
+        self._jobs = [job for job in plan.jobs.values() if job.stage != "publish"]
 
     def page(self) -> Page:
-        firsts = [run for run in self._runs if run.seed == self._runs[0].seed]
+        histories = self.histories
+        ends = [ended for job in self._jobs if (ended := histories[job.key].ended)]
+        lost = len(self._jobs) - len(ends)
+        samples = {
+            run.system: [sample for sample in histories[run.train].samples if sample["attention"]]
+            for run in self._runs
+            if run.seed == self._runs[0].seed
+        }
         return Page(
             title=self.plan.name,
             comparisons=list(self.comparisons()),
-            alarms=alarms(self.store, self.plan),
-            settings=_differing({run.system: self.settings(run) for run in firsts}),
-            charts=[chart for chart in map(self._chart, ("Updates", "Minutes")) if chart.lines],
-            cleaning=self._cleaning(),
-            pictures={run.system: found for run in firsts if (found := self._pictures(run))},
+            finished=None if lost else date.fromtimestamp(max(ends)),
+            lost_journals=lost,
+            alarms=[alarm_line(job, r) for job in self._jobs for r in histories[job.key].alarms],
+            differences=differences(self._runs, self.plan, histories),
+            charts=self._charts(),
+            cleanings=list(cleanings(self.plan, histories)),
+            samples={system: found for system, found in samples.items() if found},
+            jobs=Counter(job.stage for job in self._jobs),
             seconds=self.seconds_by_stage(),
         )
 
     def comparisons(self) -> Iterator[Comparison]:
-        """Systems meet where they translate the same text the same way round. Dev comes last."""
-        groups: dict[tuple[str, str, bool], dict[str, list[Job]]] = {}
-        originals = {}
+        """One for each text and direction that systems were scored on. Dev comes last."""
+        groups: dict[tuple[str, Path, bool], dict[str, list[Job]]] = {}
+        originals, languages = {}, {}
         for run in self._runs:
             for label, key in run.scores.items():
                 job, system = self.plan.jobs[key], run.system
@@ -59,139 +71,72 @@ class Findings:
                     originals[system := f"{system} ({EXPORTED})"] = run.system
                 elif checkpoint:
                     continue
-                group = name, job.arguments["test_set"], job.arguments["reverse"]
+                group = name, scored(job).test_set, scored(job).reverse
                 groups.setdefault(group, {}).setdefault(system, []).append(job)
-        taken: list[str] = []
+                languages[system] = self.histories.languages(run)
+        taken: set[str] = set()
         for name, folder, reverse in sorted(groups, key=lambda group: group[0] == DEV):
             systems = groups[name, folder, reverse]
-            corpus = StoredCorpus(self.store.output / folder)
-            outputs = {system: [*map(self._output, jobs)] for system, jobs in systems.items()}
-            title = f"{name} ({next(iter(systems))})" if name in taken else name
-            taken.append(name)
-            texts = corpus.sources(reverse), corpus.references(reverse)[0]
-            exports = {system: originals[system] for system in systems if system in originals}
-            yield Comparison(title, *texts, outputs, exports)
-
-    def settings(self, run: Run) -> dict[str, Any]:
-        """With what the stages chose for `auto`."""
-        chosen = values_of(self._records(run.subwords) + self._records(run.train), "params")
-        return {
-            k: chosen.get(k, v) if v == "auto" else v
-            for k, v in run.params.items()
-            if k not in ("system", "seed")
-        }
-
-    def checkpoint(self, run: Run) -> str | None:
-        """The one that was selected. An ensemble has none."""
-        return values_of(self._records(run.select), "params").get("selected_checkpoint")
+            corpus, first = StoredCorpus(self.store.output / folder), next(iter(systems))
+            yield Comparison(
+                f"{name} ({first})" if name in taken else name,
+                corpus.sources(reverse),
+                corpus.references(reverse)[0],
+                {system: [*map(self._output, jobs)] for system, jobs in systems.items()},
+                {system: originals[system] for system in systems if system in originals},
+                languages[first],
+            )
+            taken.add(name)
 
     def corpora(self, keys: Iterable[str]) -> list[Corpus]:
-        """All that these jobs go back to, with the data of any teacher or back-translator."""
-        found = self.plan.upstream(keys)
-        kept = {
-            Path(job.arguments["corpus"]).name: self._count(job, "kept")
-            for job in found.values()
-            if job.stage == "clean"
-        }
-        return sorted(
-            (
-                Corpus(job.name, _files(job), self._count(job, "lines"), kept.get(job.key))
-                for job in found.values()
-                if job.stage == "read"
-            ),
-            key=lambda corpus: (corpus.kept is None, corpus.name, corpus.files),
-        )
+        """The corpora that these jobs go back to, with those of any teacher or back-translator."""
+        jobs = self.plan.upstream(keys).values()
+        cleaned = {cleaned_corpus(job): job.key for job in jobs if job.stage == "clean"}
+        corpora = []
+        for job in jobs:
+            if job.stage == "read":
+                counts = [self.histories[job.key].metrics.get("lines")]
+                if job.key in cleaned:
+                    counts.append(self.histories[cleaned[job.key]].metrics.get("kept"))
+                corpora.append(Corpus(job.name, files_read(job), counts))
+        return sorted(corpora, key=lambda corpus: (-len(corpus.counts), corpus.name, corpus.files))
 
-    def _count(self, job: Job, name: str) -> int | None:
-        return values_of(self._records(job.key), "metrics").get(name)
+    def settings(self, run: Run) -> dict[str, Any]:
+        return self.histories.settings(run)
 
-    @property
-    def _runs(self) -> list[Run]:
-        return sorted(self.plan.runs, key=lambda run: run.system != self.baseline)
-
-    def _records(self, key: str) -> list[Record]:
-        return Journal(self.store.journal(key)).read()
+    def seconds_by_stage(self) -> dict[str, list[float]]:
+        """The time of each job whose journal is whole. The slowest stage comes first."""
+        seconds: dict[str, list[float]] = {job.stage: [] for job in self._jobs}
+        for job in self._jobs:
+            if (taken := self.histories[job.key].seconds) is not None:
+                seconds[job.stage].append(taken)
+        return dict(sorted(seconds.items(), key=lambda stage: -sum(stage[1])))
 
     def _output(self, job: Job) -> Output:
         result = self.store.result(job.stage, job.key)
-        lines = read_lines(self.store.output / Path(job.arguments["translation"], TRANSLATION))
+        lines = read_lines(self.store.output / scored(job).translation / TRANSLATION)
         signatures = {
             s["metric"]: s["signature"] for s in read_json(result / SCORES, FORMAT)["scores"]
         }
         return Output(list(lines), dict(np.load(result / STATISTICS)), signatures)
 
-    def _cleaning(self) -> dict[str, dict[str, float]]:
-        """Each job's counts. Jobs of one name are numbered."""
-        counts, taken = {}, Counter[str]()
-        for job in self.plan.jobs.values():
-            if job.stage in ("clean", "rescore"):
-                taken[job.name] += 1
-                name = f"{job.name} ({taken[job.name]})" if taken[job.name] > 1 else job.name
-                counts[name] = values_of(self._records(job.key), "metrics")
-        return counts
-
-    def seconds_by_stage(self) -> dict[str, list[float]]:
-        seconds: dict[str, list[float]] = {}
-        for job in self.plan.jobs.values():
-            if job.stage != "publish":
-                seconds.setdefault(job.stage, []).append(_seconds(self._records(job.key)))
-        return dict(sorted(seconds.items(), key=lambda stage: -sum(stage[1])))
-
-    def _chart(self, axis: str) -> Chart:
+    def _charts(self) -> list[Chart]:
+        """The baseline's validation metric for every run, by updates and by minutes."""
         metric = self._runs[0].params.get("validation.metric", "bleu")
-        curves = ((run.system, self._curve(run, metric, axis)) for run in self._runs)
-        lines = [(system, points) for system, points in curves if points]
-        return Chart(axis, f"Dev {HEADINGS.get(metric, metric)}", lines)
-
-    def _curve(self, run: Run, metric: str, axis: str) -> Points:
-        is_other_direction = self.plan.jobs[run.select].arguments.get("flipped")
-        name = f"validation/reverse/{metric}" if is_other_direction else f"validation/{metric}"
-        points, minutes = {}, 0.0
-        for record in self._records(run.train):
-            if record["kind"] == "metrics":
-                step, values = record["step"], record["values"]
-                minutes = values.get("train/minutes", minutes)
-                if name in values:
-                    points[step] = step if axis == "Updates" else minutes, values[name]
-        return sorted(points.values())
-
-    def _pictures(self, run: Run) -> list[str]:
-        latest = {r["number"]: r for r in self._records(run.train) if r["kind"] == "sample"}
-        return [attention_picture(sample) for sample in latest.values() if sample["attention"]][:3]
+        axes: dict[str, list[tuple[str, Points]]] = {}
+        for run in self._runs:
+            curves = self.histories.curves(run)
+            scores = sorted(curves.get(VALIDATION + metric, {}).items())
+            by_updates: Points = [point for point in scores if math.isfinite(point[1])]
+            by_minutes = _by_minutes(by_updates, curves.get(MINUTES, {}))
+            for axis, points in (("Updates", by_updates), ("Minutes", by_minutes)):
+                if points:
+                    axes.setdefault(axis, []).append((run.system, points))
+        ceiling = math.inf if metric in LOWER_IS_BETTER else 100
+        return [Chart(x, f"Dev {heading(metric)}", lines, ceiling) for x, lines in axes.items()]
 
 
-def _files(read: Job) -> list[tuple[str, str]]:
-    """Names and checksums. A card is passed on, so it shows no folder and no URL's query."""
-    files = [file for part in read.arguments["parts"] for file in part]
-    named = []
-    for file in [*files, *filter(None, [read.arguments["weights"]])]:
-        name = Path(
-            urlparse(file["origin"]).path if is_url(file["origin"]) else file["origin"]
-        ).name
-        named.append((f"{name} ({file['member']})" if file["member"] else name, file["sha256"]))
-    return named
-
-
-def _differing(settings: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
-    """An ensemble has no training, and one architecture lacks another's settings: neither is a
-    difference worth a row for each setting."""
-    trained = [values for values in settings.values() if "training.optimizer" in values]
-    table = {}
-    for name in sorted({name for values in settings.values() for name in values}):
-        among = trained if any(name in values for values in trained) else [*settings.values()]
-        if name.startswith("model."):
-            kinds = {values.get("model.architecture") for values in among if name in values}
-            among = [values for values in among if values.get("model.architecture") in kinds]
-        if len({str(values.get(name)) for values in among}) > 1:
-            table[name] = {
-                system: values[name] for system, values in settings.items() if name in values
-            }
-    return table
-
-
-def _seconds(records: list[Record]) -> float:
-    """Over all attempts, each from its start to its last record."""
-    steps = pairwise(records)
-    return sum(
-        after["time"] - before["time"] for before, after in steps if after["kind"] != "start"
-    )
+def _by_minutes(points: Points, minutes: dict[int, float]) -> Points:
+    """The time is logged at other steps than validation's, so it is interpolated."""
+    steps, times = np.array(sorted(({0: 0.0} | minutes).items())).T
+    return [(float(np.interp(step, steps, times)), y) for step, y in points if step <= steps[-1]]

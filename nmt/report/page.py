@@ -1,109 +1,132 @@
 """The report: one HTML file that needs nothing else."""
 
-import math
-import re
-import unicodedata
-from collections import Counter
-from collections.abc import Sequence
+from base64 import b64encode
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from difflib import SequenceMatcher
-from pathlib import Path
-from typing import Any
+from datetime import date
+from functools import cached_property, partial
+from itertools import islice
+from typing import Any, TypeVar
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from nmt.report import tables
+from nmt.languages import language_of
+from nmt.report import figures
+from nmt.report.charts import Chart
+from nmt.report.cleaning import Cleaning
 from nmt.report.comparison import Comparison
-from nmt.scoring.table import p_text
-from nmt.settings.decoding import HEADINGS
+from nmt.report.latex import latex
+from nmt.report.markdown import markdown
+from nmt.report.sentences import Changes, direction, marked
+from nmt.tracking.journal import Record
+from nmt.tracking.pictures import attention_picture
 
-Points = list[tuple[float, float]]
+# The lists that make a page large share a number of bytes, so they shorten as systems are added.
+_SENTENCE_BYTES, _PICTURE_BYTES, _EXAMPLE_BYTES = 2_400_000, 1_000_000, 200_000
+_MOST_SENTENCES, _MOST_PICTURES = 50, 3
 
-# Scripts without spaces: Thai, Lao, Tibetan, Myanmar, Khmer, kana and Han.
-_UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u3001-\u30ff\u3400-\u9fff\uff00-\uffef"
-_WORD = re.compile(rf"(?:[{_UNSPACED}]|[^\s{_UNSPACED}]+)\s*")
-
-
-@dataclass(frozen=True)
-class Chart:
-    x_label: str
-    y_label: str
-    lines: list[tuple[str, Points]]
-    """Each after its system."""
-
-    def ticks(self, axis: int) -> list[float]:
-        """Round numbers that span the points. Time starts at zero."""
-        values = [point[axis] for _, line in self.lines for point in line]
-        low, high = min(values) if axis else 0, max(values)
-        rough = (high - low) / 4 or abs(high) or 1
-        unit = 10 ** math.floor(math.log10(rough))
-        step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough)
-        first = math.floor(low / step)
-        return [i * step for i in range(first, max(first + 1, math.ceil(high / step)) + 1)]
+Key = TypeVar("Key")
 
 
 @dataclass(frozen=True)
 class Page:
     title: str
     comparisons: Sequence[Comparison]
-    settings: dict[str, dict[str, Any]] = field(default_factory=dict)
-    """Those that differ, by name and by system."""
-    charts: Sequence[Chart] = ()
-    cleaning: dict[str, dict[str, float]] = field(default_factory=dict)
-    """Counts, by job."""
-    pictures: dict[str, list[str]] = field(default_factory=dict)
-    """SVG, by system."""
-    seconds: dict[str, list[float]] = field(default_factory=dict)
-    """Of each job, by stage."""
+    finished: date | None = None
+    """When the last job ended. Without it, the page gives the day on which it was written."""
+    lost_journals: int = 0
+    """The number of jobs whose journal is missing or cut short."""
     alarms: Sequence[str] = ()
+    differences: pd.DataFrame = field(default_factory=pd.DataFrame)
+    charts: Sequence[Chart] = ()
+    cleanings: Sequence[Cleaning] = ()
+    samples: dict[str, list[Record]] = field(default_factory=dict)
+    """Translations of dev sentences with their attention, by system."""
+    jobs: dict[str, int] = field(default_factory=dict)
+    """The number of jobs, by stage."""
+    seconds: dict[str, list[float]] = field(default_factory=dict)
+    """The times of those jobs, as far as they are known."""
 
-    @property
-    def systems(self) -> list[str]:
-        return list(dict.fromkeys(system for c in self.comparisons for system in c.outputs))
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        """A number for each system, which sets its colour and symbol. Exports come last."""
+        systems = [system for c in self.comparisons for system in c.outputs]
+        exports = {system for c in self.comparisons for system in c.originals}
+        ordered = sorted(dict.fromkeys(systems), key=exports.__contains__)
+        return {system: number for number, system in enumerate(ordered)}
 
-    @property
-    def configured(self) -> list[str]:
-        """The systems that have settings of their own, which an export has not."""
-        return [s for s in self.systems if not any(s in c.originals for c in self.comparisons)]
+    @cached_property
+    def changes(self) -> list[Changes]:
+        return [
+            Changes(comparison, system)
+            for comparison in self.comparisons
+            for system in sorted(comparison.outputs, key=comparison.originals.__contains__)[1:]
+        ]
 
     def html(self) -> str:
-        loader = FileSystemLoader(Path(__file__).parent)
         jinja = Environment(
-            loader=loader,
+            loader=PackageLoader("nmt.report"),
             autoescape=True,
             undefined=StrictUndefined,
             trim_blocks=True,
             lstrip_blocks=True,
         )
+        jinja.globals |= {
+            "page": self,
+            "figures": figures,
+            "direction": direction,
+            "marked": marked,
+        }
+        rows: Any = jinja.get_template("rows.html").module
         return jinja.get_template("page.html").render(
-            page=self,
-            tables=tables,
-            headings=HEADINGS,
-            marked=_marked,
-            direction=_direction,
-            duration=_duration,
-            p_text=p_text,
+            today=date.today(),
+            languages=_languages,
+            markdown=markdown(self.comparisons),
+            latex=latex(self.comparisons),
+            sentences=_within(_SENTENCE_BYTES, dict(self._sentences(rows.sentence))),
+            examples=_within(_EXAMPLE_BYTES, dict(self._examples(rows.example))),
+            pictures=_within(_PICTURE_BYTES, dict(self._pictures())),
         )
 
+    def _sentences(self, row: Any) -> Iterator[tuple[tuple[int, bool], Iterator[str]]]:
+        ways = {c.name: (direction(c.sources), direction(c.references)) for c in self.comparisons}
+        for number, changes in enumerate(self.changes):
+            comparison = changes.comparison
+            for gained in (True, False):
+                as_row = partial(row, changes, any(comparison.sources), ways[comparison.name])
+                yield (
+                    (number, gained),
+                    map(as_row, islice(changes.sentences(gained), _MOST_SENTENCES)),
+                )
 
-def _marked(text: str, other: str) -> list[tuple[str, bool]]:
-    """The stretches of `text`, each with whether `other` lacks it."""
-    ours, theirs = _WORD.findall(text), _WORD.findall(other)
-    changes = SequenceMatcher(
-        None, [*map(str.strip, ours)], [*map(str.strip, theirs)]
-    ).get_opcodes()
-    return [("".join(ours[i:j]), kind != "equal") for kind, i, j, _, _ in changes if j > i]
+    def _examples(self, row: Any) -> Iterator[tuple[tuple[int, str], Iterator[str]]]:
+        for number, cleaning in enumerate(self.cleanings):
+            for reason, examples in cleaning.examples.items():
+                yield (number, reason), map(partial(row, reason), examples)
+
+    def _pictures(self) -> Iterator[tuple[str, Iterator[str]]]:
+        for system, samples in self.samples.items():
+            pictures = map(attention_picture, samples[:_MOST_PICTURES])
+            yield system, (b64encode(svg.encode()).decode() for svg in pictures)
 
 
-def _direction(lines: Sequence[str]) -> str:
-    """That of most letters. A browser goes by a line's first, which may be in a foreign name."""
-    kinds = Counter(map(unicodedata.bidirectional, "".join(lines[:1000])))
-    return "rtl" if kinds["R"] + kinds["AL"] > kinds["L"] else "ltr"
+def _within(budget: int, lists: dict[Key, Iterator[str]]) -> dict[Key, list[str]]:
+    """Equally many first items of each list: as many as fit in `budget` bytes, and at least one."""
+    taken: dict[Key, list[str]] = {key: [] for key in lists}
+    while items := {key: item for key, rest in lists.items() if (item := next(rest, None))}:
+        budget -= sum(len(item.encode()) for item in items.values())
+        if budget < 0 and any(taken.values()):
+            break
+        for key, item in items.items():
+            taken[key].append(item)
+    return taken
 
 
-def _duration(seconds: float) -> str:
-    if (whole := round(seconds)) < 60:
-        return f"{seconds:.1f} s"
-    if whole < 3600:
-        return "{} min {:02} s".format(*divmod(whole, 60))
-    return "{} h {:02} min".format(*divmod(round(seconds / 60), 60))
+def _languages(comparison: Comparison) -> str:
+    """As in "English (en) → German (de)"."""
+    source, target = (
+        f"{language.display_name()} ({code})" if (language := language_of(code)) else code
+        for code in comparison.languages
+    )
+    return f"{source} → {target}" if source else target and f"Into {target}"

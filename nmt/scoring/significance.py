@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from statistics import fmean, stdev
 
 import numpy as np
@@ -27,9 +28,7 @@ class Estimate:
         cls, seeds: Sequence[NDArray[np.float64]], score: Callable[[NDArray[np.float64]], float]
     ) -> "Estimate":
         """Each seed has statistics [sentences, k], whose sum `score` takes."""
-        size = len(seeds[0])
-        draws = np.random.default_rng(_SEED).choice(size, (SAMPLES, size))
-        counts = (np.bincount(draw, minlength=size).astype(float) for draw in draws)
+        counts = _resamplings(len(seeds[0]))
         resampled = [fmean(score(count @ statistics) for statistics in seeds) for count in counts]
         scores = [score(statistics.sum(0)) for statistics in seeds]
         return cls(scores, np.array(resampled), np.mean(seeds, 0))
@@ -91,6 +90,13 @@ def corrected(contrasts: dict[str, Contrast]) -> dict[str, Contrast]:
         highest = min(1.0, max(highest, (len(contrasts) - rank) * contrasts[name].p))
         found[name] = replace(contrasts[name], p_corrected=highest)
     return found
+
+
+@lru_cache(1)
+def _resamplings(size: int) -> list[NDArray[np.float64]]:
+    """How often each resampling draws each sentence. All systems on a test set share them."""
+    draws = np.random.default_rng(_SEED).choice(size, (SAMPLES, size))
+    return [np.bincount(draw, minlength=size).astype(float) for draw in draws]
 
 
 def _student(system: Estimate, baseline: Estimate) -> float | None:

@@ -20,14 +20,9 @@ def attention_picture(sample: Record) -> str:
     for column, token in enumerate(source if weights else ()):
         x = left + column * _CELL + 12
         parts.append(_text(token, x, top - 4, f' transform="rotate(-60 {x} {top - 4})"'))
-    for row, (token, cells) in enumerate(zip(output, weights, strict=False)):
-        y = top + row * _CELL
-        parts.append(_text(token, left - 6, y + 13, ' text-anchor="end"'))
-        parts += [
-            f'<rect x="{left + column * _CELL}" y="{y}" width="{_CELL - 1}" height="{_CELL - 1}" '
-            f'fill="#1d4ed8" opacity="{0.04 + 0.96 * weight:.2f}"/>'
-            for column, weight in enumerate(cells)
-        ]
+    for row, token in enumerate(output if weights else ()):
+        parts.append(_text(token, left - 6, top + row * _CELL + 13, ' text-anchor="end"'))
+    parts.append(_cells(weights, left, top))
     width = max(left + len(source) * _CELL + 60, max(map(_width, captions)) + 8)
     height = (top + len(weights) * _CELL if weights else len(captions) * _LINE) + 8
     return (
@@ -35,6 +30,20 @@ def attention_picture(sample: Record) -> str:
         f'viewBox="0 0 {width} {height}" font-family="sans-serif" font-size="12" fill="#111">'
         f'<rect width="100%" height="100%" fill="white"/>{"".join(parts)}</svg>'
     )
+
+
+def _cells(weights: list[list[float]], left: int, top: int) -> str:
+    """Each cell is a short, thick stroke, and all cells of one shade share a path.
+
+    That takes an eighth of the bytes of a rectangle for each, which a report of many systems needs.
+    """
+    shades: dict[str, list[str]] = {}
+    for row, cells in enumerate(weights):
+        for column, weight in enumerate(cells):
+            shades.setdefault(f"{0.04 + 0.96 * weight:.2f}", []).append(f"M{column} {row}h.94")
+    paths = (f'<path opacity="{shade}" d="{"".join(cells)}"/>' for shade, cells in shades.items())
+    place = f"translate({left} {top + _CELL // 2}) scale({_CELL})"
+    return f'<g transform="{place}" stroke="#1d4ed8" stroke-width=".94">{"".join(paths)}</g>'
 
 
 def _text(text: str, x: int, y: int, attributes: str = "") -> str:

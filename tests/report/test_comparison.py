@@ -11,28 +11,13 @@ from scipy.stats import ttest_rel
 
 from nmt.cli.compare import compare
 from nmt.errors import UserError
-from nmt.report import tables
-from nmt.report.comparison import Comparison, Output
-from nmt.report.experiment import _differing
-from nmt.report.page import Chart, Page, _duration, _marked
+from nmt.report.sentences import Changes
 from nmt.scoring.faults import faults_in
 from nmt.scoring.metrics import Scorer
 from nmt.scoring.significance import Contrast, Estimate, corrected
 from nmt.settings.decoding import Scoring
 from nmt.settings.grid import expand
-from tests.browser import browsing
-
-REFERENCES = [f"the sentence {i} has some words" for i in range(30)]
-WORSE = [line.replace("some", "few") if i % 5 else "" for i, line in enumerate(REFERENCES)]
-
-
-def compared(sources=REFERENCES, metrics=("bleu", "ter"), **systems):
-    scorer = Scorer([REFERENCES], "en", Scoring(metrics=list(metrics)))
-    outputs = {
-        name: [Output(lines, scorer.statistics(lines), scorer.signatures)]
-        for name, lines in systems.items()
-    }
-    return Comparison("news", sources, REFERENCES, outputs)
+from tests.report.samples import REFERENCES, WORSE, compared
 
 
 def test_p_values_and_intervals_are_those_of_sacrebleus_command(public_data):
@@ -111,7 +96,7 @@ def test_an_export_is_tested_against_its_original_and_changes_no_other_verdict()
         compared(base=WORSE, good=REFERENCES, int8=REFERENCES), originals={"int8": "good"}
     )
     assert both.results[1].contrast == plain.results[1].contrast
-    assert (both.results[2].contrast.difference, both.changes("int8", True)) == (0, [])
+    assert (both.results[2].contrast.difference, Changes(both, "int8").differing) == (0, 0)
 
 
 def test_holms_correction_worked_out_on_paper():
@@ -190,24 +175,6 @@ def test_a_grid_tells_signs_apart():
     assert list(expand({"a": [-1, 1, 1e-05]}, "")) == ["a-minus1", "a-1", "a-1e-05"]
 
 
-def test_differences_are_marked_by_word_unless_the_script_has_no_spaces():
-    assert _marked("Hunde", "Hund") == [("Hunde", True)]
-    assert _marked("a b c", "a c b")[0] == ("a ", False)
-    assert _marked("我有 2 只狗", "我有 2 只猫") == [("我有 2 只", False), ("狗", True)]
-
-
-def test_times_are_readable():
-    assert [*map(_duration, (0.42, 119.7, 7500))] == ["0.4 s", "2 min 00 s", "2 h 05 min"]
-
-
-def test_settings_that_an_architecture_lacks_are_no_difference():
-    shared = {"training.optimizer": "adam"}
-    one = shared | {"model.architecture": "transformer", "model.heads": 4}
-    other = shared | {"model.architecture": "recurrent", "model.cell": "gru"}
-    assert list(_differing({"a": one, "b": other})) == ["model.architecture"]
-    assert "model.heads" in _differing({"a": one, "b": other, "c": one | {"model.heads": 8}})
-
-
 def test_a_command_is_a_metric(tmp_path):
     (tmp_path / "my metric.py").write_text(
         "import sys\nfor a, b in zip(*map(open, sys.argv[1:])): print('score:', len(a) / len(b))"
@@ -222,41 +189,3 @@ def test_a_command_is_a_metric(tmp_path):
     assert scores("{translation} {source}")[-1].score == (2 / 4 + 6 / 2) / 2
     with pytest.raises(UserError, match="printed 0 scores for 2 sentences"):
         scores("{translation} /dev/null")
-
-
-def test_names_stay_text_in_tables():
-    comparison = compared(**{"a_b|c": WORSE, "100% <b>": REFERENCES})
-    assert r"| a_b\|c |" in tables.markdown(
-        [comparison]
-    ) and r"100% \<b\> | 100.00" in tables.markdown([comparison])
-    assert r"100\% \textless{}b\textgreater{} & 100.00 $\pm$ 0.00 $\uparrow$" in tables.latex(
-        [comparison]
-    )
-
-
-def test_the_page_searches_keeps_text_as_text_and_turns_for_arabic(tmp_path):
-    attack = "<img src=x onerror=alert(1)></script>"
-    sources = ["COVID-19 مرحبا بالعالم", attack, *["هو مرض معد"] * 28]
-    (tmp_path / "page.html").write_text(
-        Page(attack, [compared(sources, base=WORSE, good=REFERENCES)]).html(), "utf-8"
-    )
-    with browsing(tmp_path / "page.html") as page:
-        assert (page.inner_text("h1"), page.locator("img").count()) == (attack, 0)
-        page.fill("input", "ONERROR")
-        assert page.locator(".sentence:visible").count() == 1
-        page.fill("input", "مرحبا")
-        cell = page.locator(".sentence:visible td").nth(2)
-        assert cell.evaluate("cell => getComputedStyle(cell).direction") == "rtl"
-
-
-def test_the_page_shows_only_what_there_is(tmp_path):
-    mixed = ["", "", *REFERENCES[2:]]
-    comparison = compared([""] * 30, base=WORSE, good=mixed)
-    charts, settings = [Chart("x", "y", [("base", [(1, 2)])])], {"a": {"base": 1}, "b": {"good": 2}}
-    (tmp_path / "page.html").write_text(Page("t", [comparison], settings, charts).html(), "utf-8")
-    with browsing(tmp_path / "page.html") as page:
-        gains, losses = page.locator(".changes").all()
-        assert [part.locator(".sentence:visible").count() for part in (gains, losses)] == [28, 1]
-        assert page.locator("#settings mark").all_inner_texts() == ["2"]
-        assert "good" not in page.inner_text("#curves")
-        assert "Source" not in page.inner_text("body") and "copied" not in page.inner_text("body")

@@ -1,3 +1,4 @@
+import re
 from xml.etree import ElementTree
 
 import pytest
@@ -20,7 +21,14 @@ def test_a_picture_has_a_cell_for_each_weight_and_keeps_text_as_text(prepared, t
         [1] * len(sample["output"]), abs=0.1
     )
     picture = ElementTree.fromstring(attention_picture(sample))
-    assert len(picture.findall("{*}rect")) == 1 + len(sample["source"]) * len(sample["output"])
+    drawn = {
+        (int(row), int(column)): float(path.get("opacity"))
+        for path in picture.findall("{*}g/{*}path")
+        for column, row in re.findall(r"M(\d+) (\d+)", path.get("d"))
+    }
+    assert len(drawn) == len(sample["source"]) * len(sample["output"])
+    for (row, column), opacity in drawn.items():
+        assert opacity == pytest.approx(sample["attention"][row][column], abs=0.05)
     assert "reference: <script>犬�</script>" in picture.itertext()
 
 

@@ -1,0 +1,115 @@
+"""The report's "What differs": how each system was trained, and the settings that are not alike."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from nmt.errors import listing
+from nmt.plan.plan import Plan, Run
+from nmt.report.arguments import file_name, training_shards
+from nmt.report.figures import UNKNOWN, count_text
+from nmt.report.histories import Histories
+
+_ALWAYS_SHOWN = ("Real pairs", "Synthetic pairs", "Updates", "Selected checkpoint")
+_TOO_LONG = "Pairs left out as too long"
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    is_automatic: bool = False
+    """Whether nmt chose the value, for a setting that is `auto`."""
+    differs: bool = False
+    """From the first system's."""
+
+    @property
+    def is_known(self) -> bool:
+        return UNKNOWN not in self.text.split(" / ")
+
+
+ABSENT = Cell("")
+
+
+def differences(runs: Sequence[Run], plan: Plan, histories: Histories) -> pd.DataFrame:
+    """Cells, with a row for each figure or setting and a column for each system."""
+    seeds: dict[str, list[dict[str, Cell]]] = {}
+    for run in runs:
+        cells = {name: Cell(text) for name, text in (*_training(run, plan, histories), *_data(run))}
+        seeds.setdefault(run.system, []).append(cells | dict(_settings(run, histories)))
+    return differing({system: _over_seeds(cells) for system, cells in seeds.items()})
+
+
+def differing(systems: dict[str, dict[str, Cell]]) -> pd.DataFrame:
+    """Keep the rows in which systems differ, and mark the cells that differ from the first."""
+    names = {name for cells in systems.values() for name in cells}
+    figures = [name for name in (*_ALWAYS_SHOWN, _TOO_LONG) if name in names]
+    rows = {}
+    for name in (*figures, *sorted(names.difference(figures))):
+        if name in _ALWAYS_SHOWN or _is_a_difference(name, [*systems.values()]):
+            first, *_ = row = [cells.get(name, ABSENT) for cells in systems.values()]
+            rows[name] = [
+                replace(cell, differs=cell.is_known and first.is_known and cell.text != first.text)
+                for cell in row
+            ]
+    return pd.DataFrame([*rows.values()], index=list(rows), columns=list(systems), dtype=object)
+
+
+def _is_a_difference(name: str, systems: list[dict[str, Cell]]) -> bool:
+    """An ensemble has no training, and one architecture lacks another's settings. Neither is worth
+    a row for every setting, so only the systems to which a setting applies are compared."""
+    trained = [cells for cells in systems if "training.optimizer" in cells]
+    among = trained if any(name in cells for cells in trained) else systems
+    if name.startswith("model."):
+        kinds = {cells.get("model.architecture") for cells in among if name in cells}
+        among = [cells for cells in among if cells.get("model.architecture") in kinds]
+    row = [cells.get(name, ABSENT) for cells in among]
+    lost_choice = any(cell.is_automatic and not cell.is_known for cell in row)
+    if lost_choice and not all(cell.is_automatic for cell in row):
+        return True
+    return len({cell.text for cell in row if cell.is_known}) > 1
+
+
+def _over_seeds(seeds: list[dict[str, Cell]]) -> dict[str, Cell]:
+    """One cell for each name, which lists the seeds' values if those are not all the same."""
+    merged = {}
+    for name, cell in seeds[0].items():
+        texts = [cells[name].text for cells in seeds]
+        merged[name] = replace(cell, text=" / ".join(texts)) if len(set(texts)) > 1 else cell
+    return merged
+
+
+def _training(run: Run, plan: Plan, histories: Histories) -> Iterator[tuple[str, str]]:
+    if (train := plan.jobs[run.train]).stage != "train":  # an ensemble
+        return
+    real, synthetic, updates, checkpoint = _ALWAYS_SHOWN
+    pairs: dict[str, list[Any]] = {real: [], synthetic: []}
+    for key in training_shards(train):
+        kind = synthetic if plan.jobs[key].stage == "synthesize" else real
+        pairs[kind].append(histories[key].metrics.get("pairs"))
+    for kind, counts in pairs.items():
+        yield kind, count_text(None if None in counts else sum(counts))
+    yield _TOO_LONG, count_text(histories[run.train].params.get("too_long_pairs"))
+    yield updates, count_text(histories[run.train].steps)
+    yield checkpoint, histories.checkpoint(run) or UNKNOWN
+
+
+def _settings(run: Run, histories: Histories) -> Iterator[tuple[str, Cell]]:
+    is_whole = histories[run.subwords].is_whole and histories[run.train].is_whole
+    for name, value in histories.settings(run).items():
+        text = UNKNOWN if value == "auto" and not is_whole else str(value)
+        yield name, Cell(text, is_automatic=run.params[name] == "auto")
+
+
+def _data(run: Run) -> Iterator[tuple[str, str]]:
+    """The `data` section, which `Run.params` mostly lacks. Files show a digest of their content."""
+    section = {k: v for k, v in run.config["data"].items() if k not in ("root", "checksums")}
+    for place, value in pd.json_normalize(section).astype(object).iloc[0].items():
+        values = value if isinstance(value, list) else [value]
+        if digests := run.checksums.get(place):
+            digest = hashlib.sha256(digests.encode()).hexdigest() if " " in digests else digests
+            yield f"data.{place}", f"{listing(map(file_name, values), 3)} ({digest[:8]})"
+        elif value is not None and values:
+            yield f"data.{place}", ", ".join(map(str, values))

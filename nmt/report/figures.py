@@ -1,0 +1,33 @@
+"""How metrics, scores, p-values and times are written, wherever a person reads them."""
+
+from nmt.settings.decoding import HEADINGS
+
+UNKNOWN = "unknown"
+"""Shown for a figure whose journal is missing or cut short."""
+
+
+def heading(metric: str) -> str:
+    return HEADINGS.get(metric, metric)
+
+
+def score_text(score: float, metric: str, sign: str = "") -> str:
+    """A user's own metric gets four decimals, since its scores often lie between 0 and 1."""
+    return f"{score:{sign}.{2 if metric in HEADINGS else 4}f}"
+
+
+def p_text(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
+def count_text(count: int | None) -> str:
+    return UNKNOWN if count is None else f"{count:,}"
+
+
+def duration_text(seconds: float) -> str:
+    if seconds < 0.05:
+        return "< 0.1 s"
+    if (whole := round(seconds)) < 60:
+        return f"{seconds:.1f} s"
+    if whole < 3600:
+        return "{} min {:02} s".format(*divmod(whole, 60))
+    return "{} h {:02} min".format(*divmod(round(seconds / 60), 60))

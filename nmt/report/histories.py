@@ -1,0 +1,110 @@
+"""What the journals record about an experiment's jobs, with each journal read once.
+
+A journal may have been deleted or cut short. A figure that it no longer holds is None, never zero.
+"""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+from nmt.plan.plan import Plan, Run
+from nmt.plan.store import Store
+from nmt.report.arguments import is_flipped
+from nmt.tracking.journal import Journal, Record, last_attempt, values_of
+
+VALIDATION, MINUTES = "validation/", "train/minutes"
+_OTHER_DIRECTION = "validation/reverse/"
+
+
+@dataclass(frozen=True)
+class History:
+    """The parts of one job's journal that are worth keeping in memory."""
+
+    ended: float | None
+    """When its last attempt succeeded."""
+    seconds: float | None
+    """Over all attempts."""
+    steps: int | None
+    params: dict[str, Any]
+    metrics: dict[str, Any]
+    """The latest value of each."""
+    artifacts: dict[str, str]
+    versions: dict[str, str]
+    alarms: list[Record]
+    samples: list[Record]
+    """The latest translation of each sample sentence."""
+    curves: dict[str, dict[int, float]]
+    """By name and step."""
+
+    @classmethod
+    def of(cls, records: list[Record], prefixes: tuple[str, ...]) -> "History":
+        """Only the curves whose names begin with one of the `prefixes` are kept."""
+        attempt = last_attempt(records)
+        ended = next((record["time"] for record in attempt if record["kind"] == "end"), None)
+        seconds = sum(b["time"] - a["time"] for a, b in pairwise(records) if b["kind"] != "start")
+        points = [record for record in records if record["kind"] == "metrics"]
+        curves: dict[str, dict[int, float]] = {}
+        for point in points:  # a resumed training repeats some steps, and the later value counts
+            for name, value in point["values"].items():
+                if name.startswith(prefixes):
+                    curves.setdefault(name, {})[point["step"]] = value
+        return cls(
+            ended=ended,
+            seconds=seconds if ended else None,
+            steps=points[-1]["step"] if ended and points else None,
+            params=values_of(records, "params"),
+            metrics=values_of(records, "metrics"),
+            artifacts=values_of(records, "artifacts"),
+            versions=attempt[0]["versions"] if attempt else {},
+            alarms=[record for record in attempt if record["kind"] == "alarm"],
+            samples=[*{r["number"]: r for r in records if r["kind"] == "sample"}.values()],
+            curves=curves,
+        )
+
+    @property
+    def is_whole(self) -> bool:
+        return self.ended is not None
+
+
+class Histories(dict[str, History]):
+    """By job key. A journal is read when its history is first asked for."""
+
+    def __init__(self, store: Store, plan: Plan, all_curves: bool = False) -> None:
+        """By default only the curves that the report draws are kept, since all are large."""
+        self._store, self._plan = store, plan
+        self._prefixes = ("",) if all_curves else (VALIDATION, MINUTES)
+
+    def __missing__(self, key: str) -> History:
+        self[key] = History.of(Journal(self._store.journal(key)).read(), self._prefixes)
+        return self[key]
+
+    def settings(self, run: Run) -> dict[str, Any]:
+        """A run's settings, with the values that its jobs chose for `auto`."""
+        chosen = self[run.subwords].params | self[run.train].params
+        settings = {
+            name: chosen.get(name, value) if value == "auto" else value
+            for name, value in run.params.items()
+            if name not in ("system", "seed")
+        }
+        source, target = self.languages(run)
+        return settings | {"languages.source": source, "languages.target": target}
+
+    def languages(self, run: Run) -> tuple[str, str]:
+        """The source and the target of the run's translations."""
+        source, target = run.params["languages.source"], run.params["languages.target"]
+        return (target, source) if is_flipped(self._plan.jobs[run.select]) else (source, target)
+
+    def curves(self, run: Run) -> dict[str, dict[int, float]]:
+        """The curves of a run's training, where `validation/` is in the run's own direction."""
+        curves = self[run.train].curves
+        if not is_flipped(self._plan.jobs[run.select]):
+            return curves
+        return {
+            name.replace(_OTHER_DIRECTION, VALIDATION): points
+            for name, points in curves.items()
+            if name.startswith(_OTHER_DIRECTION) or not name.startswith(VALIDATION)
+        }
+
+    def checkpoint(self, run: Run) -> str | None:
+        """The name of the selected checkpoint. An ensemble has none."""
+        return self[run.select].params.get("selected_checkpoint")

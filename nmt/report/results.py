@@ -1,0 +1,107 @@
+"""`nmt.read_results`: an output folder as pandas DataFrames, for notebooks."""
+
+import warnings
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+
+import pandas as pd
+
+from nmt.errors import UserError, listing
+from nmt.plan.plan import Plan
+from nmt.plan.store import Store
+from nmt.report import tsv
+from nmt.report.histories import Histories
+
+_CURVES: tsv.Columns = {"system": str, "seed": int, "metric": str, "step": int, "value": float}
+
+
+class Results:
+    """The tables of a finished experiment. `system` and `seed` join them."""
+
+    scores: pd.DataFrame
+    """`scores.tsv`: a row for each system, seed, checkpoint, test set and metric."""
+    comparison: pd.DataFrame
+    """`comparison.tsv`: a row for each test set, system and metric, with its verdict."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.scores = tsv.read_tsv(store.scores, tsv.SCORES)
+        self.comparison = tsv.read_tsv(store.comparison.with_suffix(".tsv"), tsv.COMPARISON)
+        self._read_at = store.scores.stat().st_mtime_ns
+
+    def __repr__(self) -> str:
+        return f"<Results of {self._store.output}: scores, comparison, curves, settings>"
+
+    @cached_property
+    def curves(self) -> pd.DataFrame:
+        """Every point of the training curves: `system`, `seed`, `metric`, `step` and `value`."""
+        plan, histories = self._record
+        rows = [
+            (run.system, run.seed, name, *point)
+            for run in plan.runs
+            for name, points in histories.curves(run).items()
+            for point in sorted(points.items())
+        ]
+        return pd.DataFrame(rows, columns=list(_CURVES)).astype(_CURVES)
+
+    @cached_property
+    def settings(self) -> pd.DataFrame:
+        """A row for each system and seed, and a column for each setting, with `auto` resolved."""
+        plan, histories = self._record
+        return pd.DataFrame(
+            [
+                {"system": run.system, "seed": run.seed} | histories.settings(run)
+                for run in plan.runs
+            ]
+        )
+
+    @cached_property
+    def _record(self) -> tuple[Plan, Histories]:
+        """The plan that gave the scores, and its journals. Another plan's would mislead."""
+        store = self._store
+        if not store.plan.exists():
+            raise UserError(
+                f"Curves and settings are read from {store.root}, which has no plan. Copy that "
+                "folder along with the scores, or run the experiment again."
+            )
+        plan = Plan.load(store)
+        if not store.result("publish", plan.publish).exists():
+            raise UserError(
+                f"The latest run in {store.output} has not finished, so its curves and settings "
+                "are not those of the scores. Let it finish, and call read_results again."
+            )
+        if store.scores.stat().st_mtime_ns != self._read_at:
+            raise UserError(
+                f"{store.scores} has changed since it was read. Call read_results again."
+            )
+        histories = Histories(store, plan, all_curves=True)
+        gaps = [
+            run.name
+            for run in plan.runs
+            if not (histories[run.train].is_whole and histories[run.subwords].is_whole)
+        ]
+        if gaps:
+            warnings.warn(
+                f"Journals of {listing(gaps)} in {store.journals} are missing or cut short. "
+                "Their curves may end early, and their settings may still read `auto`.",
+                stacklevel=5,
+            )
+        return plan, histories
+
+
+def read_results(folder: str | PathLike[str]) -> Results:
+    """Read an experiment's output folder: the one that holds `scores.tsv`.
+
+    The result has the DataFrames `scores`, `comparison`, `curves` and `settings`.
+    """
+    store = Store(Path(folder).expanduser().absolute())
+    if store.scores.is_file():
+        return Results(store)
+    if store.plan.is_file():
+        raise UserError(f"{store.output} has no scores.tsv. Run the experiment to its end.")
+    problem = "has no scores.tsv" if store.output.is_dir() else "is not a folder"
+    raise UserError(
+        f"{store.output} {problem}. Give the folder that the experiment's `output` names, "
+        "which is `results` by default."
+    )
