@@ -5,6 +5,7 @@ import glob
 import json
 import os
 import shutil
+import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -59,6 +60,18 @@ def recover(path: Path) -> None:
 
 def _aside(path: Path) -> Path:
     return path.with_name(f".{path.name}.replaced")
+
+
+def has_room(folder: Path) -> bool:
+    """False if a small file cannot be written for lack of space. Only a trial shows a quota."""
+    try:
+        with tempfile.TemporaryFile(dir=folder) as trial:
+            trial.write(os.urandom(1 << 17))
+            trial.flush()
+            os.fsync(trial.fileno())
+    except OSError as error:
+        return not is_disk_full(error)
+    return True
 
 
 def is_disk_full(error: BaseException) -> bool:

@@ -13,8 +13,9 @@ _EVENTS = ("job_started", "job_finished", "progress", "resources_info", "group_i
 _MESSAGES = re.compile(
     r"Assuming unrestricted|Building DAG|Using shell|Select jobs|Execute \d+ jobs|Elapsed time"
     r"|(Conda environments|Singularity containers): ignored|Complete log|Trying to restart"
-    r"|SLURM run ID|Cleaning up SLURM log|Shutting down|Will exit after|Exiting because a job"
+    r"|Cleaning up SLURM log|Shutting down|Will exit after|Exiting because a job"
     r"|--keep-incomplete mode|Job failed, going on|Job rate limit|Waiting for more resources"
+    r"|Ignore corrupted or currently written metadata"
     r"|RuleException:\s+CalledProcessError|WorkflowError:\s+At least one job did not complete"
 )
 _SUBMISSION = re.compile(r"Job (\d+) has been submitted with SLURM jobid (\S+)")

@@ -26,7 +26,7 @@ def discard(dag: Dag, stage: str, name: str | None, delete: bool) -> Iterator[st
         jobs = [job for job in following if any(map(Path.exists, _paths(job, store)))]
         if delete:
             cancel_orphans(store)
-            _refuse_running(jobs, store)
+            _refuse_running(following, store)
         for job in jobs:
             yield f"{sum(map(size_of, _paths(job, store))) / 1e6:10,.1f} MB  {job.stage} {job.name}"
         # The last job goes first, so that an interruption leaves nothing that has lost its inputs.
@@ -64,7 +64,7 @@ def _paths(job: Job, store: Store) -> list[Path]:
 
 def _refuse_running(jobs: list[Job], store: Store) -> None:
     for job in jobs:
-        if Lock(store.lock(job.key)).is_held():
+        if store.draft(job.key).exists() and Lock(store.lock(job.key)).is_held():
             raise UserError(
                 f"{job.stage} {job.name} is still running, although its Snakemake has ended. "
                 "Wait for it, or stop it."

@@ -18,8 +18,11 @@ from nmt.locks import Held, Lock
 from nmt.plan.history import restore_journal
 from nmt.plan.store import Store
 from nmt.plan.survey import Survey
-from nmt.storage import is_disk_full, remove
+from nmt.storage import has_room, is_disk_full, remove
 from nmt.tracking.progress import is_up_to_date
+
+# MLflow logs a traceback for each error of its database, which the relay explains in a line.
+_QUIET_MLFLOW = {"MLFLOW_LOGGING_LEVEL": "CRITICAL"}
 
 
 def take_run_lock(store: Store) -> Lock:
@@ -76,16 +79,21 @@ class LiveRun:
     def __init__(self, dag: Dag) -> None:
         self._dag, self._store = dag, dag.store
         self.terminal = Terminal(dag)
+        self.is_running = False
 
     def start(self) -> None:
         self._lock = take_run_lock(self._store)
+        if not has_room(self._store.root):
+            raise UserError(self._dag.advice_on_full_disk())
         cancel_orphans(self._store)
         update_records(self._dag)
         never_retry_user_errors(self._dag)
         self.terminal.open()
         self._relay = self._start_relay()
+        self.is_running = True
 
     def finish(self, success: bool) -> None:
+        self.is_running = False
         self.terminal.close()
         self._relay.communicate()
         if not success:
@@ -110,6 +118,6 @@ class LiveRun:
         return subprocess.Popen(
             [sys.executable, "-P", "-m", "nmt.tracking.watch", self._store.output],
             stdin=subprocess.PIPE,
-            env=os.environ | {"PYTHONPATH": str(self._store.code)},
+            env=_QUIET_MLFLOW | os.environ | {"PYTHONPATH": str(self._store.code)},
             process_group=0,  # Ctrl-C must not cut its last sync short
         )

@@ -25,7 +25,11 @@ def steer(workflow: Any, dag: Dag, run: LiveRun) -> None:
         is_real = not executor_plugin.common_settings.dryrun_exec
         with exit_on_user_error(), dag.explaining_full_disk():
             _choose_jobs(workflow.dag_settings, dag, is_real)
-            execute(executor_plugin=executor_plugin, **settings)
+            try:
+                execute(executor_plugin=executor_plugin, **settings)
+            finally:
+                if run.is_running:  # Snakemake calls no hook after an error of its own either
+                    run.finish(success=False)
             if is_real and not dag.due:
                 run.finish_idle()
 

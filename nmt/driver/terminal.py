@@ -1,6 +1,5 @@
 """What the user sees of a run: its jobs, their progress and failures, and the scores."""
 
-import shutil
 import threading
 import time
 
@@ -9,12 +8,12 @@ from rich.console import Console
 from nmt.driver.dag import Dag
 from nmt.driver.tail import JournalTail
 from nmt.plan.jobs import Job
+from nmt.storage import has_room
 from nmt.tracking.alarms import alarm_line, alarms
 from nmt.tracking.journal import Record
 
 _POLL_SECONDS = 1
 _PROGRESS_SECONDS = 10  # between a job's progress lines
-_FULL_BYTES = 1 << 16  # of free space, below which a job cannot even record its failure
 
 
 class Terminal:
@@ -56,7 +55,7 @@ class Terminal:
         """Show that a job has failed. Return whether the cause is known without Snakemake's."""
         with self._printing:
             self._show_news()
-            if shutil.disk_usage(self._dag.store.output).free < _FULL_BYTES:
+            if not has_room(self._dag.store.root):  # then the job could not record its failure
                 self._failures.setdefault(job.key, self._dag.advice_on_full_disk())
             is_known = job.key in self._failures
             unknown = "It ended without recording a cause. See the lines above, and its log."

@@ -38,14 +38,15 @@ def run(job: Context, outcomes: list[Outcome], baseline: str) -> None:
     # The new files are listed beforehand, so that they count as nmt's even after a crash.
     ours = Published.read(store).files | current
     Published(store, ours, sizes={}).write()
-    with ExitStack() as drafts:
+    with ExitStack() as drafts:  # which puts them in place in reverse order, so the scores last
+        for path, content in loose.items():
+            _write(_draft_of(path, drafts), content)
         for folder, files in folders.items():
-            draft = _draft_of(folder, drafts)
+            # A user may have moved the folder to another disk, and left a link.
+            draft = _draft_of(folder.resolve(), drafts)
             _carry_over_users_files(folder, draft, ours)
             for path, content in files.items():
                 _write(draft / path.relative_to(folder), content)
-        for path, content in loose.items():
-            _write(_draft_of(path, drafts), content)
     former = _retire(job, ours - current, systems=set(map(store.system_of, current)))
     sizes = {path: path.stat().st_size for path in (*loose, *sorted(current))}
     Published(store, current | former, sizes).write()
@@ -71,8 +72,6 @@ def _folders(store: Store, outcome: Outcome) -> Iterator[tuple[Path, Files]]:
 
 def _draft_of(path: Path, drafts: ExitStack) -> Path:
     """A temporary name, which replaces `path` when `drafts` closes without an error."""
-    if path.is_dir():
-        path = path.resolve()  # a user may have moved it to another disk, and left a link
     recover(path)
     return drafts.enter_context(replacing(path))
 
@@ -81,10 +80,10 @@ def _carry_over_users_files(folder: Path, draft: Path, ours: set[Path]) -> None:
     def of_ours(parent: str, names: list[str]) -> list[str]:
         return [name for name in names if Path(parent, name) in ours]
 
-    draft.mkdir()
     if folder.is_dir():
-        options = {"symlinks": True, "dirs_exist_ok": True}
-        shutil.copytree(folder, draft, ignore=of_ours, copy_function=link_or_copy, **options)
+        shutil.copytree(folder, draft, symlinks=True, ignore=of_ours, copy_function=link_or_copy)
+    else:
+        draft.mkdir()
 
 
 def _write(path: Path, content: Path | str) -> None:

@@ -62,6 +62,8 @@ def test_the_dag_runs_through_slurm_with_training_on_two_nodes(
     assert project.terminal.count("on 2 × cpu") == trainings
     assert [nodes for _, nodes, _ in slurm_jobs("train", "--states=all")] == ["2"] * trainings
     assert not slurm_jobs("read", "--states=all")
+    (job, *_), *_ = slurm_jobs("tokenize", "--states=all")
+    assert f"tokenize toy: submitted as Slurm job {job}\n" in project.terminal
     for rule, wants_gpu in {"train": 1, decoding: 1, "tokenize": 0}.items():
         job, *_ = slurm_jobs(rule, "--states=all")[0]
         shown = subprocess.check_output(["scontrol", "show", "job", job], text=True)

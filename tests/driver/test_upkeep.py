@@ -108,6 +108,7 @@ def test_redo_refuses_wrong_names_and_live_runs(project):
     with pytest.raises(UserError, match="Another run is at work"):
         list(discard(dag, "train", None, True))
     run.release()
+    project.store.draft(dag.plan.publish).mkdir()
     with Lock(project.store.lock(dag.plan.publish)), pytest.raises(UserError, match="still run"):
         list(discard(dag, "train", None, True))
     assert not dag_of(project.config).due

@@ -48,7 +48,8 @@ def only(folder, pattern):
 def test_every_format_has_a_fixture_of_its_current_version():
     sources = "".join(file.read_text("utf-8") for file in Path(nmt.__file__).parent.rglob("*.py"))
     declared = re.findall(r"^(?:JOB_)?FORMAT = ", sources, re.MULTILINE)
-    assert len(declared) == sum(map(len, VERSIONS.values())) - 2 * (len(MODELS) - 1)
+    disposable = 1  # the receipt of a sync, which is written again if it cannot be read
+    assert len(declared) - disposable == sum(map(len, VERSIONS.values())) - 2 * (len(MODELS) - 1)
     assert all(current(name).exists() for name in VERSIONS), "run tests.promises.make_fixtures"
 
 
@@ -98,7 +99,7 @@ def test_journals_and_plans_give_their_runs(stored):
         "FINISHED",
         4,
     )
-    assert "bleu/dev" in system.scores and any(p.name == "validation/loss" for p in system.curves)
+    assert "bleu/dev" in system.scores and "validation/loss" in system.history.values["metrics"]
     assert "binarize train" in [stage.name for stage in stages]
     assert store.model("baseline") / "model.json" in Published.read(store).files
 

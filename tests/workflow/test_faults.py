@@ -53,7 +53,7 @@ def test_faulty_files_stop_the_run_before_any_training(tmp_path):
     ):
         assert terminal.count(message) == 1
     assert terminal.splitlines()[-2].startswith("Error in read ")
-    assert "Traceback" not in terminal
+    assert "Traceback" not in terminal and "Error in rule" not in terminal
     assert not project.attempts("train")
     assert set(project.attempts("read").values()) == {1}  # a user's error is not retried
     assert re.search(r"failed +read latin: .*line 2.* Log: .*\.log", project.nmt("status"))
