@@ -23,6 +23,15 @@ class Line:
     covered_by: int
     """The number of equal lines that are drawn over this one, which must be wider to be seen."""
 
+    @property
+    def width(self) -> int:
+        return 2 + 3 * min(self.covered_by, 3)
+
+    @property
+    def marker_size(self) -> int:
+        """A single point has only one place for its symbol, so there the lower one is larger."""
+        return 1 + min(self.covered_by, 3) if len(self.points) == 1 else 1
+
 
 @dataclass(frozen=True)
 class Chart:

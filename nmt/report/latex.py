@@ -21,8 +21,10 @@ _ESCAPES = {
     "*": "{*}",
 }
 _MARKS = {"better": r"\,$\uparrow$", "worse": r"\,$\downarrow$"}
-# In points: a column of a two-column paper, the text of a one-column one, and what \small sets.
-_COLUMN, _PAGE, _CHARACTER, _GAP = 219, 345, 4.7, 12
+# Widths in points
+_COLUMN = 219  # of a two-column paper
+_PAGE = 345  # the text of a one-column paper
+_CHARACTER, _GAP = 4.7, 12  # in a \small table
 
 
 def latex(comparisons: Sequence[Comparison]) -> str:

@@ -72,12 +72,7 @@ class Page:
             trim_blocks=True,
             lstrip_blocks=True,
         )
-        jinja.globals |= {
-            "page": self,
-            "figures": figures,
-            "direction": direction,
-            "marked": marked,
-        }
+        jinja.globals.update(page=self, figures=figures, direction=direction, marked=marked)
         rows: Any = jinja.get_template("rows.html").module
         return jinja.get_template("page.html").render(
             today=date.today(),
@@ -93,12 +88,10 @@ class Page:
         ways = {c.name: (direction(c.sources), direction(c.references)) for c in self.comparisons}
         for number, changes in enumerate(self.changes):
             comparison = changes.comparison
+            as_row = partial(row, changes, any(comparison.sources), ways[comparison.name])
             for gained in (True, False):
-                as_row = partial(row, changes, any(comparison.sources), ways[comparison.name])
-                yield (
-                    (number, gained),
-                    map(as_row, islice(changes.sentences(gained), _MOST_SENTENCES)),
-                )
+                largest = islice(changes.sentences(gained), _MOST_SENTENCES)
+                yield (number, gained), map(as_row, largest)
 
     def _examples(self, row: Any) -> Iterator[tuple[tuple[int, str], Iterator[str]]]:
         for number, cleaning in enumerate(self.cleanings):

@@ -1,5 +1,6 @@
 """The sentences in which a system gained or lost most against the one it is compared with."""
 
+import operator
 import re
 import unicodedata
 from collections import Counter
@@ -51,7 +52,7 @@ class Changes:
     def differing(self) -> int:
         """The number of sentences that the two translate differently."""
         before, after = self._outputs
-        return sum(map(str.__ne__, before.lines, after.lines))
+        return sum(map(operator.ne, before.lines, after.lines))
 
     def ranked(self, gained: bool) -> list[int]:
         """The indices of all sentences that gained, or that lost, the largest change first."""

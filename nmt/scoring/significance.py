@@ -17,17 +17,17 @@ class Estimate:
     """One system's score on one test set."""
 
     scores: list[float]
-    """Of each seed."""
+    """The score of each seed."""
     resampled: NDArray[np.float64]
-    """Their mean on each resampling of the sentences. All systems get the same resamplings."""
+    """The seeds' mean score on each resampling of the sentences."""
     statistics: NDArray[np.float64]
-    """Of each sentence, as the mean over the seeds."""
+    """Each sentence's statistics, as the mean over the seeds."""
 
     @classmethod
     def of(
         cls, seeds: Sequence[NDArray[np.float64]], score: Callable[[NDArray[np.float64]], float]
     ) -> "Estimate":
-        """Each seed has statistics [sentences, k], whose sum `score` takes."""
+        """Each seed has statistics [sentences, k]. `score` turns their sum into a score."""
         counts = _resamplings(len(seeds[0]))
         resampled = [fmean(score(count @ statistics) for statistics in seeds) for count in counts]
         scores = [score(statistics.sum(0)) for statistics in seeds]
@@ -51,13 +51,15 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Contrast:
+    """The difference between two systems' scores, with its p-values."""
+
     difference: float
     p_sacrebleu: float
-    """Of its paired bootstrap. No verdict rests on it: 12% of equal systems fall below 0.05."""
+    """From sacreBLEU's paired bootstrap. No verdict uses it: 12% of equal pairs get p < 0.05."""
     p_sentences: float | None
     """Two-sided, from the same resamplings. None if there are too few sentences."""
     p_seeds: float | None
-    """Of Welch's test over the seeds."""
+    """From Welch's test over the seeds. None with a single seed."""
     p_corrected: float = 1.0
 
     @classmethod
@@ -84,7 +86,7 @@ class Contrast:
 
 
 def corrected(contrasts: dict[str, Contrast]) -> dict[str, Contrast]:
-    """For the number of comparisons, by Holm's method."""
+    """Correct the p-values for the number of comparisons, by Holm's method."""
     found, highest = {}, 0.0
     for rank, name in enumerate(sorted(contrasts, key=lambda name: contrasts[name].p)):
         highest = min(1.0, max(highest, (len(contrasts) - rank) * contrasts[name].p))

@@ -35,7 +35,7 @@ def attention_picture(sample: Record) -> str:
 def _cells(weights: list[list[float]], left: int, top: int) -> str:
     """Each cell is a short, thick stroke, and all cells of one shade share a path.
 
-    That takes an eighth of the bytes of a rectangle for each, which a report of many systems needs.
+    This is much smaller than a rectangle for each cell, which matters in a report of many systems.
     """
     shades: dict[str, list[str]] = {}
     for row, cells in enumerate(weights):

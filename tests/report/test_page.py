@@ -101,6 +101,11 @@ def test_a_long_curve_is_thinned_but_keeps_its_ends_and_its_peak():
     assert {(chart.x(x), chart.y(y)) for x, y in wanted} <= set(line.points)
 
 
+def test_equal_single_points_are_drawn_inside_one_another():
+    chart = Chart("x", "y", [("a", [(4, 1)]), ("b", [(4, 1)]), ("c", [(4, 2)])])
+    assert [line.marker_size for line in chart.lines()] == [2, 1, 1]
+
+
 def test_ten_systems_with_equal_curves_can_be_told_apart(tmp_path):
     names = [f"s{n}" for n in range(10)]
     curves = [(name, [(1, 2), (5, 9 + n // 2)]) for n, name in enumerate(names)]  # equal in pairs
@@ -113,7 +118,7 @@ def test_ten_systems_with_equal_curves_can_be_told_apart(tmp_path):
         )
         assert len({look for look, _ in looks}) == 10
         assert [width for _, width in looks] == ["5px", "2px"] * 5  # the lower one shows around
-        assert len(set(markers.evaluate_all("all => all.map(e => e.getAttribute('x'))"))) == 10
+        assert len({round(marker.bounding_box()["x"]) for marker in markers.all()}) == 10
         page.click(".legend button >> text=s8")
         assert page.locator("polyline:not(.faded)").all_text_contents() == ["s8"]
 
