@@ -1,6 +1,10 @@
-"""Ways of training beyond plain cross-entropy on the parallel corpora."""
+"""Ways of training beyond plain cross-entropy on the parallel corpora.
 
-from typing import Annotated, Any, Literal, Self
+A method is registered by its line in `Methods`. The module of the same name in
+`nmt.training.methods` implements it; that module needs torch, so the settings are kept apart here.
+"""
+
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
@@ -24,7 +28,25 @@ Function = Annotated[str, StringConstraints(pattern=r"^\w+(\.\w+)*:\w+$")]
 
 
 class Method(Section):
-    """A value in place of the section is its first setting: `rdrop: 2` is `rdrop: {alpha: 2}`."""
+    """A method's settings, and what must be known about the method before training starts.
+
+    A value in place of the section is its first setting: `rdrop: 2` is `rdrop: {alpha: 2}`.
+    """
+
+    writes_both_languages: ClassVar[bool] = False
+    """Whether the model also learns to write the source language, so that sources need a tag."""
+
+    def streams(self) -> list[str]:
+        """The names of the streams that it may add, which `phases` can weigh."""
+        return []
+
+    def follows_limit(self) -> bool:
+        """Whether it starts or stops at a share of the training's limit."""
+        return False
+
+    def needs_cross_entropy(self) -> bool:
+        """Whether it only changes the cross-entropy loss, and has no effect without that."""
+        return False
 
     @model_validator(mode="before")
     @classmethod
@@ -38,12 +60,18 @@ class RDrop(Method):
     alpha: Positive = 2.0
     """Multiplies the mean of the two KL divergences, which is added to the passes' mean loss."""
 
+    def needs_cross_entropy(self) -> bool:
+        return True
+
 
 class ScheduledSampling(Method):
     """The decoder is fed some of its own predictions, from a first pass."""
 
     probability: Share = 0.1
     """For each token, that the likeliest one stands in for the right one."""
+
+    def needs_cross_entropy(self) -> bool:
+        return True
 
 
 class WordNoise(Method):
@@ -52,12 +80,23 @@ class WordNoise(Method):
     sigma: Positive = 0.3
     """Its standard deviation, around 1."""
 
+    def needs_cross_entropy(self) -> bool:
+        return True
+
 
 class Bidirectional(Method):
     """The first part of training also sees every pair swapped, as the stream `swapped`."""
 
+    writes_both_languages = True
+
     share: Share = 0.5
     """Of the limit."""
+
+    def streams(self) -> list[str]:
+        return ["swapped"]
+
+    def follows_limit(self) -> bool:
+        return True
 
 
 class MovingAverage(Method):
@@ -85,6 +124,7 @@ class OnlineBacktranslation(Method):
     current weights. The other direction is published as `<system>.reverse`."""
 
     references = frozenset({"monolingual"})
+    writes_both_languages = True
 
     monolingual: OneOrMore[Name] = Field(min_length=1)
     """Corpora from `data.monolingual`. Each side that they have gives a stream."""
@@ -97,11 +137,18 @@ class OnlineBacktranslation(Method):
     tag: bool = True
     """Start each synthetic source with a reserved symbol."""
 
+    def streams(self) -> list[str]:
+        return ["swapped", "online_backtranslation.source", "online_backtranslation.target"]
+
+    def follows_limit(self) -> bool:
+        return self.after != 0
+
 
 class Denoising(Method):
     """Further streams rebuild sentences from noisy copies."""
 
     references = frozenset({"monolingual"})
+    writes_both_languages = True
 
     monolingual: OneOrMore[Name] = Field(default_factory=list)
     """Corpora from `data.monolingual`. Each of `sides` that they have gives a stream."""
@@ -129,6 +176,10 @@ class Denoising(Method):
         if self.parallel is False and not self.monolingual:
             return {"parallel": "but to leave it no text"}
         return {} if self.monolingual else {"ratio": "without `monolingual`"}
+
+    def streams(self) -> list[str]:
+        kinds = {"parallel": self.uses_parallel, "monolingual": self.monolingual}
+        return [f"denoising.{kind}.{side}" for kind in kinds if kinds[kind] for side in self.sides]
 
     @property
     def uses_parallel(self) -> bool:
@@ -164,6 +215,9 @@ class Distillation(Method):
         mbr = {"beam": "with `search: mbr`"} if self.search == "mbr" else {}
         return mbr | dict.fromkeys(other, f"with `level: {self.level}`")
 
+    def needs_cross_entropy(self) -> bool:
+        return self.level == "word"
+
     @property
     def decoding(self) -> Decoding:
         return Decoding(method=self.search, beam=self.beam)
@@ -179,6 +233,9 @@ class Reinforce(Method):
     """For each source."""
     cross_entropy: NonNegative = 0.0
     """Weight of the usual loss beside it."""
+
+    def streams(self) -> list[str]:
+        return ["reinforce"]
 
 
 class Phase(Section):
@@ -199,7 +256,7 @@ class Phase(Section):
         return [length for length in (self.steps, self.epochs, self.share) if length]
 
     def weight(self, stream: str, own: float) -> float:
-        """The most specific of the names that cover the stream decides."""
+        """The weight under the longest name that covers the stream, or else its `own`."""
         given = max((group for group in self.weights if is_in(stream, group)), key=len, default="")
         return self.weights.get(given, own)
 
@@ -221,20 +278,24 @@ class Methods(Section):
     plugins: dict[Function, dict[str, Any] | None] | None = None
     """Methods of your own, as `module:function`, each with its options."""
 
+    def active(self) -> dict[str, Method]:
+        """The built-in methods that are switched on, by name."""
+        return {name: method for name, method in self if isinstance(method, Method)}
+
     @property
     def has_directions(self) -> bool:
         """Whether the model writes both languages."""
-        return bool(self.bidirectional or self.online_backtranslation or self.denoising)
+        return any(method.writes_both_languages for method in self.active().values())
 
     @property
     def follow_limit(self) -> bool:
-        """Whether a share of the limit says when something starts or stops."""
-        online = self.online_backtranslation
-        return bool(
-            self.bidirectional
-            or (online and online.after != 0)
-            or any(p.share for p in self.phases or ())
-        )
+        """Whether a method or a phase starts or stops at a share of the training's limit."""
+        by_method = any(method.follows_limit() for method in self.active().values())
+        return by_method or any(phase.share for phase in self.phases or ())
+
+    def streams(self) -> list[str]:
+        """The names of the training's streams, if the monolingual corpora have both sides."""
+        return ["parallel", *(name for m in self.active().values() for name in m.streams())]
 
     def teaching(self, level: str) -> Distillation | None:
         """`distillation`, if it is of this level."""
@@ -254,8 +315,7 @@ class Methods(Section):
             raise ValueError(
                 "`online_backtranslation` always trains both directions. Remove `bidirectional`"
             )
-        regularised = self.rdrop or self.scheduled_sampling or self.word_noise
-        on_cross_entropy = regularised or self.teaching("word")
+        on_cross_entropy = any(method.needs_cross_entropy() for method in self.active().values())
         if self.reinforce and not self.reinforce.cross_entropy and on_cross_entropy:
             raise ValueError(
                 "regularisers and teachers act on cross-entropy. Set `reinforce.cross_entropy`"
@@ -264,7 +324,7 @@ class Methods(Section):
 
     @model_validator(mode="after")
     def _phases_fit(self) -> Self:
-        phases, streams = self.phases or [], self._streams()
+        phases, streams = self.phases or [], self.streams()
         if sum(phase.share or 0 for phase in phases) >= 1:
             raise ValueError(
                 "the phases' shares leave none for the last. Make their sum less than 1"
@@ -287,19 +347,7 @@ class Methods(Section):
                 raise ValueError(f"no stream has a weight in phase {number}. Give one some")
         return self
 
-    def _streams(self) -> list[str]:
-        """Those that there will be, if the monolingual corpora have both sides."""
-        names = ["parallel", *["reinforce"] * bool(self.reinforce)]
-        if self.bidirectional or self.online_backtranslation:
-            names.append("swapped")
-        if self.online_backtranslation:
-            names += ["online_backtranslation.source", "online_backtranslation.target"]
-        if given := self.denoising:
-            kinds = {"parallel": given.uses_parallel, "monolingual": given.monolingual}
-            names += [f"denoising.{k}.{side}" for k in kinds if kinds[k] for side in given.sides]
-        return names
-
 
 def is_in(stream: str, group: str) -> bool:
-    """A name stands for itself, and for all that go on from it after a dot."""
+    """Whether `group` is the stream's name or a dotted prefix of it, as `denoising` may be."""
     return f"{stream}.".startswith(f"{group}.")

@@ -3,7 +3,10 @@
 import math
 import os
 import re
+from importlib import import_module
 from pathlib import Path
+from pkgutil import iter_modules
+from typing import get_type_hints
 
 import numpy as np
 import pytest
@@ -15,10 +18,13 @@ from nmt.decoding.search import Search
 from nmt.errors import UserError
 from nmt.models.weights import load_weights
 from nmt.settings.loading import merge
+from nmt.settings.methods import Method, Methods
+from nmt.settings.section import sections_in
 from nmt.stages import binarize
 from nmt.text.pipeline import TextPipeline
 from nmt.text.vocabulary import BACKTRANSLATED, BLANK, TO_SOURCE, TO_TARGET
 from nmt.tracking.journal import Journal
+from nmt.training import methods as built_in
 from nmt.training.checkpointing.saving import Paused, StopRequests
 from nmt.training.distributed.workers import Workers
 from nmt.training.monitoring.evaluation import DevSet
@@ -67,6 +73,8 @@ ALONE = {
     },
     **{name: {"training": {"schedule": name}} for name in ("cosine", "step")},
 }
+MODULES = [module.name for module in iter_modules(built_in.__path__)]
+NOT_METHODS = {"phases", "plugins", "monolingual"}  # two settings, and a module that methods share
 TOGETHER = {
     "low-resource": {"methods": ONLINE | {"rdrop": True, "denoising": "m", "moving_average": True}},
     "student": RECURRENT
@@ -121,6 +129,18 @@ def test_it_has_an_effect_and_resumes_exactly(name, spec_for, plain, tmp_path):
     unbroken = run(whole)
     assert run(broken) == unbroken
     assert unbroken.weights != plain.weights
+
+
+@pytest.mark.parametrize("name", sorted({*Methods.model_fields, *MODULES} - NOT_METHODS))
+def test_a_method_has_its_settings_its_module_and_a_case_above(name, spec_for, tmp_path):
+    module = import_module(f"nmt.training.methods.{name}")
+    (section,) = sections_in(Methods.model_fields[name].annotation)
+    assert issubclass(section, Method) and isinstance(module.TURN, built_in.Turn)
+    assert get_type_hints(module.install)["settings"] is section
+    cases = [case for case in ALONE.values() if name in case.get("methods", ())]
+    assert cases, "add a case to ALONE, which is trained to show that the method has an effect"
+    spec = spec_for(tmp_path, **cases[0])
+    assert sorted(assembled(spec).tasks) == sorted(spec.methods.streams())
 
 
 def train_with_and_without_pauses(rank, rendezvous, pairs):

@@ -1,6 +1,11 @@
-"""A module for each method. Its `install` changes the `Assembly`, as a user's own function may."""
+"""The built-in methods: a module for each, named like its setting in `nmt.settings.methods`.
+
+A method's module has an `install(parts, settings)` that changes the `Assembly`, as a user's plugin
+does, and a `TURN` that says when it is called.
+"""
 
 import sys
+from enum import IntEnum, auto
 from functools import partial
 from importlib import import_module
 
@@ -9,18 +14,35 @@ from pydantic import ConfigDict, ValidationError, validate_call
 from nmt.errors import UserError
 from nmt.training.setup.assembly import Assembly
 
-# The order matters: streams come first, then the terms of their losses, and last what wraps an
-# objective whole. Each name is a module here, and a setting of `methods`.
-_STREAMS = ("curriculum", "bidirectional", "online_backtranslation", "denoising")
-_TERMS = ("distillation", "rdrop")
-_WRAPPERS = ("scheduled_sampling", "word_noise", "reinforce", "moving_average")
 _with_typed_arguments = validate_call(config=ConfigDict(arbitrary_types_allowed=True))
 
 
+class Turn(IntEnum):
+    """When a method is installed, since it can only change what is there by then.
+
+    Methods of the same turn are installed in the order of their settings.
+    """
+
+    STREAMS = auto()
+    """It adds tasks, or replaces their streams."""
+    TARGETS = auto()
+    """It replaces a share of the cross-entropy with a loss towards other targets."""
+    TERMS = auto()
+    """It adds a term to the cross-entropy."""
+    PLUGINS = auto()
+    """The turn of users' own methods."""
+    LAST = auto()
+    """It wraps the finished objectives, or only observes the training."""
+
+
 def install(parts: Assembly) -> None:
-    _install_own(parts, _STREAMS + _TERMS)
-    _install_plugins(parts)
-    _install_own(parts, _WRAPPERS)
+    """Install every method that the settings switch on, and the plugins."""
+    steps = [(Turn.PLUGINS, partial(_install_plugins, parts))]
+    for name, settings in parts.spec.methods.active().items():
+        module = import_module(f"{__name__}.{name}")
+        steps.append((module.TURN, partial(module.install, parts, settings)))
+    for _, step in sorted(steps, key=lambda step: step[0]):
+        step()
 
 
 def _install_plugins(parts: Assembly) -> None:
@@ -40,9 +62,3 @@ def _install_plugins(parts: Assembly) -> None:
             raise UserError(
                 f"`methods.plugins`: {name}: {fault['loc'][0]}: {fault['msg']}."
             ) from None
-
-
-def _install_own(parts: Assembly, names: tuple[str, ...]) -> None:
-    for name in names:
-        if settings := getattr(parts.spec.methods, name):
-            import_module(f"{__name__}.{name}").install(parts, settings)

@@ -2,9 +2,12 @@
 
 from nmt.settings.methods import Bidirectional
 from nmt.tracking.journal import Journal
+from nmt.training.methods import Turn
 from nmt.training.setup.assembly import Assembly
 from nmt.training.setup.corpora import load_data
 from nmt.training.update.tasks import Task
+
+TURN = Turn.STREAMS
 
 
 def install(parts: Assembly, settings: Bidirectional) -> None:
@@ -12,7 +15,7 @@ def install(parts: Assembly, settings: Bidirectional) -> None:
 
 
 def add_swapped(parts: Assembly, until: float = 1.0) -> None:
-    """The real pairs, the other way round."""
+    """Add the task `swapped`: the real pairs from target to source, up to a share of the run."""
     spec, text = parts.spec, parts.model.flipped().text
     real = [c.model_copy(update={"repeat": c.repeat or 1}) for c in spec.corpora if not c.synthetic]
     data = load_data(real, not spec.reverse, text, spec.training.max_length, Journal(None))

@@ -1,11 +1,14 @@
-"""Easy pairs first."""
+"""Curriculum learning: the shortest or the least complex pairs come first."""
 
 from dataclasses import replace
 
 from nmt.data.orders import EasiestFirst, ShortestFirst
 from nmt.settings.methods import Curriculum
+from nmt.training.methods import Turn
 from nmt.training.setup.assembly import Assembly
 from nmt.training.update.tasks import PARALLEL
+
+TURN = Turn.STREAMS
 
 
 def install(parts: Assembly, settings: Curriculum) -> None:

@@ -12,15 +12,18 @@ from nmt.data.stream import Transformed
 from nmt.settings.backtranslation import Noise
 from nmt.settings.methods import Denoising
 from nmt.text.pipeline import TextPipeline
-from nmt.training.methods.monolingual import copies, writing
+from nmt.training.methods import Turn
+from nmt.training.methods.monolingual import copy_stream, model_writing
 from nmt.training.setup.assembly import Assembly
 from nmt.training.update.tasks import Task
+
+TURN = Turn.STREAMS
 
 
 def install(parts: Assembly, settings: Denoising) -> None:
     real = [corpus for corpus in parts.spec.corpora if not corpus.synthetic]
     for side in sorted(set(settings.sides)):
-        noisy = partial(_noisy, writing(parts, side).text, settings.noise)
+        noisy = partial(_noisy, model_writing(parts, side).text, settings.noise)
         texts: dict[str, tuple[list[Path], float | None]] = {}
         if settings.uses_parallel:
             texts["parallel"] = [shard for corpus in real for shard in corpus.binarized], None
@@ -29,7 +32,9 @@ def install(parts: Assembly, settings: Denoising) -> None:
             texts["monolingual"] = monolingual, settings.ratio
         for kind, (folders, ratio) in texts.items():
             name = f"denoising.{kind}.{side}"
-            stream = Transformed(copies(parts, name, folders, side, ratio), noisy, parts.seed(name))
+            stream = Transformed(
+                copy_stream(parts, name, folders, side, ratio), noisy, parts.seed(name)
+            )
             parts.tasks[name] = Task(stream, parts.cross_entropy, settings.weight)
 
 

@@ -1,4 +1,4 @@
-"""Word-level distillation (Kim and Rush 2016). The sequence level is stages of the DAG."""
+"""Word-level distillation (Kim and Rush 2016). Sequence-level distillation is done by stages."""
 
 from dataclasses import dataclass
 
@@ -11,9 +11,12 @@ from nmt.errors import UserError
 from nmt.models.ensemble import Ensemble, check_alike
 from nmt.settings.methods import Distillation
 from nmt.text.vocabulary import EOS, PAD, PLACEHOLDERS
+from nmt.training.methods import Turn
 from nmt.training.setup.assembly import Assembly
 from nmt.training.update.objectives import Term, TokenLoss, predicting
 from nmt.training.update.tasks import PARALLEL
+
+TURN = Turn.TARGETS
 
 
 def install(parts: Assembly, settings: Distillation) -> None:
@@ -31,7 +34,7 @@ def install(parts: Assembly, settings: Distillation) -> None:
 
 @dataclass
 class Teaching(Term):
-    """The teachers see each batch as it is, so this holds for augmented and synthetic pairs too."""
+    """Cross-entropy against the teachers' top k tokens, predicted afresh for each batch."""
 
     teachers: Ensemble
     top_k: int
@@ -60,7 +63,7 @@ class Teaching(Term):
 
 
 def _untagged(source: Tensor) -> Tensor:
-    """Without the student's tags, which a teacher may never have seen."""
+    """The sources without the student's tags, which a teacher may never have seen."""
     tags = ((source[:, :2] > EOS) & (source[:, :2] < PLACEHOLDERS[0])).sum(1, keepdim=True)
     return pad(source, (0, 2), value=PAD).gather(
         1, torch.arange(source.size(1), device=source.device) + tags

@@ -12,15 +12,18 @@ from nmt.models.folder import TranslationModel
 from nmt.training.setup.assembly import Assembly
 
 
-def writing(parts: Assembly, side: str) -> TranslationModel:
-    """The model, turned so that it writes this side of the data."""
+def model_writing(parts: Assembly, side: str) -> TranslationModel:
+    """The model, in the direction in which it writes this side of the data."""
     return parts.model if (side == "source") == parts.spec.reverse else parts.model.flipped()
 
 
-def copies(
+def copy_stream(
     parts: Assembly, name: str, folders: list[Path], side: str, ratio: float | None = None
 ) -> Stream:
-    """Sources are in reading order, and have no tag yet."""
+    """A stream that pairs each sentence of one side with itself, for a method to change the source.
+
+    Sources are in reading order, and have no tag yet. `ratio` limits the lines for each real pair.
+    """
     backwards = parts.model.text.target.right_to_left
     texts = (read_binarized(folder)[SIDES.index(side)] for folder in folders)
     pairs = Pairs([Corpus(text, text, right_to_left=backwards) for text in texts])

@@ -10,14 +10,16 @@ from nmt.models.folder import TranslationModel
 from nmt.settings.decoding import Decoding
 from nmt.settings.methods import OnlineBacktranslation
 from nmt.text.vocabulary import BACKTRANSLATED
+from nmt.training.methods import Turn
 from nmt.training.methods.bidirectional import add_swapped
-from nmt.training.methods.monolingual import copies, writing
+from nmt.training.methods.monolingual import copy_stream, model_writing
 from nmt.training.monitoring.validation import Monitor
 from nmt.training.setup.assembly import Assembly
 from nmt.training.update.objectives import predicting
 from nmt.training.update.tasks import Task
 
-_AFTER = 0.15
+TURN = Turn.STREAMS
+_AFTER = 0.15  # the share of the run before back-translation starts, unless `after` is set
 # An early model repeats itself up to whatever length it is allowed.
 _SEARCH = Decoding(method="greedy", max_length_ratio=1.5, max_length_margin=3)
 
@@ -29,8 +31,8 @@ def install(parts: Assembly, settings: OnlineBacktranslation) -> None:
     for side in SIDES:
         name = f"online_backtranslation.{side}"
         if folders := parts.spec.monolingual.get(name):
-            lines = copies(parts, name, folders, side, settings.ratio)
-            stream = Backtranslated(lines, writing(parts, side), settings.tag, precision)
+            lines = copy_stream(parts, name, folders, side, settings.ratio)
+            stream = Backtranslated(lines, model_writing(parts, side), settings.tag, precision)
             parts.tasks[name] = Task(stream, parts.cross_entropy, settings.weight, span)
     dev = parts.dev_set(parts.spec.dev, flipped=True)
     parts.observers["reverse"] = Monitor(
@@ -39,6 +41,8 @@ def install(parts: Assembly, settings: OnlineBacktranslation) -> None:
 
 
 class Backtranslated(Changed):
+    """Monolingual lines as targets, with the model's current translations as their sources."""
+
     def __init__(
         self, lines: Stream, learner: TranslationModel, tagged: bool, precision: str
     ) -> None:

@@ -14,10 +14,12 @@ from nmt.settings.decoding import Decoding
 from nmt.settings.methods import Reinforce
 from nmt.text.codec import Codec
 from nmt.text.vocabulary import EOS
+from nmt.training.methods import Turn
 from nmt.training.setup.assembly import Assembly
 from nmt.training.update.objectives import CrossEntropy, predicting, without_dropout
 from nmt.training.update.tasks import PARALLEL, Task
 
+TURN = Turn.LAST
 _SAMPLING = Decoding(method="sampling")
 
 
@@ -33,7 +35,7 @@ def install(parts: Assembly, settings: Reinforce) -> None:
 class PolicyGradient:
     codec: Codec
     reward: Callable[[str, str], float]
-    """Of a translation against a reference, from 0 to 100."""
+    """Scores a translation against a reference, from 0 to 100."""
     samples: int
     precision: str = "auto"
 
