@@ -3,6 +3,7 @@
 A padded tensor is [B, T, …]. Its packed form is [N, …], where N counts the real positions.
 """
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any
 
@@ -52,8 +53,23 @@ class Packing:
         return _Unpack.apply(packed, self.rows, self.places)
 
     def _has_no_padding(self) -> bool:
-        """As is common in sorted batches. The compiler is not told, or it would compile twice."""
+        """Common in sorted batches. False while compiling, or both cases would be compiled."""
         return not torch.compiler.is_compiling() and len(self.places) == self.rows.numel()
+
+
+class Packable(ABC):
+    """A network that can be trained on packed sentences."""
+
+    @property
+    @abstractmethod
+    def can_pack(self) -> bool:
+        """Whether `forward_packed` may stand in for `forward` at present."""
+
+    @abstractmethod
+    def forward_packed(
+        self, source: Tensor, prefix: Tensor, sources: Packing, targets: Packing
+    ) -> Tensor:
+        """The same features as `forward`, for the real positions alone: [N, D]."""
 
 
 class _Unpack(torch.autograd.Function):

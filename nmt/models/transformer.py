@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import torch
@@ -14,7 +14,7 @@ from nmt.models.cache import new_cache
 from nmt.models.compiling import compilable
 from nmt.models.dropout import Dropout
 from nmt.models.interface import PreviousWords, Seq2Seq
-from nmt.models.packing import Packing
+from nmt.models.packing import Packable, Packing
 from nmt.models.source import SourceEmbedding, SourceShape
 from nmt.precision import product_type
 
@@ -89,7 +89,7 @@ class DecoderLayer(nn.Module):
         return self.feed_forward(self.cross_attention(x, source, to_source))
 
 
-class Transformer(Seq2Seq):
+class Transformer(Seq2Seq, Packable):
     def __init__(self, shape: TransformerShape, source_tokens: Sequence[str] = ()) -> None:
         super().__init__()
         self.shape = shape
@@ -126,11 +126,16 @@ class Transformer(Seq2Seq):
         Dropping the source's EOS changes its lengths. A plugin that has wrapped `forward` or hooked
         a layer expects to be called, and with padded tensors.
         """
-        layers = (m for m in self.modules() if not isinstance(m, PreviousWords))
+        layers = self, *self._layers
         hooked = any(
             m._forward_hooks or m._forward_pre_hooks or "forward" in vars(m) for m in layers
         )
         return self.shape.source_eos and not hooked
+
+    @cached_property
+    def _layers(self) -> list[nn.Module]:
+        """Listed once, since walking the tree of modules for each micro-batch is slow."""
+        return [m for m in self.modules() if m is not self and not isinstance(m, PreviousWords)]
 
     def forward_packed(
         self, source: Tensor, prefix: Tensor, sources: Packing, targets: Packing

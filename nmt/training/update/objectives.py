@@ -15,8 +15,7 @@ from nmt.models.chunked_loss import chunked, chunked_cross_entropy
 from nmt.models.compiling import compiling
 from nmt.models.dropout import Dropout
 from nmt.models.interface import Seq2Seq
-from nmt.models.packing import Packing
-from nmt.models.transformer import Transformer
+from nmt.models.packing import Packable, Packing
 from nmt.text.vocabulary import PAD
 
 MAX_NLL = math.log(torch.finfo(torch.float32).max)  # perplexity overflows beyond it
@@ -24,7 +23,7 @@ MAX_NLL = math.log(torch.finfo(torch.float32).max)  # perplexity overflows beyon
 
 @dataclass(frozen=True)
 class Tally:
-    """Sums over target tokens. They add up over batches and workers, where means would not."""
+    """Statistics of some batches. They are sums, so that batches and workers can be added up."""
 
     loss: float = 0.0
     nll: float = 0.0
@@ -33,7 +32,7 @@ class Tally:
     sentences: float = 0.0
     reward: float = 0.0
     rewarded: float = 0.0
-    """The sentences that had a reward."""
+    """The number of sentences that had a reward."""
 
     def __add__(self, other: "Tally") -> "Tally":
         return Tally(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
@@ -63,16 +62,19 @@ class Term:
     """A loss on the predicted distributions, which is added to the cross-entropy."""
 
     passes = 1
-    """Through the network, each with dropout of its own."""
+    """The number of forward passes that the term needs, each with its own dropout."""
     share = 0.0
-    """Of the cross-entropy that it replaces."""
+    """The share of the cross-entropy that the term replaces."""
 
     def prepare(self, batch: Batch) -> TokenLoss:
+        """Called once for each micro-batch. Return the function that computes the term on it."""
         raise NotImplementedError
 
 
 @dataclass(frozen=True)
 class CrossEntropy:
+    """The usual objective: label-smoothed cross-entropy, plus any further terms."""
+
     label_smoothing: float = 0.0
     terms: Sequence[Term] = ()
 
@@ -116,8 +118,10 @@ def features_of(network: Seq2Seq, batch: Batch, passes: int = 1) -> tuple[Tensor
 
     They are [N, D] where the sentences can be packed, and otherwise [passes × B × T, D].
     """
-    sides = batch.source.repeat(passes, 1), batch.prefix.repeat(passes, 1)
-    if not (isinstance(network, Transformer) and network.can_pack and (known := lengths_of(batch))):
+    sides = batch.source, batch.prefix
+    if passes > 1:
+        sides = batch.source.repeat(passes, 1), batch.prefix.repeat(passes, 1)
+    if not (isinstance(network, Packable) and network.can_pack and (known := lengths_of(batch))):
         return network(*sides).flatten(0, 1), None
     sources, targets = (
         Packing.of(np.tile(lengths, passes), side.size(1), side.device)
@@ -128,7 +132,7 @@ def features_of(network: Seq2Seq, batch: Batch, passes: int = 1) -> tuple[Tensor
 
 @contextmanager
 def without_dropout(network: Seq2Seq) -> Iterator[None]:
-    """Not `eval()`, after which cuDNN's recurrent layers give no gradient."""
+    """Switch off only dropout. After `eval()`, cuDNN's recurrent layers give no gradient."""
     active = [m for m in network.modules() if isinstance(m, Dropout) and m.training]
     for module in active:
         module.eval()
@@ -141,6 +145,6 @@ def without_dropout(network: Seq2Seq) -> Iterator[None]:
 
 @contextmanager
 def predicting(network: Seq2Seq) -> Iterator[None]:
-    """For using a network within an update: without dropout, gradient or compilation."""
+    """A context for inference within an update: without dropout, gradients or compilation."""
     with without_dropout(network), torch.no_grad(), compiling(False):
         yield
