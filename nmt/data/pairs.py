@@ -74,7 +74,7 @@ class Pairs:
             sides = ((c.source.lengths(r), c.target.lengths(r)) for c, _, r in self.locate(block))
             return np.concatenate([np.maximum(*lengths) <= max_length for lengths in sides])
 
-        return Subset(range(len(self)) if rows is None else rows, fits)
+        return Subset(range(len(self)) if rows is None else rows, fits).shared()
 
     def target_tokens(self, members: Subset) -> int:
         """The sum of these pairs' target lengths, with EOS."""

@@ -1,7 +1,9 @@
 """Sets of pair numbers that take one bit for each pair, so that a billion fit in 140 MB."""
 
 from collections.abc import Callable, Iterator
+from hashlib import sha256
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +15,7 @@ BLOCK = 1 << 16  # pairs that a scan looks at together; a multiple of _GROUP
 _WORD, _GROUP = 16, 256  # bits
 _ONES = np.array([word.bit_count() for word in range(1 << _WORD)], np.uint8)
 """The number of ones in each possible word."""
+_in_use: "WeakValueDictionary[tuple[range, bytes], Subset]" = WeakValueDictionary()
 
 
 def blocks(rows: range) -> Iterator[range]:
@@ -42,6 +45,10 @@ class Subset:
 
     def __len__(self) -> int:
         return int(self._before[-1])
+
+    def shared(self) -> "Subset":
+        """An equal set that is already in use, or else this one, so that streams hold one copy."""
+        return _in_use.setdefault((self.rows, sha256(self._words.data).digest()), self)
 
     def mask(self, block: range) -> Mask:
         """Which numbers of `block`, a part of `rows`, are members."""

@@ -147,6 +147,11 @@ def test_a_fraction_of_a_pass_is_a_new_sample_in_each_epoch(either_size, name):
     assert passes[0] != passes[1] and stream.epochs == 2
 
 
+def test_both_directions_share_the_set_of_pairs_that_fit():
+    swapped = Pairs([Corpus(corpus.target, corpus.source) for corpus in PAIRS.corpora])
+    assert swapped.fitting(11) is PAIRS.fitting(11) is not PAIRS.fitting(10)
+
+
 def test_a_fixed_sample_is_the_same_in_each_epoch(either_size):
     stream = stream_of("sample")
     first, second = next_pass(stream), next_pass(stream)
