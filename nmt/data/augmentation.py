@@ -14,7 +14,10 @@ _AUTO_PLACEHOLDERS = 0.1
 
 
 class Augmenter:
-    """Ids decode to the very text that they came from, so the corpus needs no second copy."""
+    """Applies the `augmentation` settings to an example. It is false if they are all off.
+
+    Alterations work on text, which is decoded from the ids, so the corpus needs no second copy.
+    """
 
     def __init__(self, settings: Augmentation, text: TextPipeline, max_length: int) -> None:
         chances = dict(settings)
@@ -43,15 +46,16 @@ class Augmenter:
         return example._replace(source=source, target=target)
 
     def _split(self, ids: list[int], rng: Random) -> list[int]:
+        """Subword dropout: replace some subwords with their halves, which may be split again."""
         split: list[int] = []
         for i in ids:
-            falls = rng.random() < self._dropout and i in self._halves
-            split += self._split(list(self._halves[i]), rng) if falls else [i]
+            is_split = rng.random() < self._dropout and i in self._halves
+            split += self._split(list(self._halves[i]), rng) if is_split else [i]
         return split
 
     @cached_property
     def _halves(self) -> dict[int, tuple[int, int]]:
-        """The two subwords that spell each one. Of several ways, the one that BPE learnt first."""
+        """For each subword, two that spell it. Of several splits, the one BPE learnt first."""
         vocabulary = self._text.source.vocabulary
         ids = {token: i for i, token in enumerate(vocabulary.tokens) if i >= vocabulary.reserved}
         rank = {token: i if len(token) > 1 else 0 for token, i in ids.items()}

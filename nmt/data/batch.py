@@ -26,7 +26,7 @@ class Example(NamedTuple):
 
     @property
     def length(self) -> int:
-        """Of its longer side, with EOS."""
+        """The length of the longer side, with EOS."""
         return max(len(self.source), len(self.target)) + 1
 
 
@@ -46,7 +46,7 @@ class Lengths(NamedTuple):
     target: NDArray[np.int64]  # [B]
 
 
-class _Measured(NamedTuple):
+class _KnownLengths(NamedTuple):
     """Tensors on a GPU, with the lengths that were counted before they were copied there."""
 
     source: Tensor
@@ -60,7 +60,7 @@ class Batch:
     target: Tensor  # [B, T]
     weights: Tensor  # [B]
     fed: Tensor | None = None  # [B, T], what the decoder is fed in place of the target
-    _measured: _Measured | None = field(default=None, repr=False, compare=False)
+    _known_lengths: _KnownLengths | None = field(default=None, repr=False, compare=False)
 
     @classmethod
     def of(cls, examples: Sequence[Example]) -> "Batch":
@@ -80,27 +80,27 @@ class Batch:
         return _after_bos(self.target)
 
     def to(self, device: torch.device) -> "Batch":
-        """A copy to a GPU joins its queue, so the host goes on to prepare the next batch."""
+        """The batch on `device`. A copy to a GPU is asynchronous, so the host does not wait."""
         if device.type == self.source.device.type == "cpu":
             return self
         source, target, weights = (
             to_device(tensor, device) for tensor in (self.source, self.target, self.weights)
         )
         fed = None if self.fed is None else to_device(self.fed, device)
-        return Batch(source, target, weights, fed, _Measured(source, target, lengths_of(self)))
+        return Batch(source, target, weights, fed, _KnownLengths(source, target, lengths_of(self)))
 
 
 def lengths_of(batch: Batch) -> Lengths | None:
     """The lengths of the sentences, if they are known without waiting for a GPU.
 
-    They are not known if a method has made or changed the sentences there. A sentence with PAD
-    inside it has no length either.
+    The result is None if a method has made or changed the sentences on the GPU, or if a sentence
+    has PAD inside it.
     """
     sides = batch.source, batch.target
     if batch.source.is_cpu:
         source, target = (_lengths(side.numpy() != PAD) for side in sides)
         return None if source is None or target is None else Lengths(source, target)
-    if not (known := batch._measured):
+    if not (known := batch._known_lengths):
         return None
     same = known.source is batch.source and known.target is batch.target
     # torch counts a tensor's changes in place, unless it was made in inference mode.
@@ -118,24 +118,24 @@ def _after_bos(tokens: Tensor) -> Tensor:
 
 
 def batches(examples: Sequence[Example], max_tokens: int) -> Iterator[Batch]:
-    """Batches of examples of like length, with at most `max_tokens` padded tokens a side."""
+    """Batches of similar lengths, with at most `max_tokens` padded tokens on each side."""
     examples = sorted(examples, key=lambda example: example.length)
     lengths = [example.length for example in examples]
-    for run in _cut(lengths, max_tokens):
+    for run in _cut_sorted(lengths, max_tokens):
         yield Batch.of(examples[run])
 
 
-def _cut(lengths: list[int], max_tokens: int) -> list[slice]:
+def _cut_sorted(lengths: list[int], max_tokens: int) -> list[slice]:
     if not lengths:
         return []
-    # A few long ones, as augmentation makes them, are better off in a pass of their own.
+    # A few long sentences, as augmentation makes, get their own batch to spare the rest padding.
     savings = [count * (lengths[-1] - length) for count, length in enumerate(lengths, 1)]
     if max(savings) > _PASS_COST * max_tokens:
         short = savings.index(max(savings)) + 1
-        rest = _cut(lengths[short:], max_tokens)
+        rest = _cut_sorted(lengths[short:], max_tokens)
         moved = [slice(short + run.start, short + run.stop) for run in rest]
-        return _cut(lengths[:short], max_tokens) + moved
-    # Of even sizes, since a small one would waste a pass.
+        return _cut_sorted(lengths[:short], max_tokens) + moved
+    # The batches get even sizes, since a small last one would waste a pass through the network.
     count = math.ceil(len(lengths) / max(1, max_tokens // lengths[-1]))
     ends = [len(lengths) * i // count for i in range(count + 1)]
     return [slice(*pair) for pair in pairwise(ends)]

@@ -7,7 +7,7 @@ from nmt.text.vocabulary import BLANK
 
 
 def add_noise(words: list[list[int]], noise: Noise, rng: np.random.Generator) -> list[int]:
-    """Shuffle, drop and blank words, each a list of ids. One of them is left as it is."""
+    """Shuffle, drop and blank words, each a list of ids. At least one word survives."""
     if not words:
         return []
     order = np.argsort(np.arange(len(words)) + rng.uniform(0, noise.shuffle, len(words)))

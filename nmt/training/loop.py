@@ -1,4 +1,4 @@
-"""The training loop. It knows tasks and observers, and no particular method."""
+"""The training loop. It runs tasks and calls observers, and depends on no particular method."""
 
 import math
 import time
@@ -33,7 +33,7 @@ class Diverged(UserError):
 
 @dataclass(frozen=True)
 class Update:
-    """Reading `tally` or `gradient_norm` waits for the device, so observers do it seldom."""
+    """A finished update. Read `tally` and `gradient_norm` seldom: they wait for the device."""
 
     step: int
     rate: float
@@ -58,7 +58,7 @@ class Update:
 
 
 class Observer:
-    """Watches a run, on every worker. It must change neither the weights nor the data order."""
+    """Callbacks that run on every worker. They must change neither weights nor data order."""
 
     def on_start(self, trainer: "Trainer") -> None:
         """Before the first update, and not again when the run resumes."""
@@ -67,20 +67,20 @@ class Observer:
         """After each update."""
 
     def on_error(self, trainer: "Trainer") -> None:
-        """An update has failed before it changed anything. Other workers may be gone."""
+        """After an update has failed, with the weights unchanged. Other workers may be gone."""
 
     def on_end(self, trainer: "Trainer") -> None:
-        """At the limit. No checkpoint holds what happens here, so a longer run never sees it."""
+        """At the end, after the last checkpoint, so a run that is extended is unaffected by it."""
 
     def weights(self) -> dict[str, torch.Tensor] | None:
-        """Weights of its own, to compete on dev under its name when the training is over."""
+        """Weights to offer as a candidate for the final model, under the observer's name."""
         return None
 
     def state_dict(self) -> dict[str, Any]:
         return {}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        """Take back what `state_dict` gave."""
+        """Restore what `state_dict` returned."""
 
 
 @dataclass
@@ -114,14 +114,14 @@ class Trainer:
             observer.on_end(self)
 
     def check(self) -> None:
-        """Raise `Diverged` if an update did. Observers ask before they record or keep anything."""
+        """Raise `Diverged` if an update diverged. Observers call this before saving anything."""
         for update in self._unchecked:
             if update.tally.diverged or not math.isfinite(update.gradient_norm):
                 raise Diverged(update.step)
         self._unchecked.clear()
 
     def _update(self) -> Update:
-        """Nothing here waits for the device, so the host runs ahead and keeps it fed."""
+        """Make one update. Nothing here waits for the device, so the host can run ahead of it."""
         began, step = time.monotonic(), self.progress.step + 1
         # Each update draws from a seed of its own, which leaves no random state to restore.
         seed = np.random.SeedSequence([self.seed, step, self.workers.rank]).generate_state(1)

@@ -24,7 +24,7 @@ from nmt.training.worker import work
 
 log = logging.getLogger(__name__)
 
-# Workers of one thread beat the threads of one worker, until their shares get too small.
+# Several one-thread workers are faster than one worker with several threads, up to this many.
 _MAX_CPU_WORKERS = 4
 _SAVING_SECONDS = 600  # that workers get after a signal, to finish a validation and save
 
@@ -93,20 +93,20 @@ def count_workers(device: str, threads: int) -> int:
 
 
 def _meet_on_first_node(note: Path) -> tuple[list[str], str]:
-    """The first node picks a free port, and tells the others through the shared file system."""
+    """Rendezvous of several nodes: the first picks a free port, and writes it to a shared file."""
     rank = int(os.environ["SLURM_NODEID"])
     if rank == 0:
         with socket.socket() as probe, replacing(note) as draft:
             probe.bind(("127.0.0.1", 0))
             draft.write_text(f"{socket.gethostname()}:{probe.getsockname()[1]}")
-    # Listing the folder, unlike asking for the file, gets past NFS's memory that it was missing.
+    # Listing the folder, unlike asking for the file, gets past NFS's cache of missing files.
     while note not in note.parent.iterdir():
         time.sleep(0.2)
     return [f"--rdzv-endpoint={note.read_text()}", f"--node-rank={rank}"], "env://"
 
 
 def _meet_on_loopback(scratch: str) -> tuple[list[str], str]:
-    """Meet through files, since torch's TCP store listens on every interface."""
+    """Rendezvous on one node, through files, since torch's TCP store listens on all interfaces."""
     loopback = "lo0" if sys.platform == "darwin" else "lo"
     os.environ["GLOO_SOCKET_IFNAME"] = os.environ["NCCL_SOCKET_IFNAME"] = loopback
     os.environ["TORCH_DISABLE_SHARE_RDZV_TCP_STORE"] = "1"

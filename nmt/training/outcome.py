@@ -16,10 +16,10 @@ TRANSLATIONS = "validations"
 class Trained:
     folder: Path
     candidates: dict[str, list[Any]]
-    """The weights that each draws on. `last` has the newest first, and `best` the best."""
+    """Each candidate's steps or named weights. `last` has the newest first, `best` the best."""
 
     def weights(self, name: int | str) -> Path:
-        """Of a step, or those that an observer offered."""
+        """The file with the weights of a step, or with those of the observer of this name."""
         return self.folder / f"weights.{name}.safetensors"
 
     def save(self) -> None:

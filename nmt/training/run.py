@@ -37,7 +37,7 @@ _WORTH_COMPILING = 1e11  # parameters × tokens of an update: with less, a GPU w
 
 
 def train(spec: TrainingSpec, workers: Workers, requests: StopRequests) -> None:
-    """Train from wherever the state folder left off, and fill the output folder."""
+    """Train, resuming from the state folder if it has a checkpoint, and fill the output folder."""
     journal = Journal(spec.journal if workers.is_first else None)
     folder = StateFolder(spec.state)
     origin = Origin.of(spec)
@@ -52,7 +52,7 @@ def train(spec: TrainingSpec, workers: Workers, requests: StopRequests) -> None:
         journal,
     )
     saver = Saver(folder, spec.checkpoints, validator.kept, requests)
-    _describe(parts)
+    _record_setup(parts)
     trainer = _trainer(parts, _observers(parts, validator) | {"saver": saver})
 
     # An earlier attempt's writer may outlive the process that started it.
@@ -67,10 +67,11 @@ def train(spec: TrainingSpec, workers: Workers, requests: StopRequests) -> None:
             origin.pass_state_to(trainer, parts.parallel_pairs)
         trainer.run()
         if workers.is_first:
-            _hand_over(parts, trainer, validator)
+            _write_output(parts, trainer, validator)
 
 
 def assemble(spec: TrainingSpec, origin: Origin, workers: Workers, journal: Journal) -> Assembly:
+    """Load the data, choose the automatic settings, build the model and install the methods."""
     text = origin.text
     data = load_data(spec.corpora, spec.reverse, text, spec.training.max_length, journal)
     recipe = Recipe(
@@ -153,7 +154,7 @@ def _trainer(parts: Assembly, observers: dict[str, Observer]) -> Trainer:
     )
 
 
-def _hand_over(parts: Assembly, trainer: Trainer, validator: Validator) -> None:
+def _write_output(parts: Assembly, trainer: Trainer, validator: Validator) -> None:
     output, folder = parts.spec.output, validator.folder
     parts.model.save(output)
     trained = Trained(output, {**validator.candidates()})
@@ -170,7 +171,7 @@ def _hand_over(parts: Assembly, trainer: Trainer, validator: Validator) -> None:
     trained.save()
 
 
-def _describe(parts: Assembly) -> None:
+def _record_setup(parts: Assembly) -> None:
     journal, recipe, model, data = parts.journal, parts.recipe, parts.model, parts.data
     parameters = sum(parameter.numel() for parameter in model.network.parameters())
     counts = {

@@ -14,13 +14,13 @@ from nmt.settings.watching import Checkpoints, Validation
 
 class CorpusSpec(BaseModel):
     binarized: list[Path]
-    """Its shards."""
+    """The folders of its shards."""
     weight: float = 1.0
     repeat: int = 1
     share: float | None = None
-    """In place of `repeat`: its pairs in an epoch, for each real pair."""
+    """If set, it replaces `repeat`: an epoch has `share` × the real pairs from this corpus."""
     synthetic: bool = False
-    """Not one of the real corpora, by which the model is sized."""
+    """Whether it is left out of the real pairs, by which the model is sized."""
     tagged: bool = False
 
 
@@ -53,7 +53,7 @@ class TrainingSpec(BaseModel, extra="forbid"):
     combination: CombinationSpec = CombinationSpec()
     methods: Methods = Methods()
     monolingual: dict[str, list[Path]] = {}
-    """Binarized, by method and side, as in `denoising.target`."""
+    """Binarized monolingual corpora, by method and side, as in `denoising.target`."""
     teachers: list[Path] = []
     monitored: dict[str, Path] = {}
     import_from: list[Path] = []

@@ -1,4 +1,4 @@
-"""The folder in which a training keeps all that it needs to go on."""
+"""The folder in which a training keeps all that it needs to resume."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -7,7 +7,7 @@ KEPT = 2  # so that one is left if the newest is damaged
 
 
 class StateFolder:
-    """Checkpoints of the whole state, and the weights of validations that are still in the race."""
+    """Checkpoints of the whole state, and the validated weights that may still be selected."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -22,11 +22,11 @@ class StateFolder:
         return self.path / f"checkpoint.{step}.pt"
 
     def checkpoints(self) -> list[Path]:
-        """The newest first."""
+        """All checkpoints, the newest first."""
         return sorted(self.path.glob("checkpoint.*.pt"), key=step_of, reverse=True)
 
     def siblings(self) -> list["StateFolder"]:
-        """Those of the runs that differ from this one in nothing but their limits."""
+        """The folders of the runs that differ from this one only in their limits."""
         return [StateFolder(path) for path in self.path.parent.glob("*") if path != self.path]
 
     def prune(self, needed_weights: Iterable[int]) -> None:

@@ -18,7 +18,7 @@ from nmt.training.spec import TrainingSpec
 
 
 def work(spec: TrainingSpec, threads: int | None, rendezvous: str | None = None) -> int:
-    """Train, alone if there is no rendezvous. Return an exit status; the journal says more."""
+    """Train, alone if there is no rendezvous. Return an exit status; errors are journalled."""
     requests = StopRequests(spec.deadline)
     requests.listen()
     tune_process(threads)
@@ -51,7 +51,7 @@ def _allow_many_open_files() -> None:
 
 
 def _die_with_parent() -> None:
-    """torchrun gives each worker a process group of its own, which a `kill -9` can miss."""
+    """Exit once torchrun has. A worker has its own process group, which a `kill -9` can miss."""
     parent = int(os.environ["NMT_PARENT"])
     while os.getppid() == parent:
         time.sleep(0.2)

@@ -1,4 +1,4 @@
-"""Finding the checkpoint that a run goes on from."""
+"""Finding the checkpoint that a run resumes from."""
 
 from pathlib import Path
 
@@ -10,9 +10,12 @@ from nmt.training.state_folder import StateFolder, step_of
 
 
 def starting_point(
-    folder: StateFolder, limit: Limit, anneals: bool, journal: Journal
+    folder: StateFolder, limit: Limit, depends_on_limit: bool, journal: Journal
 ) -> Path | None:
-    """The run's own newest whole checkpoint, or else one of the same run with a lower limit."""
+    """The run's newest undamaged checkpoint, or else one of the same run with a lower limit.
+
+    A shorter run is of no use if the training `depends_on_limit`, as an annealing schedule does.
+    """
     for checkpoint in folder.checkpoints():
         if is_whole(checkpoint):
             journal.notice(f"Going on from step {step_of(checkpoint):,}.")
@@ -22,7 +25,7 @@ def starting_point(
 
     others = [path for sibling in folder.siblings() for path in sibling.checkpoints()]
     others.sort(key=step_of, reverse=True)
-    if others and anneals:
+    if others and depends_on_limit:
         journal.notice(
             "Starting afresh: this model was trained to another limit, but its schedule or phases "
             "depend on the limit. A run with `schedule: inverse_sqrt` can be extended."

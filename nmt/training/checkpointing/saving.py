@@ -1,4 +1,4 @@
-"""When a run saves its state, and when it has to stop before its limit."""
+"""Saving checkpoints, and pausing a run on a signal or at a deadline."""
 
 import signal
 import time
@@ -22,7 +22,7 @@ class Paused(Exception):
 
 
 class StopRequests:
-    """Remembers a signal, or sees a deadline pass, so that a run can stop between two updates."""
+    """Records signals and a passed deadline, so that a run can stop between two updates."""
 
     CAUSES = (*(number.name for number in SIGNALS), TIME_LIMIT)
 
@@ -45,7 +45,7 @@ class StopRequests:
 
 
 class Saver(Observer):
-    """It comes last among the observers, so that the others are done with the step it saves."""
+    """Saves checkpoints. It must be the last observer, so that the others' state is up to date."""
 
     def __init__(
         self,
@@ -57,7 +57,7 @@ class Saver(Observer):
         self._folder, self._cadence = folder, cadence
         self._kept_weights, self._requests = kept_weights, requests
         self._step, self._seconds = 0, 0.0  # of the last save
-        self._weights: set[int] = set()  # those that it relies on
+        self._weights: set[int] = set()  # the steps whose weights the last checkpoint refers to
 
     def on_update(self, trainer: Trainer, update: Update) -> None:
         progress = trainer.progress

@@ -23,7 +23,7 @@ class Exchange:
 
     @contextmanager
     def during_last_backward(self) -> Iterator[None]:
-        """Encloses the pass that completes this worker's gradient, if it has any sentences."""
+        """A context for an update's last backward pass. A worker with no sentences skips it."""
         yield
 
     def finish(self) -> None:
@@ -42,9 +42,9 @@ class _Bucket:
 class OverlappedExchange(Exchange):
     """Sends each bucket of gradients as soon as the backward pass has completed it.
 
-    Every worker sends every bucket once an update and in the same order, whatever became of its
-    passes. If one runs out of memory halfway, the buckets that it has sent were complete, and stay
-    valid. They were sent as copies, so it can redo its share for the others.
+    Every worker sends every bucket once an update and in the same order, even if a pass fails. If a
+    worker runs out of memory halfway, the buckets that it has sent were complete, and stay valid.
+    They were sent as copies, so the worker can redo its share to fill the remaining buckets.
 
     Gradients that were computed in bfloat16 are sent in it. Summing in it adds an error that grows
     with the workers, from 0.25% for 2 to 1% for 64, so more workers than that use float32. So do
@@ -99,7 +99,7 @@ class OverlappedExchange(Exchange):
 
 
 def _cut_into_buckets(parameters: Sequence[Tensor]) -> list[_Bucket]:
-    """The last parameters come first, since the backward pass reaches them first."""
+    """Group the parameters from the last to the first, the order of the backward pass."""
     buckets, members = list[_Bucket](), list[Tensor]()
     start = stop = sum(map(torch.numel, parameters))
     for parameter in reversed(parameters):

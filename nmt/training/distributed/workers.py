@@ -15,11 +15,11 @@ from nmt.errors import TransientError
 
 T = TypeVar("T")
 
-_PATIENCE = timedelta(minutes=10)  # with a worker that has fallen silent
+_TIMEOUT = timedelta(minutes=10)  # for a worker that does not answer
 
 
 @contextmanager
-def _exchange() -> Iterator[None]:
+def _explaining_failure() -> Iterator[None]:
     try:
         yield
     except RuntimeError as error:
@@ -31,7 +31,7 @@ def _exchange() -> Iterator[None]:
 
 @dataclass(frozen=True)
 class Workers:
-    """This process's place among them. The default is a lone worker on the CPU."""
+    """This process's rank, and the collective operations. The default is a lone CPU worker."""
 
     rank: int = 0
     size: int = 1
@@ -39,35 +39,35 @@ class Workers:
 
     @classmethod
     def join(cls, rendezvous: str, device: torch.device) -> "Workers":
-        """Meet the others that torchrun started."""
+        """Join the process group of the workers that torchrun started."""
         rank, size = int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
         backend = "gloo"
         if device.type == "cuda":
             torch.cuda.set_device(device)
             backend = "cpu:gloo,cuda:nccl"
-        dist.init_process_group(backend, rendezvous, timeout=_PATIENCE, rank=rank, world_size=size)
+        dist.init_process_group(backend, rendezvous, timeout=_TIMEOUT, rank=rank, world_size=size)
         workers = cls(rank, size, device)
         workers.sum_(torch.zeros(1, device=device))  # NCCL takes its memory while there is some
         return workers
 
     @property
     def is_first(self) -> bool:
-        """The first worker alone writes files."""
+        """Whether this is rank 0, the only worker that writes files."""
         return self.rank == 0
 
     def sum_(self, tensor: Tensor) -> Tensor:
         if self.size > 1:
-            with _exchange():
+            with _explaining_failure():
                 dist.all_reduce(tensor)
         return tensor
 
     def start_sum_(self, tensor: Tensor) -> Callable[[], None]:
         """Begin to sum `tensor` in the background. Call the result before using `tensor` again."""
-        with _exchange():
+        with _explaining_failure():
             work = dist.all_reduce(tensor, async_op=True)
 
         def finish() -> None:
-            with _exchange():
+            with _explaining_failure():
                 work.wait()  # on a GPU it is the stream that waits, and not the host
 
         return finish
@@ -75,7 +75,7 @@ class Workers:
     def broadcast_(self, tensors: Iterable[Tensor]) -> None:
         """Overwrite every worker's `tensors` with the first worker's."""
         if self.size > 1:
-            with _exchange():
+            with _explaining_failure():
                 for tensor in tensors:
                     dist.broadcast(tensor, 0)
 
@@ -83,7 +83,7 @@ class Workers:
         """Every worker's value, by rank. Values are pickled, so they should be small."""
         values = [value] * self.size
         if self.size > 1:
-            with _exchange():
+            with _explaining_failure():
                 dist.all_gather_object(values, value)
         return values
 

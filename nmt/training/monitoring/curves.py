@@ -1,4 +1,4 @@
-"""The training curves, and the line that says how far a run is."""
+"""Recording the training curves and the progress line in the journal."""
 
 import time
 from collections import Counter
@@ -14,6 +14,8 @@ from nmt.training.update.objectives import Tally
 
 
 class Curves(Observer):
+    """Records the means of every `every` updates, and the totals of each epoch."""
+
     def __init__(self, journal: Journal, every: int) -> None:
         self._journal, self._every = journal, every
         self._tally, self._seconds = Tally(), dict[str, float]()  # since the last point
@@ -44,6 +46,7 @@ class Curves(Observer):
         self._seconds, self._epoch_began, self._tokens = state["rest"]
 
     def _read(self) -> None:
+        """Add up the figures of the latest updates. This waits for the device."""
         began, seconds = time.monotonic(), Counter(self._seconds)
         for update in self._unread:
             self._tally, self._epoch = self._tally + update.tally, self._epoch + update.tally

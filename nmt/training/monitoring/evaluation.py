@@ -22,6 +22,8 @@ from nmt.training.update.objectives import CrossEntropy, Tally
 
 
 class DevSet:
+    """A validation set. All workers must call its methods together, and all get the result."""
+
     def __init__(
         self,
         corpus: StoredCorpus,

@@ -20,7 +20,7 @@ _MAX_SUBWORDS = 60  # more would not be legible
 
 
 class Samples(Observer):
-    """Greedy search draws no random numbers, so training goes on as it would without."""
+    """Records sample translations. Greedy search draws no random numbers to disturb training."""
 
     def __init__(
         self,
@@ -72,7 +72,7 @@ class Samples(Observer):
 
 
 def _shown(codec: Codec, ids: list[int]) -> list[str]:
-    """A dot marks the pieces that continue a word."""
+    """Subwords as labels for a picture, with a dot before those that continue a word."""
     tokens = [codec.vocabulary.tokens[i].replace(JOINER, "") for i in (*ids, EOS)]
     return [
         t[1:] if t.startswith(WORD_START) else t if t.startswith("<") else f"·{t}" for t in tokens

@@ -1,4 +1,4 @@
-"""Scoring on dev during training, and keeping the weights that deserve it."""
+"""Scoring on dev during training, and keeping the latest and the best weights."""
 
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
@@ -28,6 +28,8 @@ def ranked(history: History, metric: str) -> list[int]:
 
 @dataclass
 class Validator(Observer):
+    """Validates the model, saves the weights of the candidates, and counts for early stopping."""
+
     model: TranslationModel
     dev: DevSet
     every: Cadence
@@ -37,11 +39,11 @@ class Validator(Observer):
     journal: Journal
     history: History = field(default_factory=dict)
     _averages: History = field(default_factory=dict)  # of the latest weights at each step
-    _offered: list[int] = field(default_factory=list)  # steps whose weights count as the latest
+    _offered: list[int] = field(default_factory=list)  # steps that are eligible for `keep_last`
     _waited: int = 0  # the latest validation before the last phase
 
     def candidates(self) -> dict[str, list[int]]:
-        """The steps that each kind of candidate draws on, the newest or the best first."""
+        """For each kind of candidate model, the steps of its weights, the newest or best first."""
         main = self.settings.metric
         latest = None if self.keep.keep_last == "all" else self.keep.keep_last
         found = {
@@ -56,6 +58,7 @@ class Validator(Observer):
         return found
 
     def kept(self) -> set[int]:
+        """The steps whose weights a candidate needs."""
         return {step for steps in self.candidates().values() for step in steps}
 
     def on_start(self, trainer: Trainer) -> None:
@@ -75,6 +78,7 @@ class Validator(Observer):
             self._validate(trainer, not decoded, step not in self._offered)
 
     def state_dict(self) -> dict[str, Any]:
+        # These names are stored in checkpoints.
         return {
             name: getattr(self, name) for name in ("history", "_averages", "_offered", "_waited")
         }
@@ -117,6 +121,7 @@ class Validator(Observer):
         )
 
     def _score_average(self, trainer: Trainer) -> None:
+        """Validate the average of the latest saved weights."""
         step, workers = trainer.progress.step, trainer.workers
         files = [*map(self.folder.weights, self._latest_at(step))]
         network = deepcopy(self.model.network)
@@ -136,7 +141,7 @@ class Validator(Observer):
 
 @dataclass
 class Monitor(Observer):
-    """Curves of another set, or of the other direction. They select nothing."""
+    """Records curves for a further set or the other direction. They do not affect selection."""
 
     name: str
     model: TranslationModel

@@ -14,13 +14,15 @@ class Progress:
 
 @dataclass(frozen=True)
 class Limit:
+    """A run ends when it reaches any of these. `patience` is for early stopping."""
+
     epochs: float | None = None
     steps: int | None = None
     minutes: float | None = None
     patience: int | None = None
 
     def fraction(self, progress: Progress) -> float:
-        """The share of the nearest limit that is used up. Patience has none."""
+        """How much of the run is done, by the nearest limit. Patience does not count."""
         return max(
             progress.epochs / self.epochs if self.epochs else 0.0,
             progress.step / self.steps if self.steps else 0.0,

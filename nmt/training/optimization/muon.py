@@ -32,8 +32,10 @@ def orthogonalize(x: Tensor, dtype: torch.dtype) -> Tensor:
 
 
 class Muon(torch.optim.Optimizer):
-    """Each worker holds all of the state. Where it pays, each orthogonalises only a share of the
-    matrices, and they exchange the results.
+    """The Muon optimiser, for one or several workers.
+
+    Each worker holds all of the state. If that is faster, each orthogonalises only a share of the
+    matrices, and the workers exchange the results.
     """
 
     def __init__(
@@ -60,7 +62,7 @@ class Muon(torch.optim.Optimizer):
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> None:  # type: ignore[override]
-        """It works on lists of matrices, so that a GPU gets a few large kernels."""
+        """Update all matrices of one shape together, so that a GPU runs a few large kernels."""
         share = slice(self._workers.rank, None, self._workers.size)
         if self._workers.size > 1:
             self._flat.zero_()
@@ -75,7 +77,7 @@ class Muon(torch.optim.Optimizer):
 
         rate, decay = self.param_groups[0]["lr"], self.param_groups[0]["weight_decay"]
         for matrices, updates in zip(self._shapes.values(), self._updates, strict=True):
-            adam_sized = 0.2 * max(updates.shape[1:]) ** 0.5  # so that the two take the same rates
+            adam_sized = 0.2 * max(updates.shape[1:]) ** 0.5  # so that Adam's rates suit Muon
             torch._foreach_mul_(matrices, 1 - rate * decay)
             steps = updates.to(matrices[0].dtype).unbind()
             torch._foreach_sub_(matrices, steps, alpha=rate * adam_sized)

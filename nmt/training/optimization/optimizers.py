@@ -11,13 +11,17 @@ from nmt.models.interface import Seq2Seq
 from nmt.training.distributed.workers import Workers
 from nmt.training.optimization.muon import Muon
 
-# Of Muon's rate. More learns faster in the first epoch alone, and costs a recurrent model 3 BLEU.
+# Adam's learning rate as a share of Muon's. A higher one learns faster only in the first epoch, and
+# costs a recurrent model 3 BLEU.
 ADAM_BESIDE_MUON = 0.6
 _ADAM: dict[str, Any] = {"betas": (0.9, 0.98), "fused": True}
 
 
 class Optimizer:
-    """Only the hidden matrices decay. Muon takes those alone, and leaves the rest to Adam."""
+    """One torch optimiser for the hidden matrices, and another for all other parameters.
+
+    Only the hidden matrices have weight decay. With Muon for those, the others get AdamW.
+    """
 
     def __init__(
         self,
@@ -58,7 +62,7 @@ class Optimizer:
             part.step()
 
     def state_dict(self) -> dict[str, Any]:
-        """By the parameters' names, so that a run with others frozen can take it over."""
+        """The state by parameter name, so that a run with other frozen parts can load it."""
         return {self._names[p]: state for part, _ in self._parts for p, state in part.state.items()}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:

@@ -1,4 +1,4 @@
-"""Shrinking the rate when the dev loss stops falling."""
+"""Reducing the learning rate when the validation loss stops falling."""
 
 import math
 from typing import Any
@@ -10,7 +10,7 @@ from nmt.training.optimization.schedules import Schedule
 
 
 class ReduceOnPlateau(Observer):
-    """It comes after the validator, whose measurement it reads."""
+    """Lowers the schedule's `scale`. It must come after the validator, whose loss it reads."""
 
     def __init__(self, settings: Plateau, schedule: Schedule, validator: Validator) -> None:
         self._settings, self._schedule, self._validator = settings, schedule, validator
@@ -22,16 +22,16 @@ class ReduceOnPlateau(Observer):
             self._best = scores["loss"] if improved else self._best
             self._failures = 0 if improved else self._failures + 1
             if self._failures > self._settings.patience:
-                self._schedule.shrinkage *= self._settings.factor
+                self._schedule.scale *= self._settings.factor
                 self._failures = 0
 
     def state_dict(self) -> dict[str, Any]:
         return {
             "best": self._best,
             "failures": self._failures,
-            "shrinkage": self._schedule.shrinkage,
+            "shrinkage": self._schedule.scale,
         }
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self._best, self._failures = state["best"], state["failures"]
-        self._schedule.shrinkage = state["shrinkage"]
+        self._schedule.scale = state["shrinkage"]

@@ -1,4 +1,4 @@
-"""The parts of a training, as methods find them and change them before it starts."""
+"""The parts of a training, which methods can change before it starts."""
 
 import zlib
 from dataclasses import dataclass, field, replace
@@ -26,6 +26,8 @@ from nmt.training.update.tasks import PARALLEL, Task
 
 @dataclass
 class Assembly:
+    """A training before it starts. Methods add or replace its `tasks` and `observers`."""
+
     spec: TrainingSpec
     recipe: Recipe
     model: TranslationModel
@@ -46,7 +48,7 @@ class Assembly:
         return CrossEntropy(self.spec.training.label_smoothing)
 
     def seed(self, name: str) -> int:
-        """One for each purpose, so that no two streams have the same order."""
+        """A seed derived from the run's seed and `name`, so that each stream has its own order."""
         return (
             self.spec.seed if name == PARALLEL else self.spec.seed << 32 | zlib.crc32(name.encode())
         )
@@ -66,7 +68,7 @@ class Assembly:
         return Transformed(stream, augmenter, self.spec.seed) if augmenter else stream
 
     def add_term(self, term: Term, *names: str) -> None:
-        """To the cross-entropy of these tasks, or of all that have one."""
+        """Add a term to the cross-entropy of the named tasks, or of all tasks that have one."""
         for name, task in self.tasks.items():
             if isinstance(task.objective, CrossEntropy) and name in (names or self.tasks):
                 objective = replace(task.objective, terms=[*task.objective.terms, term])

@@ -32,7 +32,7 @@ log = logging.getLogger(__name__)
 class Origin:
     spec: TrainingSpec
     models: list[TranslationModel]
-    """None, the one to start from, or the members to combine."""
+    """Empty for fresh weights; else the model to start from, or the members to combine."""
 
     @classmethod
     def of(cls, spec: TrainingSpec) -> "Origin":
@@ -48,6 +48,7 @@ class Origin:
 
     @property
     def text(self) -> TextPipeline:
+        """The text pipeline in this training's direction, with a language tag if it needs one."""
         backwards = self.spec.model.reverse_target
         if self.models:
             backwards = self.models[0].text.target.right_to_left
@@ -62,6 +63,7 @@ class Origin:
 
     @property
     def architecture(self) -> Architecture | None:
+        """The architecture that the trained models dictate, or None for fresh weights."""
         if len(self.models) < 2:
             return self.models[0].architecture if self.models else None
         widest = max(model.network.projection[0].size(1) for model in self.models)

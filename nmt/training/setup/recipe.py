@@ -1,7 +1,7 @@
 """The values of the settings left at `auto`, and the reasons for them.
 
-They follow the data and the other settings, never the machine. Changing a rule here changes
-results, so it needs a new version of the `train` stage.
+The values depend on the data and the other settings, never on the machine. Changing a rule here
+changes results, so it needs a new version of the `train` stage.
 """
 
 import math
@@ -40,8 +40,8 @@ _RATES = {
     "adadelta": 2.0,
     "rmsprop": 0.002,
 }
-_VALIDATIONS = 20  # at most, where epochs are short
-_TUNED_WIDTH = {"recurrent": 256}  # at which those hold, where that is not 128
+_VALIDATIONS = 20  # at most in a run, where epochs are short
+_TUNED_WIDTH = {"recurrent": 256}  # the width that _RATES were tuned at; otherwise 128
 
 
 @dataclass(frozen=True)
@@ -51,9 +51,11 @@ class Choice:
 
 
 class Recipe:
+    """The batch limits, length, dropout, schedule and validation interval of one training."""
+
     def __init__(
         self,
-        real: int,
+        real_tokens: int,
         tokens: int,
         model: Model,
         training: Training,
@@ -61,14 +63,14 @@ class Recipe:
         inherited: Architecture | None = None,
         pairs: int = 0,
     ) -> None:
-        """`tokens` and `pairs` count an epoch's target tokens and pairs, and `real` the real
-        tokens.
+        """`tokens` and `pairs` are an epoch's target tokens and pairs, synthetic ones included.
 
-        Only the real ones size the model, so that a comparison shows what synthetic data did.
+        The model and the batch are sized by `real_tokens` alone, so that systems with and without
+        synthetic data can be compared. `inherited` is the architecture of a starting model.
         """
         self.choices: dict[str, Choice] = {}
-        size = f"for {real:,} real target tokens"
-        _, preset, batch, warmup = next(row for row in _BY_SIZE if real <= row[0])
+        size = f"for {real_tokens:,} real target tokens"
+        _, preset, batch, warmup = next(row for row in _BY_SIZE if real_tokens <= row[0])
 
         architecture = inherited or self._architecture(model, preset, size)
         self.caps = BatchLimits(training.batch_tokens, training.batch_sentences)
@@ -87,7 +89,8 @@ class Recipe:
             epochs = self._choose("training.epochs", epochs, usual_epochs, each)
         self.limit = Limit(epochs, training.steps, training.minutes, training.patience)
 
-        # Only a run that anneals may be shaped by its limit: any other can be extended.
+        # Warm-up and dropout depend on the limit only if the schedule does. Any other run can be
+        # extended to a higher limit, and must have been the same up to the lower one.
         passes: float = usual_epochs
         warming = size
         if training.anneals and (epochs or training.steps):
@@ -142,7 +145,7 @@ class Recipe:
         return "; ".join(f"{', '.join(values)} {reason}" for reason, values in by_reason.items())
 
     def out_of_reach(self, phases: Sequence[Phase]) -> list[str]:
-        """What the run ends before. It is no error, since a short trial does that on purpose."""
+        """The planned events that the run is too short for, each with a remedy, for warnings."""
         limit = self.limit
         steps = min(limit.steps or math.inf, (limit.epochs or math.inf) * self.epoch_steps)
         lengths = (

@@ -51,7 +51,7 @@ class Gradients:
         self._precision, self._compiled, self._may_fall_back = precision, compiled, may_fall_back
         dtype = choose_precision(precision, workers.device)
         self.scale = LossScale(dtype == torch.float16, workers.device)
-        self.data_seconds = 0.0  # that the streams took in the latest update
+        self.data_seconds = 0.0  # spent fetching the latest update's examples
         parameters = [p for p in network.parameters() if p.requires_grad]
         sizes = [p.numel() for p in parameters]
         # The tally rides along at the end, to save a second exchange.
@@ -66,7 +66,7 @@ class Gradients:
     def compute(self, tasks: Sequence[Task], seed: int) -> Tensor:
         """Fill the parameters' `grad` for the streams' current batches, without advancing them.
 
-        Return the fields of the `Tally`, still on the device.
+        Return the fields of the update's `Tally`, as a tensor that is still on the device.
         """
         began, workers = time.monotonic(), self._workers
         shares = [(task, task.stream.examples(workers.rank, workers.size)) for task in tasks]
@@ -77,22 +77,23 @@ class Gradients:
             if isinstance(error, UserError) or not (self._compiled and self._may_fall_back):
                 raise
             self._compiled = False
-            self._compute_share(shares, seed)  # a fault that is not the compiler's comes again
+            self._compute_share(shares, seed)  # raises again if the compiler was not at fault
             log.warning("Compiling failed, so training goes on without: %.300s", error)
         self._exchange.finish()
         return self._tally.clone()
 
     def clip_(self, max_norm: float, max_value: float | None = None) -> Tensor:
-        """Unscale the gradient and shorten it to `max_norm`, unless that is 0. Return its norm.
+        """Unscale the gradient and clip it to `max_norm`, unless that is 0. Return its norm.
 
-        One that overflowed becomes zero. Its norm is zero too while a lower scale may cure that.
+        A gradient that overflowed is set to zero. Its norm is returned as zero while a lower loss
+        scale may still cure the overflow, and after that as it is, which counts as divergence.
         """
         scale = self.scale.factor
         # In parts, since a CPU's sum of many millions of squares comes out too low.
         norm = torch.nn.utils.get_total_norm(self.flat.split(1 << 20)) / scale
         finite = norm.isfinite()
-        shortening = (max_norm / norm).clamp(max=1) if max_norm else 1.0
-        self.flat.nan_to_num_().mul_(torch.where(finite, shortening / scale, 0.0))
+        clipping = (max_norm / norm).clamp(max=1) if max_norm else 1.0
+        self.flat.nan_to_num_().mul_(torch.where(finite, clipping / scale, 0.0))
         if max_value:
             self.flat.clamp_(-max_value, max_value)
         self.scale.update(finite)

@@ -9,10 +9,10 @@ _START, _GROWTH_INTERVAL = 2.0**14, 2000
 
 
 class LossScale:
-    """It halves on an overflow, and doubles after a long time without one.
+    """The factor on the loss. It halves on an overflow, and doubles after a long time without.
 
     torch's GradScaler scales alike, but reads the overflow flag on the host to skip the update.
-    Here that update has a gradient of zero, and moves by momentum alone.
+    Here that update has a gradient of zero, so the weights move by momentum alone.
     """
 
     def __init__(self, enabled: bool, device: torch.device) -> None:

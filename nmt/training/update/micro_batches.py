@@ -27,7 +27,7 @@ class MicroBatches:
         self.tokens = max(too_large.source.numel(), too_large.target.numel()) // 2
 
     def agree(self) -> None:
-        """Take the smallest size of any worker, since only the first one's is saved."""
+        """Give all workers the smallest size among them, since only rank 0's size is saved."""
         self.tokens = min(self._workers.gather(self.tokens))
 
     def state_dict(self) -> dict[str, Any]:

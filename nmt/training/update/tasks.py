@@ -15,18 +15,19 @@ PARALLEL = "parallel"
 
 @dataclass(frozen=True)
 class Task:
-    """Every update adds the loss of one batch from each task."""
+    """A stream of examples and an objective. An update adds the loss of one batch of each task."""
 
     stream: Stream
     objective: Objective
     weight: float = 1.0
     span: tuple[float, float] = (0.0, 1.0)
-    """The shares of the limit between which it counts, whatever weight a phase gives it."""
+    """The part of the run in which the task is trained, whatever weight a phase gives it."""
     per_sentence: bool = False
     """Whether its loss is divided by the update's sentences, and not by their tokens."""
 
     @property
     def scale(self) -> float:
+        """The factor that turns a summed loss into a weighted mean over the whole update."""
         return self.weight / (self.stream.sentences if self.per_sentence else self.stream.tokens)
 
     def counts_at(self, fraction: float) -> bool:
@@ -35,7 +36,10 @@ class Task:
 
 @dataclass
 class Tasks:
-    """All streams advance, even while their weight is zero. The parallel one counts the epochs."""
+    """A training's tasks, with the weights of the current phase.
+
+    All streams advance, even while their weight is zero. The parallel stream counts the epochs.
+    """
 
     by_name: Mapping[str, Task]
     limit: Limit
@@ -77,7 +81,7 @@ class Tasks:
                 self._phase, self._began = self._phase + 1, now
 
     def are_final(self, progress: Progress) -> bool:
-        """Whether the last phase has come."""
+        """Whether the last phase has begun, and no task is still to start or stop."""
         changes = (share for task in self.by_name.values() for share in task.span if share < 1)
         return self._phase + 1 >= len(self.phases) and self.limit.fraction(progress) >= max(changes)
 
