@@ -104,9 +104,8 @@ class Dag:
 
     def is_finished(self, job: Job) -> bool:
         """Whether the job has run and need not run again. Published files are not looked at."""
-        return bool(self.survey.marker(job.key)) and (
-            job is self.publish or job.key not in self.due
-        )
+        has_run = self.survey.marker(job.key) is not None
+        return has_run and (job is self.publish or job.key not in self.due)
 
     def awaited_inputs(self, key: str) -> list[str]:
         """The markers of the due jobs that this one has to wait for, if it is due itself."""

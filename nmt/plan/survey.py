@@ -2,8 +2,7 @@
 
 A result cannot be used if it is *missing*, if it is *damaged* (a file does not have the size in the
 receipt), or if it is *outdated* (it goes back to a result that has since been made again and came
-out differently). It is made again only when a job that has to run needs it, so users may delete
-intermediate results to free space.
+out differently). It is made again only when a job that has to run needs it.
 """
 
 from collections.abc import Callable
@@ -17,13 +16,23 @@ from nmt.plan.published import Published
 from nmt.plan.receipts import InputDigests, Receipt, wrong_sizes
 from nmt.plan.store import Store
 
-# If one of these is made again and there is no digest to compare it with, it is taken to differ.
-_UNSAFE_TO_MIX = ("train", "subwords")
 # The files that a stage reads of another's result, where the rest is too costly to make in vain.
 _FILES_READ: dict[tuple[str, str], Callable[[str], bool]] = {
     ("publish", "train"): lambda name: name.startswith("validations/"),
     ("average", "train"): lambda name: name != "state.pt" and not name.startswith("validations/"),
 }
+
+
+def _may_differ(source: Job, reader: Job) -> bool:
+    """Whether `reader` has to look again whenever `source` is made again.
+
+    A GPU does not repeat a training exactly. It nearly always repeats a search, so after a search
+    only the cheap stages look again.
+    """
+    is_cheap = reader.stage in ("export", "translate", "score")
+    return source.stage == "train" or (
+        source.stage in ("select", "export", "translate") and is_cheap
+    )
 
 
 class Survey:
@@ -39,25 +48,22 @@ class Survey:
         """The jobs whose results this one reads. The report also reads what was scored."""
         jobs, keys = self._plan.jobs, list(job.inputs)
         if job.stage == "publish":
-            keys += [
-                k for key in job.inputs if jobs[key].stage == "score" for k in jobs[key].inputs
-            ]
+            scores = (jobs[key] for key in job.inputs if jobs[key].stage == "score")
+            keys += [key for score in scores for key in score.inputs]
         return [jobs[key] for key in dict.fromkeys(keys)]
 
     def problem(self, job: Job, reader: Job | None = None) -> str | None:
         """Why `reader`, or else any job, cannot use this job's result. None if it can."""
         if self.receipt(job.key) is None:
             return f"{RECEIPT} is damaged or missing" if self.marker(job.key) else "it is missing"
-        if changed := self.outdated.get(job.key):
+        if changed := self._outdated.get(job.key):
             return (
-                f"it goes back to an earlier result of {changed.stage} {changed.name}, which came "
-                "out differently when it was made again"
+                f"it goes back to an earlier result of {changed.stage} {changed.name}, which has "
+                "been made again since"
             )
         is_read = _FILES_READ.get((reader.stage if reader else "", job.stage), lambda _: True)
-        faults = (
-            f"{name} {fault}" for name, fault in self._faults(job.key).items() if is_read(name)
-        )
-        return next(faults, None)
+        faults = self._faults(job.key)
+        return next((f"{name} {faults[name]}" for name in faults if is_read(name)), None)
 
     def check_needs(self, job: Job) -> InputDigests:
         """Refuse to run a job on results that cannot be used. Return the digests of its inputs."""
@@ -68,6 +74,12 @@ class Survey:
                     "Run the same command again to make it again."
                 )
         return {key: self._digest(key) for key in job.inputs}
+
+    def have_inputs_changed(self, job: Job, then: InputDigests) -> bool:
+        """Whether the job's inputs differ from those `then`, or if that is empty, its result's."""
+        if not then:
+            return job.key in self._outdated
+        return any(self._has_changed(key, then.get(key), job) for key in job.inputs if key in then)
 
     def due(self, publish_again: bool = False) -> dict[str, str | None]:
         """The keys of the jobs that must run to publish the plan, inputs first.
@@ -91,25 +103,24 @@ class Survey:
                 elif not self.marker(job.key):
                     unmarked.add(job.key)  # its job has only to leave the marker
             if not waiting:
-                followers = self._following_trainings(reasons)
+                followers = self._followers(reasons)
                 waiting = [self._plan.jobs[key] for key in followers if key not in reasons]
                 reasons = followers | reasons
         keys = (key for key in self._plan.jobs if key in reasons or key in unmarked)
         return {key: reasons.get(key) if self.marker(key) else None for key in keys}
 
-    def _following_trainings(self, due: dict[str, str | None]) -> dict[str, str | None]:
-        """The jobs that follow a due training, which a GPU does not repeat exactly.
+    def _followers(self, due: dict[str, str | None]) -> dict[str, str | None]:
+        """The jobs that follow a due job whose result may come out differently.
 
-        Each of them keeps its result if its inputs turn out to be the same as before.
+        Each of them keeps its own result if its inputs turn out to be the same as before.
         """
         followers: dict[str, str | None] = {}
         for job in self._jobs:
             for key in job.inputs:
-                other = self._plan.jobs[key]
                 if key in followers:
                     followers[job.key] = followers[key]
-                elif key in due and other.stage == "train":
-                    followers[job.key] = f"it follows train {other.name}"
+                elif key in due and _may_differ(source := self._plan.jobs[key], job):
+                    followers[job.key] = f"it follows {source.stage} {source.name}"
         return followers
 
     @cached_property
@@ -119,24 +130,36 @@ class Survey:
         return [job for key, job in self._plan.jobs.items() if key in upstream]
 
     @cached_property
-    def outdated(self) -> dict[str, Job]:
+    def _outdated(self) -> dict[str, Job]:
         """By the key of each outdated result, the job that came out differently."""
         outdated: dict[str, Job] = {}
         for job in self._jobs:
+            receipt = self.receipt(job.key)
+            # A receipt of the first release has no digests, and neither had its inputs then.
+            then = receipt and (receipt.made_from if receipt.digest else dict.fromkeys(job.inputs))
             for key in job.inputs:
                 if key in outdated:
                     outdated[job.key] = outdated[key]
-                elif self._has_changed(self._plan.jobs[key], since=job):
+                elif then and key in then and self._has_changed(key, then[key], job):
                     outdated[job.key] = self._plan.jobs[key]
         return outdated
 
-    def _has_changed(self, source: Job, since: Job) -> bool:
-        receipt, digest = self.receipt(since.key), self._digest(source.key)
-        if not receipt or not digest:
+    def _has_changed(self, key: str, then: str | None, reader: Job) -> bool:
+        """An input that had no digest `then`, and has one now, was made again in between.
+
+        It cannot be compared, so it counts as changed unless it comes from text alone.
+        """
+        if not (now := self._digest(key)):
             return False
-        then = receipt.made_from.get(source.key, digest) if receipt.digest else None
-        # If it had no digest then and has one now, it has been made again in between.
-        return then != digest if then else source.stage in _UNSAFE_TO_MIX
+        if then:
+            return then != now
+        return key in self._after_new_models or _may_differ(self._plan.jobs[key], reader)
+
+    @cached_property
+    def _after_new_models(self) -> set[str]:
+        """The keys of the vocabularies and trainings that have digests, and of all after them."""
+        models = (job.key for job in self._jobs if job.stage in ("subwords", "train"))
+        return {job.key for job in self._plan.downstream(filter(self._digest, models))}
 
     def _digest(self, key: str) -> str | None:
         receipt = self.receipt(key)

@@ -78,7 +78,7 @@ def _start(job: Job, store: Store, survey: Survey, journal: Journal) -> InputDig
     """Begin an attempt. The job's earlier result goes only if its inputs can make a new one."""
     try:
         made_from = survey.check_needs(job)
-        clear_the_way(job, store, made_from, is_outdated=job.key in survey.outdated)
+        clear_the_way(job, store, survey, made_from)
     finally:  # a failure is recorded as part of the attempt
         journal.start(job.stage, job.name, _versions())
     return made_from

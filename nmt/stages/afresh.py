@@ -9,18 +9,24 @@ from nmt.plan.history import archive_journal, state_of
 from nmt.plan.jobs import Job
 from nmt.plan.receipts import InputDigests, Receipt, sizes_in
 from nmt.plan.store import FORMAT, Store
+from nmt.plan.survey import Survey
 from nmt.storage import read_json_or_empty, remove, write_json
 from nmt.tracking.journal import Journal
 
 
-def clear_the_way(job: Job, store: Store, made_from: InputDigests, is_outdated: bool) -> None:
+def clear_the_way(job: Job, store: Store, survey: Survey, made_from: InputDigests) -> None:
     """Remove the job's unusable result. Keep its journal and state only if it can go on."""
     result = store.result(job.stage, job.key)
     has_ended = any(record["kind"] == "end" for record in Journal(store.journal(job.key)).read())
     starts_afresh = has_ended and job.stage != "publish"
     if state := state_of(job, store):
         had_begun = has_ended or _has_checkpoint(state)
-        _discard_if_inputs_differ(state.parent, store, made_from, is_outdated)
+        # The trainings of a lineage have the same inputs, and may use each other's checkpoints.
+        lineage, record = state.parent, state.with_name("made_from.json")
+        with Lock(store.lock(lineage.name)):
+            if survey.have_inputs_changed(job, read_json_or_empty(record, FORMAT)):
+                remove(lineage)
+            write_json(record, made_from, FORMAT)
         if not _holds_kept_files(state, result):
             remove(state)
         starts_afresh = had_begun and not _has_checkpoint(state)
@@ -41,19 +47,6 @@ def check_kept_weights(job: Job, result: Path) -> None:
 
 def _has_checkpoint(state: Path) -> bool:
     return any(map(is_whole, state.glob("checkpoint.*.pt")))
-
-
-def _discard_if_inputs_differ(
-    lineage: Path, store: Store, made_from: InputDigests, is_outdated: bool
-) -> None:
-    """The trainings of a lineage have the same inputs, and may use each other's checkpoints."""
-    record = lineage / "made_from.json"
-    with Lock(store.lock(lineage.name)):
-        earlier = read_json_or_empty(record, FORMAT)
-        differ = any(earlier.get(key) not in (None, digest) for key, digest in made_from.items())
-        if differ or (is_outdated and earlier != made_from):
-            remove(lineage)
-        write_json(record, made_from, FORMAT)
 
 
 def _holds_kept_files(state: Path, result: Path) -> bool:

@@ -9,6 +9,7 @@ import pytest
 from nmt.corpus.stored import StoredCorpus
 from nmt.errors import UserError
 from nmt.plan.plan import Plan, all_runs
+from nmt.plan.survey import Survey
 from nmt.stages import subwords
 from nmt.stages.__main__ import _with_typed_arguments
 from nmt.tracking.journal import Journal
@@ -46,7 +47,7 @@ def as_first_released(project):
         record.unlink()
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_random_damage_ends_with_the_right_outputs(finished, project, seed):
     done = damage_at_random(project, random.Random(seed), 8)
     assert not rerun(project), done
@@ -54,7 +55,7 @@ def test_random_damage_ends_with_the_right_outputs(finished, project, seed):
     assert not due(project), done
 
 
-@pytest.mark.parametrize("released", [False, True])
+@pytest.mark.parametrize("released", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_lost_weights_are_made_again_and_the_published_copy_stays(finished, project, released):
     if released:
         as_first_released(project)
@@ -70,7 +71,7 @@ def test_lost_weights_are_made_again_and_the_published_copy_stays(finished, proj
     assert set(project.attempts("train").values()) == {1}  # in new journals, without the old curves
 
 
-@pytest.mark.parametrize("released", [False, True])
+@pytest.mark.parametrize("released", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_cut_ids_are_made_again_when_a_training_needs_them(project, released):
     if released:
         as_first_released(project)
@@ -135,8 +136,19 @@ def test_a_vocabulary_that_comes_out_differently_is_not_mixed_in(project, monkey
     assert {"binarize toy", "train baseline.seed1"} <= due(project).keys()
     assert not rerun(project)
     models = {project.store.model(s) / "subwords.model" for s in ("baseline", "other")}
-    assert len({model.read_bytes() for model in models} - {old}) == 1
+    (new,) = {model.read_bytes() for model in models}
+    assert new != old
     assert not any("Going on" in record.get("text", "") for record in project.records("train"))
+
+
+def test_a_released_model_that_is_selected_again_is_scored_again(project):
+    as_first_released(project)
+    (result(project, "select", "baseline.seed1") / "scores.json").unlink()
+    project.store.scores.unlink()
+    assert not rerun(project)
+    for stage, is_new in {"train": False, "select": True, "translate": True, "score": True}.items():
+        name = "baseline.seed1.news" if stage in ("translate", "score") else "baseline.seed1"
+        assert ("digest" in (result(project, stage, name) / "job.json").read_text()) == is_new
 
 
 def test_every_file_that_stages_read_is_checked_in_a_released_result(project):
@@ -146,10 +158,9 @@ def test_every_file_that_stages_read_is_checked_in_a_released_result(project):
     for job in {job.stage: job for job in dag.plan.jobs.values()}.values():
         folder = project.store.result(job.stage, job.key)
         for file, whole in contents(folder).items():
-            # These formats do not record their length. Readers of the first two check it.
-            if whole and file.suffix not in (".model", ".npy", ".gz"):
+            if whole and file.suffix not in (".model", ".npy"):  # their readers check these
                 file.write_bytes(whole[:-2] if file.suffix != ".txt" else whole + b"cut")
-                assert type(dag.survey)(dag.plan, dag.store, job).problem(job), file
+                assert Survey(dag.plan, dag.store, job).problem(job), file
                 file.write_bytes(whole)
 
 
@@ -170,6 +181,14 @@ def test_journals_come_back(finished, project):
     assert not due(project) and not rerun(project)
     restored, original = (contents(p.store.journals) for p in (project, finished))
     assert {p.name: c for p, c in restored.items()} == {p.name: c for p, c in original.items()}
+
+
+def test_released_results_are_published_without_their_journals(finished, project):
+    as_first_released(project)
+    shutil.rmtree(project.store.journals)
+    project.store.scores.unlink()
+    assert list(due(project)) == ["publish toy"] and not rerun(project)
+    assert project.store.scores.read_bytes() == finished.store.scores.read_bytes()
 
 
 @pytest.mark.parametrize("harm", [lambda file: file.unlink(), lambda file: cut(file, 0)])

@@ -251,11 +251,12 @@ def test_a_damaged_result_is_made_again_before_its_published_copy_is_touched(fin
         cut(weights)
     project.store.report.unlink()
     before = contents(project.store.root / "select")
-    assert project.would_run() == {"select": BOTH, "publish": [""]}
+    assert set(project.would_run()) == {"select", "translate", "score", "publish"}
     assert contents(project.store.root / "select") == before
     terminal = project.run("--cores=2")
     assert "] select baseline.seed1: model/model.safetensors has " in terminal
     assert project.results() == finished.results() and project.store.report.exists()
+    assert project.attempts("translate") == finished.attempts("translate")  # the model is the same
 
 
 def test_the_same_command_restores_journals_and_mlflow(finished, project):
@@ -269,7 +270,7 @@ def test_the_same_command_restores_journals_and_mlflow(finished, project):
 def test_forcing_points_to_redo(project):
     assert "nmt redo" in project.run("--cores=1", "--forcerun", "train", status=1)
     assert "score baseline.seed1.news" in project.nmt("redo", "translate", "baseline", "--delete")
-    assert set(project.would_run()) == {"translate", "score", "publish"}
+    assert len([*project.store.root.glob("translate/*")]) == 2  # of the other system
 
 
 def test_a_folder_that_holds_another_experiment_is_refused(project):
