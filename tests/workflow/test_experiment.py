@@ -246,19 +246,29 @@ def test_publishing_restores_and_retires_its_own_files_alone(finished, project):
     }
 
 
-def test_a_damaged_result_is_made_again_before_its_published_copy_is_touched(finished, project):
+def damage_the_selected_models(project):
     for weights in project.store.root.glob("select/*/model/model.safetensors"):
         cut(weights)
     project.store.report.unlink()
+
+
+def test_a_dry_run_lists_a_damaged_result_and_leaves_it(project):
+    damage_the_selected_models(project)
     before = contents(project.store.root / "select")
     assert set(project.would_run()) == {"select", "translate", "score", "publish"}
     assert contents(project.store.root / "select") == before
+
+
+@pytest.mark.slow
+def test_a_damaged_result_is_made_again_before_its_published_copy_is_touched(finished, project):
+    damage_the_selected_models(project)
     terminal = project.run("--cores=2")
     assert "] select baseline.seed1: model/model.safetensors has " in terminal
     assert project.results() == finished.results() and project.store.report.exists()
     assert project.attempts("translate") == finished.attempts("translate")  # the model is the same
 
 
+@pytest.mark.slow
 def test_the_same_command_restores_journals_and_mlflow(finished, project):
     shutil.rmtree(project.store.journals)
     (project.output / "mlflow.db").unlink()
