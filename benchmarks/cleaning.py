@@ -6,7 +6,7 @@ from pathlib import Path
 from random import Random
 
 from benchmarks import experiment, options
-from benchmarks.corpus import LANGUAGES, raw_set
+from benchmarks.corpus import EN_DE, raw_set
 from nmt.corpus.cleaning import VERDICTS, Cleaned
 from nmt.corpus.formats.units import Request
 from nmt.corpus.opening import Source
@@ -48,7 +48,7 @@ def main() -> None:
     kinds, pairs = spoil(given.multi30k, given.french)
     with tempfile.TemporaryDirectory() as scratch:
         corpus = StoredCorpus.write(Path(scratch), ["source", "target"], pairs)
-        cleaned = Cleaned(corpus, LANGUAGES, Cleaning())
+        cleaned = Cleaned(corpus, EN_DE, Cleaning())
     counts = Counter(zip(kinds, (VERDICTS[code] for code in cleaned.verdicts), strict=True))
     print(f"{'':12}" + "".join(f"{kind:>16}" for kind in KINDS))
     for verdict in (*cleaned.dropped, "kept"):

@@ -10,9 +10,14 @@ import numpy as np
 from nmt.corpus.lines import read_lines
 from nmt.corpus.stored import StoredCorpus
 from nmt.data.binarized import SIDES, write_binarized
+from nmt.direction import Direction
+from nmt.plan.arguments.base import EvaluationText
+from nmt.plan.arguments.text import Binarize, Subwords, Tokenize
+from nmt.plan.arguments.training import TrainingCorpus
 from nmt.plan.store import Store
-from nmt.settings.data import Languages
-from nmt.settings.text import Subwords, Tokenization
+from nmt.settings import text as settings
+from nmt.settings.languages import Languages
+from nmt.settings.text import Tokenization
 from nmt.stages import binarize, subwords, tokenize
 from nmt.stages.context import Context
 from nmt.text.codec import Codec
@@ -21,7 +26,7 @@ from nmt.text.subwords import Segmenter
 from nmt.text.vocabulary import RESERVED, Vocabulary
 from nmt.tracking.journal import Journal
 
-LANGUAGES = Languages(source="en", target="de")
+EN_DE = Direction("en", "de")
 
 
 @dataclass(frozen=True)
@@ -78,11 +83,17 @@ def _prepare(rows: Sequence[tuple[str, ...]], folder: Path, how: Tokenization) -
     """With 8,000 subwords."""
     StoredCorpus.write(job_in(folder, "train").output, SIDES, rows)
     StoredCorpus.write(job_in(folder, "dev").output, SIDES, rows[:2])
-    tokenize.run(job_in(folder, "tokenized"), folder / "train", LANGUAGES, how)
-    subwords.run(
-        job_in(folder, "text"), [folder / "tokenized"], LANGUAGES, how, Subwords(size=8000)
+    tokenized, text = folder / "tokenized", folder / "text"
+    tokenize.run(
+        job_in(folder, "tokenized"),
+        Tokenize(corpus=folder / "train", languages=EN_DE, tokenization=how, shard=0, shards=1),
     )
-    binarize.run(job_in(folder, "binarized"), folder / "tokenized", folder / "text")
+    languages, size = Languages.of([EN_DE]), settings.Subwords(size=8000)
+    subwords.run(
+        job_in(folder, "text"),
+        Subwords(corpora=[[tokenized]], languages=languages, tokenization=how, subwords=size),
+    )
+    binarize.run(job_in(folder, "binarized"), Binarize(corpus=tokenized, text=text))
     return Prepared.within(folder)
 
 
@@ -90,3 +101,11 @@ def job_in(folder: Path, name: str) -> Context:
     """What a stage needs to be called directly, with its output in a new folder."""
     (folder / name).mkdir(parents=True)
     return Context(name, folder / name, Store(folder), Journal(None))
+
+
+def as_corpora(binarized: Path) -> list[TrainingCorpus]:
+    return [TrainingCorpus(binarized=[binarized], stored=EN_DE, direction=EN_DE)]
+
+
+def as_dev(folder: Path) -> list[EvaluationText]:
+    return [EvaluationText(folder=folder, stored=EN_DE, direction=EN_DE)]

@@ -11,12 +11,14 @@ from pathlib import Path
 import yaml
 from sacrebleu import corpus_bleu
 
-from benchmarks.corpus import job_in, prepare_raw, raw_set
+from benchmarks.corpus import EN_DE, as_corpora, as_dev, job_in, prepare_raw, raw_set
 from nmt import Translator
 from nmt.corpus.stored import StoredCorpus
 from nmt.data.binarized import SIDES
 from nmt.errors import UserError
 from nmt.hardware import choose_device, tune_process
+from nmt.plan.arguments.text import Download
+from nmt.plan.arguments.training import Average, Select
 from nmt.plan.store import MODEL
 from nmt.settings.decoding import Decoding, Scoring
 from nmt.settings.model import Model
@@ -26,7 +28,7 @@ from nmt.stages import average, download, select
 from nmt.training.checkpointing.saving import StopRequests
 from nmt.training.distributed.workers import Workers
 from nmt.training.run import train
-from nmt.training.spec import CorpusSpec, TrainingSpec
+from nmt.training.spec import TrainingSpec
 
 _CONFIG = Path(__file__).parents[1] / "config/multi30k.yaml"
 
@@ -51,7 +53,7 @@ def _download(folder: Path) -> Path:
     for name, checksum in data["checksums"].items():
         job = job_in(folder, name)
         try:
-            download.run(job, f"{data['root']}/{name}", checksum)
+            download.run(job, Download(url=f"{data['root']}/{name}", sha256=checksum))
         except UserError:
             raise SystemExit(f"Cannot download {name}. Name a copy with --multi30k.") from None
         (job.output / "file").rename(raw / name)
@@ -63,8 +65,8 @@ def _train(multi30k: Path, folder: Path, given: Namespace) -> Path:
     data, dev = prepare_raw(multi30k, folder), job_in(folder, "val").output
     StoredCorpus.write(dev, SIDES, zip(*raw_set(multi30k, "val"), strict=True))
     spec = TrainingSpec(
-        corpora=[CorpusSpec(binarized=[data.binarized])],
-        dev=dev,
+        corpora=as_corpora(data.binarized),
+        dev=as_dev(dev),
         text=data.text,
         model=Model(preset="tiny"),
         training=Training(epochs=given.epochs, device=given.device),
@@ -76,6 +78,15 @@ def _train(multi30k: Path, folder: Path, given: Namespace) -> Path:
     train(spec, Workers(device=choose_device(given.device)), StopRequests())
     print(f"{given.epochs:g} epochs with their validations: {time.monotonic() - began:.0f} s")
     candidates, selected = job_in(folder, "candidates"), job_in(folder, "selected")
-    average.run(candidates, spec.output, Averaging())
-    select.run(selected, candidates.output, dev, False, Decoding(), Scoring(), "bleu", given.device)
+    average.run(candidates, Average(trained=spec.output, averaging=Averaging()))
+    choosing = Select(
+        candidates=candidates.output,
+        dev=spec.dev,
+        trained=EN_DE,
+        decoding=Decoding(),
+        scoring=Scoring(),
+        metric="bleu",
+        device=given.device,
+    )
+    select.run(selected, choosing)
     return selected.output / MODEL

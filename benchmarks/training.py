@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from benchmarks.corpus import Prepared
+from benchmarks.corpus import Prepared, as_corpora, as_dev
 from benchmarks.machine import CORES
 from benchmarks.timing import Measurement, measure
 from nmt.data.binarized import read_binarized
@@ -19,7 +19,7 @@ from nmt.settings.training import Training
 from nmt.settings.watching import Validation
 from nmt.text.pipeline import TextPipeline
 from nmt.tracking.journal import Journal
-from nmt.training.spec import CorpusSpec, TrainingSpec
+from nmt.training.spec import TrainingSpec
 
 
 def on_cpu(preset: Preset, precision: str) -> Training:
@@ -33,8 +33,8 @@ def time_training(data: Prepared, model: Model, training: Training, seconds: flo
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         spec = TrainingSpec(
-            corpora=[CorpusSpec(binarized=[data.binarized])],
-            dev=data.dev,
+            corpora=as_corpora(data.binarized),
+            dev=as_dev(data.dev),
             text=data.text,
             model=model,
             training=training,

@@ -43,6 +43,7 @@ set-threads:
   select: 2
   translate: 2
   clean: 4
+  exclude: 4
   tokenize: 4
   binarize: 4
   synthesize: 4

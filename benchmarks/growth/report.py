@@ -16,12 +16,12 @@ import numpy as np
 import yaml
 
 from nmt.corpus.stored import StoredCorpus
+from nmt.plan.arguments.evaluation import Publish, Score
 from nmt.plan.digests import Digests
 from nmt.plan.plan import Plan
 from nmt.plan.planner import plan_experiment
 from nmt.plan.store import FORMAT, SCORES, STATISTICS, TRANSLATION, Store
-from nmt.report.arguments import scored
-from nmt.report.write_up import Outcome, write_up
+from nmt.report.write_up import write_up
 from nmt.scoring.metrics import Scorer
 from nmt.settings.decoding import Scoring
 from nmt.settings.loading import load_experiment
@@ -107,7 +107,7 @@ def write_results(store: Store, plan: Plan, invented: Invented) -> None:
             case "select":
                 write_json(result / SCORES, {"scores": []}, FORMAT)
             case "score":
-                invented.write_scores(store.output / scored(job).translation, result)
+                invented.write_scores(store.output / job.given(Score).translation, result)
         journal.write("end", seconds=0)
 
 
@@ -121,7 +121,7 @@ def measure(folder: Path) -> dict[str, float]:
             Store(folder / str(count) / "results"),
         )
         write_results(store, plan, invented)
-        outcomes = [Outcome(**given) for given in plan.jobs[plan.publish].arguments["outcomes"]]
+        outcomes = plan.jobs[plan.publish].given(Publish).outcomes
         with (
             chdir(store.output),
             patch.object(Journal, "read", autospec=True, side_effect=Journal.read) as read,

@@ -5,32 +5,30 @@ from pathlib import Path
 
 from nmt.check.findings import Board, Status, Topic
 from nmt.corpus.files import InputFile
-from nmt.corpus.formats.units import Request
-from nmt.corpus.reading import CorpusReader
 from nmt.driver.dag import Dag
 from nmt.errors import UserError
+from nmt.plan.arguments.text import Read
 from nmt.plan.jobs import Job
-from nmt.settings.corpora import Reading
+from nmt.stages.read import reader_of
 
 UNITS_READ = 100_000  # pairs or lines from the start of each corpus
 
 
-def files_of(read: Job, output: Path) -> list[list[InputFile]]:
-    """The files of each part of a corpus. One that is still to be downloaded does not exist."""
-    return [[_located(file, output) for file in part] for part in read.arguments["parts"]]
+def located(read: Job, output: Path) -> Read:
+    """A `read` job's arguments, with paths that hold from any folder."""
+
+    def full(file: InputFile) -> InputFile:
+        return file.model_copy(update={"path": output / file.path})
+
+    given = read.given(Read)
+    parts = [[*map(full, part)] for part in given.parts]
+    return given.model_copy(
+        update={"parts": parts, "weights": given.weights and full(given.weights)}
+    )
 
 
-def reader_of(read: Job, output: Path) -> CorpusReader | None:
-    """The reader of a `read` job's files, or None if some are still to be downloaded."""
-    given, parts = read.arguments, files_of(read, output)
-    weights = _located(given["weights"], output) if given.get("weights") else None
-    files = [*(file for part in parts for file in part), *filter(None, [weights])]
-    if not all(file.path.exists() for file in files):
-        return None
-    how = Reading(**given.get("how", {}))
-    request = Request(given["source"], given["target"], how, given.get("keep_codes", False))
-    sources = [[file.source for file in part] for part in parts]
-    return CorpusReader(sources, request, weights.source if weights else None)
+def is_downloaded(given: Read) -> bool:
+    return all(file.path.exists() for file in given.files)
 
 
 def check_inputs(dag: Dag, board: Board) -> None:
@@ -38,12 +36,10 @@ def check_inputs(dag: Dag, board: Board) -> None:
     for job in dag.plan.jobs.values():
         if job.stage == "read" and not dag.is_finished(job):
             try:
-                reader = reader_of(job, dag.store.output)
-                if reader and not sum(1 for _ in islice(reader, UNITS_READ)):
+                given = located(job, dag.store.output)
+                if is_downloaded(given) and not sum(
+                    1 for _ in islice(reader_of(given), UNITS_READ)
+                ):
                     raise UserError("No text was read. See why with `nmt inspect`.")
             except UserError as error:
                 board.post(Status.FAILED, Topic.DATA, str(error), job.name)
-
-
-def _located(file: dict[str, str], output: Path) -> InputFile:
-    return InputFile.model_validate(file | {"path": output / file["path"]})

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from nmt.check.inputs import UNITS_READ, files_of, reader_of
+from nmt.check.inputs import UNITS_READ, is_downloaded, located
 from nmt.plan.jobs import Job
-from nmt.settings.corpora import Reading
+from nmt.stages.read import reader_of
 
 _COMPRESSED = re.compile(r"\.(gz|bz2|xz|zst|zip|tgz|tbz2|txz|parquet|xlsx)$", re.IGNORECASE)
 _EXPANSION = 3  # of compressed text
@@ -25,19 +25,19 @@ class CorpusSize:
 
 def estimate_size(read: Job, output: Path) -> CorpusSize:
     """Count a small corpus's pairs, and extrapolate a large one's from the size of its files."""
-    if not (reader := reader_of(read, output)):
+    if not is_downloaded(given := located(read, output)):
         return CorpusSize(ASSUMED_PAIRS, _ASSUMED_BYTES, is_assumed=True)
     sample = [
         (len(unit.source.encode()), len(unit.translations[0].encode()))
-        for unit in islice(reader, UNITS_READ)
+        for unit in islice(reader_of(given), UNITS_READ)
     ]
     if len(sample) < UNITS_READ:
         return CorpusSize(len(sample), sample)
-    files = {file.path: file.origin for part in files_of(read, output) for file in part}
+    files = {file.path: file.origin for part in given.parts for file in part}
     text_bytes = sum(
         path.stat().st_size * (_EXPANSION if _COMPRESSED.search(origin) else 1)
         for path, origin in files.items()
     )
     pairs = text_bytes * len(sample) // sum(source + target + 2 for source, target in sample)
-    first, last = Reading(**read.arguments["how"]).span
+    first, last = given.how.span
     return CorpusSize(max(len(sample), min(pairs, last or pairs) - first), sample)

@@ -9,6 +9,7 @@ import numpy as np
 from nmt.check.sizing import CorpusSize
 from nmt.corpus.stored import StoredCorpus
 from nmt.data.binarized import read_binarized, write_binarized
+from nmt.plan.arguments import text as arguments
 from nmt.plan.jobs import Job
 from nmt.settings.text import Subwords, Tokenization
 from nmt.stages.subwords import auto_size
@@ -47,13 +48,16 @@ def write_vocabulary(folder: Path, subwords: Job, pairs: int) -> None:
     """Save a vocabulary of made-up words, as large as the one that the job would learn."""
     size = vocabulary_size(subwords, pairs) + 256 * (vocabulary_method(subwords) != "word")
     words = [f"{WORD_START}w{number}" for number in range(size)]
-    languages = subwords.arguments["languages"]
+    given = subwords.given(arguments.Subwords)
     source, target = (
-        Codec(languages[side], "none", Words(), Vocabulary.from_pieces(words))
-        for side in ("source", "target")
+        Codec(codes[0], "none", Words(), Vocabulary.from_pieces(words))
+        for codes in (given.languages.source, given.languages.target)
     )
-    is_joint = subwords.arguments["subwords"]["joint"]
-    text = TextPipeline.joint(source, target.language) if is_joint else TextPipeline(source, target)
+    text = TextPipeline(source, target)
+    if given.multilingual:
+        text = TextPipeline.multilingual(source, given.languages)
+    elif given.subwords.joint:
+        text = TextPipeline.joint(source, target.language)
     folder.mkdir(parents=True)
     text.save(folder)
 

@@ -11,6 +11,7 @@ from nmt.check.sizing import ASSUMED_PAIRS, CorpusSize, estimate_size
 from nmt.data.binarized import read_binarized
 from nmt.driver.dag import Dag
 from nmt.errors import UserError
+from nmt.plan.arguments.training import Train
 from nmt.plan.jobs import Job, result_of
 from nmt.plan.store import Store
 from nmt.settings.loading import merge
@@ -23,7 +24,7 @@ from nmt.tracking.journal import Journal
 from nmt.training.setup.recipe import Recipe
 
 # These only copy or convert a model that the user named, so the check runs them itself.
-_QUICK_STAGES = ("adopt", "inherit")
+_QUICK_STAGES = ("adopt", "inherit", "extend")
 _STAND_IN = Path(".store/stand-in")
 
 
@@ -65,7 +66,8 @@ class Trial:
         return all(self._provide(path) for path in needed)
 
     def _size(self, job: Job) -> _Candidate:
-        given, side = job.arguments, int(not job.arguments["reverse"])
+        given, first = job.arguments, job.given(Train).corpora[0]
+        side = first.direction.arrange((0, 1), first.stored)[1]
         real = [corpus["binarized"] for corpus in given["corpora"] if not corpus.get("synthetic")]
         shards, estimates = [shard for corpus in real for shard in corpus], []
         if all(map(self._provide, shards)):
@@ -83,7 +85,7 @@ class Trial:
     def _estimate(self, shard: str) -> CorpusSize:
         job = self._maker(shard)
         while job.stage != "read":
-            job = self._maker(job.arguments["corpus"])
+            job = self._dag.plan.jobs[job.inputs[0]]  # the corpus comes first
         if job.key not in self._estimates:
             self._estimates[job.key] = estimate_size(job, self._dag.store.output)
         return self._estimates[job.key]
@@ -109,19 +111,21 @@ class Trial:
         text = TextPipeline.load(output / (given | changes)["text"])
 
         if candidate.estimates:
-            corpora = [{"binarized": [str(_STAND_IN / "pairs")]}]
+            corpora = [_plain(given["corpora"][0]) | {"binarized": [str(_STAND_IN / "pairs")]}]
             method = stand_in.vocabulary_method(text_job)
             stand_in.write_pairs(output / _STAND_IN / "pairs", candidate.estimates, method, text)
         else:
             ready = (c for c in given["corpora"] if all(map(self._provide, c["binarized"])))
-            corpora = [{"binarized": corpus["binarized"]} for corpus in ready]
+            corpora = [*map(_plain, ready)]
         shards = corpora[0]["binarized"]
         stand_in.write_dev(output / _STAND_IN / "dev", output / shards[0], text)
         monolingual = {
             name: folders if all(map(self._provide, folders)) else shards
             for name, folders in given["monolingual"].items()
         }
-        changes |= {"corpora": corpora, "dev": str(_STAND_IN / "dev"), "monolingual": monolingual}
+        dev = {k: v for k, v in corpora[0].items() if k != "binarized"}
+        dev["folder"] = str(_STAND_IN / "dev")
+        changes |= {"corpora": corpora, "dev": [dev], "monolingual": monolingual}
         kept = {k: v for k, v in (given | changes).items() if k not in ("lineage", "monitored")}
         for name, value in _choices(candidate).items():  # a stand-in's own size must not decide
             section, setting = name.split(".")
@@ -171,10 +175,17 @@ class Trial:
         raise UserError(Journal(self._scratch.journal(job.key)).read()[-1]["text"])
 
 
+def _plain(corpus: dict[str, Any]) -> dict[str, Any]:
+    """A training corpus without its weight and its share."""
+    return {name: corpus[name] for name in ("binarized", "stored", "direction")}
+
+
 def _models_of(training: Job) -> list[str]:
     """The folders of the models whose weights a training starts from."""
     given = training.arguments
-    return [model["folder"] for model in [given.get("start"), *given.get("members", ())] if model]
+    return [
+        model["folder"] for model in [given.get("start"), *(given.get("members") or ())] if model
+    ]
 
 
 def _choices(candidate: _Candidate) -> dict[str, Any]:

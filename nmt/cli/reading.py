@@ -12,6 +12,12 @@ if TYPE_CHECKING:
 
 S = TypeVar("S", bound="Section")
 
+SourceLanguage = Annotated[
+    str | None, Option(help="The language to translate from, if the model has several.")
+]
+TargetLanguage = Annotated[
+    str | None, Option(help="The language to translate into, if the model has several.")
+]
 Format = Annotated[str | None, Option(help="If the suffix does not say: text, tsv, csv, tmx, …")]
 Encoding = Annotated[str | None, Option(help="If it is not UTF-8, such as cp1252 or utf-16.")]
 SourceColumn = Annotated[str | None, Option(help="Its heading, or its number from 1.")]

@@ -17,6 +17,8 @@ _BLOCK = 2000
 def rescore(
     model: Annotated[Path, Argument(help="A model folder, or an ensemble's.")],
     files: Annotated[list[Path], Argument(help="One file with both languages, or one for each.")],
+    source: reading.SourceLanguage = None,
+    target: reading.TargetLanguage = None,
     per_token: Annotated[
         bool, Option("--per-token", help="Divide by the target's subwords.")
     ] = False,
@@ -41,16 +43,14 @@ def rescore(
         from nmt.hardware import tune_process
 
     tune_process(threads)
-    translator = Translator(model, device=device, precision=precision)
+    translator = Translator(model, device=device, precision=precision, source=source, target=target)
     how = reading.settings(source_column, target_column, format=format, encoding=encoding)
     reader = CorpusReader([[*map(Source.at, files)]], Request(*translator.languages, how))
-    pairs = ((unit.source, target) for unit in reader for target in unit.translations)
+    pairs = ((unit.source, text) for unit in reader for text in unit.translations)
     while block := list(islice(pairs, _BLOCK)):
-        for (source, target), score in zip(
-            block, translator.score(block, per_token=per_token), strict=True
-        ):
-            record = {"source": source, "target": target, "log_probability": score}
-            pair = [" ".join(side.split()) for side in (source, target) if len(files) == 1]
+        for sides, score in zip(block, translator.score(block, per_token=per_token), strict=True):
+            record = {"source": sides[0], "target": sides[1], "log_probability": score}
+            pair = [" ".join(side.split()) for side in sides if len(files) == 1]
             line = "\t".join([f"{score:.4f}", *pair])
             line = json.dumps(record, ensure_ascii=False) if as_json else line
             sys.stdout.buffer.write(f"{line}\n".encode())

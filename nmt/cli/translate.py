@@ -20,13 +20,15 @@ def translate(
         list[Path],
         Argument(help="A model folder, such as results/baseline/model, or several as an ensemble."),
     ],
+    source: reading.SourceLanguage = None,
+    target: reading.TargetLanguage = None,
     weight: Annotated[list[float] | None, Option(help="Repeat it, once for each model.")] = None,
     method: Annotated[str | None, Option(help="beam, greedy, sampling, top_k or mbr.")] = None,
     beam: Annotated[int | None, Option(help="Hypotheses that beam search keeps.")] = None,
     length_penalty: Annotated[float | None, Option(help="Power of the length.")] = None,
     top_k: Annotated[int | None, Option(help="Tokens that top_k chooses among.")] = None,
     temperature: Annotated[float | None, Option(help="For sampling and top_k.")] = None,
-    samples: Annotated[int | None, Option(help="That mbr chooses among.")] = None,
+    samples: Annotated[int | None, Option(help="Candidates that mbr samples.")] = None,
     max_source_length: Annotated[int | None, Option(help="Longer lines are cut.")] = None,
     nbest: Annotated[
         int | None,
@@ -75,7 +77,14 @@ def translate(
     tune_process(threads)
     given = {name: value for name, value in options.items() if value is not None}
     translator = Translator(
-        models, weights=weight or None, device=device, precision=precision, seed=seed, **given
+        models,
+        weights=weight or None,
+        device=device,
+        precision=precision,
+        seed=seed,
+        source=source,
+        target=target,
+        **given,
     )
     first, repairs = 1, 0
     stream = cast(BufferedReader, sys.stdin.buffer)

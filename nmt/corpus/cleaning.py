@@ -12,9 +12,9 @@ from nmt.corpus.filters import Filters
 from nmt.corpus.overlap import HeldOutIndex
 from nmt.corpus.sampling import sample_rows
 from nmt.corpus.stored import WEIGHT, Row, StoredCorpus
+from nmt.direction import Direction
 from nmt.parallel import parallel_map
 from nmt.settings.cleaning import FILTERS, Cleaning
-from nmt.settings.data import Languages
 from nmt.text.placeholders import without_codes
 
 VERDICTS = ("kept", "empty", "excluded", *FILTERS)
@@ -46,7 +46,7 @@ class Cleaned:
     def __init__(
         self,
         corpus: StoredCorpus,
-        languages: Languages,
+        languages: Direction,
         settings: Cleaning,
         held_out: Sequence[StoredCorpus] = (),
         processes: int = 1,
@@ -57,8 +57,9 @@ class Cleaned:
         filters = Filters(settings, [getattr(languages, side) for side in sides], sample)
         self.warnings, self.unchecked = filters.warnings, filters.unchecked
 
+        index = HeldOutIndex((found.sides, found) for found in held_out)
         judged = np.fromiter(
-            parallel_map(_Judge(sides, filters, HeldOutIndex(held_out)), corpus, processes),
+            parallel_map(_Judge(sides, filters, index), corpus, processes),
             [("verdict", np.uint8), ("hash", np.uint64)],
             len(corpus),
         )

@@ -8,8 +8,8 @@ import numpy as np
 from nmt.corpus.cleaning import Cleaned
 from nmt.corpus.formats.units import Request
 from nmt.corpus.stored import StoredCorpus
+from nmt.direction import Direction
 from nmt.settings.cleaning import Cleaning
-from nmt.settings.data import Languages
 
 _SHOWN = 3
 
@@ -30,7 +30,7 @@ def overview(corpus: StoredCorpus, request: Request, processes: int) -> Iterator
             name = f"{getattr(request, side):.12} {unit}"
             yield f"{name:24}{lengths.sum():14,}{lengths.mean():8.1f}{spread}"
 
-    languages = Languages.model_construct(source=request.source, target=request.target)
+    languages = Direction(request.source or "", request.target or "")
     cleaned = Cleaned(corpus, languages, Cleaning(), processes=processes)
     yield f"\nWith the default cleaning: {cleaned.summary()}"
     yield from cleaned.sample_text(_SHOWN).splitlines()

@@ -63,14 +63,6 @@ class StoredCorpus:
                 f"{self._folder}, and run the same command to make it again."
             )
 
-    def sources(self, reverse: bool) -> list[str]:
-        """What a model translates: in reverse, the first reference."""
-        return list(self.column(int(reverse)))
-
-    def references(self, reverse: bool) -> list[list[str]]:
-        """What its output is compared with: a list of lines for each reference."""
-        return [list(self.column(i)) for i in ([0] if reverse else range(1, len(self.sides)))]
-
 
 def _path(folder: Path, sides: Sequence[str], index: int) -> Path:
     earlier = sides[:index].count(sides[index])

@@ -1,6 +1,7 @@
 """Raw text in, raw text out."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -10,6 +11,7 @@ from pydantic import ValidationError
 from torch import Tensor
 
 from nmt.data.batch import Example
+from nmt.decoding.choice import choose_direction
 from nmt.decoding.exported import ExportedSearch
 from nmt.decoding.forced import attention_of, log_probabilities
 from nmt.decoding.hypotheses import Hypothesis
@@ -36,23 +38,25 @@ class Translator:
 
     `device` is `cpu`, `cuda` or `auto`, which takes a GPU if there is one, except for an export.
     `precision` is the type of the matrix products: `float32`, `bfloat16`, `float16` or `auto`,
-    which is half precision on a GPU and float32 on a CPU.
+    which is half precision on a GPU and float32 on a CPU. `source` and `target` choose the
+    languages, and each is needed only if the model has several.
 
     Other keyword arguments are the settings of `decoding`, and replace those that the folder holds.
     """
 
     def __init__(
         self,
-        model: Folder | Sequence[Folder] | TranslationModel,
+        model: Folder | Sequence[Folder] | TranslationModel | Ensemble,
         *,
         weights: Sequence[float] | None = None,
         device: str = "auto",
         seed: int = 1,
         precision: str = "auto",
+        source: str | None = None,
+        target: str | None = None,
         **decoding: Any,
     ) -> None:
-        given = [model] if isinstance(model, str | PathLike | TranslationModel) else list(model)
-        folders = [Path(folder) for folder in given if not isinstance(folder, TranslationModel)]
+        folders = _folders_of(model)
         is_exported = len(folders) == 1 and is_export(folders[0])
         if weights is not None and (is_exported or not folders):
             raise UserError("`weights` are for an ensemble of model folders. Leave them out.")
@@ -64,12 +68,25 @@ class Translator:
         self._loaded: Ensemble | None = None
         self._search: Search | ExportedSearch
         if is_exported:
-            self._texts = [TextPipeline.load(folders[0])]
+            text = TextPipeline.load(folders[0])
+            self._texts = [text.for_direction(choose_direction(text, source, target))]
             self._settings = _override(decoding_of(folders[0]), decoding)
             self._search = ExportedSearch(folders[0], self._texts[0], self._settings, device)
         else:
-            own = isinstance(model, TranslationModel) and Ensemble.of(model)
-            self._loaded = models = own or Ensemble.load(folders, weights, choose_device(device))
+            if isinstance(model, TranslationModel):  # whose direction is set already
+                models = Ensemble.of(model)
+            else:
+                models = (
+                    model
+                    if isinstance(model, Ensemble)
+                    else Ensemble.load(folders, weights, choose_device(device))
+                )
+                members = [
+                    m.for_direction(choose_direction(m.text, source, target))
+                    for m in models.members
+                ]
+                models = replace(models, members=members)
+            self._loaded = models
             self._texts = [m.text for m in models.members]
             self._settings = _override(models.decoding, decoding)
             networks = [m.network for m in models.members]
@@ -175,6 +192,12 @@ class Translator:
         if matrices is None:
             raise UserError("Alignments and `replace_unknown` need a model that has attention.")
         return dict(zip(examples, matrices, strict=True))
+
+
+def _folders_of(model: Folder | Sequence[Folder] | TranslationModel | Ensemble) -> list[Path]:
+    if isinstance(model, TranslationModel | Ensemble):
+        return []
+    return [Path(model)] if isinstance(model, str | PathLike) else [*map(Path, model)]
 
 
 def _override(stored: Decoding, changes: dict[str, Any]) -> Decoding:

@@ -13,6 +13,7 @@ from nmt.corpus.files import sha256_of
 from nmt.corpus.toy import write_toy_corpus
 from nmt.driver.bundle import EXAMPLE
 from nmt.errors import UserError
+from nmt.plan.arguments.evaluation import Outcome
 from nmt.plan.digests import Digests
 from nmt.plan.jobs import Job
 from nmt.plan.plan import Plan
@@ -123,15 +124,18 @@ class Dag:
     def publish(self) -> Job:
         return self.plan.jobs[self.plan.publish]
 
+    @property
+    def outcomes(self) -> list[Outcome]:
+        return [Outcome(**outcome) for outcome in self.publish.arguments["outcomes"]]
+
     def published(self) -> list[str]:
         """The main files that users read, which may be named as Snakemake's targets."""
         paths = [_HERE.scores, _HERE.report]
-        for outcome in self.publish.arguments["outcomes"]:
-            system = outcome["system"]
-            paths.append(_HERE.model(system) / "model.json")
-            if outcome["export"]:
-                paths.append(_HERE.export(system) / "model.bin")
-            paths += [_HERE.translation(system, name) for name in outcome["translations"]]
+        for outcome in self.outcomes:
+            paths.append(_HERE.model(outcome.folder) / "model.json")
+            if outcome.export:
+                paths.append(_HERE.export(outcome.folder) / "model.bin")
+            paths += [_HERE.translation(outcome.system, name) for name in outcome.translations]
         return list(dict.fromkeys(map(str, paths)))
 
     def command(self, use_conda: bool, submitted: bool) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from nmt.driver.dag import Dag
 from nmt.driver.needs import Needs, needs_of_others
 from nmt.driver.run import no_other_run
-from nmt.plan.jobs import STAGE_VERSIONS
+from nmt.plan.arguments import STAGES
 from nmt.plan.published import Published
 from nmt.plan.store import Store
 from nmt.storage import remove, size_of
@@ -41,7 +41,7 @@ def _unused(store: Store, needs: list[Needs]) -> list[Path]:
         kept = set(names)
         return [p for name in folders for p in (store.root / name).glob("*") if p.name not in kept]
 
-    results = without((key for n in needs for key in n.keys), *STAGE_VERSIONS, "drafts")
+    results = without((key for n in needs for key in n.keys), *STAGES, "drafts")
     states = without((lineage for n in needs for lineage in n.lineages), "state")
 
     systems = {system for n in needs for system in n.systems}

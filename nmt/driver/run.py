@@ -21,9 +21,6 @@ from nmt.plan.survey import Survey
 from nmt.storage import has_room, is_disk_full, remove
 from nmt.tracking.progress import is_up_to_date
 
-# MLflow logs a traceback for each error of its database, which the relay explains in a line.
-_QUIET_MLFLOW = {"MLFLOW_LOGGING_LEVEL": "CRITICAL"}
-
 
 def take_run_lock(store: Store) -> Lock:
     """Lock the output folder. Unlike Snakemake's lock, this one does not outlive a killed run."""
@@ -118,6 +115,6 @@ class LiveRun:
         return subprocess.Popen(
             [sys.executable, "-P", "-m", "nmt.tracking.watch", self._store.output],
             stdin=subprocess.PIPE,
-            env=_QUIET_MLFLOW | os.environ | {"PYTHONPATH": str(self._store.code)},
+            env=os.environ | {"PYTHONPATH": str(self._store.code)},
             process_group=0,  # Ctrl-C must not cut its last sync short
         )

@@ -70,8 +70,8 @@ class Terminal:
             self._console.print(alarm, style="bold red")
         self._console.print(f"Scores: {store.scores}")
         self._console.print(f"Report: {store.report}")
-        for system in dict.fromkeys(run.system for run in self._dag.plan.runs):
-            self._console.print(f"Model:  {store.model(system)}")
+        for folder in dict.fromkeys(outcome.folder for outcome in self._dag.outcomes):
+            self._console.print(f"Model:  {store.model(folder)}")
 
     def show_failures(self) -> None:
         errors = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)

@@ -84,8 +84,9 @@ def check_alike(
 
     def traits(model: TranslationModel) -> dict[str, object]:
         source, target = model.text.source, model.text.target
+        pair = f"{base_language(source.language)} to {base_language(target.language)}"
         return {
-            "languages": f"{base_language(source.language)} to {base_language(target.language)}",
+            "languages": "several" if model.text.serves else pair,
             "target vocabularies": target.vocabulary.summary(),
             "directions of writing": "right to left" if target.right_to_left else "left to right",
             "tokenisers": f"{target.tokenization}{' with placeholders' * target.placeholders}",

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import torch
 
+from nmt.direction import Direction
 from nmt.errors import UserError
 from nmt.models.architectures import Architecture, build_network
 from nmt.models.interface import Seq2Seq
@@ -27,8 +28,12 @@ class TranslationModel:
     decoding: Decoding
     """The default settings of the search."""
 
-    def flipped(self) -> "TranslationModel":
-        return replace(self, text=self.text.flipped())
+    def for_direction(self, direction: Direction) -> "TranslationModel":
+        """The same network, set to another of the directions that it has learnt."""
+        return replace(self, text=self.text.for_direction(direction))
+
+    def opposite(self) -> "TranslationModel":
+        return self.for_direction(self.text.direction.opposite)
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)

@@ -7,12 +7,12 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from nmt.direction import Direction
 from nmt.errors import UserError, listing
 from nmt.languages import fitting
 from nmt.models.architectures import build_network
 from nmt.models.folder import TranslationModel
 from nmt.models.weights import load_weights
-from nmt.settings.data import Languages
 from nmt.settings.decoding import Decoding
 from nmt.settings.public import architecture_of
 from nmt.text.codec import Codec
@@ -25,7 +25,7 @@ _NEVER = -30.0
 _BLOCKS = {"self_attention": "self_attn", "cross_attention": "encoder_attn"}
 
 
-def import_opus(folder: Path, languages: Languages) -> TranslationModel:
+def import_opus(folder: Path, languages: Direction) -> TranslationModel:
     try:
         return _import(folder, languages)
     except (OSError, KeyError, ValueError, RuntimeError) as error:
@@ -35,7 +35,7 @@ def import_opus(folder: Path, languages: Languages) -> TranslationModel:
         raise UserError(f"{folder} is no whole Marian model: {cause}. Fetch it again.") from None
 
 
-def _import(folder: Path, languages: Languages) -> TranslationModel:
+def _import(folder: Path, languages: Direction) -> TranslationModel:
     ids: dict[str, int] = json.loads((folder / "vocab.json").read_bytes())
     symbols, tag = list(RESERVED), _language_tag(folder, list(ids), languages.target)
     own = {PAD: "<pad>", UNK: "<unk>", EOS: "</s>"} | ({TO_TARGET: tag} if tag else {})

@@ -1,152 +1,228 @@
-"""The jobs that translate and score with one system and seed."""
+"""The jobs that translate the dev and test sets with one model, and score them."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
 
-from nmt.plan.jobs import Job, Within, key_of
+from nmt.direction import Direction
+from nmt.plan.arguments.base import Bitext, EvaluationText, ModelChoice
+from nmt.plan.arguments.evaluation import Outcome, Overlap, Score, Translate
+from nmt.plan.arguments.training import Export
+from nmt.plan.keys import by_key, key_of
+from nmt.plan.models.ensemble import EnsembleModel
+from nmt.plan.models.trained import TrainedModel
 from nmt.plan.plan import Run
-from nmt.plan.preparation import by_key
-from nmt.plan.store import MODEL
-from nmt.plan.synthetic import monolingual_text
-from nmt.plan.systems import SystemPlanner
 from nmt.settings.data import DEV
 from nmt.settings.experiment import REVERSE
 from nmt.settings.flattening import flatten
 
-_TAGGED = 100  # checksums of a glob's files: an MLflow tag holds 8,000 characters
+
+class _Set(NamedTuple):
+    name: str
+    """As the configuration has it, without a direction."""
+    text: EvaluationText
+    has_references: bool
 
 
-@dataclass(frozen=True)
 class Evaluation:
-    planner: SystemPlanner
-    system_name: str
-    flipped: bool = False
-    """Whether it is for the other direction of a jointly trained system."""
+    def __init__(self, system: str, model: TrainedModel | EnsembleModel) -> None:
+        self._model, self._blueprint = model, model.blueprint
+        self._system, self._jobs = model.blueprint.system, model.blueprint.jobs
+        self._experiment = model.blueprint.planning.experiment
+        self._configured = self._published = system
+        self._name, self._scoring = model.blueprint.name, self._system.metrics
 
-    @property
-    def suffix(self) -> str:
-        return REVERSE if self.flipped else ""
-
-    @property
-    def name(self) -> str:
-        return self.planner.name + self.suffix
-
-    @property
-    def reverse(self) -> bool:
-        return self.planner.reverse != self.flipped
-
-    def plan(self) -> tuple[Run, dict[str, Any]]:
-        """Return the MLflow run, and the `Outcome` that `publish` needs."""
-        planner, model = self.planner, self.planner.model(flipped=self.flipped)
+    def plan(self) -> tuple[Run, Outcome]:
+        """Return the MLflow run, and the results that are to be published."""
         translations, scores = {}, {}
-        others: dict[str, dict[str, Job]] = {}
-        for name, (test_set, has_references) in self._sets().items():
-            if name == DEV and model.stage == "select":
-                translations[name] = model
-            else:
-                translations[name] = self._translate(name, Within(model, MODEL), test_set)
-            if not has_references:
-                continue
-            scores[name] = self._score(name, test_set, translations[name])
-            for checkpoint, folder in self._other_checkpoints(name).items():
-                output = self._translate(f"{checkpoint}.{name}", folder, test_set)
-                score = self._score(name, test_set, output, checkpoint)
-                others.setdefault(checkpoint, {})[name] = score
-
-        has_validations = not (planner.system.ensemble or self.flipped)
-        outcome = {
-            "system": self.system_name + self.suffix,
-            "seed": planner.seed,
-            "selection": model,
-            "translations": translations,
-            "scores": scores,
-            "other_scores": others,
-            "export": self._export(),
-            "validations": Within(planner.train, "validations") if has_validations else None,
-        }
-        more = {f"{name}/{c}": job for c, sets in others.items() for name, job in sets.items()}
-        return self._run(model, scores | more), outcome
-
-    def _run(self, model: Job, scores: dict[str, Job]) -> Run:
-        planner, system, data = self.planner, self.planner.system, self.planner.data
-        published = self.system_name + self.suffix
-        params = flatten(system) | {"system": published, "seed": planner.seed}
-        return Run(
-            key=key_of([model, {k: v for k, v in params.items() if not k.startswith("export.")}]),
-            name=self.name,
-            system=published,
-            seed=planner.seed,
-            params=params,
-            config=planner.experiment.standalone(self.system_name, planner.seed),
-            checksums={
-                ".".join(place): " ".join(data.checksum(f.file) for f in files[:_TAGGED])
-                for place, files in system.data.files().items()
-            },
-            subwords=(model if system.ensemble else data.text).key,
-            train=(model if system.ensemble else planner.train).key,
-            select=model.key,
-            scores={name: job.key for name, job in scores.items()},
-        )
-
-    def _other_checkpoints(self, test_set: str) -> dict[str, Within]:
-        """Those that are scored on this set beside the selected one. `select` does so for dev."""
-        planner, system = self.planner, self.planner.system
-        exported = {"ctranslate2": Within(job, MODEL)} if (job := self._export()) else {}
-        if self.flipped or system.ensemble:
-            return exported
-        names = system.candidates if system.checkpoints.score_on_test and test_set != DEV else []
-        start = {"start": planner.starting_model()} if system.start else {}
-        return start | exported | {name: Within(planner.candidates(), name) for name in names}
-
-    def _export(self) -> Job | None:
-        if not (weights := self.planner.system.export.ctranslate2):
-            return None
-        model = self.planner.model(flipped=self.flipped)
-        return self.planner.jobs.add("export", self.name, selection=model, weights=weights)
-
-    def _sets(self) -> dict[str, tuple[Job, bool]]:
-        """Each with whether it has references. A starting system's dev shows what is forgotten."""
-        planner, data = self.planner, self.planner.data
+        others: dict[str, dict[str, Path]] = {}
         sets = {
-            name: (job, data.has_references(name)) for name, job in data.evaluation_sets.items()
+            self._experiment.label(found.name, found.text.direction): found
+            for found in self._sets()
+            if found.has_references
+            or found.text.direction == found.text.stored  # or it has no source
         }
-        start = planner.system.start.model
-        if start and (other := planner.other(start)):
-            old = other.data.evaluation_sets[DEV]
-            if all(old.key != job.key for job, _ in sets.values()):
-                sets[f"{start}.{DEV}"] = old, True
-        return {name: entry for name, entry in sets.items() if entry[1] or not self.reverse}
+        for label, found in sets.items():
+            translations[label] = self._translation(found)
+            if not found.has_references:
+                continue
+            scores[label] = self._score(found, translations[label])
+            for checkpoint, model in self._other_checkpoints(found):
+                output = self._translate(found, model, checkpoint)
+                others.setdefault(checkpoint, {})[label] = self._score(found, output, checkpoint)
 
-    def _translate(self, name: str, model: Within, test_set: Job) -> Job:
-        planner = self.planner
-        return planner.jobs.add(
-            "translate",
-            f"{self.name}.{name}",
-            unkeyed=planner.hardware,
+        blueprint = self._blueprint
+        untrained = set(blueprint.directions) - set(blueprint.trained)
+        outcome = Outcome(
+            system=self._published,
+            seed=blueprint.seed,
+            direction=blueprint.directions[0] if self._system.is_separate else None,
+            selection=self._selected,
+            dev=next((label for label, found in sets.items() if found.name == DEV), DEV),
+            translations=translations,
+            scores=scores,
+            other_scores=others,
+            zero_shot=[label for label, s in sets.items() if s.text.direction in untrained],
+            validations=self._validations(),
+            export=self._export,
+        )
+        return self._run(outcome), outcome
+
+    def _run(self, outcome: Outcome) -> Run:
+        model, seed = self._model, outcome.seed
+        params = flatten(self._system) | {"system": outcome.system, "seed": seed}
+        if outcome.direction:
+            params["direction"] = str(outcome.direction)
+        text = training = self._selected
+        monitored = {}
+        if isinstance(model, TrainedModel):
+            text, training = model.encoding.text, model.training
+            monitored = {name: key_of(found) for name, found in model.monitored.items()}
+            if model.keys_arithmetic:
+                arithmetic = self._system.training.arithmetic.items()
+                params |= {f"training.{k}": "auto" if v is None else v for k, v in arithmetic}
+        others = {
+            f"{label}/{checkpoint}": score
+            for checkpoint, sets in outcome.other_scores.items()
+            for label, score in sets.items()
+        }
+        identifying = {name: v for name, v in params.items() if not name.startswith("export.")}
+        return Run(
+            key=key_of([self._selected, identifying]),
+            name=self._name,
+            system=outcome.system,
+            seed=seed,
+            params=params,
+            config=self._experiment.standalone(self._configured, seed),
+            checksums={k: v for d in self._blueprint.data.values() for k, v in d.checksums.items()},
+            subwords=text.name,
+            train=training.name,
+            select=self._selected.name,
+            scores={label: score.name for label, score in (outcome.scores | others).items()},
+            monitored=monitored,
+        )
+
+    @cached_property
+    def _selected(self) -> Path:
+        return self._model.selected()
+
+    @cached_property
+    def _export(self) -> Path | None:
+        if not (weights := self._system.export.ctranslate2):
+            return None
+        return self._jobs.add(self._name, Export(selection=self._selected, weights=weights))
+
+    def _validations(self) -> Path | None:
+        model = self._model
+        return model.training / "validations" if isinstance(model, TrainedModel) else None
+
+    def _sets(self) -> Iterator[_Set]:
+        """The model's own sets, and the dev of the system that it starts from.
+
+        The latter shows what fine-tuning has forgotten.
+        """
+        blueprint, start = self._blueprint, self._system.start.model
+        origin = blueprint.model(start) if start else None
+        for direction, data in blueprint.data.items():
+            for name in data.evaluation_sets:
+                yield _Set(
+                    name, blueprint.evaluation_set(name, direction), data.has_references(name)
+                )
+            for old in origin.dev if isinstance(origin, TrainedModel) else ():
+                if old.stored == data.stored and old.folder not in data.evaluation_sets.values():
+                    yield _Set(
+                        f"{start}.{DEV}", old.model_copy(update={"direction": direction}), True
+                    )
+
+    def _translation(self, found: _Set) -> Path:
+        # The selection of a bilingual model has translated dev already.
+        is_bilingual = len(self._blueprint.directions) == 1
+        if found.name == DEV and is_bilingual and isinstance(self._model, TrainedModel):
+            return self._selected
+        return self._translate(found, self._model.choice(self._selected, found.text.direction))
+
+    def _other_checkpoints(self, found: _Set) -> Iterator[tuple[str, ModelChoice]]:
+        """The models that are scored on a set beside the selected one, each after its name."""
+        model, system, direction = self._model, self._system, found.text.direction
+        if isinstance(model, TrainedModel) and system.start and (origin := model.encoding.origin):
+            can_translate = origin.languages.cover(direction) or not model.is_multilingual
+            if can_translate:
+                chosen = origin.choice(model.starting_model.result, direction)
+                yield "start", chosen.model_copy(update={"name": model.starting_model.name})
+        yield from self._exported(direction)
+        if isinstance(model, TrainedModel) and system.checkpoints.score_on_test:
+            chosen = model.choice(model.candidates, direction)
+            for name in system.candidates if found.name != DEV else ():  # `select` scores dev
+                yield name, chosen.model_copy(update={"name": name})
+
+    def _exported(self, direction: Direction) -> Iterator[tuple[str, ModelChoice]]:
+        if self._export:
+            yield "ctranslate2", self._model.choice(self._export, direction)
+
+    def _translate(self, found: _Set, model: ModelChoice, checkpoint: str = "") -> Path:
+        training = self._system.training
+        given = Translate(
             model=model,
-            test_set=test_set,
-            reverse=self.reverse,
-            decoding=planner.system.decoding,
+            test_set=found.text,
+            decoding=self._system.decoding,
+            device=training.device,
+            precision=training.precision,
+        )
+        return self._jobs.add(self._job_name(found, checkpoint), given)
+
+    def _score(self, found: _Set, translation: Path, checkpoint: str = "") -> Path:
+        may_overlap = found.name not in self._system.data.excluded and not self._system.ensemble
+        overlap = None
+        if may_overlap and not checkpoint:
+            test_set = Bitext(folder=found.text.folder, stored=found.text.stored)
+            name = self._experiment.label(found.name, found.text.stored)
+            overlap = self._jobs.add(name, Overlap(test_set=test_set, corpora=self._training_text))
+        given = Score(
+            translation=translation,
+            test_set=found.text,
+            scoring=self._scoring,
+            overlap=overlap,
+            folder=self._experiment.folder,
+        )
+        return self._jobs.add(self._job_name(found, checkpoint), given)
+
+    @cached_property
+    def _training_text(self) -> list[Bitext]:
+        """All the cleaned text that the model trains on."""
+        blueprint, system, found = self._blueprint, self._system, []
+        named = [name for names in system.methods.monolingual().values() for name in names]
+        for direction in blueprint.trained:
+            texts = [
+                *blueprint.data[direction].parallel.values(),
+                *blueprint.monolingual(system.backtranslation.monolingual, direction, "target"),
+                *blueprint.monolingual(named, direction, "source"),
+                *blueprint.monolingual(named, direction, "target"),
+            ]
+            found += [blueprint.bitext(text, direction) for text in by_key(texts)]
+        return found
+
+    def _job_name(self, found: _Set, checkpoint: str) -> str:
+        name = self._blueprint.label(found.name, found.text.direction)
+        return ".".join(filter(None, [self._name, checkpoint, name]))
+
+
+class OppositeEvaluation(Evaluation):
+    """The other direction of a model that has learnt both, published as `<system>.reverse`."""
+
+    def __init__(self, system: str, model: TrainedModel) -> None:
+        super().__init__(system, model)
+        self._published, self._name = system + REVERSE, self._name + REVERSE
+        self._scoring, self._selected = (
+            self._scoring.for_another_language(),
+            model.selected_for_opposite(),
         )
 
-    def _score(self, name: str, test_set: Job, translation: Job, checkpoint: str = "") -> Job:
-        planner, system, overlap = self.planner, self.planner.system, None
-        if name not in system.data.excluded and not (system.ensemble or checkpoint):
-            named = [name for names in system.methods.monolingual().values() for name in names]
-            texts = [
-                *planner.data.monolingual(named, "source"),
-                *planner.data.monolingual(named, "target"),
-            ]
-            seen = by_key([*planner.data.parallel.values(), *monolingual_text(planner), *texts])
-            overlap = planner.jobs.add("overlap", name, test_set=test_set, corpora=seen)
-        return planner.jobs.add(
-            "score",
-            translation.name if checkpoint else f"{self.name}.{name}",
-            translation=translation,
-            test_set=test_set,
-            reverse=self.reverse,
-            language=system.languages.source if self.flipped else system.languages.target,
-            scoring=planner.scoring(self.flipped),
-            unkeyed={"folder": str(planner.experiment.folder)},
-            overlap=overlap,
-        )
+    def _validations(self) -> None:
+        return None
+
+    def _sets(self) -> Iterator[_Set]:
+        return (found._replace(text=found.text.opposite()) for found in super()._sets())
+
+    def _other_checkpoints(self, found: _Set) -> Iterator[tuple[str, ModelChoice]]:
+        return self._exported(found.text.direction)

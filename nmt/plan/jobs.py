@@ -1,41 +1,15 @@
-"""Jobs, and the keys that say what their results are made from."""
+"""Jobs: a stage, its arguments, and the key under which its result is stored."""
 
-import hashlib
-import json
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+from nmt.plan.arguments.base import Arguments, results_in
+from nmt.plan.keys import key_of, maker_of
 from nmt.plan.store import Store
-from nmt.settings.section import Section
 
-# Raise a stage's version when it makes something else from the same arguments. That reruns the
-# stage and all that follows it, for every user.
-STAGE_VERSIONS = {
-    "download": 1,
-    "read": 2,
-    "split": 1,
-    "adopt": 1,
-    "inherit": 1,
-    "rescore": 1,
-    "ensemble": 1,
-    "distill": 1,
-    "clean": 2,
-    "tokenize": 2,
-    "subwords": 3,
-    "binarize": 1,
-    "backtranslate": 1,
-    "synthesize": 1,
-    "train": 3,
-    "average": 2,
-    "select": 1,
-    "translate": 1,
-    "overlap": 1,
-    "score": 2,
-    "export": 1,
-    "publish": 3,
-}
+A = TypeVar("A", bound=Arguments)
 
 RECEIPT = "job.json"
 """In each finished result: what it was made from."""
@@ -49,68 +23,50 @@ class Job:
     name: str
     """For people: the system and seed, or the corpus, that first needed it."""
     arguments: dict[str, Any]
-    """Keyword arguments of the stage's `run`, as JSON. Another job's result is a path."""
+    """The fields of the stage's argument class, as JSON."""
     inputs: list[str]
     """Keys of the jobs whose results it reads."""
     after: list[str]
     """Keys of jobs that must finish first, but do not change its result."""
 
-
-@dataclass(frozen=True)
-class Within:
-    """As an argument: a path inside a job's result."""
-
-    job: Job
-    path: str
-
-
-def key_of(value: Any) -> str:
-    """Hash settings by their identity, and jobs by their keys."""
-    plain = _convert(value, lambda job: job.key, Section.identity)
-    return hashlib.sha256(json.dumps(plain, sort_keys=True).encode()).hexdigest()[:16]
+    def given(self, declared: type[A]) -> A:
+        """Its arguments, as an instance of its stage's argument class."""
+        return declared.model_validate(self.arguments)
 
 
 class Jobs(dict[str, Job]):
     """Jobs by key. Asking twice for the same work gives the same job."""
 
+    def __init__(self) -> None:
+        self._claimed: set[str] = set()
+
     def add(
         self,
-        stage: str,
         name: str,
-        after: Iterable[Job] = (),
-        unkeyed: dict[str, Any] | None = None,
+        arguments: Arguments,
+        after: Iterable[Path] = (),
         follows: Any = None,
-        **arguments: Any,
-    ) -> Job:
-        """`unkeyed` arguments reach the stage and not the key; `follows`, the key alone."""
-        keyed = {argument: value for argument, value in arguments.items() if value is not None}
-        key = key_of([stage, STAGE_VERSIONS[stage], keyed, follows])
-        inputs: dict[str, None] = {}
+        claim: bool = False,
+    ) -> Path:
+        """Add a job, and return the path of its result.
 
-        def as_path(job: Job) -> str:
-            inputs[job.key] = None
-            return str(result_of(job))
+        The job waits for the results `after`. `follows` is added to the key, but is not passed to
+        the stage. Of several calls for the same work, the first decides the job's name and its
+        operational arguments, or else the first that sets `claim`.
+        """
+        stage, key = arguments.stage, job_key(arguments, follows)
+        if key not in (self._claimed if claim else self):
+            self._claimed |= {key} if claim else set()
+            inputs = list(dict.fromkeys(map(maker_of, results_in(arguments))))
+            plain = arguments.model_dump(mode="json")
+            self[key] = Job(stage, key, name, plain, inputs, [*map(maker_of, after)])
+        return result_of(self[key])
 
-        plain = _convert(arguments | (unkeyed or {}), as_path, lambda s: s.model_dump(mode="json"))
-        job = Job(stage, key, name, plain, list(inputs), [job.key for job in after])
-        return self.setdefault(key, job)
+
+def job_key(arguments: Arguments, follows: Any = None) -> str:
+    return key_of([arguments.stage, arguments.version, arguments, follows])
 
 
 def result_of(job: Job) -> Path:
     """Where a job's result lies, from the output folder, in which all jobs run."""
     return Store(Path()).result(job.stage, job.key)
-
-
-def _convert(value: Any, job: Callable[[Job], str], section: Callable[[Section], Any]) -> Any:
-    match value:
-        case Job():
-            return job(value)
-        case Within():
-            return f"{job(value.job)}/{value.path}"
-        case Section():
-            return section(value)
-        case dict():
-            return {name: _convert(item, job, section) for name, item in value.items()}
-        case list():
-            return [_convert(item, job, section) for item in value]
-    return value

@@ -1,12 +1,13 @@
 """A plan: the jobs of an experiment, and the MLflow runs that they add up to."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from nmt.errors import UserError
 from nmt.plan.jobs import Job
 from nmt.plan.store import Store
+from nmt.settings.experiment import REVERSE
 from nmt.storage import read_json_or_empty, write_json
 
 FORMAT = 1
@@ -27,6 +28,25 @@ class Run:
     train: str
     select: str
     scores: dict[str, str]
+    monitored: dict[str, str] = field(default_factory=dict)
+    """A hash of each set that has curves, by the set's name."""
+
+    @property
+    def is_opposite(self) -> bool:
+        """Whether it is the second direction of a bilingual model that has learnt both."""
+        return self.name.endswith(REVERSE)
+
+    def curve_name(self, recorded: str, monitored: Mapping[str, str]) -> str:
+        """The name that a curve of its training has today, although a set may have been renamed.
+
+        `monitored` has the hashes of the sets by the names that they had in training.
+        """
+        before = recorded.removeprefix("validation/").partition("/")[0]
+        names = (name for name, text in self.monitored.items() if text == monitored.get(before))
+        is_current = self.monitored.get(before) == monitored.get(before)
+        return (
+            recorded if is_current else recorded.replace(f"/{before}/", f"/{next(names, before)}/")
+        )
 
 
 @dataclass(frozen=True)

@@ -1,31 +1,45 @@
-"""From an experiment to its plan. Of users' corpora it takes only names, sizes and hashes."""
+"""From an experiment to its plan."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from graphlib import TopologicalSorter
 from pathlib import Path
 
-from nmt.plan.evaluation import Evaluation
-from nmt.plan.jobs import Jobs
+from nmt.plan.arguments.evaluation import Publish
+from nmt.plan.evaluation import Evaluation, OppositeEvaluation
+from nmt.plan.holdings import Holdings
+from nmt.plan.keys import key_of
+from nmt.plan.models.catalogue import Catalogue
+from nmt.plan.models.trained import TrainedModel
 from nmt.plan.plan import Plan
-from nmt.plan.systems import SystemPlanner
+from nmt.plan.store import Store
 from nmt.settings.experiment import Experiment
 
 
 def plan_experiment(experiment: Experiment, digest: Callable[[Path], str]) -> Plan:
-    """`digest` gives the SHA-256 of a file."""
-    jobs, runs, outcomes = Jobs(), [], []
-    for name, system in experiment.systems.items():
-        for seed in experiment.seeds:
-            planner = SystemPlanner(jobs, experiment, digest, system, f"{name}.seed{seed}", seed)
-            for flipped in (False, True) if system.methods.online_backtranslation else (False,):
-                run, outcome = Evaluation(planner, name, flipped).plan()
-                runs.append(run)
-                outcomes.append(outcome)
+    """Decide which jobs there are. `digest` gives the SHA-256 of a file."""
+    holdings = Holdings(Store(experiment.output).root / "holdings.json", digest)
+    catalogue = Catalogue(experiment, digest, holdings)
+    plan = _plan(catalogue)
+    if rivals := _differing_in_arithmetic_alone(catalogue):
+        plan = _plan(Catalogue(experiment, digest, holdings, keying_arithmetic=rivals))
+    holdings.save()
+    return plan
+
+
+def _plan(catalogue: Catalogue) -> Plan:
+    experiment, jobs = catalogue.experiment, catalogue.jobs
+    # Each system is planned after those that it builds on, so a long chain needs no deep stack.
+    order = TopologicalSorter({name: experiment.builds_on(name) for name in experiment.systems})
+    planned = {
+        name: [evaluation.plan() for evaluation in _evaluations(catalogue, name)]
+        for name in order.static_order()
+    }
+    runs = [run for name in experiment.systems for run, _ in planned[name]]
+    outcomes = [outcome for name in experiment.systems for _, outcome in planned[name]]
     publish = jobs.add(
-        "publish",
         experiment.name,
-        outcomes=outcomes,
-        baseline=experiment.baseline,
+        Publish(outcomes=outcomes, baseline=experiment.baseline),
         # A run that syncs to MLflow must follow a change in these, too.
         follows=[experiment.tracking, [[run.key, run.params] for run in runs]],
     )
@@ -36,4 +50,31 @@ def plan_experiment(experiment: Experiment, digest: Callable[[Path], str]) -> Pl
         key: replace(job, after=checks) if job.stage == "train" else job
         for key, job in jobs.items()
     }
-    return Plan(experiment.name, experiment.tracking, ordered, runs, publish.key)
+    return Plan(experiment.name, experiment.tracking, ordered, runs, publish.name)
+
+
+def _evaluations(catalogue: Catalogue, name: str) -> Iterator[Evaluation]:
+    for seed in catalogue.experiment.seeds:
+        for model in map(catalogue.build, catalogue.blueprints(name, seed)):
+            yield Evaluation(name, model)
+            if (
+                isinstance(model, TrainedModel)
+                and model.blueprint.system.methods.online_backtranslation
+            ):
+                yield OppositeEvaluation(name, model)
+
+
+def _differing_in_arithmetic_alone(catalogue: Catalogue) -> frozenset[str]:
+    """The names of the models that would share a training, although their arithmetic differs.
+
+    Settings such as `training.precision` stay out of keys, so that a run can move to other
+    hardware. But two systems that differ in nothing else are meant to be compared, so both train.
+    """
+    sharing: dict[Path, dict[str, str]] = {}
+    for name, model in catalogue.built.items():
+        if isinstance(model, TrainedModel) and not model.blueprint.helps:
+            arithmetic = key_of(model.blueprint.system.training.arithmetic)
+            sharing.setdefault(model.training, {})[name] = arithmetic
+    return frozenset(
+        name for models in sharing.values() if len(set(models.values())) > 1 for name in models
+    )

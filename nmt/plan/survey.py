@@ -47,6 +47,8 @@ class Survey:
     def needs(self, job: Job) -> list[Job]:
         """The jobs whose results this one reads. The report also reads what was scored."""
         jobs, keys = self._plan.jobs, list(job.inputs)
+        if job.stage == "read":  # its downloads stay out of its key, and so of its inputs
+            keys += job.after
         if job.stage == "publish":
             scores = (jobs[key] for key in job.inputs if jobs[key].stage == "score")
             keys += [key for score in scores for key in score.inputs]

@@ -1,107 +1,117 @@
 """The jobs that make synthetic pairs: by back-translation, or by a teacher."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
 
-from nmt.plan.jobs import STAGE_VERSIONS, Job
-from nmt.plan.preparation import by_key
+from nmt.direction import Direction
+from nmt.plan.arguments.synthetic import Backtranslate, Distill, Synthesize
+from nmt.plan.arguments.training import Ensemble
+from nmt.plan.blueprint import Blueprint, PlannedModel
+from nmt.plan.encoding import Encoding
+from nmt.plan.keys import by_key
+from nmt.plan.vocabularies import alike
+from nmt.settings.backtranslation import Noise
 from nmt.settings.methods import Distillation
 
-if TYPE_CHECKING:
-    from nmt.plan.systems import SystemPlanner
 
-
-def monolingual_text(planner: "SystemPlanner") -> list[Job]:
-    side = "source" if planner.reverse else "target"
-    return planner.data.monolingual(planner.system.backtranslation.monolingual, side)
-
-
-def backtranslate(planner: "SystemPlanner") -> Job:
-    method = planner.system.backtranslation
-    work: dict[str, Any] = {
-        "selection": _translator(planner),
-        "monolingual": monolingual_text(planner),
-        "ratio": method.ratio,
-        "parallel": by_key([*planner.data.parallel.values()]) if method.ratio else None,
-        "decoding": method.decoding,
-        "seed": planner.seed,
-    }
-    noise = method.noise if method.method == "noised_beam" else None
-    return _in_shards(planner, "backtranslate", method.shards, work, noise=noise)
-
-
-def distill(planner: "SystemPlanner", method: Distillation) -> Job:
-    """The teachers' translations of the sources."""
-    side, data = "target" if planner.reverse else "source", planner.data
-    teachers = planner.alike("distillation", method.teachers)
-    if len(teachers) > 1:
-        teachers = [
-            planner.jobs.add(
-                "ensemble",
-                f"{planner.name}.teachers",
-                members=teachers,
-                weights=None,
-                decoding=method.decoding,
-            )
-        ]
-    work = {
-        "selection": teachers[0],
-        "monolingual": by_key(
-            [*data.parallel.values(), *data.monolingual(method.monolingual, side)]
-        ),
-        "column": int(planner.reverse),
-        "ratio": None,
-        "parallel": None,
-        "decoding": method.decoding,
-        "seed": planner.seed,
-    }
-    return _in_shards(
-        planner, "distill", planner.system.backtranslation.shards, work, noise=None, distilled=True
+def backtranslate(blueprint: Blueprint, encoding: Encoding, direction: Direction) -> Path | None:
+    """The back-translated pairs of one direction, or None if it has no monolingual text."""
+    method, training = blueprint.system.backtranslation, blueprint.system.training
+    if not (texts := blueprint.monolingual(method.monolingual, direction, "target")):
+        return None
+    model = _back_translator(blueprint, direction)
+    work = Backtranslate(
+        selection=model.choice(model.for_helping(), direction.opposite),
+        monolingual=by_key([encoding.unleaked(text, direction) for text in texts]),
+        ratio=method.ratio,
+        parallel=by_key([*blueprint.data[direction].parallel.values()]) if method.ratio else None,
+        decoding=method.decoding,
+        seed=blueprint.seed,
+        shard=0,
+        shards=method.shards,
+        device=training.device,
+        precision=training.precision,
     )
+    noise = method.noise if method.method == "noised_beam" else None
+    return _in_shards(blueprint, encoding, direction, work, noise)
+
+
+def distill(
+    blueprint: Blueprint, encoding: Encoding, direction: Direction, method: Distillation
+) -> Path:
+    """The teachers' translations of one direction's sources."""
+    data, training = blueprint.data[direction], blueprint.system.training
+    teachers = alike(blueprint, "distillation", method.teachers, [direction])
+    results = [teacher.selected() for teacher in teachers]
+    if len(results) > 1:
+        together = Ensemble(members=results, weights=None, decoding=method.decoding)
+        results = [blueprint.jobs.add(f"{blueprint.name}.teachers", together)]
+    leading = max(teachers, key=lambda teacher: teacher.languages.are_many)
+    texts = [
+        *data.parallel.values(),
+        *blueprint.monolingual(method.monolingual, direction, "source"),
+    ]
+    work = Distill(
+        selection=leading.choice(results[0], direction),
+        monolingual=by_key([encoding.unleaked(text, direction) for text in texts]),
+        column=direction.arrange((0, 1), data.stored)[0],
+        decoding=method.decoding,
+        seed=blueprint.seed,
+        shard=0,
+        shards=method.shards or blueprint.system.backtranslation.shards,
+        device=training.device,
+        precision=training.precision,
+    )
+    return _in_shards(blueprint, encoding, direction, work)
 
 
 def _in_shards(
-    planner: "SystemPlanner", stage: str, count: int, work: dict[str, Any], **joining: Any
-) -> Job:
+    blueprint: Blueprint,
+    encoding: Encoding,
+    direction: Direction,
+    work: Backtranslate,
+    noise: Noise | None = None,
+) -> Path:
+    """Add a job for each shard of the work, and one that joins and binarizes them."""
+    jobs, name = blueprint.jobs, blueprint.label(blueprint.name, direction)
     shards = [
-        planner.jobs.add(
-            stage,
-            f"{planner.name}.shard{i + 1}",
-            unkeyed=planner.hardware,
-            shard=i,
-            shards=count,
-            **work,
-        )
-        for i in range(count)
+        jobs.add(f"{name}.shard{i + 1}", work.model_copy(update={"shard": i}))
+        for i in range(work.shards)
     ]
-    return planner.jobs.add(
-        "synthesize",
-        planner.name,
-        # The shards add up to the same text however many they are.
-        unkeyed={"shards": shards},
-        follows=[STAGE_VERSIONS[stage], work],
-        text=planner.data.text,
-        reverse=planner.reverse,
-        seed=planner.seed,
-        **joining,
+    given = Synthesize(
+        shards=shards,
+        text=encoding.text,
+        direction=direction,
+        stored=blueprint.data[direction].stored,
+        seed=blueprint.seed,
+        noise=noise,
+        distilled=isinstance(work, Distill),
+    )
+    follows = work.identity_of_all_shards()
+    return jobs.add(
+        name, given, follows=[*follows, direction] if encoding.is_multilingual else follows
     )
 
 
-def _translator(planner: "SystemPlanner") -> Job:
-    method, run = planner.system.backtranslation, f"seed{planner.seed}"
+def _back_translator(blueprint: Blueprint, direction: Direction) -> PlannedModel:
+    """A model of the opposite direction: the named one, or else a helper with the same settings."""
+    method = blueprint.system.backtranslation
     if method.system:
-        other = planner.other(method.system)
-        return (
-            other.as_helper()
-            if other
-            else planner.model_named(method.system, planner.system.languages.swapped())
-        )
+        return blueprint.model(method.system, [direction.opposite])
 
     # n rounds take 2n - 1 helper models, each back-translating for the next.
-    helpers = planner.helpers or 2 * method.rounds - 1
-    system = planner.system.plain(planner.system.languages.swapped(), keep_cleaning=True)
-    if helpers > 1:
+    number = blueprint.helpers_before or 2 * method.rounds - 1
+    directions = tuple(own.opposite for own in blueprint.directions)
+    system = blueprint.system.plain(directions, keep_cleaning=True)
+    if number > 1:
         system = system.model_copy(update={"backtranslation": method})
-    role = "reverse" if helpers % 2 else "forward"
-    name = f"{planner.name.rpartition(run)[0]}{run}.{role}{(helpers + 1) // 2}"
-    return replace(planner, system=system, name=name, helpers=helpers - 1).as_helper()
+    owner, role = blueprint.helps or blueprint.name, "reverse" if number % 2 else "forward"
+    helper = replace(
+        blueprint,
+        name=f"{owner}.{role}{(number + 1) // 2}",
+        system=system,
+        directions=directions,
+        helps=owner,
+        helpers_before=number - 1,
+    )
+    return blueprint.planning.build(helper)

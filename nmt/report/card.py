@@ -10,6 +10,7 @@ from nmt.plan.plan import Run
 from nmt.report.figures import count_text, score_text
 from nmt.report.markdown import escaped, markdown_table
 from nmt.scoring.table import EXPORTED, SELECTED
+from nmt.settings.languages import Languages
 
 
 @dataclass(frozen=True)
@@ -52,12 +53,22 @@ class Card:
         head = [
             f"# {escaped(self.run.system)}" + (f" ({EXPORTED})" if exported else ""),
             " ".join([*about, "It knows only the kind of text that it was trained on."]),
-            "```sh\nnmt translate THIS_FOLDER < input.txt\n```",
+            f"```sh\nnmt translate THIS_FOLDER{self._language_options()} < input.txt\n```",
         ]
         tables = (
             f"## {name}\n\n{markdown_table(rows)}" for name, rows in sections.items() if rows[1:]
         )
         return "\n\n".join([*head, *tables]) + "\n"
+
+    def _language_options(self) -> str:
+        """The options that choose the first direction of a multilingual model."""
+        if not self.settings.get("multilingual"):
+            return ""
+        sides = {
+            side: self.settings[f"languages.{side}"].split(", ") for side in ("source", "target")
+        }
+        first = Languages(**sides).directions[0]
+        return "".join(f" --{s} {getattr(first, s)}" for s, codes in sides.items() if codes[1:])
 
     def _scores(self, checkpoint: str) -> Iterator[tuple[str, ...]]:
         yield "Set", "Metric", "Score", "Signature"

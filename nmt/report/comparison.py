@@ -81,6 +81,12 @@ class Comparison:
     """By export, the system that it was made from."""
     languages: tuple[str, str] = ("", "")
     """The source's and the target's code. Blank if it is unknown."""
+    zero_shot: frozenset[str] = frozenset()
+    """The systems that had no training pairs in this direction."""
+
+    @property
+    def name_without_direction(self) -> str:
+        return self.name.removesuffix(f".{'-'.join(self.languages)}")
 
     @property
     def baseline(self) -> str:

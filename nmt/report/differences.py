@@ -73,10 +73,10 @@ def _is_a_difference(name: str, systems: list[dict[str, Cell]]) -> bool:
 
 
 def _over_seeds(seeds: list[dict[str, Cell]]) -> dict[str, Cell]:
-    """One cell for each name, which lists the seeds' values if those are not all the same."""
+    """One cell for each name, which lists the values of the seeds or directions if they differ."""
     merged = {}
     for name, cell in seeds[0].items():
-        texts = [cells[name].text for cells in seeds]
+        texts = [cells[name].text for cells in seeds if name in cells]
         merged[name] = replace(cell, text=" / ".join(texts)) if len(set(texts)) > 1 else cell
     return merged
 
@@ -98,7 +98,9 @@ def _training(run: Run, plan: Plan, histories: Histories) -> Iterator[tuple[str,
 
 def _settings(run: Run, histories: Histories) -> Iterator[tuple[str, Cell]]:
     is_whole = histories[run.subwords].is_whole and histories[run.train].is_whole
-    for name, value in histories.settings(run).items():
+    settings = histories.settings(run)
+    settings.pop("direction", None)
+    for name, value in settings.items():
         text = UNKNOWN if value == "auto" and not is_whole else str(value)
         yield name, Cell(text, is_automatic=run.params[name] == "auto")
 
@@ -108,7 +110,9 @@ def _data(run: Run) -> Iterator[tuple[str, str]]:
     section = {k: v for k, v in run.config["data"].items() if k not in ("root", "checksums")}
     for place, value in pd.json_normalize(section).astype(object).iloc[0].items():
         values = value if isinstance(value, list) else [value]
-        if digests := run.checksums.get(place):
+        # With several directions, a setting has files for each.
+        found = (text for name, text in run.checksums.items() if f"{name}.".startswith(f"{place}."))
+        if digests := " ".join(found):
             digest = hashlib.sha256(digests.encode()).hexdigest() if " " in digests else digests
             yield f"data.{place}", f"{listing(map(file_name, values), 3)} ({digest[:8]})"
         elif value is not None and values:

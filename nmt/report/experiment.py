@@ -4,17 +4,17 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import date
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from nmt.corpus.lines import read_lines
-from nmt.corpus.stored import StoredCorpus
+from nmt.plan.arguments.base import EvaluationText
+from nmt.plan.arguments.evaluation import Publish, Score
+from nmt.plan.arguments.training import Select
 from nmt.plan.jobs import Job
 from nmt.plan.plan import Plan, Run
 from nmt.plan.store import FORMAT, SCORES, STATISTICS, TRANSLATION, Store
-from nmt.report.arguments import cleaned_corpus, files_read, scored
+from nmt.report.arguments import cleaned_corpus, files_read
 from nmt.report.card import Corpus
 from nmt.report.charts import Chart, Points
 from nmt.report.cleaning import cleanings
@@ -28,11 +28,12 @@ from nmt.scoring.table import EXPORTED
 from nmt.settings.data import DEV
 from nmt.storage import read_json
 from nmt.tracking.alarms import alarm_line
+from nmt.tracking.journal import Record
 
 
 class Findings:
     def __init__(self, store: Store, plan: Plan, baseline: str) -> None:
-        self.store, self.plan, self.histories = store, plan, Histories(store, plan)
+        self.store, self.plan, self.histories = store, plan, Histories(store)
         self._runs = sorted(plan.runs, key=lambda run: run.system != baseline)
         self._jobs = [job for job in plan.jobs.values() if job.stage != "publish"]
 
@@ -40,11 +41,10 @@ class Findings:
         histories = self.histories
         ends = [ended for job in self._jobs if (ended := histories[job.key].ended)]
         lost = len(self._jobs) - len(ends)
-        samples = {
-            run.system: [sample for sample in histories[run.train].samples if sample["attention"]]
-            for run in self._runs
-            if run.seed == self._runs[0].seed
-        }
+        samples: dict[str, list[Record]] = {}
+        for run in self._runs:  # of each system's first model
+            attended = (sample for sample in histories[run.train].samples if sample["attention"])
+            samples.setdefault(run.system, [*attended])
         return Page(
             title=self.plan.name,
             comparisons=list(self.comparisons()),
@@ -61,8 +61,8 @@ class Findings:
 
     def comparisons(self) -> Iterator[Comparison]:
         """One for each text and direction that systems were scored on. Dev comes last."""
-        groups: dict[tuple[str, Path, bool], dict[str, list[Job]]] = {}
-        originals, languages = {}, {}
+        groups: dict[tuple[str, EvaluationText], dict[str, list[Job]]] = {}
+        originals = {}
         for run in self._runs:
             for label, key in run.scores.items():
                 job, system = self.plan.jobs[key], run.system
@@ -71,20 +71,21 @@ class Findings:
                     originals[system := f"{system} ({EXPORTED})"] = run.system
                 elif checkpoint:
                     continue
-                group = name, scored(job).test_set, scored(job).reverse
+                group = name, job.given(Score).test_set
                 groups.setdefault(group, {}).setdefault(system, []).append(job)
-                languages[system] = self.histories.languages(run)
+        outcomes = self.plan.jobs[self.plan.publish].given(Publish).outcomes
         taken: set[str] = set()
-        for name, folder, reverse in sorted(groups, key=lambda group: group[0] == DEV):
-            systems = groups[name, folder, reverse]
-            corpus, first = StoredCorpus(self.store.output / folder), next(iter(systems))
+        for name, text in sorted(groups, key=lambda g: g[0] in (DEV, f"{DEV}.{g[1].direction}")):
+            systems = groups[name, text]
+            located = text.model_copy(update={"folder": self.store.output / text.folder})
             yield Comparison(
-                f"{name} ({first})" if name in taken else name,
-                corpus.sources(reverse),
-                corpus.references(reverse)[0],
+                f"{name} ({next(iter(systems))})" if name in taken else name,
+                located.sources(),
+                located.references()[0],
                 {system: [*map(self._output, jobs)] for system, jobs in systems.items()},
                 {system: originals[system] for system in systems if system in originals},
-                languages[first],
+                (text.direction.source, text.direction.target),
+                frozenset(outcome.system for outcome in outcomes if name in outcome.zero_shot),
             )
             taken.add(name)
 
@@ -114,26 +115,35 @@ class Findings:
 
     def _output(self, job: Job) -> Output:
         result = self.store.result(job.stage, job.key)
-        lines = read_lines(self.store.output / scored(job).translation / TRANSLATION)
+        translation = self.store.output / job.given(Score).translation / TRANSLATION
+        lines = translation.read_text("utf-8").split("\n")[:-1]  # a model can write any character
         signatures = {
             s["metric"]: s["signature"] for s in read_json(result / SCORES, FORMAT)["scores"]
         }
-        return Output(list(lines), dict(np.load(result / STATISTICS)), signatures)
+        return Output(lines, dict(np.load(result / STATISTICS)), signatures)
 
     def _charts(self) -> list[Chart]:
-        """The baseline's validation metric for every run, by updates and by minutes."""
+        """The baseline's validation metric for every run, by updates and by minutes.
+
+        Where models have several directions or one each, every direction gets charts of its own.
+        """
         metric = self._runs[0].params.get("validation.metric", "bleu")
-        axes: dict[str, list[tuple[str, Points]]] = {}
+        has_many = any("multilingual" in run.params for run in self._runs)
+        axes: dict[tuple[str, str], list[tuple[str, Points]]] = {}
         for run in self._runs:
-            curves = self.histories.curves(run)
-            scores = sorted(curves.get(VALIDATION + metric, {}).items())
-            by_updates: Points = [point for point in scores if math.isfinite(point[1])]
-            by_minutes = _by_minutes(by_updates, curves.get(MINUTES, {}))
-            for axis, points in (("Updates", by_updates), ("Minutes", by_minutes)):
-                if points:
-                    axes.setdefault(axis, []).append((run.system, points))
+            curves, select = self.histories.curves(run), self.plan.jobs[run.select]
+            directions = [t.direction for t in select.given(Select).dev] if curves else []
+            for direction in directions:
+                own = f"{direction}/" if len(directions) > 1 else ""
+                scores = sorted(curves.get(f"{VALIDATION}{own}{metric}", {}).items())
+                by_updates: Points = [point for point in scores if math.isfinite(point[1])]
+                by_minutes = _by_minutes(by_updates, curves.get(MINUTES, {}))
+                label = f"Dev {heading(metric)}" + (f", {direction}" if has_many else "")
+                for axis, points in (("Updates", by_updates), ("Minutes", by_minutes)):
+                    if points:
+                        axes.setdefault((axis, label), []).append((run.system, points))
         ceiling = math.inf if metric in LOWER_IS_BETTER else 100
-        return [Chart(x, f"Dev {heading(metric)}", lines, ceiling) for x, lines in axes.items()]
+        return [Chart(*labels, lines, ceiling) for labels, lines in axes.items()]
 
 
 def _by_minutes(points: Points, minutes: dict[int, float]) -> Points:

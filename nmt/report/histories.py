@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
-from nmt.plan.plan import Plan, Run
+from nmt.plan.plan import Run
 from nmt.plan.store import Store
-from nmt.report.arguments import is_flipped
 from nmt.tracking.journal import Journal, Record, last_attempt, values_of
 
 VALIDATION, MINUTES = "validation/", "train/minutes"
@@ -35,6 +34,8 @@ class History:
     """The latest translation of each sample sentence."""
     curves: dict[str, dict[int, float]]
     """By name and step."""
+    monitored: dict[str, str]
+    """A hash of each set that has curves, by the name that it had in training."""
 
     @classmethod
     def of(cls, records: list[Record], prefixes: tuple[str, ...]) -> "History":
@@ -59,6 +60,7 @@ class History:
             alarms=[record for record in attempt if record["kind"] == "alarm"],
             samples=[*{r["number"]: r for r in records if r["kind"] == "sample"}.values()],
             curves=curves,
+            monitored=values_of(records, "monitored"),
         )
 
     @property
@@ -69,9 +71,9 @@ class History:
 class Histories(dict[str, History]):
     """By job key. A journal is read when its history is first asked for."""
 
-    def __init__(self, store: Store, plan: Plan, all_curves: bool = False) -> None:
+    def __init__(self, store: Store, all_curves: bool = False) -> None:
         """By default only the curves that the report draws are kept, since all are large."""
-        self._store, self._plan = store, plan
+        self._store = store
         self._prefixes = ("",) if all_curves else (VALIDATION, MINUTES)
 
     def __missing__(self, key: str) -> History:
@@ -90,14 +92,15 @@ class Histories(dict[str, History]):
         return settings | {"languages.source": source, "languages.target": target}
 
     def languages(self, run: Run) -> tuple[str, str]:
-        """The source and the target of the run's translations."""
+        """The source and the target languages of the run's system."""
         source, target = run.params["languages.source"], run.params["languages.target"]
-        return (target, source) if is_flipped(self._plan.jobs[run.select]) else (source, target)
+        return (target, source) if run.is_opposite else (source, target)
 
     def curves(self, run: Run) -> dict[str, dict[int, float]]:
         """The curves of a run's training, where `validation/` is in the run's own direction."""
-        curves = self[run.train].curves
-        if not is_flipped(self._plan.jobs[run.select]):
+        training = self[run.train]
+        curves = {run.curve_name(k, training.monitored): v for k, v in training.curves.items()}
+        if not run.is_opposite:
             return curves
         return {
             name.replace(_OTHER_DIRECTION, VALIDATION): points

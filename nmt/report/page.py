@@ -18,6 +18,7 @@ from nmt.report.cleaning import Cleaning
 from nmt.report.comparison import Comparison
 from nmt.report.latex import latex
 from nmt.report.markdown import markdown
+from nmt.report.means import means_over_directions
 from nmt.report.sentences import Changes, direction, marked
 from nmt.tracking.journal import Record
 from nmt.tracking.pictures import attention_picture
@@ -78,6 +79,7 @@ class Page:
             today=date.today(),
             languages=_languages,
             markdown=markdown(self.comparisons),
+            means=means_over_directions(self.comparisons),
             latex=latex(self.comparisons),
             sentences=_within(_SENTENCE_BYTES, dict(self._sentences(rows.sentence))),
             examples=_within(_EXAMPLE_BYTES, dict(self._examples(rows.example))),

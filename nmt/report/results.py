@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from nmt.errors import UserError, listing
-from nmt.plan.plan import Plan
+from nmt.plan.plan import Plan, Run
 from nmt.plan.store import Store
 from nmt.report import tsv
 from nmt.report.histories import Histories
@@ -35,10 +35,13 @@ class Results:
 
     @cached_property
     def curves(self) -> pd.DataFrame:
-        """Every point of the training curves: `system`, `seed`, `metric`, `step` and `value`."""
+        """Every point of the training curves: `system`, `seed`, `metric`, `step` and `value`.
+
+        A system with a model for each direction has curves such as `train/es-aym/loss`.
+        """
         plan, histories = self._record
         rows = [
-            (run.system, run.seed, name, *point)
+            (run.system, run.seed, _with_direction(name, run), *point)
             for run in plan.runs
             for name, points in histories.curves(run).items()
             for point in sorted(points.items())
@@ -75,7 +78,7 @@ class Results:
             raise UserError(
                 f"{store.scores} has changed since it was read. Call read_results again."
             )
-        histories = Histories(store, plan, all_curves=True)
+        histories = Histories(store, all_curves=True)
         gaps = [
             run.name
             for run in plan.runs
@@ -88,6 +91,12 @@ class Results:
                 stacklevel=5,
             )
         return plan, histories
+
+
+def _with_direction(curve: str, run: Run) -> str:
+    """A separate model's curve is named like the same direction's of a multilingual model."""
+    direction = run.params.get("direction")
+    return curve.replace("/", f"/{direction}/", 1) if direction else curve
 
 
 def read_results(folder: str | PathLike[str]) -> Results:

@@ -1,6 +1,7 @@
 """The scores and verdicts as plain text, for the terminal."""
 
 import io
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
@@ -8,20 +9,29 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
+from nmt.report.comparison import Comparison
 from nmt.report.figures import heading, p_text, score_text
+from nmt.report.means import means_over_directions
 from nmt.scoring.table import EXPORTED, OVERLAP, SELECTED, START
 
 _UNLIMITED = 10_000  # characters in a line, so that no cell is wrapped or cut
 
 
-def summary(scores: pd.DataFrame, comparison: pd.DataFrame) -> str:
+def summary(scores: pd.DataFrame, comparison: pd.DataFrame, sets: Sequence[Comparison] = ()) -> str:
     """What a run prints at its end, from the tables of `scores.tsv` and `comparison.tsv`."""
     notes = verdict_lines(comparison)
     if notes and scores.seed.nunique() == 1:
         notes.append("With one seed, a verdict holds for these models alone. Add `seeds`.")
     overlaps = scores[scores.metric == OVERLAP].drop_duplicates(["system", "test_set", "signature"])
     notes += [f"Warning: {r.system} on {r.test_set}: {r.signature}" for r in overlaps.itertuples()]
-    return "\n".join([*_aligned(_by_metric(scores)), *([""] if notes else []), *notes, ""])
+    for system in sorted({system for one in sets for system in one.zero_shot}):
+        names = ", ".join(one.name for one in sets if system in one.zero_shot)
+        notes.append(f"{system} had no training pairs for {names}, so those scores are zero-shot.")
+    table = _by_metric(scores)
+    for (name, directions, system), means in means_over_directions(sets).iterrows():
+        texts = {metric: score_text(mean, metric) for metric, mean in means.dropna().items()}
+        table.loc[(system, "", f"{name}, mean of {directions}"), :] = pd.Series(texts)
+    return "\n".join([*_aligned(table.fillna("")), *([""] if notes else []), *notes, ""])
 
 
 def verdict_lines(comparison: pd.DataFrame) -> list[str]:
@@ -48,6 +58,7 @@ def _by_metric(scores: pd.DataFrame) -> pd.DataFrame:
         system=rows.system.where(
             rows.checkpoint == SELECTED, rows.system + " (" + rows.checkpoint + ")"
         ),
+        seed=rows.seed.astype(str),
         score=[*map(score_text, rows.score, rows.metric)],
     )
     names = ["system", "seed", "test_set"]

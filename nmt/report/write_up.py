@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from pydantic import BaseModel
 
+from nmt.plan.arguments.evaluation import Outcome
 from nmt.plan.plan import Plan, Run
 from nmt.plan.store import FORMAT, SCORES, Store
 from nmt.report import tsv
@@ -19,20 +19,6 @@ from nmt.report.summary import summary
 from nmt.scoring.table import SELECTED
 from nmt.settings.data import DEV
 from nmt.storage import read_json
-
-
-class Outcome(BaseModel):
-    """Where the results of one system and seed lie in the store."""
-
-    system: str
-    seed: int
-    selection: Path
-    translations: dict[str, Path]
-    scores: dict[str, Path]
-    other_scores: dict[str, dict[str, Path]]
-    """By checkpoint and set."""
-    validations: Path | None
-    export: Path | None
 
 
 @dataclass(frozen=True)
@@ -50,9 +36,9 @@ def write_up(store: Store, plan: Plan, outcomes: list[Outcome], baseline: str) -
     for outcome, run, scores in zip(outcomes, plan.runs, by_run, strict=True):
         if outcome.seed == outcomes[0].seed:
             card = _card(findings, run, outcome, scores)
-            files[store.model(outcome.system) / "README.md"] = card.markdown()
+            files[store.model(outcome.folder) / "README.md"] = card.markdown()
             if outcome.export:
-                files[store.export(outcome.system) / "README.md"] = card.markdown(exported=True)
+                files[store.export(outcome.folder) / "README.md"] = card.markdown(exported=True)
     page, scores = findings.page(), pd.concat(by_run, ignore_index=True)
     verdicts = pd.concat([comparison.table for comparison in page.comparisons], ignore_index=True)
     files |= {
@@ -61,7 +47,7 @@ def write_up(store: Store, plan: Plan, outcomes: list[Outcome], baseline: str) -
         store.comparison.with_suffix(".md"): markdown(page.comparisons),
         store.comparison.with_suffix(".tex"): latex(page.comparisons),
         store.report: page.html(),
-        store.summary: summary(scores, verdicts),
+        store.summary: summary(scores, verdicts, page.comparisons),
     }
     return WriteUp(files, verdicts.to_dict("records"))
 
@@ -78,6 +64,7 @@ def _score_rows(outcome: Outcome) -> Iterator[dict[str, Any]]:
     run = {"system": outcome.system, "seed": outcome.seed}
     scored = [(SELECTED, *entry) for entry in outcome.scores.items()]
     scored += [(c, *entry) for c, sets in outcome.other_scores.items() for entry in sets.items()]
-    for checkpoint, name, folder in (*scored, (SELECTED, DEV, outcome.selection)):
+    for checkpoint, name, folder in (*scored, (SELECTED, outcome.dev, outcome.selection)):
         for score in read_json(folder / SCORES, FORMAT)["scores"]:
-            yield run | {"checkpoint": checkpoint, "test_set": name} | score
+            label = f"{DEV}.{score['direction']}" if "direction" in score else name
+            yield run | {"checkpoint": checkpoint, "test_set": label} | score

@@ -41,7 +41,8 @@ class Start(Building):
     optimizer: bool = False
     """Take over the optimiser's state too. It belongs to the checkpoint `last`."""
     data_position: bool = False
-    """Go on in the data where that system stopped. The two must have the same data."""
+    """Continue in the data where that system stopped. Both need the same data and seed and, unless
+    it stopped at the end of an epoch, the same batch limits and order."""
     frozen: OneOrMore[Literal["embeddings", "encoder", "decoder"]] = Field(default_factory=list)
     """Parts that do not change. The output projection is one of the embeddings."""
     old_data: Positive | None = None

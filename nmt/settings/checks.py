@@ -1,15 +1,28 @@
 """Faults that no one section can see: missing files, and systems that do not fit together."""
 
+import json
 import os
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
+from nmt.direction import Direction
+from nmt.errors import listing
 from nmt.settings.backtranslation import Backtranslation
-from nmt.settings.corpora import Parallel
-from nmt.settings.data import Data
+from nmt.settings.corpora import AnyCorpus, Parallel
+from nmt.settings.data import DEV, Data
 from nmt.settings.document import Document, Place
 from nmt.settings.experiment import REVERSE, Experiment, System, SystemSeed
+from nmt.settings.languages import Languages, Multilingual
 from nmt.settings.locations import is_url
+from nmt.settings.serving import (
+    SIDES,
+    data_for,
+    directions_of,
+    entry_for,
+    files_of,
+    fill,
+    unnamed_sides,
+)
 
 # A system's folder would collide with these in the output folder.
 RESERVED_NAMES = (
@@ -18,9 +31,53 @@ RESERVED_NAMES = (
 )
 
 
-def check_files(data: Data, document: Document, place: Place) -> None:
-    for entry, files in data.files().items():
-        for file in (found.file for found in files):
+def check_data(experiment: Experiment, common: System, document: Document) -> None:
+    """Check that each corpus serves a direction, and that its files are there and pair up."""
+    places = {("data",): common} | {
+        ("systems", n, "data"): s for n, s in experiment.systems.items()
+    }
+    scope, checked, used = experiment.scope, list[Data](), set[str]()
+    for place, system in places.items():
+        if (data := system.data) in checked:
+            continue
+        checked.append(data)
+        for name, entry in data.entries().items():
+            if problem := _serving_problem(data, entry, scope):
+                raise document.error((*place, *name), problem)
+        for direction in scope:
+            served = data_for(data, direction, scope)
+            if len(served.dev or ()) > 1:
+                raise document.error((*place, DEV), f"has two sets for {direction}. Remove one")
+            used |= _check_files(served, document, place)
+    for data in checked:
+        for file in data.checksums.keys() - used:
+            raise document.error(("data", "checksums"), f"no corpus has the file {file!r}")
+
+
+def _serving_problem(data: Data, entry: AnyCorpus, scope: list[Direction]) -> str | None:
+    if not (directions := directions_of(entry, scope)):
+        return f"its `languages` are none of the experiment's: {listing(map(str, scope))}"
+    if (sides := unnamed_sides(entry, scope)) and not getattr(entry, "path", None):
+        example = f"{{source: {directions[0].source}, target: {directions[0].target}}}"
+        return (
+            f"the experiment has several {sides[0]} languages, and this does not say which is in "
+            f"its `{sides[0]}` files. Use {{{sides[0]}}} in their paths, or add "
+            f"`languages: {example}`"
+        )
+    if not any(entry_for(data, entry, direction, scope) for direction in directions):
+        files = files_of(fill(entry, directions[0]))
+        return (
+            f"has files for no direction. For {directions[0]}, they would be "
+            f"{' and '.join(map(data.locate, files))}"
+        )
+    return None
+
+
+def _check_files(data: Data, document: Document, place: Place) -> set[str]:
+    """Check the files of one direction, and return them as they are written."""
+    found = {entry: [location.file for location in files] for entry, files in data.files().items()}
+    for entry, files in found.items():
+        for file in files:
             location = data.locate(file)
             if is_url(location):
                 if file in data.checksums:
@@ -39,13 +96,20 @@ def check_files(data: Data, document: Document, place: Place) -> None:
                 data.parts(corpus)
         except ValueError as error:
             raise document.error((*place, *entry), str(error)) from None
+    return {file for files in found.values() for file in files}
 
 
-def check_checksums(systems: list[System], document: Document) -> None:
-    used = {f.file for system in systems for files in system.data.files().values() for f in files}
-    for system in systems:
-        for file in system.data.checksums.keys() - used:
-            raise document.error(("data", "checksums"), f"no corpus has the file {file!r}")
+def check_languages(experiment: Experiment, common: System, document: Document) -> None:
+    for name in common.languages.idle_limits():
+        raise document.error(
+            ("languages", "only"), f"{name!r} is neither one of the languages nor a direction"
+        )
+    systems = experiment.systems.values()
+    has_temperature = any(s.multilingual not in (None, Multilingual()) for s in systems)
+    if has_temperature and not any(system.is_joint for system in systems):
+        raise document.error(
+            ("multilingual",), "`temperature` has no effect, since no model has several directions"
+        )
 
 
 def check_systems(experiment: Experiment, document: Document) -> None:
@@ -58,17 +122,13 @@ def check_systems(experiment: Experiment, document: Document) -> None:
                 ("systems", name + REVERSE), f"is the name of {name}'s other direction"
             )
         teaching = system.methods.distillation
-        side = "target" if experiment.is_reverse(system) else "source"
         for corpus in teaching.monolingual if teaching else ():
-            if not getattr(system.data.monolingual[corpus], side):
+            if not _has_text(experiment, system, [corpus], "source"):
+                side = _side_of_data(experiment, system.languages.directions[0], "source")
                 raise document.error(
                     ("systems", name, "methods"),
                     f"{corpus!r} has no `{side}` files for the teachers",
                 )
-        if system.languages not in (experiment.languages, experiment.languages.swapped()):
-            raise document.error(
-                ("systems", name, "languages"), "must be the experiment's two, in either order"
-            )
     try:
         TopologicalSorter({name: experiment.builds_on(name) for name in systems}).prepare()
     except CycleError as error:
@@ -99,16 +159,31 @@ def _backtranslation_problem(experiment: Experiment, system: System) -> str | No
         if name not in corpora:
             return f"`data.monolingual` has no {name!r}. It has: {', '.join(corpora) or 'nothing'}"
 
-    sides = ["source", "target"] if experiment.is_reverse(system) else ["target", "source"]
-    for side in sides[: method.rounds]:
-        if not any(getattr(corpora[name], side) for name in method.monolingual):
-            purpose = "back-translation" if side == sides[0] else "a second round"
-            return f"{purpose} needs monolingual `{side}` files, and these corpora have none"
+    for side in ["target", "source"][: method.rounds]:
+        if not _has_text(experiment, system, method.monolingual, side):
+            purpose = "back-translation" if side == "target" else "a second round"
+            setting = _side_of_data(experiment, system.languages.directions[0], side)
+            return f"{purpose} needs monolingual `{setting}` files, and these corpora have none"
 
-    found, wanted = experiment.resolve(method.system or ""), system.languages.swapped()
-    if isinstance(found, SystemSeed) and experiment.systems[found.system].languages != wanted:
-        return (
-            f"{method.system!r} must translate the other way. Give it "
-            f"`languages: {{source: {wanted.source}, target: {wanted.target}}}`"
-        )
+    if isinstance(found := experiment.resolve(method.system or ""), SystemSeed):
+        wanted = Languages.of(direction.opposite for direction in system.languages.directions)
+        if not any(map(wanted.cover, experiment.systems[found.system].languages.directions)):
+            written = json.dumps(wanted.identity()).replace('"', "")
+            return f"{method.system!r} must translate the other way. Give it `languages: {written}`"
     return None
+
+
+def _has_text(experiment: Experiment, system: System, corpora: list[str], side: str) -> bool:
+    """Whether these monolingual corpora have files in a source or a target language of a system."""
+    known = system.data.monolingual
+    return any(
+        getattr(known[name], _side_of_data(experiment, direction, side))
+        for name in corpora
+        if name in known
+        for direction in system.languages.directions
+    )
+
+
+def _side_of_data(experiment: Experiment, direction: Direction, side: str) -> str:
+    """Under which setting a corpus has the text of a direction's source or target side."""
+    return direction.arrange(SIDES, experiment.stored(direction))[SIDES.index(side)]

@@ -8,9 +8,28 @@ from nmt.settings.experiment import System
 
 
 def conflicts(system: System) -> Iterator[str]:
+    yield from _of_directions(system)
     yield from _of_text(system)
     yield from _of_watching(system)
     yield from _of_methods(system)
+
+
+def _of_directions(system: System) -> Iterator[str]:
+    targets = {direction.target for direction in system.languages.directions}
+    if len(targets) > 1 and system.scoring.tokenizer in ("zh", "ja-mecab", "ko-mecab"):
+        yield (
+            f"`scoring.tokenizer: {system.scoring.tokenizer}` suits one language only. Remove it, "
+            "and each direction gets the tokeniser of its target language"
+        )
+    if not system.is_joint or system.ensemble:
+        return
+    if not system.subwords.joint:
+        yield "a model of several directions needs one vocabulary. Remove `subwords.joint`"
+    if system.methods.has_directions:
+        yield (
+            "`bidirectional`, `online_backtranslation` and `denoising` are for models of two "
+            "languages. Set `multilingual: false`, or list both directions in `languages`"
+        )
 
 
 def _of_text(system: System) -> Iterator[str]:

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
+from nmt.settings.languages import Languages
 from nmt.settings.section import Auto, OneOrMore, Positive, Section
 
 Format = Literal[
@@ -52,7 +53,7 @@ class Columns(Section):
 
 
 class Reading(Section):
-    """These hold for any corpus or set."""
+    """How the files of a corpus or set are read."""
 
     format: Auto[Format] = None
     """`auto` goes by the file's suffix."""
@@ -83,7 +84,15 @@ class Reading(Section):
         return Reading(**{name: getattr(self, name) for name in Reading.model_fields})
 
 
-class Parallel(Reading):
+class AnyCorpus(Reading):
+    """These hold for any corpus or set."""
+
+    languages: Languages | None = None
+    """The directions that it serves, as in `{source: es, target: aym}`. Without this, it serves all
+    for which it has files, with their codes in place of `{source}` and `{target}` in its paths."""
+
+
+class Parallel(AnyCorpus):
     path: OneOrMore[File] = Field(default_factory=list)
     """A file that has both languages, or several: a table, a translation memory, WMT's XML."""
     source: OneOrMore[File] = Field(default_factory=list)
@@ -130,8 +139,8 @@ class Corpus(Parallel):
 
 class EvaluationSet(Parallel):
     """Sentences to translate. They are never filtered. Several targets for one source are several
-    references. A test set with none is translated and not scored, and a system with swapped
-    languages passes it over."""
+    references. A test set with none is translated and not scored, and a system of the opposite
+    direction passes it over."""
 
     group: bool = False
     """Make one item, with many references, of the rows that repeat a source."""
@@ -147,7 +156,7 @@ class EvaluationSet(Parallel):
         return self
 
 
-class Monolingual(Reading):
+class Monolingual(AnyCorpus):
     """Text without translations. Of a file with both languages, one side is taken."""
 
     source: OneOrMore[File] = Field(default_factory=list)

@@ -1,17 +1,19 @@
 """The languages, and the files that hold their text."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Self
 from urllib.parse import quote
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, field_serializer, model_validator
 
-from nmt.settings.corpora import Corpus, EvaluationSet, File, Monolingual, Parallel
+from nmt.settings.corpora import AnyCorpus, Corpus, EvaluationSet, File, Monolingual, Parallel
 from nmt.settings.locations import Location, expand, is_url, wildcard_parts
 from nmt.settings.section import Auto, Count, Name, OneOrMore, Section
 
 DEV, TEST = "dev", "test"
+_NESTED = ("columns", "languages")  # the settings of a corpus that are sections
 
 
 def _check_sha256(digest: str) -> str:
@@ -21,18 +23,6 @@ def _check_sha256(digest: str) -> str:
 
 
 Sha256 = Annotated[str, AfterValidator(_check_sha256)]
-
-
-class Languages(Section):
-    """A system may swap the two. It then reads the same data the other way round."""
-
-    source: Name
-    """Code of the language translated from, such as `en`."""
-    target: Name
-    """Code of the language translated into."""
-
-    def swapped(self) -> "Languages":
-        return Languages(source=self.target, target=self.source)
 
 
 class Split(Section):
@@ -59,8 +49,8 @@ class Data(Section):
     """SHA-256 of each file or archive, under its name as written. A URL needs one."""
     train: dict[Name, Corpus] = Field(min_length=1)
     """Parallel corpora by name."""
-    dev: EvaluationSet | None = None
-    """The set that selects the model."""
+    dev: OneOrMore[EvaluationSet] | None = None
+    """The set that selects the model, or a list of sets that each name their own `languages`."""
     test: dict[Name, EvaluationSet] = Field(default_factory=dict)
     """Test sets by name."""
     split: Split = Split()
@@ -81,20 +71,29 @@ class Data(Section):
             if not isinstance(entry := named.get(part), dict):
                 continue
             if any(isinstance(entry.get(key), str | list) for key in ("path", "source", "target")):
-                if any(isinstance(v, dict) for key, v in entry.items() if key != "columns"):
+                if any(isinstance(v, dict) for key, v in entry.items() if key not in _NESTED):
                     raise ValueError(f"`{part}` has named corpora, so this one needs a name too")
                 named[part] = {part: entry}
             elif part != "monolingual":
                 named[part] = {name: _as_path(corpus) for name, corpus in entry.items()}
         return named
 
+    @field_serializer(DEV, mode="wrap")
+    def _dump_a_lone_dev(self, sets: Any, dump: Callable[[Any], Any]) -> Any:
+        return dump(sets)[0] if sets and len(sets) == 1 else dump(sets)
+
     def unused(self) -> dict[str, str]:
         return {"split": "beside `dev`"} if self.dev else {}
 
     @model_validator(mode="after")
     def _check_sets(self) -> Self:
-        if self.dev and not self.dev.has_references:
+        if self.dev == []:
+            raise ValueError("`dev` is empty. Give a set, or leave the setting out")
+        if not all(entry.has_references for entry in self.dev or ()):
             raise ValueError("`dev` needs a `target`, since it selects the model")
+        for name in self.split.corpora or ():
+            if name not in self.train:
+                raise ValueError(f"`split.corpora` names {name!r}, which `train` does not have")
         taken = {DEV, *self.held_out}
         if clash := next((name for name in self.test if name.casefold() in taken), None):
             raise ValueError(f"a test set cannot be called `{clash}`. Give it another name")
@@ -104,31 +103,36 @@ class Data(Section):
                 raise ValueError(f"`exclude` names {name!r}, but the sets are: {', '.join(known)}")
         if len({corpus.ratio is None for corpus in self.train.values()}) > 1:
             raise ValueError("only some corpora of `train` have a `ratio`. Give one to each")
-        for name in self.split.corpora or ():
-            if name not in self.train:
-                raise ValueError(f"`split.corpora` names {name!r}, which `train` does not have")
         return self
 
     @property
     def evaluation_sets(self) -> dict[str, EvaluationSet]:
-        """Those that the user gives."""
-        return ({DEV: self.dev} if self.dev else {}) | self.test
+        """The dev and test sets that the user gives, by name."""
+        return ({DEV: self.dev[0]} if self.dev else {}) | self.test
 
     @property
     def held_out(self) -> list[str]:
-        """The sets that the split makes."""
+        """The names of the sets that are held out of the training data."""
+        if self.dev is not None or not self.split_corpora:
+            return []
         with_test = not self.test if self.split.test is None else self.split.test > 0
-        return [] if self.dev else [DEV, TEST] if with_test else [DEV]
+        return [DEV, TEST] if with_test else [DEV]
+
+    @property
+    def split_corpora(self) -> list[str]:
+        """The names of the corpora from which sets are held out."""
+        return [name for name in self.split.corpora or self.train if name in self.train]
 
     @property
     def excluded(self) -> list[str]:
         return sorted({*self.exclude, *self.held_out})
 
-    def entries(self) -> dict[tuple[str, ...], Parallel | Monolingual]:
+    def entries(self) -> dict[tuple[str, ...], AnyCorpus]:
         """Every corpus and set, by its place in this section."""
-        entries: dict[tuple[str, ...], Parallel | Monolingual] = (
-            {(DEV,): self.dev} if self.dev else {}
-        )
+        entries: dict[tuple[str, ...], AnyCorpus] = {
+            (DEV, str(number)) if number > 1 else (DEV,): entry
+            for number, entry in enumerate(self.dev or (), 1)
+        }
         for part in ("train", TEST, "monolingual"):
             entries |= {(part, name): entry for name, entry in getattr(self, part).items()}
         return entries
@@ -194,4 +198,5 @@ class Data(Section):
 
 
 def _as_path(entry: Any) -> Any:
-    return {"path": entry} if isinstance(entry, str | list) else entry
+    are_files = isinstance(entry, list) and not any(isinstance(item, dict) for item in entry)
+    return {"path": entry} if isinstance(entry, str) or are_files else entry

@@ -3,22 +3,25 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field, field_validator
 
+from nmt.direction import Direction
 from nmt.settings.augmentation import Augmentation
 from nmt.settings.backtranslation import Backtranslation
 from nmt.settings.building import Combination, Ensembling, Start
 from nmt.settings.cleaning import Cleaning
 from nmt.settings.corpora import File
-from nmt.settings.data import Data, Languages
+from nmt.settings.data import Data
 from nmt.settings.decoding import Decoding, Scoring
+from nmt.settings.languages import Languages, Multilingual
 from nmt.settings.methods import Methods
 from nmt.settings.model import Model
 from nmt.settings.public import hub_name
-from nmt.settings.section import Auto, Name, OneOrMore, Section
+from nmt.settings.section import Auto, Name, OneOrMore, Section, Switched
 from nmt.settings.shipping import Export
 from nmt.settings.text import Subwords, Tokenization
 from nmt.settings.training import Training
@@ -37,6 +40,7 @@ TRACKING_SCHEMES = ("http", "https", "sqlite", "postgresql", "mysql", "mssql", "
 
 class System(Section):
     languages: Languages
+    multilingual: Switched[Multilingual] = Multilingual()
     data: Data
     cleaning: Cleaning = Cleaning()
     tokenization: Tokenization = Tokenization()
@@ -55,6 +59,16 @@ class System(Section):
     ensemble: Ensembling = Ensembling()
     combination: Combination = Combination()
     export: Export = Export()
+
+    @property
+    def is_joint(self) -> bool:
+        """Whether it is one model for several directions."""
+        return len(self.languages.directions) > 1 and self.multilingual is not None
+
+    @property
+    def is_separate(self) -> bool:
+        """Whether it is a model for each of several directions."""
+        return len(self.languages.directions) > 1 and self.multilingual is None
 
     @property
     def origin(self) -> str | None:
@@ -102,14 +116,19 @@ class System(Section):
         """Every setting, but for those that the models which it is built on decide."""
         decided = OF_TRAINING if self.ensemble else ("model", "subwords") if self.origin else ()
         settings = self.model_dump(mode="json", exclude=set(decided))
+        settings["multilingual"] = settings["multilingual"] or False
         if self.origin and not self.ensemble:
             settings["model"] = {"dropout": self.model.dropout}
         return settings
 
-    def plain(self, languages: Languages, keep_cleaning: bool = False) -> "System":
-        """A helper: the same data, model and training, in this direction and built on nothing."""
+    def plain(self, directions: Sequence[Direction], keep_cleaning: bool = False) -> "System":
+        """The settings of a helper model for these directions, such as one that back-translates.
+
+        It has the same data, architecture and training, and is built on no other model.
+        """
+        languages = Languages.of(directions)
         unfiltered = self.cleaning.model_copy(update={"dual_cross_entropy": None})
-        same = languages == self.languages
+        same = set(languages.target) <= set(self.languages.target)
         changes = {
             "languages": languages,
             "backtranslation": Backtranslation(),
@@ -174,10 +193,10 @@ class Experiment:
     tracking: str | None
     seeds: list[int]
     languages: Languages
-    """The languages of the data's `source` and `target` files."""
+    """Those at the top of the configuration."""
     systems: dict[str, System]
     folder: Path = Path()
-    """The configuration's, at which the paths of model folders start."""
+    """The folder of the configuration file, at which the paths of model folders start."""
     baseline: str = "baseline"
 
     def resolve(self, name: str) -> SystemSeed | Path | str:
@@ -194,15 +213,42 @@ class Experiment:
         found = (self.resolve(model) for _, model in self.systems[name].models_named())
         return [model.system for model in found if isinstance(model, SystemSeed)]
 
-    def is_reverse(self, system: System) -> bool:
-        """Whether the system translates from the data's target side into its source side."""
-        return system.languages != self.languages
+    @cached_property
+    def scope(self) -> list[Direction]:
+        """The directions in which data is read: the top-level ones, and any that a system adds."""
+        wanted = (d for system in self.systems.values() for d in system.languages.directions)
+        return list(dict.fromkeys([*self._own_directions, *map(self.stored, wanted)]))
+
+    def stored(self, direction: Direction) -> Direction:
+        """The direction in which the data for `direction` is read.
+
+        That is the opposite one if only that is among the experiment's own. A model and its
+        back-translator then share their corpora, their dev set and their vocabulary.
+        """
+        own = self._own_directions
+        return (
+            direction.opposite if direction not in own and direction.opposite in own else direction
+        )
+
+    def label(self, name: str, direction: Direction) -> str:
+        """The name of a corpus or set in one direction: `dev`, or among several, `dev.es-aym`."""
+        return f"{name}.{direction}" if self._has_many_directions else name
+
+    @cached_property
+    def _has_many_directions(self) -> bool:
+        return len(self.scope) > 1 or any(
+            s.is_joint or s.is_separate for s in self.systems.values()
+        )
+
+    @cached_property
+    def _own_directions(self) -> dict[Direction, None]:
+        return dict.fromkeys(self.languages.directions)
 
     def standalone(self, name: str, seed: int) -> dict[str, Any]:
         """A configuration of one system and seed, and of the systems that it builds on."""
         names = [name]
         for needed in names:
-            names += self.builds_on(needed)
+            names += [other for other in self.builds_on(needed) if other not in names]
         systems = {needed: self.systems[needed].written_out() for needed in names}
         data = systems[name].pop("data")
         for other in systems.values():  # null removes the corpora that only this one has

@@ -21,9 +21,12 @@ def flatten(system: System) -> dict[str, Any]:
     for name, section in system:
         idle = name == "backtranslation" and not section.monolingual
         idle |= bool(system.ensemble) and name not in _OF_AN_ENSEMBLE
+        idle |= name == "multilingual" and not system.is_joint
         idle |= bool(inherits) and name in ("subwords", "model")
         if section is not data and section and not idle:
             params |= _flatten(section, name)
+    if system.is_joint or system.is_separate:
+        params["multilingual"] = system.is_joint
     if inherits:
         params["model.dropout"] = "auto" if system.model.dropout is None else system.model.dropout
     return params

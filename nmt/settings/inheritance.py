@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from nmt.settings.experiment import Experiment, System, SystemSeed
+from nmt.settings.languages import Languages
 from nmt.settings.model import Characters, Model
 from nmt.settings.public import architecture_of, is_marian
 from nmt.settings.section import Section
@@ -26,8 +27,10 @@ class Traits:
     """None for an ensemble."""
     settings: dict[str, dict[str, Any]]
     """Of `model`, `tokenization` and `subwords`, which a model brings with it."""
-    languages: tuple[str, str] | None = None
+    languages: Languages | None = None
     """None for a public model."""
+    is_multilingual: bool = False
+    """Whether a tag before the source chooses the target language."""
 
 
 def named(experiment: Experiment, name: str) -> Named:
@@ -38,10 +41,10 @@ def named(experiment: Experiment, name: str) -> Named:
 def traits_of(experiment: Experiment, model: Named) -> Traits:
     if not isinstance(model, System):
         return _of_folder(model)
-    languages = model.languages.source, model.languages.target
+    languages = Languages.of(model.languages.directions)
     own = {name: dict(getattr(model, name)) for name in ("model", "tokenization", "subwords")}
     if not model.origin:
-        return Traits(model.model.options(), own, languages)
+        return Traits(model.model.options(), own, languages, model.is_joint)
     origin = traits_of(experiment, named(experiment, model.origin))
     settings, architecture = origin.settings, origin.architecture
     if model.tokenization.placeholders and not model.ensemble:
@@ -49,7 +52,7 @@ def traits_of(experiment: Experiment, model: Named) -> Traits:
     if model.combination or len(model.ensemble.members) > 1:
         architecture = {"name": "combined"} if model.combination else None
         settings = settings | {"model": {}}
-    return Traits(architecture, settings, languages)
+    return Traits(architecture, settings, languages, model.is_joint or origin.is_multilingual)
 
 
 def with_inherited_text(experiment: Experiment) -> Experiment:
@@ -71,7 +74,7 @@ def contradictions(
     is_system = isinstance(named(experiment, str(system.origin)), System)
     for section, theirs in traits_of(experiment, system).settings.items():
         ours = getattr(system, section)
-        # The top of the file speaks for the systems that train from nothing, if there are any.
+        # Top-level settings apply only to systems that train from scratch, if there are any.
         alone = section == "model" and system.start and not is_system
         wanted = given(ours, type(ours)() if alone else getattr(common, section))
         if wanted.get("preset") and "preset" not in theirs:
@@ -108,7 +111,8 @@ def _of_folder(folder: Path | str) -> Traits:
         "subwords": {"joint": not text["target_tokens"]}
         | ({} if text["segmenters"] else {"method": "word"}),
     }
-    return Traits(shape, settings, (text["source"], text["target"]))
+    languages = text.get("languages") or {side: text[side] for side in ("source", "target")}
+    return Traits(shape, settings, Languages(**languages), bool(text.get("languages")))
 
 
 def _as_settings(architecture: dict[str, Any]) -> dict[str, Any]:

@@ -42,6 +42,8 @@ def load_experiment(path: Path, overrides: dict[str, Any] | None = None) -> Expe
         folder=path.absolute().parent,
         baseline=baseline,
     )
+    checks.check_languages(experiment, common, document)
+    checks.check_data(experiment, common, document)
     references.check_names(experiment, document)
     checks.check_systems(experiment, document)
     checks.check_backtranslation(experiment, common, document)
@@ -50,7 +52,6 @@ def load_experiment(path: Path, overrides: dict[str, Any] | None = None) -> Expe
     for name, system in experiment.systems.items():
         for problem in conflicts(system):
             raise document.error(() if problem in conflicts(common) else ("systems", name), problem)
-    checks.check_checksums([common, *experiment.systems.values()], document)
     return experiment
 
 
@@ -111,7 +112,6 @@ def _system(content: dict[str, Any], document: Document, place: Place) -> System
     if not is_url(data.root):
         root = document.path.absolute().parent / Path(data.root).expanduser()
         data = data.model_copy(update={"root": str(root)})
-    checks.check_files(data, document, (*place, "data"))
     return system.model_copy(update={"data": data})
 
 

@@ -189,6 +189,7 @@ class Denoising(Method):
 class Distillation(Method):
     """Learning from the predictions of other models."""
 
+    operational = frozenset({"shards"})
     references = frozenset({"teachers", "monolingual"})
 
     teachers: OneOrMore[ModelName] = Field(min_length=1)
@@ -208,9 +209,14 @@ class Distillation(Method):
     """Sequence: corpora whose source-language text they translate too."""
     keep_real: bool = True
     """Sequence: train on the real targets as well."""
+    shards: Auto[Annotated[int, Field(ge=1, le=1000)]] = None
+    """Sequence: jobs that share the translating. `auto` is `backtranslation.shards`."""
 
     def unused(self) -> dict[str, str]:
-        of_words, of_sequences = ("weight", "top_k"), ("search", "beam", "monolingual", "keep_real")
+        of_words, of_sequences = (
+            ("weight", "top_k"),
+            ("search", "beam", "monolingual", "keep_real", "shards"),
+        )
         other = of_sequences if self.level == "word" else of_words
         mbr = {"beam": "with `search: mbr`"} if self.search == "mbr" else {}
         return mbr | dict.fromkeys(other, f"with `level: {self.level}`")

@@ -34,8 +34,8 @@ def _explain_unknown(place: Place, root: type[Section]) -> str:
     for step in steps:
         annotation = section.model_fields[step].annotation
         section = next(sections_in(annotation))
-        if get_origin(annotation) is dict or step == "phases":
-            next(steps, None)  # the name of a corpus, or the number of a phase
+        if get_origin(annotation) is dict or step in ("phases", "dev"):
+            next(steps, None)  # the name of a corpus, or a place in a list
 
     if ":" in key:
         return f"a colon needs a space after it, as in `{key.replace(':', ': ', 1)}`"

@@ -7,11 +7,13 @@ from typing import Any, Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
-from nmt.settings.corpora import Reading
+from nmt.settings.corpora import AnyCorpus
 from nmt.settings.data import Data
 from nmt.settings.experiment import Outline, System
+from nmt.settings.languages import Languages
 from nmt.settings.section import AUTO, Section, sections_in
 
+_OF_A_CORPUS = AnyCorpus, Languages
 INTRODUCTION = """\
 # Configuration
 
@@ -48,15 +50,17 @@ def _subsections(section: type[Section], prefix: str) -> Iterator[str]:
     for name, field in _own_fields(section).items():
         for inner in sections_in(field.annotation):
             entry = ".<name>" if get_origin(field.annotation) is dict else ""
-            if (section, name) != (Data, "test"):  # it is described with dev
+            is_repeated = (section, name) == (Data, "test") or (section, inner) == _OF_A_CORPUS
+            if not is_repeated:
                 title = "dev`, `data.test.<name>" if name == "dev" else f"{name}{entry}"
                 yield from _describe(inner, f"{prefix}{title}")
     if section is Data:
-        yield from _describe(Reading, f"{prefix}<any corpus>")
+        yield from _describe(AnyCorpus, f"{prefix}<any corpus>")
 
 
 def _own_fields(section: type[Section]) -> dict[str, FieldInfo]:
-    shared = Reading.model_fields if section is not Reading and issubclass(section, Reading) else {}
+    is_kind = section is not AnyCorpus and issubclass(section, AnyCorpus)
+    shared = AnyCorpus.model_fields if is_kind else {}
     return {name: field for name, field in section.model_fields.items() if name not in shared}
 
 

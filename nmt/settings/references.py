@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from nmt.direction import Direction
 from nmt.extras import check_installed
 from nmt.languages import base_language
-from nmt.settings.data import Languages
 from nmt.settings.document import Document
 from nmt.settings.experiment import OF_TRAINING, Experiment, System
-from nmt.settings.inheritance import Named, contradictions, named, traits_of
+from nmt.settings.inheritance import Named, Traits, contradictions, named, traits_of
+from nmt.settings.languages import Languages
 from nmt.settings.public import is_marian
 
 
@@ -53,7 +54,7 @@ def _problems(experiment: Experiment, system: System, common: System) -> Iterato
     if len(kinds) > 1:
         yield kinds[1], f"cannot go with `{kinds[0]}`. Make two systems of them"
     for section in OF_TRAINING if system.ensemble else ():
-        # The top of the file speaks for the other systems.
+        # Top-level settings are meant for the other systems.
         if getattr(system, section) != getattr(common, section):
             yield section, "has no effect, since an ensemble trains nothing. Set it in the members"
     if system.export.ctranslate2:
@@ -68,9 +69,11 @@ def _problems(experiment: Experiment, system: System, common: System) -> Iterato
         model = named(experiment, name)
         traits = traits_of(experiment, model)
         for wanted in _directions(experiment, system, section, name):
-            if traits.languages and not _agree(traits.languages, wanted):
-                has, needs = " to ".join(traits.languages), f"{wanted.source} to {wanted.target}"
+            if not _translates(traits, wanted):
+                has, needs = traits.languages, Languages.of([wanted])
                 yield section, f"{name!r} translates from {has}, and must translate from {needs}"
+        if fault := _joining_problem(system, section, model, traits):
+            yield section, f"{name!r} {fault}"
         if section in ("start", "combination") and traits.architecture is None:
             yield section, f"{name!r} is an ensemble, which cannot train on. Name its members"
         if section == "start":
@@ -79,21 +82,42 @@ def _problems(experiment: Experiment, system: System, common: System) -> Iterato
         yield from contradictions(experiment, system, common)
 
 
-def _directions(experiment: Experiment, system: System, section: str, name: str) -> list[Languages]:
-    """In which a named model has to translate. A starting point may go any way."""
+def _directions(experiment: Experiment, system: System, section: str, name: str) -> list[Direction]:
+    """The directions that a named model has to translate. A starting point may have any."""
+    own = system.languages.directions
     if section == "cleaning" and (judges := system.cleaning.dual_cross_entropy):
-        roles = {"forward": experiment.languages, "backward": experiment.languages.swapped()}
-        return [languages for role, languages in roles.items() if getattr(judges, role) == name]
+        stored = [*map(experiment.stored, own)]
+        forward = stored if judges.forward == name else []
+        return forward + [direction.opposite for direction in stored if judges.backward == name]
     if section == "backtranslation":
-        return [system.languages.swapped()]
-    return [] if section == "start" else [system.languages]
+        return [
+            direction.opposite for direction in own if len(own) == 1
+        ]  # else only those with text
+    return [] if section == "start" else own
 
 
-def _agree(languages: tuple[str, str], wanted: Languages) -> bool:
-    ours = wanted.source, wanted.target
-    if languages in (ours, ours[::-1]):  # two regions of a language differ in nothing else
-        return languages == ours
-    return [*map(base_language, languages)] == [*map(base_language, ours)]
+def _translates(traits: Traits, wanted: Direction) -> bool:
+    if not (has := traits.languages):
+        return True
+    if has.are_many or traits.is_multilingual:
+        return has.cover(wanted)
+    theirs, ours = (*has.source, *has.target), (wanted.source, wanted.target)
+    if theirs in (ours, ours[::-1]):  # two regions of a language differ in nothing else
+        return theirs == ours
+    return [*map(base_language, theirs)] == [*map(base_language, ours)]
+
+
+def _joining_problem(system: System, section: str, model: Named, traits: Traits) -> str | None:
+    """Why a named model cannot be a part of one model for several directions."""
+    if not system.is_joint:
+        return None
+    is_whole = section in ("start", "ensemble", "combination")
+    is_whole |= section == "methods" and bool(system.methods.teaching("word"))
+    if is_whole and isinstance(model, System) and model.is_separate:
+        return "is a model for each direction. Set `multilingual: false` here too"
+    if is_whole and not traits.languages:
+        return "is a public model, which serves one direction. Set `multilingual: false`"
+    return None
 
 
 def _start_problems(system: System, name: str, origin: Named) -> Iterator[tuple[str, str]]:
@@ -111,5 +135,5 @@ def _start_problems(system: System, name: str, origin: Named) -> Iterator[tuple[
             f"{name!r} has the state of {origin.training.optimizer}, and this system uses "
             f"{system.training.optimizer}",
         )
-    if start.old_data and origin.languages != system.languages:
+    if start.old_data and set(origin.languages.directions).isdisjoint(system.languages.directions):
         yield "start", f"`old_data` needs the same direction, and {name!r} has the other"

@@ -6,7 +6,7 @@ from nmt.settings.section import Name, Section
 
 
 class Export(Section):
-    """The selected model is always an artifact of its MLflow run, which `mlflow models serve`
+    """The selected model is always a logged model of its MLflow run, which `mlflow models serve`
     takes. See [Shipping](shipping.md)."""
 
     ctranslate2: Literal["int8", "int16", "float16", "bfloat16", "float32"] | None = None

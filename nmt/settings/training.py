@@ -1,6 +1,6 @@
 """Limits, batches and optimisation."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -103,9 +103,9 @@ class Training(Section):
     """Updates between points on the training curves."""
 
     @property
-    def hardware(self) -> dict[str, str]:
-        """The settings that also hold for translating and scoring with the trained model."""
-        return {"device": self.device, "precision": self.precision}
+    def arithmetic(self) -> dict[str, Any]:
+        """The operational settings that can change how a training's numbers are rounded."""
+        return {name: getattr(self, name) for name in sorted(self.operational - {"log_every"})}
 
     @property
     def has_length(self) -> bool:

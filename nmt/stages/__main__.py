@@ -10,12 +10,11 @@ from dataclasses import replace
 from importlib import import_module, metadata
 from pathlib import Path
 
-from pydantic import ConfigDict, validate_call
-
 import nmt
 from nmt.errors import exit_on_user_error
 from nmt.importing import heavy_imports
 from nmt.locks import Lock
+from nmt.plan.arguments import STAGES
 from nmt.plan.history import copy_journal
 from nmt.plan.jobs import Job
 from nmt.plan.plan import Plan
@@ -31,9 +30,6 @@ from nmt.tracking.journal import Journal
 PACKAGES = ("torch", "sentencepiece", "sacremoses", "sacrebleu", "numpy")
 log = logging.getLogger(__name__)
 
-# A stage's annotations turn the plan's JSON back into paths and settings.
-_with_typed_arguments = validate_call(config=ConfigDict(arbitrary_types_allowed=True))
-
 
 def run_job(
     job: Job, store: Store, threads: int, submitted: bool, plan: Plan | None = None
@@ -45,7 +41,7 @@ def run_job(
     result, draft = store.result(job.stage, job.key), store.draft(job.key)
     journal = Journal(store.journal(job.key))
     log.info("%s %s", job.stage, job.name)
-    alone = replace(job, inputs=[])
+    alone = replace(job, inputs=[], after=[])
     plan = plan or Plan(job.name, None, {job.key: alone}, [], job.key)
     with Lock(store.lock(job.key)):
         survey = Survey(plan, store, plan.jobs[job.key])
@@ -59,8 +55,11 @@ def run_job(
             remove(draft)
             draft.mkdir(parents=True)
             with heavy_imports():
-                run = _with_typed_arguments(import_module(f"nmt.stages.{job.stage}").run)
-            run(Context(job.key, draft, store, journal, threads, submitted), **job.arguments)
+                run = import_module(f"nmt.stages.{job.stage}").run
+            run(
+                Context(job.key, draft, store, journal, threads, submitted),
+                job.given(STAGES[job.stage]),
+            )
             check_kept_weights(job, draft)
             receipt = Receipt.of(job, draft, made_from)
             journal.write("end", seconds=time.monotonic() - began)

@@ -4,27 +4,22 @@ import os
 import shutil
 from pathlib import Path
 
-from nmt.corpus.files import InputFile
 from nmt.errors import TransientError
 from nmt.extras import require
 from nmt.models.ensemble import Ensemble
 from nmt.models.opus import import_opus
+from nmt.plan.arguments.training import Adopt
 from nmt.plan.store import MODEL
 from nmt.settings import public
-from nmt.settings.data import Languages
 from nmt.stages.context import Context
 
 
-def run(
-    job: Context,
-    folder: Path,
-    files: dict[str, InputFile],
-    hub: str | None,
-    languages: Languages | None,
-) -> None:
-    """A public model, from the `hub` or in `folder`, is converted for these `languages`."""
-    if languages:
-        import_opus(_fetch(hub) if hub else folder, languages).save(job.output / MODEL)
+def run(job: Context, given: Adopt) -> None:
+    folder, files = given.folder, given.files
+    if given.languages:
+        import_opus(_fetch(given.hub) if given.hub else folder, given.languages).save(
+            job.output / MODEL
+        )
     else:
         Ensemble.load([folder])  # so that a fault is named where the user can mend it
         for name, file in files.items():

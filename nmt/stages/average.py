@@ -1,26 +1,24 @@
 """Make the candidates: the last and the best checkpoints, and their averages."""
 
-from pathlib import Path
-
 from nmt.hardware import tune_process
 from nmt.models.folder import TranslationModel
 from nmt.models.weights import average_weights
+from nmt.plan.arguments.training import Average
 from nmt.plan.store import CANDIDATES, FORMAT
-from nmt.settings.watching import Averaging
 from nmt.stages.context import Context
 from nmt.storage import write_json
 from nmt.training.outcome import Trained
 
 
-def run(job: Context, trained: Path, averaging: Averaging) -> None:
+def run(job: Context, given: Average) -> None:
     tune_process(job.threads)
-    kept, model = Trained.load(trained), TranslationModel.load(trained)
+    kept, model = Trained.load(given.trained), TranslationModel.load(given.trained)
     last, best = kept.candidates["last"], kept.candidates["best"]
     steps = {
         "last": last[:1],
         "best": best[:1],
-        "average_last": sorted(last[: averaging.last]),
-        "average_best": sorted(best[: averaging.best]),
+        "average_last": sorted(last[: given.averaging.last]),
+        "average_best": sorted(best[: given.averaging.best]),
     }
     steps |= {name: parts for name, parts in kept.candidates.items() if name not in steps}
     # Candidates made of the same steps share a folder, and so are scored once.

@@ -4,56 +4,45 @@ import time
 from collections.abc import Iterator
 from datetime import timedelta
 from itertools import islice
-from pathlib import Path
 
 from nmt.corpus.sampling import lines_for, sample_rows
 from nmt.corpus.stored import Row, StoredCorpus
 from nmt.decoding.translator import Translator
 from nmt.errors import UserError
 from nmt.hardware import tune_process
-from nmt.plan.store import MODEL
-from nmt.settings.decoding import Decoding
+from nmt.plan.arguments.synthetic import Backtranslate
 from nmt.stages.context import Context
 
 _BLOCK = 5000  # lines that are sorted by length together
 
 
-def run(
-    job: Context,
-    selection: Path,
-    monolingual: list[Path],
-    ratio: float | None,
-    parallel: list[Path] | None,
-    shard: int,
-    shards: int,
-    decoding: Decoding,
-    seed: int,
-    device: str,
-    column: int = 0,
-    precision: str = "auto",
-) -> None:
-    """Of a parallel corpus among `monolingual`, it takes this `column`."""
+def run(job: Context, given: Backtranslate) -> None:
     tune_process(job.threads)
-    corpora = [StoredCorpus(folder) for folder in monolingual]
+    corpora = [StoredCorpus(folder) for folder in given.monolingual]
     size = sum(map(len, corpora))
-    if ratio and parallel:
-        real = sum(len(StoredCorpus(folder)) for folder in parallel)
-        wanted = lines_for(ratio, real)
+    if given.ratio and given.parallel:
+        real = sum(len(StoredCorpus(folder)) for folder in given.parallel)
+        wanted = lines_for(given.ratio, real)
         problem = f"`backtranslation.ratio` asks for {wanted:,} lines beside {real:,} pairs"
         if not wanted:
             raise UserError(f"{problem}. Raise it.")
-        if wanted > size and shard == 0:
+        if wanted > size and given.shard == 0:
             job.journal.notice(f"Warning: {problem}, but there are only {size:,}.")
         size = min(size, wanted)
     # Every shard draws the same sample, and translates its stretch of it.
-    start, stop = size * shard // shards, size * (shard + 1) // shards
+    start, stop = (size * i // given.shards for i in (given.shard, given.shard + 1))
     lines = (
-        row[min(column, len(row) - 1)]
-        for row in islice(sample_rows(corpora, size, seed), start, stop)
+        row[min(given.column or 0, len(row) - 1)]
+        for row in islice(sample_rows(corpora, size, given.seed), start, stop)
     )
     total = stop - start
     translator = Translator(
-        selection / MODEL, device=device, precision=precision, seed=seed, **decoding.model_dump()
+        given.selection.folder,
+        device=given.device,
+        precision=given.precision,
+        seed=given.seed,
+        **given.selection.languages,
+        **given.decoding.model_dump(),
     )
 
     def pairs() -> Iterator[Row]:

@@ -2,27 +2,26 @@
 
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 from nmt.corpus.stored import WEIGHT, Row, StoredCorpus
 from nmt.data.binarized import write_binarized, write_weights
 from nmt.parallel import parallel_map
+from nmt.plan.arguments.text import Binarize
 from nmt.stages.context import Context
 from nmt.text.pipeline import TextPipeline
 from nmt.text.placeholders import Codes
 
 
-def run(
-    job: Context, corpus: Path, text: Path, raw: bool = False, shard: int = 0, shards: int = 1
-) -> None:
-    """Unless it is `raw`, the corpus has been tokenised."""
-    pipeline, stored = replace(TextPipeline.load(text), tag=None), StoredCorpus(corpus)
-    pairs = parallel_map(
-        partial(_encode, pipeline, raw, stored.sides), stored.shard(shard, shards), job.threads
-    )
+def run(job: Context, given: Binarize) -> None:
+    pipeline, corpus = TextPipeline.load(given.text), StoredCorpus(given.corpus)
+    # Training adds the tags.
+    pipeline = replace(pipeline.for_direction(given.stored or pipeline.direction), tag=None)
+    shard = given.shard or 0, given.shards or 1
+    encode = partial(_encode, pipeline, given.raw, corpus.sides)
+    pairs = parallel_map(encode, corpus.shard(*shard), job.threads)
     job.journal.metrics(write_binarized(job.output, pairs, pipeline.largest_vocabulary))
-    if WEIGHT in stored.sides:
-        write_weights(job.output, (float(row[-1]) for row in stored.shard(shard, shards)))
+    if WEIGHT in corpus.sides:
+        write_weights(job.output, (float(row[-1]) for row in corpus.shard(*shard)))
 
 
 def _encode(

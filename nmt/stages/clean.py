@@ -1,21 +1,16 @@
 """Remove the training text that is faulty, or that a held-out set also has."""
 
-from pathlib import Path
-
 from nmt.corpus.cleaning import Cleaned
 from nmt.corpus.stored import StoredCorpus
 from nmt.errors import UserError
+from nmt.plan.arguments.text import Clean
 from nmt.plan.store import DROPPED
-from nmt.settings.cleaning import Cleaning
-from nmt.settings.data import Languages
 from nmt.stages.context import Context
 
 
-def run(
-    job: Context, corpus: Path, exclude: list[Path], languages: Languages, cleaning: Cleaning
-) -> None:
-    raw = StoredCorpus(corpus)
-    cleaned = Cleaned(raw, languages, cleaning, [*map(StoredCorpus, exclude)], job.threads)
+def run(job: Context, given: Clean) -> None:
+    raw, held_out = StoredCorpus(given.corpus), [*map(StoredCorpus, given.exclude)]
+    cleaned = Cleaned(raw, given.languages, given.cleaning, held_out, job.threads)
     job.journal.metrics({"lines": len(raw), **cleaned.counts})
     if cleaned.dropped:
         job.journal.artifact(DROPPED, cleaned.sample_text())

@@ -8,11 +8,12 @@ from urllib.request import urlopen
 
 from nmt.corpus.files import sha256_of
 from nmt.errors import TransientError, UserError
+from nmt.plan.arguments.text import Download
 from nmt.stages.context import Context
 
 
-def run(job: Context, url: str, sha256: str) -> None:
-    path = job.output / "file"
+def run(job: Context, given: Download) -> None:
+    url, sha256, path = given.url, given.sha256, job.output / "file"
     try:
         with (
             urlopen(quote(url, safe="%/:?=&#@+,;[]"), timeout=60) as remote,

@@ -1,20 +1,19 @@
 """Put trained models into one folder that translates with them all."""
 
 from dataclasses import replace
-from pathlib import Path
 
 from nmt.models.ensemble import Ensemble
+from nmt.plan.arguments import training
 from nmt.plan.store import FORMAT, MODEL, SCORES
-from nmt.settings.decoding import Decoding
 from nmt.stages.context import Context
 from nmt.storage import write_json
 
 
-def run(job: Context, members: list[Path], weights: list[float] | None, decoding: Decoding) -> None:
-    loaded = Ensemble.load([folder / MODEL for folder in members], weights)
-    models = replace(loaded, decoding=decoding)
+def run(job: Context, given: training.Ensemble) -> None:
+    loaded = Ensemble.load([folder / MODEL for folder in given.members], given.weights)
+    models = replace(loaded, decoding=given.decoding)
     if len(models.members) == 1:
-        replace(models.members[0], decoding=decoding).save(job.output / MODEL)
+        replace(models.members[0], decoding=given.decoding).save(job.output / MODEL)
     else:
         models.save(job.output / MODEL)
     write_json(job.output / SCORES, {"scores": []}, FORMAT)  # it has no checkpoints to choose among

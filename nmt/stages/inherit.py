@@ -1,30 +1,34 @@
-"""Take the vocabulary and text handling from the model that a system starts from."""
+"""Take the vocabulary and text handling from the bilingual model that a system starts from."""
 
 from dataclasses import replace
-from pathlib import Path
 
 from nmt.errors import UserError
 from nmt.languages import base_language
+from nmt.plan.arguments.text import Inherit
 from nmt.plan.store import MODEL
-from nmt.settings.data import Languages
 from nmt.stages.context import Context
 from nmt.text.pipeline import TextPipeline
 
 
-def run(job: Context, model: Path, languages: Languages, reverse: bool, placeholders: bool) -> None:
-    """`languages` are the system's. The result is on the data's own sides."""
-    text = TextPipeline.load(model / MODEL)
-    if placeholders and "<0xF4>" not in text.source.vocabulary.tokens:
+def run(job: Context, given: Inherit) -> None:
+    text = with_placeholders(TextPipeline.load(given.model / MODEL), given.placeholders)
+    ours, theirs = ((d.source, d.target) for d in (given.direction, text.direction))
+    if [*map(base_language, theirs)] != [*map(base_language, ours)]:
+        job.journal.notice(
+            f"The starting model translates {theirs[0]} to {theirs[1]}, and keeps that vocabulary."
+        )
+    on_stored_sides = text.relabelled(given.direction).for_direction(given.stored)
+    replace(on_stored_sides, tag=text.tag).written(right_to_left=False).save(job.output)
+
+
+def with_placeholders(text: TextPipeline, wanted: bool) -> TextPipeline:
+    """A starting model's pipeline, with placeholders turned on if the new system wants them."""
+    if not wanted:
+        return text
+    if "<0xF4>" not in text.source.vocabulary.tokens:
         raise UserError(
             "`tokenization.placeholders` needs a vocabulary with bytes, which the starting model "
             "lacks."
         )
-    theirs = text.source.language, text.target.language
-    if [*map(base_language, theirs)] != [*map(base_language, (languages.source, languages.target))]:
-        job.journal.notice(
-            f"The starting model translates {theirs[0]} to {theirs[1]}, and keeps that vocabulary."
-        )
-    on = placeholders or text.source.placeholders
-    source = replace(text.source, language=languages.source, placeholders=on)
-    target = replace(text.target, language=languages.target, placeholders=on)
-    TextPipeline(source, target, text.tag).oriented(reverse).save(job.output)
+    source, target = (replace(codec, placeholders=True) for codec in (text.source, text.target))
+    return replace(text, source=source, target=target)

@@ -9,10 +9,11 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
+from nmt.plan.arguments.evaluation import Outcome, Publish
 from nmt.plan.plan import Plan
 from nmt.plan.published import Published
 from nmt.plan.store import MODEL, TRANSLATION, Store
-from nmt.report.write_up import Outcome, write_up
+from nmt.report.write_up import write_up
 from nmt.stages.context import Context
 from nmt.storage import link_or_copy, recover, remove, replacing
 
@@ -20,16 +21,17 @@ Files = dict[Path, Path | str]
 """By the path at which it is published, a file in the store or a text."""
 
 
-def run(job: Context, outcomes: list[Outcome], baseline: str) -> None:
-    store = job.store
+def run(job: Context, given: Publish) -> None:
+    store, outcomes = job.store, given.outcomes
     # The readable names can show one plan only, so no other counts as published any more.
     remove(store.result("publish", job.key).parent)
-    texts = write_up(store, Plan.load(store), outcomes, baseline)
+    texts = write_up(store, Plan.load(store), outcomes, given.baseline)
 
     folders: dict[Path, Files] = {}
     for outcome in outcomes:
         if outcome.seed == outcomes[0].seed:
-            folders |= _folders(store, outcome)
+            for folder, files in _folders(store, outcome):  # separate models share `translations`
+                folders.setdefault(folder, {}).update(files)
     loose: Files = {}
     for path, text in texts.files.items():
         folders.get(path.parent, loose)[path] = text
@@ -56,9 +58,9 @@ def run(job: Context, outcomes: list[Outcome], baseline: str) -> None:
 def _folders(store: Store, outcome: Outcome) -> Iterator[tuple[Path, Files]]:
     system = outcome.system
     originals = {
-        store.model(system): outcome.selection / MODEL,
-        store.validations(system): outcome.validations,
-        store.export(system): outcome.export and outcome.export / MODEL,
+        store.model(outcome.folder): outcome.selection / MODEL,
+        store.validations(outcome.folder): outcome.validations,
+        store.export(outcome.folder): outcome.export and outcome.export / MODEL,
     }
     for folder, original in originals.items():
         if original and (files := [file for file in original.rglob("*") if file.is_file()]):

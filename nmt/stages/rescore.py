@@ -6,7 +6,6 @@ unrelated sentence. On Multi30k that doubles the misaligned pairs caught, for as
 
 from collections.abc import Iterator, Sequence
 from itertools import compress, cycle, islice
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,30 +14,22 @@ from nmt.corpus.stored import Row, StoredCorpus
 from nmt.decoding.translator import Translator
 from nmt.errors import UserError
 from nmt.hardware import tune_process
-from nmt.plan.store import DROPPED, MODEL
+from nmt.plan.arguments.text import Rescore
+from nmt.plan.store import DROPPED
 from nmt.stages.context import Context
 
 _BLOCK, _SHOWN = 5000, 10
 _MAX_CHARACTERS = 500  # the start of a longer side says enough
 
 
-def run(
-    job: Context,
-    corpus: Path,
-    dev: Path,
-    forward: Path,
-    backward: Path,
-    max_score: float | None,
-    device: str,
-    precision: str = "auto",
-) -> None:
+def run(job: Context, given: Rescore) -> None:
     tune_process(job.threads)
     there, back = (
-        Translator(folder / MODEL, device=device, precision=precision)
-        for folder in (forward, backward)
+        Translator(model.folder, device=given.device, precision=given.precision, **model.languages)
+        for model in (given.forward, given.backward)
     )
 
-    sound = [row for row in StoredCorpus(dev) if row[0] and row[1]]
+    sound = [row for row in StoredCorpus(given.dev) if row[0] and row[1]]
     strangers = [*sound[len(sound) // 2 :], *sound[: len(sound) // 2]]
 
     def scores(rows: Sequence[Row]) -> NDArray[np.float64]:
@@ -47,12 +38,12 @@ def run(
         own = _entropies(there, rows, rows, 0) + _entropies(back, rows, rows, 1)
         return own / (_entropies(there, others, rows, 0) + _entropies(back, others, rows, 1))
 
-    if max_score is None:
+    if (max_score := given.max_score) is None:
         max_score = _separating(scores(sound), scores(_misaligned(sound)))
         job.journal.notice(
             f"Chosen: max_score={max_score:.2f}, which best tells dev from dev misaligned."
         )
-    raw = StoredCorpus(corpus)
+    raw = StoredCorpus(given.corpus)
     rest: Iterator[Row] = iter(raw)
     found = np.concatenate([*map(scores, iter(lambda: list(islice(rest, _BLOCK)), []))])
     np.save(job.output / "scores.npy", found.astype("<f4"))

@@ -1,33 +1,24 @@
 """Score a translation against its references."""
 
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from nmt.corpus.stored import StoredCorpus
+from nmt.plan.arguments import evaluation
 from nmt.plan.store import FORMAT, OVERLAP_COUNTS, SCORES, STATISTICS, TRANSLATION
 from nmt.scoring.metrics import Score, Scorer
 from nmt.scoring.table import OVERLAP
-from nmt.settings.decoding import Scoring
 from nmt.stages.context import Context
 from nmt.storage import read_json, write_json
 
 
-def run(
-    job: Context,
-    translation: Path,
-    test_set: Path,
-    reverse: bool,
-    language: str,
-    scoring: Scoring,
-    overlap: Path | None,
-    folder: Path = Path(),
-) -> None:
-    hypotheses = (translation / TRANSLATION).read_text("utf-8").split("\n")[:-1]
-    corpus = StoredCorpus(test_set)
-    scorer = Scorer(corpus.references(reverse), language, scoring, corpus.sources(reverse), folder)
+def run(job: Context, given: evaluation.Score) -> None:
+    hypotheses = (given.translation / TRANSLATION).read_text("utf-8").split("\n")[:-1]
+    text, overlap = given.test_set, given.overlap
+    scorer = Scorer(
+        text.references(), text.direction.target, given.scoring, text.sources(), given.folder
+    )
     statistics: dict[str, Any] = scorer.statistics(hypotheses)
     np.savez(job.output / STATISTICS, **statistics)
     scores = scorer.scores(statistics)

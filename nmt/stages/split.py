@@ -1,26 +1,24 @@
 """Hold a dev or a test set out of the training corpora. `clean` then removes it from them."""
 
-from pathlib import Path
-
 from nmt.corpus.reading import as_references
 from nmt.corpus.split import first_sources
 from nmt.corpus.stored import StoredCorpus
 from nmt.errors import UserError
+from nmt.plan.arguments.text import Split
 from nmt.settings.data import DEV
 from nmt.stages.context import Context
 
 _PAIRS_FOR_EACH, _MOST = 20, 2000
 
 
-def run(
-    job: Context, corpora: list[Path], part: str, dev: int | None, test: int | None, seed: int
-) -> None:
+def run(job: Context, given: Split) -> None:
     """Dev takes the first sources of a seeded order, and test the next."""
-    stored = [StoredCorpus(folder) for folder in corpora]
+    stored = [StoredCorpus(folder) for folder in given.corpora]
     pairs = sum(map(len, stored))
     auto = min(_MOST, max(1, pairs // _PAIRS_FOR_EACH))
-    start, size = (0, dev or auto) if part == DEV else (dev or auto, test or auto)
-    units = first_sources(stored, 2 * (start + size), seed)
+    dev, test = given.dev or auto, given.test or auto
+    start, size = (0, dev) if given.part == DEV else (dev, test)
+    units = first_sources(stored, 2 * (start + size), given.seed)
     if len(units) < 2 * (start + size):
         raise UserError(
             f"The training data has {len(units):,} distinct sources, too few to hold out "

@@ -1,12 +1,11 @@
-"""Learn the vocabulary: one for both languages, or one for each."""
+"""Learn the vocabulary: one for all languages, or one for each side."""
 
-from collections.abc import Iterable
-from pathlib import Path
+from collections.abc import Iterable, Iterator
 
 from nmt.corpus.sampling import sample_rows
-from nmt.corpus.stored import StoredCorpus
-from nmt.settings.data import Languages
-from nmt.settings.text import Subwords, Tokenization
+from nmt.corpus.stored import Row, StoredCorpus
+from nmt.plan.arguments.text import Subwords
+from nmt.settings.languages import Multilingual
 from nmt.stages.context import Context
 from nmt.text.codec import Codec
 from nmt.text.pipeline import TextPipeline
@@ -17,21 +16,17 @@ _SIZE_FROM_PAIRS = {0: 4000, 10_000: 8000, 300_000: 16_000, 2_000_000: 32_000}
 _AUTO_SIZES = {"word": 50_000, "character": 8000}
 
 
-def run(
-    job: Context,
-    corpora: list[Path],
-    languages: Languages,
-    tokenization: Tokenization,
-    subwords: Subwords,
-) -> None:
-    tokenized = [StoredCorpus(folder) for folder in corpora]
-    pairs, method = sum(map(len, tokenized)), subwords.method_for(tokenization)
+def run(job: Context, given: Subwords) -> None:
+    subwords, tokenization = given.subwords, given.tokenization
+    tokenized = [[*map(StoredCorpus, folders)] for folders in given.corpora]
+    pairs = sum(len(corpus) for corpora in tokenized for corpus in corpora)
+    method = subwords.method_for(tokenization)
     size = subwords.size or auto_size(method, pairs)
     if not subwords.size:
         job.journal.notice(f"Chosen: subwords.size={size} for {pairs:,} pairs.")
 
     def learn(language: str, sides: slice) -> Codec:
-        rows = sample_rows(tokenized, subwords.sample_pairs, seed=0)
+        rows = _sample(tokenized, subwords.sample_pairs, given.multilingual)
         segmenter, pieces = _learn(
             (line for row in rows for line in row[sides]), method, size, job.threads
         )
@@ -45,12 +40,13 @@ def run(
         table = Vocabulary.from_pieces(pieces)
         return Codec(language, tokenization.method, segmenter, table, tokenization.placeholders)
 
-    if subwords.joint:
-        text = TextPipeline.joint(learn(languages.source, slice(0, 2)), languages.target)
+    source, target = given.languages.source[0], given.languages.target[0]
+    if given.multilingual:
+        text = TextPipeline.multilingual(learn(source, slice(0, 2)), given.languages)
+    elif subwords.joint:
+        text = TextPipeline.joint(learn(source, slice(0, 2)), target)
     else:
-        text = TextPipeline(
-            learn(languages.source, slice(0, 1)), learn(languages.target, slice(1, 2))
-        )
+        text = TextPipeline(learn(source, slice(0, 1)), learn(target, slice(1, 2)))
     text.save(job.output)
     job.journal.params({"subwords.size": size, "subwords.method": method})
     job.journal.metrics({"pairs": pairs})
@@ -60,6 +56,18 @@ def auto_size(method: str, pairs: int) -> int:
     """The size of the vocabulary when `subwords.size` is `auto`."""
     by_pairs = max(size for least, size in _SIZE_FROM_PAIRS.items() if pairs >= least)
     return _AUTO_SIZES.get(method, by_pairs)
+
+
+def _sample(
+    directions: list[list[StoredCorpus]], most: int, multilingual: Multilingual | None
+) -> Iterator[Row]:
+    """Up to `most` pairs, balanced by temperature. A small direction's pairs are repeated."""
+    sizes = [sum(map(len, corpora)) for corpora in directions]
+    shares = multilingual.shares(sizes) if multilingual else [1.0]
+    for corpora, size, share in zip(directions, sizes, shares, strict=True):
+        wanted = round(share * min(most, sum(sizes)))
+        for drawn in range(0, wanted, size):
+            yield from sample_rows(corpora, wanted - drawn, seed=0)
 
 
 def _learn(

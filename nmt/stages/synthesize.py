@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import chain
-from pathlib import Path
 
 import numpy as np
 
@@ -12,35 +11,26 @@ from nmt.corpus.stored import Row, StoredCorpus
 from nmt.data.binarized import write_binarized
 from nmt.data.noise import add_noise
 from nmt.parallel import parallel_map
-from nmt.settings.backtranslation import Noise
+from nmt.plan.arguments.synthetic import Synthesize
 from nmt.stages.context import Context
 from nmt.text.pipeline import TextPipeline
 
 
-def run(
-    job: Context,
-    shards: list[Path],
-    text: Path,
-    reverse: bool,
-    noise: Noise | None,
-    seed: int,
-    distilled: bool = False,
-) -> None:
-    """The translations become sources, or targets if they are `distilled`."""
+def run(job: Context, given: Synthesize) -> None:
     # The shards hold text, not ids, since their translator may have another vocabulary.
-    pipeline = replace(TextPipeline.load(text), tag=None).oriented(reverse)
+    pipeline = replace(TextPipeline.load(given.text).for_direction(given.direction), tag=None)
     rows = (
-        row[:: -1 if distilled else 1]
-        for row in chain.from_iterable(map(StoredCorpus, shards))
+        row[:: -1 if given.distilled else 1]
+        for row in chain.from_iterable(map(StoredCorpus, given.shards))
         if all(row)
     )
 
     def pairs() -> Iterator[tuple[list[int], list[int]]]:
-        rng = np.random.default_rng(seed)
+        rng = np.random.default_rng(given.seed)
         for source, target in parallel_map(partial(_encode, pipeline), rows, job.threads):
-            if noise:
-                source = add_noise(pipeline.source.words(source), noise, rng)
-            yield (target, source) if reverse else (source, target)  # on the data's own sides
+            if given.noise:
+                source = add_noise(pipeline.source.words(source), given.noise, rng)
+            yield given.stored.arrange((source, target), given.direction)
 
     job.journal.metrics(write_binarized(job.output, pairs(), pipeline.largest_vocabulary))
 

@@ -1,30 +1,21 @@
 """Tokenise both sides of a corpus, or of one shard of it."""
 
 from functools import partial
-from pathlib import Path
 
 from nmt.corpus.stored import Row, StoredCorpus
 from nmt.parallel import parallel_map
-from nmt.settings.data import Languages
-from nmt.settings.text import Tokenization
+from nmt.plan.arguments.text import Tokenize
 from nmt.stages.context import Context
 from nmt.text.placeholders import mask_pair
 from nmt.text.tokenizers import Tokenizer, make_tokenizer
 
 
-def run(
-    job: Context,
-    corpus: Path,
-    languages: Languages,
-    tokenization: Tokenization,
-    shard: int = 0,
-    shards: int = 1,
-) -> None:
-    raw = StoredCorpus(corpus)
-    source = make_tokenizer(tokenization.method, languages.source)
-    target = make_tokenizer(tokenization.method, languages.target)
+def run(job: Context, given: Tokenize) -> None:
+    raw, tokenization = StoredCorpus(given.corpus), given.tokenization
+    source = make_tokenizer(tokenization.method, given.languages.source)
+    target = make_tokenizer(tokenization.method, given.languages.target)
     work = partial(_tokenize, source, target, tokenization.placeholders)
-    rows = parallel_map(work, raw.shard(shard, shards), job.threads)
+    rows = parallel_map(work, raw.shard(given.shard, given.shards), job.threads)
     job.journal.metrics({"pairs": len(StoredCorpus.write(job.output, raw.sides, rows))})
 
 

@@ -4,11 +4,11 @@ import subprocess
 import sys
 import time
 from pathlib import Path
-from typing import Any
 
 from nmt import slurm
 from nmt.errors import TransientError
 from nmt.importing import heavy_imports
+from nmt.plan.arguments.training import Train
 from nmt.stages.context import Context
 from nmt.tracking.failures import Reported, is_final
 from nmt.tracking.journal import Journal
@@ -19,14 +19,13 @@ from nmt.training.state_folder import StateFolder
 _MAX_MARGIN = 300  # seconds before Slurm's limit, for the update and validation in hand and a save
 
 
-def run(job: Context, lineage: str, **arguments: Any) -> None:
-    """`arguments` are fields of `TrainingSpec`."""
+def run(job: Context, given: Train) -> None:
     allocation = slurm.Allocation.current() if job.submitted else None
     left = allocation and allocation.seconds_left
     spec = TrainingSpec(
-        **arguments,
+        **dict(given),
         output=job.output,
-        state=job.store.training_state(lineage, job.key),
+        state=job.store.training_state(given.lineage, job.key),
         journal=job.store.journal(job.key),
         deadline=time.time() + left - min(_MAX_MARGIN, left / 4) if left else None,
     )

@@ -85,11 +85,13 @@ class Codec:
     def never_output(self) -> list[int]:
         allowed = {EOS, *(PLACEHOLDERS if self.placeholders else ())}
         allowed |= {UNK} if isinstance(self.segmenter, Words) else set()
-        return [i for i in range(self.vocabulary.reserved) if i not in allowed]
+        symbols = [*range(self.vocabulary.reserved), *self.vocabulary.language_tags.values()]
+        return [i for i in symbols if i not in allowed]
 
     def count_tags(self, ids: Iterable[int]) -> int:
-        """The symbols before a sentence, which stand for no text."""
-        return sum(1 for _ in takewhile(lambda i: UNK < i < PLACEHOLDERS[0], ids))
+        """The number of symbols before a sentence, which stand for no text."""
+        tags = self.vocabulary.language_tags.values()
+        return sum(1 for _ in takewhile(lambda i: UNK < i < PLACEHOLDERS[0] or i in tags, ids))
 
     def words(self, ids: Iterable[int]) -> list[list[int]]:
         """Group ids by the token of the tokeniser that they spell."""

@@ -3,14 +3,17 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from nmt.direction import Direction
 from nmt.errors import UserError
+from nmt.settings.languages import Languages
 from nmt.storage import read_json, write_json
 from nmt.text.codec import Codec
 from nmt.text.placeholders import mask_pair
 from nmt.text.subwords import Segmenter, Words
 from nmt.text.vocabulary import TO_SOURCE, TO_TARGET, Vocabulary
 
-FORMAT = 2
+FORMAT = 3
+BILINGUAL_FORMAT = 2  # which earlier releases read too
 DESCRIPTION = "text.json"
 _SUBWORDS, _TARGET_SUBWORDS = "subwords.model", "subwords.target.model"
 
@@ -21,10 +24,32 @@ class TextPipeline:
     target: Codec
     tag: int | None = None
     """Starts each source, in a model of several directions, to name the language to produce."""
+    serves: Languages | None = None
+    """The languages of a multilingual model. The codecs are for one of its directions."""
+    backward: bool = False
+    """As in `Direction`."""
 
     @classmethod
     def joint(cls, source: Codec, target_language: str) -> "TextPipeline":
         return cls(source, replace(source, language=target_language))
+
+    @classmethod
+    def multilingual(cls, codec: Codec, languages: Languages) -> "TextPipeline":
+        """One vocabulary for all the languages, with a tag for each target language."""
+        first, table = (
+            languages.directions[0],
+            codec.vocabulary.with_language_tags(languages.target),
+        )
+        codec = replace(codec, vocabulary=table, right_to_left=False)
+        return cls(codec, codec, table.language_tags[first.target], languages).relabelled(first)
+
+    @property
+    def direction(self) -> Direction:
+        return Direction(self.source.language, self.target.language, self.backward)
+
+    @property
+    def languages(self) -> Languages:
+        return self.serves or Languages.of([self.direction])
 
     @property
     def is_joint(self) -> bool:
@@ -47,19 +72,30 @@ class TextPipeline:
             source, target = mask_pair(source, target)
         return self.encode_source(source), self.target.encode(target)
 
-    def oriented(self, reverse: bool, right_to_left: bool = False) -> "TextPipeline":
-        """With the sides exchanged or not, and the target written in that direction."""
-        source, target = (self.target, self.source) if reverse else (self.source, self.target)
-        return TextPipeline(
-            replace(source, right_to_left=False),
-            replace(target, right_to_left=right_to_left),
-            self.tag,
-        )
+    def for_direction(self, direction: Direction) -> "TextPipeline":
+        """The pipeline for another direction: any of a multilingual model, or else the opposite."""
+        if direction == self.direction:
+            return self
+        if self.serves:
+            tag = self.source.vocabulary.language_tags.get(direction.target)
+            return replace(self.relabelled(direction), tag=tag)
+        source, target = direction.arrange((self.source, self.target), self.direction)
+        tag = self.tag and (TO_SOURCE if self.tag == TO_TARGET else TO_TARGET)
+        opposite = TextPipeline(source, target, tag, backward=direction.backward)
+        return opposite.written(self.target.right_to_left)
 
-    def flipped(self) -> "TextPipeline":
-        """The other direction of a model that has both."""
-        other = TO_SOURCE if self.tag == TO_TARGET else TO_TARGET
-        return replace(self.oriented(True, self.target.right_to_left), tag=other)
+    def relabelled(self, direction: Direction) -> "TextPipeline":
+        """The same vocabularies on the same sides, for text in other languages."""
+        source = replace(self.source, language=direction.source)
+        target = replace(self.target, language=direction.target)
+        return replace(self, source=source, target=target, backward=direction.backward)
+
+    def written(self, right_to_left: bool) -> "TextPipeline":
+        """With the target written from its last token, or from its first."""
+        source = replace(self.source, right_to_left=False)
+        return replace(
+            self, source=source, target=replace(self.target, right_to_left=right_to_left)
+        )
 
     def save(self, folder: Path) -> None:
         source, target = self.source, self.target
@@ -69,7 +105,7 @@ class TextPipeline:
         for name, segmenter in files.items():
             if isinstance(segmenter, Segmenter):
                 (folder / name).write_bytes(segmenter.model)
-        description = {
+        description: dict[str, object] = {
             "source": source.language,
             "target": target.language,
             "tokenization": source.tokenization,
@@ -81,7 +117,9 @@ class TextPipeline:
             "tokens": source.vocabulary.tokens,
             "target_tokens": None if self.is_joint else target.vocabulary.tokens,
         }
-        write_json(folder / DESCRIPTION, description, FORMAT)
+        description |= {"languages": self.serves.identity()} if self.serves else {}
+        description |= {"backward": True} if self.backward else {}
+        write_json(folder / DESCRIPTION, description, FORMAT if self.serves else BILINGUAL_FORMAT)
 
     @classmethod
     def load(cls, folder: Path) -> "TextPipeline":
@@ -97,7 +135,9 @@ class TextPipeline:
             Codec(text[side], text["tokenization"], segmenters[i], tables[i], text["placeholders"])
             for side, i in (("source", 0), ("target", -1))
         )
-        return cls(source, replace(target, right_to_left=text["right_to_left"]), text["tag"])
+        serves = Languages(**text["languages"]) if "languages" in text else None
+        pipeline = cls(source, target, text["tag"], serves, text.get("backward", False))
+        return pipeline.written(text["right_to_left"])
 
 
 def _load_segmenter(path: Path) -> Segmenter:

@@ -58,6 +58,24 @@ class Segmenter:
         )
         return cls(model.getvalue())
 
+    def extended(self, lines: Iterable[str], size: int) -> tuple["Segmenter", list[str]]:
+        """Add up to `size` subwords for the characters that this one spells in bytes.
+
+        Return the new segmenter and those subwords. Each holds such a character, so text without
+        any is split as before.
+        """
+        from sentencepiece.sentencepiece_model_pb2 import ModelProto, TrainerSpec
+
+        model, text = ModelProto.FromString(self.model), list(lines)
+        known = {piece.piece for piece in model.pieces}
+        if all(character in known for character in set("".join(text)) - {" "}):
+            return self, []
+        method = TrainerSpec.ModelType.Name(model.trainer_spec.model_type).lower()
+        learnt = ModelProto.FromString(Segmenter.learn(text, size, method=method).model).pieces
+        new = [p for p in learnt if p.type == p.NORMAL and not known.issuperset(p.piece)]
+        model.pieces.extend(new)
+        return Segmenter(model.SerializeToString()), [piece.piece for piece in new]
+
     @property
     def pieces(self) -> list[str]:
         """Every piece that `split` can give."""
@@ -79,6 +97,10 @@ class Words:
         counts = Counter(piece for line in lines for piece in self.split(line))
         del counts[WORD_START + UNKNOWN_MARK]
         return [piece for piece, _ in counts.most_common(size)]
+
+    def extended(self, lines: Iterable[str], size: int) -> tuple["Words", list[str]]:
+        """Like `Segmenter.extended`: itself, and the commonest words of a new language."""
+        return self, self.commonest(lines, size)
 
     def split(self, line: str) -> list[str]:
         return [WORD_START + word for word in line.split()]

@@ -15,15 +15,33 @@ PLACEHOLDERS = range(8, 32)
 UNKNOWN_MARK = "⁇"  # an unknown word, in text
 
 
+# A multilingual model's tags, such as `<to aym>`, follow its subwords. No subword holds a space.
+_LANGUAGE_TAG = "<to "
+
+
 class Vocabulary:
     def __init__(self, tokens: Sequence[str], reserved: int) -> None:
         """The first `reserved` tokens are symbols that stand for no text."""
         self.tokens, self.reserved = tokens, reserved
         self._ids = {token: i for i, token in enumerate(tokens) if i >= reserved}
+        self.language_tags = {
+            token[len(_LANGUAGE_TAG) : -1]: i
+            for token, i in self._ids.items()
+            if token.startswith(_LANGUAGE_TAG)
+        }
+        """The id of each target language's tag."""
 
     @classmethod
     def from_pieces(cls, pieces: Iterable[str]) -> "Vocabulary":
         return cls([*RESERVED, *pieces], len(RESERVED))
+
+    def extended(self, pieces: Iterable[str]) -> "Vocabulary":
+        """With those of the pieces that it lacks at its end, so that every token keeps its id."""
+        new = [piece for piece in pieces if piece not in self._ids]
+        return Vocabulary([*self.tokens, *new], self.reserved)
+
+    def with_language_tags(self, languages: Iterable[str]) -> "Vocabulary":
+        return self.extended(f"{_LANGUAGE_TAG}{language}>" for language in sorted(languages))
 
     def __len__(self) -> int:
         return len(self.tokens)
@@ -37,4 +55,6 @@ class Vocabulary:
         return [self._ids.get(token, UNK) for token in tokens]
 
     def pieces(self, ids: Iterable[int]) -> list[str]:
-        return [self.tokens[i] for i in ids if i >= self.reserved]
+        """The tokens of those ids that stand for text."""
+        tokens = (self.tokens[i] for i in ids if i >= self.reserved)
+        return [token for token in tokens if not token.startswith(_LANGUAGE_TAG)]

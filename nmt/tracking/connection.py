@@ -20,7 +20,8 @@ _ENVIRONMENT = {
     "MLFLOW_MODEL_CATALOG_URI": "",  # or the UI's server fetches one from the internet
     "MLFLOW_ENABLE_AI_GATEWAY": "false",
     "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",  # it would start idle worker processes
-    "MLFLOW_LOGGING_LEVEL": "WARNING",
+    # It logs a traceback for each error of its database, which the relay explains in a line.
+    "MLFLOW_LOGGING_LEVEL": "CRITICAL",
     # With MLflow's own values, a dead server blocks one call for four minutes.
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1",
     "MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR": "0",

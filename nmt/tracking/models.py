@@ -127,9 +127,10 @@ def _packaged(folder: Path, run_id: str, model_id: str | None) -> Iterator[str]:
     """A temporary folder that holds the model in MLflow's format."""
     from mlflow import pyfunc
     from mlflow.models import Model, ModelSignature
-    from mlflow.types import ColSpec, Schema
+    from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 
     text = Schema([ColSpec("string")])
+    languages = ParamSchema([ParamSpec(side, "string", "") for side in ("source", "target")])
     with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings():
         # MLflow would run an example, and so load torch beside every run.
         warnings.filterwarnings("ignore", ".*input example")
@@ -139,7 +140,7 @@ def _packaged(folder: Path, run_id: str, model_id: str | None) -> Iterator[str]:
             data_path=str(folder),
             code_paths=[str(Path(nmt.__file__).parent)],
             mlflow_model=Model(MODEL, run_id, model_id=model_id),
-            signature=ModelSignature(text, text),
+            signature=ModelSignature(text, text, languages),
             pip_requirements=[
                 f"{name}=={metadata.version(name).partition('+')[0]}" for name in _NEEDS
             ],

@@ -136,6 +136,8 @@ def _new_points(view: RunView, run: Any) -> Iterator[Any]:
     last_steps = {metric.key: metric.step for metric in run.data.to_proto().metrics}
     for record, _ in journal.stream(journal.offset_of(bookmark)):
         for name, value in record["values"].items() if record["kind"] == "metrics" else ():
+            if view.planned:
+                name = view.planned.curve_name(name, view.history.values["monitored"])
             if record["step"] > last_steps.get(name := metric_name(name), -1):
                 last_steps[name] = record["step"]
                 yield Metric(name, value, milliseconds(record["time"]), record["step"])

@@ -123,9 +123,11 @@ class _Systems:
             if view.status == "FINISHED" and not all(map(self._has_result, unscored)):
                 view.status = "RUNNING"
             if run.seed == self._plan.runs[0].seed:
-                view.register_as = run.params.get("export.register_as")
+                view.register_as = _registered_name(run)
             if self._verdicts and self._after(training, self._plan.publish):
-                _add_verdicts(view, self._verdicts[run.system], self._baselines)
+                rows = self._verdicts[run.system]  # which may be of a model for each direction
+                own = [row for row in rows if row["test_set"].partition(" ")[0] in run.scores]
+                _add_verdicts(view, own, self._baselines)
                 view.is_settled = not unscored
         return view
 
@@ -148,6 +150,12 @@ class _Systems:
     def _has_result(self, key: str) -> bool:
         job = self._plan.jobs.get(key)
         return job is not None and self._store.result(job.stage, key).exists()
+
+
+def _registered_name(run: Run) -> str | None:
+    """A system with a model for each direction registers each under a name of its own."""
+    name, direction = run.params.get("export.register_as"), run.params.get("direction")
+    return f"{name}.{direction}" if name and direction else name
 
 
 def _whole_model(result: Path) -> Path | None:

@@ -159,7 +159,8 @@ class Trainer:
         self.progress = Progress(**state["progress"])
         self.gradients.micro_batches.load_state_dict(state.get("micro_batches", {}))
         for name, part in self._parts().items():
-            part.load_state_dict(state[name])
+            # A monitored set, whose observer has no state, may have been renamed since.
+            part.load_state_dict(state.get(name, {}) if name in self.observers else state[name])
 
     def _parts(self) -> dict[str, Any]:
         own = {"network": self.network, "optimizer": self.optimizer, "tasks": self.tasks}

@@ -8,6 +8,7 @@ from nmt.data.orders import AsWritten, Order
 from nmt.hardware import can_compile
 from nmt.locks import Lock
 from nmt.models.weights import save_weights
+from nmt.plan.keys import key_of
 from nmt.precision import choose_precision, training_precision
 from nmt.storage import link_or_copy
 from nmt.tracking.journal import Journal
@@ -44,7 +45,7 @@ def train(spec: TrainingSpec, workers: Workers, requests: StopRequests) -> None:
     parts = assemble(spec, origin, workers, journal)
     validator = Validator(
         parts.model,
-        parts.dev_set(spec.dev),
+        parts.dev_sets(spec.dev),
         parts.recipe.validate_every,
         spec.validation,
         spec.checkpoints,
@@ -73,7 +74,7 @@ def train(spec: TrainingSpec, workers: Workers, requests: StopRequests) -> None:
 def assemble(spec: TrainingSpec, origin: Origin, workers: Workers, journal: Journal) -> Assembly:
     """Load the data, choose the automatic settings, build the model and install the methods."""
     text = origin.text
-    data = load_data(spec.corpora, spec.reverse, text, spec.training.max_length, journal)
+    data = load_data(spec.corpora, text, spec.training.max_length, journal, spec.multilingual)
     recipe = Recipe(
         data.real_tokens,
         data.tokens,
@@ -93,7 +94,7 @@ def assemble(spec: TrainingSpec, origin: Origin, workers: Workers, journal: Jour
 
 def _observers(parts: Assembly, validator: Validator) -> dict[str, Observer]:
     spec, model, journal, every = parts.spec, parts.model, parts.journal, validator.every
-    pairs, count = validator.dev.pairs, spec.validation.samples
+    pairs, count = validator.dev.first.pairs, spec.validation.samples
     shown = [pairs[i * len(pairs) // count] for i in range(min(count, len(pairs)))]
     observers = {
         "curves": Curves(journal, spec.training.log_every),
@@ -103,8 +104,8 @@ def _observers(parts: Assembly, validator: Validator) -> dict[str, Observer]:
             model, shown, spec.validation.samples_every or every, journal, spec.training.precision
         ),
     }
-    for name, folder in spec.monitored.items():
-        observers[f"monitor.{name}"] = Monitor(name, model, parts.dev_set(folder), every, journal)
+    for name, text in spec.monitored.items():
+        observers[f"monitor.{name}"] = Monitor(name, model, parts.dev_sets([text]), every, journal)
     if spec.training.plateau:
         observers["plateau"] = ReduceOnPlateau(
             spec.training.plateau, parts.recipe.schedule, validator
@@ -183,6 +184,8 @@ def _record_setup(parts: Assembly) -> None:
         "streams": ", ".join(parts.tasks),
     }
     journal.params(counts | {name: choice.value for name, choice in recipe.choices.items()})
+    if monitored := parts.spec.monitored:  # by which their curves are found if a set is renamed
+        journal.write("monitored", values={name: key_of(text) for name, text in monitored.items()})
     hardware = f"{parts.workers.size} × {parts.workers.device.type}"
     journal.write("tags", values={"workers": hardware})
     caps = " and ".join(f"{cap:,} {unit}" for unit, cap in vars(recipe.caps).items() if cap)
@@ -193,6 +196,10 @@ def _record_setup(parts: Assembly) -> None:
         f"A {model.architecture['name']} model of {parameters:,} parameters, on {hardware}: "
         f"{objective}; {len(data.mixture):,} pairs in an epoch, and up to {caps} in an update."
     )
+    if len(data.shares) > 1:
+        journal.params({f"share.{d}": round(share, 4) for d, share in data.shares.items()})
+        shares = ", ".join(f"{d} {share:.0%}" for d, share in data.shares.items())
+        journal.notice(f"The directions' shares of an epoch: {shares}.")
     if recipe.choices:
         journal.notice(f"Chosen: {recipe.explanation()}.")
     for what in recipe.out_of_reach(parts.spec.methods.phases or ()):

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from nmt.corpus.characters import fingerprint
 from nmt.corpus.cleaning import VERDICTS, Cleaned
 from nmt.corpus.stored import StoredCorpus
+from nmt.direction import Direction
 from nmt.settings.cleaning import Cleaning
-from nmt.settings.data import Languages
 from tests.corpus.samples import pairs
 from tests.toy import store_rows
 
@@ -38,7 +38,7 @@ JUDGED = {
 
 def cleaned(tmp_path, rows, source="en", target="de", **settings):
     corpus = StoredCorpus(store_rows(tmp_path / "corpus", rows))
-    return Cleaned(corpus, Languages(source=source, target=target), Cleaning(**settings))
+    return Cleaned(corpus, Direction(source=source, target=target), Cleaning(**settings))
 
 
 def test_each_filter_catches_its_own(tmp_path):

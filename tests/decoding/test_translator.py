@@ -83,7 +83,7 @@ def test_members_that_do_not_fit_are_both_named(tmp_path):
 @pytest.mark.parametrize("right_to_left", [False, True])
 def test_unknown_words_and_alignments_follow_attention(monkeypatch, right_to_left):
     model = word_model("a b ￭,", "x ￭!", tokenization="moses")
-    model = replace(model, text=model.text.oriented(False, right_to_left))
+    model = replace(model, text=model.text.written(right_to_left))
     x, mark = model.text.target.encode_tokenized("x ￭!")
     # "a Zed, b" is a, Zed, the comma and b. EOS draws most attention, as it often does.
     order = model.text.target.in_reading_order

@@ -74,7 +74,8 @@ def test_commands(page):
 
 @each_page
 def test_blocks_of_yaml(page, tmp_path, monkeypatch):
-    monkeypatch.setattr("nmt.settings.checks.check_files", lambda *_: None)
+    monkeypatch.setattr("nmt.settings.checks._check_files", lambda *_: set())
+    monkeypatch.setattr("nmt.settings.serving._exists", lambda *_: True)
     monkeypatch.setattr("nmt.settings.references.check_installed", lambda *_: None)
     profile = yaml.safe_load((ROOT / "slurm/config.yaml").read_text())
     for settings in map(yaml.safe_load, blocks(page, "yaml")):

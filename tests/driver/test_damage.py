@@ -10,8 +10,8 @@ from nmt.corpus.stored import StoredCorpus
 from nmt.errors import UserError
 from nmt.plan.plan import Plan, all_runs
 from nmt.plan.survey import Survey
+from nmt.settings.text import Subwords
 from nmt.stages import subwords
-from nmt.stages.__main__ import _with_typed_arguments
 from nmt.tracking.journal import Journal
 from tests.damage import contents, cut, damage_at_random, outputs
 from tests.in_process import dag_of, run_due_jobs
@@ -124,10 +124,8 @@ def test_a_vocabulary_that_comes_out_differently_is_not_mixed_in(project, monkey
         as_first_released(project)
     learn, old = subwords.run, (project.store.model("baseline") / "subwords.model").read_bytes()
 
-    def upgraded(job, **arguments):
-        arguments["subwords"] = arguments["subwords"] | {"size": 340}
-
-        _with_typed_arguments(learn)(job, **arguments)
+    def upgraded(job, given):
+        learn(job, given.model_copy(update={"subwords": Subwords(size=340)}))
 
     monkeypatch.setattr(subwords, "run", upgraded)
     (result(project, "subwords", "en-de") / "text.json").unlink()

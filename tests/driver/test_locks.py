@@ -151,6 +151,7 @@ def test_attempts_on_several_nodes_do_a_job_once(tmp_path, monkeypatch):
     (text := tmp_path / "x.en").write_text("line\n" * 50_000)
     file = {"path": str(text), "origin": "x.en", "sha256": sha256_of(text)}
     arguments = {"parts": [[file]], "source": "en", "target": None, "shape": "lines"}
+    arguments |= {"how": {}, "keep_codes": False}
     job, store = Job("read", "key", "x", arguments, [], []), Store(tmp_path)
     with ThreadPoolExecutor(3) as pool:
         assert all(pool.map(lambda _: run_job(job, store, 1, False), range(3)))

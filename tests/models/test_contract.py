@@ -7,17 +7,15 @@ from torch.nn.functional import linear
 from nmt import Translator
 from nmt.corpus.stored import StoredCorpus
 from nmt.data.batch import pad
+from nmt.direction import Direction
 from nmt.models.folder import TranslationModel
-from nmt.settings.data import Languages
 from nmt.settings.loading import merge
-from nmt.settings.text import Subwords, Tokenization
-from nmt.stages import binarize, subwords
 from nmt.text.vocabulary import BOS
 from nmt.training.checkpointing.saving import Paused, StopRequests
 from nmt.training.distributed.workers import Workers
 from nmt.training.run import train
 from nmt.training.spec import TrainingSpec
-from tests.toy import context, store_rows
+from tests.toy import data_of, learn_vocabulary, run_stage, store_rows
 from tests.training.runs import run
 
 pytestmark = pytest.mark.lengthy
@@ -78,20 +76,19 @@ CASES = {
 
 def spec_for(folder, name, text=None, **settings):
     corpus = folder / "corpus"
-    how = (Languages(source="a", target="b"), Tokenization(method="none"))
+    direction = Direction("a", "b")
     if not corpus.exists():
-        subwords.run(
-            context(folder / "text"), [store_rows(corpus, PAIRS)], *how, Subwords(**text or {})
+        learn_vocabulary(
+            folder / "text", store_rows(corpus, PAIRS), direction, "none", **text or {}
         )
-        binarize.run(context(folder / "ids"), corpus, folder / "text")
+        run_stage("binarize", folder / "ids", corpus=corpus, text=folder / "text")
     common = {
         "model": {"dropout": 0.02},
         "training": {"steps": 40, "learning_rate": 0.04, "label_smoothing": 0, "device": "cpu"},
         "validation": {"every": 100},
     }
     return TrainingSpec(
-        corpora=[{"binarized": [folder / "ids"]}],
-        dev=corpus,
+        **data_of(folder / "ids", corpus, direction, direction),
         text=folder / "text",
         output=folder / name,
         state=folder / f"{name}.state" / "run",

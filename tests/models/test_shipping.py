@@ -12,15 +12,13 @@ import sentencepiece
 import torch
 
 from nmt import Translator
+from nmt.direction import Direction
 from nmt.errors import UserError
 from nmt.models.ctranslate2 import export
 from nmt.models.folder import TranslationModel
 from nmt.models.opus import import_opus
-from nmt.settings.data import Languages
 from nmt.settings.decoding import Decoding
-from nmt.stages import adopt, binarize, inherit
-from nmt.training.spec import CorpusSpec
-from tests.toy import context
+from tests.toy import EN_DE, run_stage
 from tests.training.runs import run
 
 
@@ -127,7 +125,7 @@ def marian(lines, tmp_path_factory):
 
 def test_an_imported_model_has_transformers_tokens_and_log_probabilities(marian, lines, tmp_path):
     folder, theirs, tokenizer = marian
-    import_opus(folder, Languages(source="en", target="de")).save(tmp_path)
+    import_opus(folder, Direction(source="en", target="de")).save(tmp_path)
     text, translator = TranslationModel.load(tmp_path).text, Translator(tmp_path)
     for source, target in [
         *zip(lines[0][:5], lines[1], strict=False),
@@ -144,20 +142,23 @@ def test_an_imported_model_has_transformers_tokens_and_log_probabilities(marian,
         assert translator.score([(source, target)]) == pytest.approx([expected], abs=1e-4)
     assert text.target.decode(text.target.encode(lines[1][0])) == lines[1][0]
     with pytest.raises(UserError, match="writes deu, nld"):
-        import_opus(folder, Languages(source="en", target="fr"))
+        import_opus(folder, Direction(source="en", target="fr"))
 
 
 def test_an_imported_model_is_fine_tuned_and_exported(marian, prepared, lines, tmp_path):
-    languages = Languages(source="en", target="de")
-    adopt.run(context(tmp_path / "adopted"), marian[0], {}, None, languages)
-    inherit.run(context(tmp_path / "text"), tmp_path / "adopted", languages, False, False)
-    binarize.run(context(tmp_path / "ids"), prepared.train, tmp_path / "text", raw=True)
+    adopted, text = tmp_path / "adopted", tmp_path / "text"
+    run_stage("adopt", adopted, folder=marian[0], files={}, hub=None, languages=EN_DE)
+    run_stage("inherit", text, model=adopted, direction=EN_DE, stored=EN_DE, placeholders=False)
+    run_stage("binarize", tmp_path / "ids", corpus=prepared.train, text=text, raw=True)
     spec = prepared.spec(
         tmp_path,
         start={"folder": tmp_path / "adopted/model"},
         training={"steps": 6, "learning_rate": 0.01},
     )
-    own = {"text": tmp_path / "text", "corpora": [CorpusSpec(binarized=[tmp_path / "ids"])]}
+    own = {
+        "text": text,
+        "corpora": [spec.corpora[0].model_copy(update={"binarized": [tmp_path / "ids"]})],
+    }
     curves = run(spec.model_copy(update=own)).curves
     assert curves["validation/loss", 6] < curves["validation/loss", 0]
     export(TranslationModel.load(spec.output), "float32", tmp_path / "export")

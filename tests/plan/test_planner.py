@@ -1,5 +1,4 @@
 import hashlib
-from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -7,34 +6,8 @@ import pytest
 from nmt.errors import UserError
 from nmt.plan.digests import Digests
 from nmt.plan.planner import plan_experiment
-from nmt.settings.experiment import Experiment, System
 from nmt.settings.loading import load_experiment, merge
-
-BASE = {
-    "languages": {"source": "en", "target": "de"},
-    "data": {
-        "train": {"a": {"source": "a.en", "target": "a.de"}},
-        "dev": {"source": "d.en", "target": "d.de"},
-        "test": {"t": {"source": "t.en", "target": "t.de"}},
-        "monolingual": {"m": {"source": "m.en", "target": "m.de"}},
-    },
-}
-BACKTRANSLATED = {"backtranslation": {"monolingual": ["m"], "shards": 2}}
-
-
-def plan(**systems):
-    """Files with the same name have the same content."""
-    parsed = {name: System(**merge(BASE, changes)) for name, changes in systems.items()}
-    experiment = Experiment("x", Path(), None, [1], System(**BASE).languages, parsed)
-    return plan_experiment(experiment, lambda path: hashlib.sha256(path.name.encode()).hexdigest())
-
-
-def new_jobs(before, after):
-    return Counter(job.stage for key, job in after.jobs.items() if key not in before.jobs)
-
-
-def trainings(planned):
-    return {j.name: j.arguments for j in planned.jobs.values() if j.stage == "train"}
+from tests.plan.plans import BACKTRANSLATED, BASE, new_jobs, plan, trainings
 
 
 def test_keys_stay_what_users_have_stored():
@@ -100,13 +73,14 @@ def test_upsampling_and_the_tag_reach_training():
 def test_two_rounds_alternate_direction_and_build_on_the_first():
     twice = merge(BACKTRANSLATED, {"backtranslation": {"rounds": 2}})
     found = {
-        name: (t["reverse"], len(t["corpora"])) for name, t in trainings(plan(a=twice)).items()
+        name: (t["dev"][0]["direction"]["source"], len(t["corpora"]))
+        for name, t in trainings(plan(a=twice)).items()
     }
     assert found == {
-        "a.seed1.reverse1": (True, 1),
-        "a.seed1.forward1": (False, 2),
-        "a.seed1.reverse2": (True, 2),
-        "a.seed1": (False, 2),
+        "a.seed1.reverse1": ("de", 1),
+        "a.seed1.forward1": ("en", 2),
+        "a.seed1.reverse2": ("de", 2),
+        "a.seed1": ("en", 2),
     }
     assert new_jobs(plan(a=BACKTRANSLATED), plan(a=twice))["train"] == 2
 
@@ -203,10 +177,10 @@ def test_sequence_level_distillation_is_stages():
     }
     made = plan(a={}, student={"methods": {"distillation": teaching}})
     shards = [job.arguments for job in made.jobs.values() if job.stage == "distill"]
-    assert {(s["decoding"]["method"], s["selection"].split("/")[1]) for s in shards} == {
+    assert {(s["decoding"]["method"], s["selection"]["result"].split("/")[1]) for s in shards} == {
         ("mbr", "ensemble")
     }
-    assert [c.get("repeat") for c in trainings(made)["student.seed1"]["corpora"]] == [0, None]
+    assert [c.get("repeat") for c in trainings(made)["student.seed1"]["corpora"]] == [0, 1]
 
 
 def test_the_device_and_the_precision_reach_every_stage_that_runs_a_model():

@@ -25,9 +25,10 @@ from tests.in_process import run_in_process
 
 FIXTURES = Path(__file__).with_name("formats")
 MODELS = ("transformer", "recurrent", "combined", "ensemble")
-_OF_MODELS = model_folder.FORMAT, pipeline.FORMAT
+_OF_MODELS = model_folder.FORMAT, pipeline.BILINGUAL_FORMAT
 VERSIONS = {
     **dict.fromkeys(MODELS, _OF_MODELS),
+    "multilingual": (model_folder.FORMAT, pipeline.FORMAT),
     "training": (checkpoints.FORMAT, outcome.FORMAT),
     "data": (stored.FORMAT, binarized.FORMAT),
     "records": (journal.FORMAT, plan.FORMAT, jobs.JOB_FORMAT, store.FORMAT, digests.FORMAT),
@@ -61,6 +62,7 @@ def experiment(folder, **more):
     folder.mkdir()
     for name, lines in zip(("en", "de"), zip(*PAIRS, strict=True), strict=True):
         (folder / name).write_text("\n".join(lines))
+    (folder / "fr").write_text((folder / "de").read_text().upper())
     (folder / "weights").write_text("1\n2\n0.5\n")
     (folder / "my.yaml").write_text(yaml.safe_dump(SETTINGS | more))
     return run_in_process(folder / "my.yaml")
@@ -80,13 +82,27 @@ def pack(name, root, *patterns):
                 archive.addfile(entry, content)
 
 
+def pack_model(name, folder):
+    translator = Translator(folder, target="de")
+    expected = {"scores": translator.score(PAIRS), "output": translator.translate(["a b."])}
+    (folder / "expected.json").write_text(json.dumps(expected))
+    pack(name, folder, "**/*.json", "**/*.safetensors", "**/*.model")
+
+
 def main(scratch):
     _, results = experiment(scratch / "models", systems=SYSTEMS)
     for name in MODELS:
-        translator = Translator(results.model(name))
-        expected = {"scores": translator.score(PAIRS), "output": translator.translate(["a b."])}
-        (results.model(name) / "expected.json").write_text(json.dumps(expected))
-        pack(name, results.model(name), "**/*.json", "**/*.safetensors", "**/*.model")
+        pack_model(name, results.model(name))
+
+    files, many = {"source": "en", "target": "{target}"}, {"source": "en", "target": ["de", "fr"]}
+    data = {"train": files, "dev": files, "exclude": []}
+    _, results = experiment(
+        scratch / "many",
+        languages=many,
+        data=data,
+        **SYSTEMS["transformer"] | {"model": SETTINGS["model"] | _TRANSFORMER},
+    )
+    pack_model("multilingual", results.model("baseline"))
 
     _, results = experiment(scratch / "one", systems={"baseline": SYSTEMS["recurrent"]})
     of_a_training = ("state/*/*/[cw]*[ts]", "train/*/kept.json", "subwords/*/text.json")

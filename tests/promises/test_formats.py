@@ -21,7 +21,7 @@ from nmt.training.checkpointing.checkpoints import load_checkpoint
 from nmt.training.outcome import Trained
 from nmt.training.spec import TrainingSpec
 from tests.promises.make_fixtures import FIXTURES, MODELS, PAIRS, SETTINGS, VERSIONS, current
-from tests.toy import notices
+from tests.toy import data_of, notices
 from tests.training.runs import run
 
 
@@ -49,13 +49,14 @@ def test_every_format_has_a_fixture_of_its_current_version():
     sources = "".join(file.read_text("utf-8") for file in Path(nmt.__file__).parent.rglob("*.py"))
     declared = re.findall(r"^(?:JOB_)?FORMAT = ", sources, re.MULTILINE)
     disposable = 1  # the receipt of a sync, which is written again if it cannot be read
-    assert len(declared) - disposable == sum(map(len, VERSIONS.values())) - 2 * (len(MODELS) - 1)
+    assert len(declared) - disposable == sum(map(len, VERSIONS.values())) - 2 * len(MODELS)
     assert all(current(name).exists() for name in VERSIONS), "run tests.promises.make_fixtures"
 
 
-@of_every_release(*MODELS)
+@of_every_release(*MODELS, "multilingual")
 def test_a_model_predicts_what_it_did(stored):
-    expected, translator = json.loads((stored / "expected.json").read_text()), Translator(stored)
+    expected = json.loads((stored / "expected.json").read_text())
+    translator = Translator(stored, target="de")
     assert translator.score(PAIRS) == pytest.approx(expected["scores"], abs=1e-4)
     assert translator.translate(["a b."]) == expected["output"]
 
@@ -75,8 +76,7 @@ def test_a_training_goes_on_from_its_checkpoint(stored, tmp_path):
     data = unpack(current("data"), tmp_path / "data")
     (tmp_path / "output").mkdir()
     spec = TrainingSpec(
-        corpora=[{"binarized": [only(data, "binarize/*")]}],
-        dev=only(unpack(current("data"), tmp_path / "dev"), "clean/*"),
+        **data_of(only(data, "binarize/*"), only(data, "clean/*")),
         text=only(stored, "subwords/*"),
         model=SETTINGS["model"] | {"architecture": "recurrent"},
         training={"steps": 3},

@@ -12,6 +12,7 @@ import nmt.extend
 from nmt.cli import app
 from nmt.decoding.sentences import Translation
 from nmt.plan.store import Store
+from nmt.report.results import Results
 from nmt.scoring.table import COLUMNS
 from nmt.settings.experiment import Outline, System
 from nmt.settings.reference import choices_in
@@ -19,9 +20,10 @@ from nmt.settings.section import sections_in
 
 LISTING = Path(__file__).with_name("surface.txt")
 LISTED = set(LISTING.read_text("utf-8").splitlines())
-# These also hold parts of the training that are not public.
+# These also hold parts that are not public.
 PARTLY = {
     "Assembly": ("tasks", "observers", "cross_entropy", "add_term", "seed", "network"),
+    "Results": ("scores", "comparison", "curves", "settings"),
     "Trainer": ("network",),
     "Update": ("step", "rate", "is_due"),
 }
@@ -81,6 +83,7 @@ def surface():
     for module in (nmt, nmt.extend):
         for name in module.__all__:
             yield from names(f"{module.__name__}.{name}", getattr(module, name))
+    yield from names("nmt.read_results → Results", Results)
     yield from names("nmt.Translator.nbest → Translation", Translation)
 
 

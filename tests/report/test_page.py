@@ -6,6 +6,7 @@ import pytest
 
 from nmt.corpus.cleaning import Cleaned
 from nmt.corpus.stored import StoredCorpus
+from nmt.direction import Direction
 from nmt.report import page as module
 from nmt.report.charts import Chart
 from nmt.report.cleaning import Example, parse_examples
@@ -13,7 +14,6 @@ from nmt.report.differences import Cell, differing
 from nmt.report.page import Page
 from nmt.report.sentences import Changes, marked
 from nmt.settings.cleaning import Cleaning
-from nmt.settings.data import Languages
 from tests.browser import browsing
 from tests.report.samples import REFERENCES, WORSE, compared
 
@@ -71,7 +71,7 @@ def test_an_unknown_value_is_never_marked_as_different():
 def test_examples_are_the_rows_that_cleaning_dropped(tmp_path):
     rows = [('it\'s "a" → b', "می\u200cروم")] * 2 + [("", "x\\y"), ("long " * 500, "kurz")]
     corpus = StoredCorpus.write(tmp_path, ["source", "target"], rows)
-    languages, settings = Languages(source="en", target="fa"), Cleaning(skip=["language", "ratio"])
+    languages, settings = Direction(source="en", target="fa"), Cleaning(skip=["language", "ratio"])
     assert parse_examples(Cleaned(corpus, languages, settings).sample_text(), "") == {
         "duplicates": [Example(2, [*rows[1]])],
         "empty": [Example(3, [*rows[2]])],

@@ -13,12 +13,13 @@ from datetime import date
 import pytest
 
 from nmt import UserError, read_results
+from nmt.plan.arguments.evaluation import Publish
 from nmt.plan.plan import Plan
 from nmt.plan.store import Store
 from nmt.report.differences import differences
 from nmt.report.experiment import Findings
 from nmt.report.histories import Histories
-from nmt.report.write_up import Outcome, write_up
+from nmt.report.write_up import write_up
 from nmt.settings.loading import merge
 from nmt.tracking.journal import Journal
 from tests.browser import browsing
@@ -68,7 +69,7 @@ def store(finished, tmp_path):
 
 def written(store):
     plan = Plan.load(store)
-    outcomes = [Outcome(**given) for given in plan.jobs[plan.publish].arguments["outcomes"]]
+    outcomes = plan.jobs[plan.publish].given(Publish).outcomes
     with chdir(store.output):
         return write_up(store, plan, outcomes, "NA").files
 
@@ -136,7 +137,7 @@ def test_files_of_one_name_differ_by_their_content(finished):
     plan = Plan.load(finished)
     run = plan.runs[0]
     other = replace(run, system="b", checksums=run.checksums | {"train.toy.target": "f" * 64})
-    table = differences([run, other], plan, Histories(finished, plan))
+    table = differences([run, other], plan, Histories(finished))
     assert [name for name in table.index if name.startswith("data.")] == ["data.train.toy.target"]
     ours, theirs = table.loc["data.train.toy.target"]
     assert ours.text == f"train.de ({run.checksums['train.toy.target'][:8]})"
@@ -153,8 +154,8 @@ def test_the_time_of_a_validation_is_interpolated(finished):
 def test_a_models_second_direction_has_its_own_languages_and_curves(store, monkeypatch):
     plan = Plan.load(store)
     Journal(store.journal(plan.runs[0].train)).metrics({"validation/reverse/bleu": 77.0}, 6)
-    monkeypatch.setattr("nmt.report.histories.is_flipped", lambda job: True)
-    histories = Histories(store, plan)
+    monkeypatch.setattr("nmt.plan.plan.Run.is_opposite", True)
+    histories = Histories(store)
     assert histories.curves(plan.runs[0])["validation/bleu"] == {6: 77}
     assert histories.settings(plan.runs[0])["languages.source"] == "de"
 

@@ -20,7 +20,7 @@ def test_three_settings_are_enough(load, tmp_path):
 
 @pytest.mark.parametrize("code", ["no", "on", "NO", "y"])
 def test_a_language_is_never_a_boolean(load, code):
-    assert load(replace=("target: de", f"target: {code}")).languages.target == code
+    assert load(replace=("target: de", f"target: {code}")).languages.target == [code]
 
 
 def test_numbers_are_read_as_people_write_them(load):
@@ -181,7 +181,7 @@ def test_a_lone_test_set_needs_no_name(load):
         ("scoring: {commands: {comet: comet-score}}", "must take the file {translation}"),
         ("seeds: []", "seeds: is empty"),
         ("tracking: localhost", "must be an MLflow tracking URI"),
-        ("systems: {a: {languages: {target: fr}}}", "must be the experiment's two"),
+        ("systems: {a: {languages: {target: fr}}}", "several target languages"),
         ("backtranslation: {tag: false}", "has no effect until `monolingual` names a corpus"),
         ("backtranslation: {monolingual: news}", "`data.monolingual` has no 'news'"),
         (MONO + "backtranslation: {monolingual: m, rounds: 2}", "needs monolingual `source` files"),

@@ -17,10 +17,10 @@ from nmt.decoding.hypotheses import Hypothesis
 from nmt.decoding.search import Search
 from nmt.errors import UserError
 from nmt.models.weights import load_weights
+from nmt.plan.arguments.training import TrainingCorpus
 from nmt.settings.loading import merge
 from nmt.settings.methods import Method, Methods
 from nmt.settings.section import sections_in
-from nmt.stages import binarize
 from nmt.text.pipeline import TextPipeline
 from nmt.text.vocabulary import BACKTRANSLATED, BLANK, TO_SOURCE, TO_TARGET
 from nmt.tracking.journal import Journal
@@ -33,11 +33,10 @@ from nmt.training.outcome import Trained
 from nmt.training.run import assemble, train
 from nmt.training.setup.corpora import load_data
 from nmt.training.setup.origins import Origin
-from nmt.training.spec import CorpusSpec
 from nmt.training.update.gradients import Gradients
 from nmt.training.update.objectives import Tally
 from nmt.training.update.tasks import Tasks
-from tests.toy import context, recorded, store_rows
+from tests.toy import EN_DE, held_out, recorded, run_stage, store_rows
 from tests.training.runs import outcome, run
 
 pytestmark = pytest.mark.lengthy
@@ -100,7 +99,7 @@ def spec_for(prepared, model_folder, tmp_path_factory):
     for side, language in {"source": "en", "target": "de"}.items():
         lines = (prepared.folder / f"mono.{language}").read_text().splitlines()
         corpus = store_rows(folder / language, zip(lines), [side])
-        binarize.run(context(folder / side), corpus, prepared.text, raw=True)
+        run_stage("binarize", folder / side, corpus=corpus, text=prepared.text, raw=True)
         monolingual |= {
             f"{m}.{side}": [folder / side] for m in ("denoising", "online_backtranslation")
         }
@@ -172,9 +171,9 @@ def assembled(spec):
     return assemble(spec, Origin.of(spec), Workers(), Journal(None))
 
 
-@pytest.mark.parametrize("reverse", [False, True])
+@pytest.mark.parametrize("direction", [EN_DE, EN_DE.opposite])
 def test_monolingual_text_is_translated_into_the_other_language(
-    spec_for, prepared, tmp_path, monkeypatch, reverse
+    spec_for, prepared, tmp_path, monkeypatch, direction
 ):
     asked = []
 
@@ -183,7 +182,7 @@ def test_monolingual_text_is_translated_into_the_other_language(
         return {i: [Hypothesis([40, 41], 0)] for i in sources}
 
     monkeypatch.setattr(Search, "__call__", search)
-    parts = assembled(spec_for(tmp_path, reverse=reverse, methods=ONLINE))
+    parts = assembled(spec_for(tmp_path, direction=direction, methods=ONLINE))
     for side, language, own, other in (
         ("target", "de", TO_TARGET, TO_SOURCE),
         ("source", "en", TO_SOURCE, TO_TARGET),
@@ -201,7 +200,7 @@ def test_monolingual_text_is_translated_into_the_other_language(
     tags = [
         parts.tasks[name].stream.examples(0, 1)[0].source[0] for name in ("parallel", "swapped")
     ]
-    assert tags == [TO_TARGET, TO_SOURCE][:: -1 if reverse else 1]
+    assert tags == [TO_TARGET, TO_SOURCE][:: 1 if direction == EN_DE else -1]
 
 
 def test_denoising_has_new_noise_in_each_epoch_and_keeps_a_ratio(spec_for, tmp_path):
@@ -299,7 +298,7 @@ def test_each_cadence_is_its_own_and_every_figure_is_logged(spec_for, prepared, 
         training={"steps": 7, "batch_sentences": 200, "batch_tokens": 9999},
         validation={"every": "1 epoch", "loss_every": 2, "samples": 1, "samples_every": 5},
         checkpoints={"keep_every": 5},
-        monitored={"news": prepared.dev},
+        monitored={"news": held_out(prepared.dev)},
     )
     curves = run(spec).curves
 
@@ -363,7 +362,10 @@ def test_each_update_has_new_dropout(spec_for, tmp_path, monkeypatch):
 
 
 def test_only_synthetic_sources_carry_the_tag(prepared):
-    corpora = [CorpusSpec(binarized=[prepared.binarized], tagged=t) for t in (False, True)]
-    pairs = load_data(corpora, False, TextPipeline.load(prepared.text), 256, Journal(None)).pairs
+    corpora = [
+        TrainingCorpus(binarized=[prepared.binarized], stored=EN_DE, direction=EN_DE, tagged=t)
+        for t in (False, True)
+    ]
+    pairs = load_data(corpora, TextPipeline.load(prepared.text), 256, Journal(None)).pairs
     real, synthetic = (list(e.source) for e in pairs.examples(np.array([0, len(pairs) // 2])))
     assert synthetic == [BACKTRANSLATED, *real]

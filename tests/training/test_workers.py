@@ -12,13 +12,14 @@ import torch
 from nmt.corpus.stored import StoredCorpus
 from nmt.models.folder import TranslationModel
 from nmt.models.weights import load_weights
+from nmt.plan.arguments.base import EvaluationText
 from nmt.settings.decoding import Scoring
 from nmt.tracking.journal import Journal
 from nmt.training.distributed.workers import Workers
 from nmt.training.monitoring.evaluation import DevSet
 from nmt.training.optimization.muon import Muon
 from nmt.training.state_folder import StateFolder
-from tests.toy import notices, store_rows
+from tests.toy import held_out, notices, store_rows
 from tests.training.runs import outcome, run, wait_for
 from tests.training.test_optimisation import gradient, muon_movement
 
@@ -27,7 +28,7 @@ pytestmark = pytest.mark.lengthy
 
 def measurements(workers, model_folder, dev):
     model = TranslationModel.load(model_folder)
-    dev_set = DevSet(StoredCorpus(dev), False, model.text, Scoring(), workers)
+    dev_set = DevSet(EvaluationText(**held_out(dev)), model.text, Scoring(), workers)
     tally = dev_set.loss(model.network)
     return {
         "gradient": gradient(workers, micro_batch_tokens=20)[0].tolist(),

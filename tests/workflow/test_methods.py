@@ -2,8 +2,7 @@
 
 import pytest
 
-from nmt import Translator
-from nmt.scoring.table import read_scores
+from nmt import Translator, read_results
 from nmt.settings.loading import merge
 from tests.in_process import run_in_process
 from tests.project import BASELINE, Project
@@ -36,7 +35,8 @@ def test_systems_that_build_on_each_other(tmp_path, model_folder):
     }
     plan, store = run_in_process(Project.create(tmp_path, merge(BASELINE, changes)).config)
 
-    scored = {(r["system"], r["checkpoint"], r["test_set"]) for r in read_scores(store.scores)}
+    scores = read_results(store.output).scores
+    scored = set(zip(scores.system, scores.checkpoint, scores.test_set, strict=True))
     assert {(name, "selected", "test") for name in (*systems, "joint.reverse")} <= scored
     assert ("baseline", "average_last", "test") in scored
     assert Translator(store.model("joint.reverse")).languages == ("de", "en")

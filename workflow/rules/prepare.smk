@@ -78,6 +78,26 @@ rule clean:
         stage("clean")
 
 
+rule exclude:
+    """Remove the sentences that a model's other directions hold out."""
+    input:
+        needed,
+    output:
+        dag.output("exclude"),
+    log:
+        dag.log("exclude"),
+    conda:
+        ENVIRONMENT
+    threads: CORES
+    resources:
+        mem_mb=2000,
+        runtime=120,
+    message:
+        MESSAGE
+    shell:
+        stage("exclude")
+
+
 rule tokenize:
     """Split punctuation from words, as Moses does."""
     input:

@@ -38,6 +38,25 @@ rule inherit:
         stage("inherit")
 
 
+rule extend:
+    """Add tags and subwords for new languages to a starting model's vocabulary."""
+    input:
+        needed,
+    output:
+        dag.output("extend"),
+    log:
+        dag.log("extend"),
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=4000,
+        runtime=60,
+    message:
+        MESSAGE
+    shell:
+        stage("extend")
+
+
 rule rescore:
     """Filter a corpus by dual cross-entropy."""
     input:

@@ -11,13 +11,17 @@ TURN = Turn.STREAMS
 
 
 def install(parts: Assembly, settings: Bidirectional) -> None:
-    add_swapped(parts, until=settings.share)
+    add_opposite(parts, until=settings.share)
 
 
-def add_swapped(parts: Assembly, until: float = 1.0) -> None:
+def add_opposite(parts: Assembly, until: float = 1.0) -> None:
     """Add the task `swapped`: the real pairs from target to source, up to a share of the run."""
-    spec, text = parts.spec, parts.model.flipped().text
-    real = [c.model_copy(update={"repeat": c.repeat or 1}) for c in spec.corpora if not c.synthetic]
-    data = load_data(real, not spec.reverse, text, spec.training.max_length, Journal(None))
+    spec, text = parts.spec, parts.model.opposite().text
+    real = [
+        corpus.model_copy(update={"repeat": corpus.repeat or 1, "direction": text.direction})
+        for corpus in spec.corpora
+        if not corpus.synthetic
+    ]
+    data = load_data(real, text, spec.training.max_length, Journal(None))
     stream = parts.augmented(parts.stream("swapped", data.pairs, data.mixture), text)
     parts.tasks["swapped"] = Task(stream, parts.cross_entropy, span=(0.0, until))

@@ -43,9 +43,11 @@ class Teaching(Term):
     def prepare(self, batch: Batch) -> TokenLoss:
         source, predictions = _untagged(batch.source), []
         for teacher in self.teachers.members:
-            tagged = (
-                source if teacher.text.tag is None else pad(source, (1, 0), value=teacher.text.tag)
-            )
+            tagged = source
+            if teacher.text.serves:  # it has the student's tags, which differ from pair to pair
+                tagged = torch.cat([batch.source[:, :1], _untagged(batch.source[:, 1:])], dim=1)
+            elif teacher.text.tag is not None:
+                tagged = pad(source, (1, 0), value=teacher.text.tag)
             with predicting(teacher.network):
                 features = teacher.network(tagged, batch.gold_prefix).flatten(0, 1)
                 predictions.append((features, *(t.detach() for t in teacher.network.projection)))

@@ -14,7 +14,8 @@ from nmt.training.setup.assembly import Assembly
 
 def model_writing(parts: Assembly, side: str) -> TranslationModel:
     """The model, in the direction in which it writes this side of the data."""
-    return parts.model if (side == "source") == parts.spec.reverse else parts.model.flipped()
+    stored = parts.spec.dev[0].stored
+    return parts.model.for_direction(stored if side == "target" else stored.opposite)
 
 
 def copy_stream(

@@ -11,7 +11,7 @@ from nmt.settings.decoding import Decoding
 from nmt.settings.methods import OnlineBacktranslation
 from nmt.text.vocabulary import BACKTRANSLATED
 from nmt.training.methods import Turn
-from nmt.training.methods.bidirectional import add_swapped
+from nmt.training.methods.bidirectional import add_opposite
 from nmt.training.methods.monolingual import copy_stream, model_writing
 from nmt.training.monitoring.validation import Monitor
 from nmt.training.setup.assembly import Assembly
@@ -25,7 +25,7 @@ _SEARCH = Decoding(method="greedy", max_length_ratio=1.5, max_length_margin=3)
 
 
 def install(parts: Assembly, settings: OnlineBacktranslation) -> None:
-    add_swapped(parts)
+    add_opposite(parts)
     span = (_AFTER if settings.after is None else settings.after, 1.0)
     precision = parts.spec.training.precision
     for side in SIDES:
@@ -34,9 +34,9 @@ def install(parts: Assembly, settings: OnlineBacktranslation) -> None:
             lines = copy_stream(parts, name, folders, side, settings.ratio)
             stream = Backtranslated(lines, model_writing(parts, side), settings.tag, precision)
             parts.tasks[name] = Task(stream, parts.cross_entropy, settings.weight, span)
-    dev = parts.dev_set(parts.spec.dev, flipped=True)
+    dev = parts.dev_sets([parts.spec.dev[0].opposite()])
     parts.observers["reverse"] = Monitor(
-        "reverse", parts.model.flipped(), dev, parts.recipe.validate_every, parts.journal
+        "reverse", parts.model, dev, parts.recipe.validate_every, parts.journal
     )
 
 
@@ -48,7 +48,7 @@ class Backtranslated(Changed):
     ) -> None:
         """`learner` writes the language of the lines, so its other direction translates them."""
         super().__init__(lines)
-        self._network, self._back = learner.network, learner.flipped().text
+        self._network, self._back = learner.network, learner.opposite().text
         self._tags = [*learner.text.tags, BACKTRANSLATED] if tagged else [*learner.text.tags]
         self._search = Search(
             [self._network],

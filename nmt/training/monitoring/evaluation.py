@@ -1,20 +1,25 @@
 """A model's loss and translations on a dev set, shared out among the workers."""
 
+import math
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+
 import numpy as np
 import torch
 
-from nmt.corpus.stored import StoredCorpus
 from nmt.data.batch import batches
 from nmt.data.binarized import Sentences
 from nmt.data.pairs import Corpus, Pairs
 from nmt.decoding.forced import MAX_SUBWORDS
 from nmt.decoding.translator import Translator
+from nmt.direction import Direction
 from nmt.errors import UserError
 from nmt.hardware import unless_out_of_memory
 from nmt.models.folder import TranslationModel
 from nmt.models.interface import Seq2Seq
+from nmt.plan.arguments.base import EvaluationText
 from nmt.precision import mixed_precision
-from nmt.scoring.metrics import Scorer
+from nmt.scoring.metrics import Score, Scorer
 from nmt.settings.decoding import Scoring
 from nmt.text.pipeline import TextPipeline
 from nmt.training.distributed.workers import Workers
@@ -22,12 +27,11 @@ from nmt.training.update.objectives import CrossEntropy, Tally
 
 
 class DevSet:
-    """A validation set. All workers must call its methods together, and all get the result."""
+    """A validation set in one direction. All workers call its methods together."""
 
     def __init__(
         self,
-        corpus: StoredCorpus,
-        reverse: bool,
+        held_out: EvaluationText,
         text: TextPipeline,
         scoring: Scoring,
         workers: Workers,
@@ -35,7 +39,8 @@ class DevSet:
         precision: str = "auto",
     ) -> None:
         self._precision = precision
-        sources, references = corpus.sources(reverse), corpus.references(reverse)
+        self._direction, text = held_out.direction, text.for_direction(held_out.direction)
+        sources, references = held_out.sources(), held_out.references()
         self.score = Scorer(references, text.target.language, scoring)
         self._workers, self._batch_tokens, self._lines = workers, batch_tokens, len(sources)
         self.pairs = [pair for pair in zip(sources, references[0], strict=True) if pair[0]]
@@ -59,13 +64,9 @@ class DevSet:
 
     def translate(self, model: TranslationModel) -> list[str]:
         model.network.eval()
-        translator = Translator(model, precision=self._precision)
+        translator = Translator(model.for_direction(self._direction), precision=self._precision)
         shares = self._workers.gather(translator.translate(self._sources))
         return [shares[i % len(shares)][i // len(shares)] for i in range(self._lines)]
-
-    def measure(self, model: TranslationModel) -> dict[str, float]:
-        decoded = self.score(self.translate(model))
-        return self.loss(model.network).means() | {score.metric: score.score for score in decoded}
 
     @torch.no_grad()
     def _share_of_loss(self, network: Seq2Seq) -> Tally:
@@ -75,3 +76,53 @@ class DevSet:
             for batch in batches(examples, self._batch_tokens):
                 total += Tally(*CrossEntropy()(network, batch.to(device))[1].tolist())
         return total
+
+
+class DevSets:
+    """A validation set for each of a model's directions.
+
+    Its figures are the means over the directions. If there are several, each direction's own
+    figures follow under names such as `es-aym/bleu`.
+    """
+
+    def __init__(
+        self,
+        held_out: Sequence[EvaluationText],
+        text: TextPipeline,
+        scoring: Scoring,
+        workers: Workers,
+        batch_tokens: int = 4096,
+        precision: str = "auto",
+    ) -> None:
+        self._sets = {
+            one.direction: DevSet(one, text, scoring, workers, batch_tokens, precision)
+            for one in held_out
+        }
+        self.first = next(iter(self._sets.values()))
+
+    def loss(self, network: Seq2Seq) -> dict[str, float]:
+        """The loss, the perplexity and the accuracy. All are infinite if the model has diverged."""
+        tallies = {direction: dev.loss(network) for direction, dev in self._sets.items()}
+        if any(tally.diverged for tally in tallies.values()):
+            return dict.fromkeys(("loss", "perplexity", "accuracy"), math.inf)
+        return _with_means({direction: tally.means() for direction, tally in tallies.items()})
+
+    def translate(self, model: TranslationModel) -> dict[Direction, list[str]]:
+        return {direction: dev.translate(model) for direction, dev in self._sets.items()}
+
+    def score(self, translations: Mapping[Direction, list[str]]) -> dict[Direction, list[Score]]:
+        return {d: self._sets[d].score(lines) for d, lines in translations.items()}
+
+    def means(self, scores: Mapping[Direction, list[Score]]) -> dict[str, float]:
+        return _with_means({d: {s.metric: s.score for s in found} for d, found in scores.items()})
+
+    def measure(self, model: TranslationModel) -> dict[str, float]:
+        return self.loss(model.network) | self.means(self.score(self.translate(model)))
+
+
+def _with_means(figures: dict[Direction, dict[str, float]]) -> dict[str, float]:
+    first, *others = figures.values()
+    if not others:
+        return first
+    means = {name: fmean(own[name] for own in figures.values()) for name in first}
+    return means | {f"{d}/{name}": own[name] for d, own in figures.items() for name in own}

@@ -1,7 +1,9 @@
 """Scoring on dev during training, and keeping the latest and the best weights."""
 
+import math
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any
 
 from nmt.models.folder import TranslationModel
@@ -13,7 +15,7 @@ from nmt.settings.watching import Checkpoints, Validation
 from nmt.storage import replacing
 from nmt.tracking.journal import Journal
 from nmt.training.loop import Diverged, Observer, Trainer, Update
-from nmt.training.monitoring.evaluation import DevSet
+from nmt.training.monitoring.evaluation import DevSets
 from nmt.training.state_folder import StateFolder
 
 History = dict[int, dict[str, float]]
@@ -31,7 +33,7 @@ class Validator(Observer):
     """Validates the model, saves the weights of the candidates, and counts for early stopping."""
 
     model: TranslationModel
-    dev: DevSet
+    dev: DevSets
     every: Cadence
     settings: Validation
     keep: Checkpoints
@@ -50,7 +52,7 @@ class Validator(Observer):
             "last": self._offered[::-1][:latest],
             "best": ranked(self.history, main)[: self.keep.keep_best],
         }
-        for metric in (*self.dev.score.metrics, "loss"):
+        for metric in (*self.dev.first.score.metrics, "loss"):
             if metric != main:
                 found[f"best_{metric}"] = ranked(self.history, metric)[:1]
             for step in ranked(self._averages, metric)[:1]:
@@ -63,7 +65,7 @@ class Validator(Observer):
 
     def on_start(self, trainer: Trainer) -> None:
         # For the curve only: an untrained model is no candidate.
-        self._record("", self.dev.loss(trainer.network).means(), step=0)
+        self._record("", self.dev.loss(trainer.network), step=0)
 
     def on_update(self, trainer: Trainer, update: Update) -> None:
         decodes = update.is_due(self.every)
@@ -73,7 +75,7 @@ class Validator(Observer):
 
     def on_end(self, trainer: Trainer) -> None:
         step = trainer.progress.step
-        decoded = not self.dev.score.metrics.keys().isdisjoint(self.history.get(step, ()))
+        decoded = not self.dev.first.score.metrics.keys().isdisjoint(self.history.get(step, ()))
         if not decoded or step not in self._offered:
             self._validate(trainer, not decoded, step not in self._offered)
 
@@ -90,18 +92,19 @@ class Validator(Observer):
         trainer.check()
         progress, step = trainer.progress, trainer.progress.step
         if step not in self.history:
-            if (tally := self.dev.loss(trainer.network)).diverged:
+            if math.isinf((losses := self.dev.loss(trainer.network))["loss"]):
                 raise Diverged(step)
-            self.history[step] = tally.means()
+            self.history[step] = losses
         scores = self.history[step]
-        lines = self.dev.translate(self.model) if decodes else []
-        scores |= {score.metric: score.score for score in self.dev.score(lines)} if decodes else {}
+        translations = self.dev.translate(self.model) if decodes else {}
+        scores |= self.dev.means(self.dev.score(translations)) if decodes else {}
         if offers:
             self._offered.append(step)
         if trainer.workers.is_first and step in self.kept():
             save_weights(trainer.network.state_dict(), self.folder.weights(step))
         if trainer.workers.is_first and decodes:
             with replacing(self.folder.translation(step)) as draft:
+                lines = chain.from_iterable(translations.values())
                 draft.write_text("".join(f"{line}\n" for line in lines), "utf-8")
         if decodes and self.settings.average_last and self._offered:
             self._score_average(trainer)
@@ -145,7 +148,7 @@ class Monitor(Observer):
 
     name: str
     model: TranslationModel
-    dev: DevSet
+    dev: DevSets
     every: Cadence
     journal: Journal
     _step: int = 0

@@ -1,10 +1,9 @@
 """The parts of a training, which methods can change before it starts."""
 
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
-from nmt.corpus.stored import StoredCorpus
 from nmt.data.augmentation import Augmenter
 from nmt.data.mixture import Mixture
 from nmt.data.orders import Order
@@ -12,11 +11,12 @@ from nmt.data.pairs import Pairs
 from nmt.data.stream import PairStream, Stream, Transformed
 from nmt.models.folder import TranslationModel
 from nmt.models.interface import Seq2Seq
+from nmt.plan.arguments.base import EvaluationText
 from nmt.text.pipeline import TextPipeline
 from nmt.tracking.journal import Journal
 from nmt.training.distributed.workers import Workers
 from nmt.training.loop import Observer
-from nmt.training.monitoring.evaluation import DevSet
+from nmt.training.monitoring.evaluation import DevSets
 from nmt.training.setup.corpora import TrainingData
 from nmt.training.setup.recipe import Recipe
 from nmt.training.spec import TrainingSpec
@@ -74,15 +74,10 @@ class Assembly:
                 objective = replace(task.objective, terms=[*task.objective.terms, term])
                 self.tasks[name] = replace(task, objective=objective)
 
-    def dev_set(self, folder: Path, flipped: bool = False) -> DevSet:
-        spec, model = self.spec, self.model.flipped() if flipped else self.model
+    def dev_sets(self, held_out: Sequence[EvaluationText]) -> DevSets:
+        spec = self.spec
         scoring = spec.scoring.with_metric(spec.validation.metric)
-        return DevSet(
-            StoredCorpus(folder),
-            spec.reverse != flipped,
-            model.text,
-            scoring.for_another_language() if flipped else scoring,
-            self.workers,
-            spec.validation.batch_tokens,
-            spec.training.precision,
-        )
+        if not any(map(self.model.text.languages.cover, (text.direction for text in held_out))):
+            scoring = scoring.for_another_language()
+        how = self.workers, spec.validation.batch_tokens, spec.training.precision
+        return DevSets(held_out, self.model.text, scoring, *how)

@@ -1,16 +1,19 @@
-"""The training corpora, as the pairs of one direction."""
+"""The training corpora, opened and mixed."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from itertools import accumulate, compress, pairwise
 
 from nmt.data.binarized import read_binarized, read_weights
 from nmt.data.mixture import Mixture
 from nmt.data.pairs import Corpus, Pairs
+from nmt.direction import Direction
 from nmt.errors import UserError
+from nmt.plan.arguments.training import TrainingCorpus
+from nmt.settings.languages import Multilingual
 from nmt.text.pipeline import TextPipeline
 from nmt.text.vocabulary import BACKTRANSLATED
 from nmt.tracking.journal import Journal
-from nmt.training.spec import CorpusSpec
 
 
 @dataclass(frozen=True)
@@ -22,13 +25,19 @@ class TrainingData:
     real_pairs: int
     real_tokens: int
     """Target tokens of the corpora that are not synthetic, with EOS and without upsampling."""
+    shares: dict[Direction, float]
+    """Each direction's share of the pairs in an epoch."""
 
 
 def load_data(
-    corpora: list[CorpusSpec], reverse: bool, text: TextPipeline, max_length: int, journal: Journal
+    corpora: list[TrainingCorpus],
+    text: TextPipeline,
+    max_length: int,
+    journal: Journal,
+    multilingual: Multilingual | None = None,
 ) -> TrainingData:
-    """Open the corpora, leave out long pairs, and mix the rest. `text` is for this direction."""
-    shards = [_shards(corpus, reverse, text) for corpus in corpora]
+    """Open the corpora, leave out long pairs, and mix the rest."""
+    shards = [_shards(corpus, text.for_direction(corpus.direction)) for corpus in corpora]
     pairs = Pairs([shard for corpus in shards for shard in corpus])
     ends = accumulate((sum(len(shard.source) for shard in corpus) for corpus in shards), initial=0)
     members = [pairs.fitting(max_length, range(*span)) for span in pairwise(ends)]
@@ -44,21 +53,44 @@ def load_data(
 
     is_real = [not corpus.synthetic for corpus in corpora]
     real_pairs = sum(map(len, compress(members, is_real)))
-    times = [
-        corpus.repeat if corpus.share is None else corpus.share * real_pairs / max(1, len(part))
-        for corpus, part in zip(corpora, members, strict=True)
-    ]
+    times, shares = _times_in_an_epoch(corpora, [*map(len, members)], multilingual)
     mixture = Mixture(list(zip(members, times, strict=True)))
     tokens = [pairs.target_tokens(part) for part in members]
     real_tokens = sum(compress(tokens, is_real))
-    return TrainingData(pairs, mixture, mixture.total(tokens), real_pairs, real_tokens)
+    return TrainingData(pairs, mixture, mixture.total(tokens), real_pairs, real_tokens, shares)
 
 
-def _shards(corpus: CorpusSpec, reverse: bool, text: TextPipeline) -> list[Corpus]:
+def _times_in_an_epoch(
+    corpora: list[TrainingCorpus], sizes: list[int], multilingual: Multilingual | None
+) -> tuple[list[float], dict[Direction, float]]:
+    """How often an epoch has each corpus, and the share of each direction.
+
+    Corpora are first mixed within each direction. Temperature sampling then scales the directions,
+    and leaves the size of an epoch as it is.
+    """
+    real, mixed = defaultdict[Direction, int](int), defaultdict[Direction, float](float)
+    for corpus, size in zip(corpora, sizes, strict=True):
+        real[corpus.direction] += 0 if corpus.synthetic else size
+    times = [
+        c.repeat if c.share is None else c.share * real[c.direction] / max(1, size)
+        for c, size in zip(corpora, sizes, strict=True)
+    ]
+    for corpus, size, often in zip(corpora, sizes, times, strict=True):
+        mixed[corpus.direction] += size * often
+    if not multilingual:
+        return times, dict.fromkeys(mixed, 1.0)
+    if empty := [direction for direction, pairs in mixed.items() if not pairs]:
+        raise UserError(f"Every pair of {empty[0]} is longer than `training.max_length`. Raise it.")
+    shares = dict(zip(mixed, multilingual.shares([*mixed.values()]), strict=True))
+    scales = {d: share * sum(mixed.values()) / mixed[d] for d, share in shares.items()}
+    return [often * scales[c.direction] for c, often in zip(corpora, times, strict=True)], shares
+
+
+def _shards(corpus: TrainingCorpus, text: TextPipeline) -> list[Corpus]:
     tags = (*text.tags, BACKTRANSLATED) if corpus.tagged else text.tags
     shards = []
     for folder in corpus.binarized:
-        source, target = read_binarized(folder)[:: -1 if reverse else 1]
+        source, target = corpus.direction.arrange(read_binarized(folder), corpus.stored)
         shards.append(
             Corpus(
                 source, target, corpus.weight, tags, read_weights(folder), text.target.right_to_left

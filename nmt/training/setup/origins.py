@@ -15,7 +15,9 @@ from nmt.models.architectures import Architecture, build_network
 from nmt.models.combined import Combined
 from nmt.models.ensemble import check_alike
 from nmt.models.folder import TranslationModel
+from nmt.models.growing import grown_architecture, grown_weights
 from nmt.models.interface import Seq2Seq
+from nmt.plan.arguments.training import Joining
 from nmt.settings.decoding import Decoding
 from nmt.text.pipeline import TextPipeline
 from nmt.text.vocabulary import TO_SOURCE, TO_TARGET
@@ -36,7 +38,7 @@ class Origin:
 
     @classmethod
     def of(cls, spec: TrainingSpec) -> "Origin":
-        folders = [spec.start.folder] if spec.start else [m.folder for m in spec.members]
+        folders = [spec.start.folder] if spec.start else [m.folder for m in spec.members or ()]
         models = [TranslationModel.load(folder) for folder in folders]
         for number, model in enumerate(models[1:], 2):
             check_alike("Member 1", models[0], f"member {number}", model)
@@ -52,14 +54,24 @@ class Origin:
         backwards = self.spec.model.reverse_target
         if self.models:
             backwards = self.models[0].text.target.right_to_left
-        text = TextPipeline.load(self.spec.text).oriented(self.spec.reverse, backwards)
+        stored, direction = TextPipeline.load(self.spec.text), self.spec.dev[0].direction
+        text = stored.for_direction(direction).written(backwards)
+        if not stored.serves:  # an inherited tag already belongs to this model's direction
+            text = replace(text, tag=stored.tag)
         if not self.spec.methods.has_directions:
             return text
+        if stored.serves:
+            raise UserError(
+                "`bidirectional`, `online_backtranslation` and `denoising` are for models of two "
+                "languages, and the starting model is multilingual. Remove the method."
+            )
         if not text.is_joint:
             raise UserError(
                 "Training in both directions needs one vocabulary, and the starting model has two."
             )
-        return replace(text, tag=text.tag or (TO_SOURCE if self.spec.reverse else TO_TARGET))
+        return replace(
+            text, tag=text.tag or (TO_TARGET if direction == stored.direction else TO_SOURCE)
+        )
 
     @property
     def architecture(self) -> Architecture | None:
@@ -67,11 +79,12 @@ class Origin:
         if len(self.models) < 2:
             return self.models[0].architecture if self.models else None
         widest = max(model.network.projection[0].size(1) for model in self.models)
+        joining = self.spec.combination or Joining()
         return {
             "name": "combined",
             "members": [model.architecture for model in self.models],
-            "method": self.spec.combination.method,
-            "width": self.spec.combination.width or widest,
+            "method": joining.method,
+            "width": joining.width or widest,
         }
 
     def build(
@@ -81,14 +94,27 @@ class Origin:
             sizes = {"vocabulary_size": len(text.target.vocabulary)}
             own = {} if text.is_joint else {"source_vocabulary_size": len(text.source.vocabulary)}
             architecture = architecture | sizes | own
+        old = self.models[0].text.target.vocabulary if self.models else text.target.vocabulary
+        if has_grown := len(text.target.vocabulary) > len(old):
+            architecture = grown_architecture(architecture, text.target.vocabulary)
+            if self.spec.start and (
+                self.spec.start.optimizer or "embeddings" in self.spec.start.frozen
+            ):
+                raise UserError(
+                    "A new language has new embeddings, which must train. Remove "
+                    "`start.optimizer`, and take `embeddings` out of `start.frozen`."
+                )
         torch.manual_seed(self.spec.seed)  # the same weights on every worker
         network = build_network(architecture, text.source.vocabulary.tokens)
         if self.spec.start:
-            network.load_state_dict(self.models[0].network.state_dict())
+            weights = self.models[0].network.state_dict()
+            network.load_state_dict(
+                grown_weights(weights, old, text.target.vocabulary) if has_grown else weights
+            )
             _freeze(network, self.spec.start.frozen)
         elif isinstance(network, Combined):
             network.take_over([model.network for model in self.models])
-            for member, given in zip(network.members, self.spec.members, strict=True):
+            for member, given in zip(network.members, self.spec.members or (), strict=True):
                 member.requires_grad_(not given.frozen)
         return TranslationModel(architecture, network.to(device), text, Decoding(method="greedy"))
 

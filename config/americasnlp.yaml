@@ -1,0 +1,28 @@
+# Spanish into five languages of the AmericasNLP 2021 shared task (Mager et al. 2021), as one model
+# and as a model for each. Its data is at https://github.com/AmericasNLP/americasnlp2021, which credits
+# each corpus. Give each language a folder with gzipped files, as in aym/train.es.gz, aym/dev.aym.gz
+# and aym/test.aym.gz, and point at their parent:
+#
+#   nmt run config/americasnlp.yaml --config 'data={root: /data/americasnlp}'
+name: americasnlp
+output: results-americasnlp
+languages: {source: es, target: [aym, bzd, cni, hch, oto]}
+
+data:
+  root: americasnlp
+  train:
+    official: {source: "{target}/train.es.gz", target: "{target}/train.{target}.gz"}
+  dev: {source: "{target}/dev.es.gz", target: "{target}/dev.{target}.gz"}
+  test: {source: "{target}/test.es.gz", target: "{target}/test.{target}.gz"}
+
+subwords: {size: 4000}
+model: {preset: tiny, encoder_layers: 2, decoder_layers: 2}
+training: {epochs: 12}
+validation: {metric: chrf, every: 3 epochs}
+averaging: {last: 2, best: 2}
+scoring: {metrics: [chrf, bleu]}
+
+baseline: separate
+systems:
+  separate: {multilingual: false}
+  joint: {}

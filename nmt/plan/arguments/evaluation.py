@@ -1,0 +1,94 @@
+"""The stages that translate the test sets, score them and publish the results."""
+
+from pathlib import Path
+from typing import Any
+
+from nmt.direction import Direction
+from nmt.plan.arguments.base import (
+    Arguments,
+    Bitext,
+    EvaluationText,
+    ModelChoice,
+    Resources,
+    RunsAModel,
+    Value,
+)
+from nmt.settings.data import DEV
+from nmt.settings.decoding import Decoding, Scoring
+
+
+class Translate(RunsAModel):
+    stage, version = "translate", 1
+    resources = Resources(mem_mb=4000, minutes=60, cores=1)
+
+    model: ModelChoice
+    test_set: EvaluationText
+    decoding: Decoding
+
+    def identity(self) -> Any:
+        model = f"{self.model.result.name}/{self.model.name}"
+        spelled = {"model": [model, self.model.direction] if self.model.direction else model}
+        return super().identity() | spelled | self.test_set.in_key("test_set")
+
+
+class Overlap(Arguments):
+    stage, version = "overlap", 1
+    resources = Resources(mem_mb=1000, minutes=60, is_local=True)
+
+    test_set: Bitext
+    corpora: list[Bitext]
+
+    def identity(self) -> Any:
+        if any(corpus.stored != self.test_set.stored for corpus in self.corpora):
+            return super().identity()
+        return {"test_set": self.test_set.folder, "corpora": [c.folder for c in self.corpora]}
+
+
+class Score(Arguments):
+    stage, version = "score", 2
+    resources = Resources(mem_mb=1000, minutes=10, is_local=True)
+    operational = frozenset({"folder"})
+
+    translation: Path
+    test_set: EvaluationText
+    scoring: Scoring
+    overlap: Path | None = None
+    folder: Path = Path()
+    """The configuration's folder, in which the commands of `scoring.commands` run."""
+
+    def identity(self) -> Any:
+        spelled = self.test_set.in_key("test_set") | {"language": self.test_set.direction.target}
+        return super().identity() | spelled
+
+
+class Outcome(Value):
+    """Where the results of one model lie in the store."""
+
+    system: str
+    seed: int
+    direction: Direction | None = None
+    """Which of the system's models it is, if the system has one for each direction."""
+    selection: Path
+    dev: str = DEV
+    """The name of the set on which a bilingual model was selected."""
+    translations: dict[str, Path]
+    scores: dict[str, Path]
+    other_scores: dict[str, dict[str, Path]]
+    """By checkpoint and set."""
+    zero_shot: list[str] = []
+    """The sets in directions that have no training pairs."""
+    validations: Path | None
+    export: Path | None
+
+    @property
+    def folder(self) -> str:
+        """Where the model is published, from the output folder."""
+        return f"{self.system}/{self.direction}" if self.direction else self.system
+
+
+class Publish(Arguments):
+    stage, version = "publish", 4
+    resources = Resources(mem_mb=500, minutes=10, is_local=True)
+
+    outcomes: list[Outcome]
+    baseline: str

@@ -1,0 +1,161 @@
+"""The stages that turn users' files into token ids."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+from nmt.corpus.files import InputFile
+from nmt.direction import Direction
+from nmt.plan.arguments.base import Arguments, Bitext, ModelChoice, Resources, RunsAModel
+from nmt.settings import text
+from nmt.settings.cleaning import Cleaning
+from nmt.settings.corpora import Reading
+from nmt.settings.languages import Languages, Multilingual
+
+Shape = Literal["pairs", "lines", "items", "grouped"]
+"""What a file is read as: training pairs, monolingual lines, a dev or test set, or such a set whose
+rows are grouped by their source."""
+
+
+class Download(Arguments):
+    stage, version = "download", 1
+    resources = Resources(mem_mb=500, minutes=240, is_local=True)
+    operational = frozenset({"url"})
+
+    url: str
+    sha256: str
+
+
+class Read(Arguments):
+    stage, version = "read", 2
+    resources = Resources(mem_mb=1000, minutes=60, is_local=True)  # so that faults show at once
+    operational = frozenset(
+        {"stated_only"}
+    )  # so that a second direction does not read the first again
+
+    parts: list[list[InputFile]]
+    """The files that are read side by side, for each stretch of the corpus."""
+    source: str | None
+    """The language of the source side, or None if that side is not read."""
+    target: str | None
+    shape: Shape
+    how: Reading
+    keep_codes: bool
+    weights: InputFile | None = None
+    stated_only: bool = False
+    """Whether to take only text whose language the file states, since it serves many directions."""
+
+    @property
+    def files(self) -> list[InputFile]:
+        return [*(file for part in self.parts for file in part), *filter(None, [self.weights])]
+
+
+class Split(Arguments):
+    stage, version = "split", 1
+    resources = Resources(mem_mb=1000, minutes=60, is_local=True)
+
+    corpora: list[Path]
+    part: str
+    """`dev` or `test`."""
+    dev: int | None
+    test: int | None
+    seed: int
+
+
+class Clean(Arguments):
+    stage, version = "clean", 2
+    resources = Resources(mem_mb=2000, minutes=120, cores=1)
+
+    corpus: Path
+    exclude: list[Path]
+    """The dev and test sets whose sentences are removed."""
+    languages: Direction
+    cleaning: Cleaning
+
+
+class Rescore(RunsAModel):
+    stage, version = "rescore", 1
+    resources = Resources(mem_mb=4000, minutes=480, cores=1)
+
+    corpus: Path
+    dev: Path
+    forward: ModelChoice
+    backward: ModelChoice
+    max_score: float | None
+
+
+class Exclude(Arguments):
+    stage, version = "exclude", 1
+    resources = Resources(mem_mb=2000, minutes=120, cores=1)
+
+    corpus: Bitext
+    held_out: list[Bitext]
+    """The excluded sets of the model's other directions."""
+
+
+class Tokenize(Arguments):
+    stage, version = "tokenize", 2
+    resources = Resources(mem_mb=2000, minutes=120, cores=1)
+
+    corpus: Path
+    languages: Direction
+    tokenization: text.Tokenization
+    shard: int
+    shards: int
+
+
+class Subwords(Arguments):
+    stage, version = "subwords", 3
+    resources = Resources(mem_mb=4000, minutes=60)
+
+    corpora: list[list[Path]]
+    """The tokenised corpora of each direction."""
+    languages: Languages
+    tokenization: text.Tokenization
+    subwords: text.Subwords
+    multilingual: Multilingual | None = None
+
+    def identity(self) -> Any:
+        return super().identity() | ({} if self.multilingual else {"corpora": self.corpora[0]})
+
+
+class Inherit(Arguments):
+    stage, version = "inherit", 1
+    resources = Resources(mem_mb=1000, minutes=10, is_local=True)
+
+    model: Path
+    direction: Direction
+    """Of the system that starts from the model."""
+    stored: Direction
+    """Of its data. The result has the sides in this order."""
+    placeholders: bool
+
+    def identity(self) -> Any:
+        spelled = {"languages": self.direction, "reverse": self.direction != self.stored}
+        return {"model": self.model, "placeholders": self.placeholders, **spelled}
+
+
+class Extend(Arguments):
+    stage, version = "extend", 1
+    resources = Resources(mem_mb=4000, minutes=60)
+
+    model: Path
+    languages: Languages
+    """Of the system that starts from the model."""
+    corpora: list[Bitext]
+    """Those with text in a language that the model has not seen."""
+    placeholders: bool
+
+
+class Binarize(Arguments):
+    stage, version = "binarize", 1
+    resources = Resources(mem_mb=2000, minutes=60, cores=1)
+
+    corpus: Path
+    text: Path
+    """The text pipeline, with the vocabulary."""
+    raw: bool = False
+    """Whether the corpus is still to be tokenised."""
+    stored: Direction | None = None
+    """The languages of a raw corpus, if the text pipeline is multilingual."""
+    shard: int | None = None
+    shards: int | None = None

@@ -1,0 +1,177 @@
+"""The stages that make a model."""
+
+from pathlib import Path
+from typing import Any
+
+from nmt.corpus.files import InputFile
+from nmt.direction import Direction
+from nmt.plan.arguments.base import Arguments, EvaluationText, Resources, RunsAModel, Value
+from nmt.plan.keys import key_of, maker_of
+from nmt.settings.augmentation import Augmentation
+from nmt.settings.decoding import Decoding, Scoring
+from nmt.settings.languages import Multilingual
+from nmt.settings.methods import Methods
+from nmt.settings.model import Model
+from nmt.settings.training import Training
+from nmt.settings.watching import Averaging, Checkpoints, Validation
+
+
+class TrainingCorpus(Value):
+    binarized: list[Path]
+    """Its shards."""
+    stored: Direction
+    direction: Direction
+    """The direction in which the model learns it: the stored one, or the opposite."""
+    weight: float = 1.0
+    repeat: int = 1
+    share: float | None = None
+    """In place of `repeat`: its pairs in an epoch, for each real pair of its direction."""
+    synthetic: bool = False
+    """Whether it is none of the real corpora, whose size decides the `auto` settings."""
+    tagged: bool | None = None
+    """For back-translated pairs, whether a reserved symbol marks their sources."""
+
+    def identity(self) -> Any:
+        if self.synthetic:
+            return {k: v for k, v in super().identity().items() if not isinstance(v, Direction)}
+        return {name: getattr(self, name) for name in ("binarized", "weight", "repeat", "share")}
+
+
+class StartingModel(Value):
+    folder: Path
+    optimizer: bool = False
+    data_position: bool = False
+    frozen: list[str] = []
+
+    def identity(self) -> Any:
+        is_training = self.folder.name == maker_of(self.folder)  # and no folder inside a result
+        return dict(self) | ({"folder": f"{self.folder.name}/."} if is_training else {})
+
+
+class Member(Value):
+    """One of the trained models that a combination joins."""
+
+    folder: Path
+    frozen: bool = False
+
+    def identity(self) -> Any:
+        return dict(self)
+
+
+class Joining(Value):
+    """How a combination joins its members."""
+
+    method: str = "mean"
+    width: int | None = None
+
+    def identity(self) -> Any:
+        return dict(self)
+
+
+class Train(Arguments):
+    stage, version = "train", 3
+    resources = Resources(mem_mb=8000, minutes=1440, cores=1)
+    operational = frozenset({"lineage", "import_from", "keyed_by_names"})
+
+    corpora: list[TrainingCorpus]
+    dev: list[EvaluationText]
+    """A set for each direction that is validated."""
+    text: Path
+    multilingual: Multilingual | None = None
+    """How the directions are balanced, if there are several."""
+    augmentation: Augmentation = Augmentation()
+    model: Model = Model()
+    start: StartingModel | None = None
+    members: list[Member] | None = None
+    combination: Joining | None = None
+    methods: Methods = Methods()
+    monolingual: dict[str, list[Path]] = {}
+    """Binarized text, by method and side, as in `denoising.target`."""
+    teachers: list[Path] = []
+    monitored: dict[str, EvaluationText] = {}
+    training: Training = Training()
+    validation: Validation = Validation()
+    checkpoints: Checkpoints = Checkpoints()
+    scoring: Scoring = Scoring()
+    seed: int = 1
+
+    lineage: str = ""
+    """The key that it would have without its limits. It may go on from another of that lineage."""
+    import_from: list[Path] = []
+    """Folders that hold plugins."""
+    keyed_by_names: bool = False
+    """Whether the monitored sets' names enter the key, as they did in the first release."""
+
+    @property
+    def directions(self) -> list[Direction]:
+        """The directions that have training pairs."""
+        return sorted({corpus.direction for corpus in self.corpora})
+
+    def identity(self) -> Any:
+        fields = {k: v for k, v in self if k not in self.operational and v is not None}
+        fields["monitored"] = sorted(map(key_of, self.monitored.values())) or {}
+        if self.keyed_by_names:
+            fields["monitored"] = {name: text.folder for name, text in self.monitored.items()}
+        if self.multilingual:
+            return fields | {"directions": [corpus.direction for corpus in self.corpora]}
+        return fields | self.dev[0].in_key("dev")
+
+
+class Average(Arguments):
+    stage, version = "average", 2
+    resources = Resources(mem_mb=8000, minutes=30)
+
+    trained: Path
+    averaging: Averaging
+
+
+class Select(RunsAModel):
+    stage, version = "select", 1
+    resources = Resources(mem_mb=4000, minutes=60, cores=1)
+
+    candidates: Path
+    dev: list[EvaluationText]
+    """A set for each direction. The candidate with the best mean over them wins."""
+    trained: Direction | None
+    """The direction of a bilingual training, or None for a multilingual one. A model that has
+    learnt both directions is selected a second time, on the opposite dev set."""
+    decoding: Decoding
+    scoring: Scoring
+    metric: str
+
+    def identity(self) -> Any:
+        fields = super().identity()
+        if trained := fields.pop("trained", None):
+            fields |= self.dev[0].in_key("dev") | {"flipped": self.dev[0].direction != trained}
+        return fields
+
+
+class Adopt(Arguments):
+    stage, version = "adopt", 1
+    resources = Resources(mem_mb=4000, minutes=30, is_local=True)  # it may need the network
+    operational = frozenset({"folder"})
+
+    folder: Path
+    files: dict[str, InputFile]
+    hub: str | None
+    """The name of a model on Hugging Face's hub, in place of the folder."""
+    languages: Direction | None
+    """For a public model, the direction that it is converted for."""
+
+
+class Ensemble(Arguments):
+    stage, version = "ensemble", 1
+    resources = Resources(mem_mb=8000, minutes=30, is_local=True)
+
+    members: list[Path]
+    weights: list[float] | None
+    decoding: Decoding
+
+
+class Export(Arguments):
+    stage, version = "export", 1
+    resources = Resources(mem_mb=8000, minutes=60)
+
+    selection: Path
+    weights: str
+    """The type of the weights, such as `int8`."""

@@ -1,0 +1,141 @@
+"""What one model is planned from, and what other jobs may ask of a planned model."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from nmt.direction import Direction
+from nmt.plan.arguments.base import Bitext, EvaluationText, ModelChoice
+from nmt.plan.corpora import Corpora
+from nmt.plan.holdings import Holdings
+from nmt.plan.jobs import Jobs
+from nmt.settings.decoding import Decoding
+from nmt.settings.experiment import Experiment, System
+from nmt.settings.languages import Languages
+
+GREEDY = Decoding(method="greedy")
+
+
+@dataclass(frozen=True)
+class ExpectedVocabulary:
+    """As much of a model's target vocabulary as is known before any job runs."""
+
+    identity: object
+    in_words: str
+    is_planned: bool = False
+    """Whether it is still to be learnt. It then cannot be compared with a model folder's."""
+
+
+class PlannedModel(ABC):
+    """A model that jobs can use. Asking for one of its results adds the jobs that make it."""
+
+    languages: Languages
+    is_multilingual: bool
+    """Whether a tag before the source chooses the target language."""
+
+    @abstractmethod
+    def selected(self) -> Path:
+        """The result that holds the model's folder."""
+
+    def for_helping(self, decoding: Decoding = GREEDY) -> Path:
+        """Like `selected`, for back-translating or filtering another system's data.
+
+        It is selected with fixed settings, so that a new beam or metric retrains nothing.
+        """
+        return self.selected()
+
+    @abstractmethod
+    def vocabulary(self) -> ExpectedVocabulary: ...
+
+    def choice(self, result: Path, direction: Direction) -> ModelChoice:
+        """One of its results, for translating in one direction."""
+        return ModelChoice(result=result, direction=direction if self.languages.are_many else None)
+
+
+@dataclass
+class Planning(ABC):
+    """What the planning of all models shares."""
+
+    experiment: Experiment
+    digest: Callable[[Path], str]
+    holdings: Holdings
+    jobs: Jobs = field(default_factory=Jobs)
+    _corpora: dict[tuple[str, Direction], Corpora] = field(default_factory=dict)
+
+    @abstractmethod
+    def model(
+        self, reference: str, directions: Sequence[Direction], asker: "Blueprint"
+    ) -> PlannedModel:
+        """The model that a setting names, for these directions. Each is planned only once."""
+
+    @abstractmethod
+    def build(self, blueprint: "Blueprint") -> PlannedModel:
+        """The model of a blueprint. Each is planned only once."""
+
+    def corpora(self, system: System, direction: Direction) -> Corpora:
+        """A system's data for one direction. Systems with equal data settings share one planner."""
+        experiment, stored = self.experiment, self.experiment.stored(direction)
+        settings = system.model_dump_json(include={"data", "cleaning", "tokenization"})
+        if (settings, stored) not in self._corpora:
+            data, looked_into = self.holdings.data_for(system.data, stored, experiment.scope)
+            suffix = experiment.label("", stored)
+            found = Corpora(self.jobs, self.digest, system, data, stored, suffix, looked_into)
+            self._corpora[settings, stored] = found
+        return self._corpora[settings, stored]
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    """The settings of one model: a system, or one direction of it, with one seed."""
+
+    planning: Planning
+    name: str
+    """Unique among the experiment's models, as in `baseline.seed1` or `baseline.seed1.reverse1`."""
+    system: System
+    directions: tuple[Direction, ...]
+    seed: int
+    helps: str | None = None
+    """For a model that only helps another, the name of that one."""
+    helpers_before: int = 0
+    """For a helper in iterated back-translation, the number of helpers that train before it."""
+
+    @property
+    def jobs(self) -> Jobs:
+        return self.planning.jobs
+
+    @cached_property
+    def data(self) -> dict[Direction, Corpora]:
+        return {d: self.planning.corpora(self.system, d) for d in self.directions}
+
+    @cached_property
+    def trained(self) -> list[Direction]:
+        """The directions that have training pairs. Any others are zero-shot."""
+        return sorted(direction for direction, found in self.data.items() if found.data.train)
+
+    def label(self, name: str, direction: Direction) -> str:
+        """A name that is told apart by its direction, if the model has several."""
+        return f"{name}.{direction}" if len(self.directions) > 1 else name
+
+    def model(self, reference: str, directions: Sequence[Direction] = ()) -> PlannedModel:
+        """The model that one of the settings names, for these directions or else for its own."""
+        return self.planning.model(reference, directions or self.directions, self)
+
+    def evaluation_set(self, name: str, direction: Direction) -> EvaluationText:
+        data = self.data[direction]
+        folder = data.evaluation_sets[name]
+        return EvaluationText(folder=folder, stored=data.stored, direction=direction)
+
+    def evaluation_sets(self, name: str) -> list[EvaluationText]:
+        """A dev or test set, in each of the trained directions that have it."""
+        having = (d for d in self.trained if name in self.data[d].evaluation_sets)
+        return [self.evaluation_set(name, direction) for direction in having]
+
+    def monolingual(self, names: list[str], direction: Direction, side: str) -> list[Path]:
+        """The cleaned text of these corpora in a direction's source or target language."""
+        data, sides = self.data[direction], ("source", "target")
+        return data.monolingual(names, direction.arrange(sides, data.stored)[sides.index(side)])
+
+    def bitext(self, corpus: Path, direction: Direction) -> Bitext:
+        return Bitext(folder=corpus, stored=self.data[direction].stored)

@@ -1,0 +1,169 @@
+"""The jobs that read and clean a system's data in one direction."""
+
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+
+from nmt.corpus.files import InputFile
+from nmt.direction import Direction
+from nmt.errors import UserError
+from nmt.plan.arguments.text import Clean, Download, Read, Shape, Split
+from nmt.plan.jobs import Jobs
+from nmt.plan.keys import by_key
+from nmt.settings.corpora import Corpus, Parallel, Reading
+from nmt.settings.data import DEV, Data
+from nmt.settings.experiment import System
+from nmt.settings.locations import Location, is_url
+
+_SHARD_BYTES = 500 << 20
+_TAGGED = 100  # checksums of a glob's files: an MLflow tag holds 8,000 characters
+
+
+class Corpora:
+    """The data of one direction, on the sides on which it is stored.
+
+    A model of the opposite direction shares all these jobs, and they depend on no other direction.
+    Lists of results are sorted by key, so the names and the order of corpora change no result.
+    """
+
+    def __init__(
+        self,
+        jobs: Jobs,
+        digest: Callable[[Path], str],
+        system: System,
+        data: Data,
+        stored: Direction,
+        suffix: str,
+        looked_into: list[Parallel],
+    ) -> None:
+        """`data` is the part of the system's that serves `stored`. `suffix` ends the jobs' names.
+
+        `looked_into` are the entries of `data` that were chosen by the languages in their files.
+        """
+        self._looked_into = looked_into
+        self._jobs, self._digest, self._system = jobs, digest, system
+        self.data, self.stored, self.suffix = data, stored, suffix
+        self._monolingual: dict[tuple[str, str], list[Path]] = {}
+
+    @cached_property
+    def evaluation_sets(self) -> dict[str, Path]:
+        """The dev and test sets, by name."""
+        held_out = {name: self._split(name) for name in self.data.held_out}
+        return held_out | {
+            name: self._read(
+                name,
+                entry,
+                self.data.parts(entry),
+                "grouped" if entry.group else "items",
+                ("source", "target") if entry.has_references else ("source",),
+            )
+            for name, entry in self.data.evaluation_sets.items()
+        }
+
+    @cached_property
+    def excluded(self) -> list[Path]:
+        """The sets whose sentences are removed from the training text."""
+        sets = self.evaluation_sets
+        return by_key([sets[name] for name in self.data.excluded if name in sets])
+
+    def has_references(self, name: str) -> bool:
+        return name in self.data.held_out or self.data.evaluation_sets[name].has_references
+
+    @cached_property
+    def parallel(self) -> dict[str, Path]:
+        """The cleaned training corpora, by name."""
+        return {name: self.clean(name, self._raw(name)) for name in self.data.train}
+
+    def monolingual(self, names: list[str], side: str) -> list[Path]:
+        """The cleaned text of these corpora on one stored side, with a result for each file."""
+        for name in names:
+            if (name, side) not in self._monolingual:
+                corpus = self.data.monolingual.get(name)
+                self._monolingual[name, side] = [
+                    self.clean(name, self._read(name, corpus, [[file]], "lines", (side,)))
+                    for file in self.data.matches(getattr(corpus, side, []))
+                    if corpus
+                ]
+        return by_key([text for name in names for text in self._monolingual[name, side]])
+
+    def clean(self, name: str, corpus: Path) -> Path:
+        rules = self._system.cleaning.model_copy(update={"dual_cross_entropy": None})
+        given = Clean(corpus=corpus, exclude=self.excluded, languages=self.stored, cleaning=rules)
+        return self._jobs.add(name + self.suffix, given)
+
+    @cached_property
+    def shards(self) -> dict[str, int]:
+        """The number of jobs that share the tokenising of each training corpus."""
+        return {name: c.shards or self._auto_shards(c) for name, c in self.data.train.items()}
+
+    @cached_property
+    def checksums(self) -> dict[str, str]:
+        """The SHA-256 of each file, by the setting that names it."""
+        return {
+            ".".join(place) + self.suffix: " ".join(self._checksum(f.file) for f in files[:_TAGGED])
+            for place, files in self.data.files().items()
+        }
+
+    def _checksum(self, file: str) -> str:
+        location, expected = self.data.locate(file), self.data.checksums.get(file)
+        if is_url(location):
+            return self.data.checksums[file]
+        found = self._digest(Path(location))
+        if expected and found != expected:
+            raise UserError(
+                f"{location} has the SHA-256 {found}, but `data.checksums` expects {expected}. "
+                "Fetch the file again, or correct the checksum."
+            )
+        return found
+
+    def _raw(self, name: str) -> Path:
+        corpus = self.data.train[name]
+        return self._read(name, corpus, self.data.parts(corpus), "pairs", ("source", "target"))
+
+    def _read(
+        self,
+        name: str,
+        entry: Reading,
+        parts: list[list[Location]],
+        shape: Shape,
+        sides: tuple[str, ...],
+    ) -> Path:
+        downloads = []
+
+        def local(location: Location) -> InputFile:
+            origin, sha256 = self.data.locate(location.file), self._checksum(location.file)
+            path = Path(origin)
+            if is_url(origin):
+                downloads.append(self._jobs.add(name, Download(url=origin, sha256=sha256)))
+                path = downloads[-1] / "file"
+            return InputFile(path=path, origin=origin, sha256=sha256, member=location.member)
+
+        weights = entry.weights if isinstance(entry, Corpus) else None
+        # Only the content is in the key, so a URL and a copy on disk share their results.
+        given = Read(
+            parts=[[*map(local, part)] for part in parts],
+            source=self.stored.source if "source" in sides else None,
+            target=self.stored.target if "target" in sides else None,
+            shape=shape,
+            how=entry.reading(),
+            keep_codes=self._system.tokenization.placeholders,
+            stated_only=isinstance(entry, Parallel) and entry in self._looked_into,
+            weights=local(self.data.matches([weights])[0]) if weights else None,
+        )
+        return self._jobs.add(name + self.suffix, given, after=downloads)
+
+    def _split(self, part: str) -> Path:
+        split = self.data.split
+        given = Split(
+            corpora=by_key([*map(self._raw, self.data.split_corpora)]),
+            part=part,
+            dev=split.dev,
+            test=None if part == DEV else split.test,
+            seed=split.seed,
+        )
+        return self._jobs.add(part + self.suffix, given)
+
+    def _auto_shards(self, corpus: Corpus) -> int:
+        """A file's size follows from its content, so the keys still do. A URL's size is unknown."""
+        files = {self.data.locate(f.file) for part in self.data.parts(corpus) for f in part}
+        return 1 + sum(Path(f).stat().st_size for f in files if Path(f).is_file()) // _SHARD_BYTES

@@ -1,0 +1,79 @@
+"""Looking inside files with several languages, to learn which directions they serve."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+from nmt.corpus.formats.units import Request
+from nmt.corpus.opening import Source
+from nmt.direction import Direction
+from nmt.errors import UserError
+from nmt.plan.keys import key_of
+from nmt.plan.store import FORMAT
+from nmt.settings.corpora import Parallel
+from nmt.settings.data import DEV, Data
+from nmt.settings.locations import Location, is_url
+from nmt.settings.serving import data_for, entry_for, unnamed_sides
+from nmt.storage import read_json, write_json
+
+P = TypeVar("P", bound=Parallel)
+
+
+class Holdings:
+    """Remembers each answer by the file's hash, since a missing language takes a whole reading."""
+
+    def __init__(self, cache: Path, digest: Callable[[Path], str]) -> None:
+        self._cache, self._digest = cache, digest
+        self._known: dict[str, bool] = {}
+        with suppress(OSError, UserError, KeyError):
+            self._known = read_json(cache, FORMAT)["answers"]
+        self._saved = len(self._known)
+
+    def data_for(
+        self, data: Data, direction: Direction, scope: Sequence[Direction]
+    ) -> tuple[Data, list[Parallel]]:
+        """The part of `data` that serves a direction, without the files that lack its languages.
+
+        Also return the entries whose files had to be looked into.
+        """
+        looked_into: list[Parallel] = []
+
+        def held(written: P) -> P | None:
+            entry = entry_for(data, written, direction, scope)
+            if not (entry and entry.path and unnamed_sides(written, scope)):
+                return entry
+            files = [
+                str(f) for f in data.matches(entry.path) if self._holds(data, f, entry, direction)
+            ]
+            looked_into.append(entry := entry.model_copy(update={"path": files}))
+            return entry if files else None
+
+        parts = {
+            "train": {name: found for name, e in data.train.items() if (found := held(e))},
+            "test": {name: text for name, e in data.test.items() if (text := held(e))},
+            DEV: data.dev and [*filter(None, map(held, data.dev))],
+        }
+        return data_for(data, direction, scope).model_copy(update=parts), looked_into
+
+    def save(self) -> None:
+        if len(self._known) > self._saved and self._cache.parent.exists():
+            with suppress(OSError):  # the cache only saves time
+                write_json(self._cache, {"answers": self._known}, FORMAT)
+
+    def _holds(self, data: Data, file: Location, entry: Parallel, direction: Direction) -> bool:
+        from nmt.corpus.holding import holds  # the readers take long to import
+
+        location, how = data.locate(file.file), entry.reading()
+        if is_url(location):
+            raise UserError(
+                f"{location} is not downloaded yet, so the directions that it holds are unknown. "
+                "Download it, or give the corpus once for each direction, with its `languages`."
+            )
+        source = Source(Path(location), location, file.member)
+        question = key_of(
+            [self._digest(source.path), file.member, source.implied_format, how, direction]
+        )
+        if question not in self._known:
+            self._known[question] = holds(source, Request(direction.source, direction.target, how))
+        return self._known[question]

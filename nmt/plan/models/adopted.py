@@ -1,0 +1,54 @@
+"""A model that was trained elsewhere: a model folder, or a public model."""
+
+from functools import cached_property
+from pathlib import Path
+
+from nmt.corpus.files import InputFile
+from nmt.direction import Direction
+from nmt.plan.arguments.training import Adopt
+from nmt.plan.blueprint import ExpectedVocabulary, PlannedModel, Planning
+from nmt.settings import public
+from nmt.settings.inheritance import traits_of
+from nmt.settings.languages import Languages
+from nmt.text.pipeline import TextPipeline
+
+_MODEL_FILES = ("model.json", "model.safetensors", "text.json", "subwords*.model")
+
+
+class AdoptedModel(PlannedModel):
+    def __init__(
+        self, planning: Planning, name: str, place: Path | str, direction: Direction
+    ) -> None:
+        """`place` is a folder or a name on the hub. A public model is set to `direction`."""
+        self._planning, self._name = planning, name
+        self._hub = place if isinstance(place, str) else None
+        self._folder = place if isinstance(place, Path) else Path()
+        traits = traits_of(planning.experiment, place)
+        self._public_direction = None if traits.languages else direction
+        self.languages = traits.languages or Languages.of([direction])
+        self.is_multilingual = traits.is_multilingual
+
+    def selected(self) -> Path:
+        return self._result
+
+    def vocabulary(self) -> ExpectedVocabulary:
+        if self._public_direction:
+            return ExpectedVocabulary(self._result, "a public model's")
+        target = TextPipeline.load(next(self._folder.glob("member1"), self._folder)).target
+        summary = target.vocabulary.summary()
+        return ExpectedVocabulary((summary, target.right_to_left), summary)
+
+    @cached_property
+    def _result(self) -> Path:
+        folder, digest = self._folder, self._planning.digest
+        own = (*public.FILES, *public.WEIGHTS) if self._public_direction else _MODEL_FILES
+        patterns = () if self._hub else (*own, *(f"member*/{pattern}" for pattern in own))
+        files = {
+            str(path.relative_to(folder)): InputFile(
+                path=path, origin=str(path), sha256=digest(path)
+            )
+            for pattern in patterns
+            for path in folder.glob(pattern)
+        }
+        given = Adopt(folder=folder, files=files, hub=self._hub, languages=self._public_direction)
+        return self._planning.jobs.add(self._name, given)

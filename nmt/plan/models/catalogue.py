@@ -1,0 +1,79 @@
+"""The models of an experiment, by the names that its settings give them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from nmt.direction import Direction
+from nmt.errors import UserError, listing
+from nmt.plan.blueprint import Blueprint, PlannedModel, Planning
+from nmt.plan.models.adopted import AdoptedModel
+from nmt.plan.models.ensemble import EnsembleModel
+from nmt.plan.models.trained import TrainedModel
+from nmt.settings.experiment import SystemSeed
+from nmt.settings.languages import Languages
+
+
+@dataclass
+class Catalogue(Planning):
+    keying_arithmetic: frozenset[str] = frozenset()
+    """The names of the models for which settings such as `training.precision` enter the key."""
+    built: dict[str, TrainedModel | EnsembleModel] = field(default_factory=dict)
+    _adopted: dict[tuple[Path | str, Direction], AdoptedModel] = field(default_factory=dict)
+    _blueprints: dict[tuple[str, int], list[Blueprint]] = field(default_factory=dict)
+
+    def model(
+        self, reference: str, directions: Sequence[Direction], asker: Blueprint
+    ) -> PlannedModel:
+        found = self.experiment.resolve(reference)
+        if not isinstance(found, SystemSeed):
+            if (place := (found, directions[0])) not in self._adopted:
+                self._adopted[place] = AdoptedModel(self, asker.name, *place)
+            return self._adopted[place]
+        blueprints = self.blueprints(found.system, asker.seed if found.seed is None else found.seed)
+        if self.experiment.systems[found.system].is_separate:
+            blueprints = [b for b in blueprints if b.directions == tuple(directions)]
+        if not blueprints:
+            raise UserError(
+                f"{asker.name} needs a model of {reference!r} for {listing(map(str, directions))}, "
+                "and that system has none. Give it training pairs, or narrow `languages`."
+            )
+        return self.build(blueprints[0])
+
+    def build(self, blueprint: Blueprint) -> TrainedModel | EnsembleModel:
+        if (name := blueprint.name) not in self.built:
+            if blueprint.system.ensemble:
+                self.built[name] = EnsembleModel(blueprint)
+            else:
+                self.built[name] = TrainedModel(blueprint, name in self.keying_arithmetic)
+        return self.built[name]
+
+    def blueprints(self, name: str, seed: int) -> list[Blueprint]:
+        """A system's one model, or with `multilingual: false` its model for each direction."""
+        if (name, seed) not in self._blueprints:
+            system, run = self.experiment.systems[name], f"{name}.seed{seed}"
+            trained, tested = self._directions(name)
+            blueprints = [Blueprint(self, run, system, tuple(tested), seed)]
+            if system.is_separate:
+                blueprints = [Blueprint(self, f"{run}.{d}", system, (d,), seed) for d in trained]
+            self._blueprints[name, seed] = blueprints
+        return self._blueprints[name, seed]
+
+    def _directions(self, name: str) -> tuple[list[Direction], list[Direction]]:
+        """A system's directions that have training pairs, and those that have pairs or a set."""
+        system = self.experiment.systems[name]
+        data = {d: self.corpora(system, d).data for d in system.languages.directions}
+        trained = [direction for direction in data if data[direction].train]
+        tested = [d for d in data if data[d].train or data[d].evaluation_sets]
+        if not trained:
+            raise UserError(
+                f"{name}: no corpus of `data.train` has pairs for {listing(map(str, data))}. Check "
+                "the languages, and the corpora's paths."
+            )
+        wanted, found = Languages.of(data), Languages.of(tested)
+        if idle := {*wanted.source, *wanted.target} - {*found.source, *found.target}:
+            raise UserError(
+                f"{name}: no corpus or set has text in {min(idle)}. Check that code, and the paths "
+                "of the files, or take it out of `languages`."
+            )
+        return trained, tested

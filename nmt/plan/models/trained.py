@@ -1,0 +1,245 @@
+"""A model that the experiment trains."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from nmt.errors import UserError, listing
+from nmt.plan.arguments.base import EvaluationText, ModelChoice
+from nmt.plan.arguments.training import Average, Joining, Member, Select, StartingModel, Train
+from nmt.plan.blueprint import GREEDY, Blueprint, ExpectedVocabulary, PlannedModel
+from nmt.plan.encoding import Encoding
+from nmt.plan.jobs import job_key
+from nmt.plan.keys import by_key, key_of
+from nmt.plan.mixing import training_corpora
+from nmt.plan.store import MODEL, Store
+from nmt.plan.vocabularies import alike
+from nmt.settings.data import DEV
+from nmt.settings.decoding import Decoding, Scoring
+from nmt.settings.experiment import REVERSE
+from nmt.settings.languages import Languages
+from nmt.settings.model import Model
+from nmt.settings.plugins import source_of
+from nmt.settings.training import LIMITS
+
+
+class TrainedModel(PlannedModel):
+    def __init__(self, blueprint: Blueprint, keys_arithmetic: bool = False) -> None:
+        """With `keys_arithmetic`, settings such as `training.precision` enter the key."""
+        self.blueprint, self.keys_arithmetic = blueprint, keys_arithmetic
+        self._system, self._jobs = blueprint.system, blueprint.jobs
+        self.encoding = Encoding(blueprint)
+        self.languages = Languages.of(blueprint.directions)
+        self.is_multilingual = self.encoding.is_multilingual
+        if not self.dev:
+            directions = listing(map(str, blueprint.trained))
+            raise UserError(
+                f"{blueprint.name}: `data.dev` has no files for {directions}, and a model needs a "
+                "dev set. Add one, or leave that out of `languages`."
+            )
+
+    @cached_property
+    def dev(self) -> list[EvaluationText]:
+        return self.blueprint.evaluation_sets(DEV)
+
+    def selected(self) -> Path:
+        return self._selected
+
+    def selected_for_opposite(self) -> Path:
+        """The other direction of a bilingual model that has learnt both."""
+        dev, scoring = [self.dev[0].opposite()], self._system.metrics.for_another_language()
+        return self._select(self.blueprint.name + REVERSE, dev, self._system.decoding, scoring)
+
+    def for_helping(self, decoding: Decoding = GREEDY) -> Path:
+        return self._select(
+            self.blueprint.name, self.dev, decoding, self._system.validation_metrics
+        )
+
+    def vocabulary(self) -> ExpectedVocabulary:
+        system, origin, directions = self._system, self.encoding.origin, self.blueprint.directions
+        if origin and not self.encoding.new_languages:
+            return origin.vocabulary()
+        text, backwards = self.encoding.text, system.model.reverse_target
+        method, size = system.subwords.method_for(system.tokenization), system.subwords.size
+        # The job's key tells apart two that differ in other settings.
+        words = f"{method} of size {size or 'auto'} from {', '.join(system.data.train)}"
+        words += f" (job {text.name[:6]}){', reversed' * backwards}"
+        return ExpectedVocabulary((text, directions, backwards), words, is_planned=True)
+
+    @cached_property
+    def candidates(self) -> Path:
+        """The checkpoints that compete on dev, each in a folder of its name."""
+        given = Average(trained=self.training, averaging=self._system.averaging)
+        return self._jobs.add(self.blueprint.name, given)
+
+    @cached_property
+    def monitored(self) -> dict[str, EvaluationText]:
+        """The test sets that get curves, by the name of those."""
+        return {
+            self.blueprint.label(name, text.direction): text
+            for name in self._system.validation.monitor
+            for text in self.blueprint.evaluation_sets(name)
+        }
+
+    @cached_property
+    def training(self) -> Path:
+        given, follows = self._arguments(), self._unnamed_causes()
+        if given.monitored:
+            as_released = given.model_copy(update={"keyed_by_names": True})
+            store, key = (
+                Store(self.blueprint.planning.experiment.output),
+                job_key(as_released, follows),
+            )
+            if store.result(Train.stage, key).exists() or store.journal(key).exists():
+                given = as_released
+        unlimited = given.training.model_copy(update=dict.fromkeys(LIMITS))
+        lineage = key_of([Train.version, given.model_copy(update={"training": unlimited}), follows])
+        given = given.model_copy(update={"lineage": lineage})
+        # A helper may be the same model as a system. The system's device and precision then hold.
+        return self._jobs.add(
+            self.blueprint.name, given, follows=follows, claim=not self.blueprint.helps
+        )
+
+    @cached_property
+    def starting_model(self) -> ModelChoice:
+        """The checkpoint that `start` names."""
+        origin, which = (
+            self.blueprint.model(str(self._system.start.model)),
+            self._system.start.which,
+        )
+        if not isinstance(origin, TrainedModel) or which == "selected":
+            return ModelChoice(result=origin.selected())
+        if which == "last":
+            return ModelChoice(result=origin.training, name=".")
+        return ModelChoice(result=origin.candidates, name=which)
+
+    @cached_property
+    def _selected(self) -> Path:
+        return self._select(
+            self.blueprint.name, self.dev, self._system.decoding, self._system.metrics
+        )
+
+    def _select(
+        self, name: str, dev: list[EvaluationText], decoding: Decoding, scoring: Scoring
+    ) -> Path:
+        directions, training = self.blueprint.directions, self._system.training
+        given = Select(
+            candidates=self.candidates,
+            dev=dev,
+            trained=directions[0] if len(directions) == 1 else None,
+            decoding=decoding,
+            scoring=scoring.model_copy(update={"commands": None}),
+            metric=self._system.validation.metric,
+            device=training.device,
+            precision=training.precision,
+        )
+        return self._jobs.add(name, given)
+
+    def _arguments(self) -> Train:
+        blueprint, system, origin = self.blueprint, self._system, self.encoding.origin
+        old = (
+            origin.encoding if system.start.old_data and isinstance(origin, TrainedModel) else None
+        )
+        combination = system.combination
+        return Train(
+            corpora=[
+                corpus
+                for direction in blueprint.trained
+                for corpus in training_corpora(blueprint, self.encoding, direction, old)
+            ],
+            dev=self.dev,
+            text=self.encoding.text,
+            multilingual=system.multilingual if len(blueprint.directions) > 1 else None,
+            augmentation=system.augmentation,
+            model=Model(dropout=system.model.dropout) if origin else system.model,
+            start=self._start(),
+            members=self._members(),
+            combination=Joining(method=combination.method, width=combination.width)
+            if combination
+            else None,
+            methods=system.methods,
+            monolingual=self._monolingual(),
+            teachers=self._teachers(),
+            monitored=self.monitored,
+            training=system.training,
+            validation=system.validation,
+            checkpoints=system.checkpoints,
+            scoring=system.validation_metrics,
+            seed=blueprint.seed,
+            import_from=[folder for _, folder in self._plugins],
+        )
+
+    @cached_property
+    def _plugins(self) -> list[tuple[Path, Path]]:
+        folder = self.blueprint.planning.experiment.folder
+        return [source_of(name, folder) for name in self._system.methods.plugins or ()]
+
+    def _unnamed_causes(self) -> list[Any] | None:
+        """What changes a training's result besides its arguments' identity."""
+        code = [self.blueprint.planning.digest(file) for file, _ in self._plugins]
+        names = list(self._system.methods.plugins or ())
+        # The order of the digests is the plugins' order, except among those of one module.
+        order = [names] if len(set(code)) < len(code) and names != sorted(names) else []
+        arithmetic = [self._system.training.arithmetic] if self.keys_arithmetic else []
+        return [*code, *order, *arithmetic] or None
+
+    def _start(self) -> StartingModel | None:
+        if not (start := self._system.start):
+            return None
+        origin = self.encoding.origin
+        if start.data_position and isinstance(origin, TrainedModel):
+            ours, theirs = self._data_order(), origin._data_order()
+            if differing := [name for name in ours if ours[name] != theirs[name]]:
+                raise UserError(
+                    f"{self.blueprint.name}: `start.data_position` goes on in the data where "
+                    f"{origin.blueprint.name} stopped, so the two need the same {differing[0]}."
+                )
+        return StartingModel(
+            folder=self.starting_model.folder,
+            optimizer=start.optimizer,
+            data_position=start.data_position,
+            frozen=sorted(set(start.frozen)),
+        )
+
+    def _data_order(self) -> dict[str, str]:
+        """Hashes of what a position in the data always depends on, by a name for the user.
+
+        Other settings may change the batches too. The training finds that out for certain.
+        """
+        blueprint, system = self.blueprint, self._system
+        causes = {
+            "training data": [by_key([*d.parallel.values()]) for d in blueprint.data.values()],
+            "seed": blueprint.seed,
+            "`training.batch_tokens`": system.training.batch_tokens,
+            "`backtranslation`": system.backtranslation,
+            "`start.old_data`": system.start.old_data,
+        }
+        return {name: key_of(value) for name, value in causes.items()}
+
+    def _members(self) -> list[Member] | None:
+        if not (combination := self._system.combination):
+            return None
+        models = alike(self.blueprint, "combination", combination.members)
+        return [
+            Member(folder=model.selected() / MODEL, frozen=name in combination.frozen)
+            for model, name in zip(models, combination.members, strict=True)
+        ]
+
+    def _teachers(self) -> list[Path]:
+        if not (method := self._system.methods.teaching("word")):
+            return []
+        teachers = alike(self.blueprint, "distillation", method.teachers, own=self)
+        return [teacher.selected() / MODEL for teacher in teachers]
+
+    def _monolingual(self) -> dict[str, list[Path]]:
+        """The binarized text of the methods that read it in training, by method and stored side."""
+        methods, found = self._system.methods, {}
+        direction = self.blueprint.directions[0]  # these methods are for bilingual models
+        for method, names in methods.monolingual().items():
+            for side in getattr(getattr(methods, method), "sides", ("source", "target")):
+                if method != "distillation" and (
+                    texts := self.blueprint.data[direction].monolingual(names, side)
+                ):
+                    shards = [self.encoding.binarize_whole(text, direction) for text in texts]
+                    found[f"{method}.{side}"] = shards
+        return found

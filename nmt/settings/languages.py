@@ -1,0 +1,99 @@
+"""The languages of an experiment, and how one model serves several directions."""
+
+from collections.abc import Iterable, Sequence
+from itertools import product
+from typing import Any, Self
+
+from pydantic import Field, field_serializer, field_validator, model_validator
+
+from nmt.direction import Direction
+from nmt.settings.section import Name, OneOrMore, Positive, Section
+
+
+class Languages(Section):
+    """Every source language is translated into every other target language. A system may set its
+    own, such as a single direction. One that exchanges the two sides reads the same data the other
+    way round. See [Many languages](many-languages.md)."""
+
+    source: OneOrMore[Name] = Field(min_length=1)
+    """Code of the language translated from, such as `en`, or a list of them."""
+    target: OneOrMore[Name] = Field(min_length=1)
+    """Code of the language translated into, or a list of them."""
+    only: OneOrMore[str] | None = None
+    """Limits the directions. A language keeps those to and from it, and a direction such as `de-fr`
+    keeps itself."""
+
+    @classmethod
+    def of(cls, directions: Iterable[Direction]) -> "Languages":
+        """The sources and the targets of these directions, in alphabetical order."""
+        sources, targets = zip(*((d.source, d.target) for d in directions), strict=True)
+        return cls(source=sorted(set(sources)), target=sorted(set(targets)))
+
+    @property
+    def directions(self) -> list[Direction]:
+        """In the order in which the languages are written."""
+        return [d for d in self._unlimited if not self.only or _names_of(d) & set(self.only)]
+
+    @property
+    def are_many(self) -> bool:
+        return len(self.source) > 1 or len(self.target) > 1
+
+    def cover(self, direction: Direction) -> bool:
+        return direction.source in self.source and direction.target in self.target
+
+    def idle_limits(self) -> list[str]:
+        """The entries of `only` that keep no direction."""
+        names = {name for direction in self._unlimited for name in _names_of(direction)}
+        return [name for name in self.only or () if name not in names]
+
+    def __str__(self) -> str:
+        return f"{', '.join(self.source)} to {', '.join(self.target)}"
+
+    def effective(self) -> dict[str, Any]:
+        sides = {side: _as_written(getattr(self, side)) for side in ("source", "target")}
+        return super().effective() | sides
+
+    @property
+    def _unlimited(self) -> list[Direction]:
+        pairs = product(self.source, self.target)
+        return [Direction(s, t) for s, t in pairs if s != t or not self.are_many]
+
+    @field_serializer("source", "target")
+    def _dump(self, codes: list[str]) -> str | list[str]:
+        return _as_written(codes)
+
+    @field_validator("source", "target")
+    @classmethod
+    def _distinct(cls, codes: list[str]) -> list[str]:
+        if len({code.casefold() for code in codes}) < len(codes):
+            raise ValueError("has the same language twice")
+        return codes
+
+    @model_validator(mode="after")
+    def _leave_a_direction(self) -> Self:
+        if not self.directions:
+            raise ValueError("`only` keeps none of the directions. Correct it, or set it to null")
+        return self
+
+
+class Multilingual(Section):
+    """A system with several directions is one model for them all, in which a tag before the source
+    chooses the target language. With `multilingual: false` it is one model for each direction."""
+
+    temperature: Positive = 5.0
+    """Balances the directions, in training and in the sample from which the vocabulary is learnt.
+    A direction's share is proportional to its number of pairs to the power 1 ÷ temperature. So 1
+    keeps the natural sizes, and a high value makes the shares equal."""
+
+    def shares(self, sizes: Sequence[float]) -> list[float]:
+        """The share of each direction, given its number of pairs. They add up to 1."""
+        weights = [(size / max(sizes)) ** (1 / self.temperature) for size in sizes]
+        return [weight / sum(weights) for weight in weights]
+
+
+def _names_of(direction: Direction) -> set[str]:
+    return {direction.source, direction.target, str(direction)}
+
+
+def _as_written(codes: list[str]) -> str | list[str]:
+    return codes[0] if len(codes) == 1 else codes

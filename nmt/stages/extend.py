@@ -1,0 +1,52 @@
+"""Take over a starting model's vocabulary for a multilingual system, and add what that lacks.
+
+A new target language gets a tag. A language in a new script gets subwords too. Every token keeps
+its id, and the model's own languages are segmented as before.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from nmt.corpus.sampling import sample_rows
+from nmt.corpus.stored import StoredCorpus
+from nmt.errors import UserError
+from nmt.plan.arguments.text import Extend
+from nmt.plan.store import MODEL
+from nmt.stages.context import Context
+from nmt.stages.inherit import with_placeholders
+from nmt.text.pipeline import TextPipeline
+from nmt.text.tokenizers import make_tokenizer
+
+_SAMPLE = 200_000  # lines of each corpus, from which new subwords are learnt
+
+
+def run(job: Context, given: Extend) -> None:
+    old = with_placeholders(TextPipeline.load(given.model / MODEL), given.placeholders)
+    if not old.is_joint or old.source.segmenter is not old.target.segmenter:
+        raise UserError(
+            "A model of several directions needs one vocabulary, and the starting model has one "
+            "for each side. Set `multilingual: false`, or start from another model."
+        )
+    known, codec = {*old.languages.source, *old.languages.target}, old.source
+    segmenter, vocabulary = codec.segmenter, codec.vocabulary
+    size = len(vocabulary) // len(known)  # as many subwords as each known language has
+    for language in sorted({*given.languages.source, *given.languages.target} - known):
+        lines = _lines_in(language, given, codec.tokenization)
+        segmenter, pieces = segmenter.extended(lines, size)
+        before, vocabulary = len(vocabulary), vocabulary.extended(pieces)
+        job.journal.notice(
+            f"{language} is new, and gets {len(vocabulary) - before:,} new subwords."
+        )
+    codec = replace(codec, segmenter=segmenter, vocabulary=vocabulary)
+    text = TextPipeline.multilingual(codec, given.languages)
+    text.save(job.output)
+    job.journal.metrics({"new_tokens": text.largest_vocabulary - old.largest_vocabulary})
+
+
+def _lines_in(language: str, given: Extend, tokenization: str) -> Iterator[str]:
+    """A sample of the corpora's text in one language, tokenised."""
+    tokenizer = make_tokenizer(tokenization, language)
+    for corpus in given.corpora:
+        if language in (columns := corpus.languages_of_columns()):
+            rows = sample_rows([StoredCorpus(corpus.folder)], _SAMPLE, seed=0)
+            yield from (tokenizer.tokenize(row[columns.index(language)]) for row in rows)

@@ -1,0 +1,152 @@
+"""What each stage makes of a fixed experiment, pinned to the stage's version.
+
+Keys hold versions and not code, so a stage that makes something else under its old version would
+leave users with a mix of old and new results. If this test fails by design, raise the version of
+the first stage that it names, and record the new results of that stage and those after it.
+"""
+
+import hashlib
+import json
+import re
+import threading
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+
+import numpy as np
+import pytest
+import yaml
+from safetensors.numpy import load_file
+
+from nmt.corpus.files import sha256_of
+from nmt.corpus.toy import write_toy_corpus
+from nmt.models.folder import TranslationModel
+from nmt.plan.arguments import STAGES
+from nmt.settings.decoding import Decoding
+from nmt.text.pipeline import TextPipeline
+from tests.in_process import run_in_process
+from tests.toy import CYRILLIC, random_network
+from tests.training.runs import run
+
+pytestmark = pytest.mark.lengthy
+
+# The version, a digest of all that is discrete, and the sum of the sizes of all other numbers.
+PINNED = {
+    "download": (1, "36c9602c", 0.0),
+    "read": (2, "90a1bdab", 0.0),
+    "split": (1, "f88efd49", 0.0),
+    "clean": (2, "0b61a584", 0.0),
+    "rescore": (1, "d870e604", 37.05),
+    "exclude": (1, "ede48c5b", 0.0),
+    "tokenize": (2, "d6db25c4", 0.0),
+    "subwords": (3, "5f731201", 0),
+    "inherit": (1, "32c95815", 0),
+    "extend": (1, "ab64b327", 0),
+    "binarize": (1, "f0fb3f9f", 156443.0),
+    "backtranslate": (1, "e7756f59", 0.0),
+    "distill": (1, "7e42fd69", 0.0),
+    "synthesize": (1, "b5f967fc", 42702.0),
+    "train": (3, "203d0acf", 50534.14),
+    "average": (2, "4880249d", 45046.87),
+    "select": (1, "5ce614b2", 22434.37),
+    "adopt": (1, "ff2b1ec5", 4844.37),
+    "ensemble": (1, "592ad354", 10370.86),
+    "export": (1, "f47f2cc9", 3.0),
+    "translate": (1, "2d5639da", 0.0),
+    "overlap": (1, "eb02799d", 0),
+    "score": (2, "771bd3f2", 49176.7),
+    "publish": (4, "55bc1c4d", 86.64),
+}
+GERMAN = {"languages": {"target": "de"}}
+SYSTEMS = {
+    "base": GERMAN | {"export": {"ctranslate2": "float32"}},
+    "back": {"languages": {"source": "de", "target": "en"}},
+    "synthetic": GERMAN
+    | {
+        "backtranslation": {"monolingual": "web", "system": "back", "method": "noised_beam"}
+        | {"shards": 1, "beam": 2},
+        "methods": {"distillation": {"teachers": "base", "level": "sequence", "beam": 1}},
+        "cleaning": {"dual_cross_entropy": {"forward": "base", "backward": "back", "max_score": 9}},
+    },
+    "tuned": GERMAN | {"start": "base"},
+    "both": GERMAN | {"ensemble": ["base", "tuned"]},
+    "outside": GERMAN | {"ensemble": ["model"]},
+    "joint": {},
+    "grown": {"start": "base"},
+}
+# These differ with the version of a library, or hold times or hashes of floats.
+UNSTABLE = re.compile(r"job\.json|.*\.(done|gz|model|pt|bin)|config\.json")
+
+
+@pytest.fixture(scope="module")
+def made(prepared, tmp_path_factory):
+    """The files of each stage's results, in an order that does not depend on their keys."""
+    folder = tmp_path_factory.mktemp("pinned")
+    write_toy_corpus(folder, train=40, held_out=3, monolingual=3)
+    (folder / "train.ru").write_text((folder / "train.de").read_text().translate(CYRILLIC))
+    network = random_network(len((text := TextPipeline.load(prepared.text)).target.vocabulary))
+    shape = {"name": "transformer"} | vars(network.shape)
+    TranslationModel(shape, network, text, Decoding()).save(folder / "model")
+    server = HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder))
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    url = f"http://127.0.0.1:{server.server_port}/mono.de"
+    pair = {"source": "en", "target": "de"}
+    config = {
+        "languages": {"source": "en", "target": ["de", "ru"]},
+        "data": {
+            "train": {"source": "train.en", "target": "train.{target}"},
+            "split": {"dev": 3, "test": 0},
+            "test": {"source": "test.en", "target": "test.de", "languages": pair},
+            "monolingual": {"web": {"target": url, "languages": pair}},
+            "checksums": {url: sha256_of(folder / "mono.de")},
+        },
+        "subwords": {"size": 300},
+        "model": {"encoder_layers": 1, "decoder_layers": 1, "width": 16, "feed_forward": 16},
+        "training": {"steps": 2, "optimizer": "sgd", "device": "cpu", "precision": "float32"},
+        "validation": {"every": 1, "samples": 0},
+        "decoding": {"beam": 2},
+        "systems": SYSTEMS,
+    }
+    (folder / "my.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
+    plan, store = run_in_process(folder / "my.yaml")
+    server.shutdown()
+    files = {"publish": [store.scores]}
+    for job in sorted(plan.jobs.values(), key=lambda job: job.name):
+        found = sorted(store.result(job.stage, job.key).rglob("*"))
+        stable = (file for file in found if file.is_file() and not UNSTABLE.fullmatch(file.name))
+        files.setdefault(job.stage, []).extend(stable)
+    return files
+
+
+def parts_of(file):
+    """A file's discrete content, and the sum of the sizes of its floats."""
+    if file.suffix in (".safetensors", ".npy", ".npz"):
+        loaded = load_file(file) if file.suffix == ".safetensors" else np.load(file)
+        arrays = {"": loaded} if isinstance(loaded, np.ndarray) else dict(loaded)
+        shapes = sorted((name, array.shape) for name, array in arrays.items())
+        return str(shapes), sum(float(np.abs(array).sum()) for array in arrays.values())
+    if file.suffix not in (".json", ".tsv"):
+        return file.read_bytes().hex(), 0.0
+    text = file.read_text()
+    if file.suffix == ".json":
+        text = re.sub(r'"digests": {.*?}', "", json.dumps(json.loads(text)))
+    text, floats = re.sub(r"version:[\d.]+", "", text), r"\d+\.\d+(?:e-\d+)?"
+    return re.sub(floats, "", text), sum(map(float, re.findall(floats, text)))
+
+
+def fingerprint(files):
+    parts = [(file.name, *parts_of(file)) for file in files]
+    discrete = json.dumps(sorted(part[:2] for part in parts))
+    return hashlib.sha256(discrete.encode()).hexdigest()[:8], round(
+        sum(part[2] for part in parts), 2
+    )
+
+
+def test_every_stage_makes_what_its_version_stands_for(made):
+    found = {stage: (STAGES[stage].version, *fingerprint(made[stage])) for stage in STAGES}
+    expected = {stage: (*pin[:2], pytest.approx(pin[2], rel=1e-4)) for stage, pin in PINNED.items()}
+    assert found == expected, f"PINNED = {found}"
+
+
+def test_a_training_with_the_default_recipe_is_what_its_version_stands_for(prepared, tmp_path):
+    loss = run(prepared.spec(tmp_path)).curves["validation/loss", 12]
+    assert (STAGES["train"].version, loss) == (3, pytest.approx(6.5442, abs=1e-3))
