@@ -20,7 +20,7 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
-from benchmarks.corpus import Prepared, generate
+from benchmarks.corpus import EN_DE, Prepared, as_dev, generate
 from nmt.data.binarized import write_binarized, write_weights
 from nmt.hardware import tune_process
 from nmt.tracking.journal import Journal
@@ -84,14 +84,15 @@ def _spec(data: Prepared, shards: list[Path], case: dict[str, Any]) -> TrainingS
     ]
     methods, sides = ("denoising", "online_backtranslation"), ("source", "target")
     settings = {
-        "corpora": corpora,
+        "corpora": [corpus | {"stored": EN_DE, "direction": EN_DE} for corpus in corpora],
+        "dev": as_dev(data.dev),
         "monolingual": {f"{method}.{side}": shards for method in methods for side in sides},
         "model": {"encoder_layers": 1, "decoder_layers": 1, "width": 16, "feed_forward": 16},
         "training": {"max_length": 80, "batch_tokens": 32768} | case.get("training", {}),
         "methods": case.get("methods", {}),
     }
     unused = dict.fromkeys(("output", "state", "journal"), data.text.parent / "unused")
-    return TrainingSpec.model_validate({"text": data.text, "dev": data.dev, **settings, **unused})
+    return TrainingSpec.model_validate({"text": data.text, **settings, **unused})
 
 
 def _assemble(spec: TrainingSpec) -> Assembly:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
@@ -198,6 +198,8 @@ class Experiment:
     folder: Path = Path()
     """The folder of the configuration file, at which the paths of model folders start."""
     baseline: str = "baseline"
+    traits: dict[str, Any] = field(default_factory=dict, init=False, compare=False)
+    """The cache of `traits_of`, by the name of a model that another is built on."""
 
     def resolve(self, name: str) -> SystemSeed | Path | str:
         """A system, a folder, or the name of a model on the hub."""
@@ -241,18 +243,24 @@ class Experiment:
         )
 
     @cached_property
+    def _written_out(self) -> dict[str, dict[str, Any]]:
+        return {name: system.written_out() for name, system in self.systems.items()}
+
+    @cached_property
     def _own_directions(self) -> dict[Direction, None]:
         return dict.fromkeys(self.languages.directions)
 
     def standalone(self, name: str, seed: int) -> dict[str, Any]:
         """A configuration of one system and seed, and of the systems that it builds on."""
-        names = [name]
-        for needed in names:
-            names += [other for other in self.builds_on(needed) if other not in names]
-        systems = {needed: self.systems[needed].written_out() for needed in names}
+        names, waiting = {name: None}, [name]
+        for needed in waiting:
+            waiting += [other for other in self.builds_on(needed) if other not in names]
+            names |= dict.fromkeys(self.builds_on(needed))
+        systems = {needed: dict(self._written_out[needed]) for needed in names}
         data = systems[name].pop("data")
-        for other in systems.values():  # null removes the corpora that only this one has
-            for part in ("train", "test", "monolingual", "checksums") if "data" in other else ():
-                other["data"][part] = dict.fromkeys(data[part]) | other["data"][part]
+        for other in systems.values():
+            if theirs := other.get("data"):  # null removes the corpora that only this one has
+                parts = ("train", "test", "monolingual", "checksums")
+                other["data"] = theirs | {p: dict.fromkeys(data[p]) | theirs[p] for p in parts}
         common = {"name": self.name, "seeds": [seed], "languages": self.languages.model_dump()}
         return common | {"data": data, "systems": systems}

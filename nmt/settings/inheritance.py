@@ -45,7 +45,9 @@ def traits_of(experiment: Experiment, model: Named) -> Traits:
     own = {name: dict(getattr(model, name)) for name in ("model", "tokenization", "subwords")}
     if not model.origin:
         return Traits(model.model.options(), own, languages, model.is_joint)
-    origin = traits_of(experiment, named(experiment, model.origin))
+    if model.origin not in experiment.traits:
+        experiment.traits[model.origin] = traits_of(experiment, named(experiment, model.origin))
+    origin: Traits = experiment.traits[model.origin]
     settings, architecture = origin.settings, origin.architecture
     if model.tokenization.placeholders and not model.ensemble:
         settings = settings | {"tokenization": settings["tokenization"] | {"placeholders": True}}

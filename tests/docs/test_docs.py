@@ -66,7 +66,9 @@ def test_commands(page):
         if program == "make":
             assert "=" in name or f"\n{name}:" in (ROOT / "Makefile").read_text(), line
         elif program == "python":
-            source = (ROOT / rest[0].replace(".", "/")).with_suffix(".py").read_text("utf-8")
+            module = ROOT / rest[0].replace(".", "/")
+            file = module / "__main__.py" if module.is_dir() else module.with_suffix(".py")
+            source = file.read_text("utf-8")
             assert all(f'"{flag}"' in source for flag in flags), line
         elif (command := get_command(app).commands[name]).name != "run":  # it passes any on
             assert flags <= {"--help", *(flag for p in command.params for flag in p.opts)}, line
