@@ -5,7 +5,8 @@ from pathlib import Path
 
 from benchmarks import machine, options, training
 from benchmarks.corpus import prepare_tokenized
-from nmt.settings.model import Model, Preset
+from nmt.architectures.base import Preset
+from nmt.settings.model import Model
 
 CASES: list[tuple[Preset, int]] = [("tiny", 1), ("tiny", 8), ("base", 1), ("base", 8)]
 

@@ -19,9 +19,9 @@ import psutil
 import torch
 
 from benchmarks import gpu_attention, gpu_decoding, gpu_multi30k, gpu_training, options
+from nmt.architectures.transformer import PRESETS
 from nmt.errors import UserError
 from nmt.hardware import choose_device, device_name
-from nmt.settings.model import PRESETS
 
 _TESTS = Path(__file__).parents[1] / "tests/gpu"
 _REHEARSAL = "--device cpu --preset tiny --batch-tokens 256 --seconds 1 --epochs 1 --patience 5"

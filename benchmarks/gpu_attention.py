@@ -6,12 +6,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from nmt.architectures.transformer import PRESETS
 from nmt.hardware import can_compile, seconds_of
 from nmt.models.attention_kernels import KERNELS, Packed
 from nmt.models.compiling import compilable, compiling
 from nmt.models.packing import Packing
 from nmt.precision import choose_precision, mixed_precision
-from nmt.settings.model import PRESETS
 
 _LENGTHS = (15, 30, 60, 120, 240)
 _CALLS = 10  # in a timing, so that the host runs ahead of the device as it does in training

@@ -9,11 +9,11 @@ from functools import partial
 import numpy as np
 import torch
 
+from nmt.architectures.transformer import PRESETS
 from nmt.decoding.search import Search
 from nmt.hardware import seconds_of
 from nmt.models.transformer import Transformer, TransformerShape
 from nmt.settings.decoding import Decoding
-from nmt.settings.model import PRESETS
 from nmt.text.vocabulary import PAD, RESERVED
 
 _VOCABULARY = 32_000

@@ -7,6 +7,8 @@ from torch import Tensor, nn
 from torch.nn.attention import sdpa_kernel
 
 from benchmarks.corpus import Prepared
+from nmt.architectures.base import Preset
+from nmt.architectures.transformer import PRESETS
 from nmt.data.batch import Batch, batches
 from nmt.data.binarized import read_binarized
 from nmt.data.mixture import Mixture
@@ -14,7 +16,6 @@ from nmt.data.pairs import Corpus, Pairs
 from nmt.data.stream import BatchLimits, PairStream
 from nmt.models.attention_kernels import FUSED_BACKENDS
 from nmt.precision import mixed_precision
-from nmt.settings.model import PRESETS, Preset
 from nmt.text.pipeline import TextPipeline
 from nmt.text.vocabulary import PAD
 

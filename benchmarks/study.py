@@ -10,7 +10,7 @@ from nmt import Translator
 from nmt.errors import exit_on_user_error
 from nmt.plan.store import Store
 from nmt.report.comparison import Comparison
-from nmt.scoring.metrics import sentence_metric
+from nmt.scoring.scorer import sentence_metric
 from nmt.settings.decoding import Scoring
 
 SAMPLES = 10

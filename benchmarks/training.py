@@ -12,9 +12,11 @@ import torch
 from benchmarks.corpus import Prepared, as_corpora, as_dev
 from benchmarks.machine import CORES
 from benchmarks.timing import Measurement, measure
+from nmt.architectures.base import Preset
+from nmt.architectures.transformer import PRESETS
 from nmt.data.binarized import read_binarized
 from nmt.precision import training_precision
-from nmt.settings.model import PRESETS, Model, Preset
+from nmt.settings.model import Model
 from nmt.settings.training import Training
 from nmt.settings.watching import Validation
 from nmt.text.pipeline import TextPipeline

@@ -22,7 +22,7 @@ from nmt.plan.plan import Plan
 from nmt.plan.planner import plan_experiment
 from nmt.plan.store import FORMAT, SCORES, STATISTICS, TRANSLATION, Store
 from nmt.report.write_up import write_up
-from nmt.scoring.metrics import Scorer
+from nmt.scoring.scorer import Scorer
 from nmt.settings.decoding import Scoring
 from nmt.settings.loading import load_experiment
 from nmt.storage import write_json

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
 def compare(
     translations: Annotated[
-        list[Path], Argument(help="The baseline's first. Files in any format.")
+        list[Path],
+        Argument(help="A file for each system, in any format. The first is the baseline."),
     ],
     reference: score.References,
     language: score.Language,
@@ -38,13 +39,13 @@ def compare(
     encoding: reading.Encoding = None,
     output_encoding: score.OutputEncoding = None,
 ) -> None:
-    """Say whether systems' translations are really better or worse than the first one's."""
+    """Test whether systems' translations are significantly better or worse than the first's."""
     from nmt.corpus.lines import read_lines
     from nmt.corpus.opening import Source
     from nmt.corpus.outputs import read_outputs
     from nmt.report.comparison import Comparison, Output
     from nmt.report.page import Page
-    from nmt.scoring.metrics import Scorer
+    from nmt.scoring.scorer import Scorer
     from nmt.storage import replacing
 
     commands = dict(given.partition("=")[::2] for given in command or ()) or None

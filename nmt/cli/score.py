@@ -7,17 +7,18 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Argument, Option
 
 from nmt.cli import reading
+from nmt.metrics import METRICS
 
 if TYPE_CHECKING:
     from nmt.settings.decoding import Scoring
 
-References = Annotated[list[Path], Option(help="Repeat it for several references.")]
-Language = Annotated[str, Option(help="Their language, which picks BLEU's tokeniser.")]
+References = Annotated[list[Path], Option(help="A file of references. Repeat it for several.")]
+Language = Annotated[str, Option(help="The references' language, which picks BLEU's tokeniser.")]
 Metrics = Annotated[
     list[str] | None,
     Option(
-        help="Repeat it for several of bleu, chrf, chrf++, ter, rouge_l, exact_match and "
-        "word_accuracy, or give `all`. [default: bleu, chrf]"
+        help=f"A metric: {', '.join(METRICS)}, or `all`. Repeat it for several. "
+        "[default: bleu, chrf]"
     ),
 ]
 Tokenizer = Annotated[
@@ -25,7 +26,7 @@ Tokenizer = Annotated[
     Option(help="Another tokeniser for BLEU."),
 ]
 OutputEncoding = Annotated[
-    str | None, Option(help="The translations', if it is not that of --encoding.")
+    str | None, Option(help="The translations' encoding, if it is not that of --encoding.")
 ]
 Lowercase = Annotated[bool, Option("--lowercase", help="Ignore case.")]
 
@@ -42,16 +43,18 @@ def score(
     encoding: reading.Encoding = None,
     source_column: reading.SourceColumn = None,
     target_column: reading.TargetColumn = None,
-    output_column: Annotated[str | None, Option(help="The translations', in a table.")] = None,
+    output_column: Annotated[
+        str | None, Option(help="The translations' column, if they are in a table.")
+    ] = None,
     sheet: reading.Sheet = None,
     delimiter: reading.Delimiter = None,
     quoted: reading.Quoted = None,
     output_encoding: OutputEncoding = None,
 ) -> None:
-    """Score translations against references. Reading options are the references'."""
+    """Score translations against references. The reading options apply to the references."""
     from nmt.corpus.opening import Source
     from nmt.corpus.outputs import read_outputs
-    from nmt.scoring.metrics import Scorer
+    from nmt.scoring.scorer import Scorer
 
     settings = scoring(metric, tokenizer=tokenizer, lowercase=lowercase)
     how = reading.settings(
@@ -76,7 +79,7 @@ def score(
 
 
 def scoring(metrics: list[str] | None, **others: Any) -> "Scoring":
-    from nmt.settings.decoding import HEADINGS, Scoring
+    from nmt.settings.decoding import Scoring
 
-    names = list(HEADINGS) if metrics == ["all"] else [name.lower() for name in metrics or ()]
+    names = list(METRICS) if metrics == ["all"] else [name.lower() for name in metrics or ()]
     return reading.validated(Scoring, metrics=names or None, **others)

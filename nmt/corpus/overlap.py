@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from nmt.corpus.characters import fingerprint
+from nmt.characters import fingerprint
 from nmt.corpus.stored import StoredCorpus
 
 

@@ -1,4 +1,4 @@
-"""A corpus at a glance."""
+"""What `nmt inspect` prints: a corpus's first rows, its lengths, and what cleaning drops."""
 
 from collections.abc import Iterator
 from itertools import islice

@@ -5,7 +5,7 @@ import heapq
 from collections.abc import Sequence
 from itertools import chain
 
-from nmt.corpus.characters import fingerprint
+from nmt.characters import fingerprint
 from nmt.corpus.formats.units import Unit
 from nmt.corpus.stored import StoredCorpus
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -25,6 +26,10 @@ class RecurrentShape(SourceShape):
     bidirectional: bool = True
     input_feeding: bool = True
     dropout: float = 0.0
+
+
+def build(shape: dict[str, Any], source_tokens: Sequence[str]) -> Seq2Seq:
+    return Recurrent(RecurrentShape(**shape), source_tokens)
 
 
 class DecoderWeights(nn.Module):

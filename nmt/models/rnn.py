@@ -9,7 +9,7 @@ _LAYERS = {"rnn": nn.RNN, "gru": nn.GRU, "lstm": nn.LSTM}
 GATES = {"rnn": 1, "gru": 3, "lstm": 4}
 
 
-def flipped_order(lengths: Tensor, size: int) -> Tensor:
+def backwards_order(lengths: Tensor, size: int) -> Tensor:
     """Indices [B, size] that reverse the first `lengths` [B] of each row, and leave the rest."""
     positions = torch.arange(size, device=lengths.device)
     return torch.where(positions < lengths[:, None], lengths[:, None] - 1 - positions, positions)
@@ -31,8 +31,8 @@ class RecurrentLayer(nn.Module):
         forwards = _outputs(self.directions[0], x)
         if len(self.directions) == 1:
             return forwards, forwards[rows, lengths - 1]
-        flip = rows[:, None], flipped_order(lengths, x.size(1))
-        backwards = _outputs(self.directions[1], x[flip])[flip]
+        order = rows[:, None], backwards_order(lengths, x.size(1))
+        backwards = _outputs(self.directions[1], x[order])[order]
         last = torch.cat([forwards[rows, lengths - 1], backwards[:, 0]], dim=-1)
         return torch.cat([forwards, backwards], dim=-1), last
 
@@ -60,7 +60,7 @@ def cell_step(
         reset, update = (given[..., :-width] + own[..., :-width]).sigmoid().chunk(2, dim=-1)
         new = torch.addcmul(given[..., -width:], reset, own[..., -width:]).tanh()
         return new + update * (state - new), memory
-    keep_new, keep_old, new, show = (given + own).chunk(4, dim=-1)
+    input_gate, forget_gate, candidate, output_gate = (given + own).chunk(4, dim=-1)
     memory = at_least_float32(memory)  # its rounding would add up over the steps
-    memory = torch.addcmul(keep_old.sigmoid() * memory, keep_new.sigmoid(), new.tanh())
-    return show.sigmoid() * memory.tanh(), memory
+    memory = torch.addcmul(forget_gate.sigmoid() * memory, input_gate.sigmoid(), candidate.tanh())
+    return output_gate.sigmoid() * memory.tanh(), memory

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from nmt.models.characters import CharacterEncoder, CharacterShape
-from nmt.models.rnn import flipped_order
+from nmt.models.rnn import backwards_order
 from nmt.text.vocabulary import EOS, PAD
 
 
@@ -59,4 +59,4 @@ class SourceEmbedding(nn.Module):
         return attention.gather(2, self._order(source)[:, None].expand_as(attention))
 
     def _order(self, source: Tensor) -> Tensor:
-        return flipped_order((source != PAD).sum(1) - 1, source.size(1))  # EOS stays last
+        return backwards_order((source != PAD).sum(1) - 1, source.size(1))  # EOS stays last

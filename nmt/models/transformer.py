@@ -38,6 +38,10 @@ class TransformerShape(SourceShape):
     dropout: float = 0.0
 
 
+def build(shape: dict[str, Any], source_tokens: Sequence[str]) -> Seq2Seq:
+    return Transformer(TransformerShape(**shape), source_tokens)
+
+
 class Residual(nn.Module):
     """A block with its normalisation, dropout and skip connection."""
 

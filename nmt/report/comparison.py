@@ -12,10 +12,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from nmt.metrics import LOWER_IS_BETTER
 from nmt.report import tsv
 from nmt.report.figures import heading
 from nmt.scoring.faults import FAULTS, faults_in
-from nmt.scoring.metrics import LOWER_IS_BETTER, Statistics, score_of
+from nmt.scoring.scorer import Statistics, score_of
 from nmt.scoring.significance import Contrast, Estimate, corrected
 
 _LENGTHS = (0, 10, 20, 30, 50)  # in words, or in pairs of characters where there are no spaces

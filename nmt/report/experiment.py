@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from nmt.metrics import LOWER_IS_BETTER
 from nmt.plan.arguments.base import EvaluationText
 from nmt.plan.arguments.evaluation import Publish, Score
 from nmt.plan.arguments.training import Select
@@ -23,7 +24,6 @@ from nmt.report.differences import differences
 from nmt.report.figures import heading
 from nmt.report.histories import MINUTES, VALIDATION, Histories
 from nmt.report.page import Page
-from nmt.scoring.metrics import LOWER_IS_BETTER
 from nmt.scoring.table import EXPORTED
 from nmt.settings.data import DEV
 from nmt.storage import read_json

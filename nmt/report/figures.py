@@ -1,6 +1,6 @@
 """How metrics, scores, p-values and times are written, wherever a person reads them."""
 
-from nmt.settings.decoding import HEADINGS
+from nmt.metrics import HEADINGS
 
 UNKNOWN = "unknown"
 """Shown for a figure whose journal is missing or cut short."""

@@ -12,8 +12,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from nmt.metrics import LOWER_IS_BETTER
 from nmt.report.comparison import Comparison, Output
-from nmt.scoring.metrics import LOWER_IS_BETTER, score_of
+from nmt.scoring.scorer import score_of
 
 # Scripts without spaces: Thai, Lao, Tibetan, Myanmar, Khmer, kana and Han.
 _UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u3001-\u30ff\u3400-\u9fff\uff00-\uffef"

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 
-from nmt.corpus.characters import fingerprint
+from nmt.characters import fingerprint
 
 FAULTS = ("empty", "copied", "repeats", "lost numbers", "lost URLs")
 _URL = re.compile(r"(?:https?://|www\.)[!-~]*[\w/]", re.ASCII)

@@ -1,66 +1,76 @@
 """Which training text is dropped."""
 
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import Field, model_validator
 
+from nmt.filters import FILTERS, Filter
 from nmt.settings.building import ModelName
-from nmt.settings.section import Auto, Count, OneOrMore, Positive, Probability, Section, Switched
+from nmt.settings.section import Auto, OneOrMore, Positive, Section, Switched, with_settings_of
 
-Filter = Literal["length", "copies", "letters", "ratio", "numbers", "language", "duplicates"]
-FILTERS: tuple[Filter, ...] = Filter.__args__  # type: ignore[attr-defined]
-_OPTIONS = {
-    "min_characters": "length",
-    "max_characters": "length",
-    "min_letters": "letters",
-    "max_ratio": "ratio",
-}
+SKIPPABLE = (*FILTERS, "duplicates")
+"""Duplicates are found among the rows that all filters keep, by `nmt.corpus.cleaning` itself."""
+if TYPE_CHECKING:
+    FilterName = str
+else:
+    FilterName = Literal[SKIPPABLE]
 
 
 class DualCrossEntropy(Section):
-    """Models of both directions score each pair that the rules keep, which catches misaligned ones.
+    """Drops misaligned pairs: a model of each direction scores the pairs that the filters keep.
     `dual_cross_entropy: true` turns it on."""
 
     forward: ModelName | None = None
-    """A system or model folder from the data's source to its target. Without one, a model is
-    trained on the unfiltered pairs with this system's settings."""
+    """A system or model folder that translates from the data's source to its target. Without one,
+    a model is trained on the unfiltered pairs with this system's settings."""
     backward: ModelName | None = None
-    """The same for the other direction."""
+    """A system or model folder for the opposite direction, with the same default."""
     max_score: Auto[Positive] = None
-    """Of the two cross-entropies per token, as a share of those after an unrelated sentence: a
-    misaligned pair has about 1. `auto` is the limit that best tells dev from dev misaligned."""
+    """The highest score that is kept. A pair's score is its two cross-entropies per token, divided
+    by those given an unrelated sentence, so a misaligned pair has about 1. `auto` is the limit that
+    best separates dev's pairs from misaligned ones."""
 
 
+@with_settings_of(FILTERS.values())
 class Cleaning(Section):
     """Filters for training and monolingual text. `cleaning: false` skips them all. Pairs with an
-    empty side, and those that match `data.exclude`, are always dropped."""
+    empty side, and those that match `data.exclude`, are always dropped. The filters below then run
+    in order, and last `duplicates` drops each pair that came earlier in its corpus."""
 
-    skip: OneOrMore[Filter] = Field(default_factory=list)
-    """Filters to turn off. [Your data](data.md#cleaning) says what each one drops."""
-    min_characters: Count = 1
-    """On each side."""
-    max_characters: Count = 2000
-    """On each side."""
-    min_letters: Probability = 0.4
-    """Share of a side's characters, spaces aside, that must be letters."""
-    max_ratio: Annotated[float, Field(gt=1)] = 2.0
-    """How many times longer one side may be than the other, beyond what the corpus usually is."""
+    skip: OneOrMore[FilterName] = Field(default_factory=list)
+    """Filters to turn off."""
     dual_cross_entropy: Switched[DualCrossEntropy] = None
 
     @model_validator(mode="before")
     @classmethod
     def _false_skips_all(cls, given: Any) -> Any:
-        switch = {"false": {"skip": list(FILTERS)}, "true": {}}
+        switch = {"false": {"skip": list(SKIPPABLE)}, "true": {}}
         return switch.get(str(given).lower(), given) if isinstance(given, str | bool) else given
 
-    @property
-    def filters(self) -> list[Filter]:
-        return [name for name in FILTERS if name not in self.skip]
+    def filters(self) -> dict[str, Filter]:
+        """The filters that are on, in order, each with its settings."""
+        return {
+            name: kind(**{setting: getattr(self, setting) for setting in kind.model_fields})
+            for name, kind in FILTERS.items()
+            if name not in (*self.skip, *self._unset())
+        }
 
     def unused(self) -> dict[str, str]:
         return {
-            k: f"while `{name}` is skipped" for k, name in _OPTIONS.items() if name in self.skip
+            setting: f"while `{name}` is skipped"
+            for name, kind in FILTERS.items()
+            if name in self.skip
+            for setting in kind.model_fields
         }
 
     def effective(self) -> dict[str, Any]:
-        return super().effective() | {"skip": sorted(set(self.skip))}
+        # A filter that is off anyway stays out, so adding one keeps the key of `cleaning: false`.
+        return super().effective() | {"skip": sorted(set(self.skip) - self._unset())}
+
+    def _unset(self) -> set[str]:
+        """The filters that are off because a setting of theirs is None."""
+        return {
+            name
+            for name, kind in FILTERS.items()
+            if any(getattr(self, setting) is None for setting in kind.model_fields)
+        }

@@ -48,7 +48,7 @@ def _of_text(system: System) -> Iterator[str]:
             or system.methods.teaching("sequence")
         ):
             yield "synthetic pairs and augmentation make new text, which nothing here could segment"
-    blind = system.model.attention == "none" and not system.origin
+    blind = system.model.options().get("attention") == "none" and not system.origin
     if system.decoding.replace_unknown and (blind or not words):
         yield "`decoding.replace_unknown` needs `subwords: {method: word}`, and attention"
 

@@ -1,25 +1,21 @@
 """Search and scoring."""
 
 import shlex
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field, field_validator
 
+from nmt.metrics import METRICS
 from nmt.settings.section import Auto, Count, Name, NonNegative, OneOrMore, Positive, Section
 
 Beam = Annotated[int, Field(ge=1, le=128)]
 Method = Literal["beam", "greedy", "sampling", "top_k", "mbr"]
 BleuTokenizer = Literal["13a", "intl", "char", "zh", "ja-mecab", "ko-mecab", "none"]
-Metric = Literal["bleu", "chrf", "chrf++", "ter", "rouge_l", "exact_match", "word_accuracy"]
-HEADINGS = {
-    "bleu": "BLEU",
-    "chrf": "chrF",
-    "chrf++": "chrF++",
-    "ter": "TER",
-    "rouge_l": "ROUGE-L",
-    "exact_match": "exact match",
-    "word_accuracy": "word accuracy",
-}
+if TYPE_CHECKING:
+    MetricName = str
+    MetricOrLoss = str
+else:
+    MetricName, MetricOrLoss = Literal[*METRICS], Literal[*METRICS, "loss"]
 SEARCH_OPTIONS = {
     "beam": {"beam"},
     "greedy": set(),
@@ -39,22 +35,22 @@ class Decoding(Section):
     operational = frozenset({"batch_tokens"})
 
     method: Method = "beam"
-    """`top_k` samples among the likeliest tokens only. `mbr` samples likewise, and takes the sample
-    with the highest mean chrF against all of them."""
+    """The search. `top_k` samples among the likeliest tokens only. `mbr`, minimum Bayes risk,
+    samples in the same way and takes the sample with the highest mean chrF against all of them."""
     beam: Beam = 5
-    """Hypotheses that beam search keeps."""
+    """Number of hypotheses that beam search keeps."""
     length_penalty: NonNegative = 1.0
     """Hypotheses are ranked by log-probability ÷ length to this power."""
     top_k: Count = 10
-    """Tokens that `top_k` chooses among."""
+    """Number of the likeliest tokens that `top_k` and `mbr` sample from."""
     temperature: Positive = 1.0
     """Divides the logits before sampling."""
     samples: Annotated[int, Field(ge=2, le=1024)] = 32
-    """That `mbr` chooses among."""
+    """Number of candidate translations that `mbr` samples."""
     max_length_ratio: NonNegative = 2.0
-    """Output stops at this many subwords per source subword, plus the margin."""
+    """Output stops at this many subwords per source subword, plus `max_length_margin`."""
     max_length_margin: Count = 10
-    """The margin, in subwords."""
+    """Subwords that an output may have beyond `max_length_ratio`."""
     max_source_length: Count = 512
     """A longer source is cut to this many subwords, with a warning."""
     replace_unknown: bool = False
@@ -67,11 +63,11 @@ class Decoding(Section):
 
 
 class Scoring(Section):
-    """Scores are on detokenised text, against all references."""
+    """How translations are scored: detokenised, and against all references."""
 
-    metrics: OneOrMore[Metric] = Field(default=["bleu", "chrf"], min_length=1)
-    """The first four are sacreBLEU's. The others take each sentence's nearest reference, in BLEU's
-    tokens. `validation.metric` is always among them."""
+    metrics: OneOrMore[MetricName] = Field(default=["bleu", "chrf"], min_length=1)
+    """The metrics to compute, to which `validation.metric` is added. Those that are not sacreBLEU's
+    compare BLEU's tokens, and take each sentence's nearest reference."""
     commands: dict[Name, str] | None = None
     """Metrics of your own, by name, where higher is better. Each is a command that takes the files
     `{translation}`, `{reference}` and `{source}`, and prints a number for each sentence."""
@@ -87,18 +83,19 @@ class Scoring(Section):
     @classmethod
     def _are_commands(cls, commands: dict[str, str]) -> dict[str, str]:
         for name, command in commands.items():
-            if name in (*HEADINGS, "loss", "overlap"):
+            if name in (*METRICS, "loss", "overlap"):
                 raise ValueError(f"{name!r} is a metric already. Give yours another name")
             if not any("{translation}" in word for word in shlex.split(command)):
                 raise ValueError(f"the command of {name!r} must take the file {{translation}}")
         return commands
 
     def with_metric(self, name: str) -> "Scoring":
-        """`loss` needs no scoring."""
+        """These settings with one more metric, unless it is `loss`, which is no score of a text."""
         return self.model_copy(
             update={"metrics": [m for m in dict.fromkeys([*self.metrics, name]) if m != "loss"]}
         )
 
     def for_another_language(self) -> "Scoring":
+        """These settings, with the tokeniser back at `auto` if it is for particular languages."""
         general = self.tokenizer in ("13a", "intl", "none")
         return self if general else self.model_copy(update={"tokenizer": None})

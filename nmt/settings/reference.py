@@ -7,10 +7,16 @@ from typing import Any, Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
+from nmt.architectures import FAMILIES
+from nmt.filters import FILTERS
+from nmt.metrics import METRICS
+from nmt.settings.cleaning import Cleaning
 from nmt.settings.corpora import AnyCorpus
 from nmt.settings.data import Data
+from nmt.settings.decoding import Scoring
 from nmt.settings.experiment import Outline, System
 from nmt.settings.languages import Languages
+from nmt.settings.model import Model
 from nmt.settings.section import AUTO, Section, sections_in
 
 _OF_A_CORPUS = AnyCorpus, Languages
@@ -35,6 +41,7 @@ def reference() -> str:
 def _describe(section: type[Section], path: str) -> Iterator[str]:
     yield f"## `{path}`\n" if path else "## The experiment\n"
     yield f"{inspect.cleandoc(section.__doc__ or '')}\n"
+    yield from _registered(section)
     yield "| Setting | Default | Meaning |\n|---|---|---|"
     for name, field in _own_fields(section).items():
         if field.description:
@@ -44,6 +51,29 @@ def _describe(section: type[Section], path: str) -> Iterator[str]:
             yield f"| `{name}`{mark} | {_default(field)} | {meaning} |"
     yield ""
     yield from _subsections(section, f"{path}.")
+
+
+def _registered(section: type[Section]) -> Iterator[str]:
+    """A table of the filters, metrics or architectures that the section chooses among."""
+    if section is Cleaning:
+        yield "| Filter | Drops a pair if |\n|---|---|"
+        yield from (f"| `{name}` | {_summary(kind)} |" for name, kind in FILTERS.items())
+    elif section is Scoring:
+        yield "| Metric | Meaning |\n|---|---|"
+        yield from (f"| `{name}` | {_summary(kind)} |" for name, kind in METRICS.items())
+    elif section is Model:
+        yield "| Architecture | Meaning | Dimensions | Presets |\n|---|---|---|---|"
+        for name, family in FAMILIES.items():
+            dimensions = ", ".join(f"`{dimension}`" for dimension in family.dimensions)
+            presets = "; ".join(f"`{preset}` {sizes}" for preset, sizes in family.presets.items())
+            yield f"| `{name}` | {_summary(family)} | {dimensions} | {presets} |"
+    else:
+        return
+    yield ""
+
+
+def _summary(kind: type) -> str:
+    return " ".join((kind.__doc__ or "").split())
 
 
 def _subsections(section: type[Section], prefix: str) -> Iterator[str]:

@@ -1,12 +1,21 @@
 """What all sections of the configuration have in common."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Annotated, Any, ClassVar, Self, TypeVar, get_args
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    create_model,
+    model_validator,
+)
 
 T = TypeVar("T")
+S = TypeVar("S", bound="Section")
 
 
 class Section(BaseModel):
@@ -67,6 +76,18 @@ def sections_in(annotation: Any) -> Iterator[type[Section]]:
         yield annotation
     for argument in get_args(annotation):
         yield from sections_in(argument)
+
+
+def with_settings_of(parts: Iterable[type[Section]]) -> Callable[[type[S]], type[S]]:
+    """A class decorator that adds the parts' fields to a section. Their validators stay behind."""
+    fields: dict[str, Any] = {
+        name: (field.annotation, field)
+        for part in parts
+        for name, field in part.model_fields.items()
+    }
+    return lambda cls: create_model(
+        cls.__name__, __base__=cls, __module__=cls.__module__, __doc__=cls.__doc__, **fields
+    )
 
 
 def _check_name(name: str) -> str:

@@ -14,7 +14,7 @@ def run(job: Context, given: Clean) -> None:
     job.journal.metrics({"lines": len(raw), **cleaned.counts})
     if cleaned.dropped:
         job.journal.artifact(DROPPED, cleaned.sample_text())
-    if cleaned.dropped or cleaned.unchecked:
+    if cleaned.dropped or cleaned.notes:
         job.journal.notice(cleaned.summary())
     for warning in cleaned.warnings:
         job.journal.alarm(warning)

@@ -7,7 +7,7 @@ German training sentence of fr-de would otherwise flatter the score.
 from functools import partial
 from itertools import compress
 
-from nmt.corpus.characters import fingerprint
+from nmt.characters import fingerprint
 from nmt.corpus.overlap import HeldOutIndex
 from nmt.corpus.stored import Row, StoredCorpus
 from nmt.errors import UserError

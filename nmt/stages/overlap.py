@@ -1,6 +1,6 @@
 """Count the items of a test set that the training text also has."""
 
-from nmt.corpus.characters import fingerprint
+from nmt.characters import fingerprint
 from nmt.corpus.overlap import HeldOutIndex
 from nmt.corpus.stored import StoredCorpus
 from nmt.plan.arguments.evaluation import Overlap

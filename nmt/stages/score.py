@@ -7,7 +7,7 @@ import numpy as np
 
 from nmt.plan.arguments import evaluation
 from nmt.plan.store import FORMAT, OVERLAP_COUNTS, SCORES, STATISTICS, TRANSLATION
-from nmt.scoring.metrics import Score, Scorer
+from nmt.scoring.scorer import Score, Scorer
 from nmt.scoring.table import OVERLAP
 from nmt.stages.context import Context
 from nmt.storage import read_json, write_json

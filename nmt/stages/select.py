@@ -6,7 +6,7 @@ from nmt.hardware import choose_device, tune_process
 from nmt.models.folder import TranslationModel
 from nmt.plan.arguments.training import Select
 from nmt.plan.store import CANDIDATES, FORMAT, MODEL, SCORES, TRANSLATION
-from nmt.scoring.metrics import merit
+from nmt.scoring.scorer import merit
 from nmt.stages.context import Context
 from nmt.storage import read_json, write_json
 from nmt.training.distributed.workers import Workers

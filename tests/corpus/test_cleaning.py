@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nmt.corpus.characters import fingerprint
+from nmt.characters import fingerprint
 from nmt.corpus.cleaning import VERDICTS, Cleaned
 from nmt.corpus.stored import StoredCorpus
 from nmt.direction import Direction

@@ -11,7 +11,7 @@ from nmt.corpus.opening import Source
 from nmt.corpus.outputs import read_outputs
 from nmt.corpus.reading import grouped
 from nmt.errors import UserError
-from nmt.scoring.metrics import Scorer
+from nmt.scoring.scorer import Scorer
 from nmt.settings.corpora import Reading
 from nmt.settings.decoding import Scoring
 from tests.corpus.samples import PAIRS, SAMPLES, pairs, reader

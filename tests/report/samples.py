@@ -1,7 +1,7 @@
 """Small comparisons whose outcome is plain to see."""
 
 from nmt.report.comparison import Comparison, Output
-from nmt.scoring.metrics import Scorer
+from nmt.scoring.scorer import Scorer
 from nmt.settings.decoding import Scoring
 
 REFERENCES = [f"the sentence {i} has some words" for i in range(30)]

@@ -13,7 +13,7 @@ from nmt.cli.compare import compare
 from nmt.errors import UserError
 from nmt.report.sentences import Changes
 from nmt.scoring.faults import faults_in
-from nmt.scoring.metrics import Scorer
+from nmt.scoring.scorer import Scorer
 from nmt.scoring.significance import Contrast, Estimate, corrected
 from nmt.settings.decoding import Scoring
 from nmt.settings.grid import expand

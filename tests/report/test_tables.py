@@ -17,12 +17,12 @@ from hypothesis import strategies as st
 
 from nmt.cli.compare import compare
 from nmt.errors import UserError
+from nmt.metrics import HEADINGS
 from nmt.report import tsv
 from nmt.report.figures import duration_text
 from nmt.report.latex import latex
 from nmt.report.markdown import markdown
 from nmt.report.summary import summary, verdict_lines
-from nmt.settings.decoding import HEADINGS
 from tests.report.samples import REFERENCES, WORSE, compared
 
 AWKWARD = ["NA", "null", "None", "nan", "1", "007", "1e3", "True", 'command:x "a b"', '"', "犬", ""]

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from sacrebleu import CHRF, TER
 
 from nmt.errors import UserError
-from nmt.scoring.matching import rouge_l
-from nmt.scoring.metrics import Scorer, merit
+from nmt.metrics.rouge_l import RougeL
+from nmt.scoring.scorer import Scorer, merit
 from nmt.settings.decoding import Scoring
 
 
@@ -74,7 +74,7 @@ def test_rouge_l_has_the_longest_common_subsequence(one, other):
         above, row = row, [0]
         for j, theirs in enumerate(other):
             row.append(above[j] + 1 if word == theirs else max(above[j + 1], row[j]))
-    assert rouge_l(one, other) == pytest.approx(2 * row[-1] / (len(one) + len(other)))
+    assert RougeL.compare(one, other) == pytest.approx(2 * row[-1] / (len(one) + len(other)))
 
 
 def test_ter_and_chrf_with_words_are_sacrebleus():

@@ -9,7 +9,7 @@ from torch import Tensor
 from nmt.data.batch import Batch, pad
 from nmt.decoding.search import Search
 from nmt.models.interface import Seq2Seq
-from nmt.scoring.metrics import sentence_metric
+from nmt.scoring.scorer import sentence_metric
 from nmt.settings.decoding import Decoding
 from nmt.settings.methods import Reinforce
 from nmt.text.codec import Codec

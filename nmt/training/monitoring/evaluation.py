@@ -19,7 +19,7 @@ from nmt.models.folder import TranslationModel
 from nmt.models.interface import Seq2Seq
 from nmt.plan.arguments.base import EvaluationText
 from nmt.precision import mixed_precision
-from nmt.scoring.metrics import Score, Scorer
+from nmt.scoring.scorer import Score, Scorer
 from nmt.settings.decoding import Scoring
 from nmt.text.pipeline import TextPipeline
 from nmt.training.distributed.workers import Workers

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any
 
+from nmt.metrics import HEADINGS
 from nmt.models.folder import TranslationModel
 from nmt.models.weights import average_weights, save_weights
-from nmt.scoring.metrics import merit
+from nmt.scoring.scorer import merit
 from nmt.settings.cadence import Cadence
-from nmt.settings.decoding import HEADINGS
 from nmt.settings.watching import Checkpoints, Validation
 from nmt.storage import replacing
 from nmt.tracking.journal import Journal

@@ -9,12 +9,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from nmt.architectures import FAMILIES
+from nmt.architectures.base import Preset
 from nmt.data.stream import BatchLimits
 from nmt.errors import UserError
 from nmt.models.architectures import Architecture, with_dropout
 from nmt.settings.cadence import Cadence
 from nmt.settings.methods import Phase
-from nmt.settings.model import Model, Preset
+from nmt.settings.model import Model
 from nmt.settings.training import Training
 from nmt.settings.watching import Validation
 from nmt.training.optimization.limits import Limit
@@ -41,7 +43,6 @@ _RATES = {
     "rmsprop": 0.002,
 }
 _VALIDATIONS = 20  # at most in a run, where epochs are short
-_TUNED_WIDTH = {"recurrent": 256}  # the width that _RATES were tuned at; otherwise 128
 
 
 @dataclass(frozen=True)
@@ -103,7 +104,8 @@ class Recipe:
         self.architecture = with_dropout(architecture, dropout)
 
         width = architecture["width"]
-        narrowness = min(1.0, _TUNED_WIDTH.get(architecture["name"], 128) / width)
+        family = FAMILIES.get(architecture["name"], FAMILIES["transformer"])  # for a combination
+        narrowness = min(1.0, family.tuned_width / width)
         rate = (
             _RATES[training.optimizer] * narrowness**0.75 * (0.3 * narrowness if inherited else 1)
         )

@@ -1,0 +1,26 @@
+"""What the settings and the `auto` rules need to know about a family of networks."""
+
+from typing import ClassVar, Literal
+
+from nmt.settings.section import Section
+
+Preset = Literal["tiny", "small", "base", "big"]
+
+
+class Family(Section):
+    """A family's fields become settings of `model`, which are refused with any other family.
+
+    Its docstring and its presets are its entry in docs/configuration.md.
+    """
+
+    dimensions: ClassVar[tuple[str, ...]]
+    """The settings that a preset gives values to."""
+    presets: ClassVar[dict[Preset, tuple[int, ...]]]
+    """Each preset's values, in the order of `dimensions`."""
+    tuned_width: ClassVar[int]
+    """The width at which the `auto` learning rates were tuned. Wider models get lower rates."""
+
+    @classmethod
+    def defaults(cls, preset: Preset, width: int | None) -> dict[str, int]:
+        """The value of each dimension that is left at `auto`. `width` is the user's, if set."""
+        return dict(zip(cls.dimensions, cls.presets[preset], strict=True))

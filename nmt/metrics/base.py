@@ -1,0 +1,61 @@
+"""The interface of a metric, and the adapter for sacreBLEU's metrics."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, ClassVar
+
+References = Sequence[Sequence[str | None]]
+"""A list of lines for each reference. None stands where a sentence lacks that reference."""
+
+
+class Metric(ABC):
+    """A corpus-level metric. The docstring of a subclass is its entry in docs/configuration.md.
+
+    A score is computed from the sum of the sentences' statistics, so that a significance test can
+    resample the sentences without scoring them again.
+    """
+
+    heading: ClassVar[str]
+    """The metric's name in tables."""
+    lower_is_better: ClassVar[bool] = False
+    signature: str
+    """The options that the scores depend on, in the style of sacreBLEU's signatures."""
+
+    @abstractmethod
+    def __init__(self, references: References, tokenizer: str, lowercase: bool) -> None:
+        """`tokenizer` is the name of BLEU's tokeniser for the references' language."""
+
+    @abstractmethod
+    def statistics(self, hypotheses: Sequence[str]) -> Sequence[Sequence[float]]:
+        """A row of counts for each sentence."""
+
+    @classmethod
+    def score(cls, total: Sequence[float]) -> float:
+        """The score for a sum of rows. By default, a row is a sentence's score and the count 1."""
+        return total[0] / total[1]
+
+
+class SacreBleuMetric(Metric):
+    """A metric that sacreBLEU computes."""
+
+    @staticmethod
+    @abstractmethod
+    def create(references: Any, tokenizer: str, lowercase: bool) -> Any:
+        """Construct sacreBLEU's object for the metric. `references` may be None."""
+
+    def __init__(self, references: References, tokenizer: str, lowercase: bool) -> None:
+        self._metric = self.create(references, tokenizer, lowercase)
+        self.signature = str(self._metric.get_signature())
+
+    def statistics(self, hypotheses: Sequence[str]) -> Sequence[Sequence[float]]:
+        return self._metric._extract_corpus_statistics(hypotheses, None)
+
+    @classmethod
+    def score(cls, total: Sequence[float]) -> float:
+        return cls._without_references()._compute_score_from_stats(total).score
+
+    @classmethod
+    @cache
+    def _without_references(cls) -> Any:
+        return cls.create(None, "none", False)
