@@ -1,4 +1,4 @@
-"""The letters of a line, in any script. Marks count, since many scripts write vowels with them."""
+"""A line's letters, in any script. Combining marks count, since many scripts' vowels are marks."""
 
 import unicodedata
 

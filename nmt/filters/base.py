@@ -45,6 +45,7 @@ class Filter(Section):
     """Whether it compares the two sides, and so does not apply to monolingual text."""
 
     def drops(self, sides: Sides) -> bool:
+        """Whether to drop the row, for a filter that treats all corpora alike."""
         raise NotImplementedError
 
     def check_for(self, sample: Sample) -> Check | None:

@@ -29,7 +29,7 @@ def new_embedding(size: int, width: int) -> nn.Embedding:
 
 
 class SourceEmbedding(nn.Module):
-    """Every stream's sources pass through here, so the settings hold for synthetic ones too."""
+    """Embeds the sources of every stream, so the settings apply to synthetic sources too."""
 
     def __init__(self, shape: SourceShape, width: int, tokens: Sequence[str]) -> None:
         super().__init__()

@@ -17,7 +17,10 @@ _LAST_NUMBER = re.compile(r"(?:^|[\s:=])([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+
 def sentence_scores(
     name: str, command: str, texts: Mapping[str, Sequence[str]], folder: Path
 ) -> list[float]:
-    """Run it in `folder`, with each `{name}` of `texts` as a file. No shell sees the command."""
+    """Run the command in `folder` without a shell, and return its score for each sentence.
+
+    Each of `texts` is written to a file, whose path replaces that text's `{name}` in the command.
+    """
     count = len(texts["translation"])
     with tempfile.TemporaryDirectory() as scratch:
         words = shlex.split(command)

@@ -15,7 +15,10 @@ _LOOP = re.compile(r"(\S.{1,40}?) ?\1 ?\1")
 
 
 def faults_in(output: str, source: str, reference: str) -> list[str]:
-    """What the reference also does is no fault: it may spell a number out, or keep a name."""
+    """The names of the output's faults.
+
+    What the reference does too is not a fault: it may spell a number out, or copy a name.
+    """
     given = source or reference
     is_copy = bool(source) and fingerprint(output) == fingerprint(source) != fingerprint(reference)
     wanted = _numbers(_joined(reference)) & _numbers(_joined(given))
@@ -35,7 +38,7 @@ def _joined(line: str) -> str:
 
 
 def _numbers(line: str) -> Counter[str]:
-    """In one spelling, since digits and separators differ between languages."""
+    """The line's numbers, normalised, since digits and separators differ between languages."""
     numbers = _NUMBER.findall(_THOUSANDS.sub("", line))
     return Counter("".join(str(unicodedata.decimal(c, ".")) for c in number) for number in numbers)
 

@@ -24,7 +24,7 @@ _CJK = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")  # kana, Han, Han
 _MATCHLESS = "\U0010fffd"
 
 Statistics = NDArray[np.float64]
-"""Counts [sentences, k] that add up over sentences."""
+"""A metric's counts [sentences, k], whose sum over the sentences gives the score."""
 
 
 @dataclass(frozen=True)

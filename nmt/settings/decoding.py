@@ -56,7 +56,7 @@ class Decoding(Section):
     replace_unknown: bool = False
     """With a vocabulary of words, put the most attended source word in place of an unknown one."""
     batch_tokens: Auto[Count] = None
-    """Source tokens × hypotheses in a batch. It halves when memory runs out."""
+    """Size of a batch, in source tokens × hypotheses. It is halved when memory runs out."""
 
     def unused(self) -> dict[str, str]:
         return dict.fromkeys(options_unused_by(self.method), f"with `method: {self.method}`")

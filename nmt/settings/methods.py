@@ -55,7 +55,8 @@ class Method(Section):
 
 
 class RDrop(Method):
-    """Each batch passes twice, with different dropout, and the predictions are drawn together."""
+    """R-Drop: each batch passes through the model twice with different dropout, and a loss on the
+    difference between the two predictions is added."""
 
     alpha: Positive = 2.0
     """Multiplies the mean of the two KL divergences, which is added to the passes' mean loss."""
@@ -68,7 +69,7 @@ class ScheduledSampling(Method):
     """The decoder is fed some of its own predictions, from a first pass."""
 
     probability: Share = 0.1
-    """For each token, that the likeliest one stands in for the right one."""
+    """The chance that an input token of the decoder is replaced by the model's own prediction."""
 
     def needs_cross_entropy(self) -> bool:
         return True
@@ -78,19 +79,19 @@ class WordNoise(Method):
     """The decoder's input embeddings are multiplied by noise."""
 
     sigma: Positive = 0.3
-    """Its standard deviation, around 1."""
+    """The standard deviation of the noise, whose mean is 1."""
 
     def needs_cross_entropy(self) -> bool:
         return True
 
 
 class Bidirectional(Method):
-    """The first part of training also sees every pair swapped, as the stream `swapped`."""
+    """The first part of training also learns the opposite direction, from the stream `swapped`."""
 
     writes_both_languages = True
 
     share: Share = 0.5
-    """Of the limit."""
+    """The length of that first part, as a share of the training's limit."""
 
     def streams(self) -> list[str]:
         return ["swapped"]
@@ -100,10 +101,11 @@ class Bidirectional(Method):
 
 
 class MovingAverage(Method):
-    """An exponential moving average of the weights competes on dev, as `moving_average`."""
+    """Keeps an exponential moving average of the weights, as the candidate `moving_average`."""
 
     decay: Share = 0.999
-    """Early on it is lower, so that the average covers about the last tenth of the updates."""
+    """The share of the average that each update keeps. It is lower early in training, so that the
+    average covers about the last tenth of the updates."""
 
 
 class Curriculum(Method):
@@ -113,7 +115,7 @@ class Curriculum(Method):
     """`length` takes the shortest first. `complexity` makes a shuffled pass over the 200 pairs with
     the fewest and commonest tokens, then over twice as many, and so on."""
     epochs: Count = 1
-    """That are ordered by length."""
+    """Number of epochs that are ordered by length."""
 
     def unused(self) -> dict[str, str]:
         return {"epochs": "by complexity"} if self.by == "complexity" else {}
@@ -131,9 +133,9 @@ class OnlineBacktranslation(Method):
     ratio: Positive | None = None
     """Use a seeded sample of ⌊ratio × real pairs⌋ lines of each side."""
     weight: Positive = 1.0
-    """Of each synthetic stream's loss."""
+    """The weight of each synthetic stream's loss."""
     after: Auto[Probability] = None
-    """Share of the limit before which the model is too poor to translate. `auto` is 0.15."""
+    """The share of the training's limit after which back-translation starts. `auto` is 0.15."""
     tag: bool = True
     """Start each synthetic source with a reserved symbol."""
 
@@ -145,7 +147,7 @@ class OnlineBacktranslation(Method):
 
 
 class Denoising(Method):
-    """Further streams rebuild sentences from noisy copies."""
+    """Adds streams in which the model learns to rebuild sentences from noisy copies."""
 
     references = frozenset({"monolingual"})
     writes_both_languages = True
@@ -158,11 +160,11 @@ class Denoising(Method):
     sides: OneOrMore[Literal["source", "target"]] = Field(
         default=["source", "target"], min_length=1
     )
-    """Of the data."""
+    """The sides of the data whose language is denoised."""
     ratio: Positive | None = None
     """Use a seeded sample of ⌊ratio × real pairs⌋ lines of each side's monolingual text."""
     weight: Positive = 0.5
-    """Of each stream's loss."""
+    """The weight of each stream's loss."""
     noise: Noise = Noise(drop=0.2, blank=0.2)
 
     @model_validator(mode="before")
@@ -200,17 +202,17 @@ class Distillation(Method):
     weight: Annotated[float, Field(gt=0, le=1)] = 0.5
     """Word: the teachers' share of the loss."""
     top_k: Count = 8
-    """Word: tokens kept of their distribution."""
+    """Word: number of the likeliest tokens that are kept of the teachers' distribution."""
     search: Literal["beam", "mbr"] = "beam"
-    """Sequence: how they translate."""
+    """Sequence: the teachers' search."""
     beam: Beam = 5
-    """Sequence: for beam search."""
+    """Sequence: the size of the teachers' beam."""
     monolingual: OneOrMore[Name] = Field(default_factory=list)
-    """Sequence: corpora whose source-language text they translate too."""
+    """Sequence: corpora whose source-language text the teachers translate too."""
     keep_real: bool = True
     """Sequence: train on the real targets as well."""
     shards: Auto[Annotated[int, Field(ge=1, le=1000)]] = None
-    """Sequence: jobs that share the translating. `auto` is `backtranslation.shards`."""
+    """Sequence: number of jobs that share the translating. `auto` is `backtranslation.shards`."""
 
     def unused(self) -> dict[str, str]:
         of_words, of_sequences = (
@@ -230,32 +232,34 @@ class Distillation(Method):
 
 
 class Reinforce(Method):
-    """Samples that score better than the others of their source become likelier. It is meant for a
-    model that is already trained: see `start`."""
+    """REINFORCE: the model samples several translations of each source, and learns to prefer those
+    with a higher reward. It is meant for a model that is already trained: see `start`."""
 
     reward: Literal["bleu", "chrf"] = "bleu"
-    """Of each sample, against its pair's target. BLEU is smoothed."""
+    """The metric that scores each sample against its pair's target. BLEU is smoothed."""
     samples: Annotated[int, Field(ge=2, le=128)] = 5
-    """For each source."""
+    """Number of translations that are sampled for each source."""
     cross_entropy: NonNegative = 0.0
-    """Weight of the usual loss beside it."""
+    """The weight of the usual cross-entropy loss, which is added."""
 
     def streams(self) -> list[str]:
         return ["reinforce"]
 
 
 class Phase(Section):
-    """A stretch of training. Each but the last has one of the three lengths."""
+    """A part of the training with its own weights for the streams. Each phase but the last needs
+    one of `steps`, `epochs` and `share`."""
 
     steps: Count | None = None
-    """Updates."""
+    """The phase's length in updates."""
     epochs: Positive | None = None
-    """Passes over the parallel data."""
+    """The phase's length in passes over the parallel data."""
     share: Share | None = None
-    """Of the limit."""
+    """The phase's length as a share of the training's limit."""
     weights: dict[str, NonNegative] = Field(default_factory=dict)
-    """Of streams, by name: `parallel`, `swapped`, `online_backtranslation`, `denoising`,
-    `reinforce`, or one such as `denoising.monolingual.target`. Others keep their own."""
+    """The weights of streams, by name: `parallel`, `swapped`, `online_backtranslation`,
+    `denoising`, `reinforce`, or one such as `denoising.monolingual.target`. Other streams keep
+    their own weights."""
 
     @property
     def lengths(self) -> list[float]:
@@ -268,7 +272,8 @@ class Phase(Section):
 
 
 class Methods(Section):
-    """Each is off until it is given; `true` gives its defaults. See [Methods](methods.md)."""
+    """Training methods. Each is off until it is given, and `true` turns it on with its defaults.
+    See [Methods](methods.md)."""
 
     rdrop: Switched[RDrop] = None
     scheduled_sampling: Switched[ScheduledSampling] = None

@@ -26,8 +26,8 @@ class Validation(Section):
     monitor: OneOrMore[Name] = Field(default_factory=list)
     """Test sets that are also scored at each validation, only to draw their curves."""
     average_last: Annotated[int, Field(ge=2)] | None = None
-    """Also score the average of this many latest checkpoints each time, and keep the best one by
-    each metric."""
+    """Also score the average of this many latest checkpoints each time, and keep the best such
+    average by each metric."""
     samples: Annotated[int, Field(ge=0, le=50)] = 3
     """Number of dev sentences whose translation and attention are sent to MLflow as pictures."""
     samples_every: Auto[Cadence] = None
