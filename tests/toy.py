@@ -46,8 +46,8 @@ def run_stage(stage, folder, /, **arguments):
     return job
 
 
-def learn_vocabulary(folder, tokenized, direction=EN_DE, method="moses", **subwords):
-    how = {"tokenization": {"method": method}, "subwords": subwords}
+def learn_vocabulary(folder, tokenized, direction=EN_DE, tokenization="moses", **subwords):
+    how = {"tokenization": {"method": tokenization}, "subwords": subwords}
     languages = Languages.of([direction])
     return run_stage("subwords", folder, corpora=[[tokenized]], languages=languages, **how)
 

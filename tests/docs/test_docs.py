@@ -97,7 +97,7 @@ def test_settings_in_the_text(page):
     for span in spans(page):
         name, _, rest = span.partition(": ")
         if name in sections and rest and page.name != "configuration.md":
-            System.model_fields[name].annotation.model_validate(yaml.safe_load(rest))
+            System.model_validate(AROUND | {name: yaml.safe_load(rest)})
         elif re.fullmatch(r"\w+(\.\w+)+", name) and name.partition(".")[0] in sections:
             assert is_setting(name) or re.search(r"\.(json|model|safetensors)$", name), span
 

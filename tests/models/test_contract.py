@@ -117,7 +117,7 @@ def test_contract(case, tmp_path):
     assert run(broken) == run(whole)
 
     # It has overfitted, and saving and loading change nothing.
-    sources, targets = map(list, zip(*StoredCorpus(whole.dev), strict=True))
+    sources, targets = map(list, zip(*StoredCorpus(whole.dev[0].folder), strict=True))
     model = TranslationModel.load(whole.output)
     model.save(tmp_path / "copy")
     found = Translator(model, method="beam").nbest(sources, 2)

@@ -109,7 +109,7 @@ def spec_for(prepared, model_folder, tmp_path_factory):
         spec = prepared.spec(
             path, monolingual=monolingual, teachers=[model_folder], **merge(SHORT, settings)
         )
-        return spec.model_copy(update={"dev": dev})
+        return spec.model_copy(update={"dev": [spec.dev[0].model_copy(update={"folder": dev})]})
 
     return spec_for
 
