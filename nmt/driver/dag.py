@@ -36,6 +36,8 @@ class Dag:
     def __init__(self, plan: Plan, store: Store, config: Path) -> None:
         self.plan, self.store, self.config = plan, store, config
         self.publish_again = False
+        self.is_scheduling = False
+        """Whether Snakemake runs or lists the jobs, as opposed to drawing or describing them."""
 
     @classmethod
     def from_config(
@@ -107,18 +109,6 @@ class Dag:
         """Whether the job has run and need not run again. Published files are not looked at."""
         has_run = self.survey.marker(job.key) is not None
         return has_run and (job is self.publish or job.key not in self.due)
-
-    def awaited_inputs(self, key: str) -> list[str]:
-        """The markers of the due jobs that this one has to wait for, if it is due itself."""
-        job = self.plan.jobs[key]
-        keys = [*(other.key for other in self.survey.needs(job)), *job.after]
-        awaited = dict.fromkeys(other for other in keys if other in self.due and key in self.due)
-        return [str(self.marker(self.plan.jobs[other])) for other in awaited]
-
-    def finished_inputs(self, key: str) -> list[str]:
-        """The markers of its other inputs, but for missing ones, which Snakemake would make."""
-        inputs = (self.plan.jobs[other] for other in self.plan.jobs[key].inputs)
-        return [str(self.marker(job)) for job in inputs if self.is_finished(job)]
 
     @property
     def publish(self) -> Job:

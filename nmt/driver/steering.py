@@ -22,6 +22,7 @@ def steer(workflow: Any, dag: Dag, run: LiveRun) -> None:
         _hide_chatter(Chatter(dag, run.terminal))
 
     def execute_plan(executor_plugin: Any, **settings: Any) -> None:
+        dag.is_scheduling = True
         is_real = not executor_plugin.common_settings.dryrun_exec
         with exit_on_user_error(), dag.explaining_full_disk():
             _choose_jobs(workflow.dag_settings, dag, is_real)
@@ -35,6 +36,8 @@ def steer(workflow: Any, dag: Dag, run: LiveRun) -> None:
 
     workflow.execute = execute_plan
     _repair_until()
+    # In the picture of --dag, each job is labelled with its name and not with its key.
+    SnakemakeDag.new_wildcards = lambda _, job: {w for w in job.wildcards.items() if w[0] == "name"}
 
 
 def _choose_jobs(settings: Any, dag: Dag, is_real: bool) -> None:

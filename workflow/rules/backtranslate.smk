@@ -1,58 +1,33 @@
 rule backtranslate:
     """Translate one shard of monolingual text with a reverse model."""
     input:
-        needed,
+        selection=reads("selection"),
+        monolingual=reads("monolingual"),
+        parallel=reads("parallel"),
     output:
         dag.output("backtranslate"),
-    log:
-        dag.log("backtranslate"),
-    conda:
-        ENVIRONMENT
-    threads: max(1, CORES // 4)
-    resources:
-        mem_mb=4000,
-        runtime=480,
-    message:
-        MESSAGE
     shell:
-        stage("backtranslate")
+        RUN_STAGE
 
 
 rule distill:
     """Translate one shard of the sources with a teacher."""
     input:
-        needed,
+        selection=reads("selection"),
+        monolingual=reads("monolingual"),
+        parallel=reads("parallel"),
     output:
         dag.output("distill"),
-    log:
-        dag.log("distill"),
-    conda:
-        ENVIRONMENT
-    threads: max(1, CORES // 4)
-    resources:
-        mem_mb=4000,
-        runtime=480,
-    message:
-        MESSAGE
     shell:
-        stage("distill")
+        RUN_STAGE
 
 
 rule synthesize:
     """Binarize the translated shards as one corpus."""
     input:
-        needed,
+        shards=reads("shards"),
+        text=reads("text"),
     output:
         dag.output("synthesize"),
-    log:
-        dag.log("synthesize"),
-    conda:
-        ENVIRONMENT
-    threads: CORES
-    resources:
-        mem_mb=2000,
-        runtime=120,
-    message:
-        MESSAGE
     shell:
-        stage("synthesize")
+        RUN_STAGE

@@ -3,39 +3,31 @@ import os
 
 from snakemake.settings.types import DeploymentMethod
 
-from nmt.driver.environment import conda_environment
+from nmt.driver.stage_rules import StageRules
 
 # Not `workdir:`, which --directory turns off.
 os.chdir(dag.store.output)
+
+# From here on, a rule that is named after a stage gets its log, its conda environment, and the
+# threads, memory and time that the stage's class in nmt/plan/arguments/ declares.
+stage_rules = StageRules(workflow, dag)
+stage_rules.install()
+# reads("corpus") is the results of other jobs that a job's argument `corpus` names.
+reads = stage_rules.reads
 
 NMT = dag.command(
     use_conda=DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method,
     submitted=not workflow.is_main_process and "SLURM_JOB_ID" in os.environ,
 )
+# Runs the module of nmt.stages that has the rule's name, and marks its result as made.
+RUN_STAGE = (
+    NMT.replace("{", "{{").replace("}", "}}")
+    + " {rule} {wildcards.key} --threads {threads} > {log:q} 2>&1 && touch {output:q}"
+)
 # Snakemake deletes a log before the next attempt. A second name keeps it.
 KEEP_LOG = "touch {log:q}; ln -f {log:q} {log:q}.$(date +%Y%m%d-%H%M%S) || true; "
-MESSAGE = "{rule} {wildcards.name}"
-ENVIRONMENT = str(conda_environment(dag.store))
-
-# On one machine. The slurm profile sets threads of its own.
-CORES = workflow.resource_settings.cores or 1
 
 
 wildcard_constraints:
     key="[0-9a-f]{16}",
     name="[^/]+",
-
-
-def inputs_of(key):
-    """A job's inputs. The times of finished ones are ignored, since the key says all that matters."""
-    return [*ancient(dag.finished_inputs(key)), *dag.awaited_inputs(key)]
-
-
-def needed(wildcards):
-    return inputs_of(wildcards.key)
-
-
-def stage(name, key="{wildcards.key}"):
-    """The shell command that runs a module of nmt.stages, and marks its result as made."""
-    nmt = NMT.replace("{", "{{").replace("}", "}}")
-    return f"{nmt} {name} {key} --threads {{threads}} > {{log:q}} 2>&1 && touch {{output:q}}"

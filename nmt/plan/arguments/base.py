@@ -43,9 +43,12 @@ class Resources:
     mem_mb: int
     minutes: int
     cores: float = 0.0
-    """A share of the machine's cores. A job always gets at least one."""
+    """The share of the machine's cores that a job gets, from 0 to 1. It gets at least one core."""
     is_local: bool = False
     """Whether it runs beside Snakemake, because it is quick or needs the network."""
+
+    def threads(self, machine_cores: int) -> int:
+        return max(1, int(self.cores * machine_cores))
 
 
 class Arguments(Value):

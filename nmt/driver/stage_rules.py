@@ -1,0 +1,99 @@
+"""The parts that all rules of stages have, so that a rule shows only what it reads and writes."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from snakemake.io import ancient
+
+from nmt.driver.dag import Dag
+from nmt.driver.environment import conda_environment
+from nmt.plan.arguments import STAGES
+from nmt.plan.jobs import Job
+from nmt.plan.keys import is_result, maker_of
+
+
+class StageRules:
+    """Gives the rules in `workflow/rules/` their inputs and their common directives."""
+
+    def __init__(self, workflow: Any, dag: Dag) -> None:
+        self._workflow, self._dag = workflow, dag
+        self._environment = str(conda_environment(dag.store))
+
+    def install(self) -> None:
+        """Complete each later rule that has a stage's name, just before Snakemake registers it.
+
+        A profile's `set-resources` and `set-threads` are applied after that, and so prevail.
+        """
+        declare = self._workflow.rule
+
+        def rule(name: str | None = None, **place: Any) -> Callable[[Any], Any]:
+            register = declare(name=name, **place)
+            return lambda info: register(self._complete(info, name) if name in STAGES else info)
+
+        self._workflow.rule = rule
+
+    def reads(self, argument: str) -> Callable[[Any], list[str]]:
+        """An input function that gives the markers of the results named in a job's argument.
+
+        The times of finished results are ignored, since a key covers all that matters. A result
+        that is neither finished nor due is left out, or Snakemake would make it again in vain.
+        """
+
+        def markers(wildcards: Any) -> list[str]:
+            dag, job = self._dag, self._job(wildcards)
+            named = set(_keys_in(job.arguments.get(argument)))
+            makers = [other for other in dag.survey.needs(job) if other.key in named]
+            finished = [str(dag.marker(other)) for other in makers if dag.is_finished(other)]
+            return [*ancient(finished), *self._awaited(job, makers)]
+
+        return markers
+
+    def _complete(self, info: Any, stage: str) -> Any:
+        workflow, asked = self._workflow, STAGES[stage].resources
+        inputs = info.input.kwpaths if info.input else {}
+        resources = info.resources[1] if info.resources else {}
+        directives = [
+            workflow.input(**inputs, waits_for=self._waits_for),
+            workflow.conda(self._environment),
+            # On one machine. The slurm profile sets threads of its own.
+            workflow.threads(asked.threads(workflow.resource_settings.cores or 1)),
+            workflow.resources(mem_mb=asked.mem_mb, runtime=asked.minutes, **resources),
+            workflow.localrule(asked.is_local),
+            workflow.message(info.message or "{rule} {wildcards.name}"),
+            *([] if info.log else [workflow.log(self._dag.log(stage))]),
+        ]
+        for apply in directives:
+            apply(info)
+        return info
+
+    def _waits_for(self, wildcards: Any) -> list[str]:
+        """The markers of due jobs that must finish first, although no argument names them.
+
+        For example, no training starts until every corpus has been checked. These edges would
+        bury the flow of data in the pictures of `--dag` and `--rulegraph`, so those lack them.
+        """
+        dag, job = self._dag, self._job(wildcards)
+        if not dag.is_scheduling:
+            return []
+        earlier = [*dag.survey.needs(job), *(dag.plan.jobs[key] for key in job.after)]
+        named = set(job.inputs)
+        return self._awaited(job, [other for other in earlier if other.key not in named])
+
+    def _awaited(self, job: Job, others: list[Job]) -> list[str]:
+        """The markers of those that are due. Snakemake would not wait for an `ancient` one."""
+        due = self._dag.due
+        return [str(self._dag.marker(o)) for o in others if o.key in due and job.key in due]
+
+    def _job(self, wildcards: Any) -> Job:
+        plan = self._dag.plan
+        return plan.jobs[wildcards.get("key", plan.publish)]
+
+
+def _keys_in(argument: Any) -> Iterator[str]:
+    """The keys of the results whose paths an argument holds, in its saved form as JSON."""
+    if isinstance(argument, str) and is_result(Path(argument)):
+        yield maker_of(argument)
+    elif isinstance(argument, dict | list):
+        for part in argument.values() if isinstance(argument, dict) else argument:
+            yield from _keys_in(part)
