@@ -30,7 +30,7 @@ def measure(folder: Path) -> dict[str, float]:
             project = folder / f"{kind}{files}"
             figures[f"first plan of {files:,} {kind} files (s)"] = _many_files(project, files, kind)
     for depth in (25, 100):
-        chain = {"s0": {}} | {f"s{n + 1}": {"start": f"s{n}"} for n in range(depth)}
+        chain = {f"s{n}": {"start": f"s{n - 1}" if n else None} for n in range(depth + 1)}
         config = _project(folder / f"chain{depth}", systems=chain)
         figures[f"a chain of {depth} `start` systems (s)"] = _status_seconds(config)
     return figures
@@ -38,7 +38,7 @@ def measure(folder: Path) -> dict[str, float]:
 
 def _many_runs(folder: Path, runs: int) -> float:
     systems = {f"s{n}": {"training": {"steps": 100 + n}} for n in range(runs // SEEDS)}
-    settings = {"seeds": list(range(SEEDS)), "systems": systems}
+    settings: dict[str, Any] = {"seeds": list(range(SEEDS)), "systems": systems}
     experiment = load_experiment(_project(folder, **settings))
     for job in plan_experiment(experiment, sha256_of).jobs.values():  # results with empty files
         (result := Store(experiment.output).result(job.stage, job.key)).mkdir(parents=True)
