@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from nmt.cli.experiments import with_cores
-from nmt.cli.upkeep import Config
+from nmt.cli.upkeep import Config, planned
 
 
 def check(
@@ -25,11 +25,10 @@ def check(
     """
     from nmt.check.findings import Status, lines
     from nmt.check.session import Check
-    from nmt.driver.dag import Dag
 
     for number in (signal.SIGTERM, signal.SIGHUP):  # these too must cancel the check's jobs
         signal.signal(number, signal.default_int_handler)
-    session = Check(Dag.from_config([config], {}), wait)
+    session = Check(planned(config, looking_only=False), wait)
     chosen = [f"--profile={profile}"] if profile else []
     findings = session.run(with_cores([*chosen, *context.args]))
 

@@ -26,11 +26,13 @@ _WRONG_REQUEST = re.compile(
 )
 
 
-def repair_slurm_plugins(dag: Dag) -> None:
+def repair_slurm_plugins(dag: Dag | None = None) -> None:
+    """`dag` is None for the user's own rules, whose jobs have no journals."""
     _quote_python()
     _pass_on_slurm_conf()
     _notice_lost_jobs()
-    _record_refusals(dag)
+    if dag:
+        _record_refusals(dag)
 
 
 def _quote_python() -> None:

@@ -85,6 +85,11 @@ def _check_files(data: Data, document: Document, place: Place) -> set[str]:
                 problem = f"{location} needs its SHA-256 under `data.checksums`, as {file!r}"
             elif not Path(location).exists():
                 problem = f"there is no file {location}"
+                if document.content.get("rules"):
+                    problem += (
+                        ". If one of your rules should make it, compare the rule's `output`, which "
+                        "starts from the folder in which you run the command"
+                    )
             elif not (Path(location).is_file() and os.access(location, os.R_OK)):
                 problem = f"{location} is not a file that you can read"
             else:

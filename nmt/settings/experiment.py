@@ -167,6 +167,14 @@ class Outline(Section):
     further system, such as `dropout-0.1`. A `grid` inside a system replaces it by its variants."""
     baseline: Auto[Name] = None
     """The system that the others are compared with. `auto` is `baseline`, or else the first."""
+    rules: File | None = None
+    """A Snakefile with [rules of your own](own-rules.md), relative to the configuration file. They
+    can make corpora before training, and read the published files after it."""
+    custom: dict[str, Any] | None = None
+    """Any settings for those rules, which read them as `config["custom"]`."""
+
+    def unused(self) -> dict[str, str]:
+        return {} if self.rules else {"custom": "without `rules`"}
 
     @field_validator("seeds", "systems")
     @classmethod

@@ -21,6 +21,24 @@ S = TypeVar("S", bound=Section)
 def load_experiment(path: Path, overrides: dict[str, Any] | None = None) -> Experiment:
     """Read and check a configuration. `overrides` are laid over it, as from `--config`."""
     document = Document(path)
+    experiment, common = read_experiment(document, overrides)
+    checks.check_languages(experiment, common, document)
+    checks.check_data(experiment, common, document)
+    references.check_names(experiment, document)
+    checks.check_systems(experiment, document)
+    checks.check_backtranslation(experiment, common, document)
+    references.check_fit(experiment, common, document)
+    experiment = with_inherited_text(experiment)
+    for name, system in experiment.systems.items():
+        for problem in conflicts(system):
+            raise document.error(() if problem in conflicts(common) else ("systems", name), problem)
+    return experiment
+
+
+def read_experiment(
+    document: Document, overrides: dict[str, Any] | None = None
+) -> tuple[Experiment, System]:
+    """The experiment and its top-level sections, before any check that looks at its files."""
     content = merge(document.content, overrides or {})
     sections = {key: value for key, value in content.items() if key not in Outline.model_fields}
     outline = _outline(content, document)
@@ -39,26 +57,16 @@ def load_experiment(path: Path, overrides: dict[str, Any] | None = None) -> Expe
         seeds=outline.seeds,
         languages=common.languages,
         systems=_with_one_split(systems, document),
-        folder=path.absolute().parent,
+        folder=document.path.absolute().parent,
         baseline=baseline,
     )
-    checks.check_languages(experiment, common, document)
-    checks.check_data(experiment, common, document)
-    references.check_names(experiment, document)
-    checks.check_systems(experiment, document)
-    checks.check_backtranslation(experiment, common, document)
-    references.check_fit(experiment, common, document)
-    experiment = with_inherited_text(experiment)
-    for name, system in experiment.systems.items():
-        for problem in conflicts(system):
-            raise document.error(() if problem in conflicts(common) else ("systems", name), problem)
-    return experiment
+    return experiment, common
 
 
-def load_outline(path: Path) -> Outline:
+def load_outline(path: Path, overrides: dict[str, Any] | None = None) -> Outline:
     """Read only the experiment's own settings, for commands that need none of its data."""
     document = Document(path)
-    return _outline(document.content, document)
+    return _outline(merge(document.content, overrides or {}), document)
 
 
 def merge(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:

@@ -70,6 +70,33 @@ def entry_for(data: Data, entry: C, direction: Direction, scope: Sequence[Direct
     return None
 
 
+def possible_files(data: Data, scope: Sequence[Direction]) -> list[list[list[list[str]]]]:
+    """The local files that the corpora and sets would read if those files existed.
+
+    The nesting is: each corpus, each of its directions, the ways to serve that direction with the
+    preferred one first, and the files. Each monolingual file counts as a corpus of its own.
+    """
+
+    def paths(entry: AnyCorpus, direction: Direction) -> list[str]:
+        filled = fill(entry, direction)
+        written = [*files_of(filled), *filter(None, [getattr(filled, "weights", None)])]
+        located = (data.locate(match.file) for match in data.matches(written))
+        return [file for file in located if not is_url(file)]
+
+    corpora = []
+    for entry in data.entries().values():
+        directions = directions_of(entry, scope)
+        if isinstance(entry, Monolingual):
+            empty: dict[str, list[str]] = {side: [] for side in SIDES}
+            lone = [entry.model_copy(update=empty | {"source": [f]}) for f in files_of(entry)]
+            corpora += [[[paths(part, d)] for d in directions] for part in lone]
+        else:
+            turns = len(directions) > 1 and _names_both(entry)
+            ways = [[d, d.opposite] if turns else [d] for d in directions]
+            corpora.append([[paths(entry, d) for d in way] for way in ways])
+    return corpora
+
+
 def directions_of(entry: AnyCorpus, scope: Sequence[Direction]) -> list[Direction]:
     """The directions that a corpus or set may serve."""
     return [d for d in scope if not entry.languages or d in entry.languages.directions]

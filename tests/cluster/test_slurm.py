@@ -7,6 +7,7 @@ import pytest
 from nmt.settings.loading import merge
 from nmt.slurm import job_states, parse_duration
 from tests.cluster.sites import PROFILE, forbid_requeueing, on_cluster, reconfigure
+from tests.own_rules import assert_example_is_made, write_example
 from tests.project import BASELINE, TWO_SYSTEMS, Project
 from tests.training.runs import wait_for
 
@@ -167,3 +168,13 @@ def test_snakemake_under_sbatch_keeps_slurm_conf(cluster, tmp_path):
     submit = ["sbatch", "--wait", "--output=terminal.txt", f"--wrap={driver} --until=clean"]
     assert subprocess.run(submit, cwd=tmp_path).returncode == 0, project.terminal
     assert slurm_jobs("clean", "--states=all")
+
+
+@pytest.mark.slurm
+@pytest.mark.slow
+def test_the_users_own_rules_run_through_slurm(cluster, tmp_path):
+    project = write_example(on_cluster(tmp_path, BASELINE))
+    project.change(training={"device": "cpu"})
+    project.run(*PROFILE)
+    assert_example_is_made(project)
+    assert slurm_jobs("short_pairs", "--states=all") and slurm_jobs("count_words", "--states=all")
