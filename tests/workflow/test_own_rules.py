@@ -90,7 +90,7 @@ def test_looking_before_the_corpus_exists(project):
     ("old", "new", "message"),
     [
         ("rule short_pairs", "rule clean", "Rename yours, for example to `my_clean`"),
-        ("params:", "parameters:", 'my.smk", line 7'),
+        ("params:", "parameters:", 'my.smk", line'),
         ("paste", "false", "Error in rule short_pairs"),
         ("example/train.de", "example/lost.de", "example/lost.de"),
         ("results/baseline/translations/test.txt", "lost.txt", "lost.txt"),

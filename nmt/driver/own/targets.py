@@ -32,16 +32,16 @@ def serve_request(workflow: Any) -> None:
     execute, build = workflow.execute, SnakemakeDag.init
     is_executing = False  # as opposed to drawing or describing the DAG
 
-    def execute_locked(**settings: Any) -> None:
+    def execute_locked(executor_plugin: Any, **settings: Any) -> None:
         nonlocal is_executing
         is_executing = True
         with exit_on_user_error(), ExitStack() as locks:
-            if not workflow.dryrun:
+            if not executor_plugin.common_settings.dryrun_exec:
                 if not request.is_after:  # afterwards, nmt's Snakemake still holds this lock
                     locks.enter_context(no_other_run(Store(request.output)))
                 # Experiments that share the rules take turns. This lock does not outlive a kill.
                 locks.enter_context(Lock(Path(".snakemake/nmt", rules.name).absolute()))
-            execute(**settings)
+            execute(executor_plugin=executor_plugin, **settings)
 
     async def build_with_targets(dag: Any, progress: bool = False) -> None:
         with exit_on_user_error():
