@@ -105,6 +105,15 @@ def test_a_fault_stops_the_run_before_training(project, old, new, message):
 
 
 @slow
+def test_a_rule_with_wildcards_as_a_target(project):
+    edit(project, "made/short.tsv", "made/{name}.tsv")
+    edit(project, "made/words.txt", "made/{name}.txt")
+    assert "Name one of its files" in project.run("count_words", status=1)
+    project.run("short_pairs")
+    assert (project.folder / "made/short.tsv").exists() and not project.attempts("read")
+
+
+@slow
 def test_files_for_several_directions_from_another_folder(project):
     (project.folder / "conf").mkdir()
     (project.folder / "conf/duplicate.py").write_text(

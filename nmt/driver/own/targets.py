@@ -189,11 +189,14 @@ class _Targets:
     def _expand(self, names: set[str], early: set[Any]) -> Iterator[str]:
         """A rule with wildcards is no valid target, so it stands for its jobs that corpora need."""
         for name in names:
-            if self._workflow.is_rule(name):
-                jobs = [job for job in early if job.rule.name == name and job.wildcards_dict]
-                yield from [str(file) for job in jobs for file in job.output] or [name]
-            else:
+            if not self._workflow.is_rule(name):
                 yield _as_target(name)
+            elif not self._workflow.get_rule(name).has_wildcards():
+                yield name
+            elif jobs := [job for job in early if job.rule.name == name]:
+                yield from (str(file) for job in jobs for file in job.output)
+            else:
+                raise UserError(f"The rule `{name}` has wildcards. Name one of its files instead.")
 
     async def _job(self, target: str) -> Any:
         dag = self._dag
