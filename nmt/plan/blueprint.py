@@ -5,12 +5,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from nmt.direction import Direction
-from nmt.plan.arguments.base import Bitext, EvaluationText, ModelChoice
+from nmt.plan.arguments.base import Arguments, Bitext, EvaluationText, ModelChoice
 from nmt.plan.corpora import Corpora
 from nmt.plan.holdings import Holdings
-from nmt.plan.jobs import Jobs
+from nmt.plan.jobs import Jobs, job_key
+from nmt.plan.store import Store
 from nmt.settings.decoding import Decoding
 from nmt.settings.experiment import Experiment, System
 from nmt.settings.languages import Languages
@@ -49,6 +51,10 @@ class PlannedModel(ABC):
     @abstractmethod
     def vocabulary(self) -> ExpectedVocabulary: ...
 
+    def has_learnt(self, direction: Direction) -> bool:
+        """False if the direction is zero-shot: neither it nor its origin had pairs for it."""
+        return self.languages.cover(direction)
+
     def choice(self, result: Path, direction: Direction) -> ModelChoice:
         """One of its results, for translating in one direction."""
         return ModelChoice(result=result, direction=direction if self.languages.are_many else None)
@@ -74,14 +80,19 @@ class Planning(ABC):
     def build(self, blueprint: "Blueprint") -> PlannedModel:
         """The model of a blueprint. Each is planned only once."""
 
+    def has_begun(self, arguments: Arguments, follows: Any = None) -> bool:
+        """Whether the output folder knows this job. A key of an earlier release is then kept."""
+        store, key = Store(self.experiment.output), job_key(arguments, follows)
+        return store.result(arguments.stage, key).exists() or store.journal(key).exists()
+
     def corpora(self, system: System, direction: Direction) -> Corpora:
         """A system's data for one direction. Systems with equal data settings share one planner."""
         experiment, stored = self.experiment, self.experiment.stored(direction)
         settings = system.model_dump_json(include={"data", "cleaning", "tokenization"})
         if (settings, stored) not in self._corpora:
-            data, looked_into = self.holdings.data_for(system.data, stored, experiment.scope)
+            data = self.holdings.data_for(system.data, stored, experiment.scope)
             suffix = experiment.label("", stored)
-            found = Corpora(self.jobs, self.digest, system, data, stored, suffix, looked_into)
+            found = Corpora(self.jobs, self.digest, system, data, stored, suffix)
             self._corpora[settings, stored] = found
         return self._corpora[settings, stored]
 

@@ -10,7 +10,7 @@ from nmt.errors import UserError
 from nmt.plan.arguments.text import Clean, Download, Read, Shape, Split
 from nmt.plan.jobs import Jobs
 from nmt.plan.keys import by_key
-from nmt.settings.corpora import Corpus, Parallel, Reading
+from nmt.settings.corpora import Corpus, Reading
 from nmt.settings.data import DEV, Data
 from nmt.settings.experiment import System
 from nmt.settings.locations import Location, is_url
@@ -34,13 +34,8 @@ class Corpora:
         data: Data,
         stored: Direction,
         suffix: str,
-        looked_into: list[Parallel],
     ) -> None:
-        """`data` is the part of the system's that serves `stored`. `suffix` ends the jobs' names.
-
-        `looked_into` are the entries of `data` that were chosen by the languages in their files.
-        """
-        self._looked_into = looked_into
+        """`data` is what serves the direction `stored`, and `suffix` ends the jobs' names."""
         self._jobs, self._digest, self._system = jobs, digest, system
         self.data, self.stored, self.suffix = data, stored, suffix
         self._monolingual: dict[tuple[str, str], list[Path]] = {}
@@ -147,7 +142,6 @@ class Corpora:
             shape=shape,
             how=entry.reading(),
             keep_codes=self._system.tokenization.placeholders,
-            stated_only=isinstance(entry, Parallel) and entry in self._looked_into,
             weights=local(self.data.matches([weights])[0]) if weights else None,
         )
         return self._jobs.add(name + self.suffix, given, after=downloads)

@@ -31,6 +31,7 @@ class Evaluation:
         self._system, self._jobs = model.blueprint.system, model.blueprint.jobs
         self._experiment = model.blueprint.planning.experiment
         self._configured = self._published = system
+        self._direction = model.blueprint.directions[0]
         self._name, self._scoring = model.blueprint.name, self._system.metrics
 
     def plan(self) -> tuple[Run, Outcome]:
@@ -53,11 +54,11 @@ class Evaluation:
                 others.setdefault(checkpoint, {})[label] = self._score(found, output, checkpoint)
 
         blueprint = self._blueprint
-        untrained = set(blueprint.directions) - set(blueprint.trained)
+        untrained = [d for d in blueprint.directions if not self._model.has_learnt(d)]
         outcome = Outcome(
             system=self._published,
             seed=blueprint.seed,
-            direction=blueprint.directions[0] if self._system.is_separate else None,
+            direction=self._direction if self._system.is_separate else None,
             selection=self._selected,
             dev=next((label for label, found in sets.items() if found.name == DEV), DEV),
             translations=translations,
@@ -212,6 +213,7 @@ class OppositeEvaluation(Evaluation):
 
     def __init__(self, system: str, model: TrainedModel) -> None:
         super().__init__(system, model)
+        self._direction = self._direction.opposite
         self._published, self._name = system + REVERSE, self._name + REVERSE
         self._scoring, self._selected = (
             self._scoring.for_another_language(),

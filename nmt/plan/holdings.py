@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
-from nmt.corpus.formats.units import Request
+from nmt.corpus.formats.units import Request, UnstatedLanguageError
 from nmt.corpus.opening import Source
 from nmt.direction import Direction
 from nmt.errors import UserError
@@ -14,7 +14,7 @@ from nmt.plan.store import FORMAT
 from nmt.settings.corpora import Parallel
 from nmt.settings.data import DEV, Data
 from nmt.settings.locations import Location, is_url
-from nmt.settings.serving import data_for, entry_for, unnamed_sides
+from nmt.settings.serving import data_for, entry_for, fill, unnamed_sides
 from nmt.storage import read_json, write_json
 
 P = TypeVar("P", bound=Parallel)
@@ -30,31 +30,37 @@ class Holdings:
             self._known = read_json(cache, FORMAT)["answers"]
         self._saved = len(self._known)
 
-    def data_for(
-        self, data: Data, direction: Direction, scope: Sequence[Direction]
-    ) -> tuple[Data, list[Parallel]]:
-        """The part of `data` that serves a direction, without the files that lack its languages.
-
-        Also return the entries whose files had to be looked into.
-        """
-        looked_into: list[Parallel] = []
+    def data_for(self, data: Data, direction: Direction, scope: Sequence[Direction]) -> Data:
+        """The part of `data` that serves a direction, without the files that lack its languages."""
 
         def held(written: P) -> P | None:
             entry = entry_for(data, written, direction, scope)
-            if not (entry and entry.path and unnamed_sides(written, scope)):
+            if not (entry and entry.path):
                 return entry
-            files = [
-                str(f) for f in data.matches(entry.path) if self._holds(data, f, entry, direction)
-            ]
-            looked_into.append(entry := entry.model_copy(update={"path": files}))
-            return entry if files else None
+            # A file that is named for the opposite direction can only be read by its languages.
+            is_opposite = entry.path != fill(written, direction).path
+            has_columns = entry.columns.source and entry.columns.target
+            if not unnamed_sides(written, scope) and (has_columns or not is_opposite):
+                return entry
+            try:
+                found = data.matches(entry.path)
+                files = [str(file) for file in found if self._holds(data, file, entry, direction)]
+            except UnstatedLanguageError:
+                if not is_opposite:
+                    raise
+                raise UserError(
+                    f"{data.locate(entry.path[0])} does not name its languages, so it cannot serve "
+                    f"{direction} as well. Give the corpus `columns` for {direction.opposite}, as "
+                    "in {source: 1, target: 2}, or limit its `languages`."
+                ) from None
+            return entry.model_copy(update={"path": files}) if files else None
 
         parts = {
             "train": {name: found for name, e in data.train.items() if (found := held(e))},
             "test": {name: text for name, e in data.test.items() if (text := held(e))},
             DEV: data.dev and [*filter(None, map(held, data.dev))],
         }
-        return data_for(data, direction, scope).model_copy(update=parts), looked_into
+        return data_for(data, direction, scope).model_copy(update=parts)
 
     def save(self) -> None:
         if len(self._known) > self._saved and self._cache.parent.exists():

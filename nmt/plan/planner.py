@@ -4,16 +4,18 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from graphlib import TopologicalSorter
 from pathlib import Path
+from typing import Any
 
 from nmt.plan.arguments.evaluation import Publish
 from nmt.plan.evaluation import Evaluation, OppositeEvaluation
 from nmt.plan.holdings import Holdings
-from nmt.plan.keys import key_of
 from nmt.plan.models.catalogue import Catalogue
 from nmt.plan.models.trained import TrainedModel
 from nmt.plan.plan import Plan
+from nmt.plan.receipts import Receipt
 from nmt.plan.store import Store
 from nmt.settings.experiment import Experiment
+from nmt.settings.training import Training
 
 
 def plan_experiment(experiment: Experiment, digest: Callable[[Path], str]) -> Plan:
@@ -39,17 +41,21 @@ def _plan(catalogue: Catalogue) -> Plan:
     outcomes = [outcome for name in experiment.systems for _, outcome in planned[name]]
     publish = jobs.add(
         experiment.name,
-        Publish(outcomes=outcomes, baseline=experiment.baseline),
+        Publish(
+            outcomes=outcomes, baseline=experiment.baseline, warnings=[*catalogue.warnings.values()]
+        ),
         # A run that syncs to MLflow must follow a change in these, too.
         follows=[experiment.tracking, [[run.key, run.params] for run in runs]],
     )
 
+    # Planning may have asked for a result, only to compare keys, that nothing uses.
+    used = {publish.name}
+    for key, job in reversed(jobs.items()):
+        used.update([*job.inputs, *job.after] if key in used else ())
+    kept = [job for job in jobs.values() if job.key in used]
     # A fault in any file should show before any training starts.
-    checks = [job.key for job in jobs.values() if job.stage in ("read", "clean", "adopt")]
-    ordered = {
-        key: replace(job, after=checks) if job.stage == "train" else job
-        for key, job in jobs.items()
-    }
+    checks = [job.key for job in kept if job.stage in ("read", "clean", "adopt")]
+    ordered = {job.key: replace(job, after=checks) if job.stage == "train" else job for job in kept}
     return Plan(experiment.name, experiment.tracking, ordered, runs, publish.name)
 
 
@@ -65,16 +71,23 @@ def _evaluations(catalogue: Catalogue, name: str) -> Iterator[Evaluation]:
 
 
 def _differing_in_arithmetic_alone(catalogue: Catalogue) -> frozenset[str]:
-    """The names of the models that would share a training, although their arithmetic differs.
+    """The names of the models that would share a training of another arithmetic.
 
     Settings such as `training.precision` stay out of keys, so that a run can move to other
     hardware. But two systems that differ in nothing else are meant to be compared, so both train.
+    The plain key stays with the arithmetic that its result was made with, or else with the first.
     """
-    sharing: dict[Path, dict[str, str]] = {}
+    sharing: dict[Path, dict[str, dict[str, Any]]] = {}
     for name, model in catalogue.built.items():
         if isinstance(model, TrainedModel) and not model.blueprint.helps:
-            arithmetic = key_of(model.blueprint.system.training.arithmetic)
-            sharing.setdefault(model.training, {})[name] = arithmetic
-    return frozenset(
-        name for models in sharing.values() if len(set(models.values())) > 1 for name in models
-    )
+            sharing.setdefault(model.training, {})[name] = (
+                model.blueprint.system.training.arithmetic
+            )
+    rivals = set[str]()
+    for result, models in sharing.items():
+        kept, *others = models.values()
+        if any(other != kept for other in others):
+            if receipt := Receipt.read(catalogue.experiment.output / result):
+                kept = Training(**receipt.arguments["training"]).arithmetic
+            rivals |= {name for name, arithmetic in models.items() if arithmetic != kept}
+    return frozenset(rivals)

@@ -78,7 +78,10 @@ class Survey:
         return {key: self._digest(key) for key in job.inputs}
 
     def have_inputs_changed(self, job: Job, then: InputDigests) -> bool:
-        """Whether the job's inputs differ from those `then`, or if that is empty, its result's."""
+        """Whether the job's inputs differ from the digests `then`.
+
+        Without any digests, they are compared with those in the receipt of the job's result.
+        """
         if not then:
             return job.key in self._outdated
         return any(self._has_changed(key, then.get(key), job) for key in job.inputs if key in then)

@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from nmt.direction import Direction
+from nmt.errors import UserError
 from nmt.plan.arguments.synthetic import Backtranslate, Distill, Synthesize
 from nmt.plan.arguments.training import Ensemble
 from nmt.plan.blueprint import Blueprint, PlannedModel
@@ -12,6 +13,7 @@ from nmt.plan.keys import by_key
 from nmt.plan.vocabularies import alike
 from nmt.settings.backtranslation import Noise
 from nmt.settings.methods import Distillation
+from nmt.settings.references import translates
 
 
 def backtranslate(blueprint: Blueprint, encoding: Encoding, direction: Direction) -> Path | None:
@@ -97,7 +99,14 @@ def _back_translator(blueprint: Blueprint, direction: Direction) -> PlannedModel
     """A model of the opposite direction: the named one, or else a helper with the same settings."""
     method = blueprint.system.backtranslation
     if method.system:
-        return blueprint.model(method.system, [direction.opposite])
+        model = blueprint.model(method.system, [direction.opposite])
+        if not translates(model.languages, model.is_multilingual, direction.opposite):
+            raise UserError(
+                f"{blueprint.name}: `backtranslation.system` translates from {model.languages}, so "
+                f"it cannot translate the monolingual text in {direction.target}. Name another "
+                "model, or limit that corpus's `languages`."
+            )
+        return model
 
     # n rounds take 2n - 1 helper models, each back-translating for the next.
     number = blueprint.helpers_before or 2 * method.rounds - 1

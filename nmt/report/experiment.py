@@ -35,7 +35,14 @@ class Findings:
     def __init__(self, store: Store, plan: Plan, baseline: str) -> None:
         self.store, self.plan, self.histories = store, plan, Histories(store)
         self._runs = sorted(plan.runs, key=lambda run: run.system != baseline)
-        self._jobs = [job for job in plan.jobs.values() if job.stage != "publish"]
+        # A job need not have run, such as a download of a file that was read from a copy before.
+        self._jobs = [
+            job
+            for job in plan.jobs.values()
+            if job.stage != "publish"
+            and (store.journal(job.key).exists() or store.result(job.stage, job.key).exists())
+        ]
+        self._publishing = plan.jobs[plan.publish].given(Publish)
 
     def page(self) -> Page:
         histories = self.histories
@@ -45,12 +52,13 @@ class Findings:
         for run in self._runs:  # of each system's first model
             attended = (sample for sample in histories[run.train].samples if sample["attention"])
             samples.setdefault(run.system, [*attended])
+        alarms = [alarm_line(job, r) for job in self._jobs for r in histories[job.key].alarms]
         return Page(
             title=self.plan.name,
             comparisons=list(self.comparisons()),
             finished=None if lost else date.fromtimestamp(max(ends)),
             lost_journals=lost,
-            alarms=[alarm_line(job, r) for job in self._jobs for r in histories[job.key].alarms],
+            alarms=[*alarms, *self._publishing.warnings],
             differences=differences(self._runs, self.plan, histories),
             charts=self._charts(),
             cleanings=list(cleanings(self.plan, histories)),
@@ -73,7 +81,7 @@ class Findings:
                     continue
                 group = name, job.given(Score).test_set
                 groups.setdefault(group, {}).setdefault(system, []).append(job)
-        outcomes = self.plan.jobs[self.plan.publish].given(Publish).outcomes
+        outcomes = self._publishing.outcomes
         taken: set[str] = set()
         for name, text in sorted(groups, key=lambda g: g[0] in (DEV, f"{DEV}.{g[1].direction}")):
             systems = groups[name, text]

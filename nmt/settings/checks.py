@@ -60,8 +60,8 @@ def _serving_problem(data: Data, entry: AnyCorpus, scope: list[Direction]) -> st
     if (sides := unnamed_sides(entry, scope)) and not getattr(entry, "path", None):
         example = f"{{source: {directions[0].source}, target: {directions[0].target}}}"
         return (
-            f"the experiment has several {sides[0]} languages, and this does not say which is in "
-            f"its `{sides[0]}` files. Use {{{sides[0]}}} in their paths, or add "
+            f"the experiment has several {sides[0]} languages, and nothing says which is in "
+            f"these `{sides[0]}` files. Use {{{sides[0]}}} in their paths, or add "
             f"`languages: {example}`"
         )
     if not any(entry_for(data, entry, direction, scope) for direction in directions):
@@ -105,10 +105,15 @@ def _check_files(data: Data, document: Document, place: Place) -> set[str]:
 
 
 def check_languages(experiment: Experiment, common: System, document: Document) -> None:
-    for name in common.languages.idle_limits():
-        raise document.error(
-            ("languages", "only"), f"{name!r} is neither one of the languages nor a direction"
-        )
+    limited = {
+        ("systems", name): s
+        for name, s in experiment.systems.items()
+        if s.languages.only != common.languages.only
+    }
+    for place, system in ({(): common} | limited).items():
+        for name in system.languages.idle_limits():
+            problem = f"{name!r} is neither one of the languages nor a direction"
+            raise document.error((*place, "languages", "only"), problem)
     systems = experiment.systems.values()
     has_temperature = any(s.multilingual not in (None, Multilingual()) for s in systems)
     if has_temperature and not any(system.is_joint for system in systems):

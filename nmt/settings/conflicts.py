@@ -25,6 +25,8 @@ def _of_directions(system: System) -> Iterator[str]:
         return
     if not system.subwords.joint:
         yield "a model of several directions needs one vocabulary. Remove `subwords.joint`"
+    if len(targets) > 1 and system.methods.reinforce and system.methods.reinforce.reward == "bleu":
+        yield "`methods.reinforce` has one BLEU tokeniser for all languages. Set `reward: chrf`"
     if system.methods.has_directions:
         yield (
             "`bidirectional`, `online_backtranslation` and `denoising` are for models of two "

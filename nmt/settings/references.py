@@ -69,7 +69,9 @@ def _problems(experiment: Experiment, system: System, common: System) -> Iterato
         model = named(experiment, name)
         traits = traits_of(experiment, model)
         for wanted in _directions(experiment, system, section, name):
-            if not _translates(traits, wanted):
+            if traits.languages and not translates(
+                traits.languages, traits.is_multilingual, wanted
+            ):
                 has, needs = traits.languages, Languages.of([wanted])
                 yield section, f"{name!r} translates from {has}, and must translate from {needs}"
         if fault := _joining_problem(system, section, model, traits):
@@ -96,10 +98,9 @@ def _directions(experiment: Experiment, system: System, section: str, name: str)
     return [] if section == "start" else own
 
 
-def _translates(traits: Traits, wanted: Direction) -> bool:
-    if not (has := traits.languages):
-        return True
-    if has.are_many or traits.is_multilingual:
+def translates(has: Languages, is_multilingual: bool, wanted: Direction) -> bool:
+    """Whether a model with these languages serves a direction."""
+    if has.are_many or is_multilingual:
         return has.cover(wanted)
     theirs, ours = (*has.source, *has.target), (wanted.source, wanted.target)
     if theirs in (ours, ours[::-1]):  # two regions of a language differ in nothing else

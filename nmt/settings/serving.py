@@ -103,12 +103,16 @@ def directions_of(entry: AnyCorpus, scope: Sequence[Direction]) -> list[Directio
 
 
 def unnamed_sides(entry: AnyCorpus, scope: Sequence[Direction]) -> list[str]:
-    """The sides that could be in several languages, and whose files' paths do not say which."""
+    """The sides that could be in several languages, where no path or column says which."""
     directions, shared = directions_of(entry, scope), getattr(entry, "path", [])
+    in_table = {
+        side: _placeholders([str(getattr(entry.columns, side)), str(entry.sheet)]) for side in SIDES
+    }
     return [
         side
         for side in SIDES
-        if len({getattr(direction, side) for direction in directions}) > 1
+        if side not in in_table[side]
+        and len({getattr(direction, side) for direction in directions}) > 1
         and any(side not in _placeholders([file]) for file in shared or getattr(entry, side))
     ]
 

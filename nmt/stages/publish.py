@@ -25,6 +25,8 @@ def run(job: Context, given: Publish) -> None:
     store, outcomes = job.store, given.outcomes
     # The readable names can show one plan only, so no other counts as published any more.
     remove(store.result("publish", job.key).parent)
+    for warning in given.warnings:
+        job.journal.alarm(warning)
     texts = write_up(store, Plan.load(store), outcomes, given.baseline)
 
     folders: dict[Path, Files] = {}

@@ -33,8 +33,6 @@ def run(job: Context, given: Read) -> None:
 
 
 def reader_of(given: Read) -> CorpusReader:
-    request = Request(
-        given.source, given.target, given.how, given.keep_codes, stated_only=given.stated_only
-    )
+    request = Request(given.source, given.target, given.how, given.keep_codes)
     sources = [[file.source for file in part] for part in given.parts]
     return CorpusReader(sources, request, given.weights.source if given.weights else None)

@@ -10,6 +10,7 @@ from nmt.plan.arguments.text import Read
 from nmt.plan.arguments.training import Train
 from nmt.plan.planner import plan_experiment
 from nmt.settings.loading import load_experiment, merge
+from nmt.stages.read import reader_of
 from tests.plan.plans import new_jobs
 
 BY_TARGET = {
@@ -20,6 +21,7 @@ BY_TARGET = {
     },
     "systems": {"joint": {}, "separate": {"multilingual": False}},
 }
+MONOLINGUAL = {"web": {"target": "{target}/mono.{target}"}}
 ALL_WAYS = {
     "languages": {"source": ["en", "de", "fr"], "target": ["en", "de", "fr"]},
     "data": {
@@ -98,7 +100,9 @@ def test_files_serve_both_ways_and_a_direction_without_pairs_is_zero_shot(plan):
     (outcome,) = outcomes(planned)
     assert outcome.zero_shot == ["dev.de-fr", "dev.fr-de"] and len(outcome.scores) == 6
     assert len(training(planned, "baseline.seed1").dev) == 4
-    assert len(outcomes(plan(ALL_WAYS, multilingual=False))) == 4
+    separate = plan(ALL_WAYS, multilingual=False)
+    (warning,) = separate.jobs[separate.publish].given(Publish).warnings
+    assert len(outcomes(separate)) == 4 and "no model for de-fr, fr-de" in warning
 
 
 @pytest.mark.parametrize(
@@ -114,6 +118,51 @@ def test_a_table_serves_the_directions_that_it_holds(plan, tmp_path):
     (tmp_path / "terms.csv").write_text("English,French\ndog,chien\n")
     planned = plan(ALL_WAYS, data={"train": {"source": None, "target": None, "path": "terms.csv"}})
     assert set(files_read(planned, "train")) == {"en-fr", "fr-en"}
+
+
+def test_one_file_serves_the_opposite_direction_only_with_its_sides_exchanged(plan, tmp_path):
+    (tmp_path / "en-de.tsv").write_text("the dog\tder Hund\n")
+    both = {"source": ["en", "de"], "target": ["en", "de"]}
+    train = {"source": None, "target": None, "path": "{source}-{target}.tsv"}
+
+    def pairs(**more):
+        planned = plan(ALL_WAYS, languages=both, data={"train": train | more})
+        reads = (j for j in planned.jobs.values() if (j.stage, j.name[:5]) == ("read", "train"))
+        return {job.name: unit[:2] for job in reads for unit in reader_of(job.given(Read))}
+
+    expected = {
+        "train.en-de": ("the dog", ("der Hund",)),
+        "train.de-en": ("der Hund", ("the dog",)),
+    }
+    with pytest.raises(UserError, match="does not name its languages, so it cannot serve de-en"):
+        pairs()
+    assert pairs(columns={"source": 1, "target": 2}) == expected
+    (tmp_path / "en-de.tsv").write_text("en\tde\nthe dog\tder Hund\n")
+    assert pairs() == expected
+    (tmp_path / "en-de.tsv").write_text("x_de\tx_en\nder Hund\tthe dog\n")
+    assert (
+        pairs(path="en-de.tsv", columns={"source": "x_{source}", "target": "x_{target}"})
+        == expected
+    )
+
+
+def test_a_direction_that_the_start_has_learnt_is_not_zero_shot(plan):
+    only_new = {"bible": {"languages": {"source": "es", "target": "cni"}}}
+    grown = {"languages": {"target": ["aym", "cni"]}, "data": {"train": only_new}}
+    assert not outcomes(plan(BY_TARGET, systems={"grown": grown | {"start": "joint"}}))[
+        -1
+    ].zero_shot
+    with pytest.raises(UserError, match="es-aym has no new pairs"):
+        plan(BY_TARGET, systems={"grown": grown | {"start": {"model": "joint", "old_data": 1}}})
+
+
+def test_a_separate_model_of_both_ways_is_published_under_each(plan):
+    changes = {"data": {"monolingual": MONOLINGUAL}, "systems": {"joint": None}}
+    planned = plan(BY_TARGET, methods={"online_backtranslation": "web"}, **changes)
+    assert [o.folder for o in outcomes(planned)[:2]] == [
+        "separate/es-aym",
+        "separate.reverse/aym-es",
+    ]
 
 
 def test_corpora_and_sets_may_name_their_direction(plan):
@@ -142,7 +191,7 @@ def test_one_opposite_model_back_translates_every_direction_that_has_text(plan, 
     planned = plan(
         BY_TARGET,
         languages={"target": ["aym", "bzd", "cni"]},
-        data={"monolingual": {"web": {"target": "{target}/mono.{target}"}}},
+        data={"monolingual": MONOLINGUAL},
         backtranslation={"monolingual": "web", "shards": 1},
         systems={"separate": None},
     )
@@ -187,6 +236,18 @@ def test_the_start_is_scored_only_where_it_has_the_languages(plan):
         ({"data": {"dev": {"languages": {"source": "es", "target": "de"}}}}, "none of the exp"),
         ({"data": {"dev": [BY_TARGET["data"]["dev"]] * 2}}, "has two sets for es-aym"),
         ({"data": {"train": {"x": "dev.en"}}}, r"dev\.en"),
+        ({"systems": {"joint": {"languages": {"only": ["aym", "bdz"]}}}}, "'bdz' is neither"),
+        ({"methods": {"reinforce": True}}, "Set `reward: chrf`"),
+        (
+            {
+                "data": {"monolingual": MONOLINGUAL},
+                "systems": {
+                    "back": {"languages": {"source": "aym", "target": "es"}},
+                    "joint": {"backtranslation": {"monolingual": "web", "system": "back"}},
+                },
+            },
+            "from aym to es, so it cannot translate the monolingual text in bzd",
+        ),
         ({"subwords": {"joint": False}}, "needs one vocabulary"),
         ({"methods": {"bidirectional": True}}, "for models of two languages"),
         ({"scoring": {"tokenizer": "zh"}}, "suits one language only"),

@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from nmt.errors import UserError
 from nmt.plan import jobs
 from nmt.plan.arguments.training import Train
+from nmt.plan.receipts import Receipt
 from nmt.plan.store import Store
 from nmt.settings.experiment import System
 from nmt.settings.loading import merge
@@ -177,6 +178,12 @@ def test_a_monitoring_training_of_the_first_release_is_kept(tmp_path):
     assert plan(tmp_path, a=monitoring("news")).runs[0].train == released
 
 
+def test_a_monitoring_training_of_the_first_release_can_be_extended(tmp_path):
+    Store(tmp_path).training_state("35312d2460947524", "key").mkdir(parents=True)
+    longer = monitoring("news") | {"training": {"epochs": 99}}
+    assert trainings(plan(tmp_path, a=longer))["a.seed1"]["lineage"] == "35312d2460947524"
+
+
 @pytest.mark.parametrize("names", [("json:dumps", "json:loads"), ("json:dumps", "csv:reader")])
 def test_swapping_two_plugins_retrains(names):
     one, other = ({"methods": {"plugins": dict.fromkeys(n)}} for n in (names, names[::-1]))
@@ -193,8 +200,17 @@ def test_systems_that_differ_in_their_arithmetic_alone_both_train(change):
     assert a == c and a.lineage != b.lineage
     assert getattr(b.training, setting) == value != getattr(a.training, setting)
     assert planned.runs[1].params[f"training.{setting}"] == value
-    # Neither takes over a result that the other may have made alone.
-    assert {run.train for run in planned.runs}.isdisjoint(plan(b=own).jobs)
+
+
+@pytest.mark.parametrize("trained", ["a", "b"])
+def test_a_rival_in_precision_neither_retrains_a_system_nor_takes_its_result(tmp_path, trained):
+    systems = {"a": {}, "b": {"training": {"precision": "float32"}}}
+    alone = plan(tmp_path, **{trained: systems[trained]})
+    job = alone.jobs[alone.runs[0].train]
+    Receipt(job.name, job.arguments).write(Store(tmp_path).result("train", job.key))
+    assert [run.system for run in plan(tmp_path, **systems).runs if run.train == job.key] == [
+        trained
+    ]
 
 
 def test_a_system_keeps_its_precision_where_a_helper_is_the_same_model():

@@ -73,7 +73,7 @@ class ModelChoice(Value):
 
     result: Path
     name: str = MODEL
-    """Of the model's folder inside that result."""
+    """The name of the model's folder inside that result."""
     direction: Direction | None = None
     """The direction to use, if the model has several."""
 

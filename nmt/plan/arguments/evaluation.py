@@ -92,3 +92,5 @@ class Publish(Arguments):
 
     outcomes: list[Outcome]
     baseline: str
+    warnings: list[str] = []
+    """What the user should know beside the scores."""

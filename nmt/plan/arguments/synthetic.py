@@ -17,7 +17,7 @@ class Backtranslate(RunsAModel):
     monolingual: list[Path]
     """The corpora to translate."""
     column: int | None = None
-    """Of a parallel corpus among those, the column to take."""
+    """The column to translate, where one of those is a parallel corpus."""
     ratio: float | None = None
     """Translate a sample of this many lines for each pair of the `parallel` corpora."""
     parallel: list[Path] | None = None
@@ -44,7 +44,7 @@ class Synthesize(Arguments):
     shards: list[Path]
     text: Path
     direction: Direction
-    """Of the model that will train on the pairs."""
+    """The direction of the model that will train on the pairs."""
     stored: Direction
     """The result has the sides in this order, as the real corpora have."""
     seed: int

@@ -28,9 +28,6 @@ class Download(Arguments):
 class Read(Arguments):
     stage, version = "read", 2
     resources = Resources(mem_mb=1000, minutes=60, is_local=True)  # so that faults show at once
-    operational = frozenset(
-        {"stated_only"}
-    )  # so that a second direction does not read the first again
 
     parts: list[list[InputFile]]
     """The files that are read side by side, for each stretch of the corpus."""
@@ -41,8 +38,6 @@ class Read(Arguments):
     how: Reading
     keep_codes: bool
     weights: InputFile | None = None
-    stated_only: bool = False
-    """Whether to take only text whose language the file states, since it serves many directions."""
 
     @property
     def files(self) -> list[InputFile]:
@@ -124,9 +119,9 @@ class Inherit(Arguments):
 
     model: Path
     direction: Direction
-    """Of the system that starts from the model."""
+    """The direction of the system that starts from the model."""
     stored: Direction
-    """Of its data. The result has the sides in this order."""
+    """The direction in which its data is stored, and in which the result is saved."""
     placeholders: bool
 
     def identity(self) -> Any:
@@ -140,9 +135,9 @@ class Extend(Arguments):
 
     model: Path
     languages: Languages
-    """Of the system that starts from the model."""
+    """The languages of the system that starts from the model."""
     corpora: list[Bitext]
-    """Those with text in a language that the model has not seen."""
+    """The cleaned corpora with text in a language that the model has not seen."""
     placeholders: bool
 
 

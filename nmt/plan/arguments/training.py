@@ -27,7 +27,7 @@ class TrainingCorpus(Value):
     share: float | None = None
     """In place of `repeat`: its pairs in an epoch, for each real pair of its direction."""
     synthetic: bool = False
-    """Whether it is none of the real corpora, whose size decides the `auto` settings."""
+    """True unless it is in `data.train`. Only those corpora decide the `auto` settings."""
     tagged: bool | None = None
     """For back-translated pairs, whether a reserved symbol marks their sources."""
 

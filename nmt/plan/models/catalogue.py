@@ -19,6 +19,8 @@ class Catalogue(Planning):
     keying_arithmetic: frozenset[str] = frozenset()
     """The names of the models for which settings such as `training.precision` enter the key."""
     built: dict[str, TrainedModel | EnsembleModel] = field(default_factory=dict)
+    warnings: dict[str, str] = field(default_factory=dict)
+    """By system."""
     _adopted: dict[tuple[Path | str, Direction], AdoptedModel] = field(default_factory=dict)
     _blueprints: dict[tuple[str, int], list[Blueprint]] = field(default_factory=dict)
 
@@ -56,6 +58,10 @@ class Catalogue(Planning):
             blueprints = [Blueprint(self, run, system, tuple(tested), seed)]
             if system.is_separate:
                 blueprints = [Blueprint(self, f"{run}.{d}", system, (d,), seed) for d in trained]
+                if left_out := [str(d) for d in tested if d not in trained]:
+                    self.warnings[name] = (
+                        f"{name} has no model for {listing(left_out)}, for lack of training pairs."
+                    )
             self._blueprints[name, seed] = blueprints
         return self._blueprints[name, seed]
 

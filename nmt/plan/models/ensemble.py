@@ -3,6 +3,7 @@
 from functools import cached_property
 from pathlib import Path
 
+from nmt.direction import Direction
 from nmt.plan.arguments.training import Ensemble
 from nmt.plan.blueprint import GREEDY, Blueprint, ExpectedVocabulary, PlannedModel
 from nmt.plan.vocabularies import alike
@@ -23,9 +24,15 @@ class EnsembleModel(PlannedModel):
     def for_helping(self, decoding: Decoding = GREEDY) -> Path:
         if decoding.method not in self._for_helping:
             # With the default search, the members' selections are those of their own systems.
-            members = [member.for_helping(Decoding()) for member in self._members]
-            self._for_helping[decoding.method] = self._join(members, decoding)
+            given = self._of([member.for_helping(Decoding()) for member in self._members], decoding)
+            as_released = self._of([member.selected() for member in self._members], decoding)
+            if self.blueprint.planning.has_begun(as_released):
+                given = as_released
+            self._for_helping[decoding.method] = self.blueprint.jobs.add(self.blueprint.name, given)
         return self._for_helping[decoding.method]
+
+    def has_learnt(self, direction: Direction) -> bool:
+        return any(member.has_learnt(direction) for member in self._members)
 
     def vocabulary(self) -> ExpectedVocabulary:
         return self._members[0].vocabulary()
@@ -33,9 +40,9 @@ class EnsembleModel(PlannedModel):
     @cached_property
     def _selected(self) -> Path:
         members = [member.selected() for member in self._members]
-        return self._join(members, self.blueprint.system.decoding)
-
-    def _join(self, members: list[Path], decoding: Decoding) -> Path:
-        weights = self.blueprint.system.ensemble.weights
-        given = Ensemble(members=members, weights=weights, decoding=decoding)
+        given = self._of(members, self.blueprint.system.decoding)
         return self.blueprint.jobs.add(self.blueprint.name, given)
+
+    def _of(self, members: list[Path], decoding: Decoding) -> Ensemble:
+        weights = self.blueprint.system.ensemble.weights
+        return Ensemble(members=members, weights=weights, decoding=decoding)

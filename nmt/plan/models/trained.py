@@ -4,12 +4,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from nmt.direction import Direction
 from nmt.errors import UserError, listing
 from nmt.plan.arguments.base import EvaluationText, ModelChoice
 from nmt.plan.arguments.training import Average, Joining, Member, Select, StartingModel, Train
 from nmt.plan.blueprint import GREEDY, Blueprint, ExpectedVocabulary, PlannedModel
 from nmt.plan.encoding import Encoding
-from nmt.plan.jobs import job_key
 from nmt.plan.keys import by_key, key_of
 from nmt.plan.mixing import training_corpora
 from nmt.plan.store import MODEL, Store
@@ -55,6 +55,10 @@ class TrainedModel(PlannedModel):
             self.blueprint.name, self.dev, decoding, self._system.validation_metrics
         )
 
+    def has_learnt(self, direction: Direction) -> bool:
+        origin = self.encoding.origin
+        return direction in self.blueprint.trained or bool(origin and origin.has_learnt(direction))
+
     def vocabulary(self) -> ExpectedVocabulary:
         system, origin, directions = self._system, self.encoding.origin, self.blueprint.directions
         if origin and not self.encoding.new_languages:
@@ -74,7 +78,7 @@ class TrainedModel(PlannedModel):
 
     @cached_property
     def monitored(self) -> dict[str, EvaluationText]:
-        """The test sets that get curves, by the name of those."""
+        """The sets of `validation.monitor`, by the names that their curves get."""
         return {
             self.blueprint.label(name, text.direction): text
             for name in self._system.validation.monitor
@@ -83,18 +87,12 @@ class TrainedModel(PlannedModel):
 
     @cached_property
     def training(self) -> Path:
-        given, follows = self._arguments(), self._unnamed_causes()
+        planning, follows = self.blueprint.planning, self._unnamed_causes()
+        given = _with_lineage(arguments := self._arguments(), follows)
         if given.monitored:
-            as_released = given.model_copy(update={"keyed_by_names": True})
-            store, key = (
-                Store(self.blueprint.planning.experiment.output),
-                job_key(as_released, follows),
-            )
-            if store.result(Train.stage, key).exists() or store.journal(key).exists():
-                given = as_released
-        unlimited = given.training.model_copy(update=dict.fromkeys(LIMITS))
-        lineage = key_of([Train.version, given.model_copy(update={"training": unlimited}), follows])
-        given = given.model_copy(update={"lineage": lineage})
+            old = _with_lineage(arguments.model_copy(update={"keyed_by_names": True}), follows)
+            lineage = Store(planning.experiment.output).training_state(old.lineage, "")
+            given = old if lineage.exists() or planning.has_begun(old, follows) else given
         # A helper may be the same model as a system. The system's device and precision then hold.
         return self._jobs.add(
             self.blueprint.name, given, follows=follows, claim=not self.blueprint.helps
@@ -140,6 +138,12 @@ class TrainedModel(PlannedModel):
         old = (
             origin.encoding if system.start.old_data and isinstance(origin, TrainedModel) else None
         )
+        for direction in set(blueprint.directions) - set(blueprint.trained):
+            if old and old.filtered_corpora(direction):
+                raise UserError(
+                    f"{blueprint.name}: `start.old_data` adds old pairs for each new one, and "
+                    f"{direction} has no new pairs. Keep its corpora in `data.train` instead."
+                )
         combination = system.combination
         return Train(
             corpora=[
@@ -243,3 +247,9 @@ class TrainedModel(PlannedModel):
                     shards = [self.encoding.binarize_whole(text, direction) for text in texts]
                     found[f"{method}.{side}"] = shards
         return found
+
+
+def _with_lineage(given: Train, follows: list[Any] | None) -> Train:
+    training = given.training.model_copy(update=dict.fromkeys(LIMITS))
+    unlimited = given.model_copy(update={"training": training})
+    return given.model_copy(update={"lineage": key_of([Train.version, unlimited, follows])})
