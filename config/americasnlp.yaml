@@ -21,8 +21,15 @@ training: {epochs: 12}
 validation: {metric: chrf, every: 3 epochs}
 averaging: {last: 2, best: 2}
 scoring: {metrics: [chrf, bleu]}
+decoding: {method: greedy}
 
-baseline: separate
+# Models this weak write short, looping output under greedy and beam search. So each is also decoded
+# by minimum Bayes risk, which aims at chrF. As an ensemble of one, it is not selected again that way.
 systems:
-  separate: {multilingual: false}
-  joint: {}
+  separate:
+    multilingual: false
+    ensemble: [separate_greedy]
+    decoding: &mbr {method: mbr, samples: 16, top_k: 50}
+  joint: {ensemble: [joint_greedy], decoding: *mbr}
+  separate_greedy: {multilingual: false}
+  joint_greedy: {}
