@@ -9,6 +9,7 @@ from nmt.driver.needs import Needs, needs_of_others
 from nmt.driver.run import no_other_run
 from nmt.plan.arguments import STAGES
 from nmt.plan.published import Published
+from nmt.plan.receipts import Receipt
 from nmt.plan.store import Store
 from nmt.storage import remove, size_of
 
@@ -20,7 +21,8 @@ def clean_up(dag: Dag, delete: bool) -> Iterator[str]:
         others = needs_of_others(store, dag.config)
         for path in _unused(store, [Needs.of(dag.plan, store), *others.values()]):
             total += (size := size_of(path))
-            yield f"{size / 1e6:10,.1f} MB  {path}"
+            receipt = Receipt.read(path) if path.is_dir() else None
+            yield f"{size / 1e6:10,.1f} MB  {path}" + (f"  ({receipt.name})" if receipt else "")
             if delete:
                 remove(path)
                 for folder in path.relative_to(store.output).parents[:-1]:

@@ -7,6 +7,7 @@ from nmt.driver.dag import Dag
 from nmt.driver.reasons import EarlierResults
 from nmt.errors import listing
 from nmt.locks import Lock
+from nmt.plan.arguments.evaluation import Publish
 from nmt.plan.jobs import Job
 from nmt.tracking.journal import Journal
 
@@ -18,6 +19,9 @@ def describe(dag: Dag) -> Iterator[str]:
     counts = Counter(state for state, _ in states.values())
     summary = (f"{count} {state}" for state, count in counts.items())
     yield f"{dag.plan.name}: {', '.join([f'{len(jobs) - len(states)} jobs done', *summary])}."
+    yield from (f"Warning: {warning}" for warning in dag.publish.given(Publish).warnings)
+    for system, sets in {o.system: o.zero_shot for o in dag.outcomes if o.zero_shot}.items():
+        yield f"{system} has no training pairs for {listing(sets)}, which will be zero-shot."
     for key, (state, detail) in sorted(states.items(), key=lambda entry: entry[1][0] == "to run"):
         yield f"{state:8} {jobs[key].stage} {jobs[key].name}: {detail}"
 

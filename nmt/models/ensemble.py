@@ -82,6 +82,12 @@ def check_alike(
 ) -> None:
     """Refuse two models whose predictions cannot be mixed."""
 
+    if bool(one.text.serves) != bool(other.text.serves):
+        raise UserError(
+            f"{name} translates from {one.text.languages}, and {other_name} from "
+            f"{other.text.languages}. A multilingual model can only be mixed with another one."
+        )
+
     def traits(model: TranslationModel) -> dict[str, object]:
         source, target = model.text.source, model.text.target
         pair = f"{base_language(source.language)} to {base_language(target.language)}"

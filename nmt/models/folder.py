@@ -47,7 +47,8 @@ class TranslationModel:
         if missing := [name for name in FILES if not (folder / name).is_file()]:
             raise UserError(
                 f"{folder} is not a whole model folder: it has no {missing[0]}. "
-                "A run leaves one in <output>/<system>/model."
+                "A run leaves one in <output>/<system>/model, or with `multilingual: false` in "
+                "<output>/<system>/<source>-<target>/model."
             )
         description = read_json(folder / DESCRIPTION, FORMAT)
         text = TextPipeline.load(folder)

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import product, starmap
 from pathlib import Path
 from typing import TypeVar
 
 from nmt.corpus.formats.units import Request, UnstatedLanguageError
 from nmt.corpus.opening import Source
 from nmt.direction import Direction
-from nmt.errors import UserError
+from nmt.errors import UserError, listing
+from nmt.languages import base_language, language_of
 from nmt.plan.keys import key_of
 from nmt.plan.store import FORMAT
 from nmt.settings.corpora import Parallel
@@ -34,26 +36,13 @@ class Holdings:
         """The part of `data` that serves a direction, without the files that lack its languages."""
 
         def held(written: P) -> P | None:
-            entry = entry_for(data, written, direction, scope)
-            if not (entry and entry.path):
-                return entry
-            # A file that is named for the opposite direction can only be read by its languages.
-            is_opposite = entry.path != fill(written, direction).path
-            has_columns = entry.columns.source and entry.columns.target
-            if not unnamed_sides(written, scope) and (has_columns or not is_opposite):
-                return entry
-            try:
-                found = data.matches(entry.path)
-                files = [str(file) for file in found if self._holds(data, file, entry, direction)]
-            except UnstatedLanguageError:
-                if not is_opposite:
-                    raise
+            entry = self._entry_for(data, written, direction, scope)
+            if not (entry or any(self._entry_for(data, written, d, scope) for d in scope)):
                 raise UserError(
-                    f"{data.locate(entry.path[0])} does not name its languages, so it cannot serve "
-                    f"{direction} as well. Give the corpus `columns` for {direction.opposite}, as "
-                    "in {source: 1, target: 2}, or limit its `languages`."
-                ) from None
-            return entry.model_copy(update={"path": files}) if files else None
+                    f"{data.locate(written.path[0])} has pairs for none of the directions "
+                    f"{listing(map(str, scope))}. `nmt inspect` shows which languages it has."
+                )
+            return entry
 
         parts = {
             "train": {name: found for name, e in data.train.items() if (found := held(e))},
@@ -66,6 +55,35 @@ class Holdings:
         if len(self._known) > self._saved and self._cache.parent.exists():
             with suppress(OSError):  # the cache only saves time
                 write_json(self._cache, {"answers": self._known}, FORMAT)
+
+    def _entry_for(
+        self, data: Data, written: P, direction: Direction, scope: Sequence[Direction]
+    ) -> P | None:
+        entry = entry_for(data, written, direction, scope)
+        if not (entry and entry.path):
+            return entry
+        # A file that is named for the opposite direction can only be read by its languages.
+        is_opposite = entry.path != fill(written, direction).path
+        has_columns = entry.columns.source and entry.columns.target
+        if not unnamed_sides(written, scope) and (has_columns or not is_opposite):
+            return entry
+        sides = (_spellings(code, scope) for code in (direction.source, direction.target))
+        spellings = [*starmap(Direction, product(*sides))]
+        try:
+            files = [
+                str(file)
+                for file in data.matches(entry.path)
+                if any(self._holds(data, file, entry, spelling) for spelling in spellings)
+            ]
+        except UnstatedLanguageError:
+            if not is_opposite:
+                raise
+            raise UserError(
+                f"{data.locate(entry.path[0])} does not name its languages, so it cannot serve "
+                f"{direction} as well. Give the corpus `columns` for {direction.opposite}, as in "
+                "{source: 1, target: 2}, or limit its `languages`."
+            ) from None
+        return entry.model_copy(update={"path": files}) if files else None
 
     def _holds(self, data: Data, file: Location, entry: Parallel, direction: Direction) -> bool:
         from nmt.corpus.holding import holds  # the readers take long to import
@@ -83,3 +101,10 @@ class Holdings:
         if question not in self._known:
             self._known[question] = holds(source, Request(direction.source, direction.target, how))
         return self._known[question]
+
+
+def _spellings(code: str, scope: Sequence[Direction]) -> list[str]:
+    """Text in plain `de` serves `de-DE` too, unless the experiment has another kind of German."""
+    plain, codes = base_language(code), {c for d in scope for c in (d.source, d.target)}
+    is_alone = [*map(base_language, codes)].count(plain) == 1
+    return [code, plain] if is_alone and language_of(code) != language_of(plain) else [code]

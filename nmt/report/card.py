@@ -1,6 +1,6 @@
 """A model folder's README: what the model was trained on and how, and how good it is."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,6 +31,8 @@ class Card:
     scores: pd.DataFrame
     """The run's rows of `scores.tsv`."""
     versions: dict[str, str]
+    zero_shot: Sequence[str] = ()
+    """The sets in directions that had no training pairs."""
 
     def markdown(self, exported: bool = False) -> str:
         sections: dict[str, list[Any]] = {
@@ -73,7 +75,8 @@ class Card:
     def _scores(self, checkpoint: str) -> Iterator[tuple[str, ...]]:
         yield "Set", "Metric", "Score", "Signature"
         for row in self.scores[self.scores.checkpoint == checkpoint].itertuples():
-            yield row.test_set, row.metric, score_text(row.score, row.metric), row.signature
+            name = row.test_set + " (zero-shot)" * (row.test_set in self.zero_shot)
+            yield name, row.metric, score_text(row.score, row.metric), row.signature
 
     def _data(self) -> Iterator[tuple[str, ...]]:
         yield "Corpus", "Pairs or lines", "After cleaning", "File", "SHA-256"

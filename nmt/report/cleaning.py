@@ -11,6 +11,11 @@ from nmt.plan.plan import Plan
 from nmt.plan.store import DROPPED
 from nmt.report.histories import Histories, History
 
+_AFTER_THE_NAME = {
+    "clean": "",
+    "rescore": ", rescored",
+    "exclude": ", against other directions' sets",
+}
 _REASON = re.compile(r"(\w+): [\d,]+")
 _EXAMPLE = re.compile(r"(?:  (\d+): )?(['\"].*)")
 
@@ -24,7 +29,7 @@ class Example:
 
 @dataclass(frozen=True)
 class Cleaning:
-    """The outcome of one `clean` or `rescore` job."""
+    """The outcome of one `clean`, `rescore` or `exclude` job."""
 
     corpus: str
     lines: int | None
@@ -46,14 +51,14 @@ class Cleaning:
 
 def cleanings(plan: Plan, histories: Histories) -> Iterator[Cleaning]:
     """A corpus that was cleaned in several ways is named with the systems that each way served."""
-    jobs = [job for job in plan.jobs.values() if job.stage in ("clean", "rescore")]
+    jobs = [job for job in plan.jobs.values() if job.stage in _AFTER_THE_NAME]
     ways = Counter((job.stage, job.name) for job in jobs)
     users: dict[str, dict[str, None]] = {job.key: {} for job in jobs}
     for run in plan.runs:
         for key in users.keys() & plan.upstream([run.train]).keys():
             users[key][run.system] = None
     for job in jobs:
-        name = job.name if job.stage == "clean" else f"{job.name}, rescored"
+        name = job.name + _AFTER_THE_NAME[job.stage]
         if ways[job.stage, job.name] > 1:
             name += f" (for {listing(users[job.key], 3)})"
         yield Cleaning.of(name, histories[job.key])

@@ -86,6 +86,12 @@ class Comparison:
     """The systems that had no training pairs in this direction."""
 
     @property
+    def zero_shot_note(self) -> str:
+        """A sentence that names the zero-shot systems, or nothing if there are none."""
+        systems = ", ".join(sorted(self.zero_shot))
+        return systems and f"Zero-shot, without training pairs in this direction: {systems}."
+
+    @property
     def name_without_direction(self) -> str:
         return self.name.removesuffix(f".{'-'.join(self.languages)}")
 

@@ -27,7 +27,7 @@ class Cell:
 
     @property
     def is_known(self) -> bool:
-        return UNKNOWN not in self.text.split(" / ")
+        return all(part.rpartition(": ")[2] != UNKNOWN for part in self.text.split(" / "))
 
 
 ABSENT = Cell("")
@@ -35,11 +35,20 @@ ABSENT = Cell("")
 
 def differences(runs: Sequence[Run], plan: Plan, histories: Histories) -> pd.DataFrame:
     """Cells, with a row for each figure or setting and a column for each system."""
-    seeds: dict[str, list[dict[str, Cell]]] = {}
+    by_system: dict[str, list[Run]] = {}
     for run in runs:
-        cells = {name: Cell(text) for name, text in (*_training(run, plan, histories), *_data(run))}
-        seeds.setdefault(run.system, []).append(cells | dict(_settings(run, histories)))
-    return differing({system: _over_seeds(cells) for system, cells in seeds.items()})
+        by_system.setdefault(run.system, []).append(run)
+    columns = {}
+    for system, own in by_system.items():
+        checksums = dict(sorted(item for run in own for item in run.checksums.items()))
+        data = {name: Cell(text) for name, text in _data(own[0], checksums)}
+        models = [
+            {name: Cell(text) for name, text in _training(run, plan, histories)}
+            | dict(_settings(run, histories))
+            for run in own
+        ]
+        columns[system] = data | _over_models(models, [run.params.get("direction") for run in own])
+    return differing(columns)
 
 
 def differing(systems: dict[str, dict[str, Cell]]) -> pd.DataFrame:
@@ -72,12 +81,13 @@ def _is_a_difference(name: str, systems: list[dict[str, Cell]]) -> bool:
     return len({cell.text for cell in row if cell.is_known}) > 1
 
 
-def _over_seeds(seeds: list[dict[str, Cell]]) -> dict[str, Cell]:
+def _over_models(models: list[dict[str, Cell]], directions: list[str | None]) -> dict[str, Cell]:
     """One cell for each name, which lists the values of the seeds or directions if they differ."""
     merged = {}
-    for name, cell in seeds[0].items():
-        texts = [cells[name].text for cells in seeds if name in cells]
-        merged[name] = replace(cell, text=" / ".join(texts)) if len(set(texts)) > 1 else cell
+    for name, cell in models[0].items():
+        texts = [cells[name].text for cells in models]
+        named = (f"{d}: {text}" if d else text for d, text in zip(directions, texts, strict=True))
+        merged[name] = replace(cell, text=" / ".join(named)) if len(set(texts)) > 1 else cell
     return merged
 
 
@@ -105,13 +115,13 @@ def _settings(run: Run, histories: Histories) -> Iterator[tuple[str, Cell]]:
         yield name, Cell(text, is_automatic=run.params[name] == "auto")
 
 
-def _data(run: Run) -> Iterator[tuple[str, str]]:
+def _data(run: Run, checksums: dict[str, str]) -> Iterator[tuple[str, str]]:
     """The `data` section, which `Run.params` mostly lacks. Files show a digest of their content."""
     section = {k: v for k, v in run.config["data"].items() if k not in ("root", "checksums")}
     for place, value in pd.json_normalize(section).astype(object).iloc[0].items():
         values = value if isinstance(value, list) else [value]
         # With several directions, a setting has files for each.
-        found = (text for name, text in run.checksums.items() if f"{name}.".startswith(f"{place}."))
+        found = (text for name, text in checksums.items() if f"{name}.".startswith(f"{place}."))
         if digests := " ".join(found):
             digest = hashlib.sha256(digests.encode()).hexdigest() if " " in digests else digests
             yield f"data.{place}", f"{listing(map(file_name, values), 3)} ({digest[:8]})"

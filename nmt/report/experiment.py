@@ -101,12 +101,14 @@ class Findings:
         """The corpora that these jobs go back to, with those of any teacher or back-translator."""
         jobs = self.plan.upstream(keys).values()
         cleaned = {cleaned_corpus(job): job.key for job in jobs if job.stage == "clean"}
+        excluded = {job.inputs[0]: job.key for job in jobs if job.stage == "exclude"}
         corpora = []
         for job in jobs:
             if job.stage == "read":
                 counts = [self.histories[job.key].metrics.get("lines")]
                 if job.key in cleaned:
-                    counts.append(self.histories[cleaned[job.key]].metrics.get("kept"))
+                    last = excluded.get(cleaned[job.key], cleaned[job.key])
+                    counts.append(self.histories[last].metrics.get("kept"))
                 corpora.append(Corpus(job.name, files_read(job), counts))
         return sorted(corpora, key=lambda corpus: (-len(corpus.counts), corpus.name, corpus.files))
 

@@ -115,6 +115,8 @@ def _caption(comparison: Comparison) -> str:
         rf"Scores on {_escaped(comparison.name)} ({len(comparison.references):,} sentences), "
         r"with 95\% confidence intervals."
     ]
+    if comparison.zero_shot:
+        parts.append(_escaped(comparison.zero_shot_note))
     if has_seeds:
         parts.append("In brackets: the standard deviation over seeds.")
     if len(comparison.outputs) > 1:

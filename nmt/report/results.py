@@ -4,6 +4,7 @@ import warnings
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -50,14 +51,16 @@ class Results:
 
     @cached_property
     def settings(self) -> pd.DataFrame:
-        """A row for each system and seed, and a column for each setting, with `auto` resolved."""
+        """A row for each system and seed, and a column for each setting, with `auto` resolved.
+
+        Where a system's separate models differ, the cell is a dict of the values by direction.
+        """
         plan, histories = self._record
-        return pd.DataFrame(
-            [
-                {"system": run.system, "seed": run.seed} | histories.settings(run)
-                for run in plan.runs
-            ]
-        )
+        models: dict[tuple[str, int], list[dict[str, Any]]] = {}
+        for run in plan.runs:
+            models.setdefault((run.system, run.seed), []).append(histories.settings(run))
+        rows = ({"system": s, "seed": seed} | _merged(found) for (s, seed), found in models.items())
+        return pd.DataFrame(rows)
 
     @cached_property
     def _record(self) -> tuple[Plan, Histories]:
@@ -91,6 +94,15 @@ class Results:
                 stacklevel=5,
             )
         return plan, histories
+
+
+def _merged(models: list[dict[str, Any]]) -> dict[str, Any]:
+    """The settings of a system's one model, or of its model for each direction."""
+    merged = {}
+    for name in (name for name in models[0] if name != "direction"):
+        values = {model.get("direction"): model.get(name) for model in models}
+        merged[name] = values if len(set(values.values())) > 1 else models[0][name]
+    return merged
 
 
 def _with_direction(curve: str, run: Run) -> str:

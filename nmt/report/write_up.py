@@ -56,7 +56,15 @@ def _card(findings: Findings, run: Run, outcome: Outcome, scores: pd.DataFrame) 
     histories = findings.histories
     corpora = findings.corpora(folder.name for folder in outcome.translations.values())
     versions = histories[run.train].versions
-    return Card(run, histories.checkpoint(run), corpora, findings.settings(run), scores, versions)
+    return Card(
+        run,
+        histories.checkpoint(run),
+        corpora,
+        findings.settings(run),
+        scores,
+        versions,
+        outcome.zero_shot,
+    )
 
 
 def _score_rows(outcome: Outcome) -> Iterator[dict[str, Any]]:

@@ -51,7 +51,13 @@ class Document:
             raise UserError(f"Cannot read the configuration {path}: {error.strerror}.") from None
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
-            raise UserError(f"{path}, line {line}: not valid YAML: {error.problem}.") from None
+            is_bare = re.search(
+                rb": +[^\s\"']*\{(source|target)\}", b"".join(text.split(b"\n")[line - 1 : line])
+            )
+            advice = " Put quotes around a path that has {source} or {target}." if is_bare else ""
+            raise UserError(
+                f"{path}, line {line}: not valid YAML: {error.problem}.{advice}"
+            ) from None
         except yaml.YAMLError:
             raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
         if not isinstance(content, dict):

@@ -62,6 +62,13 @@ class Languages(Section):
     def _dump(self, codes: list[str]) -> str | list[str]:
         return _as_written(codes)
 
+    @field_validator("source", "target", mode="before")
+    @classmethod
+    def _are_listed(cls, given: Any) -> Any:
+        if isinstance(given, str) and "," in given:
+            raise ValueError(f"takes several languages in brackets, as in [{given}]")
+        return given
+
     @field_validator("source", "target")
     @classmethod
     def _distinct(cls, codes: list[str]) -> list[str]:

@@ -114,9 +114,26 @@ def test_directions_can_be_limited(plan, only, expected):
     assert list(outcome.scores) == [f"dev.{direction}" for direction in expected.split()]
 
 
+def test_a_plain_heading_serves_a_regional_code_unless_that_is_ambiguous(plan, tmp_path):
+    (tmp_path / "terms.csv").write_text("es,de,pt,pt-PT\nperro,Hund,cachorro,cão\n")
+    data = {"train": "terms.csv", "dev": None}
+
+    def served(*targets):
+        return set(
+            files_read(plan(BY_TARGET, languages={"target": [*targets]}, data=data), "train")
+        )
+
+    assert served("de-DE", "pt-PT") == {"es-de-DE", "es-pt-PT"}
+    with pytest.raises(UserError, match="no corpus or set has text in pt-BR"):
+        served("pt-BR", "pt-PT")
+    with pytest.raises(UserError, match=r"terms\.csv has pairs for none of the directions es-fr"):
+        served("fr", "it")
+
+
 def test_a_table_serves_the_directions_that_it_holds(plan, tmp_path):
     (tmp_path / "terms.csv").write_text("English,French\ndog,chien\n")
-    planned = plan(ALL_WAYS, data={"train": {"source": None, "target": None, "path": "terms.csv"}})
+    data = {"train": {"source": None, "target": None, "path": "terms.csv"}}
+    planned = plan(ALL_WAYS, data=data, multilingual=False)
     assert set(files_read(planned, "train")) == {"en-fr", "fr-en"}
 
 
@@ -237,6 +254,11 @@ def test_the_start_is_scored_only_where_it_has_the_languages(plan):
         ({"data": {"dev": [BY_TARGET["data"]["dev"]] * 2}}, "has two sets for es-aym"),
         ({"data": {"train": {"x": "dev.en"}}}, r"dev\.en"),
         ({"systems": {"joint": {"languages": {"only": ["aym", "bdz"]}}}}, "'bdz' is neither"),
+        ({"languages": {"target": "aym, bzd"}}, r"in brackets, as in \[aym, bzd\]"),
+        (
+            {"data": {"train": {"bible": {"languages": {"source": "es", "target": "aym"}}}}},
+            "no training corpus has bzd as its target",
+        ),
         ({"methods": {"reinforce": True}}, "Set `reward: chrf`"),
         (
             {
@@ -261,6 +283,12 @@ def test_the_start_is_scored_only_where_it_has_the_languages(plan):
 def test_what_is_ambiguous_or_missing_is_named(plan, changes, message):
     with pytest.raises(UserError, match=message):
         plan(BY_TARGET, **changes)
+
+
+def test_a_placeholder_without_quotes_gets_advice(tmp_path):
+    (tmp_path / "my.yaml").write_text("data:\n  dev:\n    source: {target}/dev.es\n")
+    with pytest.raises(UserError, match=r"line 3: .* Put quotes around a path"):
+        load_experiment(tmp_path / "my.yaml")
 
 
 def test_the_back_translator_of_a_task_in_one_language_goes_the_other_way(plan):

@@ -139,6 +139,11 @@ def test_each_direction_has_its_own_scores_and_selection_takes_their_mean(finish
     assert curves["validation/chrf"] == pytest.approx(sum(own) / 2)
 
 
+def test_settings_join_the_scores_without_repeating_a_row(finished):
+    results = read_results(finished[1].output)
+    assert len(results.scores.merge(results.settings)) == len(results.scores)
+
+
 def test_temperature_sampling_gives_the_shares_on_paper(finished):
     plan, store = finished
     job = plan.jobs[plan.runs[0].train]
@@ -174,6 +179,9 @@ def test_the_report_shows_both_kinds_side_by_side(finished):
         table = page.locator("#scores table").nth(1).inner_text()
         assert "joint" in table and "separate" in table
         assert "separate" in page.locator("#means").inner_text()
+        row = page.locator("#settings tr", has_text="data.dev.target").locator("td")
+        assert row.nth(0).inner_text() == row.nth(1).inner_text()
+        assert "en-de: " in page.locator("#settings tr", has_text="Real pairs").inner_text()
 
 
 def train_twice(rank, rendezvous, output, unbroken, broken):

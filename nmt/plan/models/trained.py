@@ -31,6 +31,16 @@ class TrainedModel(PlannedModel):
         self.encoding = Encoding(blueprint)
         self.languages = Languages.of(blueprint.directions)
         self.is_multilingual = self.encoding.is_multilingual
+        origin = self.encoding.origin
+        known = {d.target for d in blueprint.trained} | set(
+            origin.languages.target if origin else ()
+        )
+        if untaught := set(self.languages.target) - known:
+            raise UserError(
+                f"{blueprint.name}: no training corpus has {min(untaught)} as its target, so the "
+                "model could not learn to write it. Check the paths in `data.train`, or take that "
+                "language out of `languages.target`."
+            )
         if not self.dev:
             directions = listing(map(str, blueprint.trained))
             raise UserError(
