@@ -55,6 +55,7 @@ class StageRules:
         resources = info.resources[1] if info.resources else {}
         directives = [
             workflow.input(**inputs, waits_for=self._waits_for),
+            workflow.params(stage=stage),
             workflow.conda(self._environment),
             # On one machine. The slurm profile sets threads of its own.
             workflow.threads(asked.threads(workflow.resource_settings.cores or 1)),

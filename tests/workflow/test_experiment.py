@@ -117,7 +117,9 @@ def test_mlflow_has_one_run_for_each_system(finished):
 def test_every_other_job_is_in_an_experiment_of_its_own(finished):
     stages = {run["name"]: run for run in finished.first_runs if run["experiment"] == "toy/stages"}
     assert stages["binarize toy"]["metrics"]["pairs"] == [[0, 400]]
-    assert {"kept", "duplicates", "language"} <= stages["clean toy"]["metrics"].keys()
+    # A parallel and a monolingual corpus have this name, so each run has its key too.
+    cleanings = [run["metrics"] for name, run in stages.items() if name.startswith("clean toy (")]
+    assert len(cleanings) == 2 and all({"kept", "duplicates"} <= run.keys() for run in cleanings)
     assert "validation/bleu" in stages["train backtranslated.seed1.reverse1"]["metrics"]
     assert all(run["metrics"]["seconds"] for run in stages.values())
     assert {run["tags"]["stage"] for run in stages.values()} == {

@@ -22,7 +22,7 @@ NMT = dag.command(
 # Runs the module of nmt.stages that has the rule's name, and marks its result as made.
 RUN_STAGE = (
     NMT.replace("{", "{{").replace("}", "}}")
-    + " {rule} {wildcards.key} --threads {threads} > {log:q} 2>&1 && touch {output:q}"
+    + " {params.stage} {wildcards.key} --threads {threads} > {log:q} 2>&1 && touch {output:q}"
 )
 # Snakemake deletes a log before the next attempt. A second name keeps it.
 KEEP_LOG = "touch {log:q}; ln -f {log:q} {log:q}.$(date +%Y%m%d-%H%M%S) || true; "
