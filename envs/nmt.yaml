@@ -14,6 +14,7 @@ dependencies:
       - numpy>=1.26
       - openpyxl>=3.1
       - pandas>=2.2,<4
+      - peft>=0.22
       - polib>=1.2
       - psutil>=5.9
       - pyarrow>=16
@@ -29,4 +30,5 @@ dependencies:
       - sentencex>=1.0
       - sentencepiece>=0.2.1,<0.3
       - torch==2.13.0
+      - transformers>=5.27,<6
       - xopen>=2.1,<3

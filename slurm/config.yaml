@@ -24,6 +24,10 @@ set-resources:
   rescore: *decoding
   translate: *decoding
   select: *decoding
+  measure: *decoding  # scoring.commands
+  comet:
+    <<: *decoding
+    mem_mb: 12000
   tokenize: &data
     mem_mb: 8000
     runtime: 120
@@ -42,6 +46,8 @@ set-threads:
   rescore: 2
   select: 2
   translate: 2
+  measure: 2
+  comet: 2
   clean: 4
   exclude: 4
   tokenize: 4

@@ -3,12 +3,14 @@ import subprocess
 import sys
 import sysconfig
 import venv
+from functools import cache
 from pathlib import Path
 
 import pytest
 import torch
 from hypothesis import settings
 
+from nmt.corpus.stored import StoredCorpus
 from nmt.corpus.toy import write_toy_corpus
 from nmt.training.checkpointing.saving import StopRequests
 from nmt.training.distributed.workers import Workers
@@ -59,3 +61,13 @@ def installed(tmp_path_factory):
     # A folder named in a .pth file has its own ones ignored, so the checkout stays out of reach.
     (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
     return home / "bin/nmt"
+
+
+@pytest.fixture(scope="session")
+def tiny(prepared, tmp_path_factory):
+    """From the name of a family to a tiny Hugging Face model with the toy corpus's subwords."""
+    from tests.public.tiny import build  # transformers takes seconds to import
+
+    folder = tmp_path_factory.mktemp("public")
+    lines = [line for pair in StoredCorpus(prepared.train) for line in pair]
+    return cache(lambda family: build(family, folder / family, lines))

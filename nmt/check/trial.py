@@ -19,12 +19,13 @@ from nmt.settings.model import Model
 from nmt.settings.training import Training
 from nmt.settings.watching import Validation
 from nmt.stages.__main__ import run_job
+from nmt.storage import size_of
 from nmt.text.pipeline import TextPipeline
 from nmt.tracking.journal import Journal
 from nmt.training.setup.recipe import Recipe
 
 # These only copy or convert a model that the user named, so the check runs them itself.
-_QUICK_STAGES = ("adopt", "inherit", "extend")
+_QUICK_STAGES = ("adopt", "fetch", "configure", "inherit", "extend")
 _STAND_IN = Path(".store/stand-in")
 
 
@@ -95,8 +96,8 @@ class Trial:
         shape, job = candidate.recipe.architecture, candidate.job
         parameters = 14 * (shape["encoder_layers"] + shape["decoder_layers"]) * shape["width"] ** 2
         if models := _models_of(job):
-            files = (self._scratch.output / folder / "model.safetensors" for folder in models)
-            parameters = sum(file.stat().st_size for file in files if file.exists()) // 4
+            files = (self._scratch.output / folder for folder in models)
+            parameters = sum(map(size_of, files)) // 4
         methods = sum(map(bool, job.arguments["methods"].values()))
         return parameters, candidate.recipe.caps.tokens or 0, methods
 

@@ -19,6 +19,10 @@ _BATCH_SENTENCES = 64
 
 
 class ExportedSearch:
+    """The search of an export of one of nmt's own Transformers."""
+
+    _engine_class = "Translator"
+
     def __init__(self, folder: Path, text: TextPipeline, settings: Decoding, device: str) -> None:
         """`auto` stays on the CPU: CTranslate2 needs cuBLAS 12, and torch brings version 13."""
         device = "cuda" if str(device).startswith("cuda") else "cpu"
@@ -29,7 +33,7 @@ class ExportedSearch:
                 "Use the model folder."
             )
         try:  # a batch on each core is faster than all cores on one batch
-            self._engine = library.Translator(
+            self._engine = getattr(library, self._engine_class)(
                 str(folder),
                 device,
                 inter_threads=torch.get_num_threads() if device == "cpu" else 1,
@@ -38,37 +42,54 @@ class ExportedSearch:
         except (RuntimeError, ValueError) as error:
             raise _failure(f"load {folder}", error) from None
         self._settings = settings
-        self._source = names_in(text.source.vocabulary)
-        target = names_in(text.target.vocabulary)
-        self._ids = {name: i for i, name in enumerate(target)}
-        self._banned = [[target[i]] for i in text.target.never_output]
+        self._source, target = self._names(folder, text)
+        self._ids = {name: i for i, name in enumerate(target) if name}
+        self._banned = [[target[i]] for i in text.target.never_output if target[i]]
 
     def __call__(self, sources: Mapping[int, Source], n: int) -> dict[int, list[Hypothesis]]:
         settings, by_length = self._settings, dict[int, list[int]]()
         for line, (ids,) in sources.items():  # it has one limit on length for a whole call
             by_length.setdefault(len(ids), []).append(line)
+        options = {
+            "max_batch_size": settings.batch_tokens or _BATCH_SENTENCES,
+            "batch_type": "tokens" if settings.batch_tokens else "examples",
+            "asynchronous": True,
+            "beam_size": hypotheses_for(settings, n),
+            "num_hypotheses": n,
+            "length_penalty": settings.length_penalty,
+            "suppress_sequences": self._banned,
+            "return_scores": True,
+        }
         pending: dict[int, Any] = {}
         for length, lines in by_length.items():
             longest = int(settings.max_length_ratio * length + settings.max_length_margin)
-            results = self._engine.translate_batch(
-                [[self._source[i] for i in sources[line][0]] for line in lines],
-                max_batch_size=settings.batch_tokens or _BATCH_SENTENCES,
-                batch_type="tokens" if settings.batch_tokens else "examples",
-                asynchronous=True,
-                beam_size=hypotheses_for(settings, n),
-                num_hypotheses=n,
-                length_penalty=settings.length_penalty,
-                suppress_sequences=self._banned,
-                max_input_length=MAX_POSITIONS - 1,
-                max_decoding_length=min(longest, MAX_POSITIONS),
-                return_scores=True,
-            )
+            batch = [sources[line][0] for line in lines]
+            results = self._submit(batch, min(longest, MAX_POSITIONS), options)
             pending |= dict(zip(lines, results, strict=True))
         try:  # CUDA's libraries are loaded only now
             found = {line: pending[line].result() for line in sources}
         except RuntimeError as error:
             raise _failure("translate", error) from None
-        return {line: [*map(self._hypothesis, r.hypotheses, r.scores)] for line, r in found.items()}
+        return {
+            line: [*map(self._hypothesis, self._outputs(result), result.scores)]
+            for line, result in found.items()
+        }
+
+    def _names(self, folder: Path, text: TextPipeline) -> tuple[list[str], list[str]]:
+        """CTranslate2's name for each source id and each target id, or an empty string."""
+        return names_in(text.source.vocabulary), names_in(text.target.vocabulary)
+
+    def _submit(self, batch: list[list[int]], longest: int, options: dict[str, Any]) -> list[Any]:
+        """Start to search, and return a future result for each source."""
+        return self._engine.translate_batch(
+            [[self._source[i] for i in ids] for ids in batch],
+            max_input_length=MAX_POSITIONS - 1,
+            max_decoding_length=longest,
+            **options,
+        )
+
+    def _outputs(self, result: Any) -> list[list[str]]:
+        return result.hypotheses
 
     def _hypothesis(self, tokens: list[str], score: float) -> Hypothesis:
         ids = [self._ids[token] for token in tokens]

@@ -7,7 +7,6 @@ from torch import Tensor
 
 from nmt.data.batch import Batch, Example, cut_by_padded_size
 from nmt.errors import UserError
-from nmt.models.chunked_loss import chunked_cross_entropy
 from nmt.models.ensemble import Ensemble, mix
 from nmt.models.interface import Seq2Seq
 from nmt.precision import mixed_precision
@@ -36,7 +35,7 @@ def token_log_probs(network: Seq2Seq, examples: Sequence[Example], precision: st
         targets = batch.target.flatten()
         features = network(batch.source, batch.prefix).flatten(0, 1)
         scales = (targets != PAD).float()
-        _, nll, _ = chunked_cross_entropy(features, *network.projection, targets, scales, 0.0)
+        _, nll, _ = network.cross_entropy(features, targets, scales, 0.0)
         for index, row in zip(indices, nll.view_as(batch.target).cpu(), strict=True):
             found[index] = -row[: len(examples[index].target) + 1]
     return [found[index] for index in range(len(examples))]

@@ -13,6 +13,7 @@ from torch import Tensor
 from nmt.data.batch import Example
 from nmt.decoding.choice import choose_direction
 from nmt.decoding.exported import ExportedSearch
+from nmt.decoding.exported_huggingface import search_of_export
 from nmt.decoding.forced import attention_of, log_probabilities
 from nmt.decoding.hypotheses import Hypothesis
 from nmt.decoding.mbr import pairwise_chrf
@@ -71,7 +72,7 @@ class Translator:
             text = TextPipeline.load(folders[0])
             self._texts = [text.for_direction(choose_direction(text, source, target))]
             self._settings = _override(decoding_of(folders[0]), decoding)
-            self._search = ExportedSearch(folders[0], self._texts[0], self._settings, device)
+            self._search = search_of_export(folders[0], self._texts[0], self._settings, device)
         else:
             if isinstance(model, TranslationModel):  # whose direction is set already
                 models = Ensemble.of(model)

@@ -10,7 +10,7 @@ from nmt.driver.run import no_other_run
 from nmt.plan.arguments import STAGES
 from nmt.plan.published import Published
 from nmt.plan.receipts import Receipt
-from nmt.plan.store import Store
+from nmt.plan.store import SETS, Store
 from nmt.storage import remove, size_of
 
 
@@ -46,7 +46,7 @@ def _unused(store: Store, needs: list[Needs]) -> list[Path]:
     results = without((key for n in needs for key in n.keys), *STAGES, "drafts")
     states = without((lineage for n in needs for lineage in n.lineages), "state")
 
-    systems = {system for n in needs for system in n.systems}
+    systems = {system for n in needs for system in n.systems} | {SETS}
     models = {model for n in needs for model in n.models}
     ours = Published.read(store).files
     published = [

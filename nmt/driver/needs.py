@@ -27,7 +27,7 @@ class Needs:
     def of(cls, plan: Plan, store: Store) -> "Needs":
         jobs = plan.jobs.values()
         lineages = [state.parent.name for job in jobs if (state := state_of(job, store))]
-        adopted = [job.arguments for job in jobs if job.stage == "adopt"]
+        adopted = [job.arguments for job in jobs if job.stage in ("adopt", "fetch")]
         models = [str(Path(given["folder"]).resolve()) for given in adopted if not given["hub"]]
         return cls(list(plan.jobs), lineages, sorted({run.system for run in plan.runs}), models)
 

@@ -56,7 +56,7 @@ class StageRules:
         directives = [
             workflow.input(**inputs, waits_for=self._waits_for),
             workflow.params(stage=stage),
-            workflow.conda(self._environment),
+            workflow.conda(info.conda_env or self._environment),
             # On one machine. The slurm profile sets threads of its own.
             workflow.threads(asked.threads(workflow.resource_settings.cores or 1)),
             workflow.resources(mem_mb=asked.mem_mb, runtime=asked.minutes, **resources),

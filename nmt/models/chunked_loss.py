@@ -79,16 +79,20 @@ class _Chunked(torch.autograd.Function):
         smoothing: float,
         needs_grad: bool,
     ) -> tuple[Tensor, Tensor, Tensor]:
-        grads = [torch.zeros_like(t) for t in (features, weight, bias)] if needs_grad else []
+        # A frozen projection, as with LoRA, is spared its gradient: a third of the products.
+        trains = needs_grad and any(ctx.needs_input_grad[1:3])
+        wanted = (features, weight, bias) if trains else (features,) if needs_grad else ()
+        grads = [torch.zeros_like(tensor) for tensor in wanted]
         # In base 2, whose exponential takes a CPU half the time.
         scores, projection = [], aligned(weight, bias * _LOG2_E)
         for part in _slices(len(features), len(weight), features.device):
             scored, gradients = _score_slice(
-                features[part], *projection, targets[part], scales[part], smoothing, needs_grad
+                features[part], *projection, targets[part], scales[part], smoothing, len(grads)
             )
             scores.append(scored)
             if needs_grad:
                 grads[0][part] = gradients[0]
+            if trains:
                 grads[1] += gradients[1][: len(weight)]
                 grads[2] += gradients[2][: len(weight)]
         log_totals, nll, correct = map(torch.cat, zip(*scores, strict=True))
@@ -99,6 +103,7 @@ class _Chunked(torch.autograd.Function):
         losses = (1 - smoothing) * nll + smoothing * even
         if needs_grad:
             grads[0] -= smoothing * scales[:, None] * mean_weight
+        if trains:
             grads[1] -= smoothing / len(weight) * (scales[:, None] * features).sum(0)
             grads[2] -= smoothing / len(weight) * scales.sum()
 
@@ -108,7 +113,8 @@ class _Chunked(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, *upstream: Tensor) -> tuple[Tensor | None, ...]:
-        return *(grad * upstream[0] for grad in ctx.saved_tensors), None, None, None, None
+        grads = [grad * upstream[0] for grad in ctx.saved_tensors]
+        return *grads, *[None] * (7 - len(grads))
 
 
 @compilable
@@ -119,24 +125,24 @@ def _score_slice(
     targets: Tensor,
     scales: Tensor,
     smoothing: float,
-    needs_grad: bool,
+    gradients: int,
 ) -> tuple[tuple[Tensor, ...], tuple[Tensor, ...]]:
     """Each position's log-sum-exp, NLL and rightness; and the gradients of x, weight and bias.
 
-    `bias` is already in base 2.
+    `gradients` is how many of those are wanted: 0, 1 or 3. `bias` is already in base 2.
     """
     gold = targets[:, None]
     logits = torch.nn.functional.linear(x * _LOG2_E, weight, bias)  # [rows, V]
     narrow = logits.dtype
     # A CPU's update spares itself the cast, which is a slow pass. Its sums still add in float32.
-    if not (needs_grad and is_eager_cpu(x) and narrow == torch.bfloat16):
+    if not (gradients and is_eager_cpu(x) and narrow == torch.bfloat16):
         logits = logits.to(scales.dtype)
     top, right = logits.amax(-1, keepdim=True), logits.gather(1, gold)
     odds = logits.sub_(top).exp2_()  # never normalised: dividing a row's factor is cheaper
     total = odds.sum(-1, keepdim=True).to(scales.dtype)
     log_total = top + total.log2()
     scores = log_total[:, 0] / _LOG2_E, (log_total - right)[:, 0] / _LOG2_E, (right >= top)[:, 0]
-    if not needs_grad:
+    if not gradients:
         return scores, ()
     # The gradient of the logits is the prediction less the target.
     target, factor = (1 - smoothing) * total, scales[:, None] / total
@@ -145,4 +151,6 @@ def _score_slice(
     else:
         error = odds.scatter_add_(1, gold, -target.to(odds.dtype))
     error = error.to(narrow)  # once, where autocast would for each product
+    if gradients == 1:
+        return scores, ((error @ weight) * factor,)
     return scores, ((error @ weight) * factor, error.T @ (x * factor), factor[:, 0] @ error)

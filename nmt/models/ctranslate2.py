@@ -15,6 +15,7 @@ from nmt.models.transformer import Transformer, sinusoids
 from nmt.settings.decoding import Decoding
 from nmt.settings.references import export_problem
 from nmt.storage import read_json, write_json
+from nmt.text.pipeline import TextPipeline
 from nmt.text.vocabulary import BOS, EOS, UNK, Vocabulary
 
 DESCRIPTION = "export.json"
@@ -43,6 +44,7 @@ def names_in(vocabulary: Vocabulary) -> list[str]:
 
 @torch.no_grad()
 def export(model: TranslationModel, weights: str, folder: Path) -> None:
+    """Convert one of nmt's own Transformers."""
     specs = require("ctranslate2", "Exporting").specs
     network = deepcopy(model.network)  # quantising works in place
     if (problem := export_problem(model.architecture)) or not isinstance(network, Transformer):
@@ -80,8 +82,28 @@ def export(model: TranslationModel, weights: str, folder: Path) -> None:
     spec.optimize(quantization=weights)
     folder.mkdir(parents=True)
     spec.save(str(folder))
-    model.text.save(folder)
-    description = {"weights": weights, "decoding": model.decoding.identity()}
+    _describe(folder, model.text, weights, model.decoding)
+
+
+def export_hugging_face(model: Path, weights: str, folder: Path) -> None:
+    """Convert the folder of a Hugging Face model, with CTranslate2's own converter."""
+    text = TextPipeline.load(model)  # first, since this silences transformers
+    converters = require("ctranslate2", "Exporting").converters
+    try:
+        converters.TransformersConverter(str(model)).convert(str(folder), quantization=weights)
+    except (ValueError, NotImplementedError, AttributeError, KeyError) as error:
+        raise UserError(
+            f"CTranslate2 cannot convert this model ({str(error).partition(' (')[0]}). Set "
+            "`export: null` for this system."
+        ) from None
+    _describe(
+        folder, text, weights, Decoding(**read_json(model / "model.json", FORMAT)["decoding"])
+    )
+
+
+def _describe(folder: Path, text: TextPipeline, weights: str, decoding: Decoding) -> None:
+    text.save(folder)
+    description = {"weights": weights, "decoding": decoding.identity()}
     write_json(folder / DESCRIPTION, description | {"digests": digests_of(folder)}, FORMAT)
 
 

@@ -8,6 +8,7 @@ import torch
 from nmt.direction import Direction
 from nmt.errors import UserError
 from nmt.models.architectures import Architecture, build_network
+from nmt.models.huggingface.layout import is_hugging_face
 from nmt.models.interface import Seq2Seq
 from nmt.models.ties import check_digests, digests_of
 from nmt.models.weights import load_weights, save_weights
@@ -42,8 +43,16 @@ class TranslationModel:
         description = {"architecture": self.architecture, "decoding": self.decoding.identity()}
         write_json(folder / DESCRIPTION, description | {"digests": digests_of(folder)}, FORMAT)
 
+    def save_whole(self, folder: Path) -> None:
+        """Save it as the finished model. A Hugging Face model then merges what it has learnt."""
+        self.save(folder)
+
     @classmethod
     def load(cls, folder: Path, device: torch.device | str = "cpu") -> "TranslationModel":
+        if is_hugging_face(folder):
+            from nmt.models.huggingface.folder import HuggingFaceModel
+
+            return HuggingFaceModel.load(folder, device)
         if missing := [name for name in FILES if not (folder / name).is_file()]:
             raise UserError(
                 f"{folder} is not a whole model folder: it has no {missing[0]}. "

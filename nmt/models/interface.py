@@ -9,6 +9,7 @@ from typing import Protocol
 
 from torch import Tensor, nn
 
+from nmt.models.chunked_loss import chunked_cross_entropy
 from nmt.models.projection import aligned
 
 
@@ -52,6 +53,12 @@ class Seq2Seq(nn.Module, ABC):
     def start(self, source: Tensor, hypotheses: int) -> Decoder:
         """Begin a search, whose steps give log-probabilities [B, K, V]."""
         return _Predictions(self.encode(source, hypotheses), *self.projection)
+
+    def cross_entropy(
+        self, features: Tensor, gold: Tensor, scales: Tensor, smoothing: float
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """The loss of `features` [N, D] against `gold` [N], as `chunked_cross_entropy` gives it."""
+        return chunked_cross_entropy(features, *self.projection, gold, scales, smoothing)
 
     def hidden_matrices(self) -> list[Tensor]:
         """The matrices that map features to features, unlike embeddings, gains and biases."""

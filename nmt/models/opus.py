@@ -8,14 +8,15 @@ import torch
 from torch import Tensor
 
 from nmt.direction import Direction
-from nmt.errors import UserError, listing
-from nmt.languages import fitting
+from nmt.errors import UserError
 from nmt.models.architectures import build_network
 from nmt.models.folder import TranslationModel
 from nmt.models.weights import load_weights
 from nmt.settings.decoding import Decoding
 from nmt.settings.public import architecture_of
 from nmt.text.codec import Codec
+from nmt.text.huggingface.codes import MARIAN, nearest, token_for
+from nmt.text.huggingface.stated import marian_mismatch
 from nmt.text.pipeline import TextPipeline
 from nmt.text.subwords import Segmenter
 from nmt.text.vocabulary import BOS, EOS, PAD, RESERVED, TO_TARGET, UNK, Vocabulary
@@ -25,14 +26,19 @@ _NEVER = -30.0
 _BLOCKS = {"self_attention": "self_attn", "cross_attention": "encoder_attn"}
 
 
-def import_opus(folder: Path, languages: Direction) -> TranslationModel:
+def import_opus(folder: Path, languages: Direction, name: str | None = None) -> TranslationModel:
+    """`name` is the model's on the hub, if the folder is a download."""
+    if problem := marian_mismatch(folder, languages):
+        raise UserError(f"{name or folder} {problem}. Correct `languages`, or name another model.")
     try:
         return _import(folder, languages)
     except (OSError, KeyError, ValueError, RuntimeError) as error:
         cause = (
             f"it has no {error}" if isinstance(error, KeyError) else str(error).partition("\n")[0]
         )
-        raise UserError(f"{folder} is no whole Marian model: {cause}. Fetch it again.") from None
+        raise UserError(
+            f"{name or folder} is no whole Marian model: {cause}. Fetch it again."
+        ) from None
 
 
 def _import(folder: Path, languages: Direction) -> TranslationModel:
@@ -100,10 +106,10 @@ def _parameter(name: str, theirs: dict[str, Tensor]) -> Tensor:
 
 def _language_tag(folder: Path, tokens: list[str], language: str) -> str | None:
     """A model of several target languages has one such as `>>deu<<` for each."""
-    codes = [token[2:-2] for token in tokens if token.startswith(">>") and token.endswith("<<")]
-    fits = [language] if language in codes else fitting(language, codes)
-    if codes and len(fits) != 1:
+    codes = MARIAN.codes(tokens)
+    if codes and not (token := token_for(language, codes)):
         raise UserError(
-            f"{folder} writes {listing(fits or codes)}. Make one of these the target language."
+            f"{folder} does not write {language}. Make one of its languages the target. The "
+            f"nearest are: {nearest(language, codes.values())}."
         )
-    return f">>{fits[0]}<<" if fits else None
+    return token if codes else None

@@ -12,7 +12,10 @@ from typing import Any
 
 from nmt.errors import UserError
 
-_TIED = ("model.safetensors", "model.bin", "text.json", "subwords*.model", "*vocabulary.json")
+_TIED = (
+    *("model*.safetensors", "trained.safetensors", "model.bin"),
+    *("text.json", "subwords*.model", "*vocabulary.json"),
+)
 _SAMPLES, _SAMPLE_BYTES = 256, 1 << 16
 
 

@@ -1,12 +1,15 @@
 """What one model is planned from, and what other jobs may ask of a planned model."""
 
+import os
+import shlex
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from nmt.corpus.files import InputFile
 from nmt.direction import Direction
 from nmt.plan.arguments.base import Arguments, Bitext, EvaluationText, ModelChoice
 from nmt.plan.corpora import Corpora
@@ -74,11 +77,24 @@ class Planning(ABC):
     def model(
         self, reference: str, directions: Sequence[Direction], asker: "Blueprint"
     ) -> PlannedModel:
-        """The model that a setting names, for these directions. Each is planned only once."""
+        """The model that a setting names, for these directions or else for the asker's own."""
 
     @abstractmethod
     def build(self, blueprint: "Blueprint") -> PlannedModel:
         """The model of a blueprint. Each is planned only once."""
+
+    def file(self, path: Path) -> InputFile:
+        return InputFile(path=path, origin=str(path), sha256=self.digest(path))
+
+    def files_in(self, folder: Path, patterns: Iterable[str]) -> dict[str, InputFile]:
+        """The files that match one of the patterns, by their paths from the folder."""
+        found = sorted({path for pattern in patterns for path in folder.glob(pattern)})
+        return {str(path.relative_to(folder)): self.file(path) for path in found}
+
+    def files_named_by(self, command: str) -> list[str] | None:
+        """The digests of the files that a command names, so that an edited script runs again."""
+        paths = (self.experiment.folder / word for word in shlex.split(command))
+        return [self.digest(path) for path in paths if os.path.isfile(path)] or None  # noqa: PTH113
 
     def has_begun(self, arguments: Arguments, follows: Any = None) -> bool:
         """Whether the output folder knows this job. A key of an earlier release is then kept."""
@@ -131,7 +147,7 @@ class Blueprint:
 
     def model(self, reference: str, directions: Sequence[Direction] = ()) -> PlannedModel:
         """The model that one of the settings names, for these directions or else for its own."""
-        return self.planning.model(reference, directions or self.directions, self)
+        return self.planning.model(reference, directions, self)
 
     def evaluation_set(self, name: str, direction: Direction) -> EvaluationText:
         data = self.data[direction]

@@ -10,6 +10,7 @@ from nmt.plan.arguments.base import Bitext, ModelChoice
 from nmt.plan.arguments.text import Binarize, Exclude, Extend, Inherit, Rescore, Subwords, Tokenize
 from nmt.plan.blueprint import Blueprint, PlannedModel
 from nmt.plan.keys import by_key, key_of, maker_of
+from nmt.settings.back_ends import uses_transformers
 from nmt.settings.data import DEV
 from nmt.settings.languages import Languages
 
@@ -22,6 +23,7 @@ class Encoding:
         origin = self._system.origin
         self.origin: PlannedModel | None = blueprint.model(origin) if origin else None
         """The model whose vocabulary this one takes over."""
+        self.uses_transformers = uses_transformers(blueprint.planning.experiment, self._system)
         self.is_multilingual = len(blueprint.directions) > 1 or bool(
             self.origin and self.origin.is_multilingual
         )
@@ -60,7 +62,7 @@ class Encoding:
     @cached_property
     def new_languages(self) -> set[str]:
         """The languages of a multilingual model that its origin lacks on their side."""
-        if not (self.origin and self.is_multilingual):
+        if self.uses_transformers or not (self.origin and self.is_multilingual):
             return set()
         own, theirs = Languages.of(self._blueprint.directions), self.origin.languages
         return (set(own.source) - set(theirs.source)) | (set(own.target) - set(theirs.target))
@@ -138,7 +140,16 @@ class Encoding:
         return self._jobs.add(self._blueprint.name, given)
 
     def _extended(self, origin: PlannedModel) -> Path:
-        blueprint = self._blueprint
+        blueprint, system = self._blueprint, self._system
+        if self.uses_transformers:  # its tokeniser stays as it is, but for new language codes
+            given = Extend(
+                model=origin.selected(),
+                languages=Languages.exactly(blueprint.directions),
+                corpora=[],
+                placeholders=system.tokenization.placeholders,
+                prompt=system.prompt,
+            )
+            return self._jobs.add(blueprint.name, given)
         corpora = [
             blueprint.bitext(self.unleaked(corpus, direction), direction)
             for direction in blueprint.trained

@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 from nmt.direction import Direction
 from nmt.plan.arguments.base import Bitext, EvaluationText, ModelChoice
-from nmt.plan.arguments.evaluation import Outcome, Overlap, Score, Translate
+from nmt.plan.arguments.evaluation import Outcome, Overlap, Translate
 from nmt.plan.arguments.training import Export
 from nmt.plan.keys import by_key, key_of
-from nmt.plan.models.ensemble import EnsembleModel
+from nmt.plan.models.catalogue import OwnModel
 from nmt.plan.models.trained import TrainedModel
 from nmt.plan.plan import Run
+from nmt.plan.scores import plan_score
 from nmt.settings.data import DEV
 from nmt.settings.experiment import REVERSE
 from nmt.settings.flattening import flatten
@@ -26,13 +27,15 @@ class _Set(NamedTuple):
 
 
 class Evaluation:
-    def __init__(self, system: str, model: TrainedModel | EnsembleModel) -> None:
+    def __init__(self, system: str, model: OwnModel) -> None:
         self._model, self._blueprint = model, model.blueprint
         self._system, self._jobs = model.blueprint.system, model.blueprint.jobs
         self._experiment = model.blueprint.planning.experiment
         self._configured = self._published = system
         self._direction = model.blueprint.directions[0]
         self._name, self._scoring = model.blueprint.name, self._system.metrics
+        self.sets: dict[str, EvaluationText] = {}
+        """After `plan`, the sets that are translated, by label."""
 
     def plan(self) -> tuple[Run, Outcome]:
         """Return the MLflow run, and the results that are to be published."""
@@ -68,6 +71,7 @@ class Evaluation:
             validations=self._validations(),
             export=self._export,
         )
+        self.sets = {label: found.text for label, found in sets.items()}
         return self._run(outcome), outcome
 
     def _run(self, outcome: Outcome) -> Run:
@@ -173,20 +177,14 @@ class Evaluation:
         return self._jobs.add(self._job_name(found, checkpoint), given)
 
     def _score(self, found: _Set, translation: Path, checkpoint: str = "") -> Path:
-        may_overlap = found.name not in self._system.data.excluded and not self._system.ensemble
+        may_overlap = found.name not in self._system.data.excluded and self._system.trains
         overlap = None
         if may_overlap and not checkpoint:
             test_set = Bitext(folder=found.text.folder, stored=found.text.stored)
             name = self._experiment.label(found.name, found.text.stored)
             overlap = self._jobs.add(name, Overlap(test_set=test_set, corpora=self._training_text))
-        given = Score(
-            translation=translation,
-            test_set=found.text,
-            scoring=self._scoring,
-            overlap=overlap,
-            folder=self._experiment.folder,
-        )
-        return self._jobs.add(self._job_name(found, checkpoint), given)
+        planning, name = self._blueprint.planning, self._job_name(found, checkpoint)
+        return plan_score(planning, name, translation, found.text, self._scoring, overlap)
 
     @cached_property
     def _training_text(self) -> list[Bitext]:

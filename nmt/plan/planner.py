@@ -6,20 +6,26 @@ from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import Any
 
+from nmt.plan.arguments.base import EvaluationText
 from nmt.plan.arguments.evaluation import Publish
 from nmt.plan.evaluation import Evaluation, OppositeEvaluation
 from nmt.plan.holdings import Holdings
 from nmt.plan.models.catalogue import Catalogue
 from nmt.plan.models.trained import TrainedModel
+from nmt.plan.outside import OutsideEvaluation
 from nmt.plan.plan import Plan
 from nmt.plan.receipts import Receipt
 from nmt.plan.store import Store
+from nmt.settings.back_ends import Place, with_back_ends
 from nmt.settings.experiment import Experiment
 from nmt.settings.training import Training
+
+_CHECKS = ("read", "clean", "adopt", "configure", "collect", "fetch_comet")
 
 
 def plan_experiment(experiment: Experiment, digest: Callable[[Path], str]) -> Plan:
     """Decide which jobs there are. `digest` gives the SHA-256 of a file."""
+    experiment = with_back_ends(experiment, _converted_before(Store(experiment.output)))
     holdings = Holdings(Store(experiment.output).root / "holdings.json", digest)
     catalogue = Catalogue(experiment, digest, holdings)
     plan = _plan(catalogue)
@@ -33,16 +39,25 @@ def _plan(catalogue: Catalogue) -> Plan:
     experiment, jobs = catalogue.experiment, catalogue.jobs
     # Each system is planned after those that it builds on, so a long chain needs no deep stack.
     order = TopologicalSorter({name: experiment.builds_on(name) for name in experiment.systems})
-    planned = {
-        name: [evaluation.plan() for evaluation in _evaluations(catalogue, name)]
-        for name in order.static_order()
-    }
+    evaluations, planned = {}, {}
+    for name in order.static_order():
+        evaluations[name] = [*_evaluations(catalogue, name)]
+        planned[name] = [evaluation.plan() for evaluation in evaluations[name]]
     runs = [run for name in experiment.systems for run, _ in planned[name]]
     outcomes = [outcome for name in experiment.systems for _, outcome in planned[name]]
+    # Where systems have different text under one name, the baseline's keeps the plain name.
+    sets: dict[str, EvaluationText] = {}
+    for name in sorted(experiment.systems, key=lambda name: name != experiment.baseline):
+        for label, text in (item for one in evaluations[name] for item in one.sets.items()):
+            if sets.setdefault(label, text) != text and text not in sets.values():
+                sets[f"{name}.{label}"] = text
     publish = jobs.add(
         experiment.name,
         Publish(
-            outcomes=outcomes, baseline=experiment.baseline, warnings=[*catalogue.warnings.values()]
+            outcomes=outcomes,
+            baseline=experiment.baseline,
+            sets=sets,
+            warnings=[*catalogue.warnings.values()],
         ),
         # A run that syncs to MLflow must follow a change in these, too.
         follows=[experiment.tracking, [[run.key, run.params] for run in runs]],
@@ -54,13 +69,23 @@ def _plan(catalogue: Catalogue) -> Plan:
         used.update([*job.inputs, *job.after] if key in used else ())
     kept = [job for job in jobs.values() if job.key in used]
     # A fault in any file should show before any training starts.
-    checks = [job.key for job in kept if job.stage in ("read", "clean", "adopt")]
+    checks = [job.key for job in kept if job.stage in _CHECKS]
     ordered = {job.key: replace(job, after=checks) if job.stage == "train" else job for job in kept}
     return Plan(experiment.name, experiment.tracking, ordered, runs, publish.name)
 
 
-def _evaluations(catalogue: Catalogue, name: str) -> Iterator[Evaluation]:
+def _converted_before(store: Store) -> set[Place]:
+    """The Marian models that earlier runs have converted into nmt's own Transformer."""
+    receipts = filter(None, map(Receipt.read, (store.root / "adopt").glob("*")))
+    converted = (receipt.arguments for receipt in receipts if receipt.arguments.get("languages"))
+    return {given.get("hub") or Path(given["folder"]) for given in converted}
+
+
+def _evaluations(catalogue: Catalogue, name: str) -> Iterator[Evaluation | OutsideEvaluation]:
     for seed in catalogue.experiment.seeds:
+        if catalogue.experiment.systems[name].is_outside:
+            yield OutsideEvaluation(name, catalogue.blueprints(name, seed)[0])
+            continue
         for model in map(catalogue.build, catalogue.blueprints(name, seed)):
             yield Evaluation(name, model)
             if (

@@ -16,6 +16,9 @@ STATISTICS = "statistics.npz"
 CANDIDATES = "candidates.json"
 OVERLAP_COUNTS = "overlap.json"
 DROPPED = "dropped.txt"
+SENTENCE_SCORES = "sentence_scores.json"
+FETCHED = "fetched.json"
+SETS = "sets"  # the published folder of the dev and test sets
 
 
 @dataclass(frozen=True)
@@ -75,6 +78,9 @@ class Store:
 
     def system_of(self, published: Path) -> str:
         return published.relative_to(self.output).parts[0]
+
+    def text_of_set(self, name: str, side: str) -> Path:
+        return self.output / SETS / f"{name}.{side}.txt"
 
     def export(self, system: str) -> Path:
         return self.output / system / "ctranslate2"

@@ -29,9 +29,9 @@ def _may_differ(source: Job, reader: Job) -> bool:
     A GPU does not repeat a training exactly. It nearly always repeats a search, so after a search
     only the cheap stages look again.
     """
-    is_cheap = reader.stage in ("export", "translate", "score")
+    is_cheap = reader.stage in ("export", "translate", "measure", "comet", "score")
     return source.stage == "train" or (
-        source.stage in ("select", "export", "translate") and is_cheap
+        source.stage in ("select", "export", "translate", "call", "measure", "comet") and is_cheap
     )
 
 

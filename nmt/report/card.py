@@ -33,6 +33,8 @@ class Card:
     versions: dict[str, str]
     zero_shot: Sequence[str] = ()
     """The sets in directions that had no training pairs."""
+    public_model: str | None = None
+    """The name and revision of the Hugging Face model that it goes back to."""
 
     def markdown(self, exported: bool = False) -> str:
         sections: dict[str, list[Any]] = {
@@ -42,6 +44,8 @@ class Card:
             "Versions": [("Package", "Version"), *self.versions.items()],
         }
         about = [f"A translation model made by nmt, with seed {self.run.seed}."]
+        if self.public_model:
+            about.append(f"It is based on {escaped(self.public_model)}, whose licence applies.")
         if self.checkpoint:
             about.append(
                 f"It is the checkpoint `{self.checkpoint}`, selected on dev, so the other sets are "

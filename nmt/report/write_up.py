@@ -34,7 +34,7 @@ def write_up(store: Store, plan: Plan, outcomes: list[Outcome], baseline: str) -
     findings, files = Findings(store, plan, baseline), {}
     by_run = [tsv.table_of(_score_rows(outcome), tsv.SCORES) for outcome in outcomes]
     for outcome, run, scores in zip(outcomes, plan.runs, by_run, strict=True):
-        if outcome.seed == outcomes[0].seed:
+        if outcome.selection and outcome.seed == outcomes[0].seed:
             card = _card(findings, run, outcome, scores)
             files[store.model(outcome.folder) / "README.md"] = card.markdown()
             if outcome.export:
@@ -64,6 +64,7 @@ def _card(findings: Findings, run: Run, outcome: Outcome, scores: pd.DataFrame) 
         scores,
         versions,
         outcome.zero_shot,
+        histories[run.train].params.get("public_model"),
     )
 
 
@@ -72,7 +73,8 @@ def _score_rows(outcome: Outcome) -> Iterator[dict[str, Any]]:
     run = {"system": outcome.system, "seed": outcome.seed}
     scored = [(SELECTED, *entry) for entry in outcome.scores.items()]
     scored += [(c, *entry) for c, sets in outcome.other_scores.items() for entry in sets.items()]
-    for checkpoint, name, folder in (*scored, (SELECTED, outcome.dev, outcome.selection)):
+    scored += [(SELECTED, outcome.dev, outcome.selection)] if outcome.selection else []
+    for checkpoint, name, folder in scored:
         for score in read_json(folder / SCORES, FORMAT)["scores"]:
             label = f"{DEV}.{score['direction']}" if "direction" in score else name
             yield run | {"checkpoint": checkpoint, "test_set": label} | score

@@ -3,19 +3,23 @@
 import math
 import re
 import shlex
-import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
 
 from nmt.errors import UserError
+from nmt.programs import run_program
 
 _LAST_NUMBER = re.compile(r"(?:^|[\s:=])([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*$")
 
 
 def sentence_scores(
-    name: str, command: str, texts: Mapping[str, Sequence[str]], folder: Path
+    name: str,
+    command: str,
+    texts: Mapping[str, Sequence[str]],
+    folder: Path,
+    environment: Mapping[str, str] | None = None,
 ) -> list[float]:
     """Run the command in `folder` without a shell, and return its score for each sentence.
 
@@ -28,25 +32,10 @@ def sentence_scores(
             path = Path(scratch, f"{field}.txt")
             path.write_text("".join(f"{line}\n" for line in lines), "utf-8")
             words = [word.replace(f"{{{field}}}", str(path)) for word in words]
-        try:
-            done = subprocess.run(
-                words,
-                cwd=folder,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                text=True,
-                errors="replace",
-            )
-        except OSError as error:
-            raise UserError(f"The metric {name} cannot run {words[0]}: {error.strerror}.") from None
-    if done.returncode:
-        raise UserError(
-            f"The metric {name} ended with status {done.returncode}: {done.stderr.strip()[-500:]}"
-        )
+        printed = run_program(f"The metric {name}", words, folder, environment=environment)
 
-    scores = [
-        float(found[1]) for line in done.stdout.splitlines() if (found := _LAST_NUMBER.search(line))
-    ]
+    lines = printed.decode("utf-8", "replace").splitlines()
+    scores = [float(found[1]) for line in lines if (found := _LAST_NUMBER.search(line))]
     if len(scores) == count + 1 and math.isclose(scores[-1], fmean(scores[:-1]), abs_tol=0.01):
         scores.pop()  # COMET ends with the mean
     if len(scores) != count or not all(map(math.isfinite, scores)):
@@ -55,3 +44,7 @@ def sentence_scores(
             "It must print a line for each, which ends with a finite number."
         )
     return scores
+
+
+def signature_of(command: str) -> str:
+    return f"command:{' '.join(command.split())}"

@@ -12,7 +12,7 @@ from sacrebleu.metrics import BLEU, CHRF
 from nmt.errors import UserError
 from nmt.languages import base_language
 from nmt.metrics import LOWER_IS_BETTER, METRICS, Metric
-from nmt.scoring.commands import sentence_scores
+from nmt.scoring.commands import sentence_scores, signature_of
 from nmt.settings.decoding import Scoring
 from nmt.text.tokenizers import Segmented
 from nmt.text.vocabulary import UNKNOWN_MARK
@@ -61,9 +61,7 @@ class Scorer:
         self._commands, self._folder = settings.commands or {}, folder
         self._texts = {"source": sources, "reference": [line or "" for line in streams[0]]}
         self.signatures = {name: metric.signature for name, metric in self.metrics.items()}
-        self.signatures |= {
-            name: f"command:{' '.join(text.split())}" for name, text in self._commands.items()
-        }
+        self.signatures |= {name: signature_of(text) for name, text in self._commands.items()}
 
     def __call__(self, hypotheses: Sequence[str]) -> list[Score]:
         return self.scores(self.statistics(hypotheses))

@@ -4,10 +4,10 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
-from nmt.settings.section import Auto, Count, OneOrMore, Positive, Section
+from nmt.settings.section import Auto, Count, OneOrMore, Positive, Probability, Section
 
 ModelName = Annotated[str, StringConstraints(min_length=1)]
-"""A system, a system with a seed as in `baseline.seed2`, or the path of a model folder."""
+"""A system, one with a seed as in `baseline.seed2`, a model's folder, or `hf:owner/name`."""
 
 
 class Building(Section):
@@ -35,7 +35,8 @@ class Start(Building):
     switch = "model"
 
     model: ModelName | None = None
-    """A system; one with a seed, as in `general.seed2`; or a model folder."""
+    """A system; one with a seed, as in `general.seed2`; a model folder; or a
+    [public model](public-models.md), as in `hf:owner/name`."""
     checkpoint: str = "selected"
     """Which of a system's: any that `scores.tsv` names, such as `last` or `moving_average`."""
     optimizer: bool = False
@@ -51,7 +52,7 @@ class Start(Building):
     @model_validator(mode="after")
     def _something_trains(self) -> Self:
         if len(set(self.frozen)) == 3:
-            raise ValueError("freezes everything. To score a model as it is, use `ensemble`")
+            raise ValueError("freezes everything. To score a model as it is, use `pretrained`")
         if (self.optimizer or self.data_position) and self.checkpoint not in ("selected", "last"):
             raise ValueError("`optimizer` and `data_position` belong to the checkpoint `last`")
         return self
@@ -59,6 +60,21 @@ class Start(Building):
     @property
     def which(self) -> str:
         return "last" if self.optimizer or self.data_position else self.checkpoint
+
+
+class Lora(Section):
+    """Low-rank adaptation (Hu et al. 2022) of the Hugging Face model that `start` names. Its
+    weights stay as they are, and a small pair of matrices trains beside each linear layer. They are
+    merged into the published model. `lora: true` takes the defaults."""
+
+    rank: Count = 16
+    """The inner size of each pair of matrices."""
+    alpha: Auto[Positive] = None
+    """Their product is multiplied by `alpha` ÷ `rank`. `auto` is twice the rank."""
+    dropout: Probability = 0.0
+    """Dropout on the adapters' inputs."""
+    layers: Auto[OneOrMore[str]] = None
+    """Names of the linear layers to adapt, such as `q_proj`. `auto` is all but the output layer."""
 
 
 class Ensembling(Building):

@@ -10,8 +10,9 @@ from nmt.settings.experiment import System
 def conflicts(system: System) -> Iterator[str]:
     yield from _of_directions(system)
     yield from _of_text(system)
-    yield from _of_watching(system)
-    yield from _of_methods(system)
+    if system.trains:
+        yield from _of_watching(system)
+        yield from _of_methods(system)
 
 
 def _of_directions(system: System) -> Iterator[str]:
@@ -21,7 +22,7 @@ def _of_directions(system: System) -> Iterator[str]:
             f"`scoring.tokenizer: {system.scoring.tokenizer}` suits one language only. Remove it, "
             "and each direction gets the tokeniser of its target language"
         )
-    if not system.is_joint or system.ensemble:
+    if not system.is_joint or not system.trains:
         return
     if not system.subwords.joint:
         yield "a model of several directions needs one vocabulary. Remove `subwords.joint`"

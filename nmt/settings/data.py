@@ -47,8 +47,8 @@ class Data(Section):
     """Folder or URL at which relative files start. It starts at the configuration's folder."""
     checksums: dict[File, Sha256] = Field(default_factory=dict)
     """SHA-256 of each file or archive, under its name as written. A URL needs one."""
-    train: dict[Name, Corpus] = Field(min_length=1)
-    """Parallel corpora by name."""
+    train: dict[Name, Corpus] = Field(default_factory=dict)
+    """Parallel corpora by name. Only an experiment in which no system trains can do without."""
     dev: OneOrMore[EvaluationSet] | None = None
     """The set that selects the model, or a list of sets that each name their own `languages`."""
     test: dict[Name, EvaluationSet] = Field(default_factory=dict)
@@ -98,7 +98,9 @@ class Data(Section):
         if clash := next((name for name in self.test if name.casefold() in taken), None):
             raise ValueError(f"a test set cannot be called `{clash}`. Give it another name")
         known = [*self.held_out, *self.evaluation_sets]
-        for name in self.exclude:
+        if not (self.train or any(entry.has_references for entry in self.evaluation_sets.values())):
+            raise ValueError("needs `train`, or else a dev or test set with references")
+        for name in self.exclude if self.train else ():
             if name not in known:
                 raise ValueError(f"`exclude` names {name!r}, but the sets are: {', '.join(known)}")
         if len({corpus.ratio is None for corpus in self.train.values()}) > 1:

@@ -1,9 +1,9 @@
 """Search and scoring."""
 
 import shlex
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from nmt.metrics import METRICS
 from nmt.settings.section import Auto, Count, Name, NonNegative, OneOrMore, Positive, Section
@@ -14,8 +14,11 @@ BleuTokenizer = Literal["13a", "intl", "char", "zh", "ja-mecab", "ko-mecab", "no
 if TYPE_CHECKING:
     MetricName = str
     MetricOrLoss = str
+    AnyMetric = str
 else:
     MetricName, MetricOrLoss = Literal[*METRICS], Literal[*METRICS, "loss"]
+    AnyMetric = Literal[*METRICS, "comet"]
+COMET, COMET_MODEL = "comet", "hf:Unbabel/wmt22-comet-da"
 SEARCH_OPTIONS = {
     "beam": {"beam"},
     "greedy": set(),
@@ -65,9 +68,13 @@ class Decoding(Section):
 class Scoring(Section):
     """How translations are scored: detokenised, and against all references."""
 
-    metrics: OneOrMore[MetricName] = Field(default=["bleu", "chrf"], min_length=1)
+    metrics: OneOrMore[AnyMetric] = Field(default=["bleu", "chrf"], min_length=1)
     """The metrics to compute, to which `validation.metric` is added. Those that are not sacreBLEU's
-    compare BLEU's tokens, and take each sentence's nearest reference."""
+    compare BLEU's tokens, and take each sentence's nearest reference. `comet` is a
+    [neural metric](comparing.md#neural-metrics)."""
+    comet_model: Auto[str] = None
+    """COMET's weights: `hf:owner/name`, or a folder with `hparams.yaml` and
+    `checkpoints/model.ckpt`. `auto` is `hf:Unbabel/wmt22-comet-da`."""
     commands: dict[Name, str] | None = None
     """Metrics of your own, by name, where higher is better. Each is a command that takes the files
     `{translation}`, `{reference}` and `{source}`, and prints a number for each sentence."""
@@ -88,6 +95,20 @@ class Scoring(Section):
             if not any("{translation}" in word for word in shlex.split(command)):
                 raise ValueError(f"the command of {name!r} must take the file {{translation}}")
         return commands
+
+    @model_validator(mode="after")
+    def _has_one_comet(self) -> Self:
+        if COMET in self.metrics and COMET in (self.commands or ()):
+            raise ValueError("has `comet` both under `metrics` and under `commands`. Remove one")
+        return self
+
+    def unused(self) -> dict[str, str]:
+        return {} if COMET in self.metrics else {"comet_model": "without the metric `comet`"}
+
+    def without_programs(self) -> "Scoring":
+        """These settings without COMET and the commands, each of which is a job of its own."""
+        metrics = [name for name in self.metrics if name != COMET] or ["bleu"]
+        return self.model_copy(update={"metrics": metrics, "commands": None, "comet_model": None})
 
     def with_metric(self, name: str) -> "Scoring":
         """These settings with one more metric, unless it is `loss`, which is no score of a text."""

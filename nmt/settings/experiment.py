@@ -1,6 +1,7 @@
 """A system is every setting that makes one model; an experiment is several systems."""
 
 import re
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,7 +13,7 @@ from pydantic import Field, field_validator
 from nmt.direction import Direction
 from nmt.settings.augmentation import Augmentation
 from nmt.settings.backtranslation import Backtranslation
-from nmt.settings.building import Combination, Ensembling, Start
+from nmt.settings.building import Combination, Ensembling, Lora, ModelName, Start
 from nmt.settings.cleaning import Cleaning
 from nmt.settings.corpora import File
 from nmt.settings.data import Data
@@ -33,12 +34,18 @@ OF_TRAINING = (
     *("cleaning", "tokenization", "subwords", "augmentation", "model", "training"),
     *("validation", "checkpoints", "averaging", "backtranslation", "methods"),
 )
-"""The sections that an ensemble has no use for."""
+"""The sections that a system has no use for if it trains nothing."""
+OF_HUGGING_FACE = ("activation_checkpointing", "fsdp")
+"""The settings of `training` that only Hugging Face models have."""
 REVERSE = ".reverse"  # ends the name of a jointly trained system's other direction
 TRACKING_SCHEMES = ("http", "https", "sqlite", "postgresql", "mysql", "mssql", "databricks")
 
 
 class System(Section):
+    """A system is one way to translate. It trains from scratch, unless it has `start`, `ensemble`,
+    `combination`, `pretrained`, `translations` or `command`. These settings and the sections below
+    stand at the top of the file for all systems, or under a system's name for that one."""
+
     languages: Languages
     multilingual: Switched[Multilingual] = Multilingual()
     data: Data
@@ -59,6 +66,47 @@ class System(Section):
     ensemble: Ensembling = Ensembling()
     combination: Combination = Combination()
     export: Export = Export()
+    lora: Switched[Lora] = None
+    pretrained: ModelName | None = None
+    """A model to use as it is: `hf:owner/name` on Hugging Face's hub, or a model's folder. See
+    [Public models](public-models.md)."""
+    prompt: str | None = None
+    """The request to a language model or T5, in place of the usual one. `{text}` stands for the
+    sentence, and `{source}` and `{target}` for the languages' names in English."""
+    translations: dict[Name, File] | None = None
+    """Someone else's output, as a file for each dev or test set, with a line for each source line.
+    See [Outside systems](comparing.md#outside-systems)."""
+    command: str | None = None
+    """A program that reads source lines on its standard input, and writes a translation for each.
+    `{source}` and `{target}` in it stand for the language codes."""
+
+    @field_validator("prompt")
+    @classmethod
+    def _has_the_text(cls, prompt: str) -> str:
+        if prompt.count("{text}") != 1:
+            raise ValueError("must have `{text}` exactly once, where the sentence goes")
+        return prompt
+
+    @field_validator("command")
+    @classmethod
+    def _is_a_command(cls, command: str) -> str:
+        if not (words := shlex.split(command)):
+            raise ValueError("is empty. Name a program, or leave the setting out")
+        if operators := {"|", "<", ">", "&&", ";"}.intersection(words):
+            raise ValueError(
+                f"has `{min(operators)}`, but runs without a shell. Put it in a script, or write "
+                "sh -c '…'"
+            )
+        return command
+
+    @property
+    def is_outside(self) -> bool:
+        """Whether its translations come from files or from a command, and it has no model."""
+        return self.translations is not None or self.command is not None
+
+    @property
+    def trains(self) -> bool:
+        return not (self.ensemble or self.pretrained or self.is_outside)
 
     @property
     def is_joint(self) -> bool:
@@ -73,9 +121,8 @@ class System(Section):
     @property
     def origin(self) -> str | None:
         """The model whose vocabulary and text handling it has, if they are not its own."""
-        return self.start.model or next(
-            iter(self.ensemble.members + self.combination.members), None
-        )
+        members = self.ensemble.members + self.combination.members
+        return self.start.model or self.pretrained or next(iter(members), None)
 
     @property
     def candidates(self) -> list[str]:
@@ -96,7 +143,7 @@ class System(Section):
     @property
     def validation_metrics(self) -> Scoring:
         """The same for a training, so that a further metric retrains nothing."""
-        usual = self.metrics.model_copy(update={"metrics": Scoring().metrics, "commands": None})
+        usual = self.metrics.without_programs().model_copy(update={"metrics": Scoring().metrics})
         return usual.with_metric(self.validation.metric)
 
     def models_named(self) -> list[tuple[str, str]]:
@@ -104,21 +151,25 @@ class System(Section):
         method, judges = self.backtranslation, self.cleaning.dual_cross_entropy
         named: dict[str, Sequence[str | None]] = {
             "start": [self.start.model],
+            "pretrained": [self.pretrained],
             "ensemble": self.ensemble.members,
             "combination": self.combination.members,
             "backtranslation": [method.system] if method.monolingual else [],
             "methods": self.methods.distillation.teachers if self.methods.distillation else [],
             "cleaning": [judges.forward, judges.backward] if judges else [],
         }
-        return [(section, name) for section, names in named.items() for name in names if name]
+        used = (section for section in named if self.trains or section not in OF_TRAINING)
+        return [(section, name) for section in used for name in named[section] if name]
 
     def written_out(self) -> dict[str, Any]:
         """Every setting, but for those that the models which it is built on decide."""
-        decided = OF_TRAINING if self.ensemble else ("model", "subwords") if self.origin else ()
+        decided = OF_TRAINING if not self.trains else ("model", "subwords") if self.origin else ()
         settings = self.model_dump(mode="json", exclude=set(decided))
         settings["multilingual"] = settings["multilingual"] or False
-        if self.origin and not self.ensemble:
+        if self.origin and self.trains:
             settings["model"] = {"dropout": self.model.dropout}
+        if self.pretrained and self.tokenization.placeholders:
+            settings["tokenization"] = {"placeholders": True}
         return settings
 
     def plain(self, directions: Sequence[Direction], keep_cleaning: bool = False) -> "System":
@@ -133,6 +184,9 @@ class System(Section):
             "languages": languages,
             "backtranslation": Backtranslation(),
             "start": Start(),
+            "lora": None,
+            "prompt": None,
+            "training": self.training.model_copy(update=dict.fromkeys(OF_HUGGING_FACE)),
             "combination": Combination(),
             "methods": self.methods.model_copy(update=dict.fromkeys(_NOT_FOR_HELPERS)),
             "validation": self.validation.model_copy(update={"monitor": []}),
@@ -206,6 +260,8 @@ class Experiment:
     folder: Path = Path()
     """The folder of the configuration file, at which the paths of model folders start."""
     baseline: str = "baseline"
+    converted: frozenset[Path | str] = frozenset()
+    """The public models that become nmt's own Transformer: see `settings/back_ends.py`."""
     traits: dict[str, Any] = field(default_factory=dict, init=False, compare=False)
     """The cache of `traits_of`, by the name of a model that another is built on."""
 

@@ -5,26 +5,43 @@ from typing import Any
 from nmt.settings.experiment import System
 from nmt.settings.section import AUTO, Section
 
-_OF_AN_ENSEMBLE = ("languages", "ensemble", "decoding", "scoring", "export")
+_WITHOUT_TRAINING = (
+    "languages",
+    "ensemble",
+    "decoding",
+    "scoring",
+    "export",
+    "pretrained",
+    "prompt",
+)
+_WITHOUT_A_MODEL = ("languages", "scoring", "command", "translations")
 
 
 def flatten(system: System) -> dict[str, Any]:
-    """Dotted names and values. Files are left out, since they can move without changing."""
-    data = system.data
-    params = {
-        "data.train": ", ".join(sorted(data.train)),
-        "data.exclude": ", ".join(data.excluded),
-        **{f"data.train.{name}.weight": corpus.weight for name, corpus in data.train.items()},
-        **{f"data.train.{name}.ratio": c.ratio for name, c in data.train.items() if c.ratio},
-    }
+    """Dotted names and values. Corpora's files are left out, since they can move unchanged."""
+    data, params = system.data, dict[str, Any]()
+    if not (system.pretrained or system.is_outside):
+        params = {
+            "data.train": ", ".join(sorted(data.train)),
+            "data.exclude": ", ".join(data.excluded),
+            **{f"data.train.{name}.weight": corpus.weight for name, corpus in data.train.items()},
+            **{f"data.train.{name}.ratio": c.ratio for name, c in data.train.items() if c.ratio},
+        }
     inherits = system.start or system.combination
     for name, section in system:
         idle = name == "backtranslation" and not section.monolingual
-        idle |= bool(system.ensemble) and name not in _OF_AN_ENSEMBLE
+        idle |= name not in _WITHOUT_A_MODEL and system.is_outside
+        idle |= name not in _WITHOUT_TRAINING and not (system.trains or system.is_outside)
         idle |= name == "multilingual" and not system.is_joint
         idle |= bool(inherits) and name in ("subwords", "model")
-        if section is not data and section and not idle:
+        if section is data or not section or idle:
+            continue
+        if isinstance(section, Section):
             params |= _flatten(section, name)
+        elif isinstance(section, dict):
+            params |= {f"{name}.{key}": value for key, value in section.items()}
+        else:
+            params[name] = section
     if system.is_joint or system.is_separate:
         params["multilingual"] = system.is_joint
     if inherits:

@@ -1,19 +1,22 @@
 """What a system takes from the models that it is built on: their shape and their text handling."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from nmt.errors import UserError
 from nmt.settings.experiment import Experiment, System, SystemSeed
 from nmt.settings.languages import Languages
 from nmt.settings.model import Characters, Model
-from nmt.settings.public import architecture_of, is_marian
+from nmt.settings.public import architecture_of, is_marian, is_public
 from nmt.settings.section import Section
 from nmt.storage import read_json
 
 _ANY_FORMAT = 10**6  # the stage that loads the model says if it is too new
 _FREE = ("dropout", "placeholders")  # a training that goes on may change these
+_OWN_TOKENIZER: dict[str, dict[str, Any]] = {"tokenization": {"method": "none"}, "subwords": {}}
 
 Named = System | Path | str
 """A system, a model folder, or a name on the hub."""
@@ -74,10 +77,11 @@ def contradictions(
 ) -> Iterator[tuple[str, str]]:
     """The settings of a system that its origin overrules, each after its section."""
     is_system = isinstance(named(experiment, str(system.origin)), System)
+    from_scratch = any(other.trains and not other.origin for other in experiment.systems.values())
     for section, theirs in traits_of(experiment, system).settings.items():
         ours = getattr(system, section)
         # Top-level settings apply only to systems that train from scratch, if there are any.
-        alone = section == "model" and system.start and not is_system
+        alone = section == "model" and system.start and not is_system and not from_scratch
         wanted = given(ours, type(ours)() if alone else getattr(common, section))
         if wanted.get("preset") and "preset" not in theirs:
             wanted |= ours.dimensions(wanted.pop("preset"))
@@ -99,14 +103,16 @@ def given(section: Section, base: Section) -> dict[str, Any]:
 
 def _of_folder(folder: Path | str) -> Traits:
     shape: dict[str, Any] | None
-    if isinstance(folder, str) or is_marian(folder):
-        shape = {"name": "transformer"} if isinstance(folder, str) else architecture_of(folder)
-        return Traits(
-            shape,
-            {"model": _as_settings(shape), "tokenization": {"method": "none"}, "subwords": {}},
-        )
+    if isinstance(folder, str) or is_public(folder):
+        shape = {"name": "transformer"}
+        if isinstance(folder, Path) and is_marian(folder):
+            with suppress(UserError):  # the job that converts a model says why it cannot
+                shape = architecture_of(folder)
+        return Traits(shape, {"model": _as_settings(shape), **_OWN_TOKENIZER})
     shape = read_json(folder / "model.json", _ANY_FORMAT).get("architecture")
     text = read_json(next(folder.glob("member1"), folder) / "text.json", _ANY_FORMAT)
+    if "huggingface" in text:  # an ensemble of such models
+        return Traits(None, {"model": {}, **_OWN_TOKENIZER}, Languages(**text["languages"]), True)
     settings = {
         "model": _as_settings(shape) | {"reverse_target": text["right_to_left"]} if shape else {},
         "tokenization": {"method": text["tokenization"], "placeholders": text["placeholders"]},

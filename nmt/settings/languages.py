@@ -29,6 +29,13 @@ class Languages(Section):
         sources, targets = zip(*((d.source, d.target) for d in directions), strict=True)
         return cls(source=sorted(set(sources)), target=sorted(set(targets)))
 
+    @classmethod
+    def exactly(cls, directions: Sequence[Direction]) -> "Languages":
+        """Like `of`, without the further directions that combine their languages."""
+        whole, wanted = cls.of(directions), sorted({f"{d.source}-{d.target}" for d in directions})
+        is_limited = len(wanted) < len(whole.directions)
+        return whole.model_copy(update={"only": wanted}) if is_limited else whole
+
     @property
     def directions(self) -> list[Direction]:
         """In the order in which the languages are written."""

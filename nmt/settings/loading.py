@@ -7,6 +7,7 @@ from pydantic import ValidationError
 
 from nmt.errors import UserError
 from nmt.settings import checks, grid, references
+from nmt.settings.back_ends import with_back_ends
 from nmt.settings.conflicts import conflicts
 from nmt.settings.document import Document, Place
 from nmt.settings.experiment import Experiment, Outline, System
@@ -27,10 +28,10 @@ def load_experiment(path: Path, overrides: dict[str, Any] | None = None) -> Expe
     references.check_names(experiment, document)
     checks.check_systems(experiment, document)
     checks.check_backtranslation(experiment, common, document)
-    references.check_fit(experiment, common, document)
+    references.check_fit(with_back_ends(experiment), common, document)
     experiment = with_inherited_text(experiment)
     for name, system in experiment.systems.items():
-        for problem in conflicts(system):
+        for problem in () if system.is_outside else conflicts(system):
             raise document.error(() if problem in conflicts(common) else ("systems", name), problem)
     return experiment
 

@@ -1,15 +1,31 @@
-"""Public models in Hugging Face's Marian format, as far as a configuration needs to know them."""
+"""Public models in Hugging Face's format, as far as their names and `config.json` describe them."""
 
 import json
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from nmt.errors import UserError
 
-FILES = ("config.json", "vocab.json", "source.spm", "target.spm")
-WEIGHTS = ("model.safetensors", "pytorch_model.bin")
+Family = Literal["m2m_100", "mbart", "marian", "t5", "decoder_only"]
+
+DEFAULT_PROMPT = "Translate from {source} to {target}. Give only the translation.\n\n{text}"
+WEIGHT_FILES = ("model*.safetensors*", "pytorch_model*.bin*")
+"""Patterns for each way of storing weights, with its shards and their index. The first is best."""
+NETWORK_FILES = ("config.json", "generation_config.json", *WEIGHT_FILES)
+SMALL_FILES = ("*.json", "*.model", "*.spm", "merges.txt", "*.jinja", "README.md")
+"""The configuration, the tokeniser and the model card. No code is among them."""
+COMET_FILES = ("hparams.yaml", "checkpoints/model.ckpt")
+
+MARIAN_FILES = ("config.json", "vocab.json", "source.spm", "target.spm")
+MARIAN_WEIGHTS = ("model.safetensors", "pytorch_model.bin")
 _ACTIVATIONS = ("relu", "gelu", "swish", "silu")
+_ENCODER_DECODERS: dict[str, Family] = {
+    "m2m_100": "m2m_100",
+    "mbart": "mbart",
+    "marian": "marian",
+    **dict.fromkeys(("t5", "mt5", "umt5"), "t5"),
+}
 # Any other `a/b` is more likely a mistyped folder, which must not be looked for on the network.
 _HUB_NAME = re.compile(r"(?:hf:|(?=Helsinki-NLP/))([\w.-]+/[\w.-]+(?:@[\w.-]+)?)")
 
@@ -19,11 +35,45 @@ def hub_name(name: str) -> str | None:
     return found[1] if found else None
 
 
+def is_public(folder: Path) -> bool:
+    """Whether the folder is in Hugging Face's format. A CTranslate2 export has that file too."""
+    return (folder / "config.json").is_file() and not (folder / "model.bin").exists()
+
+
 def is_marian(folder: Path) -> bool:
-    return (folder / "source.spm").is_file() and (folder / "config.json").is_file()
+    return (folder / "source.spm").is_file() and is_public(folder)
+
+
+def read_config(folder: Path) -> dict[str, Any]:
+    path = folder / "config.json"
+    try:
+        return {**json.loads(path.read_bytes())}
+    except (OSError, ValueError, TypeError):
+        raise UserError(f"{path} is damaged or missing. Copy the whole folder again.") from None
+
+
+def family_of(config: dict[str, Any], name: object) -> Family:
+    """The family of the model that a `config.json` describes. An unsupported one is an error."""
+    kind, classes = config.get("model_type"), config.get("architectures") or ()
+    if config.get("quantization_config"):
+        raise UserError(f"{name} is quantised, which nmt cannot use. Name the original model.")
+    if kind == "marian" and not config.get("share_encoder_decoder_embeddings", True):
+        raise UserError(f"{name} has a vocabulary for each side, which nmt cannot use.")
+    is_generator = not classes or any(
+        one.endswith(("ConditionalGeneration", "MTModel", "WithLMHeadModel")) for one in classes
+    )
+    if kind in _ENCODER_DECODERS and is_generator:
+        return _ENCODER_DECODERS[kind]
+    if any(one.endswith(("ForCausalLM", "LMHeadModel")) for one in classes):
+        return "decoder_only"
+    raise UserError(
+        f"{name} is a model of the type {next(iter(classes), kind)}, which nmt cannot translate "
+        "with. It takes NLLB, M2M100, mBART, T5, MADLAD, Marian and decoder-only language models."
+    )
 
 
 def architecture_of(folder: Path) -> dict[str, Any]:
+    """The shape of a Marian model, once it is converted into nmt's own Transformer."""
     try:
         config = json.loads((folder / "config.json").read_bytes())
         sizes = ("ffn_dim", "attention_heads")

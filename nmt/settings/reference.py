@@ -35,11 +35,15 @@ marked † changes how a job runs, not what it makes, so changing it reruns noth
 
 
 def reference() -> str:
-    return "\n".join([INTRODUCTION, *_describe(Outline, ""), *_subsections(System, "")])
+    return "\n".join([INTRODUCTION, *_describe(Outline, ""), *_describe(System, "")])
 
 
 def _describe(section: type[Section], path: str) -> Iterator[str]:
-    yield f"## `{path}`\n" if path else "## The experiment\n"
+    yield (
+        f"## `{path}`\n"
+        if path
+        else f"## {'A system' if section is System else 'The experiment'}\n"
+    )
     yield f"{inspect.cleandoc(section.__doc__ or '')}\n"
     yield from _registered(section)
     yield "| Setting | Default | Meaning |\n|---|---|---|"
@@ -50,7 +54,7 @@ def _describe(section: type[Section], path: str) -> Iterator[str]:
             meaning = " ".join(field.description.split()) + (f" ({choices})" if choices else "")
             yield f"| `{name}`{mark} | {_default(field)} | {meaning} |"
     yield ""
-    yield from _subsections(section, f"{path}.")
+    yield from _subsections(section, path and f"{path}.")
 
 
 def _registered(section: type[Section]) -> Iterator[str]:

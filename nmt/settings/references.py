@@ -7,11 +7,12 @@ from typing import Any
 from nmt.direction import Direction
 from nmt.extras import check_installed
 from nmt.languages import base_language
+from nmt.settings import kinds
 from nmt.settings.document import Document
-from nmt.settings.experiment import OF_TRAINING, Experiment, System
-from nmt.settings.inheritance import Named, Traits, contradictions, named, traits_of
+from nmt.settings.experiment import Experiment, System, SystemSeed
+from nmt.settings.inheritance import Named, contradictions, named, traits_of
 from nmt.settings.languages import Languages
-from nmt.settings.public import is_marian
+from nmt.settings.public import family_of, is_public, read_config
 
 
 def check_names(experiment: Experiment, document: Document) -> None:
@@ -21,12 +22,19 @@ def check_names(experiment: Experiment, document: Document) -> None:
             if isinstance(found, str):
                 check_installed("huggingface_hub", "A model from the hub")
             elif isinstance(found, Path) and not (
-                (found / "model.json").is_file() or is_marian(found)
+                (found / "model.json").is_file() or is_public(found)
             ):
                 raise document.error(
                     ("systems", name, section),
                     f"{model!r} is neither a system nor a model folder: there is no "
-                    f"{found / 'model.json'}. The systems are: {', '.join(experiment.systems)}",
+                    f"{found / 'model.json'}. The systems are: {', '.join(experiment.systems)}. "
+                    "A model on the hub is written as `hf:owner/name`",
+                )
+            elif isinstance(found, Path) and is_public(found):
+                family_of(read_config(found), found)
+            elif isinstance(found, SystemSeed) and experiment.systems[found.system].is_outside:
+                raise document.error(
+                    ("systems", name, section), f"{model!r} is an outside system, and has no model"
                 )
 
 
@@ -50,13 +58,7 @@ def export_problem(architecture: dict[str, Any] | None) -> str | None:
 
 
 def _problems(experiment: Experiment, system: System, common: System) -> Iterator[tuple[str, str]]:
-    kinds = [kind for kind in ("start", "ensemble", "combination") if getattr(system, kind)]
-    if len(kinds) > 1:
-        yield kinds[1], f"cannot go with `{kinds[0]}`. Make two systems of them"
-    for section in OF_TRAINING if system.ensemble else ():
-        # Top-level settings are meant for the other systems.
-        if getattr(system, section) != getattr(common, section):
-            yield section, "has no effect, since an ensemble trains nothing. Set it in the members"
+    yield from kinds.problems(experiment, system, common)
     if system.export.ctranslate2:
         check_installed("ctranslate2", "`export.ctranslate2`")
         plain = system.decoding.method in ("beam", "greedy") and not system.decoding.replace_unknown
@@ -74,7 +76,7 @@ def _problems(experiment: Experiment, system: System, common: System) -> Iterato
             ):
                 has, needs = traits.languages, Languages.of([wanted])
                 yield section, f"{name!r} translates from {has}, and must translate from {needs}"
-        if fault := _joining_problem(system, section, model, traits):
+        if fault := _joining_problem(system, section, model):
             yield section, f"{name!r} {fault}"
         if section in ("start", "combination") and traits.architecture is None:
             yield section, f"{name!r} is an ensemble, which cannot train on. Name its members"
@@ -108,22 +110,20 @@ def translates(has: Languages, is_multilingual: bool, wanted: Direction) -> bool
     return [*map(base_language, theirs)] == [*map(base_language, ours)]
 
 
-def _joining_problem(system: System, section: str, model: Named, traits: Traits) -> str | None:
+def _joining_problem(system: System, section: str, model: Named) -> str | None:
     """Why a named model cannot be a part of one model for several directions."""
     if not system.is_joint:
         return None
-    is_whole = section in ("start", "ensemble", "combination")
+    is_whole = section in ("start", "pretrained", "ensemble", "combination")
     is_whole |= section == "methods" and bool(system.methods.teaching("word"))
     if is_whole and isinstance(model, System) and model.is_separate:
         return "is a model for each direction. Set `multilingual: false` here too"
-    if is_whole and not traits.languages:
-        return "is a public model, which serves one direction. Set `multilingual: false`"
     return None
 
 
 def _start_problems(system: System, name: str, origin: Named) -> Iterator[tuple[str, str]]:
     start = system.start
-    if not isinstance(origin, System) or origin.ensemble:
+    if not isinstance(origin, System) or not origin.trains:
         for setting in start.model_dump(exclude_defaults=True, exclude={"model", "frozen"}):
             yield "start", f"`{setting}` needs a system that is trained here, and {name!r} is none"
         return

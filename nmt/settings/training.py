@@ -30,11 +30,12 @@ class Training(Section):
 
     operational = frozenset(
         {"device", "precision", "compile", "overlap_exchange", "micro_batch_tokens", "log_every"}
+        | {"activation_checkpointing", "fsdp"}
     )
 
     epochs: Auto[Positive] = None
     """Passes over the data. If no limit is set, `auto` is 10 to 60 by the corpus size, and a third
-    of that from trained weights."""
+    of that from trained weights. For a Hugging Face model, it is 1 to 3."""
     steps: Count | None = None
     """Updates."""
     minutes: Positive | None = None
@@ -54,9 +55,10 @@ class Training(Section):
     max_length: Count = 256
     """A pair with more subwords on either side is left out and counted."""
     label_smoothing: Probability = 0.1
-    """Probability spread evenly over the vocabulary."""
+    """Probability spread evenly over the vocabulary. For a Hugging Face model, the default is 0."""
     optimizer: Literal["muon", "adamw", "adam", "sgd", "adagrad", "adadelta", "rmsprop"] = "muon"
-    """`muon` trains the layers' matrices, and leaves the rest to Adam at 0.6 of its rate."""
+    """`muon` trains the layers' matrices, and leaves the rest to Adam at 0.6 of its rate. For a
+    Hugging Face model, the default is `adamw`."""
     momentum: Probability = 0.9
     """Of `sgd`."""
     learning_rate: Auto[Positive] = None
@@ -94,11 +96,18 @@ class Training(Section):
     compile: Auto[bool] = None
     """Use `torch.compile`. `auto` does so on Ampere and later GPUs, given a C compiler and
     Python's headers, if the model's parameters times `batch_tokens` reach 10¹¹. Where compiling
-    then fails, it warns and goes on."""
+    then fails, it warns and goes on. For a Hugging Face model, only the loss is compiled, and
+    `auto` is `false`."""
     overlap_exchange: Auto[bool] = None
     """Let workers exchange gradients while the last backward pass is still running, in bfloat16 if
     that is the precision. `auto` does so on GPUs. With `false`, they exchange them once after the
     pass, in float32."""
+    activation_checkpointing: Auto[bool] = None
+    """Compute a Hugging Face model's activations again in the backward pass, and so keep few of
+    them. That takes about a third more time. `auto` does so from a billion parameters on."""
+    fsdp: Auto[bool] = None
+    """Share a Hugging Face model's weights, gradients and optimiser state out among the workers,
+    with torch's FSDP. `auto` does so on several GPUs if those would fill 60% of one."""
     log_every: Count = 20
     """Updates between points on the training curves."""
 

@@ -1,12 +1,12 @@
 """Take a model into the store, where nothing that happens to the original can reach it."""
 
-import os
 import shutil
+import tempfile
 from pathlib import Path
 
-from nmt.errors import TransientError
-from nmt.extras import require
+from nmt.errors import UserError
 from nmt.models.ensemble import Ensemble
+from nmt.models.hub import Repository
 from nmt.models.opus import import_opus
 from nmt.plan.arguments.training import Adopt
 from nmt.plan.store import MODEL
@@ -17,9 +17,10 @@ from nmt.stages.context import Context
 def run(job: Context, given: Adopt) -> None:
     folder, files = given.folder, given.files
     if given.languages:
-        import_opus(_fetch(given.hub) if given.hub else folder, given.languages).save(
-            job.output / MODEL
-        )
+        with tempfile.TemporaryDirectory(dir=job.output) as scratch:
+            if given.hub:
+                job.journal.params({"public_model": _fetch(given.hub, folder := Path(scratch))})
+            import_opus(folder, given.languages, given.hub).save(job.output / MODEL)
     else:
         Ensemble.load([folder])  # so that a fault is named where the user can mend it
         for name, file in files.items():
@@ -29,20 +30,16 @@ def run(job: Context, given: Adopt) -> None:
         file.verify()
 
 
-def _fetch(name: str) -> Path:
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    hub = require("huggingface_hub", "A model from the hub")
-    repository, _, revision = name.partition("@")
-    try:
-        for weights in public.WEIGHTS:
-            found = hub.snapshot_download(
-                repository, revision=revision or None, allow_patterns=[*public.FILES, weights]
-            )
-            if Path(found, weights).exists():
-                break
-    except Exception as error:  # its errors have no common base
-        raise TransientError(
-            f"Cannot fetch {name} from Hugging Face ({str(error).strip().partition(chr(10))[0]}). "
-            "Check the name and the network, or give a folder that holds it."
-        ) from None
-    return Path(found)
+def _fetch(name: str, folder: Path) -> str:
+    """Download a Marian model, and return its name with the revision."""
+    repository = Repository(name)
+    repository.copy(["config.json"], folder)
+    if public.family_of(public.read_config(folder), name) != "marian":
+        raise UserError(
+            f"{name} is no Marian model, so it runs only through transformers. Run `pip install "
+            "transformers`, and use the model apart from nmt's own networks: not in a "
+            "`combination`, in an `ensemble` with them, or as their word-level teacher."
+        )
+    repository.copy([*public.MARIAN_FILES, "tokenizer_config.json", "README.md"], folder)
+    repository.copy_first(public.MARIAN_WEIGHTS, folder)
+    return str(repository)

@@ -1,7 +1,13 @@
 """Make the candidates: the last and the best checkpoints, and their averages."""
 
+from pathlib import Path
+
+from torch import Tensor
+
 from nmt.hardware import tune_process
 from nmt.models.folder import TranslationModel
+from nmt.models.huggingface.folder import save_with_weights
+from nmt.models.huggingface.layout import is_hugging_face
 from nmt.models.weights import average_weights
 from nmt.plan.arguments.training import Average
 from nmt.plan.store import CANDIDATES, FORMAT
@@ -12,7 +18,7 @@ from nmt.training.outcome import Trained
 
 def run(job: Context, given: Average) -> None:
     tune_process(job.threads)
-    kept, model = Trained.load(given.trained), TranslationModel.load(given.trained)
+    kept = Trained.load(given.trained)
     last, best = kept.candidates["last"], kept.candidates["best"]
     steps = {
         "last": last[:1],
@@ -24,9 +30,17 @@ def run(job: Context, given: Average) -> None:
     # Candidates made of the same steps share a folder, and so are scored once.
     folders = {name: next(n for n in steps if steps[n] == steps[name]) for name in steps}
     for name in set(folders.values()):
-        model.network.load_state_dict(average_weights([*map(kept.weights, steps[name])]))
-        model.save(job.output / name)
+        _save(given.trained, average_weights([*map(kept.weights, steps[name])]), job.output / name)
     for name in folders.keys() - folders.values():  # for a system that starts from it by name
         (job.output / name).symlink_to(folders[name])
     write_json(job.output / CANDIDATES, {"folders": folders, "steps": steps}, FORMAT)
     job.journal.params({name.replace("+", "p"): parts for name, parts in steps.items()})
+
+
+def _save(trained: Path, weights: dict[str, Tensor], folder: Path) -> None:
+    if is_hugging_face(trained):  # whose frozen weights may be too large to load here
+        save_with_weights(trained, weights, folder)
+        return
+    model = TranslationModel.load(trained)
+    model.network.load_state_dict(weights)
+    model.save(folder)

@@ -10,10 +10,12 @@ from dataclasses import replace
 from nmt.corpus.sampling import sample_rows
 from nmt.corpus.stored import StoredCorpus
 from nmt.errors import UserError
+from nmt.models.huggingface.layout import architecture_in, is_hugging_face
 from nmt.plan.arguments.text import Extend
 from nmt.plan.store import MODEL
 from nmt.stages.context import Context
 from nmt.stages.inherit import with_placeholders
+from nmt.text.huggingface.pipeline import HuggingFacePipeline
 from nmt.text.pipeline import TextPipeline
 from nmt.text.tokenizers import make_tokenizer
 
@@ -21,6 +23,9 @@ _SAMPLE = 200_000  # lines of each corpus, from which new subwords are learnt
 
 
 def run(job: Context, given: Extend) -> None:
+    if is_hugging_face(given.model / MODEL):
+        _extend_public(job, given)
+        return
     old = with_placeholders(TextPipeline.load(given.model / MODEL), given.placeholders)
     if not old.is_joint or old.source.segmenter is not old.target.segmenter:
         raise UserError(
@@ -41,6 +46,21 @@ def run(job: Context, given: Extend) -> None:
     text = TextPipeline.multilingual(codec, given.languages)
     text.save(job.output)
     job.journal.metrics({"new_tokens": text.largest_vocabulary - old.largest_vocabulary})
+
+
+def _extend_public(job: Context, given: Extend) -> None:
+    """A Hugging Face model keeps its subwords, and gets a code for each language that it lacks."""
+    folder = given.model / MODEL
+    HuggingFacePipeline.of_model(
+        folder,
+        architecture_in(folder)["origin"].partition("@")[0],
+        given.languages,
+        job.journal.alarm,
+        prompt=given.prompt,
+        placeholders=given.placeholders,
+        may_add=True,
+        for_training=True,
+    ).save(job.output)
 
 
 def _lines_in(language: str, given: Extend, tokenization: str) -> Iterator[str]:

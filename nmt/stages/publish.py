@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
+from nmt.plan.arguments.base import EvaluationText
 from nmt.plan.arguments.evaluation import Outcome, Publish
 from nmt.plan.plan import Plan
 from nmt.plan.published import Published
@@ -34,10 +35,11 @@ def run(job: Context, given: Publish) -> None:
         if outcome.seed == outcomes[0].seed:
             for folder, files in _folders(store, outcome):  # separate models share `translations`
                 folders.setdefault(folder, {}).update(files)
-    loose: Files = {}
+    of_sets = dict(_texts_of_sets(store, given.sets))
+    loose: Files = {**of_sets}
     for path, text in texts.files.items():
         folders.get(path.parent, loose)[path] = text
-    current = {path for files in folders.values() for path in files}
+    current = {path for files in folders.values() for path in files} | of_sets.keys()
 
     # The new files are listed beforehand, so that they count as nmt's even after a crash.
     ours = Published.read(store).files | current
@@ -60,7 +62,7 @@ def run(job: Context, given: Publish) -> None:
 def _folders(store: Store, outcome: Outcome) -> Iterator[tuple[Path, Files]]:
     system = outcome.system
     originals = {
-        store.model(outcome.folder): outcome.selection / MODEL,
+        store.model(outcome.folder): outcome.selection and outcome.selection / MODEL,
         store.validations(outcome.folder): outcome.validations,
         store.export(outcome.folder): outcome.export and outcome.export / MODEL,
     }
@@ -74,8 +76,19 @@ def _folders(store: Store, outcome: Outcome) -> Iterator[tuple[Path, Files]]:
     yield store.translations(system), translations
 
 
+def _texts_of_sets(store: Store, sets: dict[str, EvaluationText]) -> Iterator[tuple[Path, str]]:
+    """The lines that were translated and scored, so that others can translate the same."""
+    for name, text in sets.items():
+        sides = {"source": text.sources()}
+        for number, lines in enumerate(text.references(), 1):
+            sides[f"reference{number if number > 1 else ''}"] = lines
+        for side, lines in sides.items():
+            yield store.text_of_set(name, side), "".join(f"{line}\n" for line in lines)
+
+
 def _draft_of(path: Path, drafts: ExitStack) -> Path:
     """A temporary name, which replaces `path` when `drafts` closes without an error."""
+    path.parent.mkdir(parents=True, exist_ok=True)
     recover(path)
     return drafts.enter_context(replacing(path))
 

@@ -35,7 +35,7 @@ def run(job: Context, given: Select) -> None:
         job.journal.metrics({f"{name}/{key}": value for key, value in values.items()})
 
     winner = max(merits, key=merits.__getitem__)
-    load(winner).save(job.output / MODEL)
+    load(winner).save_whole(job.output / MODEL)
     if given.trained:
         (lines,) = translations[winner].values()
         (job.output / TRANSLATION).write_text("".join(f"{line}\n" for line in lines), "utf-8")

@@ -12,9 +12,11 @@ from nmt.text.placeholders import mask_pair
 from nmt.text.subwords import Segmenter, Words
 from nmt.text.vocabulary import TO_SOURCE, TO_TARGET, Vocabulary
 
-FORMAT = 3
+FORMAT = 4
 BILINGUAL_FORMAT = 2  # which earlier releases read too
+MULTILINGUAL_FORMAT = 3
 DESCRIPTION = "text.json"
+HUGGING_FACE = "huggingface"  # the key under which a Hugging Face model's pipeline is described
 _SUBWORDS, _TARGET_SUBWORDS = "subwords.model", "subwords.target.model"
 
 
@@ -119,11 +121,16 @@ class TextPipeline:
         }
         description |= {"languages": self.serves.identity()} if self.serves else {}
         description |= {"backward": True} if self.backward else {}
-        write_json(folder / DESCRIPTION, description, FORMAT if self.serves else BILINGUAL_FORMAT)
+        version = MULTILINGUAL_FORMAT if self.serves else BILINGUAL_FORMAT
+        write_json(folder / DESCRIPTION, description, version)
 
     @classmethod
     def load(cls, folder: Path) -> "TextPipeline":
         text = read_json(folder / DESCRIPTION, FORMAT)
+        if HUGGING_FACE in text:
+            from nmt.text.huggingface.pipeline import HuggingFacePipeline
+
+            return HuggingFacePipeline.load(folder)
         # One of each serves both sides, or each side has its own.
         segmenters: list[Segmenter | Words] = [
             _load_segmenter(folder / name) for name in text["segmenters"]

@@ -129,6 +129,7 @@ def _packaged(folder: Path, run_id: str, model_id: str | None) -> Iterator[str]:
     from mlflow.models import Model, ModelSignature
     from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 
+    needs = (*_NEEDS, "transformers") if any(folder.rglob("config.json")) else _NEEDS
     text = Schema([ColSpec("string")])
     languages = ParamSchema([ParamSpec(side, "string", "") for side in ("source", "target")])
     with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings():
@@ -142,7 +143,7 @@ def _packaged(folder: Path, run_id: str, model_id: str | None) -> Iterator[str]:
             mlflow_model=Model(MODEL, run_id, model_id=model_id),
             signature=ModelSignature(text, text, languages),
             pip_requirements=[
-                f"{name}=={metadata.version(name).partition('+')[0]}" for name in _NEEDS
+                f"{name}=={metadata.version(name).partition('+')[0]}" for name in needs
             ],
         )
         yield f"{scratch}/model"

@@ -13,6 +13,7 @@ import torch
 from nmt.errors import UserError
 from nmt.models.interface import Seq2Seq
 from nmt.settings.cadence import Cadence, is_due
+from nmt.training.distributed.shards import sharded_like
 from nmt.training.distributed.workers import Workers
 from nmt.training.optimization.limits import Limit, Progress
 from nmt.training.optimization.optimizers import Optimizer
@@ -156,6 +157,7 @@ class Trainer:
         return {"progress": asdict(self.progress), "micro_batches": micro_batches, **parts}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
+        state = state | {n: sharded_like(self.network, state[n]) for n in ("network", "optimizer")}
         self.progress = Progress(**state["progress"])
         self.gradients.micro_batches.load_state_dict(state.get("micro_batches", {}))
         for name, part in self._parts().items():

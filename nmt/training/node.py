@@ -15,7 +15,7 @@ from torch.distributed import run as torchrun
 from torch.distributed.elastic.multiprocessing import PContext, SignalException
 from torch.distributed.elastic.multiprocessing.errors import ChildFailedError
 
-from nmt.storage import replacing
+from nmt.storage import replacing, size_of
 from nmt.tracking.failures import start_logging
 from nmt.tracking.journal import Journal
 from nmt.training.checkpointing.saving import SIGNALS
@@ -26,13 +26,16 @@ log = logging.getLogger(__name__)
 
 # Several one-thread workers are faster than one worker with several threads, up to this many.
 _MAX_CPU_WORKERS = 4
+# Bytes. A larger model's products gain from threads, and a copy for each worker would be costly.
+_LARGE_MODEL = 200e6
 _SAVING_SECONDS = 600  # that workers get after a signal, to finish a validation and save
 
 
 def run_node(spec_file: Path, threads: int, nodes: int = 1) -> int:
     """Train with this machine's GPUs or cores, as one of `nodes` that srun has started."""
     spec = TrainingSpec.model_validate_json(spec_file.read_bytes())
-    workers = count_workers(spec.training.device, threads)
+    is_large = spec.start and size_of(spec.start.folder) > _LARGE_MODEL and not spec.training.fsdp
+    workers = count_workers(spec.training.device, 1 if is_large else threads)
     if workers * nodes == 1:
         return work(spec, threads)
     return run_workers("nmt.training.worker", spec_file, workers, threads, nodes)

@@ -7,6 +7,7 @@ import torch
 from nmt.data.orders import AsWritten, Order
 from nmt.hardware import can_compile
 from nmt.locks import Lock
+from nmt.models.huggingface.layout import is_hugging_face
 from nmt.models.weights import save_weights
 from nmt.plan.keys import key_of
 from nmt.precision import choose_precision, training_precision
@@ -16,6 +17,7 @@ from nmt.training import methods
 from nmt.training.checkpointing.checkpoints import load_checkpoint
 from nmt.training.checkpointing.resuming import starting_point
 from nmt.training.checkpointing.saving import Saver, StopRequests
+from nmt.training.distributed.shards import gathered, is_sharded
 from nmt.training.distributed.workers import Workers
 from nmt.training.loop import Observer, Trainer
 from nmt.training.monitoring.curves import Curves
@@ -26,11 +28,12 @@ from nmt.training.optimization.plateau import ReduceOnPlateau
 from nmt.training.outcome import STATE, TRANSLATIONS, Trained
 from nmt.training.setup.assembly import Assembly
 from nmt.training.setup.corpora import load_data
+from nmt.training.setup.fine_tuning import HuggingFaceOrigin
 from nmt.training.setup.origins import Origin
-from nmt.training.setup.recipe import Recipe
 from nmt.training.spec import TrainingSpec
 from nmt.training.state_folder import StateFolder
 from nmt.training.update.gradients import Gradients
+from nmt.training.update.sharded_gradients import ShardedGradients
 from nmt.training.update.tasks import PARALLEL, Task, Tasks
 
 _MICRO_BATCH_TOKENS = {"cpu": 1536, "cuda": 40960}
@@ -41,7 +44,7 @@ def train(spec: TrainingSpec, workers: Workers, requests: StopRequests) -> None:
     """Train, resuming from the state folder if it has a checkpoint, and fill the output folder."""
     journal = Journal(spec.journal if workers.is_first else None)
     folder = StateFolder(spec.state)
-    origin = Origin.of(spec)
+    origin = origin_of(spec)
     parts = assemble(spec, origin, workers, journal)
     validator = Validator(
         parts.model,
@@ -63,28 +66,27 @@ def train(spec: TrainingSpec, workers: Workers, requests: StopRequests) -> None:
             follows_limit = spec.training.anneals or spec.methods.follow_limit
             checkpoint = starting_point(folder, trainer.limit, follows_limit, journal)
         if checkpoint := workers.gather(checkpoint)[0]:
-            trainer.load_state_dict(load_checkpoint(checkpoint))
+            trainer.load_state_dict(load_checkpoint(checkpoint, is_sharded(trainer.network)))
         else:
             origin.pass_state_to(trainer, parts.parallel_pairs)
         trainer.run()
-        if workers.is_first:
-            _write_output(parts, trainer, validator)
+        with gathered(trainer.network):
+            if workers.is_first:
+                _write_output(parts, trainer, validator)
+
+
+def origin_of(spec: TrainingSpec) -> Origin:
+    if spec.start and is_hugging_face(spec.start.folder):
+        return HuggingFaceOrigin(spec, [], spec.start.folder, spec.start.frozen)
+    return Origin.of(spec)
 
 
 def assemble(spec: TrainingSpec, origin: Origin, workers: Workers, journal: Journal) -> Assembly:
     """Load the data, choose the automatic settings, build the model and install the methods."""
     text = origin.text
     data = load_data(spec.corpora, text, spec.training.max_length, journal, spec.multilingual)
-    recipe = Recipe(
-        data.real_tokens,
-        data.tokens,
-        spec.model,
-        spec.training,
-        spec.validation,
-        origin.architecture,
-        len(data.mixture),
-    )
-    model = origin.build(recipe.architecture, text, workers.device)
+    recipe = origin.recipe(data)
+    model = origin.build(recipe.architecture, text, workers)
     parts = Assembly(spec, recipe, model, data, workers, journal)
     order = Order() if spec.training.shuffle else AsWritten()
     parts.tasks[PARALLEL] = Task(parts.parallel(order), parts.cross_entropy)
@@ -118,8 +120,9 @@ def _trainer(parts: Assembly, observers: dict[str, Observer]) -> Trainer:
     recipe = parts.recipe
     workers = parts.workers
     network = parts.model.network
-    micro_batch_tokens = settings.micro_batch_tokens or _MICRO_BATCH_TOKENS[workers.device.type]
-    work = sum(map(torch.numel, network.parameters())) * (recipe.caps.tokens or 0)
+    parameters = sum(map(torch.numel, network.parameters()))
+    micro_batch_tokens = settings.micro_batch_tokens or _micro_batch_tokens(parameters, workers)
+    work = parameters * (recipe.caps.tokens or 0) if not parts.is_hugging_face else 0
     is_auto = settings.compile is None
     compiled = settings.compile or (
         is_auto and work >= _WORTH_COMPILING and can_compile(workers.device)
@@ -136,11 +139,12 @@ def _trainer(parts: Assembly, observers: dict[str, Observer]) -> Trainer:
     dtype = choose_precision(precision, workers.device)
     overlap = settings.overlap_exchange
     if overlap is None:  # a CPU would do the exchange with the cores that compute
-        overlap = workers.device.type == "cuda"
+        overlap = workers.device.type == "cuda" and not is_sharded(network)
+    gradients = ShardedGradients if is_sharded(network) else Gradients
     return Trainer(
         network=network,
         tasks=Tasks(parts.tasks, recipe.limit, parts.spec.methods.phases or ()),
-        gradients=Gradients(
+        gradients=gradients(
             network, workers, micro_batch_tokens, precision, compiled, is_auto, overlap
         ),
         clipping=(settings.clip_norm, settings.clip_value),
@@ -153,6 +157,12 @@ def _trainer(parts: Assembly, observers: dict[str, Observer]) -> Trainer:
         seed=parts.spec.seed,
         observers=observers,
     )
+
+
+def _micro_batch_tokens(parameters: int, workers: Workers) -> int:
+    """A very large model starts with small passes, since under FSDP they cannot shrink later."""
+    usual = _MICRO_BATCH_TOKENS[workers.device.type]
+    return min(usual, 4096) if parameters > 1e9 else usual
 
 
 def _write_output(parts: Assembly, trainer: Trainer, validator: Validator) -> None:
@@ -183,17 +193,23 @@ def _record_setup(parts: Assembly) -> None:
         "tokens_per_epoch": data.tokens,
         "streams": ", ".join(parts.tasks),
     }
+    trained = sum(p.numel() for p in model.network.parameters() if p.requires_grad)
+    name, some = f"A {model.architecture['name']} model", ""
+    if parts.is_hugging_face:
+        name, some = f"{model.architecture['origin']}, a model", f", of which {trained:,} train"
+        counts |= {"public_model": model.architecture["origin"], "trained_parameters": trained}
     journal.params(counts | {name: choice.value for name, choice in recipe.choices.items()})
     if monitored := parts.spec.monitored:  # by which their curves are found if a set is renamed
         journal.write("monitored", values={name: key_of(text) for name, text in monitored.items()})
     hardware = f"{parts.workers.size} × {parts.workers.device.type}"
+    hardware += " with FSDP" * is_sharded(model.network)
     journal.write("tags", values={"workers": hardware})
     caps = " and ".join(f"{cap:,} {unit}" for unit, cap in vars(recipe.caps).items() if cap)
     objective = " + ".join(
         ["cross-entropy", *(name for name, method in parts.spec.methods if method)]
     )
     journal.notice(
-        f"A {model.architecture['name']} model of {parameters:,} parameters, on {hardware}: "
+        f"{name} of {parameters:,} parameters{some}, on {hardware}: "
         f"{objective}; {len(data.mixture):,} pairs in an epoch, and up to {caps} in an update."
     )
     if len(data.shares) > 1:

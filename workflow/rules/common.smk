@@ -19,11 +19,15 @@ NMT = dag.command(
     use_conda=DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method,
     submitted=not workflow.is_main_process and "SLURM_JOB_ID" in os.environ,
 )
-# Runs the module of nmt.stages that has the rule's name, and marks its result as made.
-RUN_STAGE = (
-    NMT.replace("{", "{{").replace("}", "}}")
-    + " {params.stage} {wildcards.key} --threads {threads} > {log:q} 2>&1 && touch {output:q}"
-)
+
+
+def running(command):
+    """Runs the module of nmt.stages that has the rule's name, and marks its result as made."""
+    rest = " {params.stage} {wildcards.key} --threads {threads} > {log:q} 2>&1 && touch {output:q}"
+    return command.replace("{", "{{").replace("}", "}}") + rest
+
+
+RUN_STAGE = running(NMT)
 # Snakemake deletes a log before the next attempt. A second name keeps it.
 KEEP_LOG = "touch {log:q}; ln -f {log:q} {log:q}.$(date +%Y%m%d-%H%M%S) || true; "
 

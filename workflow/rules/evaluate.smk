@@ -26,6 +26,7 @@ rule score:
         translation=reads("translation"),
         test_set=reads("test_set"),
         overlap=reads("overlap"),
+        measured=reads("measured"),
     output:
         dag.output("score"),
     shell:
@@ -46,6 +47,7 @@ rule publish:
     """Copy the results to their readable names, and write the report."""
     input:
         outcomes=reads("outcomes"),
+        sets=reads("sets"),
     output:
         # Not the published files: Snakemake would delete them before their replacements exist.
         str(dag.marker(dag.publish)),

@@ -47,14 +47,13 @@ class Overlap(Arguments):
 class Score(Arguments):
     stage, version = "score", 2
     resources = Resources(mem_mb=1000, minutes=10, is_local=True)
-    operational = frozenset({"folder"})
 
     translation: Path
     test_set: EvaluationText
     scoring: Scoring
     overlap: Path | None = None
-    folder: Path = Path()
-    """The configuration's folder, in which the commands of `scoring.commands` run."""
+    measured: dict[str, Path] = {}
+    """The sentence scores of COMET and of the user's commands, by the metric's name."""
 
     def identity(self) -> Any:
         spelled = self.test_set.in_key("test_set") | {"language": self.test_set.direction.target}
@@ -68,17 +67,18 @@ class Outcome(Value):
     seed: int
     direction: Direction | None = None
     """Which of the system's models it is, if the system has one for each direction."""
-    selection: Path
+    selection: Path | None = None
+    """The result with the model. An outside system has none."""
     dev: str = DEV
     """The name of the set on which a bilingual model was selected."""
     translations: dict[str, Path]
     scores: dict[str, Path]
-    other_scores: dict[str, dict[str, Path]]
+    other_scores: dict[str, dict[str, Path]] = {}
     """By checkpoint and set."""
     zero_shot: list[str] = []
     """The sets in directions that have no training pairs."""
-    validations: Path | None
-    export: Path | None
+    validations: Path | None = None
+    export: Path | None = None
 
     @property
     def folder(self) -> str:
@@ -87,10 +87,12 @@ class Outcome(Value):
 
 
 class Publish(Arguments):
-    stage, version = "publish", 4
+    stage, version = "publish", 5
     resources = Resources(mem_mb=500, minutes=10, is_local=True)
 
     outcomes: list[Outcome]
     baseline: str
+    sets: dict[str, EvaluationText] = {}
+    """The dev and test sets, by the names under which they are published."""
     warnings: list[str] = []
     """What the user should know beside the scores."""

@@ -139,6 +139,7 @@ class Extend(Arguments):
     corpora: list[Bitext]
     """The cleaned corpora with text in a language that the model has not seen."""
     placeholders: bool
+    prompt: str | None = None
 
 
 class Binarize(Arguments):

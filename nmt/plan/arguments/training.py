@@ -8,6 +8,7 @@ from nmt.direction import Direction
 from nmt.plan.arguments.base import Arguments, EvaluationText, Resources, RunsAModel, Value
 from nmt.plan.keys import key_of, maker_of
 from nmt.settings.augmentation import Augmentation
+from nmt.settings.building import Lora
 from nmt.settings.decoding import Decoding, Scoring
 from nmt.settings.languages import Multilingual
 from nmt.settings.methods import Methods
@@ -82,6 +83,7 @@ class Train(Arguments):
     augmentation: Augmentation = Augmentation()
     model: Model = Model()
     start: StartingModel | None = None
+    lora: Lora | None = None
     members: list[Member] | None = None
     combination: Joining | None = None
     methods: Methods = Methods()

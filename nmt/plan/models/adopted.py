@@ -1,9 +1,8 @@
-"""A model that was trained elsewhere: a model folder, or a public model."""
+"""A model that was trained elsewhere: a model folder of nmt's, or a Marian model to convert."""
 
 from functools import cached_property
 from pathlib import Path
 
-from nmt.corpus.files import InputFile
 from nmt.direction import Direction
 from nmt.plan.arguments.training import Adopt
 from nmt.plan.blueprint import ExpectedVocabulary, PlannedModel, Planning
@@ -40,15 +39,11 @@ class AdoptedModel(PlannedModel):
 
     @cached_property
     def _result(self) -> Path:
-        folder, digest = self._folder, self._planning.digest
-        own = (*public.FILES, *public.WEIGHTS) if self._public_direction else _MODEL_FILES
-        patterns = () if self._hub else (*own, *(f"member*/{pattern}" for pattern in own))
-        files = {
-            str(path.relative_to(folder)): InputFile(
-                path=path, origin=str(path), sha256=digest(path)
-            )
-            for pattern in patterns
-            for path in folder.glob(pattern)
-        }
+        folder, marian = self._folder, (*public.MARIAN_FILES, *public.MARIAN_WEIGHTS)
+        own = marian if self._public_direction else _MODEL_FILES
+        of_members = (
+            f"member*/{name}" for name in (*own, *public.SMALL_FILES, *public.WEIGHT_FILES)
+        )
+        files = {} if self._hub else self._planning.files_in(folder, (*own, *of_members))
         given = Adopt(folder=folder, files=files, hub=self._hub, languages=self._public_direction)
         return self._planning.jobs.add(self._name, given)

@@ -6,19 +6,25 @@ from pathlib import Path
 
 from nmt.direction import Direction
 from nmt.errors import UserError, listing
+from nmt.plan.arguments.public import Configure
 from nmt.plan.blueprint import Blueprint, PlannedModel, Planning
 from nmt.plan.models.adopted import AdoptedModel
 from nmt.plan.models.ensemble import EnsembleModel
+from nmt.plan.models.public import PublicModel, fetched
 from nmt.plan.models.trained import TrainedModel
+from nmt.settings.back_ends import runs_in_transformers, uses_transformers
 from nmt.settings.experiment import SystemSeed
 from nmt.settings.languages import Languages
+
+OwnModel = TrainedModel | EnsembleModel | PublicModel
+"""The model of a system."""
 
 
 @dataclass
 class Catalogue(Planning):
     keying_arithmetic: frozenset[str] = frozenset()
     """The names of the models for which settings such as `training.precision` enter the key."""
-    built: dict[str, TrainedModel | EnsembleModel] = field(default_factory=dict)
+    built: dict[str, OwnModel] = field(default_factory=dict)
     warnings: dict[str, str] = field(default_factory=dict)
     """By system."""
     _adopted: dict[tuple[Path | str, Direction], AdoptedModel] = field(default_factory=dict)
@@ -28,7 +34,11 @@ class Catalogue(Planning):
         self, reference: str, directions: Sequence[Direction], asker: Blueprint
     ) -> PlannedModel:
         found = self.experiment.resolve(reference)
+        is_origin = not directions and reference == asker.system.origin
+        directions = directions or asker.directions
         if not isinstance(found, SystemSeed):
+            if runs_in_transformers(self.experiment, found):
+                return self._public(reference, fetched(self, found), directions, asker, is_origin)
             if (place := (found, directions[0])) not in self._adopted:
                 self._adopted[place] = AdoptedModel(self, asker.name, *place)
             return self._adopted[place]
@@ -42,13 +52,44 @@ class Catalogue(Planning):
             )
         return self.build(blueprints[0])
 
-    def build(self, blueprint: Blueprint) -> TrainedModel | EnsembleModel:
+    def build(self, blueprint: Blueprint) -> OwnModel:
         if (name := blueprint.name) not in self.built:
-            if blueprint.system.ensemble:
-                self.built[name] = EnsembleModel(blueprint)
-            else:
+            system = blueprint.system
+            if system.trains:
                 self.built[name] = TrainedModel(blueprint, name in self.keying_arithmetic)
+            elif system.pretrained and uses_transformers(self.experiment, system):
+                self.built[name] = self._pretrained(blueprint, system.pretrained)
+            else:
+                self.built[name] = EnsembleModel(blueprint)
         return self.built[name]
+
+    def _pretrained(self, blueprint: Blueprint, reference: str) -> PublicModel:
+        """The model of a system with `pretrained`, which may name another system."""
+        model = blueprint.model(reference)
+        if isinstance(model, PublicModel) and model.blueprint is blueprint:
+            return model
+        return self._public(reference, model.selected(), blueprint.directions, blueprint, True)
+
+    def _public(
+        self,
+        reference: str,
+        result: Path,
+        directions: Sequence[Direction],
+        asker: Blueprint,
+        is_origin: bool,
+    ) -> PublicModel:
+        """Only the model that a system starts from or uses takes that system's prompt."""
+        system = asker.system
+        given = Configure(
+            model=result,
+            name=reference,
+            languages=Languages.exactly(directions),
+            prompt=system.prompt if is_origin and not system.ensemble else None,
+            placeholders=system.tokenization.placeholders,
+            is_start=is_origin and bool(system.start),
+            decoding=system.decoding if is_origin and system.pretrained else None,
+        )
+        return PublicModel(asker, given)
 
     def blueprints(self, name: str, seed: int) -> list[Blueprint]:
         """A system's one model, or with `multilingual: false` its model for each direction."""
@@ -56,7 +97,7 @@ class Catalogue(Planning):
             system, run = self.experiment.systems[name], f"{name}.seed{seed}"
             trained, tested = self._directions(name)
             blueprints = [Blueprint(self, run, system, tuple(tested), seed)]
-            if system.is_separate:
+            if system.is_separate and not system.is_outside:
                 blueprints = [Blueprint(self, f"{run}.{d}", system, (d,), seed) for d in trained]
                 if left_out := [str(d) for d in tested if d not in trained]:
                     self.warnings[name] = (
@@ -71,6 +112,13 @@ class Catalogue(Planning):
         data = {d: self.corpora(system, d).data for d in system.languages.directions}
         trained = [direction for direction in data if data[direction].train]
         tested = [d for d in data if data[d].train or data[d].evaluation_sets]
+        if not (system.trains or (system.ensemble and trained)):
+            if not (trained := [d for d in data if data[d].evaluation_sets or data[d].held_out]):
+                raise UserError(
+                    f"{name}: `data` has no dev or test set for {listing(map(str, data))}. Check "
+                    "the languages, and the sets' paths."
+                )
+            return trained, trained
         if not trained:
             raise UserError(
                 f"{name}: no corpus of `data.train` has pairs for {listing(map(str, data))}. Check "

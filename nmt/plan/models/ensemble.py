@@ -1,4 +1,4 @@
-"""A system that trains nothing, and translates with several models at once."""
+"""A system that trains nothing, and translates with several models at once, or with one."""
 
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +13,8 @@ from nmt.settings.decoding import Decoding
 class EnsembleModel(PlannedModel):
     def __init__(self, blueprint: Blueprint) -> None:
         self.blueprint = blueprint
-        self._members = alike(blueprint, "ensemble", blueprint.system.ensemble.members)
+        names = blueprint.system.ensemble.members or [str(blueprint.system.pretrained)]
+        self._members = alike(blueprint, "ensemble", names)
         leading = max(self._members, key=lambda member: member.languages.are_many)
         self.languages, self.is_multilingual = leading.languages, leading.is_multilingual
         self._for_helping: dict[str, Path] = {}

@@ -136,7 +136,7 @@ class TrainedModel(PlannedModel):
             dev=dev,
             trained=directions[0] if len(directions) == 1 else None,
             decoding=decoding,
-            scoring=scoring.model_copy(update={"commands": None}),
+            scoring=scoring.without_programs(),
             metric=self._system.validation.metric,
             device=training.device,
             precision=training.precision,
@@ -167,6 +167,7 @@ class TrainedModel(PlannedModel):
             augmentation=system.augmentation,
             model=Model(dropout=system.model.dropout) if origin else system.model,
             start=self._start(),
+            lora=system.lora if self.encoding.uses_transformers else None,
             members=self._members(),
             combination=Joining(method=combination.method, width=combination.width)
             if combination

@@ -28,7 +28,8 @@ def is_whole(checkpoint: Path) -> bool:
         return False
 
 
-def load_checkpoint(path: Path) -> dict[str, Any]:
-    state = torch.load(path, map_location="cpu", weights_only=True)
+def load_checkpoint(path: Path, mapped: bool = False) -> dict[str, Any]:
+    """With `mapped`, the tensors stay on disk, for a reader that needs only a part of them."""
+    state = torch.load(path, map_location="cpu", weights_only=True, mmap=mapped)
     check_format(path, state["format"], FORMAT)
     return state

@@ -32,7 +32,7 @@ def starting_point(
         )
         return None
     for checkpoint in filter(is_whole, others):
-        if not limit.reached(Progress(**load_checkpoint(checkpoint)["progress"])):
+        if not limit.reached(Progress(**load_checkpoint(checkpoint, mapped=True)["progress"])):
             journal.notice(f"Going on from step {step_of(checkpoint):,} of a shorter run.")
             return _adopt(checkpoint, folder, journal)
     return None

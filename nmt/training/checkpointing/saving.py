@@ -10,6 +10,7 @@ import torch
 
 from nmt.settings.watching import Checkpoints
 from nmt.training.checkpointing.checkpoints import save_checkpoint
+from nmt.training.distributed.shards import is_sharded, own_part, whole_on_first
 from nmt.training.loop import Diverged, Observer, Trainer, Update
 from nmt.training.state_folder import StateFolder
 
@@ -76,7 +77,8 @@ class Saver(Observer):
             raise Paused(causes[0])
 
     def on_error(self, trainer: Trainer) -> None:
-        if trainer.progress.step > self._step:
+        # A sharded state cannot be put together without the other workers.
+        if trainer.progress.step > self._step and not is_sharded(trainer.network):
             self._save(trainer)
 
     def state_dict(self) -> dict[str, Any]:
@@ -88,10 +90,11 @@ class Saver(Observer):
 
     def _save(self, trainer: Trainer) -> None:
         trainer.check()
-        if not all(parameter.isfinite().all() for parameter in trainer.network.parameters()):
+        if not all(own_part(p).isfinite().all() for p in trainer.network.parameters()):
             raise Diverged(trainer.progress.step)
         earlier, self._weights = self._weights, self._kept_weights()
         self._step, self._seconds = trainer.progress.step, trainer.progress.seconds
+        state = whole_on_first(trainer.state_dict(), trainer.workers)
         if trainer.workers.is_first:
-            save_checkpoint(trainer.state_dict(), self._folder.checkpoint(self._step))
+            save_checkpoint(state, self._folder.checkpoint(self._step))
             self._folder.prune(earlier | self._weights)

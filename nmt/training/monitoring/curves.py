@@ -6,9 +6,8 @@ from dataclasses import astuple
 from datetime import timedelta
 from typing import Any
 
-import torch
-
 from nmt.tracking.journal import Journal
+from nmt.training.distributed.shards import total_norm
 from nmt.training.loop import Observer, Trainer, Update
 from nmt.training.update.objectives import Tally
 
@@ -58,8 +57,7 @@ class Curves(Observer):
 
     def _record_point(self, trainer: Trainer, update: Update) -> None:
         progress, tally, steps = trainer.progress, self._tally, (update.step - 1) % self._every + 1
-        weights = [parameter.detach() for parameter in trainer.network.parameters()]
-        size = float(torch.nn.utils.get_total_norm(weights))
+        size = float(total_norm(trainer.network.parameters()))
         values = tally.means() | {
             "learning_rate": update.rate,
             "gradient_norm": update.gradient_norm,

@@ -12,6 +12,7 @@ from nmt.text.subwords import WORD_START
 from nmt.text.tokenizers import JOINER
 from nmt.text.vocabulary import EOS
 from nmt.tracking.journal import Journal
+from nmt.training.distributed.shards import gathered
 from nmt.training.loop import Observer, Trainer, Update
 
 log = logging.getLogger(__name__)
@@ -44,8 +45,9 @@ class Samples(Observer):
     def _show(self, trainer: Trainer) -> None:
         self._step = trainer.progress.step
         try:
-            if trainer.workers.is_first:
-                self._record(trainer.progress.step)
+            with gathered(trainer.network):
+                if trainer.workers.is_first:
+                    self._record(trainer.progress.step)
         except Exception as error:  # a picture is not worth a training
             log.warning("No samples at step %d: %r", trainer.progress.step, error)
 

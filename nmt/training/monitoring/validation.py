@@ -14,6 +14,7 @@ from nmt.settings.cadence import Cadence
 from nmt.settings.watching import Checkpoints, Validation
 from nmt.storage import replacing
 from nmt.tracking.journal import Journal
+from nmt.training.distributed.shards import gathered
 from nmt.training.loop import Diverged, Observer, Trainer, Update
 from nmt.training.monitoring.evaluation import DevSets
 from nmt.training.state_folder import StateFolder
@@ -65,19 +66,22 @@ class Validator(Observer):
 
     def on_start(self, trainer: Trainer) -> None:
         # For the curve only: an untrained model is no candidate.
-        self._record("", self.dev.loss(trainer.network), step=0)
+        with gathered(trainer.network):
+            self._record("", self.dev.loss(trainer.network), step=0)
 
     def on_update(self, trainer: Trainer, update: Update) -> None:
         decodes = update.is_due(self.every)
         offers = update.is_due(self.keep.keep_every or self.every)
         if decodes or offers or update.is_due(self.settings.loss_every or "off"):
-            self._validate(trainer, decodes, offers)
+            with gathered(trainer.network):
+                self._validate(trainer, decodes, offers)
 
     def on_end(self, trainer: Trainer) -> None:
         step = trainer.progress.step
         decoded = not self.dev.first.score.metrics.keys().isdisjoint(self.history.get(step, ()))
         if not decoded or step not in self._offered:
-            self._validate(trainer, not decoded, step not in self._offered)
+            with gathered(trainer.network):
+                self._validate(trainer, not decoded, step not in self._offered)
 
     def state_dict(self) -> dict[str, Any]:
         # These names are stored in checkpoints.
@@ -160,7 +164,8 @@ class Monitor(Observer):
     def on_end(self, trainer: Trainer) -> None:
         if self._step != (step := trainer.progress.step):
             trainer.check()
-            scores, self._step = self.dev.measure(self.model), step
+            with gathered(trainer.network):
+                scores, self._step = self.dev.measure(self.model), step
             self.journal.metrics(
                 {f"validation/{self.name}/{k}": v for k, v in scores.items()}, step
             )

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, optim
 
 from nmt.models.interface import Seq2Seq
+from nmt.training.distributed.shards import is_shard
 from nmt.training.distributed.workers import Workers
 from nmt.training.optimization.muon import Muon
 
@@ -52,8 +53,9 @@ class Optimizer:
         )
         self._parts = [
             (kinds[kind](parameters, lr=0.0, weight_decay=decay), share_of_rate)
-            for kind, parameters, decay, share_of_rate in groups
-            if parameters
+            for kind, group, decay, share_of_rate in groups
+            for is_cut in (False, True)  # a fused step cannot take both kinds of tensor
+            if (parameters := [p for p in group if is_shard(p) == is_cut])
         ]
 
     def step(self, rate: float) -> None:

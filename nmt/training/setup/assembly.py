@@ -12,7 +12,7 @@ from nmt.data.stream import PairStream, Stream, Transformed
 from nmt.models.folder import TranslationModel
 from nmt.models.interface import Seq2Seq
 from nmt.plan.arguments.base import EvaluationText
-from nmt.text.pipeline import TextPipeline
+from nmt.text.pipeline import HUGGING_FACE, TextPipeline
 from nmt.tracking.journal import Journal
 from nmt.training.distributed.workers import Workers
 from nmt.training.loop import Observer
@@ -42,6 +42,10 @@ class Assembly:
     @property
     def network(self) -> Seq2Seq:
         return self.model.network
+
+    @property
+    def is_hugging_face(self) -> bool:
+        return self.model.architecture["name"] == HUGGING_FACE
 
     @property
     def cross_entropy(self) -> CrossEntropy:

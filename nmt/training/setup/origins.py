@@ -22,8 +22,12 @@ from nmt.settings.decoding import Decoding
 from nmt.text.pipeline import TextPipeline
 from nmt.text.vocabulary import TO_SOURCE, TO_TARGET
 from nmt.training.checkpointing.checkpoints import load_checkpoint
+from nmt.training.distributed.shards import sharded_like
+from nmt.training.distributed.workers import Workers
 from nmt.training.loop import Trainer
 from nmt.training.outcome import STATE
+from nmt.training.setup.corpora import TrainingData
+from nmt.training.setup.recipe import Recipe
 from nmt.training.spec import TrainingSpec
 from nmt.training.update.tasks import PARALLEL
 
@@ -87,8 +91,15 @@ class Origin:
             "width": joining.width or widest,
         }
 
+    def recipe(self, data: TrainingData) -> Recipe:
+        spec = self.spec
+        settings = spec.model, spec.training, spec.validation
+        return Recipe(
+            data.real_tokens, data.tokens, *settings, self.architecture, len(data.mixture)
+        )
+
     def build(
-        self, architecture: Architecture, text: TextPipeline, device: torch.device
+        self, architecture: Architecture, text: TextPipeline, workers: Workers
     ) -> TranslationModel:
         if not self.models:
             sizes = {"vocabulary_size": len(text.target.vocabulary)}
@@ -116,7 +127,8 @@ class Origin:
             network.take_over([model.network for model in self.models])
             for member, given in zip(network.members, self.spec.members or (), strict=True):
                 member.requires_grad_(not given.frozen)
-        return TranslationModel(architecture, network.to(device), text, Decoding(method="greedy"))
+        network = network.to(workers.device)
+        return TranslationModel(architecture, network, text, Decoding(method="greedy"))
 
     def pass_state_to(self, trainer: Trainer, stream: PairStream) -> None:
         """Take over the optimiser's state and the data position from the run that this starts from.
@@ -133,7 +145,7 @@ class Origin:
             )
         saved = load_checkpoint(start.folder / STATE)
         if start.optimizer:
-            trainer.optimizer.load_state_dict(saved["optimizer"])
+            trainer.optimizer.load_state_dict(sharded_like(trainer.network, saved["optimizer"]))
         if start.data_position:
             _take_position(saved, stream)
 

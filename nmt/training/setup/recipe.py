@@ -33,7 +33,7 @@ _BY_SIZE: list[tuple[float, Preset, int, int]] = [
     (1e9, "base", 32768, 2000),
     (math.inf, "big", 32768, 4000),
 ]
-_RATES = {
+RATES = {
     "muon": 0.005,
     "adamw": 0.003,
     "adam": 0.003,
@@ -71,7 +71,7 @@ class Recipe:
         """
         self.choices: dict[str, Choice] = {}
         size = f"for {real_tokens:,} real target tokens"
-        _, preset, batch, warmup = next(row for row in _BY_SIZE if real_tokens <= row[0])
+        preset, batch, warmup = self._by_size(real_tokens)
 
         architecture = inherited or self._architecture(model, preset, size)
         self.caps = BatchLimits(training.batch_tokens, training.batch_sentences)
@@ -82,8 +82,7 @@ class Recipe:
         fewest = tokens / (self.caps.tokens or tokens), pairs / (self.caps.sentences or math.inf)
         self.epoch_steps = epoch_steps = math.ceil(max(fewest))
 
-        usual_epochs = min(60, max(10, round(30 * (4e5 / tokens) ** 0.3)))
-        usual_epochs = usual_epochs // 3 if inherited else usual_epochs
+        usual_epochs = self._usual_epochs(tokens, bool(inherited))
         epochs = training.epochs
         if not (training.steps or training.minutes or training.patience):
             each = f"for {tokens:,} target tokens in each"
@@ -98,20 +97,9 @@ class Recipe:
             passes = min(epochs or math.inf, (training.steps or math.inf) / epoch_steps)
             if (fifth := math.ceil(passes * epoch_steps / 5)) < warmup:
                 warmup, warming = fifth, "as a fifth of the run"
-        dropout = 0.1 if tokens > 3e7 else min(0.3, max(0.1, 0.1 + 0.07 * math.log2(passes / 6)))
-        overfitting = f"for {passes:.3g} passes over {tokens:,} target tokens"
-        dropout = self._choose("model.dropout", model.dropout, round(dropout, 2), overfitting)
-        self.architecture = with_dropout(architecture, dropout)
+        self.architecture = self._with_dropout(architecture, model.dropout, passes, tokens)
 
-        width = architecture["width"]
-        family = FAMILIES.get(architecture["name"], FAMILIES["transformer"])  # for a combination
-        narrowness = min(1.0, family.tuned_width / width)
-        rate = (
-            _RATES[training.optimizer] * narrowness**0.75 * (0.3 * narrowness if inherited else 1)
-        )
-        shape = (
-            f"for {training.optimizer} at width {width}{', from trained weights' * bool(inherited)}"
-        )
+        rate, shape = self._peak_rate(training.optimizer, bool(inherited))
         ending = f"as the end is {'known' if training.has_length else 'unknown'}"
         self.schedule = Schedule(
             self._choose("training.schedule", training.schedule, training.schedule_name, ending),
@@ -160,6 +148,30 @@ class Recipe:
             "its last phase. Shorten `methods.phases`": sum(lengths),
         }
         return [what for what, step in starts.items() if step >= steps != math.inf]
+
+    def _by_size(self, real_tokens: int) -> tuple[Preset, int, int]:
+        """The preset, the tokens in an update, and the warm-up steps."""
+        return next(row for row in _BY_SIZE if real_tokens <= row[0])[1:]
+
+    def _usual_epochs(self, tokens: int, is_trained: bool) -> int:
+        epochs = min(60, max(10, round(30 * (4e5 / tokens) ** 0.3)))
+        return epochs // 3 if is_trained else epochs
+
+    def _with_dropout(
+        self, architecture: Architecture, given: float | None, passes: float, tokens: int
+    ) -> Architecture:
+        dropout = 0.1 if tokens > 3e7 else min(0.3, max(0.1, 0.1 + 0.07 * math.log2(passes / 6)))
+        overfitting = f"for {passes:.3g} passes over {tokens:,} target tokens"
+        dropout = self._choose("model.dropout", given, round(dropout, 2), overfitting)
+        return with_dropout(architecture, dropout)
+
+    def _peak_rate(self, optimizer: str, is_trained: bool) -> tuple[float, str]:
+        """The learning rate, and the reason for it."""
+        name, width = self.architecture["name"], self.architecture["width"]
+        family = FAMILIES.get(name, FAMILIES["transformer"])  # for a combination
+        narrowness = min(1.0, family.tuned_width / width)
+        rate = RATES[optimizer] * narrowness**0.75 * (0.3 * narrowness if is_trained else 1)
+        return rate, f"for {optimizer} at width {width}{', from trained weights' * is_trained}"
 
     def _architecture(self, model: Model, preset: Preset, size: str) -> Architecture:
         preset = self._choose("model.preset", model.preset, preset, size)

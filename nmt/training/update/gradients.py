@@ -16,6 +16,7 @@ from nmt.models.compiling import compiling
 from nmt.models.interface import Seq2Seq
 from nmt.precision import choose_precision, mixed_precision, no_tf32_in_float32
 from nmt.training.distributed.exchange import Exchange, OverlappedExchange
+from nmt.training.distributed.shards import is_shard, own_part, total_norm
 from nmt.training.distributed.workers import Workers
 from nmt.training.update.loss_scale import LossScale
 from nmt.training.update.micro_batches import MicroBatches
@@ -52,7 +53,7 @@ class Gradients:
         dtype = choose_precision(precision, workers.device)
         self.scale = LossScale(dtype == torch.float16, workers.device)
         self.data_seconds = 0.0  # spent fetching the latest update's examples
-        parameters = [p for p in network.parameters() if p.requires_grad]
+        parameters = [p for p in network.parameters() if p.requires_grad and not is_shard(p)]
         sizes = [p.numel() for p in parameters]
         # The tally rides along at the end, to save a second exchange.
         self._buffer = torch.zeros(sum(sizes) + len(fields(Tally)), device=workers.device)
@@ -88,16 +89,22 @@ class Gradients:
         A gradient that overflowed is set to zero. Its norm is returned as zero while a lower loss
         scale may still cure the overflow, and after that as it is, which counts as divergence.
         """
-        scale = self.scale.factor
+        scale, shards = self.scale.factor, self._shards()
         # In parts, since a CPU's sum of many millions of squares comes out too low.
-        norm = torch.nn.utils.get_total_norm(self.flat.split(1 << 20)) / scale
+        norm = total_norm([*self.flat.split(1 << 20), *shards]) / scale
         finite = norm.isfinite()
         clipping = (max_norm / norm).clamp(max=1) if max_norm else 1.0
-        self.flat.nan_to_num_().mul_(torch.where(finite, clipping / scale, 0.0))
-        if max_value:
-            self.flat.clamp_(-max_value, max_value)
+        factor = torch.where(finite, clipping / scale, 0.0)
+        for part in (self.flat, *map(own_part, shards)):
+            part.nan_to_num_().mul_(factor)
+            if max_value:
+                part.clamp_(-max_value, max_value)
         self.scale.update(finite)
         return torch.where(finite | (scale <= 1), norm, 0.0)
+
+    def _shards(self) -> list[Tensor]:
+        """The gradients that are not in the buffer, because FSDP keeps them."""
+        return []
 
     def _compute_share(self, shares: Sequence[tuple[Task, list[Example]]], seed: int) -> None:
         while not self._try_share(shares, seed):
@@ -108,8 +115,7 @@ class Gradients:
     def _try_share(self, shares: Sequence[tuple[Task, list[Example]]], seed: int) -> bool:
         torch.manual_seed(seed)
         self._buffer.zero_()
-        tokens = self.micro_batches.tokens
-        passes = [(task, batch) for task, examples in shares for batch in batches(examples, tokens)]
+        passes = self._passes(shares)
         for number, (task, batch) in enumerate(passes, 1):
             tally = unless_out_of_memory(self._accumulate, task, batch, number == len(passes))
             if tally is None:
@@ -117,6 +123,10 @@ class Gradients:
                 return False
             self._tally[: len(tally)] += tally
         return True
+
+    def _passes(self, shares: Sequence[tuple[Task, list[Example]]]) -> list[tuple[Task, Batch]]:
+        tokens = self.micro_batches.tokens
+        return [(task, batch) for task, examples in shares for batch in batches(examples, tokens)]
 
     def _accumulate(self, task: Task, batch: Batch, is_last: bool) -> Tensor:
         device = self._workers.device

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from nmt.data.batch import Batch, lengths_of
-from nmt.models.chunked_loss import chunked, chunked_cross_entropy
+from nmt.models.chunked_loss import chunked
 from nmt.models.compiling import compiling
 from nmt.models.dropout import Dropout
 from nmt.models.interface import Seq2Seq
@@ -87,9 +87,7 @@ class CrossEntropy:
         else:
             features, packing = features_of(network, batch)
             gold, scales, counted = map(packing.pack if packing else torch.flatten, by_position)
-            loss, nll, correct = chunked_cross_entropy(
-                features, *network.projection, gold, scales, self.label_smoothing
-            )
+            loss, nll, correct = network.cross_entropy(features, gold, scales, self.label_smoothing)
         sums = loss.detach(), nll * counted, correct * counted, counted, real[:, 0]
         return loss, torch.stack([part.sum().float() for part in sums])
 

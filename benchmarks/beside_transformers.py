@@ -1,0 +1,118 @@
+"""Speed with t5-small: `python -m benchmarks.beside_transformers MULTI30K DIR`.
+
+nmt and plain transformers each fine-tune for one epoch on the same pairs, 32 in an update, and
+translate dev greedily. The sides alternate. Loading and validation are not timed on either.
+"""
+
+import gzip
+import time
+from collections import defaultdict
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import sacrebleu
+import torch
+import transformers
+
+from benchmarks import experiment, options
+from benchmarks.machine import CORES
+from nmt import Translator
+from nmt.plan.plan import Plan
+
+MODEL, PREFIX, BATCH = "google-t5/t5-small", "translate English to German: ", 32
+
+
+def lines(multi30k: Path, name: str) -> list[str]:
+    with gzip.open(multi30k / f"task1/raw/{name}.gz", "rt", encoding="utf-8") as file:
+        return file.read().splitlines()
+
+
+def load() -> tuple[Any, Any]:
+    tokenizer = transformers.AutoTokenizer.from_pretrained(MODEL)
+    return tokenizer, transformers.AutoModelForSeq2SeqLM.from_pretrained(MODEL)
+
+
+def our_training(multi30k: Path, pairs: int, folder: Path) -> float:
+    config = experiment.on_raw_multi30k(
+        multi30k,
+        data={"train": {"captions": {"rows": f"1-{pairs}"}}, "dev": {"rows": "1-2"}},
+        cleaning=False,
+        start=f"hf:{MODEL}",
+        training={"epochs": 1, "batch_sentences": BATCH, "precision": "float32"},
+        validation={"every": 10**6},
+    )
+    store = experiment.run(config, folder, "--until=train")
+    return 60 * experiment.curve(store, Plan.load(store).runs[0], "train/minutes")[-1]
+
+
+def their_training(pairs: list[tuple[str, str]], sampling: str, folder: Path) -> float:
+    tokenizer, model = load()
+    settings = transformers.Seq2SeqTrainingArguments(
+        str(folder),
+        per_device_train_batch_size=BATCH,
+        num_train_epochs=1,
+        learning_rate=5e-4,
+        train_sampling_strategy=sampling,
+        save_strategy="no",
+        report_to="none",
+        disable_tqdm=True,
+    )
+    trainer = transformers.Seq2SeqTrainer(
+        model,
+        settings,
+        train_dataset=[tokenizer(PREFIX + source, text_target=target) for source, target in pairs],
+        data_collator=transformers.DataCollatorForSeq2Seq(tokenizer, model),
+    )
+    return trainer.train().metrics["train_runtime"]
+
+
+def their_translation(tokenizer: Any, model: Any, sources: list[str]) -> list[str]:
+    """In batches of 64 sorted sentences, which is the quickest way found."""
+    order, found = sorted(range(len(sources)), key=lambda i: len(sources[i])), {}
+    for start in range(0, len(order), 64):
+        batch = order[start : start + 64]
+        inputs = tokenizer([PREFIX + sources[i] for i in batch], padding=True, return_tensors="pt")
+        ids = model.generate(**inputs, max_new_tokens=128, num_beams=1)
+        found |= dict(
+            zip(batch, tokenizer.batch_decode(ids, skip_special_tokens=True), strict=True)
+        )
+    return [found[i] for i in range(len(sources))]
+
+
+def main() -> None:
+    parser = options.on_multi30k(__doc__)
+    parser.add_argument("folder", type=options.new_folder, help="for the experiments")
+    parser.add_argument("--pairs", type=int, default=640)
+    parser.add_argument("--rounds", type=int, default=2)
+    given = parser.parse_args()
+    torch.set_num_threads(CORES)
+    multi30k, folder = given.multi30k, given.folder
+    pairs = [*zip(lines(multi30k, "train.en"), lines(multi30k, "train.de"), strict=True)]
+    seconds = defaultdict(list)
+    for turn in range(given.rounds):
+        seconds["nmt's training"].append(our_training(multi30k, given.pairs, folder / str(turn)))
+        for sampling in ("random", "group_by_length"):
+            taken = their_training(pairs[: given.pairs], sampling, folder / "theirs")
+            seconds[f"Seq2SeqTrainer, {sampling}"].append(taken)
+
+    sources, references = lines(multi30k, "val.en"), lines(multi30k, "val.de")
+    untuned = next((folder / "0/results/.store/configure").glob("*/model"))
+    ours, theirs, outputs = Translator(untuned, method="greedy"), load(), {}
+    sides = {
+        "nmt's search": lambda: ours.translate(sources),
+        "generate": lambda: their_translation(*theirs, sources),
+    }
+    for _ in range(given.rounds):
+        for name, translate in sides.items():
+            began, outputs[name] = time.monotonic(), translate()
+            seconds[name].append(time.monotonic() - began)
+    for name, times in seconds.items():
+        print(f"{name}: {fmean(times):.1f} s ({', '.join(f'{t:.1f}' for t in times)})")
+    for name, output in outputs.items():
+        print(f"{name}: {sacrebleu.corpus_bleu(output, [references]).score:.2f} BLEU")
+    print(f"{sum(map(str.__eq__, *outputs.values()))} of {len(sources)} lines are the same.")
+
+
+if __name__ == "__main__":
+    main()

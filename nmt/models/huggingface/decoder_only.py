@@ -1,0 +1,93 @@
+"""Language models, which continue a prompt with the translation."""
+
+from functools import cached_property
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from nmt.models.huggingface.network import HuggingFaceNetwork, kept_rows
+from nmt.models.interface import Decoder
+from nmt.text.huggingface import OFFSET
+from nmt.text.vocabulary import BOS, EOS, PAD
+
+
+class DecoderOnly(HuggingFaceNetwork):
+    """It gives features for the translation's positions only, so the prompt has no loss."""
+
+    def own_logits(self, source: list[int], target: list[int]) -> Tensor:
+        ids, _ = self.padded([self.text.framed(source) + target])
+        return self.model(input_ids=ids).logits[0, -1]
+
+    def steer_(self, log_probs: Tensor, previous: Tensor) -> None:
+        """A translation ends with its first line, and with any of the model's end tokens."""
+        line_ends, other_ends = (ids.to(log_probs.device) for ids in self._endings)
+        ends = torch.cat([log_probs[..., EOS, None], log_probs[..., other_ends]], dim=-1)
+        log_probs[..., EOS] = ends.logsumexp(-1)
+        log_probs.index_fill_(-1, other_ends, -torch.inf)
+        is_first = (previous == BOS)[..., None]
+        log_probs[..., line_ends] = log_probs[..., line_ends].masked_fill(is_first, -torch.inf)
+        has_ended = torch.isin(previous, line_ends)
+        log_probs.masked_fill_(has_ended[..., None], -torch.inf)
+        log_probs[..., EOS].masked_fill_(has_ended, 0.0)
+
+    @cached_property
+    def _endings(self) -> tuple[Tensor, Tensor]:
+        """nmt's ids of the tokens with a line break, and of any further end tokens."""
+        stated = self.model.generation_config.eos_token_id
+        others = set(stated if isinstance(stated, list) else [stated]) - {self.end, None}
+        lists = self.text.target.tokenizer.line_ends, sorted(others)
+        line_ends, other_ends = (torch.tensor(ids, dtype=torch.long) + OFFSET for ids in lists)
+        return line_ends, other_ends
+
+    def _features(self, sources: list[list[int]], prefix: Tensor) -> Tensor:
+        prompts = [*map(self.text.framed, sources)]
+        lengths, answers = (prefix != PAD).sum(1).tolist(), self.own_ids(prefix).tolist()
+        rows = [p + answer[1:n] for p, answer, n in zip(prompts, answers, lengths, strict=True)]
+        # No position sees a later one, so padding at the end needs no mask.
+        states = self.model.base_model(input_ids=self.padded(rows)[0], use_cache=False)[0]
+        first = torch.tensor([len(prompt) - 1 for prompt in prompts], device=prefix.device)
+        places = first[:, None] + torch.arange(prefix.size(1), device=prefix.device)  # [B, T]
+        return states.take_along_dim(places.clamp(max=states.size(1) - 1)[..., None], dim=1)
+
+    def _decoder(self, sources: list[list[int]], hypotheses: int) -> Decoder:
+        return _Steps(self, sources, hypotheses)
+
+
+class _Steps:
+    """A search's state. Its tensors have a row for each hypothesis: B × K in all."""
+
+    def __init__(self, network: DecoderOnly, sources: list[list[int]], hypotheses: int) -> None:
+        self._network, self._hypotheses = network, hypotheses
+        self._prompts, self._mask = network.padded([*map(network.text.framed, sources)], "left")
+        self._cache: Any = None
+
+    def step(self, tokens: Tensor) -> Tensor:
+        if self._cache is not None:
+            self._mask = torch.nn.functional.pad(self._mask, (0, 1), value=1)
+            return self._run(self._network.own_ids(tokens).view(-1, 1)).unflatten(0, tokens.shape)
+        # The hypotheses of a sentence start out the same, so its prompt is read once.
+        features = self._run(self._prompts)
+        rows = torch.arange(len(features), device=tokens.device).repeat_interleave(self._hypotheses)
+        self._select(rows)
+        return features[rows].unflatten(0, tokens.shape)
+
+    def keep(self, sentences: Tensor, parents: Tensor) -> None:
+        if self._hypotheses > 1 or len(sentences) < len(self._mask):
+            self._select(kept_rows(sentences, parents))
+
+    def _run(self, ids: Tensor) -> Tensor:
+        positions = (self._mask.cumsum(1) - 1).clamp(min=0)[:, -ids.size(1) :]
+        output = self._network.model.base_model(
+            input_ids=ids,
+            attention_mask=self._mask,
+            position_ids=positions,
+            cache=self._cache,
+            use_cache=True,
+        )
+        self._cache = output.cache
+        return output.last_hidden_state[:, -1]
+
+    def _select(self, rows: Tensor) -> None:
+        self._cache.reorder_cache(rows)
+        self._mask = self._mask[rows]

@@ -1,0 +1,98 @@
+"""NLLB, M2M100, mBART, T5, MADLAD and Marian."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from nmt.models.huggingface.network import HuggingFaceNetwork, kept_rows, sentences_in
+from nmt.models.interface import Decoder
+
+
+class EncoderDecoder(HuggingFaceNetwork):
+    def attention(self, source: Tensor, prefix: Tensor) -> Tensor | None:
+        """The mean of the heads in the last layer but one. A frame's share goes to the tag."""
+        self._widen_unless_mixed()
+        sources, usual = sentences_in(source), self.model.config._attn_implementation
+        self.model.set_attn_implementation("eager")  # the fused kernels give no weights
+        try:
+            layers = self._decode(sources, prefix, output_attentions=True).cross_attentions
+        finally:
+            self.model.set_attn_implementation(usual)
+        weights = layers[max(0, len(layers) - 2)].mean(1)[:, -prefix.size(1) :]  # [B, T, framed]
+        ours = weights.new_zeros(*prefix.shape, source.size(1))
+        for row, ids in enumerate(sources):
+            frame = self.text.frame_of(ids)
+            end = len(self.text.framed(ids)) - len(frame.after)
+            start = max(0, end - len(ids) + 1)
+            ours[row, :, 0] = weights[row, :, :start].sum(-1)
+            ours[row, :, 1 : 1 + end - start] = weights[row, :, start:end]
+            ours[row, :, len(ids)] = weights[row, :, end:].sum(-1)
+        return ours
+
+    def own_logits(self, source: list[int], target: list[int]) -> Tensor:
+        ids, _ = self.padded([self.text.framed(source)])
+        prefix, _ = self.padded([self.text.frame_of(source).start + target])
+        return self.model(input_ids=ids, decoder_input_ids=prefix).logits[0, -1]
+
+    def begin(self, sources: list[list[int]]) -> tuple[Tensor, Tensor, Tensor]:
+        """The encoder's output [B, S, D], its mask [B, S], and the decoder's start [B, P]."""
+        ids, mask = self.padded([*map(self.text.framed, sources)])
+        memory = self.model.get_encoder()(input_ids=ids, attention_mask=mask).last_hidden_state
+        return memory, mask, self.padded([self.text.frame_of(ids).start for ids in sources])[0]
+
+    def _features(self, sources: list[list[int]], prefix: Tensor) -> Tensor:
+        return self._decode(sources, prefix).last_hidden_state[:, -prefix.size(1) :]
+
+    def _decoder(self, sources: list[list[int]], hypotheses: int) -> Decoder:
+        return _Steps(self, sources, hypotheses)
+
+    def _decode(self, sources: list[list[int]], prefix: Tensor, **options: Any) -> Any:
+        memory, mask, start = self.begin(sources)
+        return self.model.get_decoder()(
+            input_ids=torch.cat([start, self.own_ids(prefix[:, 1:])], dim=1),
+            encoder_hidden_states=memory,
+            encoder_attention_mask=mask,
+            use_cache=False,
+            **options,
+        )
+
+
+class _Steps:
+    """A search's state. Its tensors have a row for each hypothesis: B × K in all."""
+
+    def __init__(self, network: EncoderDecoder, sources: list[list[int]], hypotheses: int) -> None:
+        self._network, self._sources, self._hypotheses = network, sources, hypotheses
+        self._cache: Any = None
+
+    def step(self, tokens: Tensor) -> Tensor:
+        if self._cache is not None:
+            return self._run(self._network.own_ids(tokens).view(-1, 1)).unflatten(0, tokens.shape)
+        # The hypotheses of a sentence start out the same, so the first step is computed once.
+        self._memory, self._mask, start = self._network.begin(self._sources)
+        features = self._run(start)
+        rows = torch.arange(len(start), device=start.device).repeat_interleave(self._hypotheses)
+        self._select(rows)
+        return features[rows].unflatten(0, tokens.shape)
+
+    def keep(self, sentences: Tensor, parents: Tensor) -> None:
+        rows = kept_rows(sentences, parents)
+        if len(rows) < len(self._mask):
+            self._select(rows)
+        elif self._hypotheses > 1:  # a sentence's hypotheses have the same source
+            self._cache.self_attention_cache.reorder_cache(rows)
+
+    def _run(self, ids: Tensor) -> Tensor:
+        output = self._network.model.get_decoder()(
+            input_ids=ids,
+            encoder_hidden_states=self._memory,
+            encoder_attention_mask=self._mask,
+            cache=self._cache,
+            use_cache=True,
+        )
+        self._cache = output.cache
+        return output.last_hidden_state[:, -1]
+
+    def _select(self, rows: Tensor) -> None:
+        self._cache.reorder_cache(rows)
+        self._memory, self._mask = self._memory[rows], self._mask[rows]

@@ -1,0 +1,50 @@
+"""The folder of a Hugging Face model: its usual files, with nmt's `model.json` and `text.json`.
+
+While a model is fine-tuned, its folders hold links to the original weights, and beside them a file
+with only the weights that train. Nothing here loads a model.
+"""
+
+from pathlib import Path
+from typing import Any
+
+from nmt.models.ties import digests_of
+from nmt.settings.decoding import Decoding
+from nmt.settings.public import NETWORK_FILES, family_of, read_config
+from nmt.storage import link_or_copy, read_json, write_json
+from nmt.text.pipeline import HUGGING_FACE, TextPipeline
+
+FORMAT = 2  # as for nmt's own models. An earlier release refuses the format of its `text.json`
+DESCRIPTION, TRAINED = "model.json", "trained.safetensors"
+
+
+def is_hugging_face(folder: Path) -> bool:
+    """Whether a model folder's network is one that `transformers` computes."""
+    if not (folder / DESCRIPTION).is_file():
+        return False
+    architecture = read_json(folder / DESCRIPTION, FORMAT).get("architecture", {})
+    return architecture.get("name") == HUGGING_FACE
+
+
+def architecture_in(folder: Path) -> dict[str, Any]:
+    """What nmt needs to know of a Hugging Face model, whether or not it has used it before."""
+    if is_hugging_face(folder):
+        return read_json(folder / DESCRIPTION, FORMAT)["architecture"]
+    config = read_config(folder)
+    width = next((config[n] for n in ("d_model", "hidden_size", "n_embd") if n in config), 1024)
+    return {"name": HUGGING_FACE, "family": family_of(config, folder), "width": width}
+
+
+def link_network(original: Path, folder: Path) -> None:
+    """Give `folder` the weights and the configuration in `original`, without using more space."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for file in {file for pattern in NETWORK_FILES for file in original.glob(pattern)}:
+        link_or_copy(file, folder / file.name)
+
+
+def describe(
+    folder: Path, architecture: dict[str, Any], text: TextPipeline, decoding: Decoding
+) -> None:
+    """Add the tokeniser and nmt's own files to a folder that has the weights."""
+    text.save(folder)
+    description = {"architecture": architecture, "decoding": decoding.identity()}
+    write_json(folder / DESCRIPTION, description | {"digests": digests_of(folder)}, FORMAT)

@@ -1,0 +1,181 @@
+"""What the encoder-decoder and the decoder-only models share: their ids and their output layer.
+
+`transformers` computes the layers. The loss and the search are nmt's, which is what lets them skip
+padding and finished sentences. R counts the model's own ids, and V = `OFFSET` + R are nmt's.
+"""
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
+
+from nmt.errors import UserError
+from nmt.models.chunked_loss import chunked_cross_entropy
+from nmt.models.interface import Decoder, Seq2Seq
+from nmt.precision import at_least_float32
+from nmt.text.huggingface import OFFSET
+from nmt.text.huggingface.pipeline import HuggingFacePipeline
+from nmt.text.vocabulary import EOS, PAD
+
+_NEVER = -30.0  # added to the logit of a reserved id: too low to matter, and not too low to train
+
+
+class HuggingFaceNetwork(Seq2Seq):
+    def __init__(self, model: Any, text: HuggingFacePipeline) -> None:
+        super().__init__()
+        self.model, self.text = model, text
+        tokenizer, config = text.source.tokenizer.inner, model.config
+        self.end: int = tokenizer.eos_token_id
+        self.filler: int = self.end if tokenizer.pad_token_id is None else tokenizer.pad_token_id
+        self._scale = getattr(config, "logit_scale", None) or 1.0
+        self._scale /= getattr(config, "logits_scaling", None) or 1.0
+        if getattr(config, "scale_decoder_outputs", False):
+            self._scale *= config.d_model**-0.5
+        self._cap: float | None = getattr(config, "final_logit_softcapping", None)
+
+    @abstractmethod
+    def _features(self, sources: list[list[int]], prefix: Tensor) -> Tensor:
+        """The last layer's output [B, T, D], for sources without EOS and `prefix` [B, T]."""
+
+    @abstractmethod
+    def _decoder(self, sources: list[list[int]], hypotheses: int) -> Decoder:
+        """The same a position at a time."""
+
+    @abstractmethod
+    def own_logits(self, source: list[int], target: list[int]) -> Tensor:
+        """The logits [R] after a target, as `transformers` computes them by itself."""
+
+    def forward(self, source: Tensor, prefix: Tensor) -> Tensor:
+        self._widen_unless_mixed()
+        return self._features(sentences_in(source), prefix) * self._scale
+
+    def encode(self, source: Tensor, hypotheses: int) -> Decoder:
+        self._widen_unless_mixed()
+        return self._decoder(sentences_in(source), hypotheses)
+
+    def start(self, source: Tensor, hypotheses: int) -> Decoder:
+        return _Predictions(self, self.encode(source, hypotheses))
+
+    def attention(self, source: Tensor, prefix: Tensor) -> Tensor | None:
+        return None
+
+    @property
+    def projection(self) -> tuple[Tensor, Tensor]:
+        """A copy with a row for each of nmt's ids. Only methods that add to the loss need it."""
+        if self._cap:
+            raise UserError("This model caps its logits, so it cannot train with `methods`.")
+        weight, bias = self._head
+        rows = torch.cat([torch.full((OFFSET,), self.end), torch.arange(len(weight))])
+        never = torch.zeros(len(rows))
+        never[[*(i for i in range(OFFSET) if i != EOS), OFFSET + self.end]] = _NEVER
+        rows, never = rows.to(weight.device), never.to(weight.device)
+        return weight[rows], bias[rows] + never
+
+    def cross_entropy(
+        self, features: Tensor, gold: Tensor, scales: Tensor, smoothing: float
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        real = (gold != PAD).nonzero()[:, 0]
+        features, targets, scales = features[real], self.own_ids(gold[real]), scales[real]
+        if self._cap:
+            logits = self.logits(features / self._scale)
+            each = nn.functional.cross_entropy
+            loss = each(logits, targets, reduction="none", label_smoothing=smoothing) @ scales
+            nll, correct = (
+                each(logits.detach(), targets, reduction="none"),
+                logits.argmax(-1) == targets,
+            )
+        else:
+            loss, nll, correct = chunked_cross_entropy(
+                at_least_float32(features), *self._head, targets, scales, smoothing
+            )
+        nll, correct = (x.new_zeros(len(gold)).index_copy(0, real, x) for x in (nll, correct))
+        return loss, nll, correct
+
+    def logits(self, features: Tensor) -> Tensor:
+        """The model's own logits […, R], from its last layer's output […, D]."""
+        logits = at_least_float32(nn.functional.linear(features * self._scale, *self._head))
+        return self._cap * torch.tanh(logits / self._cap) if self._cap else logits
+
+    def own_ids(self, ids: Tensor) -> Tensor:
+        reserved = torch.where(ids == EOS, self.end, self.filler)
+        return torch.where(ids >= OFFSET, ids - OFFSET, reserved)
+
+    def padded(self, rows: Sequence[list[int]], side: Any = "right") -> tuple[Tensor, Tensor]:
+        """The model's ids [B, S] on its device, and the mask [B, S] of the real ones."""
+        ids = pad_sequence([*map(torch.tensor, rows)], True, -1, side).to(self.model.device)
+        return ids.masked_fill(ids < 0, self.filler), (ids >= 0).long()
+
+    def steer_(self, log_probs: Tensor, previous: Tensor) -> None:
+        """Change `log_probs` [B, K, V] after the tokens `previous` [B, K], to end a translation."""
+
+    def layers(self) -> list[nn.Module]:
+        """The Transformer layers, of both the encoder and the decoder."""
+        kinds = self.model._no_split_modules or ()
+        return [module for module in self.model.modules() if type(module).__name__ in kinds]
+
+    def checkpoint_activations(self) -> None:
+        self.model.activation_checkpointing_enable({"use_reentrant": False})
+
+    def hidden_matrices(self) -> list[Tensor]:
+        return [matrix for matrix in super().hidden_matrices() if matrix is not self._head[0]]
+
+    def state_dict(self) -> dict[str, Tensor]:  # type: ignore[override]
+        """Only the weights that train. The others are in the files that the model came in."""
+        return {name: p.detach() for name, p in self.named_parameters() if p.requires_grad}
+
+    @torch.no_grad()
+    def load_state_dict(self, state: Mapping[str, Tensor]) -> None:  # type: ignore[override]
+        own = self.state_dict()
+        if own.keys() != state.keys():
+            raise RuntimeError("The weights are for other parameters.")
+        for name, tensor in own.items():
+            tensor.copy_(state[name])
+
+    @property
+    def _head(self) -> tuple[Tensor, Tensor]:
+        """The weight [R, D] and the bias [R] of the model's output layer."""
+        head = self.model.get_output_embeddings()
+        bias = getattr(self.model, "final_logits_bias", head.bias)
+        return head.weight, head.weight.new_zeros(
+            len(head.weight)
+        ) if bias is None else bias.flatten()
+
+    def _widen_unless_mixed(self) -> None:
+        """Weights stay in half precision, as they were stored, until float32 is asked for."""
+        weight = self._head[0]
+        if weight.dtype.itemsize < 4 and not torch.is_autocast_enabled(weight.device.type):
+            self.float()
+
+
+class _Predictions:
+    def __init__(self, network: HuggingFaceNetwork, features: Decoder) -> None:
+        self._network, self._features = network, features
+
+    def step(self, tokens: Tensor) -> Tensor:
+        network = self._network
+        if is_training := network.training:  # as when a method samples during an update
+            network.eval()
+        own = network.logits(self._features.step(tokens)).log_softmax(-1)  # [B, K, R]
+        if is_training:
+            network.train()
+        log_probs = nn.functional.pad(own, (OFFSET, 0), value=-torch.inf)
+        log_probs[..., EOS] = own[..., network.end]
+        log_probs[..., OFFSET + network.end] = -torch.inf
+        network.steer_(log_probs, tokens)
+        return log_probs
+
+    def keep(self, sentences: Tensor, parents: Tensor) -> None:
+        self._features.keep(sentences, parents)
+
+
+def sentences_in(padded: Tensor) -> list[list[int]]:
+    """The ids of each sentence in `padded` [B, S], without EOS."""
+    return [row[: row.index(EOS)] for row in padded.tolist()]
+
+
+def kept_rows(sentences: Tensor, parents: Tensor) -> Tensor:
+    """The rows [B' × K] of a flat batch of hypotheses that go on, as in `Decoder.keep`."""
+    return (sentences[:, None] * parents.size(1) + parents).flatten()

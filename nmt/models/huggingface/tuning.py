@@ -1,0 +1,76 @@
+"""Choosing the weights of a Hugging Face model that train: all, some parts, or LoRA adapters."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from torch import nn
+
+from nmt.errors import UserError
+from nmt.extras import require
+from nmt.models.dropout import Dropout
+from nmt.models.huggingface.network import HuggingFaceNetwork
+from nmt.settings.building import Lora
+
+
+def make_trainable(network: HuggingFaceNetwork, lora: Lora | None, frozen: Sequence[str]) -> None:
+    """Weights that train are put in float32. The others keep their type."""
+    model = network.model
+    embeddings = {model.get_input_embeddings().weight, model.get_output_embeddings().weight}
+    encoder = {*model.get_encoder().parameters()} if model.config.is_encoder_decoder else set()
+    if "encoder" in frozen and not encoder:
+        raise UserError("`start.frozen` names the encoder, and a language model has none.")
+    if lora:
+        _add_adapters(model, lora)
+        encoder = {*model.get_encoder().parameters()} if encoder else encoder
+    # Sinusoids are parameters in some families, but are never trained.
+    fixed = {p for m in model.modules() if "Sinusoidal" in type(m).__name__ for p in m.parameters()}
+    if network.text.new_tokens and "embeddings" in frozen:
+        raise UserError(
+            "A new language has a new embedding. Take `embeddings` out of `start.frozen`."
+        )
+    for parameter in model.parameters():
+        part = "encoder" if parameter in encoder else "decoder"
+        trains = parameter.requires_grad if lora else parameter not in fixed
+        if parameter in embeddings:
+            part, trains = "embeddings", trains or bool(network.text.new_tokens)
+        if trains := trains and part not in frozen:
+            parameter.data = parameter.data.float()
+        parameter.requires_grad_(trains)
+    if not network.state_dict():
+        raise UserError("`start.frozen` leaves nothing of this model to train.")
+    _use_fast_dropout(model)
+
+
+def merge_adapters(model: Any) -> None:
+    """Add any LoRA adapters into the weights that they adapt, and take them out of the model."""
+    for parent in [*model.modules()]:
+        for name, child in [*parent.named_children()]:
+            if hasattr(child, "lora_A"):
+                child.merge()
+                setattr(parent, name, child.get_base_layer())
+    vars(model).pop("peft_config", None)
+
+
+def _add_adapters(model: Any, lora: Lora) -> None:
+    peft = require("peft", "`lora`")
+    config = peft.LoraConfig(
+        r=lora.rank,
+        lora_alpha=lora.alpha or 2 * lora.rank,
+        lora_dropout=lora.dropout,
+        target_modules=lora.layers or "all-linear",
+    )
+    names = {n.rpartition(".")[2] for n, m in model.named_modules() if isinstance(m, nn.Linear)}
+    names -= {"lm_head"}
+    if names and (unknown := set(lora.layers or ()) - names):
+        raise UserError(
+            f"`lora.layers` names {min(unknown)!r}, and the model's linear layers are: "
+            f"{', '.join(sorted(names))}."
+        )
+    peft.inject_adapter_in_model(config, model)
+
+
+def _use_fast_dropout(model: nn.Module) -> None:
+    for parent in [*model.modules()]:
+        for name, child in [*parent.named_children()]:
+            if type(child) is nn.Dropout and "attn" not in name:  # attention reads its `p`
+                setattr(parent, name, Dropout(child.p).train(child.training))

@@ -1,0 +1,109 @@
+"""Which systems run through `transformers`, and which of them on nmt's own networks.
+
+A public model runs through `transformers`. The exception is a Marian model, which can also be
+converted into nmt's own Transformer. That is done where a system needs something that only such a
+network has, or where `transformers` is not installed.
+"""
+
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from importlib.util import find_spec
+from pathlib import Path
+
+from nmt.settings.experiment import OF_HUGGING_FACE, Experiment, System, SystemSeed
+from nmt.settings.public import is_marian, is_public
+
+Place = Path | str
+"""A folder, or a name on the hub."""
+_FINE_TUNING = {"optimizer": "adamw", "label_smoothing": 0.0}
+
+
+def with_back_ends(experiment: Experiment, converted_before: Collection[Place] = ()) -> Experiment:
+    """Decide which public models are converted, and give the others' systems their defaults.
+
+    A model that an earlier run has converted stays so, or everything built on it would train again.
+    """
+    systems = experiment.systems.values()
+    places = {place for system in systems for place in _named(experiment, system)}
+    convertible = {place for place in places if _may_be_marian(place)}
+    wanted = {*converted_before} if find_spec("transformers") else {*places}
+    for system in systems:
+        parts = {root for name in _parts(system) for root in roots(experiment, name)}
+        has_own_network = any(not _is_public(root) for root in parts)
+        wanted |= parts if has_own_network or own_network_needs(system) else set()
+    for system in systems:
+        if system.origin and transformers_needs(system):
+            convertible -= roots(experiment, system.origin)
+    experiment = replace(experiment, converted=frozenset(convertible & wanted))
+
+    def with_defaults(system: System) -> System:
+        if not (system.trains and uses_transformers(experiment, system)):
+            return system
+        given = system.training.model_fields_set
+        unset = {name: value for name, value in _FINE_TUNING.items() if name not in given}
+        return system.model_copy(update={"training": system.training.model_copy(update=unset)})
+
+    return replace(experiment, systems={n: with_defaults(s) for n, s in experiment.systems.items()})
+
+
+def uses_transformers(experiment: Experiment, system: System) -> bool:
+    found = roots(experiment, system.origin) if system.origin else ()
+    return any(runs_in_transformers(experiment, root) for root in found)
+
+
+def runs_in_transformers(experiment: Experiment, place: Place) -> bool:
+    return (isinstance(place, str) or is_public(place)) and place not in experiment.converted
+
+
+def roots(experiment: Experiment, name: str) -> set[Place]:
+    """The folders and hub names that a model goes back to. None, if it trains from scratch."""
+    found = experiment.resolve(name)
+    while isinstance(found, SystemSeed):
+        if not (origin := experiment.systems[found.system].origin):
+            return set()
+        found = experiment.resolve(origin)
+    return {found}
+
+
+def own_network_needs(system: System) -> str | None:
+    """A setting of the system that works only on nmt's own networks."""
+    methods = system.methods
+    given = {
+        "combination": system.combination,
+        "methods.scheduled_sampling": methods.scheduled_sampling,
+        "methods.bidirectional": methods.bidirectional,
+        "methods.online_backtranslation": methods.online_backtranslation,
+        "methods.denoising": methods.denoising,
+    }
+    return next((name for name, value in given.items() if value and system.trains), None)
+
+
+def transformers_needs(system: System) -> str | None:
+    """A setting of the system that a converted model could not serve."""
+    given: dict[str, object] = {"lora": system.lora, "prompt": system.prompt}
+    given |= {"pretrained": system.pretrained}
+    given |= {f"training.{name}": getattr(system.training, name) for name in OF_HUGGING_FACE}
+    given |= {"multilingual": system.is_joint, "placeholders": system.tokenization.placeholders}
+    return next((name for name, value in given.items() if value), None)
+
+
+def _named(experiment: Experiment, system: System) -> Iterator[Place]:
+    found = (experiment.resolve(name) for _, name in system.models_named())
+    return (place for place in found if not isinstance(place, SystemSeed))
+
+
+def _parts(system: System) -> list[str]:
+    """The models that must share the system's vocabulary."""
+    teaching = system.methods.teaching("word")
+    members = [*system.ensemble.members, *system.combination.members]
+    return [*filter(None, [system.origin]), *members, *(teaching.teachers if teaching else ())]
+
+
+def _is_public(place: Place) -> bool:
+    """An ensemble's folder goes by its first member."""
+    return isinstance(place, str) or is_public(next(place.glob("member1"), place))
+
+
+def _may_be_marian(place: Place) -> bool:
+    """A name on the hub says nothing of the model, and a folder from nmt stays as it is."""
+    return isinstance(place, str) or (is_marian(place) and not (place / "model.json").exists())

@@ -1,0 +1,66 @@
+"""The kinds of system, and the settings that each kind has no use for."""
+
+from collections.abc import Iterator
+
+from nmt.extras import check_installed
+from nmt.settings.back_ends import own_network_needs, uses_transformers
+from nmt.settings.experiment import OF_HUGGING_FACE, OF_TRAINING, Experiment, System
+
+KINDS = ("start", "ensemble", "combination", "pretrained", "translations", "command")
+"""A system has at most one of these. With none, it trains from scratch."""
+_WHERE_IT_RUNS = {"device", "precision"}  # which every model that translates takes from `training`
+
+
+def problems(experiment: Experiment, system: System, common: System) -> Iterator[tuple[str, str]]:
+    """What is wrong with a system for its kind, each after the section at fault."""
+    kinds = [kind for kind in KINDS if getattr(system, kind)]
+    if len(kinds) > 1:
+        yield kinds[1], f"cannot go with `{kinds[0]}`. Make two systems of them"
+    if system.translations == {}:
+        yield "translations", "is empty. Give a file for a dev or test set"
+    if not system.trains:
+        yield from _of_untrained(system, common, kinds[0])
+    elif not system.data.train:
+        yield "data", "has no `train`, and this system needs pairs to train on"
+    if uses_transformers(experiment, system):
+        check_installed("transformers", f"The model {system.origin}")
+        if need := own_network_needs(system):
+            yield need.partition(".")[0], f"`{need}` does not work with a Hugging Face model"
+    if system.lora and _takes(experiment, system, "lora"):
+        check_installed("peft", "`lora`")
+    for name in ("lora", "prompt", *(f"training.{name}" for name in OF_HUGGING_FACE)):
+        value = _value(system, name)
+        # A top-level setting is meant for the systems that can use it, if there are any.
+        is_shared = value == _value(common, name) and any(
+            _takes(experiment, other, name) for other in experiment.systems.values()
+        )
+        if value and not _takes(experiment, system, name) and not is_shared:
+            how = "`start` or `pretrained`" if name == "prompt" else "`start`"
+            yield name.partition(".")[0], f"`{name}` needs a Hugging Face model under {how}"
+
+
+def _of_untrained(system: System, common: System, kind: str) -> Iterator[tuple[str, str]]:
+    idle = [*OF_TRAINING, *(("decoding", "export") if system.is_outside else ())]
+    used = {} if system.is_outside else {"training": _WHERE_IT_RUNS}
+    used |= {"tokenization": {"placeholders", "protect"}} if system.pretrained else {}
+    for section in idle:  # top-level settings are meant for the other systems
+        ours, theirs = getattr(system, section), getattr(common, section)
+        if {name for name, value in ours if value != getattr(theirs, name)} - used.get(
+            section, set()
+        ):
+            if kind == "ensemble":
+                yield (
+                    section,
+                    "has no effect, since an ensemble trains nothing. Set it in the members",
+                )
+            yield section, f"has no effect, since a system with `{kind}` trains nothing. Remove it"
+
+
+def _takes(experiment: Experiment, system: System, setting: str) -> bool:
+    kinds = system.start or (setting == "prompt" and system.pretrained)
+    return bool(kinds) and uses_transformers(experiment, system)
+
+
+def _value(system: System, setting: str) -> object:
+    section, _, name = setting.partition(".")
+    return getattr(system.training, name) if name else getattr(system, section)

@@ -1,0 +1,53 @@
+"""Copy a Hugging Face model into the store, from the hub or from a folder.
+
+Later jobs then need neither the network nor the original. The model's type is checked from its
+`config.json` first, so an unsupported model costs no download of its weights.
+"""
+
+import shutil
+from pathlib import Path
+
+from nmt.errors import UserError
+from nmt.models.hub import Repository
+from nmt.plan.arguments.public import Fetch
+from nmt.plan.store import FETCHED, FORMAT, MODEL
+from nmt.settings.public import SMALL_FILES, WEIGHT_FILES, family_of, read_config
+from nmt.stages.context import Context
+from nmt.storage import write_json
+from nmt.text.huggingface.library import transformers
+
+
+def run(job: Context, given: Fetch) -> None:
+    model = job.output / MODEL
+    model.mkdir()
+    if given.hub:
+        repository = Repository(given.hub)
+        repository.copy(["config.json"], model)
+        _check_type(model, given.hub)
+        repository.copy(SMALL_FILES, model)
+        repository.copy_first(WEIGHT_FILES, model)
+        origin = str(repository)
+    else:
+        _check_type(given.folder, given.folder)
+        for name, file in given.files.items():
+            shutil.copyfile(file.path, model / name)
+            file.verify()
+        origin = given.folder.name
+    if not any(file for pattern in WEIGHT_FILES for file in model.glob(pattern)):
+        raise UserError(
+            f"{given.hub or given.folder} has no weights: neither model.safetensors nor "
+            "pytorch_model.bin. Name the model in its original format."
+        )
+    write_json(job.output / FETCHED, {"origin": origin}, FORMAT)
+    job.journal.params({"public_model": origin})
+    job.journal.notice(f"Fetched {origin}.")
+
+
+def _check_type(folder: Path, name: object) -> None:
+    family_of(config := read_config(folder), name)
+    if config.get("model_type") not in transformers().CONFIG_MAPPING:
+        raise UserError(
+            f"{name} has the type {config.get('model_type')!r}, which the installed transformers "
+            "does not know, and nmt runs no code that comes with a model. Upgrade transformers, or "
+            "use the model through `command`."
+        )

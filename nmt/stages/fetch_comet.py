@@ -1,0 +1,48 @@
+"""Copy a COMET model into the store, with all that it would otherwise download when it loads.
+
+COMET asks the hub for its encoder's tokeniser by name. A folder of that name, in the directory in
+which COMET runs, takes the place of the hub, so a compute node needs no network.
+"""
+
+import shutil
+from pathlib import Path
+
+import yaml
+
+from nmt.errors import UserError
+from nmt.models.hub import Repository
+from nmt.plan.arguments.outside import FetchComet
+from nmt.plan.store import FETCHED, FORMAT, MODEL
+from nmt.settings.public import COMET_FILES, SMALL_FILES
+from nmt.stages.context import Context
+from nmt.storage import write_json
+
+
+def run(job: Context, given: FetchComet) -> None:
+    model, (settings, weights) = job.output / MODEL, COMET_FILES
+    if given.hub:
+        repository = Repository(given.hub)
+        if not (repository.copy([settings], model) and repository.copy([weights], model)):
+            raise UserError(f"{given.hub} is no COMET model: it lacks {settings} or {weights}.")
+        origin = str(repository)
+    else:
+        for name, file in given.files.items():
+            (model / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file.path, model / name)
+            file.verify()
+        origin = f"sha256:{given.files[weights].sha256[:12]}"
+    encoder = _encoder_in(model / settings)
+    if not Path(encoder).is_absolute():
+        Repository(encoder).copy(SMALL_FILES, job.output / encoder)
+    write_json(job.output / FETCHED, {"origin": origin}, FORMAT)
+    job.journal.params({"public_model": origin})
+
+
+def _encoder_in(settings: Path) -> str:
+    try:
+        return str(yaml.load(settings.read_bytes(), yaml.BaseLoader)["pretrained_model"])
+    except (yaml.YAMLError, KeyError, TypeError):
+        raise UserError(
+            f"The {settings.name} of `scoring.comet_model` does not name a `pretrained_model`. "
+            "Copy the model's whole folder again."
+        ) from None

@@ -1,0 +1,27 @@
+"""Score each sentence of a translation with a command of the user's."""
+
+from pathlib import Path
+
+from nmt.plan.arguments.base import EvaluationText
+from nmt.plan.arguments.outside import Measure
+from nmt.plan.store import FORMAT, SENTENCE_SCORES, TRANSLATION
+from nmt.scoring.commands import sentence_scores, signature_of
+from nmt.stages.context import Context
+from nmt.storage import write_json
+from nmt.text.tokenizers import Segmented
+
+
+def run(job: Context, given: Measure) -> None:
+    texts = texts_of(given.translation, given.test_set, given.rejoin)
+    scores = sentence_scores(given.metric, given.command, texts, given.folder)
+    content = {"signature": signature_of(given.command), "scores": scores}
+    write_json(job.output / SENTENCE_SCORES, content, FORMAT)
+
+
+def texts_of(translation: Path, test_set: EvaluationText, rejoin: bool) -> dict[str, list[str]]:
+    """The lines of each file that a metric's program gets. It sees the first reference only."""
+    return {
+        "source": test_set.sources(),
+        "reference": [*map(Segmented().detokenize if rejoin else str, test_set.references()[0])],
+        "translation": (translation / TRANSLATION).read_text("utf-8").split("\n")[:-1],
+    }

@@ -1,0 +1,68 @@
+"""One side's way from a line of text to ids and back, with a Hugging Face tokeniser."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from nmt.text.codec import Codec
+from nmt.text.huggingface import OFFSET
+from nmt.text.huggingface.tokenizer import Tokenizer
+from nmt.text.placeholders import SYMBOLS
+from nmt.text.subwords import WORD_START
+from nmt.text.vocabulary import EOS
+
+# These models have no tokens for placeholders, but they copy text such as `[X1]` well.
+_STAND_IN = re.compile(r"\[X([1-9]\d{0,8})\]")
+_STAND_INS = {ord(symbol): f"[X{number}]" for number, symbol in enumerate(SYMBOLS, 1)}
+_WORD_STARTS = (WORD_START, "Ġ")
+
+
+@dataclass(frozen=True, kw_only=True)
+class HuggingFaceCodec(Codec):
+    """Unlike nmt's own codec, this one loses the characters that the model's vocabulary lacks."""
+
+    tokenizer: Tokenizer
+    is_target: bool
+    """Marian models segment the two sides differently."""
+    controls: frozenset[int]
+    """The model's ids that a translation must not have."""
+    lead: str = ""
+    """Text before each line, such as the space between a prompt and its answer."""
+
+    def encode(self, line: str) -> list[int]:
+        if not (line := " ".join(line.split())):
+            return []
+        if self.placeholders:  # text that looks like a stand-in gets a number beyond the symbols'
+            line = _STAND_IN.sub(lambda found: f"[X{int(found[1]) + len(SYMBOLS)}]", line)
+            line = line.translate(_STAND_INS)
+        return [i + OFFSET for i in self.tokenizer.encode(self.lead + line, self.is_target)]
+
+    def spell(self, ids: Iterable[int], unknown: Sequence[str] = ()) -> str:
+        tags = self.vocabulary.language_tags.values()
+        text = self.tokenizer.decode([i - OFFSET for i in ids if i >= OFFSET and i not in tags])
+        # The last token may go on beyond a line break, and the last character may be incomplete.
+        text = " ".join(text.strip().partition("\n")[0].replace("\ufffd", "").split())
+        return _STAND_IN.sub(_as_symbol, text) if self.placeholders else text
+
+    def pieces(self, line: str) -> list[str]:
+        return [self.vocabulary.tokens[i] for i in self.encode(line)]
+
+    def unknown_in(self, line: str) -> list[str]:
+        return []
+
+    @property
+    def never_output(self) -> list[int]:
+        return [*(i for i in range(OFFSET) if i != EOS), *(i + OFFSET for i in self.controls)]
+
+    def words(self, ids: Iterable[int]) -> list[list[int]]:
+        words: list[list[int]] = []
+        for i in ids:
+            if not words or self.vocabulary.tokens[i].startswith(_WORD_STARTS):
+                words.append([])
+            words[-1].append(i)
+        return words
+
+
+def _as_symbol(stand_in: re.Match[str]) -> str:
+    number = int(stand_in[1])
+    return SYMBOLS[number - 1] if number <= len(SYMBOLS) else f"[X{number - len(SYMBOLS)}]"

@@ -1,0 +1,45 @@
+"""The languages that a model states outside its vocabulary: in its settings, or in its card."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+
+import yaml
+
+from nmt.direction import Direction
+from nmt.languages import base_language
+from nmt.text.huggingface.codes import is_one_language
+
+_MANY = {"multilingual", "mul"}
+
+
+def marian_mismatch(folder: Path, direction: Direction) -> str | None:
+    """Why a Marian model does not translate in this direction, as the end of a sentence."""
+    settings = folder / "tokenizer_config.json"
+    stated = json.loads(settings.read_bytes()) if settings.is_file() else {}
+    theirs = [str(stated.get(f"{side}_lang") or "") for side in ("source", "target")]
+    for code, wanted in zip(theirs, (direction.source, direction.target), strict=True):
+        differs = is_one_language(code) and base_language(code) != base_language(wanted)
+        # A group of languages, such as `ROMANCE`, has its members in the model card.
+        if differs or (code and not is_one_language(code) and unlisted_in_card(folder, [wanted])):
+            return (
+                f"translates from {theirs[0]} to {theirs[1]}, and not from {direction.source} to "
+                f"{direction.target}"
+            )
+    return None
+
+
+def unlisted_in_card(folder: Path, languages: Iterable[str]) -> str | None:
+    """One of the languages that the model card leaves out, if the card lists any."""
+    card = folder / "README.md"
+    parts = card.read_text("utf-8", "replace").split("---", 2) if card.is_file() else []
+    try:  # as strings, or Norwegian's code would be read as false
+        listed = yaml.load(parts[1], yaml.BaseLoader)["language"]
+    except (IndexError, KeyError, TypeError, yaml.YAMLError):
+        return None
+    known = {
+        base_language(str(code)) for code in (listed if isinstance(listed, list) else [listed])
+    }
+    if not known or known & _MANY:
+        return None
+    return next((code for code in languages if base_language(code) not in known), None)
