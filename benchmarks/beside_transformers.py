@@ -7,6 +7,7 @@ translate dev greedily. The sides alternate. Loading and validation are not time
 import gzip
 import time
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -21,6 +22,7 @@ from nmt import Translator
 from nmt.plan.plan import Plan
 
 MODEL, PREFIX, BATCH = "google-t5/t5-small", "translate English to German: ", 32
+Seconds = dict[str, list[float]]
 
 
 def lines(multi30k: Path, name: str) -> list[str]:
@@ -68,8 +70,8 @@ def their_training(pairs: list[tuple[str, str]], sampling: str, folder: Path) ->
 
 
 def their_translation(tokenizer: Any, model: Any, sources: list[str]) -> list[str]:
-    """In batches of 64 sorted sentences, which is the quickest way found."""
-    order, found = sorted(range(len(sources)), key=lambda i: len(sources[i])), {}
+    """In batches of 64 sorted sentences, so that little is padding."""
+    order, found = sorted(range(len(sources)), key=lambda i: len(sources[i])), dict[int, str]()
     for start in range(0, len(order), 64):
         batch = order[start : start + 64]
         inputs = tokenizer([PREFIX + sources[i] for i in batch], padding=True, return_tensors="pt")
@@ -80,38 +82,51 @@ def their_translation(tokenizer: Any, model: Any, sources: list[str]) -> list[st
     return [found[i] for i in range(len(sources))]
 
 
-def main() -> None:
-    parser = options.on_multi30k(__doc__)
-    parser.add_argument("folder", type=options.new_folder, help="for the experiments")
-    parser.add_argument("--pairs", type=int, default=640)
-    parser.add_argument("--rounds", type=int, default=2)
-    given = parser.parse_args()
-    torch.set_num_threads(CORES)
-    multi30k, folder = given.multi30k, given.folder
-    pairs = [*zip(lines(multi30k, "train.en"), lines(multi30k, "train.de"), strict=True)]
+def time_training(multi30k: Path, folder: Path, count: int, rounds: int) -> Seconds:
+    pairs = [*zip(lines(multi30k, "train.en"), lines(multi30k, "train.de"), strict=True)][:count]
     seconds = defaultdict(list)
-    for turn in range(given.rounds):
-        seconds["nmt's training"].append(our_training(multi30k, given.pairs, folder / str(turn)))
+    for turn in range(rounds):
+        seconds["nmt's training"].append(our_training(multi30k, count, folder / str(turn)))
         for sampling in ("random", "group_by_length"):
-            taken = their_training(pairs[: given.pairs], sampling, folder / "theirs")
+            taken = their_training(pairs, sampling, folder / "theirs")
             seconds[f"Seq2SeqTrainer, {sampling}"].append(taken)
+    return seconds
 
+
+def time_search(multi30k: Path, folder: Path, rounds: int) -> Seconds:
+    config = experiment.on_raw_multi30k(multi30k, pretrained=f"hf:{MODEL}")
+    store = experiment.run(config, folder / "untuned", "--until=configure")
+    ours = Translator(next(store.root.glob("configure/*/model")), method="greedy")
     sources, references = lines(multi30k, "val.en"), lines(multi30k, "val.de")
-    untuned = next((folder / "0/results/.store/configure").glob("*/model"))
-    ours, theirs, outputs = Translator(untuned, method="greedy"), load(), {}
-    sides = {
-        "nmt's search": lambda: ours.translate(sources),
-        "generate": lambda: their_translation(*theirs, sources),
+    sides: dict[str, Any] = {
+        "nmt's search": ours.translate,
+        "generate": partial(their_translation, *load()),
     }
-    for _ in range(given.rounds):
+    seconds, outputs = defaultdict(list), {}
+    for _ in range(rounds):
         for name, translate in sides.items():
-            began, outputs[name] = time.monotonic(), translate()
+            began, outputs[name] = time.monotonic(), translate(sources)
             seconds[name].append(time.monotonic() - began)
-    for name, times in seconds.items():
-        print(f"{name}: {fmean(times):.1f} s ({', '.join(f'{t:.1f}' for t in times)})")
     for name, output in outputs.items():
         print(f"{name}: {sacrebleu.corpus_bleu(output, [references]).score:.2f} BLEU")
     print(f"{sum(map(str.__eq__, *outputs.values()))} of {len(sources)} lines are the same.")
+    return seconds
+
+
+def main() -> None:
+    parser, parts = options.on_multi30k(__doc__), ["training", "search"]
+    parser.add_argument("folder", type=options.new_folder, help="for the experiments")
+    parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--pairs", type=int, default=640)
+    parser.add_argument("--rounds", type=int, default=2)
+    given, seconds = parser.parse_args(), Seconds()
+    torch.set_num_threads(CORES)
+    if "training" in given.parts:
+        seconds |= time_training(given.multi30k, given.folder, given.pairs, given.rounds)
+    if "search" in given.parts:
+        seconds |= time_search(given.multi30k, given.folder, given.rounds)
+    for name, times in seconds.items():
+        print(f"{name}: {fmean(times):.1f} s ({', '.join(f'{t:.1f}' for t in times)})")
 
 
 if __name__ == "__main__":

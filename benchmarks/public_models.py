@@ -1,12 +1,13 @@
 """Public models on Multi30k: `python -m benchmarks.public_models MULTI30K DIR`.
 
 `t5` compares t5-small as it is and fine-tuned on 2,000 pairs, a model from scratch on those pairs,
-and a student of the fine-tuned model. `llm` tunes a language model with LoRA on 1,000 pairs. With
-`--kill`, it is then tuned again with a `kill -9` on the way, which must give the same weights.
+and a student of the fine-tuned model. `llm` tunes a language model with LoRA on 1,000 pairs. `kill`
+checks that such a training resumes exactly.
 """
 
 import gzip
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +16,10 @@ import psutil
 from benchmarks import experiment, options
 from nmt.corpus.files import sha256_of
 from nmt.plan.store import Store
+from nmt.settings.loading import merge
 
 T5, LLM = "hf:google-t5/t5-small", "hf:HuggingFaceTB/SmolLM2-135M-Instruct"
+PARTS = ["t5", "llm", "kill"]
 GREEDY = {"method": "greedy"}
 
 
@@ -50,33 +53,42 @@ def llm_config(multi30k: Path, dev_lines: int) -> dict[str, Any]:
         decoding=GREEDY,
         systems={
             "untuned": {"pretrained": LLM},
-            "lora": {"start": LLM, "lora": True, "training": {"epochs": 1}}
-            | {"checkpoints": {"save_every": 5}},
+            "lora": {
+                "start": LLM,
+                "lora": True,
+                "training": {"epochs": 1},
+                "validation": {"every": "1 epochs"},
+            },
         },
     )
 
 
-def resumes_exactly(config: dict[str, Any], unbroken: Store, folder: Path) -> bool:
-    process, store = experiment.start(config, folder, "--until=train"), Store(folder / "results")
-    while not any(store.root.glob("state/*/*/checkpoint.10.pt")) and process.poll() is None:
-        time.sleep(0.5)
+def resumes_exactly(multi30k: Path, folder: Path) -> bool:
+    """Whether five steps give the same weights with a `kill -9` after the second."""
+    short = {"untuned": None, "lora": {"training": {"steps": 5}, "checkpoints": {"save_every": 2}}}
+    config = merge(llm_config(multi30k, dev_lines=2), {"systems": short})
+    unbroken = experiment.run(config, folder / "unbroken", "--until=train")
+    process = experiment.start(config, folder / "killed", "--until=train")
+    while not any(folder.glob("killed/results/.store/state/*/*/checkpoint.2.pt")):
+        if process.poll() is not None:
+            raise SystemExit(f"The run ended early. See {folder / 'killed/log'}.")
+        time.sleep(0.2)
     for member in [root := psutil.Process(process.pid), *root.children(recursive=True)]:
-        member.kill()
+        with suppress(psutil.NoSuchProcess):
+            member.kill()
     process.wait()
-    experiment.run(config, folder, "--until=train")
-    one, other = (next(s.root.glob("train/*/trained.safetensors")) for s in (unbroken, store))
-    return "Going on from step" in (folder / "log").read_text() and sha256_of(one) == sha256_of(
-        other
-    )
+    resumed = experiment.run(config, folder / "killed", "--until=train")
+    one, other = (next(s.root.glob("train/*/trained.safetensors")) for s in (unbroken, resumed))
+    has_resumed = "Going on from step 2" in (folder / "killed/log").read_text()
+    return has_resumed and sha256_of(one) == sha256_of(other)
 
 
 def main() -> None:
     parser = options.on_multi30k(__doc__)
     parser.add_argument("folder", type=Path, help="for the experiments")
-    parser.add_argument("--parts", nargs="+", choices=["t5", "llm"], default=["t5", "llm"])
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--further", type=int, default=6000, help="English lines for the student")
     parser.add_argument("--dev-lines", type=int, default=200, help="for the language model")
-    parser.add_argument("--kill", action="store_true", help="test the language model's resumption")
     given = parser.parse_args()
     folder = given.folder.absolute()
 
@@ -87,12 +99,9 @@ def main() -> None:
     if "t5" in given.parts:
         show(t5(given.multi30k, folder / "t5", given.further))
     if "llm" in given.parts:
-        config = llm_config(given.multi30k, given.dev_lines)
-        show(store := experiment.run(config, folder / "llm"))
-        if given.kill:
-            print(
-                "The same weights after a kill:", resumes_exactly(config, store, folder / "killed")
-            )
+        show(experiment.run(llm_config(given.multi30k, given.dev_lines), folder / "llm"))
+    if "kill" in given.parts:
+        print("The same weights after a kill:", resumes_exactly(given.multi30k, folder))
 
 
 if __name__ == "__main__":

@@ -70,7 +70,8 @@ def write_pairs(
 
     def sentence(size: int, codec: Codec) -> list[int]:
         length, table = math.ceil(size / _BYTES_IN_A_TOKEN[method]), codec.vocabulary
-        return random.integers(table.reserved, len(table), length).tolist()
+        end = min(table.language_tags.values(), default=len(table))  # the tags come last
+        return random.integers(table.reserved, end, length).tolist()
 
     pairs = (
         (sentence(source, text.source), sentence(target, text.target))

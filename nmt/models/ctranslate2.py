@@ -9,8 +9,8 @@ from torch import nn
 
 from nmt.errors import UserError
 from nmt.extras import require
-from nmt.models.folder import FORMAT, TranslationModel
-from nmt.models.ties import check_digests, digests_of
+from nmt.models.folder import TranslationModel
+from nmt.models.ties import FORMAT, check_digests, digests_of
 from nmt.models.transformer import Transformer, sinusoids
 from nmt.settings.decoding import Decoding
 from nmt.settings.references import export_problem

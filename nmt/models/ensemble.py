@@ -10,8 +10,8 @@ from torch import Tensor
 
 from nmt.errors import UserError
 from nmt.languages import base_language
-from nmt.models.folder import DESCRIPTION, FORMAT, TranslationModel
-from nmt.models.ties import check_digests, digests_of
+from nmt.models.folder import TranslationModel
+from nmt.models.ties import DESCRIPTION, FORMAT, check_digests, digests_of
 from nmt.settings.decoding import Decoding
 from nmt.storage import read_json, write_json
 

@@ -10,14 +10,13 @@ from nmt.errors import UserError
 from nmt.models.architectures import Architecture, build_network
 from nmt.models.huggingface.layout import is_hugging_face
 from nmt.models.interface import Seq2Seq
-from nmt.models.ties import check_digests, digests_of
+from nmt.models.ties import DESCRIPTION, FORMAT, check_digests, digests_of
 from nmt.models.weights import load_weights, save_weights
 from nmt.settings.decoding import Decoding
 from nmt.storage import read_json, write_json
 from nmt.text.pipeline import TextPipeline
 
-FORMAT = 2
-DESCRIPTION, WEIGHTS = "model.json", "model.safetensors"
+WEIGHTS = "model.safetensors"
 FILES = (DESCRIPTION, WEIGHTS, "text.json")
 
 

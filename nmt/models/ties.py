@@ -1,4 +1,4 @@
-"""Digests that tie the files of a model folder together.
+"""A model folder's description, whose digests tie the folder's files together.
 
 A vocabulary with another model's weights of the same shape loads well, and translates into garbage.
 So a folder's description lists a digest of each file, and loading refuses a file that differs. The
@@ -12,6 +12,8 @@ from typing import Any
 
 from nmt.errors import UserError
 
+FORMAT = 2
+DESCRIPTION = "model.json"
 _TIED = (
     *("model*.safetensors", "trained.safetensors", "model.bin"),
     *("text.json", "subwords*.model", "*vocabulary.json"),

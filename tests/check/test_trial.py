@@ -116,3 +116,9 @@ def test_multi30ks_size_is_estimated_from_its_start(tmp_path, public_data, monke
     assert size.pairs == pytest.approx(29_000, rel=0.25)
     # The German side has 457,522 tokens under SentencePiece's joint BPE of 8,000.
     assert stand_in.estimate_tokens([size], "bpe", 1) == pytest.approx(457_522, rel=0.3)
+
+
+def test_a_hugging_face_model_is_the_trial_before_anything_is_prepared(tmp_path, tiny):
+    changes = {"start": str(tiny("nllb").folder), "lora": True, "model": None, "subwords": None}
+    params = train(*plan(Project.create(tmp_path, merge(BASELINE, changes))))
+    assert params["public_model"] == "nllb" and params["trained_parameters"] < params["parameters"]

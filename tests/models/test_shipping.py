@@ -141,7 +141,7 @@ def test_an_imported_model_has_transformers_tokens_and_log_probabilities(marian,
         expected = theirs(**batch).logits.log_softmax(-1)[0].gather(1, batch.labels.T).sum().item()
         assert translator.score([(source, target)]) == pytest.approx([expected], abs=1e-4)
     assert text.target.decode(text.target.encode(lines[1][0])) == lines[1][0]
-    with pytest.raises(UserError, match="writes deu, nld"):
+    with pytest.raises(UserError, match=r"does not write fr.*nearest are: .*deu"):
         import_opus(folder, Direction(source="en", target="fr"))
 
 

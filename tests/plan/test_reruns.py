@@ -28,9 +28,10 @@ FIRST_STAGES = {
     for setting in re.findall(r"`([\w.*]+)`", row.split("|")[1])
 }
 IN_ORDER = [
+    *("fetch", "configure", "fetch_comet", "collect", "call"),
     *("read", "split", "clean", "rescore", "tokenize", "subwords", "inherit", "binarize"),
     *("backtranslate", "distill", "synthesize", "train", "average", "select", "ensemble"),
-    *("export", "translate", "overlap", "score", "publish"),
+    *("export", "translate", "overlap", "measure", "comet", "score", "publish"),
 ]
 ENTRIES = {"train": "a", "test": "t", "monolingual": "m"}
 # A setting is changed in the first of these in which it has an effect.
@@ -47,6 +48,8 @@ CONTEXTS = [
         for system in ("back", None)
     ),
     {"start": {"model": "one"}},
+    {"start": "hf:a/b", "lora": {}, "prompt": "{text}"},
+    {"scoring": {"metrics": ["bleu", "comet"]}},
     {"ensemble": {"members": ["one"]}},
     {"combination": {"members": ["one", "two"], "method": "bottleneck"}},
     {"methods": {"distillation": {"teachers": "one"}}},
@@ -68,6 +71,10 @@ SPECIAL = {
     "phases": [[{"steps": 5}, {}]],
     "plugins": [{"json:loads": None}],
     "length_penalty": [0.5],
+    "pretrained": ["hf:a/b"],
+    "comet_model": ["hf:a/b"],
+    "prompt": ["Translate {text}"],
+    "translations": [{"t": __file__}],
 }
 # These choose which data there is, and have tests of their own.
 NOT_VARIED = (

@@ -22,13 +22,15 @@ from nmt.tracking import journal
 from nmt.training import outcome
 from nmt.training.checkpointing import checkpoints
 from tests.in_process import run_in_process
+from tests.public.tiny import build
 
 FIXTURES = Path(__file__).with_name("formats")
 MODELS = ("transformer", "recurrent", "combined", "ensemble")
 _OF_MODELS = model_folder.FORMAT, pipeline.BILINGUAL_FORMAT
 VERSIONS = {
     **dict.fromkeys(MODELS, _OF_MODELS),
-    "multilingual": (model_folder.FORMAT, pipeline.FORMAT),
+    "multilingual": (model_folder.FORMAT, pipeline.MULTILINGUAL_FORMAT),
+    "huggingface": (model_folder.FORMAT, pipeline.FORMAT),
     "training": (checkpoints.FORMAT, outcome.FORMAT),
     "data": (stored.FORMAT, binarized.FORMAT),
     "records": (journal.FORMAT, plan.FORMAT, jobs.JOB_FORMAT, store.FORMAT, digests.FORMAT),
@@ -103,6 +105,10 @@ def main(scratch):
         **SYSTEMS["transformer"] | {"model": SETTINGS["model"] | _TRANSFORMER},
     )
     pack_model("multilingual", results.model("baseline"))
+
+    public = build("t5", scratch / "t5", [line for pair in PAIRS for line in pair]).folder
+    _, results = experiment(scratch / "tuned", start=str(public), model={}, subwords={})
+    pack_model("huggingface", results.model("baseline"))
 
     _, results = experiment(scratch / "one", systems={"baseline": SYSTEMS["recurrent"]})
     of_a_training = ("state/*/*/[cw]*[ts]", "train/*/kept.json", "subwords/*/text.json")

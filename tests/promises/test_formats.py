@@ -49,11 +49,11 @@ def test_every_format_has_a_fixture_of_its_current_version():
     sources = "".join(file.read_text("utf-8") for file in Path(nmt.__file__).parent.rglob("*.py"))
     declared = re.findall(r"^(?:JOB_)?FORMAT = ", sources, re.MULTILINE)
     disposable = 1  # the receipt of a sync, which is written again if it cannot be read
-    assert len(declared) - disposable == sum(map(len, VERSIONS.values())) - 2 * len(MODELS)
+    assert len(declared) - disposable == sum(map(len, VERSIONS.values())) - 2 * (len(MODELS) + 1)
     assert all(current(name).exists() for name in VERSIONS), "run tests.promises.make_fixtures"
 
 
-@of_every_release(*MODELS, "multilingual")
+@of_every_release(*MODELS, "multilingual", "huggingface")
 def test_a_model_predicts_what_it_did(stored):
     expected = json.loads((stored / "expected.json").read_text())
     translator = Translator(stored, target="de")

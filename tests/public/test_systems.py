@@ -1,18 +1,22 @@
 """Public models and outside systems in whole experiments."""
 
+import gzip
 import shutil
 import sys
+from collections import Counter
+from itertools import product
 
 import pytest
 import sacrebleu
 
 import nmt
 from nmt import Translator
+from nmt.corpus.toy import write_toy_corpus
 from nmt.errors import UserError
 from nmt.settings.loading import merge
 from nmt.tracking.journal import Journal
 from tests.in_process import dag_of, run_due_jobs, run_in_process
-from tests.project import BASELINE, Project
+from tests.project import BASELINE, ROOT, Project
 from tests.toy import notices
 
 pytestmark = pytest.mark.lengthy
@@ -42,7 +46,7 @@ def failure_of(project):
     return notices(Journal(dag.store.journal(failed.key)))
 
 
-@pytest.mark.workflow
+@pytest.mark.slow
 def test_every_kind_of_system_stands_in_one_report(tiny, tmp_path):
     systems = {
         "public": {"pretrained": "my t5"},
@@ -161,3 +165,14 @@ def test_a_file_or_a_command_with_a_line_too_few_is_refused(tmp_path):
 def test_a_setting_that_cannot_work_is_named(tmp_path, system, message):
     with pytest.raises(UserError, match=message):
         dag_of(outside_project(tmp_path, it=system).config)
+
+
+def test_the_dag_of_the_nllb_recipe_builds(tmp_path):
+    write_toy_corpus(data := tmp_path / "americasnlp/aym", train=20, held_out=3, monolingual=1)
+    for name, (toy, code) in product(("train", "dev", "test"), [("en", "es"), ("de", "aym")]):
+        (data / f"{name}.{code}.gz").write_bytes(
+            gzip.compress((data / f"{name}.{toy}").read_bytes())
+        )
+    plan = dag_of(shutil.copy(ROOT / "config/nllb.yaml", tmp_path / "nllb.yaml")).plan
+    stages = Counter(job.stage for job in plan.jobs.values())
+    assert (stages["fetch"], stages["train"], stages["export"], stages["subwords"]) == (2, 2, 1, 0)

@@ -7,10 +7,13 @@ the first stage that it names, and record the new results of that stage and thos
 
 import hashlib
 import json
+import os
 import re
+import shutil
 import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -24,6 +27,8 @@ from nmt.plan.arguments import STAGES
 from nmt.settings.decoding import Decoding
 from nmt.text.pipeline import TextPipeline
 from tests.in_process import run_in_process
+from tests.public.test_comet import write_stand_in
+from tests.public.test_systems import outside_project
 from tests.toy import CYRILLIC, random_network
 from tests.training.runs import run
 
@@ -54,7 +59,14 @@ PINNED = {
     "translate": (1, "2d5639da", 0.0),
     "overlap": (1, "eb02799d", 0),
     "score": (2, "771bd3f2", 49176.7),
-    "publish": (4, "55bc1c4d", 86.64),
+    "publish": (5, "55bc1c4d", 86.64),
+    "fetch": (1, "177d09f2", 5347.96),
+    "configure": (1, "abc06287", 5350.96),
+    "collect": (1, "3e112641", 0.0),
+    "call": (1, "e64d4aed", 0.0),
+    "measure": (1, "e8e70a0b", 235.0),
+    "fetch_comet": (1, "41cbda89", 0.0),
+    "comet": (1, "7ec856ba", 156.0),
 }
 GERMAN = {"languages": {"target": "de"}}
 SYSTEMS = {
@@ -74,7 +86,7 @@ SYSTEMS = {
     "grown": {"start": "base"},
 }
 # These differ with the version of a library, or hold times or hashes of floats.
-UNSTABLE = re.compile(r"job\.json|.*\.(done|gz|model|pt|bin)|config\.json")
+UNSTABLE = re.compile(r"job\.json|.*\.(done|gz|model|pt|bin)|.*config\.json|tokenizer\.json")
 
 
 @pytest.fixture(scope="module")
@@ -109,7 +121,33 @@ def made(prepared, tmp_path_factory):
     (folder / "my.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
     plan, store = run_in_process(folder / "my.yaml")
     server.shutdown()
-    files = {"publish": [store.scores]}
+    return files_of(plan, store) | {"publish": [store.scores]}
+
+
+@pytest.fixture(scope="module")
+def made_outside(tiny, tmp_path_factory):
+    """The same for the stages of public models, outside systems and heavy metrics."""
+    folder = tmp_path_factory.mktemp("outside")
+    systems = {
+        "vendor": {"translations": {"news": "vendor.de"}},
+        "program": {"command": "tr a-z A-Z"},
+        "public": {"pretrained": "t5", "scoring": {"metrics": ["bleu"], "commands": None}},
+    }
+    project = outside_project(folder, **systems)
+    words = "awk {print(NF)} {translation}"
+    project.change(scoring={"metrics": ["comet"], "commands": {"words": words}})
+    for name in ("vendor", "program"):
+        project.change(systems={name: {"scoring": {"comet_model": "comet"}}})
+    shutil.copytree(tiny("t5").folder, folder / "t5")
+    write_stand_in(folder / "comet")
+    (program := folder / "comet-score").write_text("#!/bin/sh\nseq 12\n")
+    program.chmod(0o755)
+    with patch.dict(os.environ, PATH=f"{folder}{os.pathsep}{os.environ['PATH']}"):
+        return files_of(*run_in_process(project.config))
+
+
+def files_of(plan, store):
+    files = {}
     for job in sorted(plan.jobs.values(), key=lambda job: job.name):
         found = sorted(store.result(job.stage, job.key).rglob("*"))
         stable = (file for file in found if file.is_file() and not UNSTABLE.fullmatch(file.name))
@@ -141,7 +179,8 @@ def fingerprint(files):
     )
 
 
-def test_every_stage_makes_what_its_version_stands_for(made):
+def test_every_stage_makes_what_its_version_stands_for(made, made_outside):
+    made = made_outside | made
     found = {stage: (STAGES[stage].version, *fingerprint(made[stage])) for stage in STAGES}
     expected = {stage: (*pin[:2], pytest.approx(pin[2], rel=1e-4)) for stage, pin in PINNED.items()}
     assert found == expected, f"PINNED = {found}"

@@ -31,7 +31,13 @@ print(json.dumps({{
     for r in workflow.rules if r.name != "all"
 }}))
 """
-USERS_PATHS = {"adopt": {"folder", "files"}, "score": {"folder"}, "train": {"import_from"}}
+USERS_PATHS = {
+    **{
+        stage: {"folder", "files"} for stage in ("adopt", "fetch", "fetch_comet", "call", "measure")
+    },
+    "collect": {"file"},
+    "train": {"import_from"},
+}
 
 
 @pytest.fixture(scope="module")

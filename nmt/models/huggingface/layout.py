@@ -7,14 +7,13 @@ with only the weights that train. Nothing here loads a model.
 from pathlib import Path
 from typing import Any
 
-from nmt.models.ties import digests_of
+from nmt.models.ties import DESCRIPTION, FORMAT, digests_of
 from nmt.settings.decoding import Decoding
 from nmt.settings.public import NETWORK_FILES, family_of, read_config
 from nmt.storage import link_or_copy, read_json, write_json
 from nmt.text.pipeline import HUGGING_FACE, TextPipeline
 
-FORMAT = 2  # as for nmt's own models. An earlier release refuses the format of its `text.json`
-DESCRIPTION, TRAINED = "model.json", "trained.safetensors"
+TRAINED = "trained.safetensors"
 
 
 def is_hugging_face(folder: Path) -> bool:
