@@ -21,6 +21,7 @@ dependencies:
       - pycld2>=0.42
       - pydantic>=2.10,<3
       - pyyaml>=6
+      - rapidfuzz>=3.9
       - regex>=2024.4
       - rich>=13
       - sacrebleu[ja,ko]>=2.5,<3

@@ -1,5 +1,6 @@
 """`nmt translate`."""
 
+import json
 import sys
 from io import BufferedReader
 from pathlib import Path
@@ -7,12 +8,12 @@ from typing import TYPE_CHECKING, Annotated, cast
 
 from typer import Argument, Option
 
-from nmt.cli import hardware, reading
+from nmt.cli import hardware, reading, review
 from nmt.errors import UserError
 from nmt.importing import heavy_imports
 
 if TYPE_CHECKING:
-    from nmt.decoding.sentences import Translation
+    from nmt.decoding.translation import Translation
 
 
 def translate(
@@ -44,6 +45,16 @@ def translate(
     ] = None,
     paragraphs: Annotated[
         bool, Option("--paragraphs", help="Split each line into sentences, and join them again.")
+    ] = False,
+    glossary: Annotated[
+        list[Path] | None, Option(help="A table or TBX file of terms to use. May be repeated.")
+    ] = None,
+    memory: Annotated[
+        list[Path] | None, Option(help="A translation memory, such as a TMX file. May be repeated.")
+    ] = None,
+    as_json: Annotated[
+        bool,
+        Option("--json", help="Print each translation with its confidence, flags and match."),
     ] = False,
     seed: Annotated[int, Option(min=0, help="For sampling and top_k.")] = 1,
     device: hardware.Device = "auto",
@@ -84,26 +95,32 @@ def translate(
         seed=seed,
         source=source,
         target=target,
+        glossary=glossary,
+        memory=memory,
         **given,
     )
-    first, repairs = 1, 0
+    first, to_review, row = 1, review.Review(), _json_row if as_json else _row
     stream = cast(BufferedReader, sys.stdin.buffer)
     for block in read_blocks(stream, "standard input", encoding, line_end(stream.peek())):
         if paragraphs:
-            lines = translator.translate_texts(block)
+            found = [[translation] for translation in translator.translate_segments(block)]
         else:
             found = translator.nbest(block, nbest or 1, first_line=first, align=alignments)
-            repairs += sum(translation.repairs for best in found for translation in best)
-            lines = [
-                _row(translation, number if nbest else None, alignments)
-                for number, best in enumerate(found, first)
-                for translation in best
-            ]
-        sys.stdout.buffer.write("".join(f"{line}\n" for line in lines).encode())
+        for number, best in enumerate(found, first):
+            to_review.add(number, best[0])
+            lines = (row(one, number if nbest else None, alignments) for one in best)
+            sys.stdout.buffer.write("".join(f"{line}\n" for line in lines).encode())
         sys.stdout.buffer.flush()
         first += len(block)
-    if repairs:
-        print(f"Inline codes needed {repairs:,} repairs.", file=sys.stderr)
+    for line in () if as_json else to_review.summary():
+        print(line, file=sys.stderr)
+
+
+def _json_row(translation: "Translation", number: int | None, alignments: bool) -> str:
+    row = review.as_json(translation)
+    row |= {"line": number, "score": round(translation.score, 4)} if number else {}
+    row |= {"alignment": [*translation.alignment]} if alignments else {}
+    return json.dumps(row, ensure_ascii=False)
 
 
 def _row(translation: "Translation", number: int | None, alignments: bool) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 
 from nmt.data.batch import Example
 from nmt.settings.augmentation import Augmentation
-from nmt.text.alterations import ALTERATIONS
+from nmt.text.alterations import ALTERATIONS, RECASINGS
 from nmt.text.pipeline import TextPipeline
 
 _AUTO_PLACEHOLDERS = 0.1
@@ -23,20 +23,26 @@ class Augmenter:
         chances = dict(settings)
         if settings.placeholders is None:
             chances["placeholders"] = _AUTO_PLACEHOLDERS * text.source.placeholders
+        self._recasings = [(r, chances[r.__name__]) for r in RECASINGS if chances[r.__name__]]
         self._alterations = [(a, chances[a.__name__]) for a in ALTERATIONS if chances[a.__name__]]
         self._dropout, self._text, self._max_length = settings.subword_dropout, text, max_length
 
     def __bool__(self) -> bool:
-        return bool(self._alterations or self._dropout)
+        return bool(self._recasings or self._alterations or self._dropout)
 
     def __call__(self, example: Example, rng: Random) -> Example:
         source = np.asarray(example.source).tolist()
         target = np.asarray(example.target).tolist()
-        if chosen := [alter for alter, chance in self._alterations if rng.random() < chance]:
+        recasings = [recase for recase, chance in self._recasings if rng.random() < chance]
+        chosen = [alter for alter, chance in self._alterations if rng.random() < chance]
+        if recasings or chosen:
+            tags = source[: self._text.source.count_tags(source)]
             pair = self._text.source.decode(source), self._text.target.decode(target)
+            for recase in recasings:
+                source_language, target_language = self._languages(tags)
+                pair = recase(pair[0], source_language), recase(pair[1], target_language)
             for alter in chosen:
                 pair = alter(*pair, rng)
-            tags = source[: self._text.source.count_tags(source)]
             source = tags + self._text.source.encode(pair[0])
             target = self._text.target.encode(pair[1])
         if self._dropout:
@@ -44,6 +50,12 @@ class Augmenter:
         if max(len(source), len(target)) > self._max_length:
             return example
         return example._replace(source=source, target=target)
+
+    def _languages(self, tags: list[int]) -> tuple[str, str]:
+        """An example's languages. Of several source languages, nothing says which it is in."""
+        sources, named = self._text.languages.source, self._text.source.vocabulary.language_tags
+        target = next((name for name in named if named[name] in tags), self._text.target.language)
+        return sources[0] if len(sources) == 1 else "und", target
 
     def _split(self, ids: list[int], rng: Random) -> list[int]:
         """Subword dropout: replace some subwords with their halves, which may be split again."""

@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 
+from nmt.decoding.guided import Guide
 from nmt.decoding.hypotheses import Hypothesis
 from nmt.decoding.search import Source, hypotheses_for
 from nmt.errors import UserError
@@ -90,6 +91,12 @@ class ExportedSearch:
 
     def _outputs(self, result: Any) -> list[list[str]]:
         return result.hypotheses
+
+    def guided(
+        self, sources: Mapping[int, Source], guides: Mapping[int, Guide]
+    ) -> dict[int, list[Hypothesis]]:
+        """CTranslate2 cannot be made to write a phrase, so an export's faults are only flagged."""
+        return {}
 
     def _hypothesis(self, tokens: list[str], score: float) -> Hypothesis:
         ids = [self._ids[token] for token in tokens]

@@ -9,6 +9,7 @@ import torch
 
 from nmt.data.batch import cut_by_padded_size, pad
 from nmt.decoding.beam import beam_search
+from nmt.decoding.guided import Guide, guided_search
 from nmt.decoding.hypotheses import Constraints, Hypothesis
 from nmt.decoding.sampling import sample
 from nmt.errors import UserError
@@ -22,6 +23,7 @@ from nmt.settings.decoding import Decoding
 log = logging.getLogger(__name__)
 
 _BATCH_TOKENS = {"cpu": 8192, "cuda": 65536}
+_GUIDED_BEAM, _MAX_GUIDED_BEAM = 8, 48
 
 Source = Sequence[list[int]]
 """A sentence's ids, as each network reads it."""
@@ -51,11 +53,27 @@ class Search:
 
         A line's number seeds its samples: they owe nothing to the other lines.
         """
-        width, penalty = hypotheses_for(self._settings, n), self._settings.length_penalty
+        return self._in_batches(sources, n, hypotheses_for(self._settings, n), {})
+
+    def guided(
+        self, sources: Mapping[int, Source], guides: Mapping[int, Guide]
+    ) -> dict[int, list[Hypothesis]]:
+        """The best hypothesis that follows each line's guide. A line may have none."""
+        by_width: dict[int, dict[int, Source]] = {}
+        for i, guide in guides.items():  # two places in the beam for each of its banks
+            width = min(_MAX_GUIDED_BEAM, _GUIDED_BEAM * (1 + 2 * guide.tokens // _GUIDED_BEAM))
+            by_width.setdefault(width, {})[i] = sources[i]
+        found = (self._in_batches(some, width, width, guides) for width, some in by_width.items())
+        return {i: hypotheses for some in found for i, hypotheses in some.items()}
+
+    def _in_batches(
+        self, sources: Mapping[int, Source], n: int, width: int, guides: Mapping[int, Guide]
+    ) -> dict[int, list[Hypothesis]]:
+        penalty = self._settings.length_penalty
         order = sorted(sources, key=lambda i: -_length(sources[i]))
         sizes = [(_length(sources[i]) + 1) * width for i in order]
         found: dict[int, list[Hypothesis]] = {}
-        attempt = partial(unless_out_of_memory, partial(self._search, width=width))
+        attempt = partial(unless_out_of_memory, partial(self._search, width=width, guides=guides))
         while (done := len(found)) < len(order):
             runs = cut_by_padded_size(sizes[done:], self._batch_tokens)
             batches = [{i: sources[i] for i in order[done + r.start : done + r.stop]} for r in runs]
@@ -78,14 +96,23 @@ class Search:
         log.warning("Out of memory: batches now hold %d tokens.", self._batch_tokens)
 
     @torch.no_grad()
-    def _search(self, batch: dict[int, Source], width: int) -> list[list[Hypothesis]]:
+    def _search(
+        self, batch: dict[int, Source], width: int, guides: Mapping[int, Guide]
+    ) -> list[list[Hypothesis]]:
         settings, sources = self._settings, list(batch.values())
         ratio, margin = settings.max_length_ratio, settings.max_length_margin
-        constraints = Constraints(self._banned, [int(ratio * len(s[0]) + margin) for s in sources])
+        followed = [guides.get(i, Guide()) for i in batch]
+        limits = [
+            int(ratio * len(source[0]) + margin) + guide.tokens
+            for source, guide in zip(sources, followed, strict=True)
+        ]
+        constraints = Constraints(self._banned, limits)
         with mixed_precision(self._device, self._precision):
             views = (to_device(pad(view), self._device) for view in zip(*sources, strict=True))
             decoders = [n.start(view, width) for n, view in zip(self._networks, views, strict=True)]
             decoder = Together(decoders, partial(mix, weights=self._weights))
+            if guides:
+                return guided_search(decoder, constraints, followed, width, settings.length_penalty)
             if settings.method in ("beam", "greedy"):
                 return beam_search(decoder, constraints, width, settings.length_penalty)
             generators = [np.random.default_rng([self._seed, number]) for number in batch]

@@ -1,8 +1,6 @@
-"""A sentence on its way into a search, and out of it."""
+"""A prepared sentence on its way into a search as ids, and a hypothesis on its way back to text."""
 
-import logging
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
 
 from torch import Tensor
 
@@ -10,59 +8,52 @@ from nmt.decoding.alignments import Link, links, word_numbers
 from nmt.decoding.hypotheses import Hypothesis
 from nmt.settings.decoding import Decoding
 from nmt.text.pipeline import TextPipeline
-from nmt.text.placeholders import Codes
 from nmt.text.vocabulary import UNK
-
-log = logging.getLogger(__name__)
 
 _MAX_SUBWORD_CHARACTERS = 16  # SentencePiece's limit
 
 
-@dataclass(frozen=True)
-class Translation:
-    text: str
-    score: float
-    """The log-probability, after the length penalty."""
-    log_probability: float
-    repairs: int = 0
-    """Inline codes that the model lost, repeated or misplaced, and that were put right."""
-    alignment: Sequence[Link] = ()
-    """On request, each word of the text after the source word that it attended to most."""
-
-
 class Sentence:
-    def __init__(
-        self, line: str, number: int, pipelines: Sequence[TextPipeline], settings: Decoding
-    ) -> None:
+    def __init__(self, text: str, pipelines: Sequence[TextPipeline], settings: Decoding) -> None:
         self._pipeline, self._settings = pipelines[0], settings
-        line, limit = " ".join(line.split()), settings.max_source_length
-        self._codes = Codes(line) if self._pipeline.source.placeholders else None
-        masked = self._codes.masked if self._codes else line
-        # More characters than this are sure to be more subwords than the limit.
-        self.text = masked[: (limit + 2) * _MAX_SUBWORD_CHARACTERS]
+        limit = settings.max_source_length
+        self.text = within_reach(text, settings)
         ids = [pipeline.encode_source(self.text) for pipeline in pipelines]
-        if max(map(len, ids)) > limit:
-            log.warning("Line %d was cut to %d subwords. Split it into sentences.", number, limit)
+        self.is_cut = max(map(len, ids)) > limit
         self.ids = [view[:limit] for view in ids]  # as each member of an ensemble reads it
 
-    def translated(self, found: Hypothesis, attention: Tensor | None, align: bool) -> Translation:
-        """`attention` [T + 1, S + 1] is for unknown words and for alignments."""
-        source, target, unknown = self._pipeline.source, self._pipeline.target, []
-        ids, tags = target.in_reading_order(found.ids), source.count_tags(self.ids[0])
-        if attention is not None:
-            attention = attention[target.in_reading_order(range(len(ids))), tags:-1]
-            if self._settings.replace_unknown:
-                words, rows = source.pieces(self.text), zip(ids, attention, strict=True)
-                unknown = [words[row.argmax()] for i, row in rows if i == UNK]
-        text = target.spell(ids, unknown)
-        text, repairs = self._codes.restore(text) if self._codes else (text, 0)
-        score = found.score(self._settings.length_penalty)
-        done = Translation(text, score, found.log_probability, repairs)
-        if attention is None or not align or repairs:  # a repair moves the words
-            return done
+    def spelt(self, found: Hypothesis, attention: Tensor | None) -> str:
+        """The text of a hypothesis. `attention` [T + 1, S + 1] is for replacing unknown words."""
+        target = self._pipeline.target
+        return target.spell(target.in_reading_order(found.ids), self._unknown(found, attention))
 
-        unmask = self._codes.unmask if self._codes else str
-        unread = source.unknown_in(self.text)
-        source_words = word_numbers(self.ids[0][tags:], lambda i: unmask(source.spell(i, unread)))
-        target_words = word_numbers(ids, lambda i: unmask(target.spell(i, unknown)))
-        return replace(done, alignment=links(attention, source_words, target_words))
+    def aligned(
+        self, found: Hypothesis, attention: Tensor, unmask: Callable[[str], str]
+    ) -> list[Link]:
+        """The links between words. `unmask` puts back the codes, which may be several words."""
+        source, target = self._pipeline.source, self._pipeline.target
+        unread, unknown = source.unknown_in(self.text), self._unknown(found, attention)
+        read = self.ids[0][source.count_tags(self.ids[0]) :]
+        written = target.in_reading_order(found.ids)
+        source_words = word_numbers(read, lambda i: unmask(source.spell(i, unread)))
+        target_words = word_numbers(written, lambda i: unmask(target.spell(i, unknown)))
+        return links(self._between_words(found, attention), source_words, target_words)
+
+    def _unknown(self, found: Hypothesis, attention: Tensor | None) -> list[str]:
+        """For each unknown word of a hypothesis, the source word that it attended to most."""
+        if attention is None or not self._settings.replace_unknown:
+            return []
+        words, ids = self._pipeline.source.pieces(self.text), found.ids
+        ids = self._pipeline.target.in_reading_order(ids)
+        rows = zip(ids, self._between_words(found, attention), strict=True)
+        return [words[row.argmax()] for i, row in rows if i == UNK]
+
+    def _between_words(self, found: Hypothesis, attention: Tensor) -> Tensor:
+        """The attention [T, S] in reading order, without the tags and the ends of both sides."""
+        rows = self._pipeline.target.in_reading_order(range(len(found.ids)))
+        return attention[rows, self._pipeline.source.count_tags(self.ids[0]) : -1]
+
+
+def within_reach(text: str, settings: Decoding) -> str:
+    """The start of a text. More characters than this are sure to be more subwords than are read."""
+    return text[: (settings.max_source_length + 2) * _MAX_SUBWORD_CHARACTERS]

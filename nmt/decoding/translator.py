@@ -1,6 +1,7 @@
 """Raw text in, raw text out."""
 
-from collections.abc import Iterable, Sequence
+import logging
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from os import PathLike
@@ -10,15 +11,21 @@ from typing import Any, get_args
 from pydantic import ValidationError
 from torch import Tensor
 
+from nmt.corpus.aids import Pairs
 from nmt.data.batch import Example
 from nmt.decoding.choice import choose_direction
+from nmt.decoding.confidence import Calibration
+from nmt.decoding.drafts import Brief
 from nmt.decoding.exported import ExportedSearch
 from nmt.decoding.exported_huggingface import search_of_export
 from nmt.decoding.forced import attention_of, log_probabilities
+from nmt.decoding.guided import Guide
 from nmt.decoding.hypotheses import Hypothesis
 from nmt.decoding.mbr import pairwise_chrf
+from nmt.decoding.revision import Reviser, Searched
 from nmt.decoding.search import Search
-from nmt.decoding.sentences import Sentence, Translation
+from nmt.decoding.sentences import Sentence
+from nmt.decoding.translation import Flag, Translation
 from nmt.errors import UserError
 from nmt.hardware import choose_device
 from nmt.models.ctranslate2 import decoding_of, is_export
@@ -28,8 +35,9 @@ from nmt.settings.decoding import Decoding, options_unused_by
 from nmt.settings.problems import explain
 from nmt.settings.training import Precision
 from nmt.text.pipeline import TextPipeline
-from nmt.text.sentences import join_sentences, spaced_like, split_sentences
 from nmt.text.vocabulary import UNK
+
+log = logging.getLogger(__name__)
 
 Folder = str | PathLike[str]
 
@@ -41,6 +49,9 @@ class Translator:
     `precision` is the type of the matrix products: `float32`, `bfloat16`, `float16` or `auto`,
     which is half precision on a GPU and float32 on a CPU. `source` and `target` choose the
     languages, and each is needed only if the model has several.
+
+    `glossary` has terms that the translations must use, and `memory` has earlier translations.
+    Each is one or several files, a mapping, or pairs of source and translation.
 
     Other keyword arguments are the settings of `decoding`, and replace those that the folder holds.
     """
@@ -55,6 +66,8 @@ class Translator:
         precision: str = "auto",
         source: str | None = None,
         target: str | None = None,
+        glossary: Pairs | None = None,
+        memory: Pairs | None = None,
         **decoding: Any,
     ) -> None:
         folders = _folders_of(model)
@@ -98,6 +111,11 @@ class Translator:
             raise UserError(
                 "`replace_unknown` has no effect: only a vocabulary of words has unknown ones."
             )
+        calibration = Calibration()
+        if len(folders) == 1:
+            calibration = Calibration.load(folders[0], self.languages)
+        brief = Brief(self._texts, self._settings, glossary, memory)
+        self._reviser = Reviser(brief, self._hypotheses, calibration)
 
     @property
     def languages(self) -> tuple[str, str]:
@@ -108,42 +126,39 @@ class Translator:
         return [best.text for (best,) in self.nbest(sentences, 1, first_line=first_line)]
 
     def translate_texts(self, texts: Iterable[str]) -> list[str]:
-        """Running text: each line is split into sentences, and their translations joined."""
+        """The texts of `translate_segments`."""
+        return [translation.text for translation in self.translate_segments(texts)]
+
+    def translate_segments(self, texts: Iterable[str]) -> list[Translation]:
+        """One translation for each running text, such as a message or a paragraph of a document.
+
+        A text is translated sentence by sentence, and keeps its edge spaces and line breaks. Its
+        inline tags, such as `<g1>…</g1>` and `<x2/>`, come back complete and well nested.
+        """
         if isinstance(texts, str):
             raise TypeError("Pass a list of texts, not one string.")
-        source, target = self.languages
-        by_text = [text.split("\n") for text in texts]
-        split = [split_sentences(line, source) for lines in by_text for line in lines]
-        outputs = iter(self.translate(sentence for line in split for sentence in line))
-        joined = (join_sentences([next(outputs) for _ in line], target) for line in split)
-        return ["\n".join(spaced_like(line, next(joined)) for line in lines) for lines in by_text]
+        return self._reviser.translate_texts(list(texts))
 
     def nbest(
         self, sentences: Iterable[str], n: int, *, first_line: int = 1, align: bool = False
     ) -> list[list[Translation]]:
         """The `n` best translations or `n` samples of each sentence, best first.
 
-        Sentences are numbered from `first_line`, for warnings and to seed their samples.
+        A translation with fewer faults comes before one with a higher score. Sentences are
+        numbered from `first_line`, for warnings and to seed their samples.
         """
         if isinstance(sentences, str):
             raise TypeError("Pass a list of sentences, not one string.")
         if n < 1:
             raise UserError(f"Ask for at least one translation of each sentence, not {n}.")
-        # A sentence is aligned as its first pipeline reads it, and searched in the members' order.
-        lead = self._attending if align or self._settings.replace_unknown else 0
-        texts, numbered = self._texts[lead:] + self._texts[:lead], enumerate(sentences, first_line)
-        sources = {i: Sentence(line, i, texts, self._settings) for i, line in numbered}
-        found = self._find(
-            {i: s.ids[-lead:] + s.ids[:-lead] for i, s in sources.items() if s.text}, n
-        )
-        attention, blank = self._attention(sources, found, align), [Hypothesis([], 0.0)] * n
-        return [
-            [
-                source.translated(hypothesis, attention.get((i, rank)), align)
-                for rank, hypothesis in enumerate(found.get(i, blank))
-            ]
-            for i, source in sources.items()
-        ]
+        found = self._reviser.translate_lines(dict(enumerate(sentences, first_line)), n, align)
+        for number, (best, *_) in found.items():
+            if Flag.CUT_SOURCE in best.flags:
+                limit = self._settings.max_source_length
+                log.warning(
+                    "Line %d was cut to %d subwords. Split it into sentences.", number, limit
+                )
+        return [*found.values()]
 
     def score(self, pairs: Iterable[tuple[str, str]], *, per_token: bool = False) -> list[float]:
         """The natural logarithm of each target's probability, with its end, given its source."""
@@ -166,6 +181,22 @@ class Translator:
             if attention_of(member.network, [example], self._precision):
                 return index
         return 0
+
+    def _hypotheses(
+        self, texts: Mapping[int, str], n: int, align: bool, guides: Mapping[int, Guide] | None
+    ) -> dict[int, Searched]:
+        """Search for the translations of prepared texts, by line number."""
+        # A sentence is aligned as its first pipeline reads it, and searched in the members' order.
+        lead = self._attending if align or self._settings.replace_unknown else 0
+        pipelines = self._texts[lead:] + self._texts[:lead]
+        sources = {i: Sentence(text, pipelines, self._settings) for i, text in texts.items()}
+        ids = {i: source.ids[-lead:] + source.ids[:-lead] for i, source in sources.items()}
+        found = self._search.guided(ids, guides) if guides else self._find(ids, n)
+        attention = self._attention(sources, found, align)
+        return {
+            i: Searched(sources[i], some, [attention.get((i, rank)) for rank in range(len(some))])
+            for i, some in found.items()
+        }
 
     def _find(self, sources: dict[int, list[list[int]]], n: int) -> dict[int, list[Hypothesis]]:
         if self._settings.method != "mbr":

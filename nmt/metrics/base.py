@@ -33,7 +33,7 @@ class Metric(ABC):
     @classmethod
     def score(cls, total: Sequence[float]) -> float:
         """The score for a sum of rows. By default, a row is a sentence's score and the count 1."""
-        return total[0] / total[1]
+        return total[0] / total[1] if total[1] else 0.0
 
 
 class SacreBleuMetric(Metric):

@@ -15,6 +15,7 @@ from nmt.plan.arguments.base import Arguments, Bitext, EvaluationText, ModelChoi
 from nmt.plan.corpora import Corpora
 from nmt.plan.holdings import Holdings
 from nmt.plan.jobs import Jobs, job_key
+from nmt.plan.placeholders import keeps_codes
 from nmt.plan.store import Store
 from nmt.settings.decoding import Decoding
 from nmt.settings.experiment import Experiment, System
@@ -108,7 +109,8 @@ class Planning(ABC):
         if (settings, stored) not in self._corpora:
             data = self.holdings.data_for(system.data, stored, experiment.scope)
             suffix = experiment.label("", stored)
-            found = Corpora(self.jobs, self.digest, system, data, stored, suffix)
+            codes = keeps_codes(experiment, system, self.holdings)
+            found = Corpora(self.jobs, self.digest, system, data, stored, suffix, codes)
             self._corpora[settings, stored] = found
         return self._corpora[settings, stored]
 

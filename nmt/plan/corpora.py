@@ -34,10 +34,12 @@ class Corpora:
         data: Data,
         stored: Direction,
         suffix: str,
+        keep_codes: bool,
     ) -> None:
         """`data` is what serves the direction `stored`, and `suffix` ends the jobs' names."""
         self._jobs, self._digest, self._system = jobs, digest, system
         self.data, self.stored, self.suffix = data, stored, suffix
+        self._keep_codes = keep_codes
         self._monolingual: dict[tuple[str, str], list[Path]] = {}
 
     @cached_property
@@ -80,6 +82,11 @@ class Corpora:
                     if corpus
                 ]
         return by_key([text for name in names for text in self._monolingual[name, side]])
+
+    def memory(self, file: str) -> Path:
+        """The pairs of a translation memory, as they are."""
+        parts = [[location] for location in self.data.matches([file])]
+        return self._read("memory", Reading(), parts, "pairs", ("source", "target"))
 
     def clean(self, name: str, corpus: Path) -> Path:
         rules = self._system.cleaning.model_copy(update={"dual_cross_entropy": None})
@@ -141,7 +148,7 @@ class Corpora:
             target=self.stored.target if "target" in sides else None,
             shape=shape,
             how=entry.reading(),
-            keep_codes=self._system.tokenization.placeholders,
+            keep_codes=self._keep_codes,
             weights=local(self.data.matches([weights])[0]) if weights else None,
         )
         return self._jobs.add(name + self.suffix, given, after=downloads)

@@ -135,7 +135,8 @@ class Encoding:
             model=origin.selected(),
             direction=direction,
             stored=self._blueprint.data[direction].stored,
-            placeholders=self._system.tokenization.placeholders,
+            placeholders=bool(self._system.tokenization.placeholders),
+            protect=self._system.tokenization.protect,
         )
         return self._jobs.add(self._blueprint.name, given)
 
@@ -146,7 +147,8 @@ class Encoding:
                 model=origin.selected(),
                 languages=Languages.exactly(blueprint.directions),
                 corpora=[],
-                placeholders=system.tokenization.placeholders,
+                placeholders=bool(system.tokenization.placeholders),
+                protect=system.tokenization.protect,
                 prompt=system.prompt,
             )
             return self._jobs.add(blueprint.name, given)
@@ -160,7 +162,8 @@ class Encoding:
             model=origin.selected(),
             languages=Languages.of(blueprint.directions),
             corpora=corpora,
-            placeholders=self._system.tokenization.placeholders,
+            placeholders=bool(self._system.tokenization.placeholders),
+            protect=self._system.tokenization.protect,
         )
         return self._jobs.add(blueprint.name, given)
 

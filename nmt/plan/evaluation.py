@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nmt.direction import Direction
+from nmt.plan.aids import glossary_for, memory_for
 from nmt.plan.arguments.base import Bitext, EvaluationText, ModelChoice
 from nmt.plan.arguments.evaluation import Outcome, Overlap, Translate
 from nmt.plan.arguments.training import Export
@@ -13,7 +14,9 @@ from nmt.plan.keys import by_key, key_of
 from nmt.plan.models.catalogue import OwnModel
 from nmt.plan.models.trained import TrainedModel
 from nmt.plan.plan import Run
+from nmt.plan.receipts import Receipt
 from nmt.plan.scores import plan_score
+from nmt.plan.store import CALIBRATIONS
 from nmt.settings.data import DEV
 from nmt.settings.experiment import REVERSE
 from nmt.settings.flattening import flatten
@@ -141,11 +144,22 @@ class Evaluation:
                     )
 
     def _translation(self, found: _Set) -> Path:
-        # The selection of a bilingual model has translated dev already.
-        is_bilingual = len(self._blueprint.directions) == 1
-        if found.name == DEV and is_bilingual and isinstance(self._model, TrainedModel):
+        if found.name == DEV and self._selection_serves_dev:
             return self._selected
         return self._translate(found, self._model.choice(self._selected, found.text.direction))
+
+    @cached_property
+    def _selection_serves_dev(self) -> bool:
+        """Whether the selection has translated dev as users will, and calibrated on it.
+
+        One that the first release made has done neither. It is kept all the same, or every model
+        that is built on it would train again.
+        """
+        if len(self._blueprint.directions) > 1 or not isinstance(self._model, TrainedModel):
+            return False
+        receipt = Receipt.read(self._experiment.output / self._selected)
+        is_old = receipt and not any(Path(name).match(CALIBRATIONS) for name in receipt.sizes or ())
+        return not (is_old or self._system.glossary or self._system.memory)
 
     def _other_checkpoints(self, found: _Set) -> Iterator[tuple[str, ModelChoice]]:
         """The models that are scored on a set beside the selected one, each after its name."""
@@ -171,6 +185,9 @@ class Evaluation:
             model=model,
             test_set=found.text,
             decoding=self._system.decoding,
+            glossary=glossary_for(self._blueprint, found.text),
+            memory=memory_for(self._blueprint, found.text),
+            calibrates=found.name == DEV and found.has_references and not checkpoint,
             device=training.device,
             precision=training.precision,
         )
@@ -184,7 +201,8 @@ class Evaluation:
             name = self._experiment.label(found.name, found.text.stored)
             overlap = self._jobs.add(name, Overlap(test_set=test_set, corpora=self._training_text))
         planning, name = self._blueprint.planning, self._job_name(found, checkpoint)
-        return plan_score(planning, name, translation, found.text, self._scoring, overlap)
+        glossary = glossary_for(self._blueprint, found.text)
+        return plan_score(planning, name, translation, found.text, self._scoring, glossary, overlap)
 
     @cached_property
     def _training_text(self) -> list[Bitext]:

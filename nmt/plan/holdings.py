@@ -1,4 +1,4 @@
-"""Looking inside files with several languages, to learn which directions they serve."""
+"""Looking inside users' files, to learn which directions they serve and whether they have codes."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -6,6 +6,7 @@ from itertools import product, starmap
 from pathlib import Path
 from typing import TypeVar
 
+from nmt.corpus.files import InputFile
 from nmt.corpus.formats.units import Request, UnstatedLanguageError
 from nmt.corpus.opening import Source
 from nmt.direction import Direction
@@ -21,6 +22,8 @@ from nmt.storage import read_json, write_json
 
 P = TypeVar("P", bound=Parallel)
 
+_SAMPLED_PARTS = 10
+
 
 class Holdings:
     """Remembers each answer by the file's hash, since a missing language takes a whole reading."""
@@ -31,6 +34,7 @@ class Holdings:
         with suppress(OSError, UserError, KeyError):
             self._known = read_json(cache, FORMAT)["answers"]
         self._saved = len(self._known)
+        self._coded: dict[tuple[str, str, Direction], bool] = {}
 
     def data_for(self, data: Data, direction: Direction, scope: Sequence[Direction]) -> Data:
         """The part of `data` that serves a direction, without the files that lack its languages."""
@@ -50,6 +54,21 @@ class Holdings:
             DEV: data.dev and [*filter(None, map(held, data.dev))],
         }
         return data_for(data, direction, scope).model_copy(update=parts)
+
+    def has_codes(self, data: Data, corpus: Parallel, direction: Direction) -> bool:
+        """Whether a corpus has many inline codes. One that is not downloaded yet has none."""
+        asked = data.root, corpus.model_dump_json(), direction
+        if asked not in self._coded:
+            self._coded[asked] = self._sample_for_codes(data, corpus, direction)
+        return self._coded[asked]
+
+    def check_glossary(self, file: InputFile, direction: Direction) -> None:
+        """Read a glossary once, so that a fault in it shows before any training starts."""
+        if (question := key_of(["glossary", file, direction])) not in self._known:
+            from nmt.corpus.aids import read_pairs
+
+            pairs = [*read_pairs(file.source, (direction.source, direction.target))]
+            self._known[question] = bool(pairs)
 
     def save(self) -> None:
         if len(self._known) > self._saved and self._cache.parent.exists():
@@ -84,6 +103,24 @@ class Holdings:
                 "{source: 1, target: 2}, or limit its `languages`."
             ) from None
         return entry.model_copy(update={"path": files}) if files else None
+
+    def _sample_for_codes(self, data: Data, corpus: Parallel, direction: Direction) -> bool:
+        parts, how = data.parts(corpus), corpus.reading()
+        sampled = parts[:: -(-len(parts) // _SAMPLED_PARTS) or 1]
+        sources = [
+            [Source(Path(data.locate(f.file)), data.locate(f.file), f.member) for f in part]
+            for part in sampled
+        ]
+        files = [file for part in sources for file in part]
+        if not all(file.path.is_file() for file in files):
+            return False
+        content = [[self._digest(file.path), file.member, file.implied_format] for file in files]
+        if (question := key_of(["codes", content, how, direction])) not in self._known:
+            from nmt.corpus.coded_share import has_codes  # the readers take long to import
+
+            request = Request(direction.source, direction.target, how, keep_codes=True)
+            self._known[question] = has_codes(sources, request)
+        return self._known[question]
 
     def _holds(self, data: Data, file: Location, entry: Parallel, direction: Direction) -> bool:
         from nmt.corpus.holding import holds  # the readers take long to import

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from nmt.direction import Direction
 from nmt.errors import UserError, listing
+from nmt.plan.aids import glossary_for
 from nmt.plan.arguments.base import EvaluationText
 from nmt.plan.arguments.evaluation import Outcome
 from nmt.plan.arguments.outside import Call, Collect
@@ -38,7 +39,8 @@ class OutsideEvaluation:
                 self.sets[label], translations[label] = text, found
                 if data.has_references(name):
                     job, scoring = f"{self._name}.{label}", self._system.metrics
-                    scores[label] = plan_score(self._planning, job, found, text, scoring)
+                    terms = glossary_for(blueprint, text)
+                    scores[label] = plan_score(self._planning, job, found, text, scoring, terms)
         if unknown := set(self._system.translations or ()) - known:
             raise UserError(
                 f"{self._name}: `translations` names {min(unknown)!r}, but the sets are "

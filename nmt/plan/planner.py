@@ -13,6 +13,7 @@ from nmt.plan.holdings import Holdings
 from nmt.plan.models.catalogue import Catalogue
 from nmt.plan.models.trained import TrainedModel
 from nmt.plan.outside import OutsideEvaluation
+from nmt.plan.placeholders import with_placeholders_chosen
 from nmt.plan.plan import Plan
 from nmt.plan.receipts import Receipt
 from nmt.plan.store import Store
@@ -25,8 +26,9 @@ _CHECKS = ("read", "clean", "adopt", "configure", "collect", "fetch_comet")
 
 def plan_experiment(experiment: Experiment, digest: Callable[[Path], str]) -> Plan:
     """Decide which jobs there are. `digest` gives the SHA-256 of a file."""
-    experiment = with_back_ends(experiment, _converted_before(Store(experiment.output)))
     holdings = Holdings(Store(experiment.output).root / "holdings.json", digest)
+    experiment = with_placeholders_chosen(experiment, holdings)
+    experiment = with_back_ends(experiment, _converted_before(Store(experiment.output)))
     catalogue = Catalogue(experiment, digest, holdings)
     plan = _plan(catalogue)
     if rivals := _differing_in_arithmetic_alone(catalogue):

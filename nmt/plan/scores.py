@@ -4,7 +4,7 @@ from pathlib import Path
 
 from nmt.errors import UserError
 from nmt.plan.arguments.base import EvaluationText
-from nmt.plan.arguments.evaluation import Score
+from nmt.plan.arguments.evaluation import GlossaryFile, Score
 from nmt.plan.arguments.outside import Comet, FetchComet, Measure
 from nmt.plan.blueprint import Planning
 from nmt.settings.decoding import COMET, COMET_MODEL, Scoring
@@ -17,6 +17,7 @@ def plan_score(
     translation: Path,
     test_set: EvaluationText,
     scoring: Scoring,
+    glossary: GlossaryFile | None,
     overlap: Path | None = None,
 ) -> Path:
     """COMET and each command get a job of their own, since they may need a GPU."""
@@ -43,6 +44,7 @@ def plan_score(
         scoring=scoring.without_programs(),
         overlap=overlap,
         measured=measured,
+        glossary=glossary,
     )
     return jobs.add(name, score)
 

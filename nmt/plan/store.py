@@ -11,6 +11,9 @@ FORMAT = 1  # of the small JSON files: the store's own, and those that stages pa
 # Names by which stages, and the report, find things in results.
 MODEL = "model"
 TRANSLATION = "translation.txt"
+MATCHES = "matches.json"
+LOOKUP = "lookup.npz"
+CALIBRATIONS = "confidence.*.json"
 SCORES = "scores.json"
 STATISTICS = "statistics.npz"
 CANDIDATES = "candidates.json"

@@ -20,6 +20,8 @@ from nmt.scoring.scorer import Statistics, score_of
 from nmt.scoring.significance import Contrast, Estimate, corrected
 
 _LENGTHS = (0, 10, 20, 30, 50)  # in words, or in pairs of characters where there are no spaces
+BANDS = {"no match": 0.0, "50–69%": 0.5, "70–84%": 0.7, "85–99%": 0.85, "exact": 1.0}
+"""The bands of memory matches, each with its least similarity."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,10 @@ class Output:
     lines: list[str]
     statistics: dict[str, Statistics]
     signatures: dict[str, str]
+    copy_score: float | None = None
+    """The BLEU of a copy of the source, if it is high."""
+    lookup: dict[str, Statistics] = field(default_factory=dict)
+    """With a memory: each line's `similarity` to its match, and that match's statistics."""
 
 
 @dataclass(frozen=True)
@@ -149,6 +155,31 @@ class Comparison:
             table[f"{_LENGTHS[index] + 1}{upper} ({chosen.sum():,})"] = {
                 system: score(seeds, chosen) for system, seeds in self._scored_by(metric).items()
             }
+        return table
+
+    @property
+    def copy_score(self) -> float | None:
+        return self.outputs[self.baseline][0].copy_score
+
+    @property
+    def match_metric(self) -> str:
+        return "chrf" if "chrf" in self.metrics else self.metrics[0]
+
+    def by_match(self) -> dict[str, dict[str | None, float]]:
+        """Scores for each band of the first memory's matches. None stands for the matches alone."""
+        metric, outputs = self.match_metric, (seeds[0] for seeds in self.outputs.values())
+        if not (lookup := next((o.lookup for o in outputs if metric in o.lookup), None)):
+            return {}
+        bands = np.searchsorted([*BANDS.values()], lookup["similarity"], side="right") - 1
+        table: dict[str, dict[str | None, float]] = {}
+        for index, name in enumerate(BANDS):
+            if (chosen := bands == index).any():
+                scores = table[f"{name} ({chosen.sum():,})"] = {
+                    system: fmean(score_of(metric, o.statistics[metric][chosen].sum(0)) for o in s)
+                    for system, s in self._scored_by(metric).items()
+                }
+                if index:
+                    scores[None] = score_of(metric, lookup[metric][chosen].sum(0))
         return table
 
     def faults(self) -> dict[str, dict[str, int]]:

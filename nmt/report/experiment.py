@@ -14,7 +14,7 @@ from nmt.plan.arguments.evaluation import Publish, Score
 from nmt.plan.arguments.training import Select
 from nmt.plan.jobs import Job
 from nmt.plan.plan import Plan, Run
-from nmt.plan.store import FORMAT, SCORES, STATISTICS, TRANSLATION, Store
+from nmt.plan.store import FORMAT, LOOKUP, SCORES, STATISTICS, TRANSLATION, Store
 from nmt.report.arguments import cleaned_corpus, files_read
 from nmt.report.card import Corpus
 from nmt.report.charts import Chart, Points
@@ -24,7 +24,7 @@ from nmt.report.differences import differences
 from nmt.report.figures import heading
 from nmt.report.histories import MINUTES, VALIDATION, Histories
 from nmt.report.page import Page
-from nmt.scoring.table import EXPORTED
+from nmt.scoring.table import COPY, EXPORTED
 from nmt.settings.data import DEV
 from nmt.storage import read_json
 from nmt.tracking.alarms import alarm_line
@@ -127,10 +127,14 @@ class Findings:
         result = self.store.result(job.stage, job.key)
         translation = self.store.output / job.given(Score).translation / TRANSLATION
         lines = translation.read_text("utf-8").split("\n")[:-1]  # a model can write any character
-        signatures = {
-            s["metric"]: s["signature"] for s in read_json(result / SCORES, FORMAT)["scores"]
-        }
-        return Output(lines, dict(np.load(result / STATISTICS)), signatures)
+        scores = read_json(result / SCORES, FORMAT)["scores"]
+        return Output(
+            lines,
+            dict(np.load(result / STATISTICS)),
+            {score["metric"]: score["signature"] for score in scores},
+            next((score["score"] for score in scores if score["metric"] == COPY), None),
+            dict(np.load(result / LOOKUP)) if (result / LOOKUP).exists() else {},
+        )
 
     def _charts(self) -> list[Chart]:
         """The baseline's validation metric for every run, by updates and by minutes.

@@ -1,18 +1,24 @@
 """How metrics, scores, p-values and times are written, wherever a person reads them."""
 
 from nmt.metrics import HEADINGS
+from nmt.scoring.table import COPY, TERM_USE, WITHOUT_CODES
 
 UNKNOWN = "unknown"
 """Shown for a figure whose journal is missing or cut short."""
+_HEADINGS = {
+    TERM_USE: "terms used",
+    WITHOUT_CODES: "BLEU without codes",
+    COPY: "BLEU of the source",
+}
 
 
 def heading(metric: str) -> str:
-    return HEADINGS.get(metric, metric)
+    return (HEADINGS | _HEADINGS).get(metric, metric)
 
 
 def score_text(score: float, metric: str, sign: str = "") -> str:
     """A user's own metric gets four decimals, since its scores often lie between 0 and 1."""
-    return f"{score:{sign}.{2 if metric in HEADINGS else 4}f}"
+    return f"{score:{sign}.{2 if metric in HEADINGS | _HEADINGS else 4}f}"
 
 
 def p_text(p: float) -> str:

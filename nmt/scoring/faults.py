@@ -5,13 +5,13 @@ import unicodedata
 from collections import Counter
 
 from nmt.characters import fingerprint
+from nmt.text.repetition import loops
 
 FAULTS = ("empty", "copied", "repeats", "lost numbers", "lost URLs")
 _URL = re.compile(r"(?:https?://|www\.)[!-~]*[\w/]", re.ASCII)
 _NUMBER = re.compile(r"\d+(?:[.,:\u066b]\d+)*")
 _THOUSANDS = re.compile(r"(?<=\d)[.,'\u2019\u066c](?=(?:\d\d,)*\d{3}(?!\d))")  # and 1,00,000
 _SPACED = re.compile(r"(?<![\d.,:])\d{1,3}(?:\s\d{3})+(?!\d)")
-_LOOP = re.compile(r"(\S.{1,40}?) ?\1 ?\1")
 
 
 def faults_in(output: str, source: str, reference: str) -> list[str]:
@@ -25,7 +25,7 @@ def faults_in(output: str, source: str, reference: str) -> list[str]:
     found = {
         "empty": not output and bool(reference),
         "copied": is_copy,
-        "repeats": _loops(output) and not _loops(reference),
+        "repeats": loops(output) and not loops(reference),
         # "2 100" can be one number or two.
         "lost numbers": bool(wanted - (_numbers(_joined(output)) | _numbers(output))),
         "lost URLs": any(url in reference and url not in output for url in _URL.findall(given)),
@@ -41,7 +41,3 @@ def _numbers(line: str) -> Counter[str]:
     """The line's numbers, normalised, since digits and separators differ between languages."""
     numbers = _NUMBER.findall(_THOUSANDS.sub("", line))
     return Counter("".join(str(unicodedata.decimal(c, ".")) for c in number) for number in numbers)
-
-
-def _loops(line: str) -> bool:
-    return any(any(map(str.isalpha, found[1])) for found in _LOOP.finditer(line[:2000]))

@@ -13,7 +13,9 @@ from nmt.errors import UserError
 from nmt.languages import base_language
 from nmt.metrics import LOWER_IS_BETTER, METRICS, Metric
 from nmt.scoring.commands import sentence_scores, signature_of
+from nmt.scoring.table import WITHOUT_CODES
 from nmt.settings.decoding import Scoring
+from nmt.text.placeholders import without_codes
 from nmt.text.tokenizers import Segmented
 from nmt.text.vocabulary import UNKNOWN_MARK
 
@@ -21,6 +23,7 @@ from nmt.text.vocabulary import UNKNOWN_MARK
 _TOKENIZERS = {"zh": "zh", "yue": "zh", "ja": "ja-mecab", "ko": "ko-mecab"}
 _BY_CHARACTER = ("th", "lo", "km", "my", "bo", "dz")  # and for these, sacreBLEU has none
 _CJK = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")  # kana, Han, Hangul
+_CODED_SHARE = 0.03
 _MATCHLESS = "\U0010fffd"
 
 Statistics = NDArray[np.float64]
@@ -44,12 +47,17 @@ class Scorer:
         settings: Scoring,
         sources: Sequence[str] = (),
         folder: Path = Path(),
+        codes: bool = True,
     ) -> None:
         """`references` has a list of lines for each reference.
 
-        `sources` and `folder` are for the user's commands, which run in that folder.
+        `sources` and `folder` are for the user's commands, which run in that folder. Without
+        `codes`, inline codes are taken out of both sides, if the references have many.
         """
         rejoin = Segmented().detokenize if settings.rejoin else str
+        self._plain = not codes and has_codes(references[0])
+        if self._plain:
+            references = [[*map(without_codes, lines)] for lines in references]
         # A blank beside a real reference is a missing one, and must not count as the shortest.
         by_sentence = ([*map(rejoin, item)] for item in zip(*references, strict=True))
         items = [[line or None for line in item] if any(item) else item for item in by_sentence]
@@ -60,7 +68,8 @@ class Scorer:
         }
         self._commands, self._folder = settings.commands or {}, folder
         self._texts = {"source": sources, "reference": [line or "" for line in streams[0]]}
-        self.signatures = {name: metric.signature for name, metric in self.metrics.items()}
+        note = "|codes:no" * self._plain
+        self.signatures = {name: metric.signature + note for name, metric in self.metrics.items()}
         self.signatures |= {name: signature_of(text) for name, text in self._commands.items()}
 
     def __call__(self, hypotheses: Sequence[str]) -> list[Score]:
@@ -75,6 +84,7 @@ class Scorer:
     def statistics(self, hypotheses: Sequence[str]) -> dict[str, Statistics]:
         # An unknown word is never right, even where the reference has the same mark.
         lines = [line.replace(UNKNOWN_MARK, _MATCHLESS) for line in hypotheses]
+        lines = [*map(without_codes, lines)] if self._plain else lines
         found = {name: metric.statistics(lines) for name, metric in self.metrics.items()}
         for name, command in self._commands.items():
             texts = self._texts | {"translation": hypotheses}
@@ -84,9 +94,14 @@ class Scorer:
         return {name: np.array(rows, float) for name, rows in found.items()}
 
 
+def has_codes(lines: Sequence[str]) -> bool:
+    """Whether inline codes are common enough in these lines to raise a score."""
+    return sum(without_codes(line) != line for line in lines) > _CODED_SHARE * len(lines)
+
+
 def score_of(metric: str, total: Statistics) -> float:
     """The score of any sentences, from the sum of their statistics. A command's is the mean."""
-    return METRICS.get(metric, Metric).score(total.tolist())
+    return METRICS.get("bleu" if metric == WITHOUT_CODES else metric, Metric).score(total.tolist())
 
 
 def sentence_metric(name: str, language: str, settings: Scoring) -> Callable[[str, str], float]:

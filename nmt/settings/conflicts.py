@@ -38,7 +38,8 @@ def _of_directions(system: System) -> Iterator[str]:
 def _of_text(system: System) -> Iterator[str]:
     tokenization, augmentation = system.tokenization, system.augmentation
     words = system.subwords.method_for(tokenization) == "word"
-    if augmentation.placeholders and not tokenization.placeholders:
+    is_auto = tokenization.placeholders is None and tokenization.method == "moses" and not words
+    if augmentation.placeholders and not (tokenization.placeholders or is_auto):
         yield "`augmentation.placeholders` needs `tokenization: {placeholders: true}`"
     if words and (tokenization.placeholders or augmentation.subword_dropout):
         yield "placeholders and subword dropout need subwords, not a vocabulary of words"

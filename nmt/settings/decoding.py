@@ -58,6 +58,9 @@ class Decoding(Section):
     """A longer source is cut to this many subwords, with a warning."""
     replace_unknown: bool = False
     """With a vocabulary of words, put the most attended source word in place of an unknown one."""
+    corrections: Auto[bool] = None
+    """[Correct](localisation.md#what-is-corrected) the codes, numbers, case and loops that a model
+    gets wrong. `auto` does so between two languages, but not for data to text or segmented text."""
     batch_tokens: Auto[Count] = None
     """Size of a batch, in source tokens × hypotheses. It is halved when memory runs out."""
 

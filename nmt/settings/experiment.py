@@ -66,6 +66,12 @@ class System(Section):
     ensemble: Ensembling = Ensembling()
     combination: Combination = Combination()
     export: Export = Export()
+    glossary: File | None = None
+    """A table or TBX file of [terms](localisation.md#glossary) that translations must use, relative
+    to the configuration file. It is applied to the dev and test sets, and retrains nothing."""
+    memory: Annotated[bool | File, Field(union_mode="left_to_right")] | None = None
+    """A [translation memory](localisation.md#translation-memory) for the dev and test sets: `true`
+    for the training pairs, or a file in any format of corpora. The model learns to use matches."""
     lora: Switched[Lora] = None
     pretrained: ModelName | None = None
     """A model to use as it is: `hf:owner/name` on Hugging Face's hub, or a model's folder. See
@@ -168,8 +174,9 @@ class System(Section):
         settings["multilingual"] = settings["multilingual"] or False
         if self.origin and self.trains:
             settings["model"] = {"dropout": self.model.dropout}
-        if self.pretrained and self.tokenization.placeholders:
-            settings["tokenization"] = {"placeholders": True}
+        masking = self.tokenization.model_dump(exclude={"method"}, exclude_none=True)
+        if self.pretrained and masking:
+            settings["tokenization"] = masking
         return settings
 
     def plain(self, directions: Sequence[Direction], keep_cleaning: bool = False) -> "System":
@@ -188,6 +195,8 @@ class System(Section):
             "prompt": None,
             "training": self.training.model_copy(update=dict.fromkeys(OF_HUGGING_FACE)),
             "combination": Combination(),
+            "glossary": None,
+            "memory": None,
             "methods": self.methods.model_copy(update=dict.fromkeys(_NOT_FOR_HELPERS)),
             "validation": self.validation.model_copy(update={"monitor": []}),
             "scoring": self.scoring if same else self.scoring.for_another_language(),

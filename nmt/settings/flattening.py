@@ -1,5 +1,6 @@
 """A system's settings as the flat parameters that MLflow compares."""
 
+from pathlib import Path
 from typing import Any
 
 from nmt.settings.experiment import System
@@ -13,6 +14,8 @@ _WITHOUT_TRAINING = (
     "export",
     "pretrained",
     "prompt",
+    "glossary",
+    "memory",
 )
 _WITHOUT_A_MODEL = ("languages", "scoring", "command", "translations")
 
@@ -40,8 +43,12 @@ def flatten(system: System) -> dict[str, Any]:
             params |= _flatten(section, name)
         elif isinstance(section, dict):
             params |= {f"{name}.{key}": value for key, value in section.items()}
+        elif name in ("glossary", "memory") and isinstance(section, str):
+            params[name] = Path(section).name
         else:
             params[name] = section
+    if "tokenization.placeholders" in params:  # the planner has turned it on if it is needed
+        params["tokenization.placeholders"] = bool(system.tokenization.placeholders)
     if system.is_joint or system.is_separate:
         params["multilingual"] = system.is_joint
     if inherits:

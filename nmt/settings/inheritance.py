@@ -15,8 +15,8 @@ from nmt.settings.section import Section
 from nmt.storage import read_json
 
 _ANY_FORMAT = 10**6  # the stage that loads the model says if it is too new
-_FREE = ("dropout", "placeholders")  # a training that goes on may change these
 _OWN_TOKENIZER: dict[str, dict[str, Any]] = {"tokenization": {"method": "none"}, "subwords": {}}
+_FREE = ("dropout", "placeholders", "protect")  # a training that goes on may change these
 
 Named = System | Path | str
 """A system, a model folder, or a name on the hub."""
@@ -52,8 +52,10 @@ def traits_of(experiment: Experiment, model: Named) -> Traits:
         experiment.traits[model.origin] = traits_of(experiment, named(experiment, model.origin))
     origin: Traits = experiment.traits[model.origin]
     settings, architecture = origin.settings, origin.architecture
-    if model.tokenization.placeholders and not model.ensemble:
-        settings = settings | {"tokenization": settings["tokenization"] | {"placeholders": True}}
+    if not model.ensemble:  # a model that has placeholders keeps them
+        masking = model.tokenization.model_dump(exclude={"method"}, exclude_none=True)
+        masking |= {"placeholders": True} if settings["tokenization"].get("placeholders") else {}
+        settings = settings | {"tokenization": settings["tokenization"] | masking}
     if model.combination or len(model.ensemble.members) > 1:
         architecture = {"name": "combined"} if model.combination else None
         settings = settings | {"model": {}}
@@ -90,7 +92,7 @@ def contradictions(
                 continue
             if setting not in theirs:
                 yield section, f"`{setting}` has no effect, since {system.origin!r} decides it"
-            elif value != theirs[setting]:
+            elif value != theirs[setting] and (value, theirs[setting]) != (False, None):
                 both = f"{_shown(value)} here, but {_shown(theirs[setting])} in {system.origin!r}"
                 yield section, f"`{setting}` is {both}, which it is built on. Remove it"
 
@@ -115,7 +117,10 @@ def _of_folder(folder: Path | str) -> Traits:
         return Traits(None, {"model": {}, **_OWN_TOKENIZER}, Languages(**text["languages"]), True)
     settings = {
         "model": _as_settings(shape) | {"reverse_target": text["right_to_left"]} if shape else {},
-        "tokenization": {"method": text["tokenization"], "placeholders": text["placeholders"]},
+        "tokenization": {
+            "method": text["tokenization"],
+            "placeholders": text["placeholders"] or None,
+        },
         "subwords": {"joint": not text["target_tokens"]}
         | ({} if text["segmenters"] else {"method": "word"}),
     }

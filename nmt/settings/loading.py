@@ -121,7 +121,12 @@ def _system(content: dict[str, Any], document: Document, place: Place) -> System
     if not is_url(data.root):
         root = document.path.absolute().parent / Path(data.root).expanduser()
         data = data.model_copy(update={"root": str(root)})
-    return system.model_copy(update={"data": data})
+    files = {
+        name: str(document.path.absolute().parent / Path(file).expanduser())
+        for name in ("glossary", "memory")
+        if isinstance(file := getattr(system, name), str)
+    }
+    return system.model_copy(update={"data": data, **files})
 
 
 def _with_one_split(systems: dict[str, System], document: Document) -> dict[str, System]:

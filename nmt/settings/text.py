@@ -1,10 +1,23 @@
 """How text becomes tokens."""
 
-from typing import Annotated, Literal
+import re
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
-from nmt.settings.section import Auto, Count, Section
+from nmt.settings.section import Auto, Count, OneOrMore, Section
+
+MASKING = 2
+"""The version of the way in which training text is masked. The first release has 1."""
+
+
+def _check_pattern(pattern: str) -> str:
+    try:
+        if re.fullmatch(pattern, ""):
+            raise ValueError(f"{pattern!r} matches an empty text. Make it need a character")
+    except re.error as error:
+        raise ValueError(f"{pattern!r} is no regular expression: {error}") from None
+    return pattern
 
 
 class Tokenization(Section):
@@ -14,9 +27,17 @@ class Tokenization(Section):
     """Use `none` for text that is already tokenised, and `segmented` for text that is in subwords
     marked with `@@` or `▁`. Those are joined in the output, and in the references before
     scoring."""
-    placeholders: bool = False
-    """Turn inline codes (`<b>`, `%s`, `{name}`, and those of TMX and XLIFF) into numbered symbols,
-    in training and in translation. Each comes back exactly once, with tags properly nested."""
+    placeholders: Auto[bool] = None
+    """Turn [inline codes](localisation.md#codes) (`<b>`, `%s`, `{name}`, URLs, paths, and those of
+    TMX and XLIFF) into numbered symbols, in training and in translation. `auto` does so if one in
+    50 of a training corpus's first pairs has a code, with `method: moses` and subwords."""
+    protect: OneOrMore[Annotated[str, AfterValidator(_check_pattern)]] | None = None
+    """Regular expressions for further text that is copied unchanged, as in `['SKU-\\d+']`."""
+
+    def identity(self) -> dict[str, Any]:
+        """Placeholders have a version of their own, so that a new kind of code retrains only the
+        models that have them."""
+        return super().identity() | {"placeholders": MASKING if self.placeholders else False}
 
 
 class Subwords(Section):

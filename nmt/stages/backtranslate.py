@@ -42,7 +42,8 @@ def run(job: Context, given: Backtranslate) -> None:
         precision=given.precision,
         seed=given.seed,
         **given.selection.languages,
-        **given.decoding.model_dump(),
+        corrections=False,  # a model learns from noise too
+        **given.decoding.model_dump(exclude={"corrections"}),
     )
 
     def pairs() -> Iterator[Row]:

@@ -9,7 +9,6 @@ from nmt.parallel import parallel_map
 from nmt.plan.arguments.text import Binarize
 from nmt.stages.context import Context
 from nmt.text.pipeline import TextPipeline
-from nmt.text.placeholders import Codes
 
 
 def run(job: Context, given: Binarize) -> None:
@@ -30,7 +29,8 @@ def _encode(
     if sides == ["source"]:  # monolingual text leaves the other side empty
         return text.encode_pair(row[0], "")
     if sides == ["target"]:
-        return [], text.target.encode(Codes(row[0]).masked if text.target.placeholders else row[0])
+        masked = text.preparation.pair(row[0], "")[0] if text.target.placeholders else row[0]
+        return [], text.target.encode(masked)
     if raw:
         return text.encode_pair(row[0], row[1])
     return text.source.encode_tokenized(row[0]), text.target.encode_tokenized(row[1])

@@ -21,6 +21,7 @@ def run(job: Context, given: Configure) -> None:
         job.journal.alarm,
         prompt=given.prompt,
         placeholders=given.placeholders,
+        protect=given.protect,
         may_add=given.is_start,
     )
     architecture = architecture_in(original)

@@ -26,7 +26,9 @@ def run(job: Context, given: Extend) -> None:
     if is_hugging_face(given.model / MODEL):
         _extend_public(job, given)
         return
-    old = with_placeholders(TextPipeline.load(given.model / MODEL), given.placeholders)
+    old = with_placeholders(
+        TextPipeline.load(given.model / MODEL), given.placeholders, given.protect
+    )
     if not old.is_joint or old.source.segmenter is not old.target.segmenter:
         raise UserError(
             "A model of several directions needs one vocabulary, and the starting model has one "
@@ -43,7 +45,7 @@ def run(job: Context, given: Extend) -> None:
             f"{language} is new, and gets {len(vocabulary) - before:,} new subwords."
         )
     codec = replace(codec, segmenter=segmenter, vocabulary=vocabulary)
-    text = TextPipeline.multilingual(codec, given.languages)
+    text = replace(TextPipeline.multilingual(codec, given.languages), preparation=old.preparation)
     text.save(job.output)
     job.journal.metrics({"new_tokens": text.largest_vocabulary - old.largest_vocabulary})
 
@@ -58,6 +60,7 @@ def _extend_public(job: Context, given: Extend) -> None:
         job.journal.alarm,
         prompt=given.prompt,
         placeholders=given.placeholders,
+        protect=given.protect,
         may_add=True,
         for_training=True,
     ).save(job.output)

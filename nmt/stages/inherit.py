@@ -11,7 +11,9 @@ from nmt.text.pipeline import TextPipeline
 
 
 def run(job: Context, given: Inherit) -> None:
-    text = with_placeholders(TextPipeline.load(given.model / MODEL), given.placeholders)
+    text = with_placeholders(
+        TextPipeline.load(given.model / MODEL), given.placeholders, given.protect
+    )
     ours, theirs = ((d.source, d.target) for d in (given.direction, text.direction))
     if [*map(base_language, theirs)] != [*map(base_language, ours)]:
         job.journal.notice(
@@ -21,8 +23,9 @@ def run(job: Context, given: Inherit) -> None:
     replace(on_stored_sides, tag=text.tag).written(right_to_left=False).save(job.output)
 
 
-def with_placeholders(text: TextPipeline, wanted: bool) -> TextPipeline:
-    """A starting model's pipeline, with placeholders turned on if the new system wants them."""
+def with_placeholders(text: TextPipeline, wanted: bool, protect: list[str] | None) -> TextPipeline:
+    """A starting model's pipeline, with the placeholders and patterns that the new system wants."""
+    text = text.prepared(protect=tuple(protect)) if protect else text
     if not wanted:
         return text
     if "<0xF4>" not in text.source.vocabulary.tokens:

@@ -13,7 +13,7 @@ from nmt.plan.arguments.base import EvaluationText
 from nmt.plan.arguments.evaluation import Outcome, Publish
 from nmt.plan.plan import Plan
 from nmt.plan.published import Published
-from nmt.plan.store import MODEL, TRANSLATION, Store
+from nmt.plan.store import CALIBRATIONS, MODEL, TRANSLATION, Store
 from nmt.report.write_up import write_up
 from nmt.stages.context import Context
 from nmt.storage import link_or_copy, recover, remove, replacing
@@ -66,9 +66,14 @@ def _folders(store: Store, outcome: Outcome) -> Iterator[tuple[Path, Files]]:
         store.validations(outcome.folder): outcome.validations,
         store.export(outcome.folder): outcome.export and outcome.export / MODEL,
     }
+    # A translation of dev has calibrated the model anew if the system has a glossary or a memory.
+    results = filter(None, (originals[store.model(outcome.folder)], *outcome.translations.values()))
+    calibrations = [file for result in results for file in result.glob(CALIBRATIONS)]
     for folder, original in originals.items():
         if original and (files := [file for file in original.rglob("*") if file.is_file()]):
             yield folder, {folder / file.relative_to(original): file for file in files}
+            if original != outcome.validations:
+                yield folder, {folder / file.name: file for file in calibrations}
     translations: Files = {
         store.translation(system, name): result / TRANSLATION
         for name, result in outcome.translations.items()

@@ -1,7 +1,8 @@
-"""Score each candidate checkpoint on dev, and keep the winner."""
+"""Score each candidate checkpoint on dev, and keep the winner with its calibration."""
 
 from dataclasses import asdict, replace
 
+from nmt.decoding.calibrating import calibrate
 from nmt.hardware import choose_device, tune_process
 from nmt.models.folder import TranslationModel
 from nmt.plan.arguments.training import Select
@@ -22,23 +23,27 @@ def run(job: Context, given: Select) -> None:
         model = TranslationModel.load(given.candidates / name, workers.device)
         return replace(model, decoding=given.decoding).for_direction(given.dev[0].direction)
 
-    dev = DevSets(
-        given.dev, load(folders["last"]).text, given.scoring, workers, precision=given.precision
-    )
+    text = load(folders["last"]).text
+    dev = DevSets(given.dev, text, given.scoring, workers, precision=given.precision, selects=True)
     translations, scores, merits = {}, {}, {}
     for name in dict.fromkeys(folders.values()):
         model = load(name)
-        translations[name] = dev.translate(model)
-        scores[name] = dev.score(translations[name])
+        translations[name] = dev.translations(model)
+        texts = {d: [best.text for best in found] for d, found in translations[name].items()}
+        scores[name] = dev.score(texts)
         values = dev.loss(model.network) | dev.means(scores[name])
         merits[name] = merit(given.metric, values)
         job.journal.metrics({f"{name}/{key}": value for key, value in values.items()})
 
     winner = max(merits, key=merits.__getitem__)
     load(winner).save_whole(job.output / MODEL)
+    for held_out in given.dev:
+        direction = held_out.direction
+        calibration = calibrate(translations[winner][direction], held_out.references())
+        calibration.save(job.output / MODEL, (direction.source, direction.target))
     if given.trained:
         (lines,) = translations[winner].values()
-        (job.output / TRANSLATION).write_text("".join(f"{line}\n" for line in lines), "utf-8")
+        (job.output / TRANSLATION).write_text("".join(f"{t.text}\n" for t in lines), "utf-8")
     rows = [
         asdict(score)
         | {"checkpoint": name}

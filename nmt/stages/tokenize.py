@@ -1,4 +1,4 @@
-"""Tokenise both sides of a corpus, or of one shard of it."""
+"""Mask the codes and tokenise both sides of a corpus, or of one shard of it."""
 
 from functools import partial
 
@@ -6,7 +6,7 @@ from nmt.corpus.stored import Row, StoredCorpus
 from nmt.parallel import parallel_map
 from nmt.plan.arguments.text import Tokenize
 from nmt.stages.context import Context
-from nmt.text.placeholders import mask_pair
+from nmt.text.segment import Preparation
 from nmt.text.tokenizers import Tokenizer, make_tokenizer
 
 
@@ -14,11 +14,14 @@ def run(job: Context, given: Tokenize) -> None:
     raw, tokenization = StoredCorpus(given.corpus), given.tokenization
     source = make_tokenizer(tokenization.method, given.languages.source)
     target = make_tokenizer(tokenization.method, given.languages.target)
-    work = partial(_tokenize, source, target, tokenization.placeholders)
+    preparation = Preparation(tuple(tokenization.protect or ()))
+    work = partial(_tokenize, source, target, preparation if tokenization.placeholders else None)
     rows = parallel_map(work, raw.shard(given.shard, given.shards), job.threads)
     job.journal.metrics({"pairs": len(StoredCorpus.write(job.output, raw.sides, rows))})
 
 
-def _tokenize(source: Tokenizer, target: Tokenizer, placeholders: bool, row: Row) -> Row:
-    pair = mask_pair(row[0], row[1]) if placeholders else row
+def _tokenize(
+    source: Tokenizer, target: Tokenizer, preparation: Preparation | None, row: Row
+) -> Row:
+    pair = preparation.pair(row[0], row[1]) if preparation else row
     return source.tokenize(pair[0]), target.tokenize(pair[1]), *row[2:]

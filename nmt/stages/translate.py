@@ -1,29 +1,56 @@
-"""Translate a test set."""
+"""Translate a dev or test set."""
 
+from collections import Counter
+from collections.abc import Iterator
+
+from nmt.characters import fingerprint
+from nmt.corpus.overlap import HeldOutIndex
+from nmt.corpus.stored import StoredCorpus
+from nmt.decoding.calibrating import calibrate
 from nmt.decoding.translator import Translator
 from nmt.hardware import tune_process
 from nmt.models.ctranslate2 import is_export
 from nmt.plan.arguments.evaluation import Translate
-from nmt.plan.store import TRANSLATION
+from nmt.plan.store import FORMAT, MATCHES, TRANSLATION
 from nmt.stages.context import Context
+from nmt.storage import write_json
 
 
 def run(job: Context, given: Translate) -> None:
     tune_process(job.threads)
-    model = given.model
+    model, text = given.model, given.test_set
     translator = Translator(
         model.folder,
         device=given.device,
         # An export computes in the type of its weights.
         precision="auto" if is_export(model.folder) else given.precision,
+        glossary=given.glossary.pairs(text.direction) if given.glossary else None,
+        memory=_memory(given),
         **model.languages,
         **given.decoding.model_dump(),
     )
-    found = [best for (best,) in translator.nbest(given.test_set.sources(), 1)]
+    found = [best for (best,) in translator.nbest(text.sources(), 1)]
     (job.output / TRANSLATION).write_text("".join(f"{best.text}\n" for best in found), "utf-8")
+    if given.calibrates:
+        calibrate(found, text.references()).save(job.output, translator.languages)
+    if given.memory:
+        matches = [(m.similarity, m.target) if (m := best.match) else (0, "") for best in found]
+        write_json(job.output / MATCHES, {"matches": matches}, FORMAT)
     repairs = [best.repairs for best in found if best.repairs]
     if repairs:
         job.journal.notice(
             f"Inline codes needed {sum(repairs):,} repairs in {len(repairs):,} lines."
         )
-    job.journal.metrics({"lines": len(found), "placeholder_repairs": sum(repairs)})
+    flags = Counter(f"flagged/{flag}" for best in found for flag in best.flags)
+    job.journal.metrics({"lines": len(found), "placeholder_repairs": sum(repairs), **flags})
+
+
+def _memory(given: Translate) -> Iterator[tuple[str, str]]:
+    """The memory's pairs, less those that share a sentence with the set that is translated."""
+    text = given.test_set
+    held_out = HeldOutIndex([(text.languages_of_columns(), StoredCorpus(text.folder))])
+    for corpus in given.memory:
+        languages = corpus.languages_of_columns()
+        for row in StoredCorpus(corpus.folder):
+            if not held_out.matches(languages, map(fingerprint, row)):
+                yield text.direction.arrange((row[0], row[1]), corpus.stored)

@@ -5,7 +5,9 @@ import string
 from collections.abc import Callable
 from random import Random
 
-from nmt.text.placeholders import SYMBOLS
+from nmt.text.casing import capitalised, upper
+from nmt.text.code_syntax import SYMBOLS
+from nmt.text.spacing import words_in
 
 Pair = tuple[str, str]
 Alteration = Callable[[str, str, Random], Pair]
@@ -26,18 +28,13 @@ _LITERAL = re.compile(r"://|www\.|[%@{<]")
 _SYMBOL = re.compile(f"[{SYMBOLS}]")
 
 
-def uppercase(source: str, target: str, rng: Random) -> Pair:
-    def upper(line: str) -> str:  # an address or a code means something else in capitals
-        return " ".join(word if _LITERAL.search(word) else word.upper() for word in line.split())
-
-    return upper(source), upper(target)
+def uppercase(line: str, language: str) -> str:
+    """An address or a code stays, since it would mean something else in capitals."""
+    return " ".join(w if _LITERAL.search(w) else upper(w, language) for w in words_in(line))
 
 
-def titlecase(source: str, target: str, rng: Random) -> Pair:
-    def title(line: str) -> str:  # str.title would write "Don'T"
-        return " ".join(word[:1].upper() + word[1:] for word in line.split())
-
-    return title(source), title(target)
+def titlecase(line: str, language: str) -> str:
+    return " ".join(capitalised(word, language) for word in words_in(line))
 
 
 def typos(source: str, target: str, rng: Random) -> Pair:
@@ -114,20 +111,13 @@ def _insert(source: str, target: str, text: str, rng: Random) -> Pair:
     share = rng.choice((0.0, 1.0, 1.0, rng.random(), rng.random()))
 
     def into(line: str) -> str:
-        words = line.split()
+        words = words_in(line)
         words.insert(round(share * len(words)), text)
         return " ".join(words)
 
     return into(source), into(target)
 
 
-# Case comes first: what is copied through keeps its own.
-ALTERATIONS: tuple[Alteration, ...] = (
-    titlecase,
-    uppercase,
-    typos,
-    placeholders,
-    numbers,
-    urls,
-    emoji,
-)
+# Case changes first, on each side by its language, so that what is copied through keeps its own.
+RECASINGS = (titlecase, uppercase)
+ALTERATIONS: tuple[Alteration, ...] = (typos, placeholders, numbers, urls, emoji)

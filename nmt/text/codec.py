@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
 
-from nmt.text.placeholders import SYMBOLS
+from nmt.text.code_syntax import SYMBOLS
+from nmt.text.spacing import NO_BREAK, single_spaced, words_in
 from nmt.text.subwords import WORD_START, Segmenter, Words
 from nmt.text.tokenizers import Tokenizer, make_tokenizer
 from nmt.text.vocabulary import EOS, PLACEHOLDERS, UNK, UNKNOWN_MARK, Vocabulary
@@ -41,6 +42,11 @@ class Codec:
     def _known(self) -> dict[str, list[int]]:
         return {}
 
+    @cached_property
+    def _unknown_spaces(self) -> str:
+        """The no-break spaces that the training text lacked. They are read as plain ones."""
+        return "".join(c for c in NO_BREAK if not any(c in t for t in self.vocabulary.tokens))
+
     def encode(self, line: str) -> list[int]:
         return self.in_reading_order(self._ids(self.pieces(line)))
 
@@ -50,7 +56,7 @@ class Codec:
     def encode_tokenized(self, line: str) -> list[int]:
         """No piece crosses a space, so each word's ids can be kept."""
         ids, known = list[int](), self._known
-        for word in line.split():
+        for word in words_in(line):
             if word not in known:
                 if len(known) >= _KNOWN_WORDS:
                     known.clear()
@@ -63,7 +69,9 @@ class Codec:
         return list(ids)[:: -1 if self.right_to_left else 1]
 
     def pieces(self, line: str) -> list[str]:
-        return self.segmenter.split(self._tokenizer.tokenize(" ".join(line.split())))
+        for space in self._unknown_spaces:
+            line = line.replace(space, " ")
+        return self.segmenter.split(self._tokenizer.tokenize(single_spaced(line)))
 
     def unknown_in(self, line: str) -> list[str]:
         return [piece for piece in self.pieces(line) if self.vocabulary.ids([piece]) == [UNK]]
@@ -79,7 +87,7 @@ class Codec:
             else:
                 pieces += self.vocabulary.pieces([i])
         text = self._tokenizer.detokenize(self.segmenter.join(pieces))
-        return " ".join(text.split())  # a model can spell a line break in bytes
+        return single_spaced(text)  # a model can spell a line break in bytes
 
     @property
     def never_output(self) -> list[int]:

@@ -1,14 +1,15 @@
 """Everything between a pair of lines and a model's token ids."""
 
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from nmt.direction import Direction
 from nmt.errors import UserError
 from nmt.settings.languages import Languages
 from nmt.storage import read_json, write_json
 from nmt.text.codec import Codec
-from nmt.text.placeholders import mask_pair
+from nmt.text.segment import Preparation
 from nmt.text.subwords import Segmenter, Words
 from nmt.text.vocabulary import TO_SOURCE, TO_TARGET, Vocabulary
 
@@ -30,6 +31,7 @@ class TextPipeline:
     """The languages of a multilingual model. The codecs are for one of its directions."""
     backward: bool = False
     """As in `Direction`."""
+    preparation: Preparation = field(default=Preparation(), kw_only=True)
 
     @classmethod
     def joint(cls, source: Codec, target_language: str) -> "TextPipeline":
@@ -71,7 +73,7 @@ class TextPipeline:
     def encode_pair(self, source: str, target: str) -> tuple[list[int], list[int]]:
         """From raw text, with its inline codes."""
         if self.source.placeholders:
-            source, target = mask_pair(source, target)
+            source, target = self.preparation.pair(source, target)
         return self.encode_source(source), self.target.encode(target)
 
     def for_direction(self, direction: Direction) -> "TextPipeline":
@@ -83,8 +85,12 @@ class TextPipeline:
             return replace(self.relabelled(direction), tag=tag)
         source, target = direction.arrange((self.source, self.target), self.direction)
         tag = self.tag and (TO_SOURCE if self.tag == TO_TARGET else TO_TARGET)
-        opposite = TextPipeline(source, target, tag, backward=direction.backward)
-        return opposite.written(self.target.right_to_left)
+        opposite = replace(self, source=source, target=target, tag=tag, backward=direction.backward)
+        return opposite.written(self.target.right_to_left).prepared(terms=False, matches=False)
+
+    def prepared(self, **changes: Any) -> "TextPipeline":
+        """With these fields of its `Preparation` changed."""
+        return replace(self, preparation=replace(self.preparation, **changes))
 
     def relabelled(self, direction: Direction) -> "TextPipeline":
         """The same vocabularies on the same sides, for text in other languages."""
@@ -122,6 +128,8 @@ class TextPipeline:
         description |= {"languages": self.serves.identity()} if self.serves else {}
         description |= {"backward": True} if self.backward else {}
         version = MULTILINGUAL_FORMAT if self.serves else BILINGUAL_FORMAT
+        if self.preparation != Preparation():
+            description["preparation"], version = asdict(self.preparation), FORMAT
         write_json(folder / DESCRIPTION, description, version)
 
     @classmethod
@@ -144,7 +152,8 @@ class TextPipeline:
         )
         serves = Languages(**text["languages"]) if "languages" in text else None
         pipeline = cls(source, target, text["tag"], serves, text.get("backward", False))
-        return pipeline.written(text["right_to_left"])
+        preparation = Preparation.stored(text.get("preparation", {}))
+        return replace(pipeline.written(text["right_to_left"]), preparation=preparation)
 
 
 def _load_segmenter(path: Path) -> Segmenter:

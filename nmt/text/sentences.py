@@ -1,27 +1,100 @@
 """Running text, as sentences and back."""
 
+import re
 from collections.abc import Sequence
+from functools import cache
+from itertools import pairwise
 
 from sentencex import segment
 
 from nmt.languages import base_language
+from nmt.text.code_syntax import Span, find_codes
 
 _WITHOUT_SPACES = ("zh", "yue", "ja")
+# The splitter keeps a quotation whole, and a model then drops all but one of its sentences.
+_ENCLOSING = re.compile(r"""["“”„«»‹›「」『』()（）\[\]]|(?<!\w)['‘‚]|['’](?!\w)""")
+_CLOSING = re.compile(r"""(?:["“”«»›」』)）\]'’]|</[^<>]*>|\s»(?!\w))*""")
+_CLOSING_UNSPACED = re.compile(r"(?:[”」』)）\]’]|</[^<>]*>)*")
+_FURTHER_ENDS = {"km": r"[។៕]", "el": r"[;\u037e](?=\s)"}
+_ORDINALS_WITH_A_POINT = (
+    *("bs", "cs", "da", "de", "et", "fi", "hr", "hu"),
+    *("is", "lv", "no", "pl", "sk", "sl", "sr", "tr"),
+)
+# Abbreviations that many languages share. Before a number, none of them ends a sentence.
+_BEFORE_NUMBERS = (
+    *("approx", "aprox", "art", "ca", "cap", "env", "fig", "max", "máx", "min", "mín"),
+    *("no", "nr", "núm", "p", "pág", "pp", "tel", "vol"),
+)
+_LAST_WORD = re.compile(r"(\w+)\.$")
+_NEXT_LETTER = re.compile(r"\W*(\w)")
 
 
-def split_sentences(paragraph: str, language: str) -> list[str]:
-    return [
-        sentence.strip()
-        for sentence in segment(base_language(language), paragraph)
-        if sentence.strip()
-    ]
+def split_sentences(paragraph: str, language: str, protect: Sequence[str] = ()) -> list[str]:
+    return [paragraph[start:end] for start, end in sentence_spans(paragraph, language, protect)]
 
 
-def spaced_like(line: str, text: str) -> str:
-    """`text`, inside the white space that `line` starts and ends with."""
-    indent = len(line) - len(line.lstrip())
-    return line[:indent] + text + line[indent + len(line.strip()) :]
+def sentence_spans(paragraph: str, language: str, protect: Sequence[str] = ()) -> list[Span]:
+    """Where the sentences are, without the space around them. No inline code is ever split.
+
+    A closing tag, quotation mark or bracket stays with the sentence before it.
+    """
+    language, codes = base_language(language), find_codes(paragraph, protect)
+    plain, ends, end = _words_alone(paragraph, codes), [], 0
+    for sentence in filter(None, map(str.strip, segment(language, plain))):
+        if (start := plain.find(sentence, end)) >= 0:
+            ends.append(end := start + len(sentence))
+    if language in _FURTHER_ENDS:
+        ends += (found.end() for found in re.finditer(_FURTHER_ENDS[language], plain))
+    closing = _CLOSING_UNSPACED if language in _WITHOUT_SPACES else _CLOSING
+    inside = {place for start, end in codes for place in range(start + 1, end)}
+    cuts = {
+        found.end()
+        for end in ends
+        if _ends_a_sentence(plain, end, language)
+        and (found := closing.match(paragraph, end))
+        and found.end() not in inside
+    }
+    spans = []
+    for start, end in pairwise(sorted({0, *cuts, len(paragraph)})):
+        if (text := paragraph[start:end]).strip():
+            spans.append((end - len(text.lstrip()), start + len(text.rstrip())))
+    return spans
 
 
-def join_sentences(sentences: Sequence[str], language: str) -> str:
-    return ("" if base_language(language) in _WITHOUT_SPACES else " ").join(sentences)
+def space_in(language: str) -> str:
+    """What stands between two sentences."""
+    return "" if base_language(language) in _WITHOUT_SPACES else " "
+
+
+def _words_alone(paragraph: str, codes: list[Span]) -> str:
+    """A text of the same length, with spaces for tags and quotation marks, and words for codes."""
+    characters = list(paragraph)
+    for start, end in codes:
+        characters[start:end] = (" " if paragraph[start] == "<" else "0") * (end - start)
+        characters[start] = characters[start].replace("0", "X")
+    return re.sub(r"\s", " ", _ENCLOSING.sub(" ", "".join(characters)))
+
+
+def _ends_a_sentence(plain: str, end: int, language: str) -> bool:
+    """False after an abbreviation or an ordinal, and where no words follow."""
+    if not (following := _NEXT_LETTER.match(plain, end)):
+        return False
+    if following[1].islower() and plain[end : end + 2] == "  ":  # as in: "Why?" he asked.
+        return False
+    if not (last := _LAST_WORD.search(plain[max(0, end - 30) : end])):
+        return True
+    if last[1].isdecimal():
+        has_ordinals = language in _ORDINALS_WITH_A_POINT
+        return not (has_ordinals and (len(last[1]) < 3 or following[1].islower()))
+    if following[1].isdecimal() and last[1].lower() in _BEFORE_NUMBERS:
+        return False
+    return last[1] not in _abbreviations(language)
+
+
+@cache
+def _abbreviations(language: str) -> frozenset[str]:
+    """Moses's list of the words that a full stop follows inside a sentence."""
+    from sacremoses.corpus import NonbreakingPrefixes
+
+    lists = NonbreakingPrefixes()
+    return frozenset(lists.words(language) if language in lists.available_langs else ())

@@ -6,8 +6,9 @@ from collections.abc import Iterable
 
 import sentencepiece
 
+from nmt.text.code_syntax import SYMBOLS
 from nmt.text.escaping import Escape
-from nmt.text.placeholders import SYMBOLS
+from nmt.text.spacing import words_in
 from nmt.text.vocabulary import UNKNOWN_MARK
 
 WORD_START = "▁"
@@ -27,7 +28,7 @@ class Segmenter:
     ) -> "Segmenter":
         """Learn `size` subwords, or as many as the text has."""
         # No piece crosses a space, so the counts of words are all that it needs.
-        words = Counter(word for line in lines for word in _ESCAPE.hide(line).split())
+        words = Counter(word for line in lines for word in words_in(_ESCAPE.hide(line)))
         characters: Counter[str] = Counter()
         for word, count in words.items():
             for character in word:
@@ -103,7 +104,7 @@ class Words:
         return self, self.commonest(lines, size)
 
     def split(self, line: str) -> list[str]:
-        return [WORD_START + word for word in line.split()]
+        return [WORD_START + word for word in words_in(line)]
 
     def join(self, pieces: list[str]) -> str:
         return " ".join(piece[1:] for piece in pieces)

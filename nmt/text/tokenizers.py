@@ -8,10 +8,12 @@ from typing import Any, Protocol
 
 from nmt.languages import base_language
 from nmt.text.escaping import Escape
+from nmt.text.spacing import NO_BREAK, words_in
 
 JOINER = "￭"
 _ESCAPE = Escape(JOINER, "␛")
 _JOINT = re.compile(f" ?{JOINER} ?")
+_NO_BREAK = re.compile(f"([{NO_BREAK}])")
 _MOSES_MAX_CHARACTERS = 1000  # in a word: some of its rules take quadratic time
 _KNOWN_WORDS = 500_000
 
@@ -68,7 +70,7 @@ class Moses:
 
     def tokenize(self, line: str) -> str:
         """Moses sees each word with all the context that it uses, so its answers can be kept."""
-        tokens = words = line.split()
+        tokens = words = words_in(line)
         for i, word in enumerate(words):
             if not word.isalpha():
                 key = word, i > 0, _kind_of(words[i + 1][0]) if i + 1 < len(words) else ""
@@ -86,6 +88,9 @@ class Moses:
         """The word's parts; the whole word if Moses does more to it than split it."""
         if len(word) > _MOSES_MAX_CHARACTERS:
             return [word]
+        if len(stretches := _NO_BREAK.split(word)) > 1:  # Moses would drop the no-break spaces
+            split = ([s] if s in NO_BREAK else self._split(s, True, following) for s in stretches)
+            return [part for parts in split for part in parts if part]
         tokens = self._moses.tokenize(f"{'a ' * is_inside}{word} {following}", escape=False)
         parts = tokens[is_inside : len(tokens) - bool(following)]
         return parts if "".join(parts) == word else [word]

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import torch
 
+from nmt.data.hints import chances_of_hints
 from nmt.data.orders import AsWritten, Order
 from nmt.hardware import can_compile
 from nmt.locks import Lock
@@ -83,7 +84,8 @@ def origin_of(spec: TrainingSpec) -> Origin:
 
 def assemble(spec: TrainingSpec, origin: Origin, workers: Workers, journal: Journal) -> Assembly:
     """Load the data, choose the automatic settings, build the model and install the methods."""
-    text = origin.text
+    terms, matches = chances_of_hints(spec.augmentation, origin.text, bool(spec.for_memory))
+    text = origin.text.prepared(terms=terms > 0, matches=matches > 0)
     data = load_data(spec.corpora, text, spec.training.max_length, journal, spec.multilingual)
     recipe = origin.recipe(data)
     model = origin.build(recipe.architecture, text, workers)

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from sacrebleu import CHRF
 
 from nmt import Translator
+from nmt.decoding.drafts import Draft
 from nmt.decoding.hypotheses import Hypothesis
 from nmt.decoding.mbr import pairwise_chrf
 from nmt.decoding.search import Search
@@ -113,7 +114,7 @@ def test_an_ensemble_aligns_by_its_first_member_with_attention(tmp_path, monkeyp
 
 
 def test_running_text_keeps_the_white_space_around_its_lines(monkeypatch):
-    monkeypatch.setattr(Translator, "translate", lambda _, lines: [s.upper() for s in lines])
+    monkeypatch.setattr(Draft, "ready", property(lambda draft: draft.segment.source.upper()))
     text = "  One dog. Two cats. \r\n \r\n\tThree\n"
     assert Translator(word_model()).translate_texts([text, ""]) == [text.upper(), ""]
 

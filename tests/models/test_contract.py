@@ -120,9 +120,11 @@ def test_contract(case, tmp_path):
     sources, targets = map(list, zip(*StoredCorpus(whole.dev[0].folder), strict=True))
     model = TranslationModel.load(whole.output)
     model.save(tmp_path / "copy")
-    found = Translator(model, method="beam").nbest(sources, 2)
+    found = Translator(model, method="beam", corrections=False).nbest(sources, 2)
     assert [best.text for best, _ in found] == targets
-    assert Translator(tmp_path / "copy", method="beam").nbest(sources, 2) == found
+    assert (
+        Translator(tmp_path / "copy", method="beam", corrections=False).nbest(sources, 2) == found
+    )
 
     # Search, which reorders its states, scores a hypothesis as teacher forcing does.
     forced = Translator(model).score(zip(sources, targets, strict=True))

@@ -73,6 +73,8 @@ SPECIAL = {
     "length_penalty": [0.5],
     "pretrained": ["hf:a/b"],
     "comet_model": ["hf:a/b"],
+    "glossary": [str(Path(__file__).parents[1] / "localisation/cases/terms.tsv")],
+    "memory": [True],
     "prompt": ["Translate {text}"],
     "translations": [{"t": __file__}],
 }

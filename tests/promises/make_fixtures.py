@@ -15,6 +15,7 @@ import yaml
 from nmt import Translator
 from nmt.corpus import stored
 from nmt.data import binarized
+from nmt.decoding import confidence
 from nmt.models import folder as model_folder
 from nmt.plan import digests, jobs, plan, store
 from nmt.text import pipeline
@@ -31,6 +32,7 @@ VERSIONS = {
     **dict.fromkeys(MODELS, _OF_MODELS),
     "multilingual": (model_folder.FORMAT, pipeline.MULTILINGUAL_FORMAT),
     "huggingface": (model_folder.FORMAT, pipeline.FORMAT),
+    "localised": (model_folder.FORMAT, pipeline.FORMAT, confidence.FORMAT),
     "training": (checkpoints.FORMAT, outcome.FORMAT),
     "data": (stored.FORMAT, binarized.FORMAT),
     "records": (journal.FORMAT, plan.FORMAT, jobs.JOB_FORMAT, store.FORMAT, digests.FORMAT),
@@ -85,13 +87,21 @@ def pack(name, root, *patterns):
 
 
 def pack_model(name, folder):
-    translator = Translator(folder, target="de")
+    translator = Translator(folder, target="de", corrections=False)
     expected = {"scores": translator.score(PAIRS), "output": translator.translate(["a b."])}
+    expected["confidence"] = translator.nbest(["a b."], 1)[0][0].confidence
     (folder / "expected.json").write_text(json.dumps(expected))
     pack(name, folder, "**/*.json", "**/*.safetensors", "**/*.model")
 
 
+def pack_localised(scratch):
+    system = SYSTEMS["transformer"] | {"tokenization": {"protect": "b"}, "memory": True}
+    _, results = experiment(scratch / "localised", systems={"baseline": system})
+    pack_model("localised", results.model("baseline"))
+
+
 def main(scratch):
+    pack_localised(scratch)
     _, results = experiment(scratch / "models", systems=SYSTEMS)
     for name in MODELS:
         pack_model(name, results.model(name))

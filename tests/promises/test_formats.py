@@ -49,16 +49,19 @@ def test_every_format_has_a_fixture_of_its_current_version():
     sources = "".join(file.read_text("utf-8") for file in Path(nmt.__file__).parent.rglob("*.py"))
     declared = re.findall(r"^(?:JOB_)?FORMAT = ", sources, re.MULTILINE)
     disposable = 1  # the receipt of a sync, which is written again if it cannot be read
-    assert len(declared) - disposable == sum(map(len, VERSIONS.values())) - 2 * (len(MODELS) + 1)
+    assert len(declared) - disposable == sum(map(len, VERSIONS.values())) - 2 * (len(MODELS) + 2)
     assert all(current(name).exists() for name in VERSIONS), "run tests.promises.make_fixtures"
 
 
-@of_every_release(*MODELS, "multilingual", "huggingface")
+@of_every_release(*MODELS, "multilingual", "huggingface", "localised")
 def test_a_model_predicts_what_it_did(stored):
     expected = json.loads((stored / "expected.json").read_text())
-    translator = Translator(stored, target="de")
+    translator = Translator(stored, target="de", corrections=False)  # untrained, they write junk
     assert translator.score(PAIRS) == pytest.approx(expected["scores"], abs=1e-4)
     assert translator.translate(["a b."]) == expected["output"]
+    if "confidence" in expected:
+        confidence = translator.nbest(["a b."], 1)[0][0].confidence
+        assert confidence == pytest.approx(expected["confidence"], abs=0.002)
 
 
 @of_every_release("data")

@@ -10,7 +10,7 @@ from typer.main import get_command
 import nmt
 import nmt.extend
 from nmt.cli import app
-from nmt.decoding.sentences import Translation
+from nmt.decoding.translation import Translation
 from nmt.plan.store import Store
 from nmt.report.results import Results
 from nmt.scoring.table import COLUMNS

@@ -31,7 +31,10 @@ def test_t5_translates_as_in_plain_transformers_and_its_revision_is_recorded(tmp
     inputs = tokenizer(prompts, padding=True, return_tensors="pt")
     ids = transformers.AutoModelForSeq2SeqLM.from_pretrained(name).generate(**inputs, max_length=50)
     expected = tokenizer.batch_decode(ids, skip_special_tokens=True)
-    assert Translator(tmp_path / "set/model", method="greedy").translate(lines) == expected
+    assert (
+        Translator(tmp_path / "set/model", method="greedy", corrections=False).translate(lines)
+        == expected
+    )
 
 
 def test_an_unsupported_model_is_refused_before_its_weights_are_fetched(tmp_path):

@@ -1,6 +1,7 @@
 """Each family of Hugging Face models, against transformers' own `generate`."""
 
 import json
+import re
 import shutil
 from dataclasses import replace
 
@@ -16,7 +17,8 @@ from tests.public.tiny import FAMILIES
 from tests.toy import run_stage
 
 LINES = ["The dog sleeps.", "A small cat sees the old man in the garden.", "The woman reads."]
-SHORT = {"max_length_ratio": 0.001, "max_length_margin": 7}
+# These models have random weights, so corrections would replace most of what they write.
+SHORT = {"max_length_ratio": 0.001, "max_length_margin": 7, "corrections": False}
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -159,3 +161,13 @@ def test_missing_weights_are_never_left_random(tiny, tmp_path):
     (folder / "config.json").write_text(json.dumps(config | {"num_layers": 3}))
     with pytest.raises(UserError, match=r"lack encoder\.block\.2"):
         Translator(replace(tiny("t5"), folder=folder).configured(tmp_path))
+
+
+@pytest.mark.parametrize("family", ["nllb", "llama"])
+def test_codes_terms_and_a_memory_serve_these_models_too(tiny, family, tmp_path):
+    aids = {"glossary": {"dog": "Katze"}, "memory": {"Open %s": "%s öffnen"}}
+    options = SHORT | aids | {"method": "greedy", "corrections": True}
+    translator = Translator(tiny(family).configured(tmp_path), **options)
+    coded, exact = translator.translate_segments(["The <g1>dog</g1> sleeps.<x2/>", "Open {0}"])
+    assert re.findall("<.*?>", coded.text) == ["<g1>", "</g1>", "<x2/>"]
+    assert "Katze" in re.sub("<.*?>", "", coded.text) and exact.text == "{0} öffnen"

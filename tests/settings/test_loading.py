@@ -120,7 +120,10 @@ def test_a_lone_test_set_needs_no_name(load):
         ("  test: {t: 'none/*.tmx'}", "there is no file"),
         ("  split: {dev: 5}", "`split` has no effect beside `dev`"),
         ("cleaning: {skip: ratio, max_ratio: 3}", "no effect while `ratio` is skipped"),
-        ("augmentation: {placeholders: 0.1}", "needs `tokenization: {placeholders: true}`"),
+        (
+            "augmentation: {placeholders: 0.1}\ntokenization: {placeholders: false}",
+            "needs `tokenization: {placeholders: true}`",
+        ),
         (
             "model: {architecture: recurrent, heads: 2}",
             "`heads` has no effect in a recurrent model",

@@ -9,8 +9,11 @@ from hypothesis import strategies as st
 from nmt import Translator
 from nmt.models.folder import TranslationModel
 from nmt.text.pipeline import TextPipeline
-from nmt.text.placeholders import SYMBOLS, Codes, mask_pair
+from nmt.text.placeholders import SYMBOLS, Codes
+from nmt.text.segment import Preparation
 from nmt.text.vocabulary import PLACEHOLDERS
+
+mask_pair = Preparation().pair
 
 
 def symbols(text):
@@ -25,6 +28,10 @@ def symbols(text):
         *("%s", "%d", "%1$s", "%(name)s", "%.2f", "%lld", "%@", "%1", "%NAME%"),
         *("<input disabled>", '<a title="a > b" download>', "%hd", "%.*f", "{0, number}", "{ $x }"),
         *("{name}", "{0}", "{}", "{0:.2f}", "{{ limit }}", "${user.name}", "%{count}"),
+        *("%r", "%(name)r", "%<count>d", "%%", "%L1", "$name", "$1", "$t(shop.item)", "&nbsp;"),
+        *("&#8230;", "<_:input-1/>", "{n, plural, one {# ticket} other {# tickets}}", "\\n"),
+        *("https://example.org/a_(b)?x=1#y", "help@example.org", "/etc/fstab", "~/.config"),
+        *("$HOME/.config", "C:\\Program Files\\nmt", "src/main.py", "www.example.org"),
     ],
 )
 def test_what_is_a_code(code):
@@ -32,7 +39,20 @@ def test_what_is_a_code(code):
 
 
 @pytest.mark.parametrize(
-    "text", ["5% of", "50%ige", "a < b and c > d", "<3", "{a b}", "100%% sure", "%C3%A4"]
+    "text",
+    [
+        "5% of",
+        "50%ige",
+        "a < b and c > d",
+        "<3",
+        "{a b}",
+        "%C3%A4",
+        "$5.50",
+        "and/or",
+        "R&D",
+        "km/h",
+        "e.g.",
+    ],
 )
 def test_what_is_not(text):
     assert Codes(text).masked == text
@@ -117,4 +137,4 @@ def test_a_model_that_never_saw_a_code_still_returns_each_once(text, model_folde
     assert [Counter(Codes(t.text).codes) for t in found] == [
         Counter(Codes(s).codes) for s in sources
     ]
-    assert [bool(t.repairs) for t in found] == [True, True, False]
+    assert [bool(t.repairs) for t in found] == [True, False, False]  # codes alone need no model

@@ -3,6 +3,7 @@ rule translate:
     input:
         model=reads("model"),
         test_set=reads("test_set"),
+        memory=reads("memory"),
     output:
         dag.output("translate"),
     shell:

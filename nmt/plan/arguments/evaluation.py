@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from nmt.corpus.files import InputFile
 from nmt.direction import Direction
 from nmt.plan.arguments.base import (
     Arguments,
@@ -17,13 +18,31 @@ from nmt.settings.data import DEV
 from nmt.settings.decoding import Decoding, Scoring
 
 
+class GlossaryFile(Value):
+    file: InputFile
+    stored: Direction
+    """The direction in which it is read."""
+
+    def pairs(self, direction: Direction) -> list[tuple[str, str]]:
+        """Its terms and their translations, for this direction or the opposite one."""
+        from nmt.corpus.aids import read_pairs  # the readers take long to import
+
+        pairs = [*read_pairs(self.file.source, (self.stored.source, self.stored.target))]
+        self.file.verify()
+        return [direction.arrange(pair, self.stored) for pair in pairs]
+
+
 class Translate(RunsAModel):
-    stage, version = "translate", 1
+    stage, version = "translate", 2
     resources = Resources(mem_mb=4000, minutes=60, cores=1)
 
     model: ModelChoice
     test_set: EvaluationText
     decoding: Decoding
+    glossary: GlossaryFile | None = None
+    memory: list[Bitext] = []
+    calibrates: bool = False
+    """Whether the model's confidence is fitted to this set."""
 
     def identity(self) -> Any:
         model = f"{self.model.result.name}/{self.model.name}"
@@ -45,7 +64,7 @@ class Overlap(Arguments):
 
 
 class Score(Arguments):
-    stage, version = "score", 2
+    stage, version = "score", 3
     resources = Resources(mem_mb=1000, minutes=10, is_local=True)
 
     translation: Path
@@ -54,6 +73,7 @@ class Score(Arguments):
     overlap: Path | None = None
     measured: dict[str, Path] = {}
     """The sentence scores of COMET and of the user's commands, by the metric's name."""
+    glossary: GlossaryFile | None = None
 
     def identity(self) -> Any:
         spelled = self.test_set.in_key("test_set") | {"language": self.test_set.direction.target}
@@ -87,7 +107,7 @@ class Outcome(Value):
 
 
 class Publish(Arguments):
-    stage, version = "publish", 5
+    stage, version = "publish", 6
     resources = Resources(mem_mb=500, minutes=10, is_local=True)
 
     outcomes: list[Outcome]

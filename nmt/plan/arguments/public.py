@@ -31,6 +31,7 @@ class Configure(Arguments):
     languages: Languages
     prompt: str | None = None
     placeholders: bool = False
+    protect: list[str] | None = None
     is_start: bool = False
     """Whether it is to be fine-tuned. A language that the model lacks is then added."""
     decoding: Decoding | None = None

@@ -123,10 +123,13 @@ class Inherit(Arguments):
     stored: Direction
     """The direction in which its data is stored, and in which the result is saved."""
     placeholders: bool
+    protect: list[str] | None = None
 
     def identity(self) -> Any:
         spelled = {"languages": self.direction, "reverse": self.direction != self.stored}
-        return {"model": self.model, "placeholders": self.placeholders, **spelled}
+        masking = {"placeholders": self.placeholders and text.MASKING}
+        protect = {"protect": self.protect} if self.protect else {}
+        return {"model": self.model, **masking, **protect, **spelled}
 
 
 class Extend(Arguments):
@@ -139,6 +142,7 @@ class Extend(Arguments):
     corpora: list[Bitext]
     """The cleaned corpora with text in a language that the model has not seen."""
     placeholders: bool
+    protect: list[str] | None = None
     prompt: str | None = None
 
 

@@ -81,6 +81,8 @@ class Train(Arguments):
     multilingual: Multilingual | None = None
     """How the directions are balanced, if there are several."""
     augmentation: Augmentation = Augmentation()
+    for_memory: bool | None = None
+    """Whether the model will translate with a translation memory."""
     model: Model = Model()
     start: StartingModel | None = None
     lora: Lora | None = None

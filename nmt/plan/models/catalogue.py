@@ -85,7 +85,8 @@ class Catalogue(Planning):
             name=reference,
             languages=Languages.exactly(directions),
             prompt=system.prompt if is_origin and not system.ensemble else None,
-            placeholders=system.tokenization.placeholders,
+            placeholders=bool(system.tokenization.placeholders),
+            protect=system.tokenization.protect,
             is_start=is_origin and bool(system.start),
             decoding=system.decoding if is_origin and system.pretrained else None,
         )

@@ -165,6 +165,7 @@ class TrainedModel(PlannedModel):
             text=self.encoding.text,
             multilingual=system.multilingual if len(blueprint.directions) > 1 else None,
             augmentation=system.augmentation,
+            for_memory=bool(system.memory) or None,
             model=Model(dropout=system.model.dropout) if origin else system.model,
             start=self._start(),
             lora=system.lora if self.encoding.uses_transformers else None,

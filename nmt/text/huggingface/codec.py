@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from nmt.text.code_syntax import SYMBOLS
 from nmt.text.codec import Codec
 from nmt.text.huggingface import OFFSET
 from nmt.text.huggingface.tokenizer import Tokenizer
-from nmt.text.placeholders import SYMBOLS
+from nmt.text.spacing import single_spaced
 from nmt.text.subwords import WORD_START
 from nmt.text.vocabulary import EOS
 
@@ -30,7 +31,7 @@ class HuggingFaceCodec(Codec):
     """Text before each line, such as the space between a prompt and its answer."""
 
     def encode(self, line: str) -> list[int]:
-        if not (line := " ".join(line.split())):
+        if not (line := single_spaced(line)):
             return []
         if self.placeholders:  # text that looks like a stand-in gets a number beyond the symbols'
             line = _STAND_IN.sub(lambda found: f"[X{int(found[1]) + len(SYMBOLS)}]", line)
@@ -41,7 +42,7 @@ class HuggingFaceCodec(Codec):
         tags = self.vocabulary.language_tags.values()
         text = self.tokenizer.decode([i - OFFSET for i in ids if i >= OFFSET and i not in tags])
         # The last token may go on beyond a line break, and the last character may be incomplete.
-        text = " ".join(text.strip().partition("\n")[0].replace("\ufffd", "").split())
+        text = single_spaced(text.strip().partition("\n")[0].replace("\ufffd", ""))
         return _STAND_IN.sub(_as_symbol, text) if self.placeholders else text
 
     def pieces(self, line: str) -> list[str]:

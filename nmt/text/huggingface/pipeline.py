@@ -15,6 +15,7 @@ from nmt.text.huggingface.codec import HuggingFaceCodec
 from nmt.text.huggingface.frames import Frame, Framer
 from nmt.text.huggingface.tokenizer import Tokenizer
 from nmt.text.pipeline import DESCRIPTION, FORMAT, HUGGING_FACE, TextPipeline
+from nmt.text.segment import Preparation
 from nmt.text.subwords import Words
 from nmt.text.vocabulary import BACKTRANSLATED, RESERVED, Vocabulary
 
@@ -46,6 +47,7 @@ class HuggingFacePipeline(TextPipeline):
         *,
         prompt: str | None = None,
         placeholders: bool = False,
+        protect: list[str] | None = None,
         may_add: bool = False,
         for_training: bool = False,
     ) -> "HuggingFacePipeline":
@@ -71,6 +73,8 @@ class HuggingFacePipeline(TextPipeline):
             "size": size,
             "prompt": prompt,
             "placeholders": placeholders,
+            "preparation": asdict(old.preparation if old else Preparation())
+            | ({"protect": protect} if protect else {}),
             "new_tokens": [*((old.new_tokens if old else {}) | framer.new_tokens).items()],
             "is_tuned": is_tuned,
             "controls": _language_codes(tokenizer, family_of(config, name)),
@@ -91,6 +95,7 @@ class HuggingFacePipeline(TextPipeline):
             "size": self.size,
             "prompt": self.prompt,
             "placeholders": self.source.placeholders,
+            "preparation": asdict(self.preparation),
             "new_tokens": [*self.new_tokens.items()],
             "is_tuned": self.is_tuned,
             "controls": sorted(self.source.controls & {*tokenizer.ids.values()}),
@@ -159,6 +164,7 @@ class HuggingFacePipeline(TextPipeline):
             prompt=description["prompt"],
             new_tokens=dict(description["new_tokens"]),
             is_tuned=description["is_tuned"],
+            preparation=Preparation.stored(description.get("preparation", {})),
         ).for_direction(languages.directions[0])
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 import torch
@@ -11,6 +12,7 @@ from nmt.data.batch import batches
 from nmt.data.binarized import Sentences
 from nmt.data.pairs import Corpus, Pairs
 from nmt.decoding.forced import MAX_SUBWORDS
+from nmt.decoding.translation import Translation
 from nmt.decoding.translator import Translator
 from nmt.direction import Direction
 from nmt.errors import UserError
@@ -37,11 +39,18 @@ class DevSet:
         workers: Workers,
         batch_tokens: int = 4096,
         precision: str = "auto",
+        selects: bool = False,
     ) -> None:
+        """A set that `selects` the final model translates with corrections, as users will.
+
+        Validation during training leaves them out, since an early model needs many.
+        """
         self._precision = precision
+        self._options: dict[str, Any] = {} if selects else {"corrections": False}
         self._direction, text = held_out.direction, text.for_direction(held_out.direction)
         sources, references = held_out.sources(), held_out.references()
-        self.score = Scorer(references, text.target.language, scoring)
+        codes = not (selects or text.source.placeholders)
+        self.score = Scorer(references, text.target.language, scoring, codes=codes)
         self._workers, self._batch_tokens, self._lines = workers, batch_tokens, len(sources)
         self.pairs = [pair for pair in zip(sources, references[0], strict=True) if pair[0]]
 
@@ -63,9 +72,13 @@ class DevSet:
         return sum(self._workers.gather(share), Tally())
 
     def translate(self, model: TranslationModel) -> list[str]:
+        return [translation.text for translation in self.translations(model)]
+
+    def translations(self, model: TranslationModel) -> list[Translation]:
         model.network.eval()
-        translator = Translator(model.for_direction(self._direction), precision=self._precision)
-        shares = self._workers.gather(translator.translate(self._sources))
+        model = model.for_direction(self._direction)
+        translator = Translator(model, precision=self._precision, **self._options)
+        shares = self._workers.gather([best for (best,) in translator.nbest(self._sources, 1)])
         return [shares[i % len(shares)][i // len(shares)] for i in range(self._lines)]
 
     @torch.no_grad()
@@ -93,9 +106,10 @@ class DevSets:
         workers: Workers,
         batch_tokens: int = 4096,
         precision: str = "auto",
+        selects: bool = False,
     ) -> None:
         self._sets = {
-            one.direction: DevSet(one, text, scoring, workers, batch_tokens, precision)
+            one.direction: DevSet(one, text, scoring, workers, batch_tokens, precision, selects)
             for one in held_out
         }
         self.first = next(iter(self._sets.values()))
@@ -109,6 +123,9 @@ class DevSets:
 
     def translate(self, model: TranslationModel) -> dict[Direction, list[str]]:
         return {direction: dev.translate(model) for direction, dev in self._sets.items()}
+
+    def translations(self, model: TranslationModel) -> dict[Direction, list[Translation]]:
+        return {direction: dev.translations(model) for direction, dev in self._sets.items()}
 
     def score(self, translations: Mapping[Direction, list[str]]) -> dict[Direction, list[Score]]:
         return {d: self._sets[d].score(lines) for d, lines in translations.items()}

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from nmt.data.augmentation import Augmenter
+from nmt.data.hints import Hints, chances_of_hints
 from nmt.data.mixture import Mixture
 from nmt.data.orders import Order
 from nmt.data.pairs import Pairs
@@ -65,7 +66,12 @@ class Assembly:
     def parallel(self, order: Order) -> Stream:
         """A new stream for the parallel task: the training corpora in this order, augmented."""
         self.parallel_pairs = self.stream(PARALLEL, self.data.pairs, self.data.mixture, order)
-        return self.augmented(self.parallel_pairs, self.model.text)
+        spec, text = self.spec, self.model.text
+        stream = self.augmented(self.parallel_pairs, text)
+        if not any(chances := chances_of_hints(spec.augmentation, text, bool(spec.for_memory))):
+            return stream
+        hints = Hints(self.data.pairs, text, chances, spec.training.max_length)
+        return Transformed(stream, hints, self.seed("hints"))
 
     def augmented(self, stream: Stream, text: TextPipeline) -> Stream:
         augmenter = Augmenter(self.spec.augmentation, text, self.spec.training.max_length)

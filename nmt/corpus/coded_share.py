@@ -1,0 +1,30 @@
+"""Whether a corpus has enough inline codes for a model to learn placeholders from it."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import islice
+
+from nmt.corpus.formats.units import Request
+from nmt.corpus.opening import Source
+from nmt.corpus.reading import CorpusReader
+from nmt.errors import UserError
+from nmt.text.segment import Preparation
+
+_SAMPLE, _CODED_SHARE, _MIN_CODED = 3000, 0.02, 10
+
+
+def has_codes(parts: Sequence[Sequence[Source]], request: Request) -> bool:
+    """Whether enough of the first pairs of these parts have a code that their translation keeps."""
+    pairs: list[tuple[str, str]] = []
+    for files in parts:
+        with suppress(UserError, OSError):  # the job that reads the corpus names the fault
+            units = islice(CorpusReader([[*files]], request), _SAMPLE // len(parts))
+            pairs.extend((unit.source, unit.targets[0]) for unit in units if unit.targets)
+    coded = sum(map(_shares_a_code, pairs))
+    return coded >= max(_MIN_CODED, _CODED_SHARE * len(pairs))
+
+
+def _shares_a_code(pair: tuple[str, str]) -> bool:
+    source, target = pair
+    segment = Preparation().tolerantly(source)
+    return not segment or any(code in target for code in segment.codes.codes)

@@ -1,0 +1,130 @@
+"""Beam search for a translation that has some phrases, or that does not repeat itself.
+
+The beam is shared among hypotheses that have placed different numbers of the phrases' tokens, as in
+the dynamic beam allocation of Post and Vilar (2018). This search keeps its state on the host, so it
+is slower than `beam_search`, and is used only for the sentences that need it.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain, zip_longest
+from math import inf
+from typing import NamedTuple
+
+import torch
+from numpy import float32
+from numpy.typing import NDArray
+
+from nmt.decoding.beam import likeliest
+from nmt.decoding.hypotheses import Constraints, Hypothesis
+from nmt.models.interface import Decoder
+from nmt.text.vocabulary import BOS, EOS
+
+_FREE_CHOICES = 5  # the tokens that each hypothesis tries, beside those that start a phrase
+
+Phrase = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Guide:
+    """What a sentence's translation must be like."""
+
+    phrases: tuple[Phrase, ...] = ()
+    avoids_repeats: bool = False
+    """Whether no three tokens may come twice."""
+    length: float = inf
+    """The tokens that it is expected to have. More earn nothing from the length penalty, or padding
+    would pay, by thinning out the cost of an unlikely phrase."""
+
+    @property
+    def tokens(self) -> int:
+        return sum(map(len, self.phrases))
+
+    def score(self, log_probability: float, tokens: int, length_penalty: float) -> float:
+        return log_probability / (min(tokens, self.length) + 1) ** length_penalty
+
+
+class _Path(NamedTuple):
+    total: float
+    parent: int
+    ids: tuple[int, ...]
+    rest: Phrase
+    """The tokens that must come next, to finish the phrase that it has begun."""
+    waiting: tuple[Phrase, ...]
+
+
+def guided_search(
+    decoder: Decoder,
+    constraints: Constraints,
+    guides: Sequence[Guide],
+    beam: int,
+    length_penalty: float,
+) -> list[list[Hypothesis]]:
+    """The best hypothesis that follows each sentence's guide, in a list, if there is one."""
+    device = constraints.banned.device
+    beams = {b: [_Path(0.0, 0, (), (), guide.phrases)] for b, guide in enumerate(guides)}
+    finished: list[list[Hypothesis]] = [[] for _ in guides]
+    best = [-inf] * len(guides)
+    words = torch.full((len(guides), beam), BOS, device=device)
+    for length in range(constraints.max_steps):
+        log_probs = decoder.step(words)  # [B, K, V]
+        constraints.apply_(log_probs, torch.tensor([*beams], device=device), length)
+        choices = likeliest(log_probs, _FREE_CHOICES)[1].tolist()
+        scores, going = log_probs.cpu().numpy(), []
+        for row, b in enumerate([*beams]):
+            paths, score = [], partial(guides[b].score, length_penalty=length_penalty)
+            for path in _continuations(beams[b], scores[row], choices[row], guides[b]):
+                if path.ids[-1] != EOS:
+                    paths.append(path)
+                elif score(path.total, length) > best[b]:
+                    best[b] = score(path.total, length)
+                    finished[b] = [Hypothesis([*path.ids[:-1]], path.total)]
+            beams[b] = _allocate(paths, beam)
+            if any(score(path.total, length + 1) > best[b] for path in beams[b]):
+                going.append(row)
+            else:
+                del beams[b]
+        if not going:
+            break
+        # A beam with too few hypotheses is filled up with copies, whose scores nothing reads.
+        full = [(paths * beam)[:beam] for paths in beams.values()]
+        words = torch.tensor([[path.ids[-1] for path in paths] for paths in full], device=device)
+        parents = torch.tensor([[path.parent for path in paths] for paths in full], device=device)
+        decoder.keep(torch.tensor(going, device=device), parents)
+    return finished
+
+
+def _continuations(
+    paths: list[_Path], log_probs: NDArray[float32], choices: list[list[int]], guide: Guide
+) -> Iterator[_Path]:
+    """Each way to add a token to one of a sentence's hypotheses, by `log_probs` [K, V]."""
+    for k, (total, _, ids, rest, waiting) in enumerate(paths):
+        if rest:
+            options = [(rest[0], rest[1:], waiting)]
+        else:
+            barred = {EOS} if waiting else set()
+            if guide.avoids_repeats:
+                barred |= {ids[i + 2] for i in range(len(ids) - 2) if ids[i : i + 2] == ids[-2:]}
+            options = [(token, (), waiting) for token in choices[k] if token not in barred]
+            options += [
+                (phrase[0], phrase[1:], waiting[:i] + waiting[i + 1 :])
+                for i, phrase in enumerate(waiting)
+                if phrase not in waiting[:i]
+            ]
+        for token, *state in options:
+            if (step := float(log_probs[k, token])) > -inf:
+                yield _Path(total + step, k, (*ids, token), *state)  # type: ignore[arg-type]
+
+
+def _allocate(paths: list[_Path], beam: int) -> list[_Path]:
+    """The best of each bank in turn, starting with the bank that has the fewest tokens to place.
+
+    Hypotheses inside a phrase have not yet paid for all its tokens, so they compete only with
+    those that have come as far.
+    """
+    banks: dict[int, list[_Path]] = {}
+    for path in sorted(paths, key=lambda path: -path.total):
+        banks.setdefault(len(path.rest) + sum(map(len, path.waiting)), []).append(path)
+    in_turn = chain.from_iterable(zip_longest(*(banks[key] for key in sorted(banks))))
+    return [path for path in in_turn if path][:beam]

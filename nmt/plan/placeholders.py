@@ -1,0 +1,49 @@
+"""Deciding `tokenization.placeholders: auto` from a sample of each training corpus.
+
+The planner decides, and not a stage, so that a system without codes has the keys of one that has
+turned placeholders off.
+"""
+
+from dataclasses import replace
+
+from nmt.plan.holdings import Holdings
+from nmt.settings.experiment import Experiment, System
+from nmt.settings.inheritance import with_inherited_text
+
+
+def with_placeholders_chosen(experiment: Experiment, holdings: Holdings) -> Experiment:
+    """Turn placeholders on for the systems that leave them at `auto`, and train on codes."""
+
+    def chosen(system: System) -> System:
+        how = system.tokenization
+        can_mask = how.method == "moses" and system.subwords.method_for(how) != "word"
+        if how.placeholders is not None or not (system.trains and can_mask):
+            return system
+        is_needed = how.protect or system.augmentation.placeholders
+        if system.combination or not (is_needed or _has_codes(experiment, system, holdings)):
+            return system
+        masking = how.model_copy(update={"placeholders": True})
+        return system.model_copy(update={"tokenization": masking})
+
+    systems = {name: chosen(system) for name, system in experiment.systems.items()}
+    if all(systems[name] is system for name, system in experiment.systems.items()):
+        return experiment
+    return with_inherited_text(replace(experiment, systems=systems))
+
+
+def keeps_codes(experiment: Experiment, system: System, holdings: Holdings) -> bool:
+    """Whether a system reads the inline codes of TMX and XLIFF files.
+
+    One that cannot learn placeholders still does so at `auto`. It then has the same dev and test
+    sets as the others, and can be compared with them.
+    """
+    setting = system.tokenization.placeholders
+    return _has_codes(experiment, system, holdings) if setting is None else setting
+
+
+def _has_codes(experiment: Experiment, system: System, holdings: Holdings) -> bool:
+    for direction in map(experiment.stored, system.languages.directions):
+        data = holdings.data_for(system.data, direction, experiment.scope)
+        if any(holdings.has_codes(data, corpus, direction) for corpus in data.train.values()):
+            return True
+    return False

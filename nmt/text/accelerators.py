@@ -1,0 +1,67 @@
+"""Keyboard accelerators, as in `&File` and `_Open`.
+
+The mark would split a word into pieces that a model has never seen. So it is taken out before
+translation, and put before a letter of the translation afterwards.
+"""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+_MAX_WORDS = 12  # a longer text is no label
+_BRACKETED = re.compile(r" ?\(([&_])([A-Za-z\d])\)")  # the convention of Chinese and Japanese
+_MARKED = re.compile(r"(?<![^\W_])(?<![&_])([^\W_]*+)([&_])([^\W_]++)(?![&_])")
+_FIRST_UNTYPABLE = "\u0900"  # from here on, scripts have no key for each letter
+
+
+@dataclass(frozen=True)
+class Accelerator:
+    mark: str
+    key: str
+    word: str
+
+    def put_into(self, text: str) -> str:
+        """Mark the same key if the text has it, or else another letter that can be typed."""
+        if without_accelerator(text)[1]:
+            return text
+        key, word = re.escape(self.key), re.escape(self.word)
+        offset = self.word.find(self.key)
+        # Mid-word, `_` reads as an accelerator only in a capitalised word.
+        places = [
+            *(found.start() + offset for found in re.finditer(rf"\b{word}\b", text) if self.word),
+            *(found.start() for found in re.finditer(rf"\b{key}", text, re.IGNORECASE)),
+            *(found.start() for found in re.finditer(key, text, re.IGNORECASE)),
+            *(found.start() for found in re.finditer(r"\b[A-Za-z]", text)),
+            *(found.start() for found in re.finditer(r"\b[^\W\d_]", text)),
+        ]
+        if not any(c.isalpha() and c >= _FIRST_UNTYPABLE and c.lower() == c.upper() for c in text):
+            for place in places[:50]:
+                marked = text[:place] + self.mark + text[place:]
+                if without_accelerator(marked)[1] and not unicodedata.combining(text[place]):
+                    return marked
+        end = len(text.rstrip(".:…：？?! "))
+        return f"{text[:end]}({self.mark}{self.key.upper()}){text[end:]}"
+
+
+def without_accelerator(text: str) -> tuple[str, Accelerator | None]:
+    """The text without its accelerator, and that. Inline codes must have been masked."""
+    if ("&" not in text and "_" not in text) or text.count(" ") >= _MAX_WORDS:
+        return text, None
+    if found := _BRACKETED.search(text):
+        return text[: found.start()] + text[found.end() :], Accelerator(found[1], found[2], "")
+    marked = [found for found in _MARKED.finditer(text) if _is_accelerator(*found.groups())]
+    if len(marked) != 1:
+        return text, None
+    before, mark, after = marked[0].groups()
+    start, end = marked[0].span(2)
+    return text[:start] + text[end:], Accelerator(mark, after[0], before + after)
+
+
+def _is_accelerator(before: str, mark: str, after: str) -> bool:
+    """`AT&T`, `R&D`, `Tom&Jerry`, `mount_point`, `x86_64` and `Max_Size` are text."""
+    if not before:
+        return True
+    if mark == "&":
+        is_initials = before.isupper() and len(before) < 3 and (len(after) == 1 or after.isupper())
+        return not (is_initials or (before[-1].islower() and after[0].isupper()))
+    return before.istitle() and before.isalpha() and after.islower() and after.isalpha()

@@ -1,0 +1,115 @@
+"""What counts as an inline code: markup, format specifiers, variables, addresses and paths."""
+
+import re
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import regex
+
+from nmt.text.vocabulary import PLACEHOLDERS
+
+SYMBOLS = "".join(chr(0x10FF01 + n) for n in range(len(PLACEHOLDERS)))
+"""The private-use characters that stand for a sentence's codes."""
+
+_VALUE = r"""(?:"[^"<]*+"|'[^'<]*+'|[^\s"'<>]+)"""
+_ATTRIBUTE = rf"\s+[a-zA-Z_][\w:.-]*+(?:\s*=\s*{_VALUE})?"
+_TAG = rf"</?[A-Za-z\d_][\w:.-]{{0,40}}(?:{_ATTRIBUTE}){{0,40}}+\s*/?>|<!--.{{0,500}}?-->"
+# Not after a number, and without printf's blank flag, so that "50%ige" and "5% of" stay text.
+# `\G` is the end of the previous code, as in "%1%2". Two hexadecimal digits are URL encoding.
+_PERCENT = r"(?:\G|(?<![\d%]))%(?![A-F][\dA-F])"
+_FLAGS = r"[-+#0,']{0,3}(?:\d{0,3}|\*)(?:\.[\d*]+)?"
+_PRINTF = (
+    rf"%%|%[A-Z_][A-Z_\d]{{2,40}}%|{_PERCENT}(?:(?:\d+\$|\([\w.]+\)|<\w+>)?{_FLAGS}"
+    r"(?:(?:hh?|ll?|[Lzjt])?[sdiouxXfFeEgGaAcpnrb@]|[SYyHMmB](?![a-z]))|L?[1-9]\d?(?![\d$]))"
+)
+ICU_HEAD = r"\{\s*\w+\s*,\s*(?:plural|select|selectordinal)\s*,"
+_ICU = rf"{ICU_HEAD}(?:[^{{}}]{{1,80}}+(?P<branch>\{{(?:[^{{}}]++|(?&branch))*+\}}))++\s*\}}"
+_BRACES = (
+    r"\{\{[^{}]{1,80}\}\}|\{ \$[\w-]+ \}"
+    r"|[$%#@]?\{[\w.:!#<>^+=%\[\]-]{0,80}(?:, ?[\w#.:/%-]{0,30}){0,2}\}"
+)
+_DOLLAR = (
+    r"(?:\G|(?<!\w))\$(?:t?\([^()]{1,80}\)|[A-Za-z_][A-Za-z_\d]*+(?:/[\w./-]*[\w/])?"
+    r"|[1-9](?![.,]?\d))"
+)
+# An escaped apostrophe inside a word belongs to that word, which is translated.
+_ENTITY = (
+    r"(?!&(?:apos|rsquo|#0?39);\p{L})&(?:[a-zA-Z][a-zA-Z\d]{1,30}|#\d{1,7}|#x[\da-fA-F]{1,6});"
+)
+# Chinese and Japanese text follows an address without a space.
+_IN_URL = r"[[\w!#-&*-/:;=?@~{}]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}]]"
+_URL_REST = rf"(?:{_IN_URL}|\({_IN_URL}*+\))+(?<![.,;:!?*])"
+_NAME = r"[A-Za-z\d_-]{1,64}+"
+_ADDRESS = (
+    rf"(?<![A-Za-z\d_.+@/-])(?:(?:[a-z][a-z\d+]{{1,15}}://|www\.|mailto:){_URL_REST}"
+    rf"|[A-Za-z\d_.+-]{{1,64}}+@{_NAME}(?:\.{_NAME})+"
+    rf"|(?:{_NAME}\.){{1,8}}(?:(?:com|org|net|edu|gov|io)(?![\w/-]|\.\w)|[a-z]{{2,3}}/{_URL_REST})"
+    rf"|(?:{_NAME}/){{1,20}}{_NAME}\.[a-z]{{1,5}}(?![\w/]))"
+)
+_PATH = (
+    rf"(?<![A-Za-z\d_/<.)\]%\p{{Ll}}])(?:~|\.\.?)?/\.?[A-Za-z_]{_IN_URL}*(?<![.,;:!?])"
+    r"|(?:(?<![A-Za-z])[A-Z]:|(?<!\\)\\\\[\w.$-]+)"
+    r"(?:\\[\w.$-]++(?: [\w.$()-]++){0,3}(?=\\))*+\\(?:[\w.$-]*\w)?|\\[nrt]"
+)
+_CODE = regex.compile(
+    "|".join((_TAG, _ICU, _BRACES, _PRINTF, _DOLLAR, _ENTITY, _ADDRESS, _PATH, f"[{SYMBOLS}]")),
+    regex.VERSION1,
+)
+_SIGN = re.compile(rf"[<%{{$&@/\\{SYMBOLS}]|\.[a-z]{{2}}|www\.")  # most lines have none
+_TAG_NAME = re.compile(r"<(/?)([^\s/>!]+)")
+_WORDS_IN_BRACKETS = re.compile(r"<(?![gh]?\d+>)\w+(?:[ -]\w+)*>")
+_ELEMENTS = {
+    *("area", "br", "col", "hr", "img", "input", "link", "meta", "wbr"),
+    *("a", "b", "big", "code", "dd", "div", "dl", "dt", "em", "font", "g", "i", "li", "ol", "p"),
+    *("pre", "small", "span", "strong", "table", "td", "th", "tr", "tt", "u", "ul"),
+}
+
+Span = tuple[int, int]
+
+
+def find_codes(text: str, protect: Sequence[str] = ()) -> list[Span]:
+    """Where the codes are. `protect` has further patterns, which win over the built-in ones."""
+    spans = [f.span() for f in _CODE.finditer(text) if _is_code(f)] if _SIGN.search(text) else []
+    own = [found.span() for pattern in protect for found in re.finditer(pattern, text) if found[0]]
+    if not own:
+        return spans
+    merged: list[Span] = []
+    for start, end in sorted(spans + own):  # codes that overlap become one
+        if merged and start < merged[-1][1]:
+            start, end = merged[-1][0], max(end, merged.pop()[1])
+        merged.append((start, end))
+    return merged
+
+
+def _is_code(found: regex.Match[str]) -> bool:
+    """Qt's `%12` follows a `%11`. Without that, it is a percentage as Turkish writes it."""
+    code = found[0]
+    is_two_digits = len(code) == 3 and code[0] == "%" and code[1:].isdecimal()
+    return not is_two_digits or f"%{int(code[1:]) - 1}" in found.string
+
+
+class Tag(NamedTuple):
+    name: str
+    closes: bool
+
+
+def tag_of(code: str) -> Tag | None:
+    found = _TAG_NAME.match(code)
+    return Tag(found[2].lower(), bool(found[1])) if found else None
+
+
+def paired_tag_of(code: str) -> Tag | None:
+    """The tag, if it is of a kind that opens or closes an element, unlike `<br>` or `<x/>`."""
+    tag = tag_of(code)
+    return tag if tag and not code.endswith("/>") and tag.name not in ("br", "hr", "img") else None
+
+
+def closed_in(text: str) -> frozenset[str]:
+    """The names of the elements that the text closes."""
+    return frozenset(name.lower() for slash, name in _TAG_NAME.findall(text) if slash)
+
+
+def may_be_text(code: str, closed: Collection[str]) -> bool:
+    """Whether it is words in angle brackets, like `<empty>`, and no element of HTML or `closed`."""
+    tag = tag_of(code) if _WORDS_IN_BRACKETS.fullmatch(code) else None
+    return bool(tag and tag.name not in _ELEMENTS and tag.name not in closed)

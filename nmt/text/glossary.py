@@ -1,0 +1,89 @@
+"""A glossary: finding its terms in a source, and checking that a translation uses them."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import regex
+
+from nmt.languages import base_language
+from nmt.text.casing import folded
+
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+TOKEN = regex.compile(rf"[[\w]--[{_UNSPACED}]]+|[^\s\p{{Pd}}]", regex.VERSION1)
+"""A word, a punctuation mark, or a character of a script without spaces. Hyphens are skipped."""
+_ENGLISH_ENDINGS = (
+    *(("s", ""), ("es", ""), ("ies", "y")),
+    *(("ed", ""), ("ed", "e"), ("ied", "y"), ("ing", ""), ("ing", "e")),
+)
+_MIN_STEM = 4  # letters that remain when an ending is taken off
+
+
+@dataclass(frozen=True)
+class Term:
+    """A term of the glossary, where a source has it."""
+
+    start: int
+    end: int
+    translations: tuple[str, ...]
+    """Any of these is right. The first is the one that a model is given."""
+
+    def is_used_in(self, translation: str) -> bool:
+        """Whether the translation has the term: in any case, inflected, or in a compound."""
+        text = " ".join(TOKEN.findall(folded(translation)))
+        return any(regex.search(_inflected(wanted), text) for wanted in self.translations)
+
+
+class Glossary:
+    def __init__(self, entries: Iterable[tuple[str, str]], language: str) -> None:
+        """`entries` are terms in `language`, each with a translation."""
+        self._is_english = base_language(language) == "en"
+        self._entries: dict[tuple[str, ...], dict[str, None]] = {}
+        for term, translation in entries:
+            if (key := tuple(TOKEN.findall(folded(term)))) and translation.strip():
+                self._entries.setdefault(key, {})[translation.strip()] = None
+        self._beginnings = {key[:n] for key in self._entries for n in range(1, len(key) + 1)}
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def terms_in(self, source: str) -> list[Term]:
+        """The terms in order, whatever their case. Of those that overlap, the longest wins."""
+        tokens = list(TOKEN.finditer(source))
+        forms = [[*dict.fromkeys(self._base_forms(folded(token[0])))] for token in tokens]
+        found = []
+        for first in range(len(tokens)):
+            keys: list[tuple[str, ...]] = [()]
+            for last in range(first, len(tokens)):
+                longer = ((*key, form) for key in keys for form in forms[last])
+                if not (keys := [key for key in longer if key in self._beginnings]):
+                    break
+                if key := next((key for key in keys if key in self._entries), None):
+                    found.append(
+                        Term(tokens[first].start(), tokens[last].end(), (*self._entries[key],))
+                    )
+        terms, taken = [], set[int]()
+        for term in sorted(found, key=lambda term: term.start - term.end):
+            if taken.isdisjoint(places := range(term.start, term.end)):
+                terms.append(term)
+                taken.update(places)
+        return sorted(terms, key=lambda term: term.start)
+
+    def _base_forms(self, word: str) -> Iterator[str]:
+        """The word, and then what it may be an inflection of."""
+        yield word
+        if not self._is_english:
+            yield from (word[:-n] for n in (1, 2) if len(word) - n > _MIN_STEM)
+            return
+        for ending, replacement in _ENGLISH_ENDINGS:
+            base = word.removesuffix(ending) + replacement
+            is_plural = ending != "es" or base.endswith(("s", "x", "z", "ch", "sh", "o"))
+            if word.endswith(ending) and is_plural and len(base) >= _MIN_STEM - (ending[-1] == "s"):
+                yield base
+
+
+def _inflected(term: str) -> str:
+    """A pattern for the term's words with other endings. A short word must start or end a word."""
+    words = TOKEN.findall(folded(term))
+    stems = [word[: max(_MIN_STEM + 1, len(word) - 2)] for word in words]
+    pattern = r"\w{0,4} ?".join(map(regex.escape, stems))
+    return rf"\b{pattern}|{pattern}\b" if len(term) <= _MIN_STEM and term.isalpha() else pattern

@@ -1,0 +1,123 @@
+"""Whether a translation has the numbers of its source, in any notation or digits."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+_DIGIT = re.compile(r"\d")
+_RUN = r"\d+(?:[.,:\u066b\u066c]\d+|['’]\d{3}(?!\d))*"
+_NUMBER = re.compile(_RUN)
+_SPACED_NUMBER = re.compile(rf"\d{{1,3}}(?:\s\d{{3}})+(?!\d)(?:[.,]\d+)?|{_RUN}")
+# Groups of three, or India's groups of two, and then perhaps a fraction after another separator.
+_GROUPED = re.compile(r"([1-9]\d{0,2}([^\d:\u066b])(?:\d{2,3}\2)*\d{3})(?:(?!\2)\D(\d+))?")
+_DATE_OR_LIST = re.compile(r"\d\d?\.\d\d?\.\d{4}|\d{4}\.\d\d?\.\d\d?|\d+(?:,\d+){2,}")
+_CLOCK = re.compile(r"(?<![\d.,:])(\d\d?)(?::(\d\d)(?![\d:])|(?:\.(\d\d))?(?= ?[apAP]\.?[mM]\b))")
+_MYRIADS = re.compile(r"\d ?[万萬亿億兆千만억조천]")
+_OFTEN_SPELT = {str(n) for n in range(13)}  # as words, or as the names of months
+
+
+class Number(NamedTuple):
+    start: int
+    end: int
+    value: str
+    """In ASCII digits, with a point before any fraction, and no other separator."""
+
+    @property
+    def is_often_spelt(self) -> bool:
+        return self.value in _OFTEN_SPELT
+
+
+@dataclass(frozen=True)
+class Difference:
+    missing: list[Number]
+    """Where the source has numbers that the translation lacks."""
+    surplus: list[Number]
+    """Where the translation has numbers that the source lacks."""
+
+    def __bool__(self) -> bool:
+        return bool(self.missing) or not all(number.is_often_spelt for number in self.surplus)
+
+
+def compare_numbers(source: str, translation: str) -> Difference:
+    if not (_DIGIT.search(source) or _DIGIT.search(translation)):
+        return Difference([], [])
+    readings = (  # "2 100" can be one number or two
+        _compare(source, translation, ours, theirs)
+        for ours in (_NUMBER, _SPACED_NUMBER)
+        for theirs in (_NUMBER, _SPACED_NUMBER)
+    )
+    return min(readings, key=lambda found: len(found.missing) + len(found.surplus))
+
+
+def with_numbers_of(source: str, translation: str) -> str:
+    """The translation, with the source's numbers in place of as many wrong ones."""
+    found = compare_numbers(source, translation)
+    if len(found.missing) != len(found.surplus) or _MYRIADS.search(source + translation):
+        return translation
+    for right, wrong in reversed([*zip(found.missing, found.surplus, strict=True)]):
+        number = source[right.start : right.end]
+        translation = translation[: wrong.start] + number + translation[wrong.end :]
+    return translation
+
+
+def _compare(
+    source: str, translation: str, ours: re.Pattern[str], theirs: re.Pattern[str]
+) -> Difference:
+    wanted, found = [*_numbers(source, ours)], [*_numbers(translation, theirs)]
+    if _MYRIADS.search(source) or _MYRIADS.search(translation):  # 3 million is 300万
+        wanted, found = (
+            [n._replace(value=n.value.replace(".", "").strip("0")) for n in side]
+            for side in (wanted, found)
+        )
+    missing, surplus = _without(wanted, found), _without(found, wanted)
+    missing, surplus = _without_times(source, missing, surplus)
+    surplus, missing = _without_times(translation, surplus, missing)
+    return Difference(missing, surplus)
+
+
+def _numbers(text: str, pattern: re.Pattern[str]) -> Iterator[Number]:
+    for found in pattern.finditer(text):
+        written = "".join(str(unicodedata.decimal(c, c)) for c in found[0])
+        if grouped := _GROUPED.fullmatch(written):
+            whole, separator, fraction = grouped.groups()
+            value = whole.replace(separator, "") + (f".{fraction}" if fraction else "")
+            yield Number(*found.span(), value)
+        elif written.isdecimal() or _DATE_OR_LIST.fullmatch(written):
+            for part in re.finditer(r"\d+", written):
+                value = part[0].removeprefix("0") if len(part[0]) == 2 else part[0]
+                yield Number(found.start() + part.start(), found.start() + part.end(), value)
+        else:
+            yield Number(*found.span(), re.sub(r"\D", ".", written))
+
+
+def _without(numbers: list[Number], others: list[Number]) -> list[Number]:
+    spare, rest = Counter(number.value for number in others), []
+    for number in numbers:
+        spare[number.value] -= 1
+        if spare[number.value] < 0:
+            rest.append(number)
+    return rest
+
+
+def _without_times(
+    text: str, ours: list[Number], theirs: list[Number]
+) -> tuple[list[Number], list[Number]]:
+    """Both sides' numbers, less the times of `text` that the other side writes in its own way.
+
+    `5:30 pm` may be `17.30` or `17 h 30`, and `9:00` may be `9`.
+    """
+    for time in _CLOCK.finditer(text):
+        if not any(number.start == time.start() for number in ours):
+            continue
+        hour, minute = int(time[1]), int(time[2] or time[3] or 0)
+        for h in (hour, (hour + 12) % 24):
+            parts = [str(h), str(minute)] if minute else [str(h)]
+            for values in ([f"{h}.{minute:02}"], [f"{h:02}.{minute:02}"], parts):
+                same = [Number(0, 0, value) for value in values]
+                if any(n.start == time.start() for n in ours) and not _without(same, theirs):
+                    ours = [number for number in ours if number.start != time.start()]
+                    theirs = _without(theirs, same)
+    return ours, theirs

@@ -1,0 +1,190 @@
+"""A model that has never seen a code, a number or a capital word must still return them."""
+
+import io
+import itertools
+import json
+import re
+import unicodedata
+from dataclasses import replace
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+import torch
+
+from nmt import Translator
+from nmt.cli.translate import translate
+from nmt.decoding.confidence import Calibration, Evidence
+from nmt.decoding.drafts import Brief
+from nmt.decoding.guided import Guide
+from nmt.decoding.hypotheses import Hypothesis
+from nmt.decoding.revision import Reviser, Searched
+from nmt.decoding.search import Search
+from nmt.decoding.sentences import Sentence
+from nmt.errors import UserError
+from nmt.models.folder import TranslationModel
+from nmt.settings.decoding import Decoding
+from nmt.text.pipeline import TextPipeline
+from nmt.text.vocabulary import BOS, EOS
+from tests.toy import random_network
+
+PROTECTED = (Path(__file__).parent / "cases/protected.en").read_text("utf-8").splitlines()
+KEPT = [
+    *(["%r"], ["%(name)r"], ["%1", "%2", "%%"], ["%<count>d"], ["$name", "$HOME/.config"]),
+    *(["$t(shop.item)", "$1"], ["&amp;", "&nbsp;"], ["{n, plural, one {", "} other {", "#"]),
+    *(["<_:input-1/>"], ["3.14.159", "2048", "8443"], ["2013"]),
+    ["https://docs.example.org/en/v2/install.html#proxy", "help@example.org"],
+    [],
+]
+SENTENCE = "The dog sees the cat."
+
+
+@pytest.fixture(scope="module")
+def model(model_folder):
+    return TranslationModel.load(model_folder)
+
+
+def with_placeholders(text):
+    return TextPipeline(*(replace(c, placeholders=True) for c in (text.source, text.target)))
+
+
+@pytest.mark.parametrize("placeholders", [False, True])
+def test_every_code_and_number_comes_back(model, placeholders):
+    model = replace(model, text=with_placeholders(model.text)) if placeholders else model
+    outputs = Translator(model).translate(PROTECTED)
+    for output, kept in zip(outputs, KEPT, strict=True):
+        assert all(code in output for code in kept), output
+
+
+def test_a_users_pattern_is_saved_with_the_model_and_comes_back(model, tmp_path):
+    replace(model, text=model.text.prepared(protect=(r"SKU-[A-Z]+",))).save(tmp_path)
+    assert "SKU-QX" in Translator(tmp_path).translate(["The dog sees SKU-QX."])[0]
+
+
+def test_segments_keep_their_tags_and_layout(model):
+    text = " <g1>The dog sees the cat. The <g3>cat</g3> sees</g1> the<x2/> dog.\n"
+    (found,) = Translator(model).translate_segments([text])
+    assert re.findall("<.*?>", found.text) == re.findall("<.*?>", text)
+    assert ElementTree.fromstring(f"<r>{found.text}</r>").find("g1/g3") is not None
+    assert found.text[0] + found.text[-1] == " \n" and 0 <= found.confidence < 1
+
+
+def test_case_and_normal_form_change_nothing_else(model):
+    translator = Translator(model)
+    plain, *others = translator.translate([SENTENCE, SENTENCE.upper(), SENTENCE.title()])
+    assert others == [plain.upper(), plain]
+    forms = (unicodedata.normalize(form, "The café sees the cat.") for form in ("NFC", "NFD"))
+    assert len({*translator.translate(forms)}) == 1
+
+
+def test_sound_translations_are_as_without_corrections(model, prepared):
+    sources = (prepared.folder / "dev.en").read_text("utf-8").splitlines()
+    assert Translator(model).translate(sources) == Translator(model, corrections=False).translate(
+        sources
+    )
+
+
+def test_a_model_that_has_not_learnt_terms_is_made_to_use_them(model):
+    (found,) = Translator(model, glossary={"DOG": "Wauwau"}).translate_segments([SENTENCE])
+    assert "Wauwau" in found.text and not found.flags
+
+
+def test_the_command_gives_matches_and_flags(model_folder, tmp_path, monkeypatch, capsys):
+    (tmp_path / "memory.tsv").write_text(f"{SENTENCE}\tGenau so.\n")
+    lines = f"{SENTENCE}\nThe dog sees the king.\nGive %r\n\n".encode()
+
+    def printed(**options):
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(lines))))
+        translate([model_folder], memory=[tmp_path / "memory.tsv"], threads=1, **options)
+        return capsys.readouterr()
+
+    exact, close, coded, blank = map(json.loads, printed(as_json=True).out.splitlines())
+    match = {"similarity": 1, "source": SENTENCE, "target": "Genau so.", "exact": True}
+    assert exact == {"translation": "Genau so.", "confidence": 1, "flags": [], "match": match}
+    assert close["translation"] != "Genau so." and not close["match"]["exact"]
+    assert "repaired_code" in coded["flags"] and not (coded["match"] or blank["translation"])
+    assert "Review line 3: repaired code." in printed().err
+
+
+def revised(text, source, outputs, **aids):
+    """The translation if the search finds `outputs`, and what the search was given."""
+    settings, asked = Decoding(), []
+
+    def find(texts, n, align, guides):
+        asked.extend(texts.values())
+        ids = [o if isinstance(o, list) else text.target.encode(o) for o in outputs]
+        found = [Hypothesis(one, -1.0 - rank) for rank, one in enumerate(ids)]
+        sentences = {i: Sentence(line, [text], settings) for i, line in texts.items()}
+        return {i: Searched(s, found, [None] * len(found)) for i, s in sentences.items()}
+
+    brief = Brief([text], settings, aids.get("glossary"), aids.get("memory"))
+    (best,) = Reviser(brief, find, Calibration()).translate_lines({1: source}, 1, False)[1]
+    return best.text, best.flags, asked[0]
+
+
+LONG = "The dog sees the cat and the cat sees the dog."
+
+
+@pytest.mark.parametrize(
+    ("source", "outputs", "expected", "flags"),
+    [
+        ("A dog", ["Ein Hund Hund Hund", "Ein Hund"], "Ein Hund", ()),
+        ("A dog", ["Ein Hund Hund Hund"], "Ein Hund Hund Hund", ("repetition",)),
+        (LONG, ["Der", "Der Hund sieht die Katze."], "Der Hund sieht die Katze.", ()),
+        (LONG, ["Der"], "Der", ("too_short",)),
+        ("In 2013", ["Im 20133", "2013"], "2013", ()),
+        ("In 2013", ["Im 20133"], "Im 2013", ("repaired_number",)),
+        ("In 2013", ["Im Jahr"], "Im Jahr", ("changed_number",)),
+        ("A king", ["Ein König"], "Ein König", ("missed_term",)),
+    ],
+)
+def test_a_fault_gives_way_to_another_hypothesis_or_is_flagged(
+    model, source, outputs, expected, flags
+):
+    assert revised(model.text, source, outputs, glossary={"king": "Zar"})[:2] == (expected, flags)
+
+
+def test_invalid_bytes_are_not_written(model):
+    broken = model.text.target.encode("Hund") + model.text.target.vocabulary.ids(["<0xC3>"])
+    assert revised(model.text, "A dog", [broken])[:2] == ("Hund", ("invalid_bytes",))
+
+
+def test_only_a_model_that_has_learnt_hints_is_given_them(model):
+    aids = {"glossary": {"dog": "Köter"}, "memory": {"A big cat": "Eine große Katze"}}
+    learnt = model.text.prepared(terms=True, matches=True)
+    assert revised(model.text, "A big dog", ["Köter"], **aids)[2] == "A big dog"
+    text, _, given = revised(learnt, "A big dog", ["␂ Köter"], **aids)
+    assert (text, given) == ("Köter", "A big ␂ dog ␟ Köter ␃ ␞ Eine große Katze")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_guided_search_gives_the_best_translation_with_the_phrase(seed):
+    network, words, source = random_network(8, seed), (5, 6, 7), [5, 6]
+    settings = Decoding(max_length_ratio=0.5, max_length_margin=1, length_penalty=0)
+    banned = [i for i in range(8) if i not in (*words, EOS)]
+    search = Search([network], [1.0], banned, settings, 1, "float32")
+    found = search.guided({0: [source]}, {0: Guide(((7, 5),))})[0]
+
+    @torch.no_grad()
+    def score(ids):
+        features = network(torch.tensor([[*source, EOS]]), torch.tensor([[BOS, *ids]]))[0]
+        rows = torch.nn.functional.linear(features, *network.projection).log_softmax(-1)
+        return sum(row[i].item() for row, i in zip(rows, [*ids, EOS], strict=True))
+
+    every = (ids for n in (2, 3, 4) for ids in itertools.product(words, repeat=n))
+    allowed = [ids for ids in every if (7, 5) in itertools.pairwise(ids)]
+    assert tuple(found[0].ids) == max(allowed, key=score)
+    assert found[0].log_probability == pytest.approx(score(found[0].ids), 1e-4)
+
+
+def test_calibration_learns_a_linear_rule_and_is_stored(tmp_path):
+    rng, languages = np.random.default_rng(1), ("en", "de")
+    evidence = [Evidence(*row) for row in rng.random((2000, len(Evidence._fields)))]
+    chrf = [20 + 40 * one.agreement + 20 * one.probability for one in evidence]
+    Calibration.fit(evidence, chrf).save(tmp_path, languages)
+    confidences = [*map(Calibration.load(tmp_path, languages).confidence, evidence)]
+    assert confidences == pytest.approx(np.array(chrf) / 100, abs=0.01)
+    (tmp_path / "confidence.en-de.json").write_text('{"format": 1}')
+    with pytest.raises(UserError, match="damaged"):
+        Calibration.load(tmp_path, languages)
