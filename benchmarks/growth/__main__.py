@@ -5,7 +5,7 @@ from argparse import ArgumentParser
 from importlib import import_module
 from pathlib import Path
 
-PARTS = ("planning", "relay", "memory", "report")
+PARTS = ("planning", "relay", "memory", "report", "documents")
 
 
 def main() -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, cast
 
 from typer import Argument, Option
 
-from nmt.cli import hardware, reading, review
+from nmt.cli import documents, hardware, reading, review
 from nmt.errors import UserError
 from nmt.importing import heavy_imports
 
@@ -21,6 +21,8 @@ def translate(
         list[Path],
         Argument(help="A model folder, such as results/baseline/model, or several as an ensemble."),
     ],
+    input: documents.Input = None,
+    output: documents.Output = None,
     source: reading.SourceLanguage = None,
     target: reading.TargetLanguage = None,
     weight: Annotated[list[float] | None, Option(help="Repeat it, once for each model.")] = None,
@@ -62,7 +64,11 @@ def translate(
     threads: Annotated[int | None, Option(min=1, help="CPU threads. [default: all]")] = None,
     encoding: reading.Encoding = None,
 ) -> None:
-    """Translate standard input, line for line. Search options default to the model's own."""
+    """Translate standard input line for line, or documents with --input and --output.
+
+    Search options default to the model's own.
+    """
+    batch = documents.plan(input, output, nbest=nbest, alignments=alignments, json=as_json)
     with heavy_imports():
         from nmt.corpus.lines import line_end, read_blocks
         from nmt.decoding.translator import Translator
@@ -83,7 +89,9 @@ def translate(
             "--nbest and --alignments are for single sentences. Leave --paragraphs out."
         )
     if file := next(filter(Path.is_file, models[1:]), None):
-        raise UserError(f"{file} is no model folder. Text comes on standard input: < {file}")
+        raise UserError(
+            f"{file} is no model folder. Give lines with `<`, or a document with --input."
+        )
     encoding = reading.checked_encoding(encoding)
     tune_process(threads)
     given = {name: value for name, value in options.items() if value is not None}
@@ -99,8 +107,12 @@ def translate(
         memory=memory,
         **given,
     )
+    if batch:
+        documents.translate(batch, translator, encoding)
+        return
     first, to_review, row = 1, review.Review(), _json_row if as_json else _row
     stream = cast(BufferedReader, sys.stdin.buffer)
+    documents.warn_of_document(stream.peek())
     for block in read_blocks(stream, "standard input", encoding, line_end(stream.peek())):
         if paragraphs:
             found = [[translation] for translation in translator.translate_segments(block)]

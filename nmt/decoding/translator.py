@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 from pydantic import ValidationError
 from torch import Tensor
@@ -36,6 +36,9 @@ from nmt.settings.problems import explain
 from nmt.settings.training import Precision
 from nmt.text.pipeline import TextPipeline
 from nmt.text.vocabulary import UNK
+
+if TYPE_CHECKING:
+    from nmt.documents.batch import TranslatedFile
 
 log = logging.getLogger(__name__)
 
@@ -111,9 +114,8 @@ class Translator:
             raise UserError(
                 "`replace_unknown` has no effect: only a vocabulary of words has unknown ones."
             )
-        calibration = Calibration()
-        if len(folders) == 1:
-            calibration = Calibration.load(folders[0], self.languages)
+        folder = self._loaded.folder if self._loaded else folders[0]
+        calibration = Calibration.load(folder, self.languages) if folder else Calibration()
         brief = Brief(self._texts, self._settings, glossary, memory)
         self._reviser = Reviser(brief, self._hypotheses, calibration)
 
@@ -138,6 +140,17 @@ class Translator:
         if isinstance(texts, str):
             raise TypeError("Pass a list of texts, not one string.")
         return self._reviser.translate_texts(list(texts))
+
+    def translate_files(
+        self, input: Folder, output: Folder, *, encoding: str | None = None
+    ) -> "list[TranslatedFile]":
+        """Translate a document into a file, or a folder's or a glob's documents into a folder.
+
+        A faulty file does not stop the others: one `UserError` names them all at the end.
+        """
+        from nmt.documents.batch import Batch  # which loads the readers of every format
+
+        return Batch.plan(input, output).translate(self, encoding)
 
     def nbest(
         self, sentences: Iterable[str], n: int, *, first_line: int = 1, align: bool = False

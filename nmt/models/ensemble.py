@@ -23,6 +23,8 @@ class Ensemble:
     members: Sequence[TranslationModel]
     weights: Sequence[float]
     decoding: Decoding
+    folder: Path | None = None
+    """Where it was loaded from, if that was one folder."""
 
     @classmethod
     def of(cls, model: TranslationModel) -> "Ensemble":
@@ -48,7 +50,7 @@ class Ensemble:
             for weight, part in zip(weights, parts, strict=True)
             for inner in part.weights
         ]
-        return cls(members, shares, parts[0].decoding)
+        return cls(members, shares, parts[0].decoding, None if folders[1:] else folders[0])
 
     def save(self, folder: Path) -> None:
         for number, member in enumerate(self.members, 1):

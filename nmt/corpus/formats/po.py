@@ -48,14 +48,20 @@ def read(source: Source, request: Request) -> Iterator[Unit]:
 def _languages(header: dict[str, str], request: Request) -> tuple[str | None, str]:
     """The languages of the originals, which a catalogue seldom states, and of the translations."""
     original = header.get("X-Source-Language")
-    translation, _, modifier = header.get("Language", "").partition("@")
+    locale = header.get("Language", "")
     if not request.stated_only:
-        return original, translation
-    if modifier in _SCRIPTS and (language := language_of(translation)):
-        translation = str(language.update_dict({"script": _SCRIPTS[modifier]}))
+        return original, locale.partition("@")[0]
     # By gettext's convention the originals are in English, of whichever region.
     english = (x for x in (request.source, request.target) if x and base_language(x) == "en")
-    return original or next(english, "en"), translation
+    return original or next(english, "en"), language_of_locale(locale)
+
+
+def language_of_locale(locale: str) -> str:
+    """The code for one of gettext's locales, such as `sr-Latn` for `sr@latin`."""
+    code, _, modifier = locale.partition("@")
+    if modifier in _SCRIPTS and (language := language_of(code)):
+        return str(language.update_dict({"script": _SCRIPTS[modifier]}))
+    return code
 
 
 def _forms(rule: str) -> tuple[int, int]:

@@ -1,0 +1,97 @@
+"""`nmt translate --input --output`."""
+
+import logging
+from itertools import accumulate
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from nmt.errors import UserError, listing
+
+if TYPE_CHECKING:
+    from nmt.documents.batch import Batch, TranslatedFile
+    from nmt.documents.translating import SegmentTranslator
+
+log = logging.getLogger(__name__)
+
+_FLAGGED_SHOWN = 20
+
+Input = Annotated[
+    str | None,
+    Option(
+        "--input",
+        help="A document, a folder or a glob in quotes, to translate in place of standard input: "
+        "PO, XLIFF, SRT, VTT, HTML, Markdown, DOCX or plain text.",
+    ),
+]
+Output = Annotated[
+    str | None,
+    Option("--output", help="The file to write, or a folder for the translations of several."),
+]
+
+
+def plan(input: str | None, output: str | None, **line_options: object) -> "Batch | None":
+    """The files to translate, or None for standard input. `line_options` need that, by flag."""
+    if input is None and output is None:
+        return None
+    if input is None or output is None:
+        raise UserError("--input and --output go together. For lines of text, use < and >.")
+    if given := [f"--{name}" for name, value in line_options.items() if value]:
+        raise UserError(f"{given[0]} is for lines on standard input. Leave it out with --input.")
+    from nmt.documents.batch import Batch
+
+    return Batch.plan(input, output)
+
+
+def translate(batch: "Batch", translator: "SegmentTranslator", encoding: str | None) -> None:
+    """Shows a bar on a terminal, and in any case a line for each finished file."""
+    from rich.console import Console
+    from rich.progress import (
+        BarColumn,
+        Progress,
+        TaskProgressColumn,
+        TextColumn,
+        TimeRemainingColumn,
+    )
+
+    console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+    if batch.skipped:
+        console.print(
+            f"Left out, as they are in no supported format: {listing(map(str, batch.skipped))}"
+        )
+    sizes = {path: path.stat().st_size for path in batch.outputs}
+    starts = dict(zip(sizes, accumulate(sizes.values(), initial=0), strict=False))
+    name = TextColumn("{task.description}", markup=False)
+    columns = name, BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as bar:
+        task = bar.add_task("", total=sum(sizes.values()))
+
+        def advance(path: Path, share: float) -> None:
+            bar.update(task, description=path.name, completed=starts[path] + share * sizes[path])
+
+        batch.translate(translator, encoding, advance, lambda file: console.print(_summary(file)))
+
+
+def warn_of_document(start: bytes) -> None:
+    """`start` is the beginning of what is about to be translated line by line."""
+    from nmt.documents.recognizing import looks_like
+
+    if kind := looks_like(start):
+        log.warning(
+            "Standard input looks like %s. Translating it line by line destroys the format: use "
+            "--input FILE --output FILE.",
+            kind,
+        )
+
+
+def _summary(file: "TranslatedFile") -> str:
+    counts = f"{file.segments:,} segment{'s' * (file.segments != 1)} translated"
+    lines = [f"{file.output}: {counts}" + f", {len(file.flagged):,} to review" * bool(file.flagged)]
+    for flagged in file.flagged[:_FLAGGED_SHOWN]:
+        lines.append(f"  {file.input}, {flagged.place}: {', '.join(flagged.flags)}")
+    if len(file.flagged) > _FLAGGED_SHOWN:
+        lines.append(f"  and {len(file.flagged) - _FLAGGED_SHOWN:,} more")
+    return "\n".join(lines)

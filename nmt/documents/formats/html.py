@@ -1,0 +1,223 @@
+"""HTML pages and fragments. Text and the attributes that people read are translated."""
+
+import html
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from nmt.documents.codes import Code, Piece, Role, has_role, pairs_in
+from nmt.documents.document import Document
+from nmt.documents.formats.html_syntax import (
+    BLOCKS,
+    INLINE,
+    Markup,
+    OpenElements,
+    tokens,
+    unquoted,
+)
+from nmt.documents.layout import is_right_to_left, space_between
+from nmt.documents.segments import Segment, Targets, split_at_breaks
+from nmt.documents.tags import has_letters
+from nmt.documents.templates import Slot, Template, fill, literal, segments_in, written
+
+_READABLE = ("alt", "title", "placeholder", "aria-label")
+_READABLE_META = re.compile(r"((og|twitter):)?(title|description)", re.IGNORECASE)
+_EXPRESSION = re.compile(r"(\{\{.{0,500}?\}\}|\{%.{0,500}?%\}|<[?%].{0,500}?[?%]>)", re.DOTALL)
+_SPACES = re.compile(r"[ \t\n\r\f]+")
+_CHARSET = re.compile(r"""(?:charset|encoding)\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
+# Browsers read these names as other encodings than Python does.
+_AS_BROWSERS_DO = {
+    **dict.fromkeys(("iso-8859-1", "latin1", "us-ascii", "ascii"), "cp1252"),
+    **dict.fromkeys(("utf-16", "unicode"), "utf-8"),
+    **dict.fromkeys(("gb2312", "gbk"), "gb18030"),
+    **dict.fromkeys(("shift_jis", "x-sjis", "windows-31j"), "cp932"),
+    **dict.fromkeys(("euc-kr", "ks_c_5601-1987"), "cp949"),
+    "windows-874": "cp874",
+}
+_END = Markup("", "hr")  # ends the last paragraph
+
+
+class Html(Document):
+    def _extract(self) -> list[Segment]:
+        start = [
+            t for t in tokens(self.file.data[:65536].decode("latin-1")) if isinstance(t, Markup)
+        ]
+        self._text = self.file.decode(declared := _declared_encoding(start))
+        # A browser guesses the encoding of a page that declares none, so ASCII must stay ASCII.
+        if not declared and self.file.data.isascii() and any(tag.name == "html" for tag in start):
+            self._text = replace(self._text, encoding="ascii")
+        self._template = template_of(self._text.content, OpenElements(), 1)
+        return list(segments_in(self._template))
+
+    def merge(self, targets: Targets) -> bytes:
+        if not targets.any_changed:
+            return self.file.data
+        page = fill(self._template, targets)
+        return self._text.encode_markup(self._with_language(page))
+
+    def _with_language(self, page: str) -> str:
+        """Correct the `lang` and `dir` of `<html>`, which screen readers and layout follow."""
+        root = next((t for t in tokens(page) if isinstance(t, Markup) and t.name == "html"), None)
+        if not (root and self.direction):
+            return page
+        direction = "rtl" if is_right_to_left(self.direction.target) else "ltr"
+        language = html.escape(self.direction.target.replace("_", "-"))
+        values, source = {"lang": language, "xml:lang": language, "dir": direction}, root.source
+        for name, found in root.attributes.items():  # from the last to the first
+            if name in values and found[2]:
+                source = f'{source[: found.start(2)]}"{values[name]}"{source[found.end(2) :]}'
+        if direction == "rtl" and "dir" not in root.attributes:
+            source = f'{source[:-1]} dir="rtl">'
+        return page.replace(root.source, source, 1)
+
+
+def template_of(text: str, elements: OpenElements, line: int) -> Template:
+    """`elements` are open where the text starts, and `line` is the number of its first line."""
+    template: Template = []
+    pieces: list[Piece] = []
+    sources: list[str] = []
+    first_line = 0
+    for token in (*tokens(text), _END):
+        source = token if isinstance(token, str) else token.source
+        if isinstance(token, Markup) and token.name in BLOCKS:
+            template += _paragraph(pieces, "".join(sources), f"line {first_line or line}")
+            template += code_for(token, elements, f"line {line}").markup if source else []
+            pieces, sources, first_line = [], [], 0
+        elif source:
+            sources.append(source)
+            if isinstance(token, Markup):
+                pieces.append(code_for(token, elements, f"line {line}"))
+            elif elements.translates:
+                pieces.append(token)
+                if token.strip() and not first_line:
+                    first_line = line + token.count("\n", 0, len(token) - len(token.lstrip()))
+            else:
+                pieces.append(literal(Role.WORD, token))
+        line += source.count("\n")
+    return template
+
+
+def code_for(tag: Markup, elements: OpenElements, place: str) -> Code:
+    """Also enters the tag in `elements`."""
+    if not tag.name:
+        is_value = tag.source.startswith(("{{", "<?=", "<%="))
+        is_comment = tag.source.startswith("<!--") and not tag.source.startswith("<!--[")
+        return literal(
+            Role.WORD if is_value else Role.MARK if is_comment else Role.FENCE, tag.source
+        )
+    markup = _with_attributes(tag, place) if elements.enter(tag) else [tag.source]
+    if tag.name == "br":
+        return Code(Role.BREAK, markup)
+    if tag.is_end or not tag.is_empty:
+        return Code(Role.CLOSE if tag.is_end else Role.OPEN, markup, tag.name)
+    return Code(Role.MARK if tag.name == "wbr" else Role.WORD, markup)
+
+
+def _with_attributes(tag: Markup, place: str) -> Template:
+    names = [*_READABLE]
+    if tag.name == "meta" and _READABLE_META.fullmatch(
+        tag.get("name") or tag.get("property") or ""
+    ):
+        names.append("content")
+    if tag.name == "input" and tag.get("type") in ("button", "reset"):
+        names.append("value")
+    if tag.name == "input" and tag.get("type") == "submit" and tag.get("name") is None:
+        names.append("value")  # with a name, it is sent to the server
+    if tag.name in ("optgroup", "option"):
+        names.append("label")
+    if tag.name in ("link", "style"):  # whose `title` identifies a style sheet
+        names.remove("title")
+    template: Template = []
+    position = 0
+    for name, found in reversed(tag.attributes.items()):
+        if name in names and found[2] and found[2][0] != "{":
+            quote = "'" if found[2][0] == "'" else '"'
+            segment = Segment(list(_attribute_pieces(unquoted(found[2]))), place)
+            slot = Slot(found[2], [segment], partial(_quoted, quote))
+            template += tag.source[position : found.start(2)], slot
+            position = found.end(2)
+    return [*template, tag.source[position:]]
+
+
+def _attribute_pieces(value: str) -> Iterator[Piece]:
+    for index, part in enumerate(_EXPRESSION.split(value)):
+        if index % 2:
+            yield literal(Role.FENCE if part[1] == "%" else Role.WORD, part)
+        else:
+            yield html.unescape(_collapsed(part))
+
+
+def _quoted(quote: str, pieces: list[Piece]) -> str:
+    entity = html.escape(quote)
+    return quote + written(pieces, lambda text: _escape(text).replace(quote, entity)) + quote
+
+
+def _escape(text: str) -> str:
+    """A template language would run what follows `{{` or `{%`."""
+    return re.sub(r"\{(?=[{%#])", "&#123;", html.escape(text, quote=False))
+
+
+def _collapsed(text: str) -> str:
+    """A run of white space is one space, and a line break in Chinese or Japanese is none."""
+
+    def space(found: re.Match[str]) -> str:
+        start, end = found.span()
+        return (
+            space_between(text[start - 1 : start], text[end : end + 1]) if "\n" in found[0] else " "
+        )
+
+    return _SPACES.sub(space, text)
+
+
+def _paragraph(pieces: list[Piece], source: str, place: str) -> Template:
+    if not pieces or not source.strip():
+        return [source]
+    segments = [s for item in _items(_decoded(pieces)) for s in split_at_breaks(item, place)]
+    return [Slot(source, segments, partial(written, escape=_escape))]
+
+
+def _decoded(pieces: list[Piece]) -> list[Piece]:
+    """The line breaks and indents before the first word and after the last are kept as codes."""
+    texts = [
+        index for index, piece in enumerate(pieces) if isinstance(piece, str) and piece.strip()
+    ]
+    words = [i for i, piece in enumerate(pieces) if has_role(piece, Role.WORD)] + texts
+    first, last = min(words, default=len(pieces)), max(words, default=-1)
+    decoded: list[Piece] = []
+    for index, piece in enumerate(pieces):
+        if isinstance(piece, Code):
+            decoded.append(piece)
+            continue
+        start = len(piece) - len(piece.lstrip()) if index <= first else 0
+        end = max(start, len(piece.rstrip()) if index >= last else len(piece))
+        decoded += (literal(Role.MARK, space) for space in [piece[:start]] if space)
+        decoded.append(html.unescape(_collapsed(piece[start:end])))
+        decoded += (literal(Role.MARK, space) for space in [piece[end:]] if space)
+    return decoded
+
+
+def _items(pieces: list[Piece]) -> list[list[Piece]]:
+    """Parts links and custom elements with no words between them, such as those of a menu."""
+    pairs, items, start, index = pairs_in(pieces), [], 0, 0
+    while index < len(pieces):
+        piece = pieces[index]
+        if isinstance(piece, str) and has_letters(piece):
+            return [pieces]
+        if isinstance(piece, Code) and index in pairs:
+            if piece.name != "a" and piece.name in INLINE:
+                return [pieces]
+            index = pairs[index]
+            items.append(pieces[start : index + 1])
+            start = index + 1
+        index += 1
+    return [*items, pieces[start:]]
+
+
+def _declared_encoding(markup: list[Markup]) -> str | None:
+    for tag in markup:
+        is_type = (tag.get("http-equiv") or "").lower() == "content-type"
+        declares = tag.name == "meta" and (is_type or tag.get("charset"))
+        if (declares or tag.source.startswith("<?xml")) and (found := _CHARSET.search(tag.source)):
+            return _AS_BROWSERS_DO.get(found[1].lower(), found[1])
+    return None

@@ -1,0 +1,114 @@
+"""The parser of Markdown: CommonMark, with GitHub's additions and those of documentation sites."""
+
+from collections.abc import Callable
+from functools import cache
+
+import regex
+from markdown_it import MarkdownIt, rules_inline
+from markdown_it.rules_block import StateBlock
+from markdown_it.rules_inline import StateInline
+from mdit_py_plugins.admon import admon_plugin
+from mdit_py_plugins.footnote import footnote_plugin
+
+InlineRule = Callable[[StateInline, bool], bool]
+
+_BRACES = r"(?P<braces>\{(?:[^{}]++|(?&braces))*+\})"
+_COMPONENT = (
+    r"</?(?:[A-Z][\w.]*+|[a-z][\w-]*+(?=[^<>{]{0,200}=\{))"
+    rf"""(?:\s++[\w:-]++(?:=(?:"[^"]*+"|'[^']*+'))?+|=?\s*+{_BRACES})*+\s*+/?>"""
+)
+_REACH = 4000  # characters. The end of a construct is not sought further, which keeps time linear.
+# Each group's name becomes the type of a token.
+_INLINE = regex.compile(
+    rf"""(?P<component>{_COMPONENT})
+    |(?P<statement>\{{%[^%]*+%\}})
+    |(?P<expression>\$?{_BRACES.replace("braces", "nested")}
+        |\[\^[^\s\[\]]++\]
+        |\[\[[^\[\]\n]++\]\](?![(\[])
+        |\$\$[^$]++\$\$
+        |(?<![\w$])\$[^\s$](?:[^$\n]*[^\s$])?\$(?!\d)
+        |(?<![\w:]):(?:[a-z][a-z\d_+-]*+|[+-]1):(?!\w))""",
+    regex.VERBOSE,
+)
+_BLOCK = regex.compile(
+    rf"""(?:{_COMPONENT}
+        |\{{%[^%]*+%\}}
+        |\{{\{{[<%][^\n]*[>%]\}}\}}
+        |\$\$[^$]++\$\$
+        |:{{3,}}[^\n]*+
+        |\[(?:TOC|\[_?(?:TOC|toc)_?\])\]
+        |\[\[autodoc\]\](?:[^\n]|\n(?=[^\n]))*+
+        |--8<--[^\n]*+
+    )[ \t]*+(?=\n|\Z)
+    |(?:import\s(?:[\w\s{{}},*]+?\sfrom\s+)?["']|export\s(?:const|default|function|let|\{{))
+        (?:[^\n]|\n(?=[^\n]))*+""",
+    regex.VERBOSE,
+)
+
+
+@cache
+def parser(is_mdx: bool) -> MarkdownIt:
+    """Tokens that are written back as they were have their text in `meta["source"]`."""
+    made = MarkdownIt("commonmark", {"maxNesting": 100}).enable(["table", "strikethrough"])
+    made.use(admon_plugin).use(footnote_plugin, inline=False, move_to_end=False)
+    made.disable(["text_join", "footnote_ref", *["code"] * is_mdx])  # MDX has no indented code
+    made.validateLink = lambda url: True  # type: ignore[method-assign]
+    made.inline.ruler.before("link", "extensions", _inline_extension)
+    made.block.ruler.before("html_block", "extensions", _block_extension, {"alt": ["paragraph"]})
+    for name, rule in (
+        ("link", rules_inline.link),
+        ("image", rules_inline.image),
+        ("autolink", rules_inline.autolink),
+        ("backticks", rules_inline.backtick),
+    ):
+        made.inline.ruler.at(name, _recording_source(rule))
+    return made
+
+
+def _recording_source(rule: InlineRule) -> InlineRule:
+    def recording(state: StateInline, silent: bool) -> bool:
+        start, count = state.pos, len(state.tokens)
+        if not rule(state, silent):
+            return False
+        if len(state.tokens) > count:
+            meta = state.tokens[-1].meta
+            meta["source"] = state.src[start : state.pos]
+            if state.src[start] in "![":
+                bracket = start + (state.src[start] == "!")
+                end = state.md.helpers.parseLinkLabel(state, bracket, False)
+                meta["label"], meta["rest"] = (
+                    state.src[bracket + 1 : end],
+                    state.src[end + 1 : state.pos],
+                )
+        return True
+
+    return recording
+
+
+def _inline_extension(state: StateInline, silent: bool) -> bool:
+    if state.src[state.pos] not in "<{[$:":
+        return False
+    found = _INLINE.match(state.src, state.pos, min(state.posMax, state.pos + _REACH))
+    # In a link's text, the library takes anything that starts with a bracket for another link.
+    if not found or (silent and found[0][0] == "["):
+        return False
+    if not silent:
+        kind = next(name for name in ("component", "statement", "expression") if found[name])
+        state.push(kind, "", 0).content = found[0]
+    state.pos = found.end()
+    return True
+
+
+def _block_extension(state: StateBlock, line: int, end_line: int, silent: bool) -> bool:
+    """Lines that hold a component, an import, a formula, or a directive such as `:::note`."""
+    start = state.bMarks[line] + state.tShift[line]
+    if state.is_code_block(line):
+        return False
+    found = _BLOCK.match(state.src, start, min(state.eMarks[end_line - 1], start + 4 * _REACH))
+    if not found or (silent and found[0].startswith(("import", "export"))):
+        return False
+    if not silent:
+        state.line = line + found[0].count("\n") + 1
+        token = state.push("directive", "", 0)
+        token.content, token.map = found[0], [line, state.line]
+    return True

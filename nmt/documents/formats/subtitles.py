@@ -1,0 +1,270 @@
+"""SRT and WebVTT. A sentence that spans cues is translated whole, and spread over them again."""
+
+import html
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import accumulate, groupby
+
+from nmt.documents.codes import Code, Piece, Role, joined, pairs_in, text_of
+from nmt.documents.document import Document
+from nmt.documents.files import LINE_END
+from nmt.documents.layout import cut, ends_sentence, space_between, spread, stripped
+from nmt.documents.segments import Segment, Targets
+from nmt.documents.templates import written
+from nmt.errors import UserError
+from nmt.text.sentences import split_sentences
+
+_TIME = r"(?:(\d{1,4}):)?(\d\d?):(\d\d?)(?:[,.:](\d{1,3}))?"
+_TIMING = re.compile(rf"\s*{_TIME}\s*-->\s*{_TIME}")
+_DASH = re.compile(r"\s*(?:[-‐–—](?!\d)|>>)\s*|\s*[A-Z][A-Z .]{1,20}: +")
+_SOUND = re.compile(r"[(\[（].*[)\]）]|[♪♫#].*")
+_MAX_PAUSE, _MAX_PAUSE_BEFORE_SMALL_LETTER = 2.0, 10.0  # seconds, inside a sentence
+_MAX_SENTENCE = 400  # characters. Automatic captions have no punctuation that would end one.
+_LINE_WIDTH = 42  # the usual limit of subtitling guidelines
+
+
+@dataclass(eq=False)
+class _Turn:
+    """What one speaker says in one cue."""
+
+    cue: "_Cue"
+    dash: list[Piece]
+    segment: Segment
+    lines: list[int]
+    """The length of each."""
+    translation: list[Piece] = field(default_factory=list)
+
+    @property
+    def voice(self) -> list[str]:
+        codes = (piece for piece in self.segment.before if isinstance(piece, Code))
+        return [code.markup for code in codes if code.name == "v"]
+
+
+@dataclass(eq=False)
+class _Cue:
+    start: float
+    end: float
+    lines: range
+    """The indices of its lines of text in the file."""
+    turns: list[_Turn] = field(default_factory=list)
+
+
+_Fragment = tuple[_Turn, list[Piece]]
+"""The part of a sentence that lies in one turn."""
+
+
+class SubRip(Document):
+    _markup = re.compile(r"(</?[A-Za-z][^<>]*>|\{\\[^{}]*\}|\\[Nh])")
+
+    def _extract(self) -> list[Segment]:
+        self._text = self.file.decode()
+        self._lines = re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", self._text.content)
+        self._sentences: dict[Segment, list[_Fragment]] = {}
+        sentences: list[list[_Fragment]] = []
+        for cue in self._cues():
+            cue.turns += self._turns(cue)
+            for turn in cue.turns:
+                first, *others = self._fragments(turn)
+                if sentences and _goes_on(sentences[-1], turn):
+                    sentences[-1].append(first)
+                else:
+                    sentences.append([first])
+                sentences += ([fragment] for fragment in others)
+        for fragments in sentences:
+            place = f"line {fragments[0][0].cue.lines.start + 1}"
+            self._sentences[Segment(_chained([p for _, p in fragments]), place)] = fragments
+        return list(self._sentences)
+
+    def merge(self, targets: Targets) -> bytes:
+        if not targets.any_changed:
+            return self.file.data
+        changed = set()
+        for segment, fragments in self._sentences.items():
+            parts = [pieces for _, pieces in fragments]
+            if targets[segment].is_changed:
+                parts = [*_over_cues(targets[segment].pieces, [len(text_of(p)) for p in parts])]
+                changed |= {turn.cue for turn, _ in fragments}
+            for (turn, _), part in zip(fragments, parts, strict=True):
+                turn.translation = _chained([turn.translation, part])
+        for cue in changed:
+            last = self._lines[cue.lines[-1]]
+            text = self._text.newline.join(x for turn in cue.turns for x in self._written(turn))
+            self._lines[cue.lines.start : cue.lines.stop] = [""] * len(cue.lines)
+            self._lines[cue.lines.start] = text + last[len(last.rstrip("\r\n")) :]
+        return self._text.encode("".join(self._lines))
+
+    def _cues(self) -> Iterator[_Cue]:
+        lines = self._lines
+        timings = {i: found for i, line in enumerate(lines) if (found := _TIMING.match(line))}
+        if not timings and self._text.content.strip():
+            raise self._invalid(0)
+        for (index, found), following in zip(timings.items(), [*timings, None][1:], strict=True):
+            # The text runs up to the next cue's number, since some files have blank lines in it.
+            stop = len(lines) if following is None else following
+            stop -= following is not None and lines[stop - 1].strip("\ufeff \t\r\n").isdigit()
+            while stop > index + 1 and not lines[stop - 1].strip():
+                stop -= 1
+            for number in range(index + 1, stop):
+                if re.match(r"\s*[\d:,.]+ *-+ ?>", lines[number]):
+                    raise self._invalid(number)
+            yield _Cue(*_seconds(found), range(index + 1, stop))
+
+    def _invalid(self, index: int) -> UserError:
+        return UserError(
+            f"{self.file.name}, line {index + 1}: not a valid cue. Each needs a line with its "
+            "times, such as `00:00:01,000 --> 00:00:02,500`, or with points for commas in WebVTT."
+        )
+
+    def _turns(self, cue: _Cue) -> Iterator[_Turn]:
+        """A dash or a voice starts a turn, and a sound's description is one of its own."""
+        turns: list[tuple[list[Piece], list[list[Piece]]]] = []
+        was_sound = False
+        for index in cue.lines:
+            if not (line := self._lines[index].strip()):
+                continue
+            dash, pieces = _without_dash(list(self._pieces(line)))
+            is_sound = bool(_SOUND.fullmatch(text_of(pieces).strip()))
+            if not turns or dash or is_sound or was_sound or line.startswith(("<v ", "<v.")):
+                turns.append((dash, []))
+            turns[-1][1].append(pieces)
+            was_sound = is_sound
+        for dash, lines in turns:
+            yield _Turn(cue, dash, Segment(_chained(lines)), [len(text_of(x)) for x in lines])
+
+    def _pieces(self, line: str) -> Iterator[Piece]:
+        for index, part in enumerate(self._markup.split(line)):
+            if index % 2 == 0:
+                yield self._unescape(part)
+            elif tag := re.match(r"<(/?)([A-Za-z]+)(?!.*</rt>)", part):
+                yield Code(Role.CLOSE if tag[1] else Role.OPEN, part, tag[2].lower())
+            else:
+                yield Code(Role.BREAK if part[0] == "\\" else Role.FENCE, part)
+
+    def _fragments(self, turn: _Turn) -> list[_Fragment]:
+        """A turn's sentences. Two that share a pair of tags stay together."""
+        body = turn.segment.body
+        text = "".join(piece if isinstance(piece, str) else "\ufffc" for piece in body)
+        offsets = [0, *accumulate(len(piece) if isinstance(piece, str) else 1 for piece in body)]
+        changes = [0] * (len(text) + 2)
+        for start, end in pairs_in(body).items():
+            changes[offsets[start] + 1] += 1
+            changes[offsets[end] + 1] -= 1
+        depths, cuts, position = list(accumulate(changes)), [], 0
+        for sentence in split_sentences(text, self.direction.source if self.direction else "en"):
+            position = max(position, text.find(sentence, position))
+            if position and not depths[position] and ends_sentence(text[:position][-20:]):
+                cuts.append(position)
+            position = min(len(text), position + len(sentence))
+        return [(turn, stripped(part)) for part in cut(body, cuts)]
+
+    def _written(self, turn: _Turn) -> Iterator[str]:
+        """In as many lines as the source had, or in two if one would be too long."""
+        lengths = turn.lines
+        is_one_line = len(turn.cue.turns) == len(lengths) == 1
+        if is_one_line and lengths[0] <= _LINE_WIDTH < len(text_of(turn.translation)):
+            lengths = [1, 1]
+        lines = [line for line in spread(turn.translation, lengths) if line] or [[]]
+        lines[0][:0] = *turn.dash, *turn.segment.before
+        lines[-1] += turn.segment.after
+        return (written(joined(line), self._escape) for line in lines)
+
+    @staticmethod
+    def _unescape(text: str) -> str:
+        return text
+
+    @staticmethod
+    def _escape(text: str) -> str:
+        """SubRip has no escapes, so what a player would take for markup becomes a look-alike."""
+        text = re.sub(r"<(?=[A-Za-z/]|\Z)", "‹", text).replace("-->", "→")
+        return re.sub(r"(?<=\{)\\|\\(?=[Nnh])", "∖", text)
+
+
+class WebVtt(SubRip):
+    _markup = re.compile(r"(<rt\b[^<>]*>[^<>]*</rt>|<[A-Za-z/\d][^<>]*>)")
+
+    def _cues(self) -> Iterator[_Cue]:
+        """Blocks without times, which are the header, notes, styles and regions, stay."""
+        lines = self._lines
+        if not self._text.content.lstrip().startswith("WEBVTT"):
+            raise UserError(f"{self.file.name} does not start with WEBVTT. Is it an .srt file?")
+        for _, block in groupby(range(len(lines)), lambda i: bool(LINE_END.fullmatch(lines[i]))):
+            indices = list(block)
+            timings = [index for index in indices if "-->" in lines[index]]
+            for index, stop in zip(timings, [*timings[1:], indices[-1] + 1], strict=False):
+                if found := _TIMING.match(lines[index]):
+                    while not lines[stop - 1].strip():
+                        stop -= 1
+                    yield _Cue(*_seconds(found), range(index + 1, stop))
+                elif not lines[indices[0]].startswith("NOTE"):
+                    raise self._invalid(index)
+
+    @staticmethod
+    def _unescape(text: str) -> str:
+        return html.unescape(text)
+
+    @staticmethod
+    def _escape(text: str) -> str:
+        return html.escape(text, quote=False)
+
+
+def _seconds(timing: re.Match[str]) -> tuple[float, float]:
+    start, end = (
+        3600 * int(hours or 0) + 60 * int(minutes) + float(f"{seconds}.{fraction or 0}")
+        for hours, minutes, seconds, fraction in (timing.groups()[:4], timing.groups()[4:])
+    )
+    return start, end
+
+
+def _without_dash(pieces: list[Piece]) -> tuple[list[Piece], list[Piece]]:
+    """Parts a line after the dash or the name that marks a new speaker, if it has one."""
+    for index, piece in enumerate(pieces):
+        if isinstance(piece, str) and piece:
+            if found := _DASH.match(piece):
+                return [*pieces[:index], found[0]], [piece[found.end() :], *pieces[index + 1 :]]
+            break
+    return [], pieces
+
+
+def _chained(parts: list[list[Piece]]) -> list[Piece]:
+    pieces: list[Piece] = []
+    last = ""
+    for part in filter(None, parts):
+        text = text_of(part)
+        pieces += [space_between(last, text), *part] if pieces else part
+        last = text
+    return joined(pieces)
+
+
+def _goes_on(sentence: list[_Fragment], turn: _Turn) -> bool:
+    """Whether a turn continues the sentence that the previous cue left unfinished."""
+    previous, pieces = sentence[-1]
+    so_far, text = text_of(pieces), turn.segment.plain
+    if turn.dash or turn.cue is previous.cue or turn.voice not in ([], previous.voice):
+        return False
+    if not (so_far and text) or ends_sentence(so_far) or any(map(_SOUND.fullmatch, (so_far, text))):
+        return False
+    is_small = text.lstrip(".… ")[:1].islower()
+    if so_far.endswith(("...", "…", "—", "--")) and not is_small:
+        return False
+    longest = _MAX_PAUSE_BEFORE_SMALL_LETTER if is_small else _MAX_PAUSE
+    length = sum(len(text_of(pieces)) for _, pieces in sentence)
+    return turn.cue.start - previous.cue.end <= longest and length < _MAX_SENTENCE
+
+
+def _over_cues(pieces: list[Piece], lengths: list[int]) -> Iterator[list[Piece]]:
+    """Tags that are open at a cue's end are closed there, and opened again in the next cue. If the
+    words run out, the last ones stay on the screen."""
+    ends = {pieces[start]: pieces[end] for start, end in pairs_in(pieces).items()}
+    still_open: list[Piece] = []
+    shown = ""
+    for part in spread(pieces, lengths):
+        reopened = still_open.copy()
+        for piece in part:
+            if piece in ends:
+                still_open.append(piece)
+            elif still_open and piece is ends[still_open[-1]]:
+                still_open.pop()
+        shown = text_of(part).strip() or shown
+        words = part if text_of(part).strip() else [*part, shown]
+        yield [*reopened, *words, *(ends[code] for code in reversed(still_open))]

@@ -1,0 +1,83 @@
+"""Dividing a translation among the lines or subtitles that its source came from."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+
+import regex
+
+from nmt.documents.codes import Piece, joined
+from nmt.languages import language_of
+
+_RIGHT_TO_LEFT = ("Arab", "Hebr", "Thaa", "Nkoo", "Syrc", "Adlm", "Rohg")
+_UNSPACED = (
+    r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}。、，！？；：」』）ー]"
+)
+_WORD_START = regex.compile(
+    rf"(?<=[ \t\n])(?=[^\s!?:;»])|(?<={_UNSPACED})(?<![เแโใไ])(?=[^\s\p{{M}}\p{{Lm}}\p{{P}}])"
+)
+_TOUCHING = regex.compile(f"{_UNSPACED}{{2}}")
+_ENDS_SENTENCE = regex.compile(r"(?r)\p{Sentence_Terminal}[\p{Pe}\p{Pf}\p{Pi}\"']*\s*\Z")
+_PAUSE = regex.compile(r"[\p{Terminal_Punctuation}–—…]\s*\Z")
+_PAUSE_BONUS = 0.25  # of an average part's length: how far a cut moves to fall at punctuation
+
+
+def ends_sentence(text: str) -> bool:
+    """An ellipsis does not, since subtitles use it for a sentence that goes on."""
+    return bool(_ENDS_SENTENCE.match(text)) and not text.rstrip().endswith("...")
+
+
+def is_right_to_left(language: str) -> bool:
+    found = language_of(language)
+    return bool(found and found.maximize().script in _RIGHT_TO_LEFT)
+
+
+def space_between(left: str, right: str) -> str:
+    """What takes the place of a line break: a space, or nothing in scripts that use no spaces."""
+    return "" if _TOUCHING.match(left[-1:] + right[:1]) else " "
+
+
+def word_starts(text: str) -> list[int]:
+    """The offsets inside a text at which a line may start."""
+    return [found.start() for found in _WORD_START.finditer(text)]
+
+
+def spread(pieces: list[Piece], lengths: Sequence[int]) -> list[list[Piece]]:
+    """Cut between words, into parts in proportion to `lengths`. If words run out, the last parts
+    are empty. A code stays with the word that it touches."""
+    text = "".join(piece if isinstance(piece, str) else "\ufffc" for piece in pieces)
+    starts, total = word_starts(text), max(1, sum(lengths))
+    bonus = _PAUSE_BONUS * len(text) / len(lengths)
+    cuts, first = [], 0
+    for later, passed in zip(range(len(lengths) - 2, -1, -1), accumulate(lengths), strict=False):
+        ideal, stop = len(text) * passed / total, max(first + 1, len(starts) - later)
+        if first >= len(starts):
+            cuts.append(len(text))
+            continue
+        nearest = bisect_left(starts, ideal, first, stop)
+        _, best = min(
+            (abs(starts[i] - ideal) - bonus * _is_pause(text, starts[i]), i)
+            for i in range(max(first, nearest - 6), min(stop, nearest + 6))
+        )
+        cuts.append(starts[best])
+        first = best + 1
+    return [stripped(part) for part in cut(pieces, cuts)]
+
+
+def cut(pieces: list[Piece], offsets: Sequence[int]) -> list[list[Piece]]:
+    """The parts between ascending offsets, where a code counts as one character."""
+    units: list[Piece] = [u for p in pieces for u in (p if isinstance(p, str) else [p])]
+    return [joined(units[start:end]) for start, end in pairwise([0, *offsets, len(units)])]
+
+
+def stripped(pieces: list[Piece]) -> list[Piece]:
+    result = joined(pieces)
+    if result and isinstance(result[0], str):
+        result[0] = result[0].lstrip(" \t\n")
+    if result and isinstance(result[-1], str):
+        result[-1] = result[-1].rstrip(" \t\n")
+    return joined(result)
+
+
+def _is_pause(text: str, offset: int) -> bool:
+    return bool(_PAUSE.search(text[max(0, offset - 2) : offset]))

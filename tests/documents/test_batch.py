@@ -1,0 +1,105 @@
+"""Files, folders and globs on disk."""
+
+import gzip
+from pathlib import Path
+
+import pytest
+
+from nmt.documents.batch import Batch
+from nmt.errors import UserError
+from tests.documents.translators import Fake
+
+
+@pytest.fixture(autouse=True)
+def site(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("site/deep").mkdir(parents=True)
+    for name in ("a.md", "deep/b.txt", "logo.png", ".hidden.md"):
+        Path("site", name).write_text("cat")
+
+
+def translate(input, output, function=str.upper, **options):
+    return Batch.plan(input, output).translate(Fake(function), **options)
+
+
+def files_in(folder):
+    found = filter(Path.is_file, Path(folder).rglob("*"))
+    return {str(path.relative_to(folder)): path.read_text() for path in found}
+
+
+@pytest.mark.parametrize(
+    ("input", "names"),
+    [("site", ["a.md", "deep/b.txt"]), ("site/**/*.txt", ["deep/b.txt"]), ("site/a.md", ["a.md"])],
+)
+def test_each_file_keeps_its_path_below_the_output(input, names):
+    translate(input, "out/")
+    assert files_in("out") == dict.fromkeys(names, "CAT")
+
+
+def test_an_output_inside_the_input_is_not_translated_again():
+    for _ in range(2):
+        assert len(translate("site", "site/de")) == 2
+    assert Batch.plan("site", "site/de").skipped == [Path("site/logo.png")]
+
+
+def test_a_template_becomes_a_catalogue_and_compression_follows_the_name():
+    Path("site/app.pot").write_text('msgid "cat"\nmsgstr ""\n')
+    translate("site/*.pot", "out")
+    translate("site/app.pot", "out/app.po.gz")
+    assert 'msgstr "CAT"' in Path("out/app.po").read_text()
+    assert gzip.decompress(Path("out/app.po.gz").read_bytes()) == Path("out/app.po").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("input", "output", "message"),
+    [
+        ("site/a.md", "site/a.md", "would be overwritten"),
+        ("site/a.md", "link.md", "would be overwritten"),
+        ("site", "site", "would be overwritten"),
+        ("site/a.md", "a.docx", "keeps its format"),
+        ("site", "a.md", "is a folder"),
+        ("site/logo.png", "out", "no format that nmt can write back"),
+        ("site/*.png", "out", "has no document"),
+        ("missing.md", "out.md", "There is no file missing.md"),
+        ("site/a.md", "site/logo.png/a.md", "Cannot write"),
+    ],
+)
+def test_what_cannot_work_is_refused(input, output, message):
+    Path("link.md").symlink_to("site/a.md")
+    before = files_in(".")
+    with pytest.raises(UserError, match=message):
+        translate(input, output)
+    assert files_in(".") == before
+
+
+def test_a_damaged_file_stops_no_other_and_keeps_its_old_translation():
+    Path("site/a.docx").write_text("no archive")
+    Path("out").mkdir()
+    Path("out/a.docx").write_text("old")
+    with pytest.raises(UserError, match=r"1 of 3 files were not translated.\nsite/a.docx"):
+        translate("site", "out")
+    assert files_in("out") == {"a.docx": "old", "a.md": "CAT", "deep/b.txt": "CAT"}
+
+
+def test_an_interruption_leaves_no_file():
+    def interrupt(text):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        translate("site/a.md", "out/a.md", interrupt)
+    assert not files_in("out")
+
+
+def test_progress_rises_and_a_repeated_text_is_translated_once():
+    paragraphs = [f"{number:a<1000}" for number in range(100)]
+    Path("long.txt").write_text("\n\n".join(paragraphs * 2))
+    shares, model = [], Fake()
+    Batch.plan("long.txt", "out.txt").translate(model, None, lambda _, share: shares.append(share))
+    assert shares == [0, 0.4, 0.8, 1]
+    assert [text for batch in model.batches for text in batch] == paragraphs
+
+
+def test_an_old_encoding_is_named_by_the_user():
+    Path("old.txt").write_bytes("café".encode("cp1252"))
+    translate("old.txt", "new.txt", encoding="cp1252")
+    assert Path("new.txt").read_text("utf-8") == "CAFÉ"
