@@ -8,11 +8,16 @@ from playwright.sync_api import sync_playwright
 
 
 @contextmanager
-def browsing(path, width=1280):
-    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
+def chromium():
+    if not (program := shutil.which("chromium") or shutil.which("google-chrome")):
         pytest.skip("there is no chromium on the PATH")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@contextmanager
+def browsing(path, width=1280):
+    with chromium() as browser:
         context = browser.new_context(
             offline=True,
             viewport={"width": width, "height": 900},

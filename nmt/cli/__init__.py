@@ -13,6 +13,7 @@ from nmt.cli import (
     inspect,
     rescore,
     score,
+    serve,
     tracking,
     translate,
     upkeep,
@@ -34,6 +35,7 @@ app.command()(upkeep.status)
 app.command()(upkeep.clean)
 app.command()(upkeep.redo)
 app.command()(translate.translate)
+app.command()(serve.serve)
 app.command()(score.score)
 app.command()(compare.compare)
 app.command()(rescore.rescore)

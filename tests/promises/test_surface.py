@@ -11,6 +11,8 @@ import nmt
 import nmt.extend
 from nmt.cli import app
 from nmt.decoding.translation import Translation
+from nmt.documents.batch import TranslatedFile
+from nmt.documents.translating import Flagged
 from nmt.plan.store import Store
 from nmt.report.results import Results
 from nmt.scoring.table import COLUMNS
@@ -86,6 +88,8 @@ def surface():
             yield from names(f"{module.__name__}.{name}", getattr(module, name))
     yield from names("nmt.read_results → Results", Results)
     yield from names("nmt.Translator.nbest → Translation", Translation)
+    for returned in (TranslatedFile, Flagged):
+        yield from names(f"nmt.Translator.translate_files → {returned.__name__}", returned)
 
 
 def test_the_surface_is_the_listed_one():

@@ -1,0 +1,53 @@
+"""Identifying the language of a request, for `/detect` and for the source language `auto`."""
+
+from collections.abc import Iterable, Sequence
+from typing import TypedDict
+
+import pycld2
+
+from nmt.errors import UserError, listing
+from nmt.filters.language import Identifier
+from nmt.languages import base_language
+
+_SAMPLE_CHARACTERS = 10_000
+
+
+class Detection(TypedDict):
+    language: str
+    confidence: float
+    """The percentage of the text that CLD2 finds in this language."""
+
+
+def detect(texts: Iterable[str]) -> list[Detection]:
+    """Up to three languages, the likeliest first. Text without letters has none."""
+    _, _, guesses = pycld2.detect(_sample(texts), isPlainText=True, bestEffort=True)
+    return [
+        Detection(language=base_language(code), confidence=float(percent))
+        for _, code, percent, _ in guesses
+        if code != "un" and percent
+    ]
+
+
+def detect_source(texts: Sequence[str], sources: Sequence[str]) -> Detection:
+    """Choose among the source languages that are served.
+
+    A few words are too little to identify. If there is only one source language, it is therefore
+    taken, with a confidence of 0, unless the text is surely in another.
+    """
+    found = detect(texts)
+    for detection in found:
+        for source in sources:
+            if base_language(source) == detection["language"]:
+                return Detection(language=source, confidence=detection["confidence"])
+    if len(sources) == 1:
+        identifier = Identifier(sources[0])
+        if not (identifier.knows_language and identifier.other_language(_sample(texts))):
+            return Detection(language=sources[0], confidence=0.0)
+    cause = f"seems to be {found[0]['language']}" if found else "cannot be identified"
+    raise UserError(f"The text's language {cause}. Set `source` to one of: {listing(sources)}.")
+
+
+def _sample(texts: Iterable[str]) -> str:
+    """The start of the texts, without the control characters that CLD2 refuses."""
+    start = " ".join(texts)[:_SAMPLE_CHARACTERS]
+    return "".join(character if character.isprintable() else " " for character in start)

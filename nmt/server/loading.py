@@ -1,0 +1,68 @@
+"""Loading the model folders that are to be served."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from nmt.decoding.translator import Translator
+from nmt.direction import Direction
+from nmt.errors import UserError, listing
+from nmt.hardware import choose_device
+from nmt.languages import fitting
+from nmt.models.ctranslate2 import is_export
+from nmt.models.ensemble import Ensemble
+from nmt.server.models import Engine, Engines, names_of
+from nmt.text.pipeline import TextPipeline
+
+
+def load_engines(
+    folders: Sequence[Path], source: str | None, target: str | None, device: str, **options: Any
+) -> Engines:
+    """An engine for each direction of each model. `options` are those of `Translator`."""
+    by_model = []
+    for name, folder in zip(names_of(folders), folders, strict=True):
+        model: Path | Ensemble
+        if is_export(folder):
+            model, text = folder, TextPipeline.load(folder)
+        else:  # its directions share one copy of the weights
+            model = Ensemble.load([folder], None, choose_device(device))
+            text = model.members[0].text
+        load = partial(Translator, model, device=device, **options)
+        by_model.append(
+            [
+                Engine(name, d, partial(load, source=d.source, target=d.target))
+                for d in _directions(folder, text, source, target)
+            ]
+        )
+    engines = [engine for some in by_model for engine in some]
+    _check_aids(engines, options)
+    for first, *_ in by_model:  # a faulty file or option stops the start, not the first request
+        first.translator.translate_segments(["Hello."])
+    return Engines(engines)
+
+
+def _directions(
+    folder: Path, text: TextPipeline, source: str | None, target: str | None
+) -> list[Direction]:
+    def fits(wanted: str | None, known: str) -> bool:
+        return wanted is None or bool(fitting(wanted, [known]))
+
+    known = text.languages.directions
+    if found := [d for d in known if fits(source, d.source) and fits(target, d.target)]:
+        return found
+    raise UserError(
+        f"{folder} translates {listing(map(str, known))}, which --source and --target rule out. "
+        "Change them, or leave that model out."
+    )
+
+
+def _check_aids(engines: Sequence[Engine], options: dict[str, Any]) -> None:
+    """A table of terms does not state its languages, so it would be used for the wrong ones."""
+    directions = dict.fromkeys(str(engine.direction) for engine in engines)
+    for name in ("glossary", "memory"):
+        if options.get(name) and len(directions) > 1:
+            raise UserError(
+                f"--{name} is for one direction, and the models have {listing(directions)}. "
+                "Choose one with --source and --target."
+            )

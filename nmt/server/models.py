@@ -1,0 +1,97 @@
+"""The served models, and the choice among them by a request's languages."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from nmt.direction import Direction
+from nmt.documents.translating import SegmentTranslator
+from nmt.errors import UserError, listing
+from nmt.languages import base_language, fitting, language_of
+
+
+@dataclass(eq=False)
+class Engine:
+    """One model in one of its directions. Requests for the same engine can share a batch."""
+
+    model: str
+    direction: Direction
+    load: Callable[[], SegmentTranslator]
+
+    @cached_property
+    def translator(self) -> SegmentTranslator:
+        """Made on first use, since a multilingual model may have hundreds of directions."""
+        return self.load()
+
+
+class Engines:
+    """In the order of the command line. The first that fits a request answers it."""
+
+    def __init__(self, engines: Sequence[Engine]) -> None:
+        self.directions: dict[str, list[Direction]] = {}
+        """By the name of the model."""
+        self._by_languages: dict[str, dict[str, list[Engine]]] = {}
+        for engine in engines:
+            self.directions.setdefault(engine.model, []).append(engine.direction)
+            targets = self._by_languages.setdefault(engine.direction.source, {})
+            targets.setdefault(engine.direction.target, []).append(engine)
+
+    @property
+    def targets(self) -> dict[str, list[str]]:
+        """The targets of each language. One that is only a target is listed too, with none."""
+        sources = {source: list(targets) for source, targets in self._by_languages.items()}
+        return sources | {t: [] for found in sources.values() for t in found if t not in sources}
+
+    def summary(self) -> str:
+        """A line for each model, with its directions."""
+        served = self.directions.items()
+        return "\n".join(f"{name}: {listing(map(str, found))}" for name, found in served)
+
+    def sources_for(self, target: str, model: str | None) -> list[str]:
+        found = [source for source in self._by_languages if self._find(source, target, model)]
+        if not found:
+            raise self._unserved(f"into {target}", model)
+        return found
+
+    def choose(self, source: str, target: str, model: str | None) -> Engine:
+        for known in _matching(source, list(self._by_languages)):
+            if engine := self._find(known, target, model):
+                return engine
+        raise self._unserved(f"from {source} into {target}", model)
+
+    def _find(self, source: str, target: str, model: str | None) -> Engine | None:
+        targets = self._by_languages[source]
+        engines = (engine for known in _matching(target, [*targets]) for engine in targets[known])
+        return next((engine for engine in engines if model in (None, engine.model)), None)
+
+    def _unserved(self, languages: str, model: str | None) -> UserError:
+        if model is not None and model not in self.directions:
+            return UserError(f"There is no model {model}. Use one of: {listing(self.directions)}.")
+        names = [model] if model else self.directions
+        served = dict.fromkeys(str(d) for name in names for d in self.directions[name])
+        subject = f"The model {model} does not translate" if model else "No model translates"
+        return UserError(f"{subject} {languages}. Use one of: {listing(served)}.")
+
+
+def language_name(code: str) -> str:
+    """In English, as the API specifies. A name of the user's own, such as `attributes`, stays."""
+    found = language_of(code)
+    return found.display_name() if found else code
+
+
+def names_of(folders: Sequence[Path]) -> list[str]:
+    """Short names that tell the folders apart, such as `baseline` for `results/baseline/model`."""
+    paths = [folder.absolute().parts[1:] for folder in folders]
+    paths = [parts[:-1] if parts[1:] and parts[-1] == "model" else parts for parts in paths]
+    for length in range(1, max(map(len, paths)) + 1):
+        names = ["/".join(parts[-length:]) for parts in paths]
+        if len(set(names)) == len(names):
+            return names
+    raise UserError("A model is given twice. Name each once.")
+
+
+def _matching(wanted: str, known: list[str]) -> list[str]:
+    """The codes that may mean `wanted`, the same spelling first: `de_AT` finds a model's `de`."""
+    alike = [code for code in known if base_language(code) == base_language(wanted)]
+    return [wanted] * (wanted in known) + fitting(wanted, alike or known)

@@ -1,0 +1,58 @@
+"""What `/translate` and `/translate_file` do, apart from HTTP."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import TypeVar
+
+from nmt.direction import Direction
+from nmt.documents.document import Document
+from nmt.documents.translating import Translated, merge, texts_of
+from nmt.server.batching import Batcher
+from nmt.server.detection import Detection, detect_source
+from nmt.server.models import Engine, Engines
+from nmt.server.parameters import Choice
+
+# A segment is never split among rounds, so every other client would wait for a longer one.
+MAX_SEGMENT = 50_000
+
+T = TypeVar("T")
+Extraction = Callable[[Direction | None], list[Document]]
+
+
+@dataclass(frozen=True)
+class Answer:
+    engine: Engine
+    documents: list[Translated]
+    detected: Detection | None
+    """None unless the source language was `auto`."""
+
+
+class Service:
+    def __init__(self, engines: Engines) -> None:
+        self.engines, self.batcher = engines, Batcher()
+        self._thread = ThreadPoolExecutor(1, "documents")
+
+    async def translate(self, choice: Choice, extract: Extraction, is_small: bool) -> Answer:
+        """Documents are parsed and merged in a thread, unless they are too small to need one."""
+
+        async def call(work: Callable[[], T]) -> T:
+            return work() if is_small else await asyncio.wrap_future(self._thread.submit(work))
+
+        source, detected = choice.source, None
+        if source == "auto":
+            sources = self.engines.sources_for(choice.target, choice.model)
+            words = await call(lambda: [s.plain for d in extract(None) for s in d.segments])
+            detected = detect_source(words, sources)
+            source = detected["language"]
+        engine = self.engines.choose(source, choice.target, choice.model)
+        documents = await call(lambda: [*map(_checked, extract(engine.direction))])
+        texts = texts_of(*documents)
+        found = dict(zip(texts, await self.batcher.translate(engine, texts), strict=True))
+        return Answer(engine, await call(lambda: [merge(d, found) for d in documents]), detected)
+
+
+def _checked(document: Document) -> Document:
+    document.check_lengths(MAX_SEGMENT)
+    return document

@@ -1,0 +1,38 @@
+"""The texts of `/translate` as documents, so that they are treated as files are."""
+
+import codecs
+import re
+
+from nmt.direction import Direction
+from nmt.documents.document import Document
+from nmt.documents.files import File
+from nmt.documents.formats.html import Html
+from nmt.documents.segments import Segment, Targets
+from nmt.documents.templates import written
+
+_AFTER_BLANK_LINE = re.compile(r"(?<=\n\n)|(?<=\n\r\n)")
+
+
+class Message(Document):
+    """Plain text. The translator gets each paragraph as it is, as it gets a catalogue's entry."""
+
+    def _extract(self) -> list[Segment]:
+        self._text, line = self.file.decode(), 1
+        self._paragraphs = []
+        for paragraph in _AFTER_BLANK_LINE.split(self._text.content):
+            self._paragraphs.append(Segment([paragraph], f"line {line}"))
+            line += paragraph.count("\n")
+        return self._paragraphs
+
+    def merge(self, targets: Targets) -> bytes:
+        return self._text.encode("".join(written(targets[p].pieces) for p in self._paragraphs))
+
+
+def document_of(text: str, format: str, direction: Direction | None) -> Document:
+    # The byte order mark overrules any encoding that a page declares.
+    file = File("`q`", codecs.BOM_UTF8 + text.encode())
+    return (Html if format == "html" else Message)(file, direction)
+
+
+def text_of(merged: bytes) -> str:
+    return merged.decode("utf-8-sig")
