@@ -13,8 +13,7 @@ from math import inf
 from typing import NamedTuple
 
 import torch
-from numpy import float32
-from numpy.typing import NDArray
+from torch import Tensor
 
 from nmt.decoding.beam import likeliest
 from nmt.decoding.hypotheses import Constraints, Hypothesis
@@ -54,6 +53,13 @@ class _Path(NamedTuple):
     waiting: tuple[Phrase, ...]
 
 
+class _Options(NamedTuple):
+    """The log-probabilities of a hypothesis's likeliest next tokens, and of its phrases' tokens."""
+
+    free: dict[int, float]
+    forced: dict[int, float]
+
+
 def guided_search(
     decoder: Decoder,
     constraints: Constraints,
@@ -70,11 +76,10 @@ def guided_search(
     for length in range(constraints.max_steps):
         log_probs = decoder.step(words)  # [B, K, V]
         constraints.apply_(log_probs, torch.tensor([*beams], device=device), length)
-        choices = likeliest(log_probs, _FREE_CHOICES)[1].tolist()
-        scores, going = log_probs.cpu().numpy(), []
+        options, going = _options(log_probs, [guides[b] for b in beams]), []
         for row, b in enumerate([*beams]):
             paths, score = [], partial(guides[b].score, length_penalty=length_penalty)
-            for path in _continuations(beams[b], scores[row], choices[row], guides[b]):
+            for path in _continuations(beams[b], options[row], guides[b]):
                 if path.ids[-1] != EOS:
                     paths.append(path)
                 elif score(path.total, length) > best[b]:
@@ -95,26 +100,43 @@ def guided_search(
     return finished
 
 
-def _continuations(
-    paths: list[_Path], log_probs: NDArray[float32], choices: list[list[int]], guide: Guide
-) -> Iterator[_Path]:
-    """Each way to add a token to one of a sentence's hypotheses, by `log_probs` [K, V]."""
+def _options(log_probs: Tensor, guides: Sequence[Guide]) -> list[list[_Options]]:
+    """The few of `log_probs` [B, K, V] that the search needs, by sentence and hypothesis."""
+    values, tokens = likeliest(log_probs, _FREE_CHOICES)
+    longest = max(guide.tokens for guide in guides)
+    wanted = [[*chain(*guide.phrases), *[EOS] * (longest - guide.tokens)] for guide in guides]
+    index = torch.tensor(wanted, dtype=torch.long, device=log_probs.device)
+    forced = log_probs.gather(-1, index[:, None].expand(-1, log_probs.size(1), -1))
+    return [
+        [
+            _Options(dict(zip(free, scores, strict=True)), dict(zip(own, costs, strict=True)))
+            for free, scores, costs in zip(*rows, strict=True)
+        ]
+        for own, *rows in zip(
+            wanted, tokens.tolist(), values.tolist(), forced.tolist(), strict=True
+        )
+    ]
+
+
+def _continuations(paths: list[_Path], known: list[_Options], guide: Guide) -> Iterator[_Path]:
+    """Each way to add a token to one of a sentence's hypotheses."""
     for k, (total, _, ids, rest, waiting) in enumerate(paths):
+        free, forced = known[k]
         if rest:
             options = [(rest[0], rest[1:], waiting)]
         else:
             barred = {EOS} if waiting else set()
             if guide.avoids_repeats:
                 barred |= {ids[i + 2] for i in range(len(ids) - 2) if ids[i : i + 2] == ids[-2:]}
-            options = [(token, (), waiting) for token in choices[k] if token not in barred]
+            options = [(token, (), waiting) for token in free if token not in barred]
             options += [
                 (phrase[0], phrase[1:], waiting[:i] + waiting[i + 1 :])
                 for i, phrase in enumerate(waiting)
                 if phrase not in waiting[:i]
             ]
-        for token, *state in options:
-            if (step := float(log_probs[k, token])) > -inf:
-                yield _Path(total + step, k, (*ids, token), *state)  # type: ignore[arg-type]
+        for token, new_rest, still_waiting in options:
+            if (step := free[token] if token in free else forced[token]) > -inf:
+                yield _Path(total + step, k, (*ids, token), new_rest, still_waiting)
 
 
 def _allocate(paths: list[_Path], beam: int) -> list[_Path]:

@@ -16,7 +16,7 @@ from nmt.plan.models.trained import TrainedModel
 from nmt.plan.plan import Run
 from nmt.plan.receipts import Receipt
 from nmt.plan.scores import plan_score
-from nmt.plan.store import CALIBRATIONS
+from nmt.plan.store import CALIBRATIONS, MODEL
 from nmt.settings.data import DEV
 from nmt.settings.experiment import REVERSE
 from nmt.settings.flattening import flatten
@@ -157,8 +157,10 @@ class Evaluation:
         """
         if len(self._blueprint.directions) > 1 or not isinstance(self._model, TrainedModel):
             return False
-        receipt = Receipt.read(self._experiment.output / self._selected)
-        is_old = receipt and not any(Path(name).match(CALIBRATIONS) for name in receipt.sizes or ())
+        result = self._experiment.output / self._selected
+        receipt = Receipt.read(result)
+        files = [*map(Path, receipt.sizes or ()), *result.glob(f"{MODEL}/*")] if receipt else []
+        is_old = receipt and not any(file.match(CALIBRATIONS) for file in files)
         return not (is_old or self._system.glossary or self._system.memory)
 
     def _other_checkpoints(self, found: _Set) -> Iterator[tuple[str, ModelChoice]]:

@@ -18,6 +18,8 @@ _WITHOUT_TRAINING = (
     "memory",
 )
 _WITHOUT_A_MODEL = ("languages", "scoring", "command", "translations")
+# These are left out at `auto`, so that a run of the first release keeps its identity in MLflow.
+_ONLY_IF_SET = ("augmentation.terms", "augmentation.matches", "decoding.corrections")
 
 
 def flatten(system: System) -> dict[str, Any]:
@@ -70,6 +72,6 @@ def _flatten(section: Section, prefix: str) -> dict[str, Any]:
             params[key] = ", ".join(map(str, sorted(value) if name == "monolingual" else value))
         elif value is not None:
             params[key] = value
-        elif AUTO in type(section).model_fields[name].metadata:
+        elif AUTO in type(section).model_fields[name].metadata and key not in _ONLY_IF_SET:
             params[key] = "auto"
     return params

@@ -34,10 +34,9 @@ def test_translate_gives_one_line_for_each(model_folder, prepared, tmp_path):
         True,
         True,
     ]
-    assert (
-        done.stderr.decode()
-        == "Warning: Line 16 was cut to 50 subwords. Split it into sentences.\n"
-    )
+    warning, *summary = done.stderr.decode().splitlines()
+    assert warning == "Warning: Line 16 was cut to 50 subwords. Split it into sentences."
+    assert "Review line 16: cut source." in summary
     references = (prepared.folder / "test.de").read_text().splitlines()
     assert sacrebleu.corpus_bleu(lines[: len(sources)], [references]).score > 30
 

@@ -163,6 +163,7 @@ def test_an_imported_model_is_fine_tuned_and_exported(marian, prepared, lines, t
     assert curves["validation/loss", 6] < curves["validation/loss", 0]
     export(TranslationModel.load(spec.output), "float32", tmp_path / "export")
     exported, original = (
-        Translator(m).translate(lines[0][:5]) for m in (tmp_path / "export", spec.output)
+        Translator(m, corrections=False).translate(lines[0][:5])
+        for m in (tmp_path / "export", spec.output)
     )
     assert exported == original

@@ -56,6 +56,13 @@ def test_text_comes_back_as_it_went_in(codecs, line):
         assert codec.encode_tokenized(codec._tokenizer.tokenize(" ".join(line.split()))) == ids
 
 
+def test_a_model_writes_the_no_break_spaces_that_it_was_trained_on(codecs):
+    line = "«\xa0Oui\xa0», dit-il\u202f!"
+    french = codec_for([line] * 5, "fr")
+    assert french.decode(french.encode(line)) == line
+    assert codecs[0].encode(line) == codecs[0].encode(" ".join(line.split()))
+
+
 @pytest.mark.parametrize(
     ("pattern", "column", "language"),
     [

@@ -36,6 +36,8 @@ USERS_PATHS = {
         stage: {"folder", "files"} for stage in ("adopt", "fetch", "fetch_comet", "call", "measure")
     },
     "collect": {"file"},
+    "translate": {"glossary"},
+    "score": {"glossary"},
     "train": {"import_from"},
 }
 
