@@ -20,6 +20,7 @@ from nmt.settings.loading import merge
 
 T5, LLM = "hf:google-t5/t5-small", "hf:HuggingFaceTB/SmolLM2-135M-Instruct"
 PARTS = ["t5", "llm", "kill"]
+SMALL = {"preset": "tiny", "encoder_layers": 2, "decoder_layers": 2}
 GREEDY = {"method": "greedy"}
 
 
@@ -37,13 +38,14 @@ def t5(multi30k: Path, folder: Path, further_lines: int) -> Store:
         },
         decoding=GREEDY,
         systems={
-            "scratch": {},
+            "scratch": {"model": SMALL, "training": {"epochs": 40, "batch_tokens": 1024}},
             "public": {"pretrained": T5},
             "tuned": {"start": T5},
-            "student": {"methods": {"distillation": teaching}, "training": {"epochs": 12}},
+            "student": {"model": SMALL, "training": {"epochs": 10, "batch_tokens": 1024}}
+            | {"methods": {"distillation": teaching}, "validation": {"every": "5 epochs"}},
         },
     )
-    return experiment.run(config, folder)
+    return experiment.run(config, folder, *experiment.SIDE_BY_SIDE)
 
 
 def llm_config(multi30k: Path, dev_lines: int) -> dict[str, Any]:
