@@ -30,7 +30,8 @@ class _EncoderDecoder(ExportedSearch):
         self._start = text.frame_of([*text.tags]).start
         self._end = text.target.tokenizer.inner.eos_token_id
         # nmt has an id of its own for the end, and so lists the model's among those never written.
-        self._banned = [n for n in self._banned if n[0] not in self._spelled(self._ends)]
+        ends = set(self._spelled(self._ends))
+        self._banned = [name for name in self._banned if name[0] not in ends]
 
     @property
     def _ends(self) -> list[int]:
@@ -69,7 +70,8 @@ class _DecoderOnly(_EncoderDecoder):
 
     @property
     def _ends(self) -> list[int]:
-        return [self._end, *self._text.target.tokenizer.line_ends]
+        tokenizer = self._text.target.tokenizer
+        return sorted({self._end, *tokenizer.turn_ends, *tokenizer.line_ends})
 
     def _submit(self, batch: list[list[int]], longest: int, options: dict[str, Any]) -> list[Any]:
         prompts = [self._spelled(self._text.framed(ids)) for ids in batch]

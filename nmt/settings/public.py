@@ -27,7 +27,7 @@ _ENCODER_DECODERS: dict[str, Family] = {
     **dict.fromkeys(("t5", "mt5", "umt5"), "t5"),
 }
 # Any other `a/b` is more likely a mistyped folder, which must not be looked for on the network.
-_HUB_NAME = re.compile(r"(?:hf:|(?=Helsinki-NLP/))([\w.-]+/[\w.-]+(?:@[\w.-]+)?)")
+_HUB_NAME = re.compile(r"(?:hf:|(?=Helsinki-NLP/))([\w.-]+/[\w.-]+(?:@[\w./-]+)?)")
 
 
 def hub_name(name: str) -> str | None:

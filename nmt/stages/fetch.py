@@ -22,7 +22,11 @@ def run(job: Context, given: Fetch) -> None:
     model.mkdir()
     if given.hub:
         repository = Repository(given.hub)
-        repository.copy(["config.json"], model)
+        if not repository.copy(["config.json"], model):
+            raise UserError(
+                f"{given.hub} has no config.json, so it is not a whole model in Hugging Face's "
+                "format. For adapters or GGUF files, name the model that they were made from."
+            )
         _check_type(model, given.hub)
         repository.copy(SMALL_FILES, model)
         repository.copy_first(WEIGHT_FILES, model)

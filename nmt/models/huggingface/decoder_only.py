@@ -34,9 +34,9 @@ class DecoderOnly(HuggingFaceNetwork):
     @cached_property
     def _endings(self) -> tuple[Tensor, Tensor]:
         """nmt's ids of the tokens with a line break, and of any further end tokens."""
-        stated = self.model.generation_config.eos_token_id
-        others = set(stated if isinstance(stated, list) else [stated]) - {self.end, None}
-        lists = self.text.target.tokenizer.line_ends, sorted(others)
+        stated, tokenizer = self.model.generation_config.eos_token_id, self.text.target.tokenizer
+        others = {*(stated if isinstance(stated, list) else [stated]), *tokenizer.turn_ends}
+        lists = tokenizer.line_ends, sorted(others - {self.end, None})
         line_ends, other_ends = (torch.tensor(ids, dtype=torch.long) + OFFSET for ids in lists)
         return line_ends, other_ends
 

@@ -10,6 +10,7 @@ from nmt.errors import UserError
 from nmt.models.huggingface.decoder_only import DecoderOnly
 from nmt.models.huggingface.encoder_decoder import EncoderDecoder
 from nmt.models.huggingface.network import HuggingFaceNetwork
+from nmt.models.transformer import sinusoids
 from nmt.precision import mixed_precision
 from nmt.settings.public import family_of, read_config
 from nmt.text.huggingface import OFFSET
@@ -18,6 +19,7 @@ from nmt.text.huggingface.pipeline import HuggingFacePipeline
 from nmt.text.vocabulary import BOS
 
 _DROPOUTS = ("dropout", "dropout_rate", "resid_pdrop", "attention_dropout")  # the first that it has
+_MARIAN_POSITIONS = 4096
 
 
 def load_network(
@@ -45,6 +47,12 @@ def load_network(
         raise UserError(f"The model in {folder} cannot be loaded ({cause}).") from None
     if missing := sorted(report["missing_keys"]):  # which would be left random
         raise UserError(f"The weights in {folder} lack {missing[0]}. Copy the whole model again.")
+    if model.get_input_embeddings().weight is not model.get_output_embeddings().weight:
+        # transformers calls every T5 model tied. Adding a token would then overwrite the output
+        # layer of MADLAD or mT5 with the embeddings.
+        model.config.tie_word_embeddings = False
+    if config.model_type == "marian":
+        _extend_sinusoids(model)
     _add_tokens(model.requires_grad_(False), text)
     return (DecoderOnly if is_decoder_only else EncoderDecoder)(model, text).eval()
 
@@ -69,6 +77,14 @@ def check_against_transformers(network: HuggingFaceNetwork) -> None:
             f"nmt cannot run models of the type {network.model.config.model_type}: its predictions "
             "differ from those of transformers. Use the model through `command` instead."
         )
+
+
+def _extend_sinusoids(model: Any) -> None:
+    """Marian models store 512 positions, and a long line or its translation may need more."""
+    for stack in (model.get_encoder(), model.get_decoder()):
+        stored = stack.embed_positions.weight
+        more = sinusoids(torch.arange(_MARIAN_POSITIONS), stored.size(1))[len(stored) :]
+        stored.data = torch.cat([stored.data, more.to(stored.dtype)])
 
 
 def _add_tokens(model: Any, text: HuggingFacePipeline) -> None:

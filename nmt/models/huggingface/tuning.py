@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from torch import nn
+import torch
+from torch import Tensor, nn
 
 from nmt.errors import UserError
 from nmt.extras import require
@@ -38,6 +39,8 @@ def make_trainable(network: HuggingFaceNetwork, lora: Lora | None, frozen: Seque
         parameter.requires_grad_(trains)
     if not network.state_dict():
         raise UserError("`start.frozen` leaves nothing of this model to train.")
+    if model.config.model_type == "marian":
+        _hold_row(model.get_input_embeddings().weight, network.filler)
     _use_fast_dropout(model)
 
 
@@ -67,6 +70,17 @@ def _add_adapters(model: Any, lora: Lora) -> None:
             f"{', '.join(sorted(names))}."
         )
     peft.inject_adapter_in_model(config, model)
+
+
+def _hold_row(weight: Tensor, row: int) -> None:
+    """Keep Marian's first decoder input, the embedding of `<pad>`, out of training.
+
+    Its gradient comes through the tied output layer. CTranslate2 assumes that it is still zero.
+    """
+    if weight.requires_grad:
+        weight.register_hook(
+            lambda grad: grad.index_fill(0, grad.new_tensor([row], dtype=torch.long), 0)
+        )
 
 
 def _use_fast_dropout(model: nn.Module) -> None:

@@ -11,6 +11,8 @@ from langcodes import Language
 from nmt.languages import language_of
 
 _OPUS_CODES = {"pob": "pt-BR", "zhs": "zh-Hans", "zht": "zh-Hant"}
+_VARIETIES = {"ps": "pbt", "qu": "quy", "ff": "fuv"}  # NLLB's, which are not the CLDR's defaults
+_SCRIPTS = {"Hang": "Kore"}  # NLLB's `kor_Hang` is ordinary Korean
 
 
 @dataclass(frozen=True)
@@ -51,8 +53,10 @@ def token_for(wanted: str, codes: dict[str, str]) -> str | None:
         return next((token for token, code in codes.items() if code == wanted), None)
     known = {token: _language(code) for token, code in codes.items()}
     same = {t: other for t, other in known.items() if other and other.language == language.language}
-    script = language.maximize().script
-    fitting = {token: other for token, other in same.items() if other.maximize().script == script}
+    if not same and language.language in _VARIETIES:
+        variety = language.update_dict({"language": _VARIETIES[language.language]})
+        return token_for(str(variety), codes)
+    fitting = {token: other for token, other in same.items() if _script(other) == _script(language)}
     if not fitting and len(same) == 1 and not (language.script or language.territory):
         return next(iter(same))
 
@@ -60,7 +64,10 @@ def token_for(wanted: str, codes: dict[str, str]) -> str | None:
         other = fitting[token]
         spelled = codes[token].casefold() == wanted.replace("-", "_").casefold()
         region = other.territory
-        return spelled, region == language.territory, region is None, other.script is not None
+        # Twi and Akan count as one language, and NLLB has a code for each.
+        is_twi = codes[token].startswith("tw") and wanted.casefold().startswith("tw")
+        has_script = other.script not in (None, *_SCRIPTS)
+        return spelled, is_twi, region == language.territory, region is None, has_script
 
     return max(sorted(fitting), key=rank, default=None)
 
@@ -97,6 +104,11 @@ def is_one_language(code: str) -> bool:
     language = _language(code)
     is_code = re.fullmatch(r"[a-z]{2,3}([_-]\w+)?", code)
     return bool(is_code and language and "language" not in language.display_name())
+
+
+def _script(language: Language) -> str:
+    script = str(language.maximize().script)
+    return _SCRIPTS.get(script, script)
 
 
 def _language(code: str) -> Language | None:

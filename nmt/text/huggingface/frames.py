@@ -67,11 +67,22 @@ class Framer:
         inner, notations = self.tokenizer.inner, (codes.NLLB, codes.M2M100, codes.MBART)
         notation = max(notations, key=lambda one: len(one.codes(self.tokenizer.ids)))
         source, target = (self._code(notation, c) for c in (direction.source, direction.target))
+        self._warn_of_other_target(notation, target)
         end, is_mbart25 = inner.eos_token_id, type(inner).__name__ == "MBartTokenizer"
         start = [target] if is_mbart25 else [self._decoder_start(end), target]
         if is_mbart25 or getattr(inner, "legacy_behaviour", False):
             return Frame([], [end, source], start)
         return Frame([source], [end], start)
+
+    def _warn_of_other_target(self, notation: Notation, target: int) -> None:
+        """A model for one target, such as mBART-50's many-to-one, still has all the codes."""
+        stated = {self.config.get(f"{name}_token_id") for name in ("forced_bos", "decoder_start")}
+        for token in notation.codes(ids := self.tokenizer.ids):
+            if ids[token] in stated - {target}:
+                self.warn(
+                    f"{self.name} is set to write {token} in its config.json, so it may have been "
+                    "trained for that target alone. Check `languages` against its model card."
+                )
 
     def _of_marian(self, direction: Direction) -> Frame:
         if problem := marian_mismatch(self.folder, direction):
@@ -106,7 +117,7 @@ class Framer:
         self._lacks(
             f"{self.name} has no task for {direction.source} to {direction.target}. Its "
             f"translation tasks are: {known}",
-            ", or give it a `prompt`",
+            ", give it a `prompt`",
         )
         return f"translate {name_of(direction.source)} to {name_of(direction.target)}: "
 
@@ -153,7 +164,7 @@ class Framer:
     def _lacks(self, problem: str, other_remedy: str = "") -> None:
         if not self.may_add:
             raise UserError(
-                f"{problem}. Correct `languages`, fine-tune the model with `start`{other_remedy}."
+                f"{problem}. Correct `languages`{other_remedy}, or fine-tune it with `start`."
             )
         self.warn(f"{problem}. Fine-tuning has to teach it this direction from your data alone.")
 

@@ -8,17 +8,23 @@ import yaml
 
 from nmt.direction import Direction
 from nmt.languages import base_language
-from nmt.text.huggingface.codes import is_one_language
+from nmt.text.huggingface.codes import MARIAN, is_one_language, token_for
 
 _MANY = {"multilingual", "mul"}
 
 
 def marian_mismatch(folder: Path, direction: Direction) -> str | None:
-    """Why a Marian model does not translate in this direction, as the end of a sentence."""
+    """Why a Marian model does not translate in this direction, as the end of a sentence.
+
+    A code in its vocabulary outranks the stated target: opus-mt-en-zh also has `>>yue<<`.
+    """
     settings = folder / "tokenizer_config.json"
     stated = json.loads(settings.read_bytes()) if settings.is_file() else {}
     theirs = [str(stated.get(f"{side}_lang") or "") for side in ("source", "target")]
-    for code, wanted in zip(theirs, (direction.source, direction.target), strict=True):
+    sides = [(theirs[0], direction.source)]
+    if not token_for(direction.target, _target_codes(folder)):
+        sides.append((theirs[1], direction.target))
+    for code, wanted in sides:
         differs = is_one_language(code) and base_language(code) != base_language(wanted)
         # A group of languages, such as `ROMANCE`, has its members in the model card.
         if differs or (code and not is_one_language(code) and unlisted_in_card(folder, [wanted])):
@@ -27,6 +33,13 @@ def marian_mismatch(folder: Path, direction: Direction) -> str | None:
                 f"{direction.target}"
             )
     return None
+
+
+def _target_codes(folder: Path) -> dict[str, str]:
+    try:
+        return MARIAN.codes(json.loads((folder / "vocab.json").read_bytes()))
+    except (OSError, ValueError):  # whoever loads the vocabulary names the fault
+        return {}
 
 
 def unlisted_in_card(folder: Path, languages: Iterable[str]) -> str | None:

@@ -10,6 +10,7 @@ from nmt.text.huggingface.library import transformers
 
 # A Rust tokeniser changes its options for each call, so two threads must not use it at once.
 _LOCK = threading.Lock()
+_ANSWER = "\U0010fffc"  # marks the place of an answer in a chat
 
 
 class Tokenizer:
@@ -77,7 +78,23 @@ class Tokenizer:
 
     def decode(self, ids: Sequence[int]) -> str:
         with _LOCK:
-            return self.inner.decode(ids, skip_special_tokens=True)
+            return self.inner.decode(
+                ids,
+                skip_special_tokens=True,
+                clean_up_tokenization_spaces=False,  # which would make "use .NET" into "use.NET"
+            )
+
+    @cached_property
+    def turn_ends(self) -> list[int]:
+        """The control token that follows an answer in the chat template, if there is one.
+
+        It need not be the end-of-text token: Gemma has `<end_of_turn>` beside `<eos>`.
+        """
+        if not self.inner.chat_template:
+            return []
+        chat = [{"role": "user", "content": "a"}, {"role": "assistant", "content": _ANSWER}]
+        after = self.inner.apply_chat_template(chat, tokenize=False).partition(_ANSWER)[2]
+        return [i for i in self.encode_template(after) if i in self.special][:1]
 
     @cached_property
     def line_ends(self) -> list[int]:
