@@ -1,22 +1,32 @@
 """Take someone else's translation of a dev or test set from a file."""
 
+from contextlib import suppress
+
+from nmt.corpus.files import InputFile
 from nmt.corpus.formats.units import Request, Unit
 from nmt.corpus.reading import CorpusReader
+from nmt.direction import Direction
 from nmt.errors import UserError
 from nmt.plan.arguments.outside import Collect
 from nmt.plan.store import TRANSLATION
 from nmt.settings.corpora import Reading
 from nmt.stages.context import Context
 
+_ENOUGH_LINES = 10
+_MANY_MISPLACED = 0.3  # in a random order, about 0.6 of the lines are
+
 
 def run(job: Context, given: Collect) -> None:
     file, text = given.file, given.test_set
-    request = Request(None, text.direction.target, Reading(), is_output=True)
-    units, sources = list(CorpusReader([[file.source]], request)), text.sources()
+    sources = text.sources()
+    units = _read(file, text.direction, sources)
     file.verify()
     if any(len(unit.targets) > 1 for unit in units):
         raise UserError(f"{file.origin} has several translations of a sentence. Give one system's.")
-    save_translation(job, file.origin, _in_order(units, sources, file.origin), sources)
+    lines = _in_order(units, sources, file.origin)
+    save_translation(job, file.origin, lines, sources)
+    if references := text.references():
+        _warn_of_wrong_order(job, file.origin, lines, references[0])
 
 
 def save_translation(job: Context, origin: str, lines: list[str], sources: list[str]) -> None:
@@ -31,6 +41,47 @@ def save_translation(job: Context, origin: str, lines: list[str], sources: list[
         job.journal.alarm(f"{blank:,} of the {len(pairs):,} lines from {origin} are blank.")
     (job.output / TRANSLATION).write_text("".join(f"{line}\n" for line in lines), "utf-8")
     job.journal.metrics({"lines": len(lines)})
+
+
+def _read(file: InputFile, direction: Direction, sources: list[str]) -> list[Unit]:
+    """The file's translations, with their sources if it has them."""
+
+    def read(source: str | None) -> list[Unit]:
+        request = Request(source, direction.target, Reading(), is_output=True)
+        return list(CorpusReader([[file.source]], request))
+
+    units = read(None)
+    if not any(unit.source for unit in units):
+        with suppress(UserError):  # a source that is marked by its language has to be asked for
+            pairs = read(direction.source)
+            if {unit.source for unit in pairs} & set(filter(None, sources)):
+                return pairs
+    return units
+
+
+def _warn_of_wrong_order(
+    job: Context, origin: str, lines: list[str], references: list[str]
+) -> None:
+    """A sorted or shifted file has the right number of lines, and would only get a low score."""
+    ours, theirs = ([*map(_fourgrams, side)] for side in (lines, references))
+
+    def likeness(line: int, offset: int) -> float:
+        other = theirs[(line + offset) % len(theirs)]
+        return len(ours[line] & other) / max(1, len(ours[line] | other))
+
+    misplaced = [
+        i for i in range(len(lines)) if max(likeness(i, -1), likeness(i, 1)) > likeness(i, 0)
+    ]
+    if len(lines) >= _ENOUGH_LINES and len(misplaced) > _MANY_MISPLACED * len(lines):
+        job.journal.alarm(
+            f"{len(misplaced):,} of the {len(lines):,} lines from {origin}, such as line "
+            f"{misplaced[0] + 1:,}, resemble a neighbouring line's reference more than their own. "
+            "Check that the file has no header, and the order of the source in sets/."
+        )
+
+
+def _fourgrams(line: str) -> set[str]:
+    return {line[i : i + 4] for i in range(len(line) - 3)}
 
 
 def _in_order(units: list[Unit], sources: list[str], origin: str) -> list[str]:

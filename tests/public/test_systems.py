@@ -141,6 +141,25 @@ def test_a_vendors_file_from_windows_reads_as_a_clean_one(tmp_path, encoding):
     assert run_in_process(project.config)[1].translation("vendor", "news").read_text() == clean
 
 
+def test_a_file_in_another_order_is_sorted_by_its_sources_or_gets_a_warning(tmp_path):
+    files = {"table": "it.csv", "memory": "it.tmx", "plain": "it.de", "right": "vendor.de"}
+    systems = {name: {"translations": {"news": file}} for name, file in files.items()}
+    project = outside_project(tmp_path, **systems)
+    source, target = ((project.data / f"test.{code}").read_text() for code in ("en", "de"))
+    pairs = [*zip(source.splitlines(), target.splitlines(), strict=True)][::-1]
+    rows = (f'{i},"{en}","{de}"\n' for i, (en, de) in enumerate(pairs))
+    (tmp_path / "it.csv").write_text("id,English,German\n" + "".join(rows))
+    unit = '<tu><tuv xml:lang="en"><seg>{}</seg></tuv><tuv xml:lang="de"><seg>{}</seg></tuv></tu>'
+    body = "".join(unit.format(*pair) for pair in pairs)
+    (tmp_path / "it.tmx").write_text(f'<tmx version="1.4"><header/><body>{body}</body></tmx>')
+    (tmp_path / "it.de").write_text("".join(f"{de}\n" for _, de in pairs))
+    plan, store = run_in_process(project.config)
+    assert {store.translation(name, "news").read_text() for name in ("table", "memory")} == {target}
+    said = [notices(Journal(store.journal(key))) for key in plan.jobs]
+    (warning,) = [text for text in said if "neighbouring" in text]
+    assert "it.de" in warning
+
+
 def test_a_file_or_a_command_with_a_line_too_few_is_refused(tmp_path):
     project = outside_project(tmp_path, vendor={"translations": {"news": "vendor.de"}})
     (tmp_path / "vendor.de").write_text("Eins.\nZwei.\n")
