@@ -34,6 +34,7 @@ from nmt.models.folder import TranslationModel
 from nmt.settings.decoding import Decoding, options_unused_by
 from nmt.settings.problems import explain
 from nmt.settings.training import Precision
+from nmt.text.huggingface.pipeline import HuggingFacePipeline
 from nmt.text.pipeline import TextPipeline
 from nmt.text.vocabulary import UNK
 
@@ -213,11 +214,28 @@ class Translator:
 
     def _find(self, sources: dict[int, list[list[int]]], n: int) -> dict[int, list[Hypothesis]]:
         if self._settings.method != "mbr":
-            return self._search(sources, n)
-        found = self._search(sources, max(n, self._settings.samples))
+            return self._warning_of_cuts(sources, self._search(sources, n))
+        found = self._warning_of_cuts(
+            sources, self._search(sources, max(n, self._settings.samples))
+        )
         for line, samples in found.items():
             gains = pairwise_chrf([self._text.target.decode(h.ids) for h in samples]).mean(1)
             found[line] = [samples[i] for i in (-gains).argsort(kind="stable")[:n]]
+        return found
+
+    def _warning_of_cuts(
+        self, sources: dict[int, list[list[int]]], found: dict[int, list[Hypothesis]]
+    ) -> dict[int, list[Hypothesis]]:
+        """A public model may need far more tokens for the target language than for the source."""
+        ratio, margin = self._settings.max_length_ratio, self._settings.max_length_margin
+        cut = sum(len(found[i][0].ids) >= int(ratio * len(sources[i][0]) + margin) for i in found)
+        if cut and isinstance(self._text, HuggingFacePipeline):
+            log.warning(
+                "%d of %d translations were cut at the limit on their length. Unless the model "
+                "repeats itself, raise `decoding.max_length_ratio`.",
+                cut,
+                len(found),
+            )
         return found
 
     def _attention(

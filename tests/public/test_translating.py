@@ -174,3 +174,8 @@ def test_codes_terms_and_a_memory_serve_these_models_too(tiny, family, tmp_path)
     coded, exact = translator.translate_segments(["The <g1>dog</g1> sleeps.<x2/>", "Open {0}"])
     assert re.findall("<.*?>", coded.text) == ["<g1>", "</g1>", "<x2/>"]
     assert "Katze" in re.sub("<.*?>", "", coded.text) and exact.text == "{0} öffnen"
+
+
+def test_translations_that_are_cut_short_get_a_warning(tiny, tmp_path, caplog):
+    Translator(tiny("nllb").configured(tmp_path), method="greedy", **SHORT).translate(LINES)
+    assert "3 of 3 translations were cut" in caplog.text
