@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import cache, partial
 
 from nmt.filters.base import Check, Filter, Sample, Sides
+from nmt.filters.words import ordinary_words
 from nmt.languages import base_language
 
 # CLD2 confuses the languages of each group, so any of them passes for the others.
@@ -13,12 +14,17 @@ _ALIKE = (
     *("nr ss xh zu", "nso st tn", "rn rw", "af nl", "bg mk", "crs ht mfe", "ja zh", "bo dz"),
 )
 _LEAST_BYTES = 24  # CLD2 errs on shorter lines: it takes "Tom hat verloren." for Dutch
+_LEAST_OWN_BYTES = 36  # it takes "Configure virtual hosts" for another language too
+_LEAST_PROSE = 8  # words in lower case that no name or label has
 _CODES = {"fil": "tl", "he": "iw", "jv": "jw", "yue": "zh"}
+_COMMON = 0.02  # of the sample's lines, which chance does not put in one other language
 _LEAST_LINES = 50  # identified in the sample, before a whole side is taken for another language
 
 
 class Language(Filter):
-    """CLD2 is sure that a side of 24 bytes or more is in another language."""
+    """CLD2 is sure that a side is in another language. Names, identifiers and borrowed terms only
+    look foreign, so a short side must have 36 bytes of foreign words that the other side lacks,
+    unless both sides are foreign, or the corpus has much text in that language."""
 
     def check_for(self, sample: Sample) -> Check:
         sides = range(len(sample.languages))
@@ -26,7 +32,25 @@ class Language(Filter):
 
 
 def _is_foreign(identifiers: Sequence["Identifier | None"], sides: Sides) -> bool:
-    return any(i and i.other_language(t) for i, t in zip(identifiers, sides.plain, strict=True))
+    found = [i and i.other_language(t) for i, t in zip(identifiers, sides.plain, strict=True)]
+    if len(found) > 1 and all(found) and found[0] != found[1]:  # as when they are swapped
+        return True
+    return any(
+        language in identifier.intruders or _has_foreign_words(identifier, sides, side)
+        for side, (identifier, language) in enumerate(zip(identifiers, found, strict=True))
+        if identifier and language
+    )
+
+
+def _has_foreign_words(identifier: "Identifier", sides: Sides, side: int) -> bool:
+    words = ordinary_words(sides.plain[side])
+    if sum(map(str.islower, words)) >= _LEAST_PROSE:
+        return bool(identifier.other_language(" ".join(words)))
+    others = (text for n, text in enumerate(sides.plain) if n != side)
+    shared = {word.casefold() for text in others for word in ordinary_words(text)}
+    own = " ".join(word for word in words if word.casefold() not in shared)
+    is_long = len(own.encode()) >= _LEAST_OWN_BYTES
+    return is_long and bool(identifier.other_language(own))
 
 
 def _identifier_for(sample: Sample, side: int) -> "Identifier | None":
@@ -45,6 +69,8 @@ def _identifier_for(sample: Sample, side: int) -> "Identifier | None":
             "that the identifier confuses, so this side is not filtered by language."
         )
         return None
+    often = _COMMON * max(len(sample.rows), 500)
+    identifier.intruders = {other for other, lines in found.items() if other and lines >= often}
     return identifier
 
 
@@ -62,6 +88,7 @@ class Identifier:
         self.knows_language = self._code in _known()
         groups = [group.split() for group in _ALIKE if self._code in group.split()]
         self._accepted = {self._code}.union(*groups)
+        self.intruders: set[str] = set()  # the other languages that a corpus has much text in
 
     def other_language(self, line: str) -> str | None:
         """The line's language if it is surely another, "" if it is this one, None if unsure."""

@@ -2,10 +2,13 @@ from nmt.filters.base import Filter, Sides
 from nmt.settings.section import Probability
 
 _SLACK = 3  # letters added to each side, so that a short line such as "It's 3:30." passes
+_LONGEST_COPY = 24  # characters, without codes
 
 
 class Letters(Filter):
-    """Letters make up less of a side than `min_letters`. Inline codes are not counted."""
+    """Letters make up less of a side than `min_letters`. Inline codes are not counted. A
+    short pair of the same codes or numbers, such as `%s (%d)`, is kept, since it teaches
+    copying."""
 
     min_letters: Probability = 0.4
     """Share of a side's characters, other than spaces, that must be letters."""
@@ -16,5 +19,12 @@ class Letters(Filter):
         for text in sides.plain:
             letters, size = letters_in(text), len(text) - text.count(" ")
             if not letters or letters + _SLACK < self.min_letters * (size + _SLACK):
-                return True
+                return not _teaches_copying(sides)
         return False
+
+
+def _teaches_copying(sides: Sides) -> bool:
+    if len(sides.texts) == 1 or sides.fingerprints[0] != sides.fingerprints[1]:
+        return False
+    text, plain = sides.texts[0], sides.plain[0]
+    return len(plain) <= _LONGEST_COPY and (plain != text or any(map(str.isalnum, text)))

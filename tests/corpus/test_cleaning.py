@@ -94,3 +94,36 @@ def test_a_fingerprint_is_the_folded_letters_marks_and_digits(line):
     if all(unicodedata.category(c) != "Cn" for c in folded):  # regex knows a later Unicode
         kept = "".join(c for c in folded if unicodedata.category(c)[0] in "LMN")
         assert fingerprint(line) == (kept or line)
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        *[(text, text) for text in ("URL: %s", "GPU", "%s (%d)", "2013", "San Marino", "Status")],
+        *[(text, text) for text in ("https://example.org/a/b", "<b>Version: </b>", "gnome-shell")],
+        ("12,500", "12.500"),
+        ("WINS Server", "WINS-Server"),
+        ("Configure virtual hosts", "Virtuelle Hosts konfigurieren"),
+        ("Collision Visibility Mode", "Kollisionssichtbarkeitsmodus"),
+        ("Authentication Configuration", "Authentifizierungskonfiguration"),
+        ("Start or stop the mail service", "Mail Service starten oder stoppen"),
+    ],
+)
+def test_what_teaches_copying_or_only_looks_foreign_is_kept(tmp_path, row):
+    assert not cleaned(tmp_path, [row]).dropped
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Open the file", "Could not read %s", "THE DOG IS ASLEEP", "孩子们在花园里玩。", "Cancel"],
+)
+def test_untranslated_text_is_still_a_copy(tmp_path, text):
+    shown = [("Cancel the job", "Auftrag abbrechen"), ("Cancel all", "Alle abbrechen")]
+    assert cleaned(tmp_path, [*shown, (text, text)]).dropped == {"copies": 1}
+
+
+def test_a_short_line_is_dropped_in_a_language_that_the_corpus_has_much_of(tmp_path):
+    short = ("They are in the garden.", "Ils sont dans le jardin avec nous.")
+    rows = [(f"{ENGLISH} {i}", f"{FRENCH if i < 12 else GERMAN} {i}") for i in range(30)]
+    assert cleaned(tmp_path / "mixed", [*rows, short]).dropped == {"language": 13}
+    assert not cleaned(tmp_path / "sound", [*rows[12:], short]).dropped
