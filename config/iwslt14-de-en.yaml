@@ -11,7 +11,7 @@ languages: {source: de, target: en}
 
 data:
   train:
-    talks:   # the lines with a talk's <url>, <talkid> and <keywords> are copies, and are dropped
+    talks:   # a talk's <url>, <talkid> and <keywords> are skipped, and its title loses its tags
       source: de-en.tgz/de-en/train.tags.de-en.de
       target: de-en.tgz/de-en/train.tags.de-en.en
   test:

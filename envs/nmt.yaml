@@ -7,6 +7,7 @@ dependencies:
   - pip
   - pip:
       - ctranslate2>=4.5,<5
+      - ftfy>=6.2,<7
       - huggingface_hub
       - jinja2>=3.1
       - langcodes[data]>=3.4,<4

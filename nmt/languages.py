@@ -10,6 +10,15 @@ from langcodes import Language
 
 _ALIASES = {"nb": "no"}
 _NO_LANGUAGE = ("any", "all", "und", "mul", "unknown")  # what WMT's and TMX's headers mean by them
+_LOCALE = re.compile(r"([A-Za-z]{2,3}(?:[_-]\w+)?)(?:\.[\w-]+)?@(\w+)")  # sr_RS.UTF-8@latin
+_MODIFIERS = {
+    **dict.fromkeys(("latin", "latn", "ijekavianlatin", "iqtelif"), "Latn"),
+    **dict.fromkeys(("cyrillic", "cyrl", "ijekavian"), "Cyrl"),
+    "devanagari": "Deva",
+    "arabic": "Arab",
+    "hebrew": "Hebr",
+    "shaw": "Shaw",
+}
 _QUALIFIED = re.compile(r"(.+?) *\((.+)\)")
 
 
@@ -52,6 +61,9 @@ def _agree(one: Language, other: Language) -> bool:
 
 
 def _from_code(label: str) -> Language | None:
+    if locale := _LOCALE.fullmatch(label):
+        plain, script = _from_code(locale[1]), _MODIFIERS.get(locale[2].lower())
+        return plain.update_dict({"script": script}) if plain and script else plain
     with suppress(ValueError, LookupError):
         if (found := Language.get(label)).is_valid():
             return found

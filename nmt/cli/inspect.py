@@ -4,6 +4,7 @@ import json
 import os
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,6 +14,8 @@ from nmt.cli import reading
 from nmt.errors import UserError
 
 if TYPE_CHECKING:
+    from nmt.corpus.formats.units import Request
+    from nmt.corpus.opening import Source
     from nmt.corpus.reading import CorpusReader
 
 
@@ -38,6 +41,9 @@ def inspect(
     skip_bad_rows: Annotated[
         bool, Option("--skip-bad-rows", help="Skip a table's rows of the wrong width.")
     ] = False,
+    keep_unconfirmed: Annotated[
+        bool, Option("--keep-unconfirmed", help="Also read unconfirmed translations.")
+    ] = False,
     placeholders: Annotated[
         bool, Option("--placeholders", help="Keep inline codes, as tags.")
     ] = False,
@@ -60,18 +66,34 @@ def inspect(
         quoted=quoted,
         header=header,
         skip_bad_rows=skip_bad_rows or None,
+        keep_unconfirmed=keep_unconfirmed or None,
     )
     found = [Source.at(match) for file in files for match in expand(str(file), Path())]
-    # Memories hold both languages, so several are read in turn, and not side by side.
-    in_turn = len(files) == 1 or all(
-        file.implied_format in ("tmx", "xliff", "po") for file in found
-    )
-    parts = [[file] for file in found] if in_turn else [found]
-    reader = CorpusReader(parts, Request(source, target, how, placeholders))
+    request = Request(source, target, how, placeholders)
+    in_turn = len(files) == 1 or _are_memories(found, request)
+    reader = CorpusReader([[file] for file in found] if in_turn else [found], request)
     if pairs:
         _print_pairs(reader)
     else:
         _print_overview(reader)
+
+
+def _are_memories(files: list["Source"], request: "Request") -> bool:
+    """Whether each file holds both languages. Two catalogues may instead hold one each."""
+    from nmt.corpus.formats import format_of, read_units
+    from nmt.corpus.formats.units import Report
+
+    formats = {request.how.format or file.implied_format for file in files}
+    if not formats <= {"tmx", "xliff", "po"}:
+        return False
+    if len(files) == 2 and "tmx" not in formats:
+        trial = replace(request, report=Report())
+        try:
+            for file in files:
+                list(read_units(file, format_of(file, trial), trial))
+        except UserError:
+            return False
+    return True
 
 
 def _print_pairs(reader: "CorpusReader") -> None:

@@ -1,6 +1,7 @@
 """Cleaning a corpus: each row gets a verdict, which is `kept` or the reason to drop it."""
 
 import hashlib
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import compress
@@ -9,15 +10,17 @@ import numpy as np
 
 from nmt.characters import fingerprint
 from nmt.corpus.overlap import HeldOutIndex
+from nmt.corpus.repairs import KINDS, Repairs
 from nmt.corpus.sampling import sample_rows
 from nmt.corpus.stored import WEIGHT, Row, StoredCorpus
 from nmt.direction import Direction
+from nmt.filters import FILTERS
 from nmt.filters.base import Check, Sample, Sides
 from nmt.parallel import parallel_map
-from nmt.settings.cleaning import SKIPPABLE, Cleaning
+from nmt.settings.cleaning import Cleaning
 from nmt.text.placeholders import without_codes
 
-VERDICTS = ("kept", "empty", "excluded", *SKIPPABLE)
+VERDICTS = ("kept", "empty", "excluded", *FILTERS, "duplicates")
 """A row gets the first reason to drop it that applies."""
 _CODES = {name: code for code, name in enumerate(VERDICTS)}
 _CALIBRATION, _SHOWN = 2000, 10
@@ -28,20 +31,31 @@ class _Judge:
     sides: Sequence[str]
     checks: dict[str, Check]
     held_out: HeldOutIndex
+    repairs: Repairs | None
 
-    def __call__(self, row: Row) -> tuple[int, int]:
-        """The row's verdict as an index into VERDICTS, and a hash by which to find duplicates."""
-        texts = row[: len(self.sides)]
-        if not all(texts):
-            return _CODES["empty"], 0
+    def __call__(self, row: Row) -> tuple[int, int, int]:
+        """The row's verdict as an index into VERDICTS, its repairs, and a hash of its text."""
+        written = row[: len(self.sides)]
+        repaired, kinds = self.repairs(written) if self.repairs else (written, 0)
+        if not all(texts := [*map(_canonical, repaired)]):
+            return _CODES["empty"], 0, 0
         fingerprints = [*map(fingerprint, texts)]
-        if self.held_out.matches(self.sides, fingerprints):
-            return _CODES["excluded"], 0
+        # A set that was held out of this corpus has the text as it was written.
+        if self.held_out.matches(self.sides, fingerprints) or (
+            kinds and self.held_out.matches(self.sides, map(fingerprint, written))
+        ):
+            return _CODES["excluded"], 0, 0
         sides = Sides(texts, [*map(without_codes, texts)], fingerprints)
         for name, drops in self.checks.items():
             if drops(sides):
-                return _CODES[name], 0
-        return 0, int.from_bytes(hashlib.blake2b("\n".join(texts).encode(), digest_size=8).digest())
+                return _CODES[name], 0, 0
+        digest = hashlib.blake2b("\n".join(texts).encode(), digest_size=8).digest()
+        return 0, kinds, int.from_bytes(digest)
+
+
+def _canonical(text: str) -> str:
+    """One spelling for texts that look the same: composed, and with plain spaces."""
+    return text if text.isascii() else " ".join(unicodedata.normalize("NFC", text).split())
 
 
 class Cleaned:
@@ -56,8 +70,14 @@ class Cleaned:
         processes: int = 1,
     ) -> None:
         self._corpus, sides = corpus, [side for side in corpus.sides if side != WEIGHT]
-        rows = (row[: len(sides)] for row in sample_rows([corpus], _CALIBRATION, seed=0))
-        plain = [texts for row in rows if all(texts := [*map(without_codes, row)])]
+        rows: list[Sequence[str]] = [
+            row[: len(sides)] for row in sample_rows([corpus], _CALIBRATION, seed=0)
+        ]
+        self._width, self._repairs = len(sides), None
+        if "repairs" not in settings.skip:
+            self._repairs = Repairs(rows)
+            rows = [texts for texts, _ in map(self._repairs, rows)]
+        plain = [t for row in rows if all(t := [without_codes(_canonical(text)) for text in row])]
         sample = Sample([getattr(languages, side) for side in sides], plain)
         checks = {
             name: check
@@ -68,8 +88,8 @@ class Cleaned:
 
         index = HeldOutIndex((found.sides, found) for found in held_out)
         judged = np.fromiter(
-            parallel_map(_Judge(sides, checks, index), corpus, processes),
-            [("verdict", np.uint8), ("hash", np.uint64)],
+            parallel_map(_Judge(sides, checks, index, self._repairs), corpus, processes),
+            [("verdict", np.uint8), ("repairs", np.uint8), ("hash", np.uint64)],
             len(corpus),
         )
         self.verdicts = judged["verdict"]  # indices into VERDICTS
@@ -81,9 +101,19 @@ class Cleaned:
             self.verdicts[repeated] = _CODES["duplicates"]
         totals = np.bincount(self.verdicts, minlength=len(VERDICTS))
         self.counts = {name: int(totals[_CODES[name]]) for name in applied}
+        self._kinds = judged["repairs"][self.verdicts == 0]  # of the kept rows
+        self.repaired = {
+            kind: count
+            for bit, kind in enumerate(KINDS)
+            if (count := int(np.count_nonzero(self._kinds & (1 << bit))))
+        }
 
     def kept(self) -> Iterator[Row]:
-        return compress(self._corpus, self.verdicts == 0)
+        """The rows that remain, repaired."""
+        for row, kinds in zip(compress(self._corpus, self.verdicts == 0), self._kinds, strict=True):
+            if kinds and self._repairs:
+                row = (*self._repairs(row[: self._width])[0], *row[self._width :])
+            yield row
 
     def samples(self) -> dict[str, list[tuple[int, Row]]]:
         """A few of the rows that each filter dropped, with their numbers from 1."""
@@ -103,7 +133,9 @@ class Cleaned:
     def summary(self) -> str:
         losses = ", ".join(f"{name} {count:,}" for name, count in self.dropped.items())
         kept = f"Kept {self.counts['kept']:,} of {len(self._corpus):,} lines."
-        return " ".join([f"{kept} Dropped: {losses}." if losses else kept, *self.notes])
+        mended = ", ".join(f"{k.replace('_', ' ')} {n:,}" for k, n in self.repaired.items())
+        parts = [kept, losses and f"Dropped: {losses}.", mended and f"Repaired: {mended}."]
+        return " ".join([*filter(None, parts), *self.notes])
 
     def sample_text(self, most: int = _SHOWN) -> str:
         lines = []

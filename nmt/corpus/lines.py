@@ -1,6 +1,7 @@
 """The one place where users' bytes become lines of text."""
 
 import codecs
+import re
 from collections.abc import Iterator
 from io import BufferedIOBase
 from itertools import chain
@@ -10,14 +11,22 @@ from nmt.corpus.opening import BLOCK_BYTES, Source
 from nmt.errors import UserError
 
 MAX_LINE = 1 << 22  # characters
+_BREAKING = re.compile(r"\s{2,}|[^\S\xa0\u202f]")
 
 
 class WrongEncoding(UserError):
     """A file is not in the encoding that it was read in."""
 
+    def __init__(self, problem: str, advice: str) -> None:
+        super().__init__(f"{problem} {advice}")
+        self.problem = problem
+        """The message without its advice, for a caller that has no `encoding` setting."""
+
 
 def normalize(text: str) -> str:
-    """Make each run of white space one space."""
+    """Make each run of white space one space. A lone no-break space stays, as French needs it."""
+    if "\xa0" in text or "\u202f" in text:
+        return _BREAKING.sub(" ", text.strip())
     return " ".join(text.split())
 
 
@@ -28,8 +37,10 @@ def read_lines(source: Source | Path, encoding: str | None = None) -> Iterator[s
 
 
 def raw_lines(source: Source, encoding: str | None = None) -> Iterator[str]:
-    """The lines of a file as they are, without their ends."""
+    """The lines of a file as they are, without their ends. A byte order mark declares UTF-16."""
     with source.open() as stream:
+        if not encoding and stream.peek().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            encoding = "utf-16"
         end = line_end(stream.peek().removesuffix(b"\n"))
         for block in read_blocks(stream, str(source), encoding, end):
             yield from block
@@ -85,14 +96,15 @@ def _unless_utf8(chunks: Iterator[bytes], name: str, encoding: str | None) -> It
             return
     if not is_ascii:
         raise WrongEncoding(
-            f"{name} is UTF-8, and reading it as {encoding} would garble it. One `encoding` holds "
-            "for all files that are read together: save the others as UTF-8 too, and leave it out."
+            f"{name} is UTF-8, and reading it as {encoding} would garble it.",
+            "One `encoding` holds for all files that are read together: save the others as UTF-8 "
+            "too, and leave it out.",
         )
 
 
 def _not_text(name: str, line: int, encoding: str | None) -> WrongEncoding:
     return WrongEncoding(
-        f"{name}, line {line}: not {encoding or 'UTF-8'} text. Save it as UTF-8, or set its "
-        "`encoding`: Windows programs write cp1252 or utf-16. If it is no text file, give it "
-        "the suffix of its format."
+        f"{name}, line {line}: not {encoding or 'UTF-8'} text.",
+        "Save it as UTF-8, or set its `encoding`: Windows programs write cp1252 or utf-16. If it "
+        "is no text file, give it the suffix of its format.",
     )

@@ -7,7 +7,7 @@ import tarfile
 import tempfile
 import zipfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
@@ -22,6 +22,7 @@ MAX_EXPANSION, FREE_BYTES = 200, 16 << 20
 BLOCK_BYTES = 1 << 18
 
 _COMPRESSION = re.compile(r"\.(gz|bz2|xz|zst)$")
+_IWSLT = re.compile(r"train\.tags\.[a-z_-]+\.[a-z_-]+")  # train.tags.de-en.de
 _FORMATS = {
     **{suffix: suffix for suffix in ("tsv", "csv", "xlsx", "jsonl", "parquet", "tmx", "po", "xml")},
     **dict.fromkeys(("xliff", "xlf", "sdlxliff", "mqxliff", "mxliff"), "xliff"),
@@ -50,12 +51,27 @@ class Source:
 
     @property
     def implied_format(self) -> str | None:
-        name = _COMPRESSION.sub("", (self.member or self._name).lower())
-        return _FORMATS.get(PurePosixPath(name).suffix[1:])
+        is_iwslt = _IWSLT.fullmatch(self._plain_name.name)
+        return _FORMATS.get(self.suffix, "iwslt" if is_iwslt else None)
 
-    def with_member(self) -> "Source":
-        """An archive stands for its only file."""
-        if self.member or not re.search(f"{ARCHIVE}$", self._name):
+    @property
+    def suffix(self) -> str:
+        """In lower case, without its dot, and without that of a compression."""
+        return self._plain_name.suffix[1:]
+
+    @property
+    def is_named_as_archive(self) -> bool:
+        return not self.member and bool(re.search(f"{ARCHIVE}$", self._name))
+
+    def with_member(self, may_be_plain: bool = False) -> "Source":
+        """An archive stands for its only file.
+
+        A file that is only named like an archive stands for itself, if it `may_be_plain`. That
+        always holds for `.tar`, which is also the code of the language Rarámuri.
+        """
+        if not self.is_named_as_archive:
+            return self
+        if (may_be_plain or self.suffix == "tar") and not self._starts_as_archive():
             return self
         with self._failing_clearly(), self._file() as file:
             names = [name for name, _ in self._members(file)]
@@ -95,6 +111,17 @@ class Source:
     @property
     def _name(self) -> str:
         return (re.split("[?#]", self.origin)[0] if is_url(self.origin) else self.origin).lower()
+
+    @property
+    def _plain_name(self) -> PurePosixPath:
+        return PurePosixPath(_COMPRESSION.sub("", (self.member or self._name).lower()))
+
+    def _starts_as_archive(self) -> bool:
+        with self.open() as stream:
+            start = stream.read(tarfile.BLOCKSIZE)
+        with suppress(tarfile.HeaderError):
+            return bool(tarfile.TarInfo.frombuf(start, "utf-8", "replace"))
+        return start.startswith(b"PK\3\4") or start[257:262] == b"ustar"
 
     def _file(self) -> IO[bytes]:
         try:

@@ -1,10 +1,12 @@
 """A system's translations beside their references, from files in any format."""
 
 import logging
+from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 
 from nmt.corpus.formats import format_of, settings_of
-from nmt.corpus.formats.units import Request, Unit
+from nmt.corpus.formats.units import DOUBTS, Report, Request, UnconfirmedError, Unit
 from nmt.corpus.lines import WrongEncoding
 from nmt.corpus.opening import Source
 from nmt.corpus.reading import CorpusReader, as_references, grouped
@@ -40,17 +42,37 @@ def read_outputs(
         raise UserError(f"{error} Or give the translations' own: --output-encoding.") from None
     if any(len(unit.targets) > 1 for unit in units):
         raise UserError(f"{output} has several translations of a sentence. Give one system's.")
+    _warn_of_blanks(units, output)
     columns: list[list[str]] = []
     for file in references:
-        items = _matching(units, _read(file, language, how), output, file)
-        if file == output and items == units:
+        items = _matching(units, _references(file, language, how, len(units)), output, file)
+        _warn_of_blanks(items, file)
+        if file == output and [i.targets for i in items] == [u.targets for u in units]:
             log.warning("%s is scored against itself. %s", file, advice)
         columns += map(list, zip(*as_references(items), strict=True))
     return ["".join(unit.targets) for unit in units], columns
 
 
-def _read(file: Source, language: str, how: Reading) -> list[Unit]:
-    return list(CorpusReader([[file]], Request(None, language, how)))
+def _references(file: Source, language: str, how: Reading, count: int) -> list[Unit]:
+    """Unconfirmed references are left out if the `count` translations leave them out too."""
+
+    def read(how: Reading) -> list[Unit]:
+        return list(CorpusReader([[file]], Request(None, language, how)))
+
+    with suppress(UnconfirmedError):
+        items = read(how)
+        confirmed = [item for item in items if any(item.targets)]
+        has_doubts = any(item.withheld in DOUBTS for item in items)
+        if not has_doubts or count in (len(confirmed), len(grouped(confirmed))):
+            return items
+    log.warning("%s has references that are unconfirmed, machine-made or rejected.", file)
+    return read(how.model_copy(update={"keep_unconfirmed": True}))
+
+
+def _warn_of_blanks(units: list[Unit], file: Source) -> None:
+    blanks = Report(Counter(unit.withheld for unit in units if unit.withheld))
+    for line in blanks.lines():
+        log.warning("%s: %s Those lines are scored as empty.", file, line)
 
 
 def _matching(outputs: list[Unit], items: list[Unit], output: Source, file: Source) -> list[Unit]:
@@ -74,12 +96,18 @@ def _matching(outputs: list[Unit], items: list[Unit], output: Source, file: Sour
 
 def _in_order_of(outputs: list[Unit], items: list[Unit], files: str) -> list[Unit]:
     """Where both files name the same sentences, by id or by source, the names count."""
-    by_name = {item.key or item.source: item for item in items}
-    names = [unit.key or unit.source for unit in outputs]
-    if len(by_name) == len(items) and by_name.keys() == set(names):
-        return [by_name[name] for name in names]
-    for number, (name, item) in enumerate(zip(names, items, strict=True), 1):
-        if name and name in by_name and name != (item.key or item.source):
+    for field in ("source", "key"):
+        by_name = {getattr(item, field): item for item in items}
+        names = [getattr(unit, field) for unit in outputs]
+        if len(by_name) == len(items) and by_name.keys() == set(names):
+            return [by_name[name] for name in names]
+    known = {item.source or item.key for item in items}
+    for number, (unit, item) in enumerate(zip(outputs, items, strict=True), 1):
+        if (
+            (name := unit.source or unit.key)
+            and name in known
+            and name != (item.source or item.key)
+        ):
             raise UserError(
                 f"{files} have different sources in item {number}. Give both the same, in one "
                 "order."

@@ -23,7 +23,7 @@ def overview(corpus: StoredCorpus, request: Request, processes: int) -> Iterator
 
     yield f"\n{'':24}{'total':>14}{'mean':>8}{'min':>8}{'median':>8}{'99%':>8}{'max':>8}"
     for column, side in enumerate(corpus.sides):
-        sizes = ((line.count(" ") + bool(line), len(line)) for line in corpus.column(column))
+        sizes = ((len(line.split()), len(line)) for line in corpus.column(column))
         counts = np.fromiter(sizes, (np.uint32, 2), len(corpus))
         for unit, lengths in zip(("words", "characters"), counts.T, strict=True):
             spread = "".join(f"{n:8,.0f}" for n in np.percentile(lengths, [0, 50, 99, 100]))

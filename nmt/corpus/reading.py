@@ -6,15 +6,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice, zip_longest
 
+from nmt.corpus.documents import check_is_no_document
 from nmt.corpus.formats import format_of, read_units, settings_of
-from nmt.corpus.formats.units import MissingLanguageError, Request, Unit
+from nmt.corpus.formats.units import DOUBTS, MissingLanguageError, Request, UnconfirmedError, Unit
+from nmt.corpus.joining import side_by_side
 from nmt.corpus.lines import MAX_LINE, normalize, read_lines
 from nmt.corpus.opening import Source
 from nmt.errors import UserError
 from nmt.settings.corpora import Reading
 
 MAX_REFERENCES = 200
-_UNTRANSLATED = ("untranslated",)  # as a unit's key
 
 
 @dataclass(frozen=True)
@@ -27,18 +28,27 @@ class CorpusReader:
     """Of each file that has been opened."""
 
     def __iter__(self) -> Iterator[Unit]:
-        """Units with normalised white space. Untranslated ones are counted and skipped."""
+        """Units with normalised white space. Untranslated or withheld ones are counted and skipped.
+
+        Where only one side is asked for, they stay as blanks, so that positions still hold.
+        """
+        request = self.request
         units: Iterator[Unit] = chain.from_iterable(map(self._part, self.parts))
         if self.weights:
             units = self._weighed(units, self.weights)
-        for unit in islice(units, *self.request.how.span):
-            if unit.key is _UNTRANSLATED:
-                self.request.report.skipped["untranslated"] += 1
-            else:
-                yield unit
+        for unit in islice(units, *request.how.span):
+            if unit.withheld and _lacks_text(unit, request):
+                request.report.skipped[unit.withheld] += 1
+                if request.source and request.target:
+                    continue
+            yield unit
 
     def _part(self, files: Sequence[Source]) -> Iterator[Unit]:
-        request, files = self.request, [file.with_member() for file in files]
+        request = self.request
+        files = [file.with_member(may_be_plain=bool(request.how.format)) for file in files]
+        is_alone = bool(len(files) == 1 and request.source and request.target)
+        for file in files:
+            check_is_no_document(file, request, is_alone)
         sides = [replace(request, target=None), *[replace(request, source=None)] * (len(files) - 1)]
         requests = sides if len(files) > 1 else [request]
         formats = [*map(format_of, files, requests)]
@@ -48,10 +58,8 @@ class CorpusReader:
         if len(self.parts) == 1 or len(files) > 1:  # one catalogue of many may well be untranslated
             columns = [*map(_not_empty, columns, files, requests)]
         if len(files) > 1:
-            return _side_by_side(columns, files, by_key=set(formats) == {"sgml"})
-        return (
-            _marking_untranslated(columns[0]) if request.source and request.target else columns[0]
-        )
+            return side_by_side(columns, files, set(formats))
+        return _marking_untranslated(columns[0]) if is_alone else columns[0]
 
     def _weighed(self, units: Iterator[Unit], file: Source) -> Iterator[Unit]:
         lines = read_lines(file)
@@ -83,26 +91,34 @@ def as_references(units: Sequence[Unit]) -> list[tuple[str, ...]]:
     return [(*filter(None, unit.targets), *[""] * most)[:most] for unit in units]
 
 
+def _lacks_text(unit: Unit, request: Request) -> bool:
+    return bool((request.source and not unit.source) or (request.target and not any(unit.targets)))
+
+
 def _marking_untranslated(units: Iterator[Unit]) -> Iterator[Unit]:
     """They are dropped only after a file of weights has been counted along."""
-    return (u if u.source and any(u.targets) else u._replace(key=_UNTRANSLATED) for u in units)
+    for unit in units:
+        is_settled = unit.withheld or (unit.source and any(unit.targets))
+        yield unit if is_settled else unit._replace(withheld="untranslated")
 
 
 def _normalized(units: Iterator[Unit], file: Source) -> Iterator[Unit]:
-    for count, (source, targets, weight, key) in enumerate(units, 1):
-        if len(source) + sum(map(len, targets)) > 2 * MAX_LINE:
+    for count, (source, targets, weight, key, withheld) in enumerate(units, 1):
+        if max(map(len, (source, *targets))) > MAX_LINE:
             raise UserError(f"{file}, unit {count}: longer than {MAX_LINE:,} characters. Split it.")
         source, targets = normalize(source), tuple(map(normalize, targets))
         if weight is not None and source and any(targets):
             weight = _weight(weight, f"{file}, pair {count} ({source!r:.40})")
-        yield Unit(source, targets, weight, key)
+        yield Unit(source, targets, weight, key, withheld)
 
 
 def _not_empty(units: Iterator[Unit], file: Source, request: Request) -> Iterator[Unit]:
     """Refuses a file in which a side that is wanted has no text at all."""
     lacking, count = {"source": request.source, "target": request.target}, 0
+    has_doubts = False
     for count, unit in enumerate(units, 1):  # noqa: B007
         yield unit
+        has_doubts |= unit.withheld in DOUBTS
         has = {"source": unit.source, "target": any(unit.targets)}
         if not (
             lacking := {
@@ -111,55 +127,18 @@ def _not_empty(units: Iterator[Unit], file: Source, request: Request) -> Iterato
         ):
             yield from units
             return
+    if has_doubts:
+        raise UnconfirmedError(file)
     if missing := [language for language in lacking.values() if language]:
         partly = count and len(missing) < bool(request.source) + bool(request.target)
-        has_units = count or request.report.skipped["in_other_languages"]
-        raise (MissingLanguageError if has_units else UserError)(
+        elsewhere = request.report.skipped["in_other_languages"]
+        if elsewhere and not count:
+            raise MissingLanguageError(f"{file} has rows only in other languages than those given.")
+        raise (MissingLanguageError if count else UserError)(
             f"{file} has no text in {missing[0]}."
             if partly
             else f"{file} is empty. Give a file with sentences."
         )
-
-
-def _side_by_side(
-    columns: list[Iterator[Unit]], files: list[Source], by_key: bool
-) -> Iterator[Unit]:
-    if by_key:
-        columns = _in_the_same_order([list(column) for column in columns], files)
-    for rows, row in enumerate(zip_longest(*columns)):
-        if None not in row:
-            targets = row[1].targets if len(row) == 2 else sum((u.targets for u in row[1:]), ())
-            yield Unit(row[0].source, targets, row[0].weight or row[1].weight)
-            continue
-        rests = [
-            chain([unit], column) if unit else () for unit, column in zip(row, columns, strict=True)
-        ]
-        # Blank lines after the last sentence shift nothing.
-        counts = [
-            rows + max((n for n, u in enumerate(rest, 1) if u.source or any(u.targets)), default=0)
-            for rest in rests
-        ]
-        if max(counts) > rows:
-            sizes = " and ".join(f"{file} has {n}" for file, n in zip(files, counts, strict=True))
-            raise UserError(
-                f"These files must have the same number of lines, but {sizes}. "
-                "Look for a missing line, a blank one, or a line break in a sentence."
-            )
-        return
-
-
-def _in_the_same_order(columns: list[list[Unit]], files: list[Source]) -> list[Iterator[Unit]]:
-    order, ordered = [unit.key for unit in columns[0]], []
-    for column, file in zip(columns, files, strict=True):
-        by_key = {unit.key: unit for unit in column}
-        if lone := by_key.keys() ^ set(order):
-            document, number = min(key for key in lone if key)
-            raise UserError(
-                f"Segment {number.split(' ')[0]} of the document {document} is in only one of "
-                f"{files[0]} and {file}. Check that they belong to the same test set."
-            )
-        ordered.append(map(by_key.__getitem__, order))
-    return list(ordered)
 
 
 def _weight(text: str, where: str) -> str:

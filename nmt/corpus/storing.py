@@ -11,7 +11,7 @@ def store_pairs(folder: Path, reader: CorpusReader) -> StoredCorpus:
     weighted = bool(reader.weights or reader.request.how.columns.weight)
     rows = (
         (source, target, weight or "1") if weighted else (source, target)
-        for source, targets, weight, _ in reader
+        for source, targets, weight, _, _ in reader
         for target in (targets if len(targets) == 1 else [*filter(None, targets)] or [""])
     )
     return StoredCorpus.write(folder, ["source", "target", WEIGHT][: 2 + weighted], rows)

@@ -11,8 +11,10 @@ FILTERS: dict[str, type[Filter]] = registry(
     __name__,
     {
         "length": "length:Length",
+        "garbled": "garbled:Garbled",
         "copies": "copies:Copies",
         "letters": "letters:Letters",
+        "script": "script:Script",
         "ratio": "ratio:Ratio",
         "numbers": "numbers:Numbers",
         "language": "language:Language",

@@ -12,6 +12,7 @@ from nmt.corpus.opening import Source
 from nmt.direction import Direction
 from nmt.errors import UserError, listing
 from nmt.languages import base_language, language_of
+from nmt.plan.arguments.text import Read
 from nmt.plan.keys import key_of
 from nmt.plan.store import FORMAT
 from nmt.settings.corpora import Parallel
@@ -132,9 +133,8 @@ class Holdings:
                 "Download it, or give the corpus once for each direction, with its `languages`."
             )
         source = Source(Path(location), location, file.member)
-        question = key_of(
-            [self._digest(source.path), file.member, source.implied_format, how, direction]
-        )
+        content = [self._digest(source.path), file.member, source.implied_format]
+        question = key_of([*content, how, direction, Read.revision])
         if question not in self._known:
             self._known[question] = holds(source, Request(direction.source, direction.target, how))
         return self._known[question]

@@ -1,11 +1,13 @@
 """Receipts. Each result has one, which lists its files and what they were made from."""
 
+import filecmp
 import hashlib
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from nmt.corpus.files import sha256_of
+from nmt.plan.arguments import STAGES
 from nmt.plan.jobs import JOB_FORMAT, RECEIPT, Job
 from nmt.storage import read_json_or_empty, write_json
 
@@ -26,6 +28,10 @@ class Receipt:
     made_from: InputDigests = field(default_factory=dict)
     journal_bytes: int = 0
     """The length of the job's journal when the job ended."""
+    revision: int = 0
+    """The revision of the stage that made the result."""
+    is_corrected: bool = False
+    """Whether it replaced a result with other files. Receipts without digests cannot show that."""
 
     @classmethod
     def of(cls, job: Job, result: Path, made_from: InputDigests) -> "Receipt":
@@ -33,7 +39,8 @@ class Receipt:
         sizes, digest = sizes_in(result), hashlib.sha256()
         for name in sizes:
             digest.update(f"{name} {sha256_of(result / name)}\n".encode())
-        return cls(job.name, job.arguments, sizes, digest.hexdigest()[:16], made_from)
+        revision = STAGES[job.stage].revision
+        return cls(job.name, job.arguments, sizes, digest.hexdigest()[:16], made_from, 0, revision)
 
     @classmethod
     def read(cls, result: Path) -> "Receipt | None":
@@ -48,6 +55,11 @@ class Receipt:
 def sizes_in(folder: Path) -> dict[str, int]:
     files = sorted(path for path in folder.rglob("*") if path.is_file())
     return {str(file.relative_to(folder)): file.stat().st_size for file in files}
+
+
+def differs_from(draft: Path, result: Path) -> bool:
+    """Whether a stage has just written other files than its stored result has."""
+    return any(filecmp.cmpfiles(draft, result, sizes_in(draft), shallow=False)[1:])
 
 
 def wrong_sizes(folder: Path, sizes: dict[str, int]) -> dict[str, str]:

@@ -2,13 +2,15 @@
 
 A result cannot be used if it is *missing*, if it is *damaged* (a file does not have the size in the
 receipt), or if it is *outdated* (it goes back to a result that has since been made again and came
-out differently). It is made again only when a job that has to run needs it.
+out differently). It is made again only when a job that has to run needs it. A result is
+*superseded* if an earlier revision of its stage made it. That one is always made again.
 """
 
 from collections.abc import Callable
 from functools import cache, cached_property
 
 from nmt.errors import UserError, listing
+from nmt.plan.arguments import STAGES
 from nmt.plan.contents import faults_in
 from nmt.plan.jobs import RECEIPT, Job
 from nmt.plan.plan import Plan
@@ -21,6 +23,7 @@ _FILES_READ: dict[tuple[str, str], Callable[[str], bool]] = {
     ("publish", "train"): lambda name: name.startswith("validations/"),
     ("average", "train"): lambda name: name != "state.pt" and not name.startswith("validations/"),
 }
+_SUPERSEDED = "an upgrade has revised this stage. If its result is the same, what follows stays"
 
 
 def _may_differ(source: Job, reader: Job) -> bool:
@@ -65,7 +68,13 @@ class Survey:
             )
         is_read = _FILES_READ.get((reader.stage if reader else "", job.stage), lambda _: True)
         faults = self._faults(job.key)
-        return next((f"{name} {faults[name]}" for name in faults if is_read(name)), None)
+        fault = next((f"{name} {faults[name]}" for name in faults if is_read(name)), None)
+        return fault or (_SUPERSEDED if self._is_superseded(job) else None)
+
+    def is_stale(self, job: Job) -> bool:
+        """Whether the job's result is whole, but outdated or superseded."""
+        is_old = job.key in self._outdated or self._is_superseded(job)
+        return is_old and self.receipt(job.key) is not None and not self._faults(job.key)
 
     def check_needs(self, job: Job) -> InputDigests:
         """Refuse to run a job on results that cannot be used. Return the digests of its inputs."""
@@ -83,7 +92,7 @@ class Survey:
         Without any digests, they are compared with those in the receipt of the job's result.
         """
         if not then:
-            return job.key in self._outdated
+            return job.key in self._outdated or any(map(self._is_corrected, job.inputs))
         return any(self._has_changed(key, then.get(key), job) for key in job.inputs if key in then)
 
     def due(self, publish_again: bool = False) -> dict[str, str | None]:
@@ -98,7 +107,8 @@ class Survey:
             reasons[publish.key] = f"it restores {listing(lost, 3)}"
         elif publish_again or not self.marker(publish.key):
             reasons[publish.key] = None
-        unmarked, waiting = set[str](), [publish] if reasons else []
+        reasons |= {job.key: self.problem(job) for job in self._jobs if self._is_superseded(job)}
+        unmarked, waiting = set[str](), [self._plan.jobs[key] for key in reasons]
         while waiting:
             reader = waiting.pop()
             for job in self.needs(reader):
@@ -124,7 +134,9 @@ class Survey:
             for key in job.inputs:
                 if key in followers:
                     followers[job.key] = followers[key]
-                elif key in due and _may_differ(source := self._plan.jobs[key], job):
+                elif key in due and (
+                    _may_differ(source := self._plan.jobs[key], job) or self._is_superseded(source)
+                ):
                     followers[job.key] = f"it follows {source.stage} {source.name}"
         return followers
 
@@ -152,13 +164,22 @@ class Survey:
     def _has_changed(self, key: str, then: str | None, reader: Job) -> bool:
         """An input that had no digest `then`, and has one now, was made again in between.
 
-        It cannot be compared, so it counts as changed unless it comes from text alone.
+        It counts as changed if it was corrected then, or unless it comes from text alone.
         """
         if not (now := self._digest(key)):
             return False
         if then:
             return then != now
-        return key in self._after_new_models or _may_differ(self._plan.jobs[key], reader)
+        is_from_a_model = key in self._after_new_models or _may_differ(self._plan.jobs[key], reader)
+        return is_from_a_model or self._is_corrected(key)
+
+    def _is_superseded(self, job: Job) -> bool:
+        receipt = self.receipt(job.key)
+        return receipt is not None and receipt.revision < STAGES[job.stage].revision
+
+    def _is_corrected(self, key: str) -> bool:
+        receipt = self.receipt(key)
+        return receipt is not None and receipt.is_corrected
 
     @cached_property
     def _after_new_models(self) -> set[str]:

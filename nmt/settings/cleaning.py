@@ -2,14 +2,15 @@
 
 from typing import TYPE_CHECKING, Any, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from nmt.filters import FILTERS, Filter
 from nmt.settings.building import ModelName
 from nmt.settings.section import Auto, OneOrMore, Positive, Section, Switched, with_settings_of
 
-SKIPPABLE = (*FILTERS, "duplicates")
-"""Duplicates are found among the rows that all filters keep, by `nmt.corpus.cleaning` itself."""
+SKIPPABLE = ("repairs", *FILTERS, "duplicates")
+"""`nmt.corpus.cleaning` itself repairs rows before the filters, and finds duplicates after them."""
+_FIRST_RELEASED = {"length", "copies", "letters", "ratio", "numbers", "language", "duplicates"}
 if TYPE_CHECKING:
     FilterName = str
 else:
@@ -34,8 +35,9 @@ class DualCrossEntropy(Section):
 @with_settings_of(FILTERS.values())
 class Cleaning(Section):
     """Filters for training and monolingual text. `cleaning: false` skips them all. Pairs with an
-    empty side, and those that match `data.exclude`, are always dropped. The filters below then run
-    in order, and last `duplicates` drops each pair that came earlier in its corpus."""
+    empty side, and those that match `data.exclude`, are always dropped. `repairs` mends HTML
+    entities and doubly encoded text. The filters below then run in order, and last `duplicates`
+    drops each pair that came earlier in its corpus."""
 
     skip: OneOrMore[FilterName] = Field(default_factory=list)
     """Filters to turn off."""
@@ -46,6 +48,12 @@ class Cleaning(Section):
     def _false_skips_all(cls, given: Any) -> Any:
         switch = {"false": {"skip": list(SKIPPABLE)}, "true": {}}
         return switch.get(str(given).lower(), given) if isinstance(given, str | bool) else given
+
+    @field_validator("skip")
+    @classmethod
+    def _all_is_still_all(cls, skip: list[str]) -> list[str]:
+        """Listing all the filters of the first release has always meant no cleaning."""
+        return list(SKIPPABLE) if _FIRST_RELEASED.issubset(skip) else skip
 
     def filters(self) -> dict[str, Filter]:
         """The filters that are on, in order, each with its settings."""
@@ -64,8 +72,9 @@ class Cleaning(Section):
         }
 
     def effective(self) -> dict[str, Any]:
-        # A filter that is off anyway stays out, so adding one keeps the key of `cleaning: false`.
-        return super().effective() | {"skip": sorted(set(self.skip) - self._unset())}
+        # Adding a filter must keep the key of `cleaning: false`.
+        skipped = _FIRST_RELEASED if _FIRST_RELEASED.issubset(self.skip) else set(self.skip)
+        return super().effective() | {"skip": sorted(skipped - self._unset())}
 
     def _unset(self) -> set[str]:
         """The filters that are off because a setting of theirs is None."""

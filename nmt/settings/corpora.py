@@ -9,7 +9,7 @@ from nmt.settings.languages import Languages
 from nmt.settings.section import Auto, OneOrMore, Positive, Section
 
 Format = Literal[
-    "text", "tsv", "csv", "xlsx", "jsonl", "parquet", "tmx", "xliff", "po", "wmt", "sgml"
+    "text", "tsv", "csv", "xlsx", "jsonl", "parquet", "tmx", "xliff", "po", "wmt", "sgml", "iwslt"
 ]
 File = Annotated[str, StringConstraints(min_length=1)]
 
@@ -73,6 +73,9 @@ class Reading(Section):
     text, these of each file."""
     skip_bad_rows: bool | None = None
     """Count and skip a table's rows that have too many or too few cells, which are an error."""
+    keep_unconfirmed: bool | None = None
+    """Also read the translations that XLIFF, TMX or PO marks as unconfirmed, fuzzy, machine-made
+    or rejected."""
 
     @property
     def span(self) -> tuple[int, int | None]:

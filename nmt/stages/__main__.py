@@ -18,7 +18,7 @@ from nmt.plan.arguments import STAGES
 from nmt.plan.history import copy_journal
 from nmt.plan.jobs import Job
 from nmt.plan.plan import Plan
-from nmt.plan.receipts import InputDigests, Receipt
+from nmt.plan.receipts import InputDigests, Receipt, differs_from
 from nmt.plan.store import Store
 from nmt.plan.survey import Survey
 from nmt.stages.afresh import check_kept_weights, clear_the_way
@@ -28,6 +28,10 @@ from nmt.tracking.failures import record_failure, start_logging
 from nmt.tracking.journal import Journal
 
 PACKAGES = ("torch", "sentencepiece", "sacremoses", "sacrebleu", "numpy")
+_CORRECTED = (
+    "This result differs from the one that an earlier nmt stored, so all that was made from it is "
+    "made again."
+)
 log = logging.getLogger(__name__)
 
 
@@ -62,6 +66,11 @@ def run_job(
             )
             check_kept_weights(job, draft)
             receipt = Receipt.of(job, draft, made_from)
+            if earlier := Receipt.read(result):
+                differs = differs_from(draft, result)
+                receipt = replace(receipt, is_corrected=differs or earlier.is_corrected)
+                if differs and earlier.revision < receipt.revision:
+                    journal.notice(_CORRECTED)
             journal.write("end", seconds=time.monotonic() - began)
             replace(receipt, journal_bytes=copy_journal(store.journal(job.key), draft)).write(draft)
             result.parent.mkdir(exist_ok=True)

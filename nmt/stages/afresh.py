@@ -15,7 +15,11 @@ from nmt.tracking.journal import Journal
 
 
 def clear_the_way(job: Job, store: Store, survey: Survey, made_from: InputDigests) -> None:
-    """Remove the job's unusable result. Keep its journal and state only if it can go on."""
+    """Remove the job's damaged result. Keep its journal and state only if it can go on.
+
+    A stale result stays until it is replaced. Otherwise, if the job failed, nothing would show any
+    more that the results after it are stale too.
+    """
     result = store.result(job.stage, job.key)
     has_ended = any(record["kind"] == "end" for record in Journal(store.journal(job.key)).read())
     starts_afresh = has_ended and job.stage != "publish"
@@ -32,7 +36,8 @@ def clear_the_way(job: Job, store: Store, survey: Survey, made_from: InputDigest
         starts_afresh = had_begun and not _has_checkpoint(state)
     if starts_afresh:
         archive_journal(job, store)
-    remove(result)
+    if not survey.is_stale(job):
+        remove(result)
 
 
 def check_kept_weights(job: Job, result: Path) -> None:

@@ -11,10 +11,11 @@ from nmt.stages.context import Context
 def run(job: Context, given: Clean) -> None:
     raw, held_out = StoredCorpus(given.corpus), [*map(StoredCorpus, given.exclude)]
     cleaned = Cleaned(raw, given.languages, given.cleaning, held_out, job.threads)
-    job.journal.metrics({"lines": len(raw), **cleaned.counts})
+    repaired = {f"repaired_{kind}": count for kind, count in cleaned.repaired.items()}
+    job.journal.metrics({"lines": len(raw), **cleaned.counts, **repaired})
     if cleaned.dropped:
         job.journal.artifact(DROPPED, cleaned.sample_text())
-    if cleaned.dropped or cleaned.notes:
+    if cleaned.dropped or repaired or cleaned.notes:
         job.journal.notice(cleaned.summary())
     for warning in cleaned.warnings:
         job.journal.alarm(warning)

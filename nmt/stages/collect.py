@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from nmt.corpus.files import InputFile
 from nmt.corpus.formats.units import Request, Unit
+from nmt.corpus.lines import WrongEncoding, normalize
 from nmt.corpus.reading import CorpusReader
 from nmt.direction import Direction
 from nmt.errors import UserError
@@ -19,7 +20,10 @@ _MANY_MISPLACED = 0.3  # in a random order, about 0.6 of the lines are
 def run(job: Context, given: Collect) -> None:
     file, text = given.file, given.test_set
     sources = text.sources()
-    units = _read(file, text.direction, sources)
+    try:
+        units = _read(file, text.direction, sources)
+    except WrongEncoding as error:
+        raise UserError(f"{error.problem} Save it as UTF-8.") from None
     file.verify()
     if any(len(unit.targets) > 1 for unit in units):
         raise UserError(f"{file.origin} has several translations of a sentence. Give one system's.")
@@ -31,7 +35,7 @@ def run(job: Context, given: Collect) -> None:
 
 def save_translation(job: Context, origin: str, lines: list[str], sources: list[str]) -> None:
     """Store an outside system's lines, and warn if they do not look like translations."""
-    lines = [" ".join(line.split()) for line in lines]
+    lines = [*map(normalize, lines)]
     pairs = [(source, line) for source, line in zip(sources, lines, strict=True) if source]
     if (copied := sum(source == line for source, line in pairs)) > len(pairs) / 2:
         job.journal.alarm(

@@ -1,9 +1,12 @@
 """Check a user's files, and store their text in the one form that later stages read."""
 
+from itertools import islice
+
 from nmt.corpus.formats.units import Request
 from nmt.corpus.reading import CorpusReader
 from nmt.corpus.storing import store_items, store_lines, store_pairs
 from nmt.errors import UserError
+from nmt.filters.writing import check_not_swapped
 from nmt.plan.arguments.text import Read
 from nmt.stages.context import Context
 
@@ -22,6 +25,8 @@ def run(job: Context, given: Read) -> None:
         if given.how.rows:
             raise UserError(f"{first} has nothing in the rows {given.how.rows}.")
         raise UserError(f"No unit of {first} has text in both {given.source} and {given.target}.")
+    if shape in ("items", "grouped") and given.source and given.target:  # these are not cleaned
+        check_not_swapped((given.source, given.target), [row[:2] for row in islice(corpus, 200)])
 
     for line in reader.request.report.lines():
         job.journal.notice(line)

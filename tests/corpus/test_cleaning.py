@@ -1,4 +1,5 @@
 import unicodedata
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -8,6 +9,7 @@ from nmt.characters import fingerprint
 from nmt.corpus.cleaning import VERDICTS, Cleaned
 from nmt.corpus.stored import StoredCorpus
 from nmt.direction import Direction
+from nmt.errors import UserError
 from nmt.settings.cleaning import Cleaning
 from tests.corpus.samples import pairs
 from tests.toy import store_rows
@@ -127,3 +129,89 @@ def test_a_short_line_is_dropped_in_a_language_that_the_corpus_has_much_of(tmp_p
     rows = [(f"{ENGLISH} {i}", f"{FRENCH if i < 12 else GERMAN} {i}") for i in range(30)]
     assert cleaned(tmp_path / "mixed", [*rows, short]).dropped == {"language": 13}
     assert not cleaned(tmp_path / "sound", [*rows[12:], short]).dropped
+
+
+def case(name, language):
+    return pairs(Path(__file__).with_name("cases") / name, target=language)
+
+
+@pytest.mark.parametrize(("language", "first"), [("sr-Latn", 0), ("sr-Cyrl", 1), ("srp_Cyrl", 1)])
+def test_text_in_another_script_than_the_stated_one_is_dropped(tmp_path, language, first):
+    rows = case("two-scripts.en-sr.tsv", "sr")
+    found = cleaned(tmp_path, rows, target=language)
+    assert (list(found.kept()), found.dropped) == (rows[first::2], {"script": 2})
+
+
+def test_chinese_scripts_are_told_apart_and_names_are_no_other_script(tmp_path):
+    rows = [
+        ("They are students.", "他们都是学生。"),
+        ("Open Windows Media.", "打开 Windows Media。"),
+    ]
+    found = cleaned(tmp_path, [*rows, ("They are students.", "他們都是學生。")], target="zh-Hans")
+    assert list(found.kept()) == rows
+
+
+def test_a_mixture_of_scripts_is_a_warning_where_none_is_stated(tmp_path):
+    rows = case("two-scripts.en-sr.tsv", "sr")
+    found = cleaned(tmp_path / "mixed", rows, target="sr")
+    assert not found.dropped and "mixes scripts" in found.warnings[0]
+    assert not cleaned(tmp_path / "plain", rows[::2], target="sr").warnings
+
+
+@pytest.mark.parametrize(
+    ("languages", "row"),
+    [
+        (("en", "zh"), ("Hi.", "你好。")),
+        (("ja", "en"), ("走れ！", "Run!")),
+        (("zh", "ja"), ("他们是学生。", "彼らは学生です。")),
+    ],
+)
+def test_sides_in_each_others_scripts_are_refused(tmp_path, languages, row):
+    assert not cleaned(tmp_path / "right", [row], *languages).dropped
+    with pytest.raises(UserError, match="swapped"):
+        cleaned(tmp_path / "swapped", [row[::-1]], *languages)
+
+
+def test_canonically_equivalent_pairs_are_duplicates(tmp_path):
+    rows = case("two-forms.en-vi.tsv", "vi")
+    assert rows[0] != rows[1] and cleaned(tmp_path, rows, target="vi").dropped == {"duplicates": 1}
+
+
+def test_entities_and_doubly_encoded_text_are_repaired_and_counted(tmp_path):
+    rows = case("entities.en-fr.tsv", "fr")
+    found = cleaned(tmp_path / "on", rows, target="fr")
+    assert [target for _, target in found.kept()] == [
+        "C'est la fin de la journée.",
+        "L'école est à côté de l'église.",
+        'Il a dit "oui" à cette offre.',
+        "L'eau est froide aujourd'hui.",
+        "L'été a été très chaud cette année.",
+    ]
+    assert found.repaired == {"entities": 3, "double_encoding": 1}
+    unrepaired = cleaned(tmp_path / "off", rows, target="fr", skip=["repairs"])
+    assert (list(unrepaired.kept()), unrepaired.dropped) == (rows[:4], {"garbled": 1})
+
+
+@pytest.mark.parametrize(
+    ("row", "expected"),
+    [
+        (("Cut &amp; paste", "Couper &amp; coller"), "Couper &amp; coller"),
+        (("Open &brandName; now", "Ouvrir &brandName;"), "Ouvrir &brandName;"),
+        (("Salt & pepper", "Sel &amp;amp; poivre"), "Sel & poivre"),
+        (("It&#39;s summer", "C&#39;est l&#x27;&eacute;t&eacute;"), "C'est l'été"),
+        (("It is summer .", "C&apos; est l&apos; été ."), "C&apos; est l&apos; été ."),  # Moses
+        (("It is summer", "C’est l’été".encode().decode("cp1252")), "C’est l’été"),
+        (("It is summer", "C'est l'\ufffdt\ufffd"), None),
+    ],
+)
+def test_markup_on_both_sides_stays_and_lost_characters_are_dropped(tmp_path, row, expected):
+    kept = [target for _, target in cleaned(tmp_path, [row], target="fr").kept()]
+    assert kept == ([expected] if expected else [])
+
+
+def test_a_repaired_pair_is_still_excluded(tmp_path):
+    corpus, held_out = (
+        StoredCorpus(store_rows(tmp_path / name, [row]))
+        for name, row in (("train", ("Summer", "L&apos;été")), ("test", ("The summer", "L'été")))
+    )
+    assert Cleaned(corpus, Direction("en", "fr"), Cleaning(), [held_out]).dropped == {"excluded": 1}

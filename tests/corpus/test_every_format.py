@@ -55,7 +55,10 @@ def test_fuzzed_files_end_in_pairs_or_a_clear_error(write, name):
 
 
 def tidy(*texts):
-    return tuple(" ".join(text.split()) for text in texts)
+    def one_space(run):
+        return run[0] if run[0] in ("\xa0", "\u202f") else " "
+
+    return tuple(re.sub(r"\s+", one_space, text.strip()) for text in texts)
 
 
 def text_of(path):

@@ -65,11 +65,10 @@ def test_concatenated_gzip_members_are_all_read(tmp_path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("a\nb\n".encode("utf-16"), "line 1: not UTF-8"),
         ("a\nb\n".encode("utf-16-le"), "line 1: not UTF-8"),
         (b"ok\n" + b"x" * (2 * MAX_LINE), "line 2: longer than 4,194,304"),
     ],
-    ids=["utf-16", "utf-16 without a mark", "long"],
+    ids=["utf-16 without a mark", "long"],
 )
 def test_what_cannot_be_read_right_is_refused(tmp_path, content, message):
     with pytest.raises(UserError, match=message):

@@ -133,7 +133,7 @@ def test_outside_systems_need_no_training_data_and_an_edited_script_runs_again(t
     )
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_vendors_file_from_windows_reads_as_a_clean_one(tmp_path, encoding):
     project = outside_project(tmp_path, vendor={"translations": {"news": "vendor.de"}})
     clean = (file := tmp_path / "vendor.de").read_text()
@@ -164,6 +164,8 @@ def test_a_file_or_a_command_with_a_line_too_few_is_refused(tmp_path):
     project = outside_project(tmp_path, vendor={"translations": {"news": "vendor.de"}})
     (tmp_path / "vendor.de").write_text("Eins.\nZwei.\n")
     assert "vendor.de has 2 lines, and its set has 12" in failure_of(project)
+    (tmp_path / "vendor.de").write_text("Fünf.\n" * 12, "cp1252")
+    assert failure_of(project).rstrip().endswith("line 1: not UTF-8 text. Save it as UTF-8.")
     project.change(systems={"vendor": {"translations": None, "command": "head -n 3"}})
     assert "wrote 3 lines for 12" in failure_of(project)
 

@@ -11,14 +11,15 @@ from nmt.errors import UserError
 _TABLE = {"columns", "header", "skip_bad_rows"}
 _READERS = {
     "text": ("text", {"encoding"}),
+    "iwslt": ("iwslt", {"encoding"}),
     "tsv": ("tsv", {"encoding", "quoted", *_TABLE}),
     "csv": ("csv", {"encoding", "delimiter", *_TABLE}),
     "xlsx": ("xlsx", {"sheet", "columns", "header"}),
     "jsonl": ("jsonl", {"encoding", "columns"}),
     "parquet": ("parquet", {"columns"}),
-    "tmx": ("tmx", set()),
-    "xliff": ("xliff", set()),
-    "po": ("po", set()),
+    "tmx": ("tmx", {"keep_unconfirmed"}),
+    "xliff": ("xliff", {"keep_unconfirmed"}),
+    "po": ("po", {"keep_unconfirmed"}),
     "wmt": ("wmt", set()),
     "sgml": ("sgml", {"encoding"}),
 }
@@ -41,6 +42,6 @@ def settings_of(name: str) -> set[str]:
 
 
 def read_units(source: Source, name: str, request: Request) -> Iterator[Unit]:
-    if name == "text" and request.source and request.target:
+    if name in ("text", "iwslt") and request.source and request.target:
         raise UserError(f"{source} is plain text, so it needs a second file with its translations.")
     return import_module(f"{__name__}.{_READERS[name][0]}").read(source, request)

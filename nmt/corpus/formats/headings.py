@@ -21,6 +21,14 @@ _FILLER = re.compile(
 )
 ROLES = (*_SOURCE, *_TARGET, *_REFERENCE, *_OUTPUT, *_TEXT)
 LANGUAGE_OF_ROW = re.compile(r"(?:(source|src)|target|tgt|trg)[ _-]?(?:lang|language|locale)", re.I)
+_KEY = re.compile(r"((string|message|segment)[ _-]?)?(id|key)", re.I)
+
+
+class Formatted(str):
+    """The value of a workbook's cell that is shown as something else: 0.5 for 50%.
+
+    What is shown depends on the locale of whoever opens the workbook, so it is not read as text.
+    """
 
 
 @dataclass(frozen=True)
@@ -32,10 +40,18 @@ class Layout:
     weight: int | None = None
     languages: tuple[tuple[int, str], ...] = ()
     """Columns that state each row's language, and the one that they must state."""
+    exchange: tuple[tuple[int, ...], ...] = ()
+    """Pairs of columns whose cells change places in a row that has its languages the other way."""
+    key: int | None = None
+    """The column that names each row, by which the rows of two files are joined."""
+
+    @property
+    def texts(self) -> list[int]:
+        return [column for column in (self.source, *self.targets) if column is not None]
 
     @property
     def columns(self) -> list[int]:
-        found = (self.source, *self.targets, self.weight, *(i for i, _ in self.languages))
+        found = (*self.texts, self.weight, *(i for i, _ in self.languages))
         return [column for column in found if column is not None]
 
     @property
@@ -52,12 +68,22 @@ class Layout:
             raise UnstatedLanguageError(name, "has a row that does not state its languages")
         return True
 
+    def exchanged(self, cells: Sequence[str]) -> list[str]:
+        row = list(cells)
+        for one, other in self.exchange:
+            row[one], row[other] = row[other], row[one]
+        return row
+
     def unit(self, cells: Sequence[str]) -> Unit:
-        return Unit(
-            "" if self.source is None else cells[self.source],
-            tuple(cells[i] for i in self.targets),
-            None if self.weight is None else cells[self.weight],
-        )
+        texts = ["" if self.source is None else cells[self.source]]
+        texts += [cells[i] for i in self.targets]
+        weight = None if self.weight is None else cells[self.weight]
+        name = self.key is not None and self.key < len(cells) and cells[self.key].strip()
+        withheld = None
+        if Formatted in map(type, texts):
+            texts = ["" if isinstance(text, Formatted) else text for text in texts]
+            withheld = "formatted_numbers_or_dates"
+        return Unit(texts[0], tuple(texts[1:]), weight, (name,) if name else None, withheld)
 
     def note(self, name: str, headings: Sequence[str]) -> list[str]:
         """Which columns it took, where there was a choice."""
@@ -94,11 +120,13 @@ def find_layout(cells: Sequence[str], request: Request, where: str) -> Layout | 
         request.target and (not target or set(source) & set(target))
     ):
         return None
+    keys = (i for i, heading in enumerate(header.headings) if _KEY.fullmatch(heading))
     return Layout(
         source[0] if len(source) == 1 else None,
         tuple(target) if request.target else (),
         weight[0] if weight else None,
         header.languages_of_rows(request),
+        key=next((i for i in keys if i not in source + target), None),
     )
 
 

@@ -1,8 +1,8 @@
 """Streaming XML safely, and the text of a segment that has inline codes."""
 
 import re
-from collections.abc import Callable, Collection, Iterator
-from typing import Any
+from collections.abc import Callable, Collection, Iterable, Iterator
+from typing import Any, NamedTuple
 
 from lxml import etree
 
@@ -18,7 +18,21 @@ _ROOTS = {
     **dict.fromkeys(("mteval", "srcset", "refset", "tstset"), "sgml"),
 }
 
+# From 2.11 on, libxml2 limits the expansion of entities even while it allows long texts.
+_LONG_TEXTS = etree.LIBXML_VERSION >= (2, 11)
+_MAX_DEPTH = 200
+
 Element = Any
+
+
+class Code(NamedTuple):
+    """An empty element that opens or closes a span, such as TMX's <bpt> and <ept>."""
+
+    element: Element
+    opens: bool
+    name: str
+    link: str | None
+    """The value of the attribute that its counterpart should share."""
 
 
 def tag_of(element: Element) -> str:
@@ -52,9 +66,11 @@ def elements(source: Source, name: str, tags: Collection[str]) -> Iterator[Eleme
 
 
 def inline_text(
-    element: Element, codes: Callable[[Element], tuple[str, str | None]], keep: bool
+    element: Element, codes: Callable[[Element], tuple[str, str | None]], keep: bool, depth: int = 0
 ) -> str:
     """`codes` gives the tags that open and close a child; None to close one that holds no text."""
+    if depth > _MAX_DEPTH:
+        raise UserError(f"line {element.sourceline}: inline codes nest over {_MAX_DEPTH} deep.")
     parts = [element.text or ""]
     for child in element:
         if not isinstance(child.tag, str):
@@ -63,7 +79,7 @@ def inline_text(
             parts.append(" ")
         else:
             opening, closing = codes(child)
-            inner = "" if closing is None else inline_text(child, codes, keep)
+            inner = "" if closing is None else inline_text(child, codes, keep, depth + 1)
             parts += [opening, inner, closing or ""] if keep else [inner or " " * _is_break(child)]
         parts.append(child.tail or "")
     return "".join(parts)
@@ -86,6 +102,31 @@ def code_name(*candidates: str | None) -> str:
     return "g" + "".join(c for c in name if c.isascii() and c.isalnum())
 
 
+def paired_names(codes: Iterable[Code]) -> dict[Element, str]:
+    """The tag's name for each of a segment's codes. A closing code gets that of its opening one.
+
+    The two may lie at different depths. Codes that share no link are paired by their nesting.
+    """
+    names: dict[Element, str] = {}
+    by_link: dict[str | None, list[Element]] = {}
+    unpaired: dict[Element, bool] = {}  # whether each opens
+    for element, opens, name, link in codes:
+        names[element], unpaired[element] = name, opens
+        starts = by_link.setdefault(link, [])
+        if opens:
+            starts.append(element)
+        elif starts:
+            names[element] = names[starts[-1]]
+            del unpaired[element], unpaired[starts.pop()]
+    open_now = []
+    for element, opens in unpaired.items():
+        if opens:
+            open_now.append(element)
+        elif open_now:
+            names[element] = names[open_now.pop()]
+    return names
+
+
 def _parse(source: Source, event: str, tags: list[str] | None = None) -> Iterator[Element]:
     with source.open() as stream:
         try:
@@ -99,10 +140,15 @@ def _parse(source: Source, event: str, tags: list[str] | None = None) -> Iterato
                 no_network=True,
                 remove_comments=True,
                 remove_pis=True,
+                huge_tree=_LONG_TEXTS,  # the usual 10 MB hold only 3.3 million Chinese signs
             ):
                 yield element
         except etree.XMLSyntaxError as error:
             cause = str(error.msg).partition(", line ")[0].strip()
+            if re.search("text node|buffer size|too big", cause, re.IGNORECASE):
+                raise UserError(
+                    f"{source}, line {error.lineno or 1}: a text is too long ({cause}). Split it."
+                ) from None
             raise UserError(
                 f"{source}, line {error.lineno or 1}: not well-formed XML ({cause}). "
                 "Mend it, or export it again."

@@ -6,13 +6,12 @@ from collections.abc import Iterator
 
 import polib
 
+from nmt.corpus.formats.keys import KEYS, has_keys
 from nmt.corpus.formats.labels import Sides
 from nmt.corpus.formats.units import Request, Unit
 from nmt.corpus.opening import Source
 from nmt.errors import UserError
 from nmt.languages import base_language, language_of
-
-_SCRIPTS = {"latin": "Latn", "cyrillic": "Cyrl"}  # as in sr@latin
 
 
 def read(source: Source, request: Request) -> Iterator[Unit]:
@@ -31,43 +30,64 @@ def read(source: Source, request: Request) -> Iterator[Unit]:
         ) from None
 
     sides, header = Sides(str(source), request), catalogue.metadata
+    forms = _forms(header.get("Plural-Forms", ""))
+    entries = [entry for entry in catalogue if not entry.obsolete]
     languages = _languages(header, request)
-    singular, plural = _forms(header.get("Plural-Forms", ""))
-    for entry in catalogue:
-        if entry.obsolete:
-            continue
-        pairs = [(entry.msgid, entry.msgstr_plural.get(singular, entry.msgstr))]
-        if entry.msgid_plural:
-            pairs.append((entry.msgid_plural, entry.msgstr_plural.get(plural, "")))
-        for original, translation in pairs:
-            texts = original, "" if entry.fuzzy else translation
-            yield sides.unit(list(zip(languages, texts, strict=True)))
+    translated = [(entry.msgid, entry.msgstr_plural.get(0, entry.msgstr)) for entry in entries]
+    if has_keys(source, translated, request):
+        languages = KEYS, languages[1]
+    keeps_fuzzy = request.how.keep_unconfirmed or request.is_output
+    for entry in entries:
+        for index, (original, translation) in enumerate(_pairs(entry, forms)):
+            texts = original, "" if entry.fuzzy and not keeps_fuzzy else translation or ""
+            yield sides.unit(list(zip(languages, texts, strict=True)))._replace(
+                key=(entry.msgid, entry.msgctxt or "", str(index)),
+                withheld="singulars_without_a_form" if translation is None else None,
+            )
     sides.check_found()
+
+
+def _pairs(entry: polib.POEntry, forms: tuple[int, int] | None) -> list[tuple[str, str | None]]:
+    """Each original with its translation. A singular has None if no form translates just it.
+
+    Japanese has one form for all numbers. Russian's form for 1 also serves 21, so it has a `%d`
+    where the original may spell out "One".
+    """
+    if not entry.msgid_plural:
+        return [(entry.msgid, entry.msgstr)]
+    texts = entry.msgstr_plural
+    singular, plural = forms or (0, int(len(texts) > 1))
+    one = texts.get(singular, entry.msgstr)
+    adds_number = _codes_in(entry.msgid) < min(_codes_in(one), _codes_in(entry.msgid_plural))
+    is_shared = one and (singular == plural or adds_number)
+    return [(entry.msgid, None if is_shared else one), (entry.msgid_plural, texts.get(plural, ""))]
+
+
+def _codes_in(text: str) -> int:
+    return len(re.findall(r"[%$]?\{|%", text))
 
 
 def _languages(header: dict[str, str], request: Request) -> tuple[str | None, str]:
     """The languages of the originals, which a catalogue seldom states, and of the translations."""
-    original = header.get("X-Source-Language")
-    locale = header.get("Language", "")
+    original, translation = header.get("X-Source-Language"), header.get("Language", "")
     if not request.stated_only:
-        return original, locale.partition("@")[0]
+        return original, translation
     # By gettext's convention the originals are in English, of whichever region.
     english = (x for x in (request.source, request.target) if x and base_language(x) == "en")
-    return original or next(english, "en"), language_of_locale(locale)
+    return original or next(english, "en"), translation
 
 
 def language_of_locale(locale: str) -> str:
     """The code for one of gettext's locales, such as `sr-Latn` for `sr@latin`."""
     code, _, modifier = locale.partition("@")
-    if modifier in _SCRIPTS and (language := language_of(code)):
-        return str(language.update_dict({"script": _SCRIPTS[modifier]}))
-    return code
+    language = language_of(locale) if modifier else None
+    return str(language) if language and language.script else code
 
 
-def _forms(rule: str) -> tuple[int, int]:
+def _forms(rule: str) -> tuple[int, int] | None:
     """Which of a language's forms go with one thing, and with several."""
     try:
         form = gettext.c2py(rule.partition("plural=")[2].partition(";")[0])
         return form(1), form(5)
     except (ValueError, ArithmeticError, SyntaxError):  # a template's header has no rule yet
-        return 0, 1
+        return None

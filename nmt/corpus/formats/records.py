@@ -6,6 +6,7 @@ from itertools import chain, islice
 from typing import Any
 
 from nmt.corpus.formats.headings import find_layout, no_such_columns
+from nmt.corpus.formats.keys import check_has_no_keys
 from nmt.corpus.formats.stated import check_stated
 from nmt.corpus.formats.tables import SAMPLE
 from nmt.corpus.formats.units import MissingLanguageError, Request, Unit, UnstatedLanguageError
@@ -34,6 +35,7 @@ def read_records(
     if not layout:
         raise no_such_columns(name, keys, request)
 
+    check_has_no_keys(name, (_cells(record, keys) for _, record in sample), layout, request)
     request.report.notes += layout.note(name, keys)
     for place, record in chain(sample, flat):
         where = f"{name}, {place}"
@@ -48,7 +50,8 @@ def read_records(
             several = record.get(key) if isinstance(record.get(key), list) else [record.get(key)]
             targets += [_as_text({key: text}, key, where) for text in several or ()]
         weight = None if layout.weight is None else _as_text(record, keys[layout.weight], where)
-        yield Unit(source, tuple(targets), weight)
+        own_id = None if layout.key is None else record.get(keys[layout.key])
+        yield Unit(source, tuple(targets), weight, None if own_id is None else (str(own_id),))
 
 
 def _cells(record: dict[str, Any], keys: list[str]) -> list[str]:

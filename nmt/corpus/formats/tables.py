@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
+from nmt.corpus.formats.coded import code_columns, coded_layout, has_codes, is_one_name, labelled
 from nmt.corpus.formats.headings import (
     NO_TEXT,
     Layout,
@@ -12,6 +13,8 @@ from nmt.corpus.formats.headings import (
     looks_like_header,
     no_such_columns,
 )
+from nmt.corpus.formats.keys import check_has_no_keys
+from nmt.corpus.formats.later_headers import LaterHeaders
 from nmt.corpus.formats.stated import check_stated, states_languages
 from nmt.corpus.formats.units import Request, Unit, UnstatedLanguageError
 from nmt.errors import UserError, listing
@@ -50,11 +53,14 @@ def find_header(
     given = [*filter(None, (named.source, named.weight)), *(named.target or ())]
     only_numbers = given and all(map(str.isdecimal, given))  # which any row has
     width, full_rows = usual_width([*filter(str.strip, cells)] for _, cells in sample), 0
+    codes = [] if told else _code_columns(sample, request)
     for index, (number, cells) in enumerate(sample[:_TITLE_ROWS] if told is not False else ()):
+        if has_codes(cells, codes):
+            break
         may_be = told or not only_numbers or looks_like_header(cells, request)
         wide, where = _count(cells) >= min(2, width), f"{name}, {place} {number}"
         if wide and may_be and (layout := find_layout(cells, request, where)):
-            return index, layout
+            return None if set(layout.texts) & set(codes) else (index, layout)
         full_rows += _count(cells) >= width and not cells[0].endswith(":")
         if full_rows > (_FULL_TITLE_ROWS if width > 1 else 0):
             break  # this far into the pairs, a row of languages is one of them
@@ -66,6 +72,8 @@ def check_header(name: str, sample: list[Numbered], request: Request, place: str
     rows = [cells for _, cells in sample]
     if found := find_header(sample, request, name, place):
         index = found[0]
+    elif _is_coded(sample, request):
+        return
     else:
         width = usual_width([*filter(str.strip, cells)] for cells in rows)
         wide = [i for i, cells in enumerate(rows[:_TITLE_ROWS]) if _count(cells) >= min(2, width)]
@@ -93,9 +101,11 @@ def read_table(
     header, layout, above = _shape(name, sample, request, dialect)
     sample = [row for row in sample if row[0] > above]
     _check_is_text(name, sample, layout, request)
+    check_has_no_keys(name, (cells for _, cells in sample), layout, request)
 
     usual, skipped = usual_width(cells for _, cells in sample), request.report.skipped
     width = len(header) or usual
+    later = LaterHeaders(header, _code_columns(sample, request), request)
     for number, cells in (row for row in chain(start, rows) if row[0] > above):
         if not _count(cells):
             if width == 1:  # a lone column is aligned with another file by its rows
@@ -103,6 +113,10 @@ def read_table(
             continue
         if cells == header:  # where tables were joined
             skipped["repeated_headers"] += 1
+        elif width > 1 and later.is_header(cells):
+            skipped["repeated_headers"] += 1
+            layout = later.layout_under(cells, layout, f"{name}, {dialect.place} {number}")
+            header, width, usual = cells, len(cells), len(cells)
         elif dialect.remedy and not _is_whole(cells, layout, width, usual):
             skipped["bad_rows"] += 1
             if not request.how.skip_bad_rows:
@@ -114,12 +128,31 @@ def read_table(
                 )
         elif layout.wants(cells := cells + [""] * (layout.width - len(cells)), request, name):
             yield layout.unit(cells)
+        elif layout.exchange and layout.wants(turned := layout.exchanged(cells), request, name):
+            yield layout.unit(turned)
         else:
             skipped["in_other_languages"] += 1
 
 
 def _count(cells: Sequence[str]) -> int:
     return sum(1 for cell in cells if cell.strip())
+
+
+def _usual_rows(sample: list[Numbered]) -> list[list[str]]:
+    width = usual_width(cells for _, cells in sample)
+    return [cells for _, cells in sample if len(cells) == width and _count(cells) > 1]
+
+
+def _code_columns(sample: list[Numbered], request: Request) -> list[int]:
+    rows = _usual_rows(sample)
+    return code_columns(rows, request) if rows else []
+
+
+def _is_coded(sample: list[Numbered], request: Request) -> bool:
+    """Whether the sides are to be found by two columns of language codes."""
+    named = request.how.columns
+    is_named = named.source or named.target or named.weight
+    return not is_named and len(_code_columns(sample, request)) == 2
 
 
 def _is_whole(cells: list[str], layout: Layout, width: int, usual: int) -> bool:
@@ -144,18 +177,29 @@ def _shape(
     )
     titles = next(full, 0)
     request.report.skipped["title_rows"] += titles
-    layout, (number, first) = _by_position(name, sample[titles:], request, dialect), sample[titles]
-    if request.how.header:
+    (number, first), has_header = sample[titles], request.how.header
+    codes = _code_columns(sample, request)
+    if _is_coded(sample, request):
+        has_header = not has_codes(first, codes) if has_header is None else has_header
+        rows = _usual_rows(sample[titles + has_header :])
+        layout = coded_layout(name, rows, codes, request)
+    else:
+        layout = _by_position(name, sample[titles:], request, dialect, codes)
+        if set(layout.texts).isdisjoint(codes):
+            layout = labelled(layout, codes, request)
+    if has_header:
         return first, layout, number
-    if width > 1 and request.how.header is None:
-        shown = " → ".join(listing(first[i : i + 1]) for i in layout.columns)
+    if width > 1 and request.how.header is None and not layout.exchange:
+        shown = " → ".join(listing(first[i : i + 1]) for i in layout.texts)
         request.report.notes.append(
             f"{name} has no header that names its columns, so its first row is a pair: {shown}"
         )
     return [], layout, sample[titles - 1][0] if titles else 0
 
 
-def _by_position(name: str, sample: list[Numbered], request: Request, dialect: Dialect) -> Layout:
+def _by_position(
+    name: str, sample: list[Numbered], request: Request, dialect: Dialect, codes: list[int]
+) -> Layout:
     named, width = request.how.columns, usual_width(cells for _, cells in sample)
     if width == 1 and request.source and request.target:
         raise UserError(
@@ -173,7 +217,9 @@ def _by_position(name: str, sample: list[Numbered], request: Request, dialect: D
         if found := find_layout([""] * width, numbered, name):
             return found
     elif request.how.header is None and (
-        rows := [r for r in sample[:3] if looks_like_header(r[1], request)]
+        rows := [
+            r for r in sample[:3] if looks_like_header(r[1], request) and not has_codes(r[1], codes)
+        ]
     ):
         number, first = rows[0]
     elif width == 1:
@@ -187,11 +233,17 @@ def _check_is_text(name: str, sample: list[Numbered], layout: Layout, request: R
     """A column of ids is easily taken for the source, or by its heading for Indonesian."""
     named = request.how.columns
     guessed = [layout.source] if request.source and not named.source else []
+    codes, is_wide = _code_columns(sample, request), any(len(row) > 2 for _, row in sample)
     for column in (*guessed, *(() if named.target else layout.targets)):
         cells = [row[column] for _, row in sample if column is not None and column < len(row)]
         ids = [cell for cell in cells if cell.isascii() and NO_TEXT.fullmatch(cell.strip())]
         if len(ids) > max(1, 0.9 * len(cells)):
             raise UserError(
                 f"{name}: a column of numbers or ids ({listing(ids, 3)}) would be read as text. "
+                "Give the headings or numbers of the right ones in `columns`."
+            )
+        if column in codes or (is_wide and is_one_name(cells)):
+            raise UserError(
+                f"{name}: a column of labels ({listing(cells, 3)}) would be read as text. "
                 "Give the headings or numbers of the right ones in `columns`."
             )

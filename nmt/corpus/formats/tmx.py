@@ -1,44 +1,56 @@
 """Translation Memory eXchange, 1.1 to 1.4."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from nmt.corpus.formats.labels import Sides
 from nmt.corpus.formats.markup import (
     XML_LANG,
+    Code,
     Element,
     children,
     code_name,
     elements,
     inline_text,
+    paired_names,
     tag_of,
 )
+from nmt.corpus.formats.states import doubt_about_tmx
 from nmt.corpus.formats.units import Request, Unit
 from nmt.corpus.opening import Source
 
 
 def read(source: Source, request: Request) -> Iterator[Unit]:
     sides = Sides(str(source), request)
+    keeps_all = request.how.keep_unconfirmed or request.is_output
     for unit in elements(source, "tmx", ["tu"]):
         texts = [
-            (
-                variant.get(XML_LANG) or variant.get("lang"),
-                inline_text(segment, _codes, request.keep_codes),
-            )
+            (variant.get(XML_LANG) or variant.get("lang"), _text(segment, request.keep_codes))
             for variant in children(unit, "tuv")
             for segment in children(variant, "seg")
         ]
-        yield sides.unit(texts)
+        found = sides.unit(texts)
+        if not keeps_all and (doubt := doubt_about_tmx(unit)) and any(found.targets):
+            found = Unit(found.source, ("",), withheld=doubt)
+        yield found
     sides.check_found()
 
 
-def _codes(code: Element) -> tuple[str, str | None]:
+def _text(segment: Element, keep_codes: bool) -> str:
+    ends = segment.iter("{*}bpt", "{*}ept") if keep_codes else ()
+    names = paired_names(Code(e, tag_of(e) == "bpt", _name(e), e.get("i")) for e in ends)
+    return inline_text(segment, partial(_tags, names), keep_codes)
+
+
+def _name(code: Element) -> str:
     """`x` matches codes between languages; `i` pairs them within one."""
-    kind, name = tag_of(code), code_name(code.get("x"), code.get("i"))
+    return code_name(code.get("x"), code.get("i"))
+
+
+def _tags(names: dict[Element, str], code: Element) -> tuple[str, str | None]:
+    kind, name = tag_of(code), names.get(code) or _name(code)
     if kind == "ept":
-        starts = (
-            s for s in code.itersiblings("{*}bpt", preceding=True) if s.get("i") == code.get("i")
-        )
-        return f"</{code_name(next(starts, code).get('x'), code.get('i'))}>", None
+        return f"</{name}>", None
     if kind == "bpt":
         return f"<{name}>", None
     if kind in ("ph", "it", "ut"):

@@ -9,9 +9,20 @@ from nmt.errors import UserError
 from nmt.languages import fitting, language_of
 from nmt.settings.corpora import Reading
 
+DOUBTS = ("unconfirmed", "machine_made", "rejected")
+"""The reasons to withhold a translation that the setting `keep_unconfirmed` overrides."""
+
 
 class MissingLanguageError(UserError):
     """A sound file has no text in a language that was asked for."""
+
+
+class UnconfirmedError(MissingLanguageError):
+    def __init__(self, where: object) -> None:
+        super().__init__(
+            f"All translations in {where} are unconfirmed, machine-made or rejected. To read them "
+            "anyway, set `keep_unconfirmed`."
+        )
 
 
 class UnstatedLanguageError(UserError):
@@ -33,6 +44,8 @@ class Unit(NamedTuple):
     weight: str | None = None
     key: tuple[str, ...] | None = None
     """Its name, in formats that give one by which two files are aligned."""
+    withheld: str | None = None
+    """Why the reader has blanked a text that the file has. Skipped units are counted under it."""
 
     @property
     def translations(self) -> list[str]:

@@ -1,57 +1,90 @@
 """XLIFF 1.2 and 2.x. Each segment is a pair."""
 
 from collections.abc import Iterator
+from functools import partial
+from itertools import chain, islice
+from typing import NamedTuple
 
+from nmt.corpus.formats.keys import KEYS, has_keys
 from nmt.corpus.formats.labels import Sides
 from nmt.corpus.formats.markup import (
     XML_LANG,
+    Code,
     Element,
     children,
     code_name,
     elements,
     inline_text,
+    paired_names,
     tag_of,
 )
+from nmt.corpus.formats.states import doubt_about, trados_segments
 from nmt.corpus.formats.units import Request, Unit
 from nmt.corpus.opening import Source
 
-_UNTRANSLATED = ("new", "needs-translation", "initial")  # tools may fill these with a copy
+_OPENING, _CLOSING = ("bpt", "bx", "sc"), ("ept", "ex", "ec")
+_SAMPLE = 200  # segments that show whether the sources are keys
+
+
+class _Segment(NamedTuple):
+    languages: tuple[str | None, str | None]
+    original: str
+    translation: str
+    name: str
+    """What it is called in a file with the same originals and another target language."""
+    doubt: str | None
 
 
 def read(source: Source, request: Request) -> Iterator[Unit]:
-    sides = Sides(str(source), request)
+    sides, segments = Sides(str(source), request), _segments(source, request)
+    start = list(islice(segments, _SAMPLE))
+    is_keyed = has_keys(source, [(s.original, s.translation) for s in start], request)
+    keeps_all = request.how.keep_unconfirmed or request.is_output
+    for languages, original, translation, name, doubt in chain(start, segments):
+        if doubt and translation.strip() in ("", original.strip()):  # tools fill in a copy
+            translation, doubt = (translation if request.is_output else ""), None
+        withheld = None if keeps_all else doubt
+        texts = [
+            (KEYS if is_keyed else languages[0], original),
+            (languages[1], "" if withheld else translation),
+        ]
+        yield sides.unit(texts)._replace(key=(name,), withheld=withheld)
+    sides.check_found()
 
-    def text(element: Element | None) -> str:
-        return "" if element is None else inline_text(element, _codes, request.keep_codes)
 
+def _segments(source: Source, request: Request) -> Iterator[_Segment]:
     for unit in elements(source, "xliff", ["trans-unit", "unit"]):
         if _inherited(unit, "translate") == "no":
             request.report.skipped["not_to_be_translated"] += 1
             continue
         source_language = _inherited(unit, "source-language", "srcLang")
         target_language = _inherited(unit, "target-language", "trgLang")
-        for original, translation, state in _segments(unit):
-            before, after = text(original), text(translation)
-            if state in _UNTRANSLATED and before == after:
-                after = ""
+        # An id that is a number, or that a tool made while segmenting, holds only in this file.
+        own_id = unit.get("id", "")
+        is_local = own_id.isdecimal() or _child(unit, "seg-source") is not None
+        name = unit.get("resname") or unit.get("name") or ("" if is_local else own_id)
+        for original, translation, doubt in _parts(unit):
             stated = None if translation is None else translation.get(XML_LANG)
-            yield sides.unit([(source_language, before), (stated or target_language, after)])
-    sides.check_found()
+            before, after = (_text(side, request.keep_codes) for side in (original, translation))
+            languages = source_language, stated or target_language
+            yield _Segment(languages, before, after, name or before, doubt)
 
 
-def _segments(unit: Element) -> Iterator[tuple[Element | None, Element | None, str | None]]:
-    """Each source, its target and that one's state."""
+def _parts(unit: Element) -> Iterator[tuple[Element | None, Element | None, str | None]]:
+    """Each source of a unit, its target, and the reason to doubt that target."""
     if tag_of(unit) == "unit":
         for segment in children(unit, "segment"):
-            yield _child(segment, "source"), _child(segment, "target"), segment.get("state")
+            doubt = doubt_about(unit, segment, None)
+            yield _child(segment, "source"), _child(segment, "target"), doubt
         return
-    target = _child(unit, "target")
-    state = None if target is None else target.get("state")
+    target, trados = _child(unit, "target"), trados_segments(unit)
     sources, targets = _marked(_child(unit, "seg-source")), _marked(target)
     if sources and (targets or target is None):
-        yield from ((marked, targets.get(number), state) for number, marked in sources.items())
+        for number, marked in sources.items():
+            yield marked, targets.get(number), doubt_about(unit, target, trados.get(number))
     else:
-        yield _child(unit, "source"), target, state
+        doubts = (doubt_about(unit, target, segment) for segment in trados.values() or [None])
+        yield _child(unit, "source"), target, next(filter(None, doubts), None)
 
 
 def _marked(element: Element | None) -> dict[object, Element]:
@@ -69,14 +102,27 @@ def _inherited(element: Element, *names: str) -> str | None:
     return next(filter(None, values), None)
 
 
-def _codes(code: Element) -> tuple[str, str | None]:
-    kind = tag_of(code)
-    name = code_name(code.get("rid"), code.get("startRef"), code.get("id"))
+def _text(element: Element | None, keep_codes: bool) -> str:
+    if element is None:
+        return ""
+    ends = element.iter(*(f"{{*}}{tag}" for tag in _OPENING + _CLOSING)) if keep_codes else ()
+    names = paired_names(
+        Code(end, tag_of(end) in _OPENING, code_name(_link(end)), _link(end)) for end in ends
+    )
+    return inline_text(element, partial(_tags, names), keep_codes)
+
+
+def _link(code: Element) -> str | None:
+    return code.get("rid") or code.get("startRef") or code.get("id")
+
+
+def _tags(names: dict[Element, str], code: Element) -> tuple[str, str | None]:
+    kind, name = tag_of(code), names.get(code) or code_name(_link(code))
     if kind in ("g", "pc"):
         return f"<{name}>", f"</{name}>"
-    if kind in ("bpt", "bx", "sc"):
+    if kind in _OPENING:
         return f"<{name}>", None
-    if kind in ("ept", "ex", "ec"):
+    if kind in _CLOSING:
         return f"</{name}>", None
     if kind in ("x", "ph", "it"):
         return f"<{name}/>", None

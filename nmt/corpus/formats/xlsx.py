@@ -1,6 +1,7 @@
 """Excel workbooks."""
 
 import datetime
+import re
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -11,7 +12,7 @@ from typing import Any
 import openpyxl
 from openpyxl.utils.escape import unescape
 
-from nmt.corpus.formats.headings import is_language
+from nmt.corpus.formats.headings import Formatted, is_language
 from nmt.corpus.formats.tables import (
     SAMPLE,
     Dialect,
@@ -108,10 +109,26 @@ def _stating(
 def _rows(sheet: Any) -> Iterator[Numbered]:
     sheet.reset_dimensions()  # some programs state them wrongly
     for number, row in enumerate(sheet.iter_rows(), 1):
-        cells = ["" if cell.data_type == "e" else _as_text(cell.value) for cell in row]
+        cells = ["" if cell.data_type == "e" else _shown(cell) for cell in row]
         while cells and not cells[-1]:
             cells.pop()
         yield number, cells
+
+
+def _shown(cell: Any) -> str:
+    """The cell's value as text, marked as `Formatted` if its number format shows something else."""
+    value = cell.value
+    if not (text := _as_text(value)) or cell.number_format in ("General", "@"):
+        return text
+    pattern = cell.number_format.replace("\\", "").lower()
+    match value:
+        case str() | bool():
+            is_plain = not re.search('"[^;]*@|@[^;]*"', pattern)
+        case datetime.datetime():
+            is_plain = value.time() == datetime.time() and pattern.startswith("yyyy-mm-dd")
+        case _:
+            is_plain = pattern == "general" or (pattern == "0" and text.lstrip("-").isdecimal())
+    return text if is_plain else Formatted(text)
 
 
 def _as_text(value: Any) -> str:

@@ -58,6 +58,10 @@ class Arguments(Value):
     version: ClassVar[int]
     """Raise it when the stage makes something else from the same arguments. That reruns the stage,
     and all that follows it, for every user."""
+    revision: ClassVar[int] = 0
+    """Raise it, in place of the version, when a change to a cheap stage alters only some users'
+    results. It is not in the key. A stored result of an earlier revision is made again, and what
+    follows it is made again only if it comes out differently."""
     resources: ClassVar[Resources]
 
 

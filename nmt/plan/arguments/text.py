@@ -26,7 +26,7 @@ class Download(Arguments):
 
 
 class Read(Arguments):
-    stage, version = "read", 2
+    stage, version, revision = "read", 2, 1
     resources = Resources(mem_mb=1000, minutes=60, is_local=True)  # so that faults show at once
 
     parts: list[list[InputFile]]
@@ -57,7 +57,7 @@ class Split(Arguments):
 
 
 class Clean(Arguments):
-    stage, version = "clean", 2
+    stage, version, revision = "clean", 2, 1
     resources = Resources(mem_mb=2000, minutes=120, cores=1)
 
     corpus: Path

@@ -1,0 +1,44 @@
+"""Recognising a document that is given as a corpus."""
+
+from nmt.corpus.formats.units import Request
+from nmt.corpus.opening import Source
+from nmt.errors import UserError
+
+_BINARY = {
+    **dict.fromkeys(("docx", "docm", "doc"), "a Word document"),
+    **dict.fromkeys(("pptx", "ppt", "odp"), "a presentation"),
+    "odt": "an OpenDocument text",
+    "pdf": "a PDF document",
+    "epub": "an e-book",
+    "idml": "an InDesign document",
+}
+_TEXTUAL = {
+    **dict.fromkeys(("html", "htm", "xhtml"), "an HTML document"),
+    **dict.fromkeys(("md", "markdown", "mdx"), "a Markdown document"),
+    **dict.fromkeys(("srt", "vtt", "ass", "ssa", "sbv", "ttml"), "a subtitle file"),
+    "rtf": "an RTF document",
+}
+
+
+_ALIGN = (
+    "Align it with its translation, and give the pairs as TMX, XLIFF, a table, or two text files."
+)
+
+
+def check_is_no_document(source: Source, request: Request, is_alone: bool) -> None:
+    """Refuse a document, or warn if it is text that may have been aligned line by line.
+
+    The lines of two documents need not translate each other, even if they are equally many.
+    `is_alone` is true if this one file has to give both sides.
+    """
+    suffix = source.suffix
+    # `train.srt` may be in the language Sauri.
+    if request.how.format or suffix in (request.source, request.target):
+        return
+    if kind := _BINARY.get(suffix) or (is_alone and _TEXTUAL.get(suffix)):
+        raise UserError(f"{source} is {kind}, and a corpus needs aligned sentences. {_ALIGN}")
+    if suffix in _TEXTUAL and not request.is_output:
+        request.report.notes.append(
+            f"Warning: {source} is {_TEXTUAL[suffix]}, and is read line by line with its markup. "
+            f"{_ALIGN} If it does have a sentence on each line, set `format: text`."
+        )

@@ -1,0 +1,79 @@
+"""Tables whose rows carry their languages' codes, as in `eng  deu  A dog.  Ein Hund.`"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from nmt.corpus.formats.headings import NO_TEXT, Layout, is_language
+from nmt.corpus.formats.units import Request
+from nmt.errors import UserError
+from nmt.languages import fitting, language_of
+
+_LABEL = re.compile(r"[A-Za-z][\w@-]{1,19}")
+_MOST = 0.9  # of a column's cells, so that an odd code or a repeated header does not hide it
+
+Rows = Sequence[Sequence[str]]
+
+
+def code_columns(rows: Rows, request: Request) -> list[int]:
+    """The columns that hold languages. `rows` are equally wide, and the first may be a header."""
+    body, wanted = rows[1:] or rows, [*filter(None, (request.source, request.target))]
+    columns = []
+    for index, column in enumerate(zip(*body, strict=True) if len(body[0]) > 2 else ()):
+        labels = [cell for cell in map(str.strip, column) if _is_label(cell)]
+        if len(labels) >= _MOST * len(column) and any(
+            is_language(label) or any(fitting(w, [label]) for w in wanted) for label in set(labels)
+        ):
+            columns.append(index)
+    # Codes repeat, which the entries of a glossary of languages do not.
+    counts = Counter(row[i].strip() for row in rows for i in columns)
+    return columns if max(counts.values(), default=0) >= min(2, len(rows)) + len(rows) // 10 else []
+
+
+def has_codes(cells: Sequence[str], columns: Sequence[int]) -> bool:
+    """Whether a row has languages in these columns, and so is no header. `src` is a code too."""
+    labels = [cell.strip() for i, cell in enumerate(cells) if i in columns]
+    return all(map(_is_label, labels)) and any(map(is_language, labels))
+
+
+def coded_layout(name: str, rows: Rows, codes: list[int], request: Request) -> Layout:
+    """The first of two columns of `codes` labels the first column of text, and so on."""
+    texts = [
+        i for i, cells in enumerate(zip(*rows, strict=True)) if i not in codes and _is_text(cells)
+    ]
+    if len(texts) != 2:
+        raise UserError(
+            f"{name} has language codes in its columns {codes[0] + 1} and {codes[1] + 1}, and "
+            f"{len(texts)} columns of text. Give the numbers of the two to read in `columns`."
+        )
+    layout = labelled(Layout(texts[0], (texts[1],)), codes, request)
+    return replace(layout, exchange=(tuple(codes), tuple(texts)))
+
+
+def labelled(layout: Layout, codes: list[int], request: Request) -> Layout:
+    """`layout`, for only the rows whose two `codes` are the languages asked for."""
+    if layout.source is None or len(layout.targets) != 1 or len(codes) != 2:
+        return layout
+    in_order = codes if layout.source < layout.targets[0] else codes[::-1]
+    languages = zip(in_order, (request.source, request.target), strict=True)
+    return replace(
+        layout,
+        targets=layout.targets if request.target else (),
+        languages=tuple((column, language) for column, language in languages if language),
+    )
+
+
+def is_one_name(cells: Sequence[str]) -> bool:
+    """Whether a column has the same word in each row, such as the name of the corpus."""
+    return len(cells) > 2 and len(set(cells)) == 1 and bool(_LABEL.fullmatch(cells[0]))
+
+
+def _is_text(cells: Sequence[str]) -> bool:
+    filled = [cell for cell in map(str.strip, cells) if cell]
+    ids = sum(cell.isascii() and bool(NO_TEXT.fullmatch(cell)) for cell in filled)
+    return ids < _MOST * len(filled) and not is_one_name(filled)
+
+
+def _is_label(cell: str) -> bool:
+    return bool(_LABEL.fullmatch(cell) and language_of(cell))

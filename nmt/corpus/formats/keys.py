@@ -1,0 +1,63 @@
+"""Recognising a catalogue whose originals are keys, such as `cart.empty`, and not text."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from nmt.corpus.formats.headings import Layout
+from nmt.corpus.formats.units import Request
+from nmt.errors import UserError, listing
+
+KEYS = "keys"
+"""The label of such originals, in place of a language."""
+_KEY = re.compile(
+    r"[^\W_]\w*(?:[.:/]+[\w-]+)+"  # cart.empty
+    r"|[^\W_]+(?:_+[^\W_]+)+"  # cart_empty, CART_EMPTY
+    r"|[a-z][a-z\d]*(?:-[a-z\d]+)+"  # cart-empty
+    r"|[A-Za-z][a-z]+(?:[A-Z][a-z\d]+)+"  # cartEmpty
+    r"|[\w-]*\d[\w-]*",  # 1001, or a hash
+    re.ASCII,
+)
+_ACCELERATED = re.compile(r"[A-Z][a-z]*_[a-z]+")  # E_xit
+_SENTENCE = 4  # words that no translation of a single word has
+
+
+def has_keys(name: object, entries: Sequence[tuple[str, str]], request: Request) -> bool:
+    """Whether the originals of these translated entries are keys. Raises if pairs are asked for."""
+    keys, texts, words = [], 0, 0
+    for original, translation in entries:
+        if not translation or original.casefold() in translation.casefold():
+            continue
+        is_word = original.isascii() and original.isalpha() and original.islower()
+        if _is_key(original) or (is_word and len(translation.split()) >= _SENTENCE):
+            keys.append(original)
+        else:
+            texts, words = texts + (not is_word), words + is_word  # `logout` may be either
+    if len(keys) <= max(texts, words / 3) or (len(keys) == 1 and not re.search("[._]", keys[0])):
+        return False
+    if request.source and request.target:
+        raise UserError(
+            f"{name} has keys ({listing(keys, 3)}) in place of source sentences. Give the "
+            f"catalogue in {request.source} as `source` and the one in {request.target} as "
+            "`target`, and they are joined by key."
+        )
+    return True
+
+
+def check_has_no_keys(
+    name: str, rows: Iterable[Sequence[str]], layout: Layout, request: Request
+) -> None:
+    """Refuse a table whose sources are keys, unless `columns` names that column."""
+    if layout.source is None or not request.source or request.how.columns.source:
+        return
+    cells = [row[layout.source].strip() for row in rows if layout.source < len(row)]
+    keys = [cell for cell in cells if _is_key(cell) and re.search("[a-zA-Z][._][a-zA-Z]", cell)]
+    if len(keys) > max(1, len(cells) / 2):
+        raise UserError(
+            f"{name}: a column of keys ({listing(keys, 3)}) would be read as source sentences. "
+            "Give a file for each language, with a header such as `key, text`, and they are joined "
+            "by key. Or name the right column in `columns`."
+        )
+
+
+def _is_key(text: str) -> bool:
+    return len(text) < 200 and bool(_KEY.fullmatch(text)) and not _ACCELERATED.fullmatch(text)

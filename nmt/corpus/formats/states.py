@@ -1,0 +1,74 @@
+"""Whether a translator has confirmed a segment, by XLIFF's marks or by a tool's own.
+
+A target that has no mark at all counts as confirmed, since many tools write none.
+"""
+
+import re
+
+from nmt.corpus.formats.markup import Element
+from nmt.corpus.formats.units import DOUBTS
+
+UNCONFIRMED, MACHINE_MADE, REJECTED = DOUBTS
+
+# Words in the values of states, qualifiers and origins, including those that tools define (`x-…`).
+_WORDS = {
+    REJECTED: {"rejected"},
+    MACHINE_MADE: {"mt", "nmt", "machine"},
+    UNCONFIRMED: {"new", "initial", "needs", "draft", "fuzzy", "suggestion", "unconfirmed"},
+}
+_REVIEWED = ("final", "signed-off", "reviewed")
+_MEMOQ = {
+    **dict.fromkeys(("ManuallyConfirmed", "Reviewer1Confirmed", "Proofread")),
+    **dict.fromkeys(("NotStarted", "Edited", "PartiallyEdited"), UNCONFIRMED),
+    **dict.fromkeys(("PreTranslated", "AssembledFromFragments"), UNCONFIRMED),
+    "MachineTranslated": MACHINE_MADE,
+    "Rejected": REJECTED,
+}
+
+
+def doubt_about(unit: Element, marked: Element | None, trados: Element | None) -> str | None:
+    """One of `DOUBTS`, or None if the segment is confirmed.
+
+    `marked` has the standard's `state`: it is the <target> in 1.2, and the <segment> in 2.x.
+    `trados` is the segment's <sdl:seg>. A tool's own mark decides where there is one, because tools
+    leave the standard's marks as they found them.
+    """
+    own = {name.rpartition("}")[2]: value for name, value in unit.items() if "}" in name}
+    if trados is not None:
+        level = trados.get("conf", "")
+        if level.startswith(("Translated", "Approved")):
+            return None
+        return _named_in(level, trados.get("origin")) or UNCONFIRMED
+    if own.get("status") in _MEMOQ:
+        return _MEMOQ[own["status"]]
+    if "confirmed" in own:  # Phrase, formerly Memsource
+        is_confirmed = own["confirmed"] not in ("0", "false")
+        return None if is_confirmed else _named_in(own.get("trans-origin")) or UNCONFIRMED
+
+    marks = {} if marked is None else marked.attrib
+    state, approved = marks.get("state"), unit.get("approved")
+    doubt = _named_in(state, marks.get("state-qualifier"), marks.get("subState"))
+    if state in _REVIEWED or (approved == "yes" and not _named_in(state)):
+        return REJECTED if doubt == REJECTED else None  # a qualifier now only tells the origin
+    return doubt or (UNCONFIRMED if approved == "no" and not state else None)
+
+
+def doubt_about_tmx(unit: Element) -> str | None:
+    """Like `doubt_about`, for a <tu>. TMX has no states, so only tools' own marks count."""
+    for prop in unit.iterchildren("{*}prop"):
+        if prop.get("type") == "x-ConfirmationLevel":  # Trados
+            return _named_in(prop.text)
+    # By convention, a unit that a machine wrote and nobody edited has the author `MT!`.
+    return MACHINE_MADE if (unit.get("changeid") or unit.get("creationid")) == "MT!" else None
+
+
+def trados_segments(unit: Element) -> dict[object, Element]:
+    """The <sdl:seg> elements of a unit, by the `mid` of their segments."""
+    found = unit.iterfind("{*}seg-defs/{*}seg")
+    return {segment.get("id", "").replace(" ", "_x0020_"): segment for segment in found}
+
+
+def _named_in(*values: str | None) -> str | None:
+    text = " ".join(filter(None, values))
+    words = {word.lower() for word in re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", text)}
+    return next((doubt for doubt, named in _WORDS.items() if words & named), None)

@@ -1,0 +1,88 @@
+"""Which script a text is written in. Scripts go by their ISO 15924 codes, such as `Latn`."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+from nmt.errors import UserError
+from nmt.filters.words import ordinary_words
+from nmt.languages import language_of
+
+_SAME_LETTERS = {"Aran": "Arab", "Cyrs": "Cyrl", "Latf": "Latn", "Latg": "Latn", "Hang": "Kore"}
+_SAME_LETTERS |= dict.fromkeys(("Hira", "Kana", "Hrkt"), "Jpan")
+_CHINESE = ("Hani", "Hans", "Hant")
+_SYLLABLE = 3  # letters of an alphabet that one Chinese, Japanese or Korean sign is worth
+_MOST_BORROWED = 3  # words of a name that stands alone in another script
+
+
+def script_of(texts: Sequence[str], side: int) -> str | None:
+    """The script of most of one side's letters. Words that the other side has too do not count.
+
+    Chinese is `Hans` or `Hant` if its characters show which, and otherwise `Hani`.
+    """
+    others = " ".join(text for n, text in enumerate(texts) if n != side).casefold()
+    words = ordinary_words(texts[side])
+    own = [word for word in words if word.casefold() not in others]
+    text = "".join(own or (words if len(words) > _MOST_BORROWED else ()))
+    if text.isascii():
+        return "Latn" if text else None
+    counts = Counter(filter(None, map(_script_of_letter, text)))
+    common, simplified, traditional = (counts.pop(script, 0) for script in _CHINESE)
+    chinese = "Hans" if simplified > traditional else "Hant" if traditional > simplified else "Hani"
+    mixed = next((script for script in ("Jpan", "Kore") if counts[script]), chinese)
+    counts[mixed] = _SYLLABLE * (counts[mixed] + common + simplified + traditional)
+    script, letters = counts.most_common(1)[0]
+    return script if letters else None
+
+
+def fits(found: str | None, script: str) -> bool:
+    """Whether text that `script_of` takes for `found` may be written in `script`."""
+    script = _SAME_LETTERS.get(script, script)
+    if found in _CHINESE:  # Japanese and Korean use these characters too
+        return script in (found, "Hani", "Jpan", "Kore") or (found == "Hani" and script in _CHINESE)
+    return found in (None, script)
+
+
+def check_not_swapped(languages: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    """Refuse pairs in which each side is written in the usual script of the other's language."""
+    known = [*filter(None, map(language_of, languages))]
+    usual = ["Hani" if (s := str(x.maximize().script)) in _CHINESE else s for x in known]
+    if len(set(usual)) < 2:
+        return
+    found = [(script_of(row, 0), script_of(row, 1)) for row in rows]
+    right, swapped = ([all(map(fits, f, order)) for f in found] for order in (usual, usual[::-1]))
+    only_swapped = [row for row, a, b in zip(rows, swapped, right, strict=True) if a and not b]
+    only_right = sum(a and not b for a, b in zip(right, swapped, strict=True))
+    if len(only_swapped) > max(len(rows) / 2, 9 * only_right):
+        source, target = only_swapped[0]
+        raise UserError(
+            f"Source and target are swapped: {source!r:.60} is given as {languages[0]}, and "
+            f"{target!r:.60} as {languages[1]}. Exchange the files, or set `columns`, as in "
+            "{source: 2, target: 1}. If a language is in an unusual script, state it: sr-Latn."
+        )
+
+
+@cache
+def _script_of_letter(character: str) -> str | None:
+    found = _any_script().match(character)
+    script = found and _SAME_LETTERS.get(found.lastgroup, found.lastgroup)
+    if script != "Hani":
+        return script
+    # GB 2312 has the characters in use in mainland China, and Big5 those of Taiwan.
+    simplified, traditional = (bool(character.encode(x, "ignore")) for x in ("gb2312", "big5"))
+    return script if simplified == traditional else "Hans" if simplified else "Hant"
+
+
+@cache
+def _any_script() -> Any:
+    """A pattern with a group for each script that Unicode has."""
+    import regex
+    from langcodes.data_dicts import ALL_SCRIPTS
+
+    groups = []
+    for script in sorted(script for script in ALL_SCRIPTS if script[0] not in "QZ"):
+        with suppress(regex.error):
+            groups.append(regex.compile(rf"(?P<{script}>\p{{Script={script}}})").pattern)
+    return regex.compile("|".join(groups))
