@@ -9,6 +9,7 @@ import nmt
 from nmt.cli import (
     check,
     compare,
+    corpora,
     experiments,
     inspect,
     rescore,
@@ -40,6 +41,7 @@ app.command()(score.score)
 app.command()(compare.compare)
 app.command()(rescore.rescore)
 app.command()(inspect.inspect)
+app.command()(corpora.corpora)
 app.command()(tracking.ui)
 app.command()(tracking.sync)
 

@@ -20,7 +20,8 @@ class InputFile(Section):
     path: Path
     origin: str
     """The path or URL by which the user knows it."""
-    sha256: str
+    sha256: str | None = None
+    """None for a file of a corpus by name, which its download has checked."""
     member: str | None = None
 
     @property
@@ -33,5 +34,5 @@ class InputFile(Section):
 
     def verify(self) -> None:
         """Refuse to store new content under the key of the old."""
-        if sha256_of(self.path) != self.sha256:
+        if self.sha256 and sha256_of(self.path) != self.sha256:
             raise UserError(f"{self.origin} changed after the run started. Run it again.")

@@ -1,5 +1,6 @@
 """The bytes of a user's file, through its compression and its archive."""
 
+import fnmatch
 import io
 import re
 import shutil
@@ -64,18 +65,18 @@ class Source:
         return not self.member and bool(re.search(f"{ARCHIVE}$", self._name))
 
     def with_member(self, may_be_plain: bool = False) -> "Source":
-        """An archive stands for its only file.
+        """An archive stands for its only file, and a glob in an archive for its only match.
 
         A file that is only named like an archive stands for itself, if it `may_be_plain`. That
         always holds for `.tar`, which is also the code of the language Rarámuri.
         """
+        if self.member and "*" in self.member:
+            return self._with_only_match(self.member)
         if not self.is_named_as_archive:
             return self
         if (may_be_plain or self.suffix == "tar") and not self._starts_as_archive():
             return self
-        with self._failing_clearly(), self._file() as file:
-            names = [name for name, _ in self._members(file)]
-        if len(names) != 1:
+        if len(names := self._member_names()) != 1:
             raise UserError(
                 f"{self} holds {len(names)} files: {listing(names)}. Name one, as in "
                 f"{self}/{max(names, default='corpus.tmx')}."
@@ -115,6 +116,20 @@ class Source:
     @property
     def _plain_name(self) -> PurePosixPath:
         return PurePosixPath(_COMPRESSION.sub("", (self.member or self._name).lower()))
+
+    def _member_names(self) -> list[str]:
+        with self._failing_clearly(), self._file() as file:
+            return [name for name, _ in self._members(file)]
+
+    def _with_only_match(self, pattern: str) -> "Source":
+        names = self._member_names()
+        matches = [pattern] if pattern in names else fnmatch.filter(names, pattern)
+        if len(matches) != 1:
+            raise UserError(
+                f"{self} must match one file, but matches {len(matches)}. The archive holds: "
+                f"{listing(matches or names)}."
+            )
+        return replace(self, member=matches[0])
 
     def _starts_as_archive(self) -> bool:
         with self.open() as stream:

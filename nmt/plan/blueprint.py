@@ -108,9 +108,9 @@ class Planning(ABC):
         settings = system.model_dump_json(include={"data", "cleaning", "tokenization"})
         if (settings, stored) not in self._corpora:
             data = self.holdings.data_for(system.data, stored, experiment.scope)
-            suffix = experiment.label("", stored)
+            suffix, store = experiment.label("", stored), Store(experiment.output)
             codes = keeps_codes(experiment, system, self.holdings)
-            found = Corpora(self.jobs, self.digest, system, data, stored, suffix, codes)
+            found = Corpora(self.jobs, self.digest, store, system, data, stored, suffix, codes)
             self._corpora[settings, stored] = found
         return self._corpora[settings, stored]
 

@@ -4,16 +4,19 @@ from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 
+from nmt.corpus import mtdata
 from nmt.corpus.files import InputFile
 from nmt.direction import Direction
 from nmt.errors import UserError
 from nmt.plan.arguments.text import Clean, Download, Read, Shape, Split
 from nmt.plan.jobs import Jobs
-from nmt.plan.keys import by_key
-from nmt.settings.corpora import Corpus, Reading
+from nmt.plan.keys import by_key, maker_of
+from nmt.plan.store import FORMAT, Store
+from nmt.settings.corpora import Corpus, Parallel, Reading
 from nmt.settings.data import DEV, Data
 from nmt.settings.experiment import System
 from nmt.settings.locations import Location, is_url
+from nmt.storage import read_json_or_empty
 
 _SHARD_BYTES = 500 << 20
 _TAGGED = 100  # checksums of a glob's files: an MLflow tag holds 8,000 characters
@@ -30,6 +33,7 @@ class Corpora:
         self,
         jobs: Jobs,
         digest: Callable[[Path], str],
+        store: Store,
         system: System,
         data: Data,
         stored: Direction,
@@ -37,7 +41,7 @@ class Corpora:
         keep_codes: bool,
     ) -> None:
         """`data` is what serves the direction `stored`, and `suffix` ends the jobs' names."""
-        self._jobs, self._digest, self._system = jobs, digest, system
+        self._jobs, self._digest, self._store, self._system = jobs, digest, store, system
         self.data, self.stored, self.suffix = data, stored, suffix
         self._keep_codes = keep_codes
         self._monolingual: dict[tuple[str, str], list[Path]] = {}
@@ -151,7 +155,42 @@ class Corpora:
             keep_codes=self._keep_codes,
             weights=local(self.data.matches([weights])[0]) if weights else None,
         )
+        if isinstance(entry, Parallel) and entry.mtdata:
+            given = self._from_mtdata(name, entry.mtdata, given)
         return self._jobs.add(name + self.suffix, given, after=downloads)
+
+    def _from_mtdata(self, name: str, corpus_id: str, given: Read) -> Read:
+        """`given`, with the files of a public corpus, and the settings that they need."""
+        corpus, sha256 = mtdata.find(corpus_id), self.data.checksums.get(corpus_id)
+        if sha256 and len(corpus.urls) > 1:
+            raise UserError(
+                f"{corpus_id} has several files, so `data.checksums` cannot have one for it. "
+                "Remove it, or give their URLs as `source` and `target`."
+            )
+        results = {url: self._download_named(name, url, sha256) for url in corpus.urls}
+        parts = corpus.parts(self.stored)
+        files = [
+            [
+                InputFile(path=results[url] / "file", origin=origin, member=member)
+                for url, origin, member in part
+            ]
+            for part in parts
+        ]
+        downloads = [results[file.url] for part in parts for file in part]
+        how = corpus.reading(self.stored, given.how)
+        return given.model_copy(update={"parts": files, "how": how, "downloads": downloads})
+
+    def _download_named(self, name: str, url: str, sha256: str | None) -> Path:
+        """A checksum is not in this job's key, so adding the right one later reruns nothing."""
+        given = Download(url=url, sha256=sha256, is_named=True)
+        result = self._jobs.add(name, given, claim=bool(sha256))
+        found = read_json_or_empty(self._store.checksum(maker_of(result)), FORMAT).get("sha256")
+        if sha256 and found not in (None, sha256) and (self._store.output / result).exists():
+            raise UserError(
+                f"{url} had the SHA-256 {found}, but `data.checksums` expects {sha256}. Correct "
+                f"the checksum, or delete {self._store.output / result} to download it again."
+            )
+        return result
 
     def _split(self, part: str) -> Path:
         split = self.data.split

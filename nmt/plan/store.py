@@ -94,6 +94,14 @@ class Store:
     def draft(self, key: str) -> Path:
         return self.root / "drafts" / key
 
+    def partial_download(self, key: str) -> Path:
+        """It lies beside the draft, so that it outlasts a failed attempt."""
+        return self.draft(key).with_suffix(".part")
+
+    def checksum(self, key: str) -> Path:
+        """The record of a first download. It outlasts the downloaded file."""
+        return self.root / "checksums" / f"{key}.json"
+
     def journal(self, key: str) -> Path:
         return self.journals / f"{key}.jsonl"
 

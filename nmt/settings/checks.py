@@ -56,7 +56,9 @@ def check_data(experiment: Experiment, common: System, document: Document) -> No
 
 def _serving_problem(data: Data, entry: AnyCorpus, scope: list[Direction]) -> str | None:
     if not (directions := directions_of(entry, scope)):
-        return f"its `languages` are none of the experiment's: {listing(map(str, scope))}"
+        name = getattr(entry, "mtdata", None)
+        own = f"the languages of {name}" if name and not entry.languages else "its `languages`"
+        return f"{own} are none of the experiment's: {listing(map(str, scope))}"
     if (sides := unnamed_sides(entry, scope)) and not getattr(entry, "path", None):
         example = f"{{source: {directions[0].source}, target: {directions[0].target}}}"
         return (
@@ -101,7 +103,8 @@ def _check_files(data: Data, document: Document, place: Place) -> set[str]:
                 data.parts(corpus)
         except ValueError as error:
             raise document.error((*place, *entry), str(error)) from None
-    return {file for files in found.values() for file in files}
+    names = {getattr(entry, "mtdata", None) for entry in data.entries().values()}
+    return {*filter(None, names), *(file for files in found.values() for file in files)}
 
 
 def check_languages(experiment: Experiment, common: System, document: Document) -> None:

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
+from nmt.settings.corpus_ids import CorpusId
 from nmt.settings.languages import Languages
 from nmt.settings.section import Auto, OneOrMore, Positive, Section
 
@@ -102,6 +103,9 @@ class Parallel(AnyCorpus):
     """In place of `path`: a file with the source sentences."""
     target: OneOrMore[File] = Field(default_factory=list)
     """Their translations, line by line."""
+    mtdata: CorpusId | None = None
+    """In place of files: a public corpus from mtdata's index, such as `OPUS-books-v1-deu-eng`. It
+    serves the directions between its two languages. `nmt corpora` lists the IDs."""
 
     @model_validator(mode="after")
     def _has_one_layout(self) -> Self:
@@ -109,8 +113,10 @@ class Parallel(AnyCorpus):
             raise ValueError(
                 "has `path`, so it takes no `source` or `target`. For a table's, use `columns`"
             )
-        if not (self.path or self.source):
-            raise ValueError("needs a `path`, or a `source` and a `target`")
+        if self.mtdata and (self.path or self.source or self.target):
+            raise ValueError("has `mtdata`, so it takes no `path`, `source` or `target`")
+        if not (self.path or self.source or self.mtdata):
+            raise ValueError("needs a `path`, or a `source` and a `target`, or `mtdata`")
         return self
 
 
@@ -150,7 +156,7 @@ class EvaluationSet(Parallel):
 
     @property
     def has_references(self) -> bool:
-        return bool(self.path or self.target)
+        return bool(self.path or self.target or self.mtdata)
 
     @model_validator(mode="after")
     def _has_no_weights(self) -> Self:

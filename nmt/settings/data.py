@@ -46,7 +46,8 @@ class Data(Section):
     root: File = "."
     """Folder or URL at which relative files start. It starts at the configuration's folder."""
     checksums: dict[File, Sha256] = Field(default_factory=dict)
-    """SHA-256 of each file or archive, under its name as written. A URL needs one."""
+    """SHA-256 of each file or archive, under its name as written. A URL needs one. A corpus of
+    mtdata may have one, under its ID."""
     train: dict[Name, Corpus] = Field(default_factory=dict)
     """Parallel corpora by name. Only an experiment in which no system trains can do without."""
     dev: OneOrMore[EvaluationSet] | None = None
@@ -70,7 +71,7 @@ class Data(Section):
         for part in ("train", TEST, "monolingual"):
             if not isinstance(entry := named.get(part), dict):
                 continue
-            if any(isinstance(entry.get(key), str | list) for key in ("path", "source", "target")):
+            if _is_one_corpus(entry):
                 if any(isinstance(v, dict) for key, v in entry.items() if key not in _NESTED):
                     raise ValueError(f"`{part}` has named corpora, so this one needs a name too")
                 named[part] = {part: entry}
@@ -197,6 +198,13 @@ class Data(Section):
         if len(source) > 1 and (lone := source.keys() ^ target.keys()):
             example = min(str((source | target)[key]) for key in lone)
             raise ValueError(f"{example} has no counterpart. List the files in place of the globs")
+
+
+def _is_one_corpus(entry: dict[str, Any]) -> bool:
+    """False for corpora by name. One of those may be called `mtdata`, if its value is a file."""
+    has_id = isinstance(name := entry.get("mtdata"), str) and re.fullmatch(r"[^/]+-\w+", name)
+    sides = ("path", "source", "target")
+    return bool(has_id) or any(isinstance(entry.get(key), str | list) for key in sides)
 
 
 def _as_path(entry: Any) -> Any:

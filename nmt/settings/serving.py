@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 
 from nmt.direction import Direction
 from nmt.settings.corpora import AnyCorpus, Columns, EvaluationSet, Monolingual, Parallel
+from nmt.settings.corpus_ids import order_in
 from nmt.settings.data import DEV, Data
 from nmt.settings.locations import is_url
 
@@ -99,7 +100,9 @@ def possible_files(data: Data, scope: Sequence[Direction]) -> list[list[list[lis
 
 def directions_of(entry: AnyCorpus, scope: Sequence[Direction]) -> list[Direction]:
     """The directions that a corpus or set may serve."""
-    return [d for d in scope if not entry.languages or d in entry.languages.directions]
+    name = getattr(entry, "mtdata", None)
+    fitting = (d for d in scope if not name or order_in(name, d))
+    return [d for d in fitting if not entry.languages or d in entry.languages.directions]
 
 
 def unnamed_sides(entry: AnyCorpus, scope: Sequence[Direction]) -> list[str]:

@@ -80,7 +80,8 @@ SPECIAL = {
 }
 # These choose which data there is, and have tests of their own.
 NOT_VARIED = (
-    r"multilingual|.*languages|data\.(root|checksums|(dev|test|monolingual).*columns.weight)"
+    r"multilingual|.*(languages|mtdata)|"
+    r"data\.(root|checksums|(dev|test|monolingual).*columns.weight)"
 )
 
 

@@ -2,6 +2,7 @@ import shutil
 import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
+from pathlib import Path
 
 import pytest
 
@@ -24,6 +25,7 @@ from nmt.text.pipeline import TextPipeline
 from nmt.text.vocabulary import BLANK
 from nmt.tracking.journal import Journal
 from nmt.training.outcome import Trained
+from tests.corpus.samples import pairs
 from tests.toy import (
     EN_DE,
     LEARNS,
@@ -305,3 +307,14 @@ def test_a_job_that_overlaps_its_old_self_is_done_once(tmp_path):
         attempt.join()
     assert [r["kind"] for r in Journal(store.journal("key")).read()] == ["start", "metrics", "end"]
     assert len(StoredCorpus(store.result("read", "key"))) == 50_000
+
+
+def test_no_break_spaces_reach_a_models_ids_and_come_back(tmp_path):
+    rows = pairs(Path(__file__).parents[1] / "corpus/cases/no-break.en-fr.tsv", target="fr")
+    direction = Direction("en", "fr")
+    how = {"languages": direction, "tokenization": {}, "shard": 0, "shards": 1}
+    run_stage("tokenize", tmp_path / "words", corpus=store_rows(tmp_path / "raw", rows), **how)
+    learn_vocabulary(tmp_path / "text", tmp_path / "words", direction, size=310)
+    codec = TextPipeline.load(tmp_path / "text").target
+    for _, french in rows:
+        assert "\u202f" in french and codec.decode(codec.encode(french)) == french

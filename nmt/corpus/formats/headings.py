@@ -114,6 +114,8 @@ def find_layout(cells: Sequence[str], request: Request, where: str) -> Layout | 
         for roles in (_TARGET, _REFERENCE, _OUTPUT, () if request.source else _TEXT):
             target = target or header.with_role(roles)
         source = source or [i for i in header.with_role((*_SOURCE, *_TEXT)) if i not in target]
+    if not request.source and source == target:  # two files may have their text in the same column
+        source = []
     if request.source and len(source) > 1:
         raise header.ambiguous(source, "the source")
     if (request.source and not source) or (

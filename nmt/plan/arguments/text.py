@@ -22,7 +22,13 @@ class Download(Arguments):
     operational = frozenset({"url"})
 
     url: str
-    sha256: str
+    sha256: str | None
+    is_named: bool = False
+    """Whether it belongs to a corpus by name. Its checksum may be unknown, so its key is its URL,
+    and the checksum of its first download is recorded and held."""
+
+    def identity(self) -> Any:
+        return {"url": self.url} if self.is_named else super().identity()
 
 
 class Read(Arguments):
@@ -38,6 +44,8 @@ class Read(Arguments):
     how: Reading
     keep_codes: bool
     weights: InputFile | None = None
+    downloads: list[Path] | None = None
+    """For a corpus by name, the download of each file. These stand for the files' checksums."""
 
     @property
     def files(self) -> list[InputFile]:

@@ -1,0 +1,196 @@
+"""Public corpora by name, from the index of the library mtdata.
+
+Only the index is used. nmt downloads and reads the files itself, so that downloads resume and are
+checked, and so that all corpora pass through the same readers.
+"""
+
+import difflib
+import json
+import logging
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from nmt.direction import Direction
+from nmt.errors import UserError, listing
+from nmt.extras import check_installed
+from nmt.languages import language_of
+from nmt.settings.corpora import Reading
+from nmt.settings.corpus_ids import languages_in, order_in
+from nmt.storage import replacing
+
+# Each format, by a part of mtdata's name for it, and the settings that read it as mtdata does.
+_FORMATS: dict[str, dict[str, Any]] = {
+    "tsv": {"format": "tsv", "quoted": False},
+    "csvwithheader": {"format": "csv", "header": True, "delimiter": ","},
+    "xlsx": {"format": "xlsx", "header": True},
+    "txt": {"format": "text"},
+    "tmx": {"format": "tmx"},
+    "sgm": {"format": "sgml"},
+    "wmt21xml": {"format": "wmt"},
+}
+_WITH_GAPS = "Neulab-"  # its tables have `__NULL__` in place of missing text; OPUS has it without
+_LINE_START = '{"did": "'
+
+log = logging.getLogger(__name__)
+
+
+class RemoteFile(NamedTuple):
+    url: str
+    name: str
+    """The URL, or a name with the suffix of the archive if the URL lacks that."""
+    member: str | None
+
+
+@dataclass(frozen=True)
+class PublicCorpus:
+    """A parallel corpus of the index. Its files and columns are in the order of its languages."""
+
+    id: str
+    files: list[RemoteFile]
+    kind: str | None
+    """A key of `_FORMATS`, or None."""
+    columns: list[int]
+    """Of a table, from 0. With a file for each language, it is the one column of both."""
+
+    @classmethod
+    def of(cls, entry: dict[str, Any]) -> "PublicCorpus":
+        """From a line of the index."""
+        name, url, suffix = entry["did"], entry["url"], entry["ext"]
+        if members := entry.get("in_paths"):
+            archive = url if url.endswith(f".{suffix}") else f"{name}.{suffix}"
+            files = [RemoteFile(url, archive, member) for member in members]
+        else:
+            files = [RemoteFile(u, u, None) for u in ([url] if isinstance(url, str) else url)]
+        kind = next((kind for kind in _FORMATS if kind in entry.get("in_ext", suffix)), None)
+        return cls(name, files, kind, entry.get("cols", [0, 1]))
+
+    @property
+    def urls(self) -> list[str]:
+        return list(dict.fromkeys(file.url for file in self.files))
+
+    @property
+    def is_readable(self) -> bool:
+        """False for Hugging Face's data sets and the few others that need mtdata's own code."""
+        is_whole = len(self.files) == 2 or not self._has_file_per_side
+        return bool(self.kind) and is_whole and not self.id.startswith(_WITH_GAPS)
+
+    def parts(self, direction: Direction) -> list[list[RemoteFile]]:
+        """The files that are read side by side, for each stretch of the corpus."""
+        if self._has_file_per_side:
+            return [[self.files[side] for side in self._order(direction)]]
+        return [[file] for file in self.files]
+
+    def reading(self, direction: Direction, given: Reading) -> Reading:
+        """How to read the files. The settings that the user has `given` take precedence."""
+        how, own = dict(_FORMATS[str(self.kind)]), given.model_dump(exclude_defaults=True)
+        if how["format"] in ("tsv", "csv", "xlsx"):
+            source, target = ((self.columns * 2)[side] + 1 for side in self._order(direction))
+            own["columns"] = {"source": source, "target": target} | own.get("columns", {})
+        if how["format"] in ("tsv", "csv") and not self._has_file_per_side:
+            how["skip_bad_rows"] = True  # since nobody can mend a download
+        return Reading(**how | own)
+
+    @property
+    def _has_file_per_side(self) -> bool:
+        return self.kind in ("txt", "sgm") or len(self.columns) == 1
+
+    def _order(self, direction: Direction) -> tuple[int, int]:
+        order = order_in(self.id, direction)
+        assert order, "the settings give a corpus only to the directions that it fits"
+        return order
+
+
+@cache
+def find(name: str) -> PublicCorpus:
+    """The corpus with this ID. Its languages may be in either order, and spelt as in `en-de`."""
+    start, wanted = name.rsplit("-", 2)[0].casefold() + "-", _languages(name)
+    found = {
+        other: line
+        for other, line in _index()
+        if other.casefold().startswith(start) and _languages(other) == wanted
+    }
+    direction = Direction(*languages_in(name))
+    if not found:
+        close = difflib.get_close_matches(name, [c.id for c in corpora_for(direction)], 3)
+        raise UserError(
+            f"mtdata's index has no corpus {name}. "
+            + (f"The closest are {listing(close)}. " if close else "")
+            + f"`nmt corpora --source {direction.source} --target {direction.target}` lists all."
+        )
+    exact = [line for other, line in found.items() if other.casefold() == name.casefold()]
+    if not exact and len(found) > 1:  # as with WMT's test sets, which differ by their original
+        raise UserError(f"{name} may be any of {listing(found)}. Write one of those.")
+    corpus = PublicCorpus.of(json.loads((exact or [*found.values()])[0]))
+    if not corpus.is_readable:
+        raise UserError(
+            f"{corpus.id} is in a form that only mtdata itself reads. Fetch it with `mtdata get`, "
+            "and give its files as `source` and `target`."
+        )
+    return corpus
+
+
+def corpora_for(direction: Direction) -> list[PublicCorpus]:
+    """The corpora that can be read in this direction, by their IDs."""
+    lines = (line for name, line in _index() if order_in(name, direction))
+    corpora = (PublicCorpus.of(json.loads(line)) for line in lines)
+    return sorted((c for c in corpora if c.is_readable), key=lambda c: c.id.casefold())
+
+
+def index_file() -> Path:
+    """The index as JSON Lines, in mtdata's cache folder. Each version of mtdata has its own."""
+    check_installed("mtdata", "A corpus by name")
+    version = metadata.version("mtdata")
+    return Path(os.environ.get("MTDATA", "~/.mtdata")).expanduser() / f"nmt.index.{version}.jsonl"
+
+
+def _languages(name: str) -> set[object]:
+    return {language_of(code) or code for code in languages_in(name)}
+
+
+def _index() -> Iterator[tuple[str, str]]:
+    """The ID and the line of each parallel corpus. Parsing every line would take seconds."""
+    if not (file := index_file()).exists():
+        _write_index(file)
+    with file.open(encoding="utf-8") as lines:
+        for line in lines:
+            name = line[len(_LINE_START) : line.find('"', len(_LINE_START))]
+            if name.count("-") == 4:
+                yield name, line
+
+
+def _write_index(file: Path) -> None:
+    """Have mtdata build its index, which needs no network.
+
+    It does so in a process and a folder of its own, because importing it configures logging and
+    runs every `mtdata*.py` of the current folder.
+    """
+    log.warning("Building mtdata's index in %s. This takes a minute, once.", file.parent)
+    with tempfile.TemporaryDirectory() as scratch:
+        done = subprocess.run(
+            [sys.executable, "-c", "import mtdata.index"],
+            cwd=scratch,
+            env=os.environ | {"MTDATA": scratch},
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        if done.returncode:
+            cause = done.stderr.strip().rpartition("\n")[2]
+            raise UserError(f"mtdata cannot build its index ({cause}). Install it again.")
+        try:
+            with replacing(file) as draft:
+                shutil.copyfile(next(Path(scratch).glob("*.jsonl")), draft)
+        except OSError as error:
+            raise UserError(
+                f"Cannot write {file}: {error.strerror}. Set the environment variable MTDATA to a "
+                "folder that you can write to."
+            ) from None
