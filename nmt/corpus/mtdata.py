@@ -118,7 +118,8 @@ def find(name: str) -> PublicCorpus:
         for other, line in _index()
         if other.casefold().startswith(start) and _languages(other) == wanted
     }
-    direction = Direction(*languages_in(name))
+    one, other = languages_in(name)
+    direction = Direction(one, other)
     if not found:
         close = difflib.get_close_matches(name, [c.id for c in corpora_for(direction)], 3)
         raise UserError(

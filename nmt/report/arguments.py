@@ -25,7 +25,8 @@ def files_read(read: Job) -> list[tuple[str, str]]:
     named = []
     for file in read.given(Read).files:
         name = file_name(file.origin)
-        named.append((f"{name} ({file.member})" if file.member else name, file.sha256))
+        name = f"{name} ({file.member})" if file.member else name
+        named.append((name, file.sha256 or "unknown"))  # a named corpus is planned without one
     return named
 
 

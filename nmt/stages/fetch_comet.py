@@ -30,7 +30,7 @@ def run(job: Context, given: FetchComet) -> None:
             (model / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(file.path, model / name)
             file.verify()
-        origin = f"sha256:{given.files[weights].sha256[:12]}"
+        origin = f"sha256:{given.files[weights].sha256!s:.12}"
     encoder = _encoder_in(model / settings)
     if not Path(encoder).is_absolute():
         Repository(encoder).copy(SMALL_FILES, job.output / encoder)

@@ -43,7 +43,7 @@ def run(job: Context, given: evaluation.Score) -> None:
         glossary = Glossary(given.glossary.pairs(text.direction), text.direction.source)
         if (terms := term_statistics(glossary, text.sources(), hypotheses)) is not None:
             statistics[TERM_USE] = terms
-            scorer.signatures[TERM_USE] = f"glossary:{given.glossary.file.sha256[:8]}"
+            scorer.signatures[TERM_USE] = f"glossary:{given.glossary.file.sha256!s:.8}"
     np.savez(job.output / STATISTICS, **statistics)
     scores = scorer.scores(statistics)
     if (given.translation / MATCHES).exists():

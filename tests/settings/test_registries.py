@@ -56,7 +56,7 @@ def test_a_filter_has_a_check_for_worker_processes_that_reads_its_settings(name)
     check = kind().check_for(Sample(["en", "de"], [pair]))
     assert check is None or pickle.loads(pickle.dumps(check))
     assert kind.drops is not Filter.drops or kind.check_for is not Filter.check_for
-    assert not Cleaning().filters().get(name) or not check(Sides(pair, pair, pair))
+    assert not (Cleaning().filters().get(name) and check and check(Sides(pair, pair, pair)))
     assert all(f"self.{setting}" in inspect.getsource(kind) for setting in kind.model_fields)
 
 
