@@ -38,10 +38,12 @@ def rerun(project):
     return failed and notices(Journal(dag.store.journal(failed.key)))
 
 
-def as_first_released(project):
+def as_first_released(project, kept=("revision",)):
+    """Take sizes and digests out of the receipts. test_revisions.py covers earlier revisions."""
     for receipt in project.store.root.glob("*/*/job.json"):
         content = json.loads(receipt.read_text())
-        receipt.write_text(json.dumps({k: content[k] for k in ("format", "name", "arguments")}))
+        fields = ("format", "name", "arguments", *kept)
+        receipt.write_text(json.dumps({name: content[name] for name in fields}))
         receipt.with_name("journal.jsonl.gz").unlink()
     for record in project.store.root.glob("state/*/made_from.json"):
         record.unlink()

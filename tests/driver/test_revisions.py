@@ -13,7 +13,7 @@ pytestmark = pytest.mark.xdist_group("finished")
 @pytest.fixture(params=["with digests", "first release"])
 def upgraded(project, monkeypatch, request):
     if request.param == "first release":
-        as_first_released(project)
+        as_first_released(project, kept=())
     else:
         for stage in (Read, Clean):
             monkeypatch.setattr(stage, "revision", stage.revision + 1)
