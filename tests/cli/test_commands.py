@@ -138,7 +138,11 @@ def test_init_writes_a_project_and_never_overwrites_one(tmp_path):
 
 def test_inspect_prints_pairs_or_an_overview(tmp_path):
     table = tmp_path / "a.csv"
-    table.write_bytes("Title\nkey;a;b\n1;The green  one;Die grüne\n2;Same;same\n".encode("cp1252"))
+    table.write_bytes(
+        "Title\nkey;a;b\n1;The green  one;Die grüne\n2;Left as it was;left as it was\n".encode(
+            "cp1252"
+        )
+    )
     options = [
         "--source=en",
         "--target=de",
@@ -149,15 +153,15 @@ def test_inspect_prints_pairs_or_an_overview(tmp_path):
     done = nmt("inspect", table, *options, "--pairs")
     assert [*map(json.loads, done.stdout.splitlines())] == [
         {"source": "The green one", "target": "Die grüne"},
-        {"source": "Same", "target": "same"},
+        {"source": "Left as it was", "target": "left as it was"},
     ]
     overview = " ".join(nmt("inspect", table, *options).stdout.decode().split())
     for part in (
         "1 title rows",
         "2 pairs",
-        "en words 4 2.0 1",
+        "en words 7 3.5 3",
         "Kept 1 of 2",
-        "2: 'Same' → 'same'",
+        "2: 'Left as it was' → 'left as it was'",
     ):
         assert part in overview
 
