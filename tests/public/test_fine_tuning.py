@@ -149,9 +149,8 @@ def launch(spec, workers):
     assert status.returncode == 0, notices(Journal(spec.journal))
 
 
-@pytest.mark.parametrize(
-    ("family", "how"), [("t5", {}), pytest.param("llama", LORA, marks=pytest.mark.slow)]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize(("family", "how"), [("t5", {}), ("llama", LORA)])
 def test_two_workers_with_fsdp_compute_what_one_does_and_resume(spec_for, family, how):
     """An odd number of pairs in passes of one each leaves a worker with a pass less."""
     uneven = {"batch_sentences": 5, "batch_tokens": None, "micro_batch_tokens": 1}

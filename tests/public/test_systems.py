@@ -87,6 +87,7 @@ def test_every_kind_of_system_stands_in_one_report(tiny, tmp_path):
     assert project.would_run() == {}
 
 
+@pytest.mark.slow
 def test_a_public_model_back_translates_teaches_and_is_tuned_for_several_directions(tiny, tmp_path):
     shutil.copytree(tiny("nllb").folder, tmp_path / "nllb")
     teaching = {"teachers": "tuned", "level": "sequence", "beam": 1, "shards": 1}

@@ -164,7 +164,11 @@ def test_a_vocabulary_too_large_for_its_corpus_shrinks_and_says_so(tmp_path):
 
 def test_weights_follow_their_pairs_through_cleaning_and_shards(prepared, tmp_path):
     rows = [f"The dog {i}.,Der Hund {i}.,{i / 2}" for i in range(9)]
-    rows[2:2] = ["Same.,Same.,7", "No translation.,,8", rows[0].replace(",0.0", ",9")]
+    rows[2:2] = [
+        "Left as it was.,Left as it was.,7",
+        "No translation.,,8",
+        rows[0].replace(",0.0", ",9"),
+    ]
     file = input_file(tmp_path / "x.csv", "\n".join(["en,de,w", *rows]))
     read(tmp_path / "read", file, "en", "de", "pairs", columns={"weight": "w"})
     clean(tmp_path / "clean", tmp_path / "read", [], cleaning=True)

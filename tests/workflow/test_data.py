@@ -31,7 +31,7 @@ def test_from_a_zipped_memory_and_a_spreadsheet_without_dev_to_scores(tmp_path):
     with zipfile.ZipFile(project.data / "export.zip", "w") as archive:
         archive.writestr("memory.tmx", tmx(*units))
     with (project.data / "sheet.csv").open("w") as file:
-        copies = [(f"Copy {i}", f"Copy {i}") for i in range(30)]
+        copies = [(f"Copy of the line {i}",) * 2 for i in range(30)]
         csv.writer(file, delimiter=";").writerows([("English", "German"), *pairs[:20], *copies])
 
     alarm = "cleaning dropped most of this corpus"

@@ -206,6 +206,7 @@ def test_a_card_names_the_checkpoint_and_the_data(finished):
     assert f"| train.en | {sha256_of(finished.data / 'train.en')} |" in card
 
 
+@pytest.mark.slow
 def test_a_setting_changed_and_changed_back(finished, project):
     project.change(systems={"baseline": {"training": {"learning_rate": 0.001}}})
     assert "train baseline.seed1: training.learning_rate was 0.015, and is 0.001" in project.nmt(

@@ -83,6 +83,7 @@ def test_ctrl_c_a_second_run_and_kill_9(tmp_path):
     assert (run["status"], project.attempts("train")) == ("FINISHED", {"baseline.seed1": 3})
 
 
+@pytest.mark.slow
 def test_a_live_run_is_recognised_where_flock_always_succeeds(tmp_path):
     project = Project.create(tmp_path, merge(BASELINE, {"training": {"steps": 100_000}}))
     project.environment = with_node_local_flock()

@@ -20,6 +20,7 @@ from tests.training.runs import wait_for
 pytestmark = pytest.mark.workflow
 
 
+@pytest.mark.slow
 def test_a_folder_fine_tuned_joined_in_an_ensemble_exported_and_served(tmp_path, model_folder):
     systems = {
         "tuned": {

@@ -11,6 +11,7 @@ rule read:
     input:
         parts=reads("parts"),
         weights=reads("weights"),
+        downloads=reads("downloads"),
     output:
         dag.output("read"),
     shell:
