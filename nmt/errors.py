@@ -24,6 +24,11 @@ def exit_on_user_error() -> Iterator[None]:
         sys.exit(1)
 
 
+def first_line(error: Exception) -> str:
+    """For a message: the start of a library's error, without the advice that follows it."""
+    return str(error).strip().partition("\n")[0]
+
+
 def listing(names: Iterable[str], most: int = 12) -> str:
     """For a message: the first few, on one line."""
     shown = [

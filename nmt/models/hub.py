@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 
-from nmt.errors import TransientError, UserError
+from nmt.errors import TransientError, UserError, first_line
 from nmt.extras import require
 
 
@@ -66,7 +66,7 @@ class Repository:
                 "and run `hf auth login`."
             ) from None
         except Exception as error:  # its errors have no common base
-            cause = str(error).strip().partition("\n")[0]
+            cause = first_line(error)
             raise TransientError(
                 f"Cannot fetch {self._name} from Hugging Face ({cause}). Check the name and the "
                 "network, or give a folder that holds it."

@@ -84,8 +84,9 @@ def origin_of(spec: TrainingSpec) -> Origin:
 
 def assemble(spec: TrainingSpec, origin: Origin, workers: Workers, journal: Journal) -> Assembly:
     """Load the data, choose the automatic settings, build the model and install the methods."""
-    terms, matches = chances_of_hints(spec.augmentation, origin.text, bool(spec.for_memory))
-    text = origin.text.prepared(terms=terms > 0, matches=matches > 0)
+    text = origin.text
+    terms, matches = chances_of_hints(spec.augmentation, text, bool(spec.for_memory))
+    text = text.prepared(terms=terms > 0, matches=matches > 0)
     if terms or matches:
         journal.params({"augmentation.terms": terms, "augmentation.matches": matches})
     data = load_data(spec.corpora, text, spec.training.max_length, journal, spec.multilingual)

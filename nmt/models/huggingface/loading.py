@@ -6,7 +6,7 @@ from typing import Any
 import torch
 
 from nmt.data.batch import pad
-from nmt.errors import UserError
+from nmt.errors import UserError, first_line
 from nmt.models.huggingface.decoder_only import DecoderOnly
 from nmt.models.huggingface.encoder_decoder import EncoderDecoder
 from nmt.models.huggingface.network import HuggingFaceNetwork
@@ -43,7 +43,7 @@ def load_network(
             folder, config=config, dtype=dtype, output_loading_info=True, **safely
         )
     except Exception as error:  # its errors have no common base
-        cause = str(error).strip().partition("\n")[0]
+        cause = first_line(error)
         raise UserError(f"The model in {folder} cannot be loaded ({cause}).") from None
     if missing := sorted(report["missing_keys"]):  # which would be left random
         raise UserError(f"The weights in {folder} lack {missing[0]}. Copy the whole model again.")

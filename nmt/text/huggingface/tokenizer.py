@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
-from nmt.errors import UserError
+from nmt.errors import UserError, first_line
 from nmt.text.huggingface.library import transformers
 
 # A Rust tokeniser changes its options for each call, so two threads must not use it at once.
@@ -24,7 +24,7 @@ class Tokenizer:
         except UserError:
             raise
         except Exception as error:  # its errors have no common base
-            cause = str(error).strip().partition("\n")[0]
+            cause = first_line(error)
             raise UserError(
                 f"The tokeniser in {folder} cannot be loaded ({cause}). Copy the model's whole "
                 "folder again."

@@ -20,7 +20,6 @@ from nmt.text.huggingface.pipeline import HuggingFacePipeline
 from nmt.text.pipeline import TextPipeline
 from nmt.training.distributed.shards import shard
 from nmt.training.distributed.workers import Workers
-from nmt.training.setup.corpora import TrainingData
 from nmt.training.setup.origins import Origin
 from nmt.training.setup.recipe import RATES, Recipe
 from nmt.training.spec import TrainingSpec
@@ -64,6 +63,8 @@ class FineTuningRecipe(Recipe):
 class HuggingFaceOrigin(Origin):
     """Its weights are loaded only by `build`, once it is known which of them train."""
 
+    recipe_class = FineTuningRecipe
+
     folder: Path
     frozen: list[str]
 
@@ -76,13 +77,6 @@ class HuggingFaceOrigin(Origin):
         lora: Lora | None = self.spec.lora
         tuning = {"lora": lora and lora.identity(), "frozen": self.frozen}
         return architecture_in(self.folder) | {"tuning": tuning}
-
-    def recipe(self, data: TrainingData) -> Recipe:
-        spec = self.spec
-        settings = spec.model, spec.training, spec.validation
-        return FineTuningRecipe(
-            data.real_tokens, data.tokens, *settings, self.architecture, len(data.mixture)
-        )
 
     def build(
         self, architecture: Architecture, text: TextPipeline, workers: Workers

@@ -5,7 +5,7 @@ A run that resumes loads its own checkpoint over these weights.
 
 import logging
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import torch
 
@@ -36,6 +36,8 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Origin:
+    recipe_class: ClassVar[type[Recipe]] = Recipe
+
     spec: TrainingSpec
     models: list[TranslationModel]
     """Empty for fresh weights; else the model to start from, or the members to combine."""
@@ -94,7 +96,7 @@ class Origin:
     def recipe(self, data: TrainingData) -> Recipe:
         spec = self.spec
         settings = spec.model, spec.training, spec.validation
-        return Recipe(
+        return self.recipe_class(
             data.real_tokens, data.tokens, *settings, self.architecture, len(data.mixture)
         )
 
