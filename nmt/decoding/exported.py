@@ -63,7 +63,7 @@ class ExportedSearch:
         }
         pending: dict[int, Any] = {}
         for length, lines in by_length.items():
-            longest = int(settings.max_length_ratio * length + settings.max_length_margin)
+            longest = settings.longest_output(length)
             batch = [sources[line][0] for line in lines]
             results = self._submit(batch, min(longest, MAX_POSITIONS), options)
             pending |= dict(zip(lines, results, strict=True))

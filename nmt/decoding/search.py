@@ -100,10 +100,9 @@ class Search:
         self, batch: dict[int, Source], width: int, guides: Mapping[int, Guide]
     ) -> list[list[Hypothesis]]:
         settings, sources = self._settings, list(batch.values())
-        ratio, margin = settings.max_length_ratio, settings.max_length_margin
         followed = [guides.get(i, Guide()) for i in batch]
         limits = [
-            int(ratio * len(source[0]) + margin) + guide.tokens
+            settings.longest_output(len(source[0])) + guide.tokens
             for source, guide in zip(sources, followed, strict=True)
         ]
         constraints = Constraints(self._banned, limits)

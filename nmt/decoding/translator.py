@@ -227,9 +227,10 @@ class Translator:
         self, sources: dict[int, list[list[int]]], found: dict[int, list[Hypothesis]]
     ) -> dict[int, list[Hypothesis]]:
         """A public model may need far more tokens for the target language than for the source."""
-        ratio, margin = self._settings.max_length_ratio, self._settings.max_length_margin
-        cut = sum(len(found[i][0].ids) >= int(ratio * len(sources[i][0]) + margin) for i in found)
-        if cut and isinstance(self._text, HuggingFacePipeline):
+        if not isinstance(self._text, HuggingFacePipeline):
+            return found
+        longest = self._settings.longest_output
+        if cut := sum(len(found[i][0].ids) >= longest(len(sources[i][0])) for i in found):
             log.warning(
                 "%d of %d translations were cut at the limit on their length. Unless the model "
                 "repeats itself, raise `decoding.max_length_ratio`.",

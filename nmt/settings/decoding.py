@@ -67,6 +67,10 @@ class Decoding(Section):
     def unused(self) -> dict[str, str]:
         return dict.fromkeys(options_unused_by(self.method), f"with `method: {self.method}`")
 
+    def longest_output(self, source_length: int) -> int:
+        """The most subwords that the translation of a source of this length may have."""
+        return int(self.max_length_ratio * source_length + self.max_length_margin)
+
 
 class Scoring(Section):
     """How translations are scored: detokenised, and against all references."""
