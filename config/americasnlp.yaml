@@ -16,10 +16,10 @@ data:
   test: {source: "{target}/test.es.gz", target: "{target}/test.{target}.gz"}
 
 subwords: {size: 4000}
-model: {preset: tiny, encoder_layers: 2, decoder_layers: 2}
-training: {epochs: 12}
-validation: {metric: chrf, every: 3 epochs}
-averaging: {last: 2, best: 2}
+model: {preset: compact}
+training: {epochs: 12, batch_tokens: 1024}
+validation: {metric: chrf, every: 4 epochs}
+averaging: {last: 1, best: 1}
 scoring: {metrics: [chrf, bleu]}
 decoding: {method: greedy}
 

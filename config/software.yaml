@@ -22,6 +22,7 @@ data:
 
 memory: true
 subwords: {size: 6000}
-model: {preset: tiny, encoder_layers: 3, decoder_layers: 2}
-training: {epochs: 20, batch_tokens: 1024}
-validation: {every: 1500}
+model: {preset: compact, encoder_layers: 3, dropout: 0.1}
+training: {epochs: 12, batch_tokens: 1024}
+validation: {every: 4 epochs}
+averaging: {last: 1, best: 1}

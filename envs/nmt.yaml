@@ -6,7 +6,7 @@ dependencies:
   - python=3.11
   - pip
   - pip:
-      - ctranslate2>=4.5,<5
+      - ctranslate2>=4.9,<5
       - ftfy>=6.2,<7
       - huggingface_hub
       - jinja2>=3.1

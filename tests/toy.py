@@ -78,6 +78,9 @@ def notices(journal):
     )
 
 
+SWITCHES_ON = {"rotary": True, "query_key_norm": True, "gated": True}
+
+
 def random_network(vocabulary_size=12, seed=0, **shape):
     torch.manual_seed(seed)
     shape = {"encoder_layers": 2, "decoder_layers": 2, "width": 16, "feed_forward": 24} | shape

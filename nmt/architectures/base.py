@@ -4,7 +4,7 @@ from typing import ClassVar, Literal
 
 from nmt.settings.section import Section
 
-Preset = Literal["tiny", "small", "base", "big"]
+Preset = Literal["compact", "tiny", "small", "base", "big"]
 
 
 class Family(Section):
@@ -17,10 +17,13 @@ class Family(Section):
     """The settings that a preset gives values to."""
     presets: ClassVar[dict[Preset, tuple[int, ...]]]
     """Each preset's values, in the order of `dimensions`."""
+    switches: ClassVar[dict[Preset, tuple[str, ...]]] = {}
+    """The settings that a preset turns on, unless the user sets them."""
     tuned_width: ClassVar[int]
     """The width at which the `auto` learning rates were tuned. Wider models get lower rates."""
 
     @classmethod
     def defaults(cls, preset: Preset, width: int | None) -> dict[str, int]:
-        """The value of each dimension that is left at `auto`. `width` is the user's, if set."""
-        return dict(zip(cls.dimensions, cls.presets[preset], strict=True))
+        """The preset's values for settings left at `auto`. `width` is the user's, if set."""
+        sizes = dict(zip(cls.dimensions, cls.presets[preset], strict=True))
+        return sizes | dict.fromkeys(cls.switches.get(preset, ()), True)

@@ -5,9 +5,15 @@ Inputs are padded, as [B, T, D], or packed, as [N, D]. Only `attend` knows which
 
 from typing import NamedTuple
 
+import torch
 from torch import Tensor, nn
+from torch.nn.functional import rms_norm
 
 from nmt.models.attention_kernels import Attend, Padded
+from nmt.precision import at_least_float32
+
+NORM_EPSILON = 1e-5
+_FIRST_GAIN = 1.2
 
 
 class KeysValues(NamedTuple):
@@ -28,29 +34,52 @@ def split_heads(x: Tensor, parts: int, heads: int) -> tuple[Tensor, ...]:
     return x.unflatten(-1, (parts, heads, -1)).unbind(-3)
 
 
+class HeadNorm(nn.Module):
+    """RMS normalisation of each head's queries or keys […, d], with a learnt gain.
+
+    It bounds the attention scores (Henry et al. 2020), so training stays stable at high rates.
+    """
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.full((size,), _FIRST_GAIN))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return rms_norm(at_least_float32(x), x.shape[-1:], self.weight, NORM_EPSILON).to(x.dtype)
+
+
 class SelfAttention(nn.Module):
-    def __init__(self, width: int, heads: int) -> None:
+    def __init__(self, width: int, heads: int, query_key_norm: bool = False) -> None:
         super().__init__()
         self.heads = heads
         self.query_key_value = nn.Linear(width, 3 * width)
         self.output = nn.Linear(width, width)
+        norm = HeadNorm if query_key_norm else nn.Identity
+        self.query_norm, self.key_norm = norm(width // heads), norm(width // heads)
 
     def forward(self, x: Tensor, attend: Attend) -> Tensor:
-        return self.output(attend(*split_heads(self.query_key_value(x), 3, self.heads)).flatten(-2))
+        queries, keys, values = split_heads(self.query_key_value(x), 3, self.heads)
+        mixed = attend(self.query_norm(queries), self.key_norm(keys), values)
+        return self.output(mixed.flatten(-2))
 
 
 class CrossAttention(nn.Module):
-    def __init__(self, width: int, heads: int) -> None:
+    """With `query_key_norm`, only the keys are normalised.
+
+    CTranslate2 would normalise these queries over all heads together, so an export would differ.
+    """
+
+    def __init__(self, width: int, heads: int, query_key_norm: bool = False) -> None:
         super().__init__()
         self.heads = heads
         self.query = nn.Linear(width, width)
         self.key_value = nn.Linear(width, 2 * width)
         self.output = nn.Linear(width, width)
+        self.key_norm = HeadNorm(width // heads) if query_key_norm else nn.Identity()
 
     def remember(self, encoded: Tensor) -> KeysValues:
         """The keys and values of the encoder's output [B, S, D]."""
-        parts = split_heads(self.key_value(encoded), 2, self.heads)
-        return KeysValues(*(part.transpose(1, 2).contiguous() for part in parts))
+        return KeysValues(*(x.transpose(1, 2).contiguous() for x in self._keys_values(encoded)))
 
     def forward(self, x: Tensor, source: Tensor | KeysValues, attend: Attend) -> Tensor:
         """`source` is the encoder's output, or in a search what `remember` made of it.
@@ -59,14 +88,20 @@ class CrossAttention(nn.Module):
         its keys and values are never copied.
         """
         if isinstance(source, Tensor):
-            keys, values = split_heads(self.key_value(source), 2, self.heads)
+            keys, values = self._keys_values(source)
         else:
             keys, values = (part.transpose(1, 2) for part in source)
-        queries = self.query(x).unflatten(-1, (self.heads, -1))
-        return self.output(attend(queries, keys, values).flatten(-2))
+        return self.output(attend(self._queries(x), keys, values).flatten(-2))
 
     def weights(self, x: Tensor, encoded: Tensor, padded: Padded) -> Tensor:
         """Each head's attention [B, H, T, S], which `forward` never forms on a GPU."""
-        queries = self.query(x).unflatten(-1, (self.heads, -1)).transpose(1, 2)
+        queries = self._queries(x).transpose(1, 2)
         scores = queries @ self.remember(encoded).keys.mT * queries.size(-1) ** -0.5
         return (scores + padded.bias).softmax(-1)
+
+    def _queries(self, x: Tensor) -> Tensor:
+        return self.query(x).unflatten(-1, (self.heads, -1))
+
+    def _keys_values(self, encoded: Tensor) -> tuple[Tensor, Tensor]:
+        keys, values = split_heads(self.key_value(encoded), 2, self.heads)
+        return self.key_norm(keys), values

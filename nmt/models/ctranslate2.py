@@ -9,9 +9,11 @@ from torch import nn
 
 from nmt.errors import UserError
 from nmt.extras import require
+from nmt.models.attention import NORM_EPSILON
 from nmt.models.folder import TranslationModel
+from nmt.models.positions import ROTARY_BASE, sinusoids
 from nmt.models.ties import FORMAT, check_digests, digests_of
-from nmt.models.transformer import Transformer, sinusoids
+from nmt.models.transformer import Transformer, TransformerShape
 from nmt.settings.decoding import Decoding
 from nmt.settings.references import export_problem
 from nmt.storage import read_json, write_json
@@ -50,12 +52,7 @@ def export(model: TranslationModel, weights: str, folder: Path) -> None:
     if (problem := export_problem(model.architecture)) or not isinstance(network, Transformer):
         raise UserError(f"This model cannot be exported: {problem}.")
     shape = network.shape
-    spec = specs.TransformerSpec.from_config(
-        (shape.encoder_layers, shape.decoder_layers),
-        shape.heads,
-        pre_norm=shape.norm == "pre",
-        activation=specs.Activation[shape.activation.upper()],
-    )
+    spec = _empty_spec(specs, shape)
     source_embedding = network.source.embedding or network.embedding
     spec.encoder.embeddings[0].weight = source_embedding.weight.numpy()
     spec.decoder.embeddings.weight = network.embedding.weight.numpy()
@@ -64,11 +61,12 @@ def export(model: TranslationModel, weights: str, folder: Path) -> None:
     positions = sinusoids(torch.arange(MAX_POSITIONS), shape.width)
     for side in ("encoder", "decoder"):
         stack = getattr(spec, side)
-        stack.position_encodings.encodings = positions.numpy()
+        if not shape.rotary:
+            stack.position_encodings.encodings = positions.numpy()
         if shape.norm == "pre":
             _copy_norm(stack.layer_norm, getattr(network, f"{side}_norm"))
         for theirs, ours in zip(stack.layer, getattr(network, side), strict=True):
-            _copy_layer(theirs, ours)
+            _copy_layer(theirs, ours, shape)
 
     source = names_in(model.text.source.vocabulary)
     target = names_in(model.text.target.vocabulary)
@@ -77,7 +75,7 @@ def export(model: TranslationModel, weights: str, folder: Path) -> None:
     config = spec.config
     config.bos_token = config.decoder_start_token = target[BOS]
     config.eos_token, config.unk_token, config.add_source_eos = target[EOS], target[UNK], True
-    config.layer_norm_epsilon = 1e-5
+    config.layer_norm_epsilon = NORM_EPSILON
     spec.validate()
     spec.optimize(quantization=weights)
     folder.mkdir(parents=True)
@@ -107,19 +105,45 @@ def _describe(folder: Path, text: TextPipeline, weights: str, decoding: Decoding
     write_json(folder / DESCRIPTION, description | {"digests": digests_of(folder)}, FORMAT)
 
 
-def _copy_layer(theirs: Any, ours: Any) -> None:
-    blocks = [
-        (theirs.self_attention, theirs.self_attention.linear, ours.self_attention),
-        (theirs.ffn, [theirs.ffn.linear_0, theirs.ffn.linear_1], ours.feed_forward),
-    ]
+def _empty_spec(specs: Any, shape: TransformerShape) -> Any:
+    """CTranslate2's description of the network, without weights."""
+    options = {"pre_norm": shape.norm == "pre", "ffn_glu": shape.gated}
+    options["activation"] = specs.Activation[shape.activation.upper()]
+    rotary = {"rotary_dim": 0, "rotary_interleave": False, "rotary_base": ROTARY_BASE}  # 0 is all
+    newer = (rotary if shape.rotary else {}) | ({"qk_norm": True} if shape.query_key_norm else {})
+    return specs.TransformerSpec(
+        specs.TransformerEncoderSpec(shape.encoder_layers, shape.heads, **options, **newer),
+        specs.TransformerDecoderSpec(shape.decoder_layers, shape.heads, **options, **newer),
+    )
+
+
+def _copy_layer(theirs: Any, ours: Any, shape: TransformerShape) -> None:
+    attentions = [(theirs.self_attention, ours.self_attention)]
     if hasattr(ours, "cross_attention"):
-        blocks.append((theirs.attention, theirs.attention.linear, ours.cross_attention))
-    for block, projections, residual in blocks:
-        _copy_norm(block.layer_norm, residual.norm)
+        attentions.append((theirs.attention, ours.cross_attention))
+    for attention, residual in attentions:
+        _copy_norm(attention.layer_norm, residual.norm)
         linears = (module for module in residual.block.children() if isinstance(module, nn.Linear))
-        for projection, linear in zip(projections, linears, strict=True):
-            projection.weight = linear.weight.numpy()
-            projection.bias = linear.bias.numpy()
+        for projection, linear in zip(attention.linear, linears, strict=True):
+            _copy_linear([projection], linear)
+        if shape.query_key_norm:
+            attention.k_norm.gamma = residual.block.key_norm.weight.numpy()
+            if hasattr(residual.block, "query_norm"):
+                attention.q_norm.gamma = residual.block.query_norm.weight.numpy()
+            else:
+                del attention.q_norm
+
+    ffn, (inner, _, outer) = theirs.ffn, ours.feed_forward.block
+    _copy_norm(ffn.layer_norm, ours.feed_forward.norm)
+    _copy_linear([ffn.linear_0, ffn.linear_0_noact] if shape.gated else [ffn.linear_0], inner)
+    _copy_linear([ffn.linear_1], outer)
+
+
+def _copy_linear(theirs: list[Any], ours: nn.Linear) -> None:
+    """Share the rows of one of our projections out among one or more of theirs."""
+    weights, biases = ours.weight.chunk(len(theirs)), ours.bias.chunk(len(theirs))
+    for projection, weight, bias in zip(theirs, weights, biases, strict=True):
+        projection.weight, projection.bias = weight.numpy(), bias.numpy()
 
 
 def _copy_norm(theirs: Any, ours: nn.LayerNorm) -> None:

@@ -41,6 +41,11 @@ class Packing:
     def longest(self) -> int:
         return self.rows.size(1)
 
+    @property
+    def positions(self) -> Tensor:
+        """Each packed row's position in its sentence: [N]."""
+        return self.places % self.longest
+
     def pack(self, padded: Tensor) -> Tensor:
         """From [B, T, …] to [N, …]."""
         flat = padded.flatten(0, 1)

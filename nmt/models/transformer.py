@@ -15,6 +15,7 @@ from nmt.models.compiling import compilable
 from nmt.models.dropout import Dropout
 from nmt.models.interface import PreviousWords, Seq2Seq
 from nmt.models.packing import Packable, Packing
+from nmt.models.positions import Rotated, Rotation, sinusoids
 from nmt.models.source import SourceEmbedding, SourceShape
 from nmt.precision import product_type
 
@@ -36,6 +37,9 @@ class TransformerShape(SourceShape):
     norm: str = "pre"
     activation: str = "relu"
     dropout: float = 0.0
+    rotary: bool = False
+    query_key_norm: bool = False
+    gated: bool = False
 
 
 def build(shape: dict[str, Any], source_tokens: Sequence[str]) -> Seq2Seq:
@@ -58,19 +62,36 @@ class Residual(nn.Module):
         return self.norm(self.dropout(self.block(x, *context), residual=x))
 
 
+class Gate(nn.Module):
+    """A gated linear unit (Shazeer 2020), from […, 2F] to […, F]."""
+
+    def __init__(self, activation: nn.Module) -> None:
+        super().__init__()
+        self.activation = activation
+
+    def forward(self, x: Tensor) -> Tensor:
+        gates, values = x.chunk(2, dim=-1)
+        return self.activation(gates) * values
+
+
 def _feed_forward(shape: TransformerShape) -> Residual:
+    activation = ACTIVATIONS[shape.activation]()
     block = nn.Sequential(
-        nn.Linear(shape.width, shape.feed_forward),
-        ACTIVATIONS[shape.activation](),
+        nn.Linear(shape.width, shape.feed_forward * (2 if shape.gated else 1)),
+        Gate(activation) if shape.gated else activation,
         nn.Linear(shape.feed_forward, shape.width),
     )
     return Residual(block, shape)
 
 
+def _attention(kind: type[SelfAttention | CrossAttention], shape: TransformerShape) -> Residual:
+    return Residual(kind(shape.width, shape.heads, shape.query_key_norm), shape)
+
+
 class EncoderLayer(nn.Module):
     def __init__(self, shape: TransformerShape) -> None:
         super().__init__()
-        self.self_attention = Residual(SelfAttention(shape.width, shape.heads), shape)
+        self.self_attention = _attention(SelfAttention, shape)
         self.feed_forward = _feed_forward(shape)
 
     @compilable
@@ -81,8 +102,8 @@ class EncoderLayer(nn.Module):
 class DecoderLayer(nn.Module):
     def __init__(self, shape: TransformerShape) -> None:
         super().__init__()
-        self.self_attention = Residual(SelfAttention(shape.width, shape.heads), shape)
-        self.cross_attention = Residual(CrossAttention(shape.width, shape.heads), shape)
+        self.self_attention = _attention(SelfAttention, shape)
+        self.cross_attention = _attention(CrossAttention, shape)
         self.feed_forward = _feed_forward(shape)
 
     @compilable
@@ -121,7 +142,8 @@ class Transformer(Seq2Seq, Packable):
     def forward(self, source: Tensor, prefix: Tensor) -> Tensor:
         encoded, to_source = self.read(source)
         # Target padding comes last, where the causal mask already hides it.
-        return self._decode(self.embed(prefix), encoded, Padded(causal=True), to_source)
+        to_self = self._rotated(Padded(causal=True), _positions(prefix))
+        return self._decode(self.embed(prefix), encoded, to_self, to_source)
 
     @property
     def can_pack(self) -> bool:
@@ -148,9 +170,10 @@ class Transformer(Seq2Seq, Packable):
         x = self.dropout(sources.pack(self._place(self.source(source, self.embedding)[0])))
         heads = self.shape.heads
         kernel = choose_kernel(x.device, product_type(x), heads, self.shape.width // heads)
-        encoded = self._encode(x, Packed(kernel, sources, sources))
+        to_self = self._rotated(Packed(kernel, sources, sources), sources.positions)
+        encoded = self._encode(x, to_self)
         x = self.dropout(targets.pack(self._place(self._words(prefix))))
-        to_self = Packed(kernel, targets, targets, causal=True)
+        to_self = self._rotated(Packed(kernel, targets, targets, causal=True), targets.positions)
         return self._decode(x, encoded, to_self, Packed(kernel, targets, sources))
 
     def encode(self, source: Tensor, hypotheses: int) -> "TransformerDecoder":
@@ -168,11 +191,17 @@ class Transformer(Seq2Seq, Packable):
         """The encoder's output [B, S, D], and the attention that hides its padding."""
         x, padding = self.source(source, self.embedding)
         to_source = Padded(torch.where(padding, -torch.inf, 0.0)[:, None, None])
-        return self._encode(self.dropout(self._place(x)), to_source), to_source
+        to_self = self._rotated(to_source, _positions(source))
+        return self._encode(self.dropout(self._place(x)), to_self), to_source
 
     def embed(self, prefix: Tensor, start: int = 0) -> Tensor:
         """The decoder's input [B, T, D] for tokens that begin at the position `start`."""
         return self.dropout(self._place(self._words(prefix), start))
+
+    def rotation(self, positions: Tensor) -> Rotation | None:
+        """The turns of self-attention at `positions` [T], if the model has rotary positions."""
+        size = self.shape.width // self.shape.heads
+        return Rotation.of(positions, size) if self.shape.rotary else None
 
     def _words(self, tokens: Tensor) -> Tensor:
         return self.previous_words(self.embedding(tokens) * self.shape.width**0.5)
@@ -188,15 +217,16 @@ class Transformer(Seq2Seq, Packable):
         return self.decoder_norm(x)
 
     def _place(self, x: Tensor, start: int = 0) -> Tensor:
-        positions = torch.arange(start, start + x.size(1), device=x.device)
-        return x + sinusoids(positions, self.shape.width)
+        return x if self.shape.rotary else x + sinusoids(_positions(x, start), self.shape.width)
+
+    def _rotated(self, attend: Attend, positions: Tensor) -> Attend:
+        rotation = self.rotation(positions)
+        return Rotated(attend, rotation) if rotation else attend
 
 
-def sinusoids(positions: Tensor, width: int) -> Tensor:
-    """From [T] to [T, D], with sines in the first half of D and cosines in the second."""
-    frequencies = torch.pow(10_000, -torch.arange(0, width, 2, device=positions.device) / width)
-    angles = positions[:, None] * frequencies
-    return torch.cat([angles.sin(), angles.cos()], dim=-1)
+def _positions(x: Tensor, start: int = 0) -> Tensor:
+    """The positions [T] of a padded tensor [B, T, …]."""
+    return torch.arange(start, start + x.size(1), device=x.device)
 
 
 class TransformerDecoder:
@@ -212,9 +242,12 @@ class TransformerDecoder:
 
     def step(self, tokens: Tensor) -> Tensor:
         model, cache = self._model, self._cache
-        x = model.embed(tokens.reshape(-1, 1), cache.length).view(*tokens.shape, -1)
+        newest = tokens.reshape(-1, 1)
+        x = model.embed(newest, cache.length).view(*tokens.shape, -1)
+        rotation = model.rotation(_positions(newest, cache.length))
         for number, (layer, source) in enumerate(zip(model.decoder, self._sources, strict=True)):
-            x = layer(x, source, partial(cache.attend, number), self._to_source)
+            attend = partial(cache.attend, number)
+            x = layer(x, source, Rotated(attend, rotation) if rotation else attend, self._to_source)
         cache.advance()
         return model.decoder_norm(x)
 

@@ -1,5 +1,6 @@
 """The network."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
@@ -72,9 +73,9 @@ class Model(Section):
         return dict.fromkeys(others, f"in a {self.architecture} model")
 
     def dimensions(self, preset: Preset) -> dict[str, int]:
-        """The dimensions that are set, and the preset's for the rest."""
+        """The preset's dimensions and switches, with the user's values where those are set."""
         defaults = FAMILIES[self.architecture].defaults(preset, self.width)
-        return {name: getattr(self, name) or default for name, default in defaults.items()}
+        return defaults | self._given(defaults)
 
     def options(self) -> dict[str, Any]:
         """The network's description, without its dimensions, dropout and vocabularies."""
@@ -82,16 +83,32 @@ class Model(Section):
         own = (name for name in family.model_fields if name not in family.dimensions)
         names = (*own, "reverse_source", "source_eos")
         characters = self.characters.identity() or None
-        options = {name: getattr(self, name) for name in names}
-        return {"name": self.architecture, "characters": characters, **options}
+        return {"name": self.architecture, "characters": characters, **self._given(names)}
+
+    def _given(self, names: Iterable[str]) -> dict[str, Any]:
+        return {name: value for name in names if (value := getattr(self, name)) is not None}
 
     @model_validator(mode="after")
-    def _heads_divide_width(self) -> Self:
-        for preset in [self.preset] if self.preset else FAMILIES[self.architecture].presets:
+    def _dimensions_fit(self) -> Self:
+        presets = FAMILIES[self.architecture].presets
+        if self.preset and self.preset not in presets:
+            raise ValueError(
+                f"a {self.architecture} model has no preset `{self.preset}`. Choose one of: "
+                + ", ".join(presets)
+            )
+        for preset in [self.preset] if self.preset else [p for p in presets if p != "compact"]:
             size = self.dimensions(preset)
             if size["width"] % 2 or size["width"] % size.get("heads", 1):
                 heads = f" and a multiple of the heads ({size['heads']})" if "heads" in size else ""
                 raise ValueError(
                     f"the width ({size['width']}) must be even{heads}. Change one to fit"
+                )
+            if (
+                size.get("rotary", self.options().get("rotary"))
+                and size["width"] // size["heads"] % 2
+            ):
+                raise ValueError(
+                    f"rotary positions need heads of an even size, and a width of {size['width']} "
+                    f"over {size['heads']} heads is odd. Change one, or set `rotary: false`"
                 )
         return self

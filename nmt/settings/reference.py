@@ -69,7 +69,10 @@ def _registered(section: type[Section]) -> Iterator[str]:
         yield "| Architecture | Meaning | Dimensions | Presets |\n|---|---|---|---|"
         for name, family in FAMILIES.items():
             dimensions = ", ".join(f"`{dimension}`" for dimension in family.dimensions)
-            presets = "; ".join(f"`{preset}` {sizes}" for preset, sizes in family.presets.items())
+            presets = "; ".join(
+                f"`{preset}` {sizes}" + "".join(f", `{s}`" for s in family.switches.get(preset, ()))
+                for preset, sizes in family.presets.items()
+            )
             yield f"| `{name}` | {_summary(family)} | {dimensions} | {presets} |"
     else:
         return

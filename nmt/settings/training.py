@@ -57,12 +57,15 @@ class Training(Section):
     label_smoothing: Probability = 0.1
     """Probability spread evenly over the vocabulary. For a Hugging Face model, the default is 0."""
     optimizer: Literal["muon", "adamw", "adam", "sgd", "adagrad", "adadelta", "rmsprop"] = "muon"
-    """`muon` trains the layers' matrices, and leaves the rest to Adam at 0.6 of its rate. For a
-    Hugging Face model, the default is `adamw`."""
+    """`muon` trains the layers' matrices, and leaves the rest to Adam. For a Hugging Face model,
+    the default is `adamw`."""
     momentum: Probability = 0.9
     """Of `sgd`."""
     learning_rate: Auto[Positive] = None
     """The peak rate. `auto` follows the optimiser and the model's width."""
+    embedding_rate: Auto[Positive] = None
+    """With `muon`, the learning rate of the embeddings, gains and biases, as a multiple of
+    `learning_rate`. `auto` is 3 for a new model with `query_key_norm`, and otherwise 0.6."""
     weight_decay: Auto[NonNegative] = None
     """Of the layers' matrices. `auto` is 0.05 for `muon` and `adamw`, which decouple it, else 0."""
     clip_norm: NonNegative = 1.0
@@ -134,9 +137,9 @@ class Training(Section):
 
     def unused(self) -> dict[str, str]:
         schedule = f"with `schedule: {self.schedule_name}`"
-        causes = (
-            {} if self.optimizer == "sgd" else {"momentum": f"with `optimizer: {self.optimizer}`"}
-        )
+        owners = {"momentum": "sgd", "embedding_rate": "muon"}
+        optimizer = f"with `optimizer: {self.optimizer}`"
+        causes = {name: optimizer for name, owner in owners.items() if owner != self.optimizer}
         causes |= {} if self.schedule == "step" else {"decay_factor": schedule}
         decays = self.schedule_name in _DECAYING
         return causes | ({} if decays else dict.fromkeys(("decay_start", "decay_steps"), schedule))

@@ -154,7 +154,13 @@ def _trainer(parts: Assembly, observers: dict[str, Observer]) -> Trainer:
         ),
         clipping=(settings.clip_norm, settings.clip_value),
         optimizer=Optimizer(
-            network, settings.optimizer, recipe.weight_decay, settings.momentum, workers, dtype
+            network,
+            settings.optimizer,
+            recipe.weight_decay,
+            settings.momentum,
+            workers,
+            dtype,
+            recipe.embedding_rate,
         ),
         schedule=recipe.schedule,
         limit=recipe.limit,

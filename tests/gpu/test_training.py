@@ -98,6 +98,7 @@ def test_a_cpus_shortcuts_give_the_gradient_of_a_gpus_branches(monkeypatch):
 @pytest.mark.parametrize(
     ("model", "methods"),
     [
+        ({"preset": "compact"}, {}),
         ({"architecture": "recurrent"}, {}),
         ({"architecture": "recurrent", "cell": "gru"}, {"word_noise": 1e-6}),
         ({"characters": "lstm"}, {}),

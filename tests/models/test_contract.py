@@ -32,6 +32,7 @@ RECURRENT = {"architecture": "recurrent", "width": 16}
 DEEP = {"encoder_layers": 2, "decoder_layers": 3, "embedding_width": 12}
 CASES = {
     "transformer": {"model": TRANSFORMER},
+    "compact": {"model": TRANSFORMER | {"preset": "compact"}},
     "post-norm, reversed source": {
         "model": TRANSFORMER | {"norm": "post", "activation": "swish", "reverse_source": True}
     },

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from nmt.data.batch import Batch, Example, lengths_of
 from nmt.text.vocabulary import PAD
 from nmt.training.update.objectives import CrossEntropy, features_of
-from tests.toy import random_network
+from tests.toy import SWITCHES_ON, random_network
 
 BATCH = Batch.of([Example([6, 7, 8, 9], [7]), Example([8], [9, 10, 11])])
 sentences = st.lists(st.integers(6, 11), max_size=9)
@@ -21,9 +21,10 @@ sentences = st.lists(st.integers(6, 11), max_size=9)
     pairs=st.lists(st.tuples(sentences, sentences), min_size=1, max_size=5),
     norm=st.sampled_from(["pre", "post"]),
     reverse=st.booleans(),
+    options=st.sampled_from([{}, SWITCHES_ON]),
 )
-def test_packed_features_and_gradients_are_the_padded_ones(pairs, norm, reverse):
-    network = random_network(norm=norm, reverse_source=reverse).double()
+def test_packed_features_and_gradients_are_the_padded_ones(pairs, norm, reverse, options):
+    network = random_network(norm=norm, reverse_source=reverse, **options).double()
     batch = Batch.of([Example(*pair) for pair in pairs])
     packed, packing = features_of(network, batch)
     padded = network(batch.source, batch.prefix)[batch.target != PAD]

@@ -10,15 +10,18 @@ import pytest
 import sacrebleu
 import sentencepiece
 import torch
+from torch.nn.functional import linear
 
 from nmt import Translator
+from nmt.data.batch import pad
 from nmt.direction import Direction
 from nmt.errors import UserError
-from nmt.models.ctranslate2 import export
+from nmt.models.ctranslate2 import export, names_in
 from nmt.models.folder import TranslationModel
 from nmt.models.opus import import_opus
 from nmt.settings.decoding import Decoding
-from tests.toy import EN_DE, run_stage
+from nmt.text.vocabulary import BOS, EOS
+from tests.toy import EN_DE, SWITCHES_ON, random_network, run_stage
 from tests.training.runs import run
 
 
@@ -43,6 +46,29 @@ def test_an_export_translates_as_torch_does(model_folder, lines, tmp_path):
     assert sacrebleu.corpus_bleu(small, [ours]).score > 90
     with pytest.raises(UserError, match="`beam` or `greedy` only"):
         Translator(tmp_path / "int8", method="sampling")
+
+
+@pytest.mark.parametrize("options", [*({name: True} for name in SWITCHES_ON), SWITCHES_ON], ids=str)
+def test_ctranslate2_computes_the_same_with_each_switch(model_folder, tmp_path, options):
+    model = TranslationModel.load(model_folder)
+    names = names_in(model.text.target.vocabulary)
+    network = random_network(len(names), activation="swish", **options)
+    export(replace(model, network=network), "float32", tmp_path / "export")
+    source, target = [40, 41, 42, 43, 44, 41], [45, 46, 47, 45, 48]
+    features = network(pad([source]), torch.tensor([[BOS, *target]]))
+    expected = linear(features, *network.projection).log_softmax(-1)[0, range(6), [*target, EOS]]
+    theirs = ctranslate2.Translator(str(tmp_path / "export"))
+    tokens = ([[names[i] for i in ids]] for ids in (source, target))
+    assert theirs.score_batch(*tokens)[0].log_probs == pytest.approx(expected.tolist(), abs=1e-3)
+
+    # Step by step, with its cache.
+    (found,) = theirs.translate_batch(
+        [[names[i] for i in source]], beam_size=1, min_decoding_length=8, max_decoding_length=8
+    )
+    written = [*map(names.index, found.hypotheses[0])]
+    features = network(pad([source]), torch.tensor([[BOS, *written[:-1]]]))
+    logits = linear(features, *network.projection)[0].index_fill(1, torch.tensor(EOS), -torch.inf)
+    assert logits.argmax(-1).tolist() == written
 
 
 def test_an_export_uses_a_gpu_only_when_asked(model_folder, tmp_path, monkeypatch):

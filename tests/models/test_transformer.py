@@ -12,7 +12,7 @@ from nmt.models.dropout import Dropout
 from nmt.models.folder import TranslationModel
 from nmt.models.weights import average_weights, save_weights
 from nmt.text.vocabulary import BOS, EOS, PAD
-from tests.toy import random_network
+from tests.toy import SWITCHES_ON, random_network
 
 SOURCE = pad([[6, 7, 8, 9, 10], [11, 6]])
 PREFIX = torch.tensor([[2, 7, 7, 9], [2, 8, 6, 10]])
@@ -62,9 +62,10 @@ def test_it_computes_what_torchs_layers_do(monkeypatch, short, norm, name, activ
 
 
 @pytest.mark.parametrize("short", [128, 0], ids=["products", "fused"])
-def test_cached_steps_equal_teacher_forcing(monkeypatch, short):
+@pytest.mark.parametrize("options", [{}, SWITCHES_ON], ids=["plain", "compact"])
+def test_cached_steps_equal_teacher_forcing(monkeypatch, short, options):
     monkeypatch.setattr(attention_kernels, "_SHORT", short)
-    network = random_network()
+    network = random_network(**options)
     expected = nn.functional.linear(network(SOURCE, PREFIX), *network.projection).log_softmax(-1)
     decoder = network.start(SOURCE, hypotheses=1)
     steps = torch.cat([decoder.step(tokens[:, None]) for tokens in PREFIX.T], dim=1)

@@ -26,7 +26,7 @@ from nmt.training.update.gradients import Gradients
 from nmt.training.update.micro_batches import MicroBatches
 from nmt.training.update.objectives import CrossEntropy, Tally
 from nmt.training.update.tasks import Task
-from tests.toy import random_network
+from tests.toy import SWITCHES_ON, random_network
 
 
 def test_the_loss_worked_out_on_paper():
@@ -276,3 +276,32 @@ def test_only_the_hidden_matrices_decay(name):
     for (part, now), was in zip(network.named_parameters(), before, strict=True):
         decays = now.dim() == 2 and "embedding" not in part
         torch.testing.assert_close(now.detach(), 0.9 * was if decays else was)
+
+
+def test_the_embedding_rate_scales_the_steps_of_all_but_the_hidden_matrices():
+    network = random_network()
+    before = network.output_bias.detach().clone()
+    for parameter in network.parameters():
+        parameter.grad = torch.ones_like(parameter)
+    Optimizer(network, "muon", 0.0, 0.0, Workers(), torch.float32, embedding_rate=3).step(0.01)
+    # Adam's first step is as long as its learning rate.
+    torch.testing.assert_close(network.output_bias.detach(), before - 0.03)
+
+
+@pytest.mark.parametrize(
+    ("model", "switches", "rate"),
+    [
+        ({"preset": "tiny"}, {}, 0.6),
+        ({"preset": "tiny", "query_key_norm": True}, {"query_key_norm": True}, 3),
+        ({"preset": "compact"}, SWITCHES_ON, 3),
+        (
+            {"preset": "compact", "query_key_norm": False},
+            SWITCHES_ON | {"query_key_norm": False},
+            0.6,
+        ),
+    ],
+)
+def test_a_preset_has_its_own_switches_unless_they_are_set(model, switches, rate):
+    found = Recipe(70_000, 70_000, Model(**model), Training(), Validation())
+    assert {k: v for k, v in found.architecture.items() if k in SWITCHES_ON} == switches
+    assert found.embedding_rate == rate

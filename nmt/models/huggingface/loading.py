@@ -10,7 +10,7 @@ from nmt.errors import UserError, first_line
 from nmt.models.huggingface.decoder_only import DecoderOnly
 from nmt.models.huggingface.encoder_decoder import EncoderDecoder
 from nmt.models.huggingface.network import HuggingFaceNetwork
-from nmt.models.transformer import sinusoids
+from nmt.models.positions import sinusoids
 from nmt.precision import mixed_precision
 from nmt.settings.public import family_of, read_config
 from nmt.text.huggingface import OFFSET

@@ -12,16 +12,14 @@ from nmt.training.distributed.shards import is_shard
 from nmt.training.distributed.workers import Workers
 from nmt.training.optimization.muon import Muon
 
-# Adam's learning rate as a share of Muon's. A higher one learns faster only in the first epoch, and
-# costs a recurrent model 3 BLEU.
-ADAM_BESIDE_MUON = 0.6
 _ADAM: dict[str, Any] = {"betas": (0.9, 0.98), "fused": True}
 
 
 class Optimizer:
     """One torch optimiser for the hidden matrices, and another for all other parameters.
 
-    Only the hidden matrices have weight decay. With Muon for those, the others get AdamW.
+    Only the hidden matrices have weight decay. With Muon for those, the others get AdamW, at
+    `embedding_rate` times the learning rate.
     """
 
     def __init__(
@@ -32,6 +30,7 @@ class Optimizer:
         momentum: float,
         workers: Workers,
         dtype: torch.dtype,
+        embedding_rate: float = 1.0,
     ) -> None:
         kinds: dict[str, Callable[..., optim.Optimizer]] = {
             "muon": partial(Muon, workers=workers, dtype=dtype),
@@ -46,10 +45,10 @@ class Optimizer:
             p: n for n, p in network.named_parameters() if p.requires_grad
         }
         hidden = set(network.hidden_matrices())
-        rest, share = ("adamw", ADAM_BESIDE_MUON) if name == "muon" else (name, 1.0)
+        rest = "adamw" if name == "muon" else name
         groups = (
             (name, [p for p in self._names if p in hidden], weight_decay, 1.0),
-            (rest, [p for p in self._names if p not in hidden], 0.0, share),
+            (rest, [p for p in self._names if p not in hidden], 0.0, embedding_rate),
         )
         self._parts = [
             (kinds[kind](parameters, lr=0.0, weight_decay=decay), share_of_rate)

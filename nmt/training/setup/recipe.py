@@ -42,6 +42,9 @@ RATES = {
     "adadelta": 2.0,
     "rmsprop": 0.002,
 }
+# Adam's learning rate as a multiple of Muon's. Without normalised queries and keys, the higher one
+# learns faster only in the first epoch, and it costs a recurrent model 3 BLEU.
+_EMBEDDING_RATE, _FAST_EMBEDDING_RATE = 0.6, 3.0
 _VALIDATIONS = 20  # at most in a run, where epochs are short
 
 
@@ -117,6 +120,7 @@ class Recipe:
                 f"`training.min_learning_rate` is above the peak rate, {self.schedule.peak:g}. "
                 "Lower it, or raise `training.learning_rate`."
             )
+        self.embedding_rate = self._embedding_rate(training, bool(inherited))
         decay = 0.05 if training.optimizer in ("muon", "adamw") else 0.0
         self.weight_decay = self._choose(
             "training.weight_decay", training.weight_decay, decay, f"for {training.optimizer}"
@@ -172,6 +176,14 @@ class Recipe:
         narrowness = min(1.0, family.tuned_width / width)
         rate = RATES[optimizer] * narrowness**0.75 * (0.3 * narrowness if is_trained else 1)
         return rate, f"for {optimizer} at width {width}{', from trained weights' * is_trained}"
+
+    def _embedding_rate(self, training: Training, is_trained: bool) -> float:
+        if training.optimizer != "muon":
+            return 1.0
+        is_fast = self.architecture.get("query_key_norm") and not is_trained
+        auto = _FAST_EMBEDDING_RATE if is_fast else _EMBEDDING_RATE
+        reason = "for normalised queries and keys" if is_fast else "for muon"
+        return self._choose("training.embedding_rate", training.embedding_rate, auto, reason)
 
     def _architecture(self, model: Model, preset: Preset, size: str) -> Architecture:
         preset = self._choose("model.preset", model.preset, preset, size)
