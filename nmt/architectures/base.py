@@ -4,7 +4,9 @@ from typing import ClassVar, Literal
 
 from nmt.settings.section import Section
 
-Preset = Literal["compact", "tiny", "small", "base", "big"]
+Preset = Literal["compact", "tiny", "small", "base", "big", "student"]
+AUTO_PRESETS: tuple[Preset, ...] = ("tiny", "small", "base", "big")
+"""The presets that `auto` chooses among, which every family has."""
 
 
 class Family(Section):

@@ -9,8 +9,10 @@ PRESETS: dict[Preset, tuple[int, ...]] = {
     "small": (6, 3, 256, 1024, 4),
     "base": (6, 6, 512, 2048, 8),
     "big": (6, 6, 1024, 4096, 16),
+    "student": (4, 1, 128, 256, 4),
 }
-SWITCHES: dict[Preset, tuple[str, ...]] = {"compact": ("rotary", "query_key_norm", "gated")}
+_FAST_LEARNING = "rotary", "query_key_norm", "gated"
+SWITCHES: dict[Preset, tuple[str, ...]] = {"compact": _FAST_LEARNING, "student": _FAST_LEARNING}
 
 
 class Transformer(Family):

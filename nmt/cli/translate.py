@@ -72,7 +72,8 @@ def translate(
     with heavy_imports():
         from nmt.corpus.lines import line_end, read_blocks
         from nmt.decoding.translator import Translator
-        from nmt.hardware import tune_process
+
+        hardware.use_threads(threads, models)
 
     options = {
         "method": method,
@@ -93,7 +94,6 @@ def translate(
             f"{file} is no model folder. Give lines with `<`, or a document with --input."
         )
     encoding = reading.checked_encoding(encoding)
-    tune_process(threads)
     given = {name: value for name, value in options.items() if value is not None}
     translator = Translator(
         models,

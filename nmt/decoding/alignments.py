@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Sequence
 
-import torch
-from torch import Tensor
+import numpy as np
+from numpy.typing import NDArray
 
+Attention = NDArray[np.float32]
+"""The weight of each source position for each target position: [T, S]."""
 Link = tuple[int, int]
 """A source word and a target word, counted from 0."""
 
@@ -14,12 +16,10 @@ def word_numbers(ids: Sequence[int], spell: Callable[[Sequence[int]], str]) -> l
     return [max(0, len(spell(ids[: end + 1]).split()) - 1) for end in range(len(ids))]
 
 
-def links(attention: Tensor, source_words: list[int], target_words: list[int]) -> list[Link]:
+def links(attention: Attention, source_words: list[int], target_words: list[int]) -> list[Link]:
     """Each target word with the source word that it attends to most, by `attention` [T, S]."""
     if not (source_words and target_words):
         return []
-    source, target = (
-        torch.nn.functional.one_hot(torch.tensor(w)).float() for w in (source_words, target_words)
-    )
-    shares = attention / attention.sum(1, keepdim=True).clamp(min=1e-9)  # EOS has been cut off
+    source, target = (np.eye(max(words) + 1)[words] for words in (source_words, target_words))
+    shares = attention / attention.sum(1, keepdims=True).clip(1e-9)  # EOS has been cut off
     return sorted((int(row.argmax()), word) for word, row in enumerate(target.T @ shares @ source))

@@ -11,7 +11,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from nmt.corpus.aids import Pairs, pairs_in
-from nmt.decoding.guided import Guide
+from nmt.decoding.hypotheses import Guide
 from nmt.decoding.sentences import within_reach
 from nmt.decoding.translation import Flag
 from nmt.languages import base_language, language_of

@@ -1,18 +1,16 @@
 """Searching with CTranslate2, by the rules of `Search`."""
 
+import os
 import re
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import torch
-
-from nmt.decoding.guided import Guide
-from nmt.decoding.hypotheses import Hypothesis
-from nmt.decoding.search import Source, hypotheses_for
+from nmt.decoding.hypotheses import Guide, Hypothesis, Source, hypotheses_for
 from nmt.errors import UserError
 from nmt.extras import require
-from nmt.models.ctranslate2 import MAX_POSITIONS, names_in
+from nmt.models.exports import MAX_POSITIONS, SHORTLIST, names_in
 from nmt.settings.decoding import Decoding
 from nmt.text.pipeline import TextPipeline
 
@@ -37,17 +35,22 @@ class ExportedSearch:
             self._engine = getattr(library, self._engine_class)(
                 str(folder),
                 device,
-                inter_threads=torch.get_num_threads() if device == "cpu" else 1,
+                inter_threads=_cores() if device == "cpu" else 1,
                 intra_threads=1,
             )
         except (RuntimeError, ValueError) as error:
             raise _failure(f"load {folder}", error) from None
-        self._settings = settings
+        self._settings, self._has_shortlist = settings, (folder / SHORTLIST).is_file()
         self._source, target = self._names(folder, text)
         self._ids = {name: i for i, name in enumerate(target) if name}
         self._banned = [[target[i]] for i in text.target.never_output if target[i]]
 
     def __call__(self, sources: Mapping[int, Source], n: int) -> dict[int, list[Hypothesis]]:
+        return self._search(sources, n, {"use_vmap": True} if self._has_shortlist else {})
+
+    def _search(
+        self, sources: Mapping[int, Source], n: int, more_options: dict[str, Any]
+    ) -> dict[int, list[Hypothesis]]:
         settings, by_length = self._settings, dict[int, list[int]]()
         for line, (ids,) in sources.items():  # it has one limit on length for a whole call
             by_length.setdefault(len(ids), []).append(line)
@@ -60,6 +63,7 @@ class ExportedSearch:
             "length_penalty": settings.length_penalty,
             "suppress_sequences": self._banned,
             "return_scores": True,
+            **more_options,
         }
         pending: dict[int, Any] = {}
         for length, lines in by_length.items():
@@ -95,12 +99,25 @@ class ExportedSearch:
     def guided(
         self, sources: Mapping[int, Source], guides: Mapping[int, Guide]
     ) -> dict[int, list[Hypothesis]]:
-        """CTranslate2 cannot be made to write a phrase, so an export's faults are only flagged."""
-        return {}
+        """Search again without the shortlist, which may have left out a term.
+
+        CTranslate2 cannot be made to write a phrase, so faults that remain are only flagged.
+        """
+        width = hypotheses_for(self._settings, 1)
+        return self._search(sources, width, {}) if self._has_shortlist else {}
 
     def _hypothesis(self, tokens: list[str], score: float) -> Hypothesis:
         ids = [self._ids[token] for token in tokens]
         return Hypothesis(ids, score * (len(ids) + 1) ** self._settings.length_penalty)
+
+
+def _cores() -> int:
+    """The cores to use: as many as torch has, or would take if the program had loaded it."""
+    if torch := sys.modules.get("torch"):
+        return torch.get_num_threads()
+    if (given := os.environ.get("OMP_NUM_THREADS", "")).isdigit() and int(given):
+        return int(given)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _failure(task: str, error: Exception) -> UserError:

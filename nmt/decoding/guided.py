@@ -6,7 +6,6 @@ is slower than `beam_search`, and is used only for the sentences that need it.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from itertools import chain, zip_longest
 from math import inf
@@ -16,32 +15,12 @@ import torch
 from torch import Tensor
 
 from nmt.decoding.beam import likeliest
-from nmt.decoding.hypotheses import Constraints, Hypothesis
+from nmt.decoding.constraints import Constraints
+from nmt.decoding.hypotheses import Guide, Hypothesis, Phrase
 from nmt.models.interface import Decoder
 from nmt.text.vocabulary import BOS, EOS
 
 _FREE_CHOICES = 5  # the tokens that each hypothesis tries, beside those that start a phrase
-
-Phrase = tuple[int, ...]
-
-
-@dataclass(frozen=True)
-class Guide:
-    """What a sentence's translation must be like."""
-
-    phrases: tuple[Phrase, ...] = ()
-    avoids_repeats: bool = False
-    """Whether no three tokens may come twice."""
-    length: float = inf
-    """The tokens that it is expected to have. More earn nothing from the length penalty, or padding
-    would pay, by thinning out the cost of an unlikely phrase."""
-
-    @property
-    def tokens(self) -> int:
-        return sum(map(len, self.phrases))
-
-    def score(self, log_probability: float, tokens: int, length_penalty: float) -> float:
-        return log_probability / (min(tokens, self.length) + 1) ** length_penalty
 
 
 class _Path(NamedTuple):

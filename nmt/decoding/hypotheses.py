@@ -1,13 +1,15 @@
-"""What every search produces, and the rules that it keeps to."""
+"""What a search is asked for, and what it gives back, whether it runs in torch or in an export."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from math import inf
 
-import torch
-from torch import Tensor
+from nmt.errors import UserError
+from nmt.settings.decoding import Decoding
 
-from nmt.hardware import to_device
-from nmt.text.vocabulary import EOS
+Source = Sequence[list[int]]
+"""A sentence's ids, as each network reads it."""
+Phrase = tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -20,28 +22,27 @@ class Hypothesis:
 
 
 @dataclass(frozen=True)
-class Constraints:
-    banned: Tensor  # ids that are never output
-    max_lengths: list[int]  # for each sentence, without EOS
+class Guide:
+    """What a sentence's translation must be like."""
+
+    phrases: tuple[Phrase, ...] = ()
+    avoids_repeats: bool = False
+    """Whether no three tokens may come twice."""
+    length: float = inf
+    """The tokens that it is expected to have. More earn nothing from the length penalty, or padding
+    would pay, by thinning out the cost of an unlikely phrase."""
 
     @property
-    def max_steps(self) -> int:
-        """The steps after which every hypothesis has ended."""
-        return max(self.max_lengths) + 1
+    def tokens(self) -> int:
+        return sum(map(len, self.phrases))
 
-    def apply_(self, log_probs: Tensor, sentences: Tensor, length: int) -> None:
-        """Rule out tokens in `log_probs` [B, K, V], for hypotheses that have `length` so far.
+    def score(self, log_probability: float, tokens: int, length_penalty: float) -> float:
+        return log_probability / (min(tokens, self.length) + 1) ** length_penalty
 
-        `sentences` [B] are the numbers of those that are still being searched.
-        """
-        log_probs.index_fill_(-1, self.banned, -torch.inf)
-        if length == 0:
-            log_probs[..., EOS].fill_(-torch.inf)
-        if length >= min(self.max_lengths):
-            must_end = self._limits[sentences, None, None] <= length
-            for others in (log_probs[..., :EOS], log_probs[..., EOS + 1 :]):
-                others.masked_fill_(must_end, -torch.inf)
 
-    @cached_property
-    def _limits(self) -> Tensor:
-        return to_device(torch.tensor(self.max_lengths), self.banned.device)
+def hypotheses_for(settings: Decoding, n: int) -> int:
+    """How many a search must follow for each sentence, to give `n`."""
+    width = {"beam": settings.beam, "greedy": 1}.get(settings.method, n)
+    if n > width:
+        raise UserError(f"A beam of {width} cannot give {n} translations. Raise the beam to {n}.")
+    return width

@@ -9,12 +9,10 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import NamedTuple
 
-from torch import Tensor
-
+from nmt.decoding.alignments import Attention
 from nmt.decoding.confidence import Calibration, evidence_for
 from nmt.decoding.drafts import Brief, Draft, Finished
-from nmt.decoding.guided import Guide
-from nmt.decoding.hypotheses import Hypothesis
+from nmt.decoding.hypotheses import Guide, Hypothesis
 from nmt.decoding.sentences import Sentence
 from nmt.decoding.translation import Flag, Translation, combined
 from nmt.text.code_syntax import closed_in
@@ -29,7 +27,7 @@ _MBR_RIVALS = 5
 class Searched(NamedTuple):
     sentence: Sentence
     hypotheses: list[Hypothesis]
-    attention: list[Tensor | None]
+    attention: list[Attention | None]
 
 
 Find = Callable[[Mapping[int, str], int, bool, Mapping[int, Guide] | None], dict[int, Searched]]

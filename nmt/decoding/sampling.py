@@ -6,7 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from nmt.decoding.hypotheses import Constraints, Hypothesis
+from nmt.decoding.constraints import Constraints
+from nmt.decoding.hypotheses import Hypothesis
 from nmt.hardware import to_device
 from nmt.models.interface import Decoder
 from nmt.text.vocabulary import BOS, EOS

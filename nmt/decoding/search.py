@@ -9,8 +9,9 @@ import torch
 
 from nmt.data.batch import cut_by_padded_size, pad
 from nmt.decoding.beam import beam_search
-from nmt.decoding.guided import Guide, guided_search
-from nmt.decoding.hypotheses import Constraints, Hypothesis
+from nmt.decoding.constraints import Constraints
+from nmt.decoding.guided import guided_search
+from nmt.decoding.hypotheses import Guide, Hypothesis, Source, hypotheses_for
 from nmt.decoding.sampling import sample
 from nmt.errors import UserError
 from nmt.hardware import side_by_side, to_device, unless_out_of_memory
@@ -24,9 +25,6 @@ log = logging.getLogger(__name__)
 
 _BATCH_TOKENS = {"cpu": 8192, "cuda": 65536}
 _GUIDED_BEAM, _MAX_GUIDED_BEAM = 8, 48
-
-Source = Sequence[list[int]]
-"""A sentence's ids, as each network reads it."""
 
 
 class Search:
@@ -117,14 +115,6 @@ class Search:
             generators = [np.random.default_rng([self._seed, number]) for number in batch]
             top_k = settings.top_k if settings.method in ("top_k", "mbr") else None
             return sample(decoder, constraints, width, settings.temperature, top_k, generators)
-
-
-def hypotheses_for(settings: Decoding, n: int) -> int:
-    """How many a search must follow for each sentence, to give `n`."""
-    width = {"beam": settings.beam, "greedy": 1}.get(settings.method, n)
-    if n > width:
-        raise UserError(f"A beam of {width} cannot give {n} translations. Raise the beam to {n}.")
-    return width
 
 
 def _length(source: Source) -> int:

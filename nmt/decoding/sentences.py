@@ -2,9 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from torch import Tensor
-
-from nmt.decoding.alignments import Link, links, word_numbers
+from nmt.decoding.alignments import Attention, Link, links, word_numbers
 from nmt.decoding.hypotheses import Hypothesis
 from nmt.settings.decoding import Decoding
 from nmt.text.pipeline import TextPipeline
@@ -22,13 +20,13 @@ class Sentence:
         self.is_cut = max(map(len, ids)) > limit
         self.ids = [view[:limit] for view in ids]  # as each member of an ensemble reads it
 
-    def spelt(self, found: Hypothesis, attention: Tensor | None) -> str:
+    def spelt(self, found: Hypothesis, attention: Attention | None) -> str:
         """The text of a hypothesis. `attention` [T + 1, S + 1] is for replacing unknown words."""
         target = self._pipeline.target
         return target.spell(target.in_reading_order(found.ids), self._unknown(found, attention))
 
     def aligned(
-        self, found: Hypothesis, attention: Tensor, unmask: Callable[[str], str]
+        self, found: Hypothesis, attention: Attention, unmask: Callable[[str], str]
     ) -> list[Link]:
         """The links between words. `unmask` puts back the codes, which may be several words."""
         source, target = self._pipeline.source, self._pipeline.target
@@ -39,7 +37,7 @@ class Sentence:
         target_words = word_numbers(written, lambda i: unmask(target.spell(i, unknown)))
         return links(self._between_words(found, attention), source_words, target_words)
 
-    def _unknown(self, found: Hypothesis, attention: Tensor | None) -> list[str]:
+    def _unknown(self, found: Hypothesis, attention: Attention | None) -> list[str]:
         """For each unknown word of a hypothesis, the source word that it attended to most."""
         if attention is None or not self._settings.replace_unknown:
             return []
@@ -48,7 +46,7 @@ class Sentence:
         rows = zip(ids, self._between_words(found, attention), strict=True)
         return [words[row.argmax()] for i, row in rows if i == UNK]
 
-    def _between_words(self, found: Hypothesis, attention: Tensor) -> Tensor:
+    def _between_words(self, found: Hypothesis, attention: Attention) -> Attention:
         """The attention [T, S] in reading order, without the tags and the ends of both sides."""
         rows = self._pipeline.target.in_reading_order(range(len(found.ids)))
         return attention[rows, self._pipeline.source.count_tags(self.ids[0]) : -1]

@@ -2,35 +2,26 @@
 
 import logging
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
-from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
 from pydantic import ValidationError
-from torch import Tensor
 
 from nmt.corpus.aids import Pairs
-from nmt.data.batch import Example
+from nmt.decoding.alignments import Attention
 from nmt.decoding.choice import choose_direction
 from nmt.decoding.confidence import Calibration
 from nmt.decoding.drafts import Brief
 from nmt.decoding.exported import ExportedSearch
 from nmt.decoding.exported_huggingface import search_of_export
-from nmt.decoding.forced import attention_of, log_probabilities
-from nmt.decoding.guided import Guide
-from nmt.decoding.hypotheses import Hypothesis
+from nmt.decoding.hypotheses import Guide, Hypothesis
 from nmt.decoding.mbr import pairwise_chrf
 from nmt.decoding.revision import Reviser, Searched
-from nmt.decoding.search import Search
 from nmt.decoding.sentences import Sentence
 from nmt.decoding.translation import Flag, Translation
 from nmt.errors import UserError
-from nmt.hardware import choose_device
-from nmt.models.ctranslate2 import decoding_of, is_export
-from nmt.models.ensemble import Ensemble
-from nmt.models.folder import TranslationModel
+from nmt.models.exports import decoding_of, is_export
 from nmt.settings.decoding import Decoding, options_unused_by
 from nmt.settings.problems import explain
 from nmt.settings.training import Precision
@@ -38,8 +29,12 @@ from nmt.text.huggingface.pipeline import HuggingFacePipeline
 from nmt.text.pipeline import TextPipeline
 from nmt.text.vocabulary import UNK
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # an export translates without torch, which takes seconds to import
+    from nmt.decoding.networks import Networks
+    from nmt.decoding.search import Search
     from nmt.documents.batch import TranslatedFile
+    from nmt.models.ensemble import Ensemble
+    from nmt.models.folder import TranslationModel
 
 log = logging.getLogger(__name__)
 
@@ -62,7 +57,7 @@ class Translator:
 
     def __init__(
         self,
-        model: Folder | Sequence[Folder] | TranslationModel | Ensemble,
+        model: "Folder | Sequence[Folder] | TranslationModel | Ensemble",
         *,
         weights: Sequence[float] | None = None,
         device: str = "auto",
@@ -82,8 +77,7 @@ class Translator:
             raise UserError(f"`precision` is {precision!r}. Use one of: {', '.join(known)}.")
         if is_exported and precision != "auto":
             raise UserError("An export computes in the type of its weights. Leave `precision` out.")
-        self._precision = precision
-        self._loaded: Ensemble | None = None
+        self._loaded: Networks | None = None
         self._search: Search | ExportedSearch
         if is_exported:
             text = TextPipeline.load(folders[0])
@@ -91,31 +85,19 @@ class Translator:
             self._settings = _override(decoding_of(folders[0]), decoding)
             self._search = search_of_export(folders[0], self._texts[0], self._settings, device)
         else:
-            if isinstance(model, TranslationModel):  # whose direction is set already
-                models = Ensemble.of(model)
-            else:
-                models = (
-                    model
-                    if isinstance(model, Ensemble)
-                    else Ensemble.load(folders, weights, choose_device(device))
-                )
-                members = [
-                    m.for_direction(choose_direction(m.text, source, target))
-                    for m in models.members
-                ]
-                models = replace(models, members=members)
-            self._loaded = models
-            self._texts = [m.text for m in models.members]
-            self._settings = _override(models.decoding, decoding)
-            networks = [m.network for m in models.members]
-            banned = self._texts[0].target.never_output
-            self._search = Search(networks, models.weights, banned, self._settings, seed, precision)
+            from nmt.decoding import networks
+
+            given: Any = folders or model
+            self._loaded = networks.Networks(given, weights, device, precision, (source, target))
+            self._texts = [member.text for member in self._loaded.models.members]
+            self._settings = _override(self._loaded.models.decoding, decoding)
+            self._search = self._loaded.search(self._settings, seed)
         self._text = self._texts[0]
         if self._settings.replace_unknown and UNK in self._text.target.never_output:
             raise UserError(
                 "`replace_unknown` has no effect: only a vocabulary of words has unknown ones."
             )
-        folder = self._loaded.folder if self._loaded else folders[0]
+        folder = self._loaded.models.folder if self._loaded else folders[0]
         calibration = Calibration.load(folder, self.languages) if folder else Calibration()
         brief = Brief(self._texts, self._settings, glossary, memory)
         self._reviser = Reviser(brief, self._hypotheses, calibration)
@@ -176,32 +158,23 @@ class Translator:
 
     def score(self, pairs: Iterable[tuple[str, str]], *, per_token: bool = False) -> list[float]:
         """The natural logarithm of each target's probability, with its end, given its source."""
-        scored = log_probabilities(self._models, list(pairs), self._precision)
+        scored = self._networks.log_probabilities(list(pairs))
         return [total / tokens if per_token else total for total, tokens in scored]
 
     @property
-    def _models(self) -> Ensemble:
+    def _networks(self) -> "Networks":
         if self._loaded is None:
             raise UserError(
                 "An export gives neither alignments nor scores of pairs. Use the model folder."
             )
         return self._loaded
 
-    @cached_property
-    def _attending(self) -> int:
-        """The first member that has attention, if any has."""
-        for index, member in enumerate(self._loaded.members if self._loaded else ()):
-            example = Example(*member.text.encode_pair("a", "a"))
-            if attention_of(member.network, [example], self._precision):
-                return index
-        return 0
-
     def _hypotheses(
         self, texts: Mapping[int, str], n: int, align: bool, guides: Mapping[int, Guide] | None
     ) -> dict[int, Searched]:
         """Search for the translations of prepared texts, by line number."""
         # A sentence is aligned as its first pipeline reads it, and searched in the members' order.
-        lead = self._attending if align or self._settings.replace_unknown else 0
+        lead = self._networks.attending if align or self._settings.replace_unknown else 0
         pipelines = self._texts[lead:] + self._texts[:lead]
         sources = {i: Sentence(text, pipelines, self._settings) for i, text in texts.items()}
         ids = {i: source.ids[-lead:] + source.ids[:-lead] for i, source in sources.items()}
@@ -241,27 +214,24 @@ class Translator:
 
     def _attention(
         self, sources: dict[int, Sentence], found: dict[int, list[Hypothesis]], of_all: bool
-    ) -> dict[tuple[int, int], Tensor]:
+    ) -> dict[tuple[int, int], Attention]:
         """By line and rank: of all hypotheses, or of those with an unknown word to replace."""
         examples = {
-            (i, rank): Example(sources[i].ids[0], hypothesis.ids)
+            (i, rank): (sources[i].ids[0], hypothesis.ids)
             for i in found
             for rank, hypothesis in enumerate(found[i])
             if of_all or (self._settings.replace_unknown and UNK in hypothesis.ids)
         }
         if not examples:
             return {}
-        network = self._models.members[self._attending].network
-        matrices = attention_of(network, [*examples.values()], self._precision)
-        if matrices is None:
-            raise UserError("Alignments and `replace_unknown` need a model that has attention.")
-        return dict(zip(examples, matrices, strict=True))
+        return dict(zip(examples, self._networks.attention([*examples.values()]), strict=True))
 
 
-def _folders_of(model: Folder | Sequence[Folder] | TranslationModel | Ensemble) -> list[Path]:
-    if isinstance(model, TranslationModel | Ensemble):
-        return []
-    return [Path(model)] if isinstance(model, str | PathLike) else [*map(Path, model)]
+def _folders_of(model: "Folder | Sequence[Folder] | TranslationModel | Ensemble") -> list[Path]:
+    """The folders that are named. A loaded model has none."""
+    if isinstance(model, str | PathLike):
+        return [Path(model)]
+    return [*map(Path, model)] if isinstance(model, Iterable) else []
 
 
 def _override(stored: Decoding, changes: dict[str, Any]) -> Decoding:

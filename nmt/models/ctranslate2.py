@@ -7,45 +7,26 @@ from typing import Any
 import torch
 from torch import nn
 
+from nmt.data.shortlist import Shortlist
 from nmt.errors import UserError
 from nmt.extras import require
 from nmt.models.attention import NORM_EPSILON
+from nmt.models.exports import MAX_POSITIONS, describe, names_in, write_shortlist
 from nmt.models.folder import TranslationModel
 from nmt.models.positions import ROTARY_BASE, sinusoids
-from nmt.models.ties import FORMAT, check_digests, digests_of
+from nmt.models.ties import FORMAT
 from nmt.models.transformer import Transformer, TransformerShape
 from nmt.settings.decoding import Decoding
 from nmt.settings.references import export_problem
-from nmt.storage import read_json, write_json
+from nmt.storage import read_json
 from nmt.text.pipeline import TextPipeline
-from nmt.text.vocabulary import BOS, EOS, UNK, Vocabulary
-
-DESCRIPTION = "export.json"
-MAX_POSITIONS = 2048
-
-
-def is_export(folder: Path) -> bool:
-    return (folder / DESCRIPTION).is_file()
-
-
-def decoding_of(folder: Path) -> Decoding:
-    """An export's settings of the search. An export whose files are mixed is refused."""
-    description = read_json(folder / DESCRIPTION, FORMAT)
-    check_digests(folder / DESCRIPTION, description)
-    return Decoding(**description["decoding"])
-
-
-def names_in(vocabulary: Vocabulary) -> list[str]:
-    """The tokens' names for CTranslate2, where a subword must not spell a reserved symbol."""
-    symbols = set(vocabulary.tokens[: vocabulary.reserved])
-    return [
-        f"{t} " if i >= vocabulary.reserved and t in symbols else t
-        for i, t in enumerate(vocabulary.tokens)
-    ]
+from nmt.text.vocabulary import BOS, EOS, UNK
 
 
 @torch.no_grad()
-def export(model: TranslationModel, weights: str, folder: Path) -> None:
+def export(
+    model: TranslationModel, weights: str, folder: Path, shortlist: Shortlist | None = None
+) -> None:
     """Convert one of nmt's own Transformers."""
     specs = require("ctranslate2", "Exporting").specs
     network = deepcopy(model.network)  # quantising works in place
@@ -80,7 +61,9 @@ def export(model: TranslationModel, weights: str, folder: Path) -> None:
     spec.optimize(quantization=weights)
     folder.mkdir(parents=True)
     spec.save(str(folder))
-    _describe(folder, model.text, weights, model.decoding)
+    if shortlist:
+        write_shortlist(folder, model.text.target.vocabulary, *shortlist)
+    describe(folder, model.text, weights, model.decoding)
 
 
 def export_hugging_face(model: Path, weights: str, folder: Path) -> None:
@@ -94,15 +77,7 @@ def export_hugging_face(model: Path, weights: str, folder: Path) -> None:
             f"CTranslate2 cannot convert this model ({str(error).partition(' (')[0]}). Set "
             "`export: null` for this system."
         ) from None
-    _describe(
-        folder, text, weights, Decoding(**read_json(model / "model.json", FORMAT)["decoding"])
-    )
-
-
-def _describe(folder: Path, text: TextPipeline, weights: str, decoding: Decoding) -> None:
-    text.save(folder)
-    description = {"weights": weights, "decoding": decoding.identity()}
-    write_json(folder / DESCRIPTION, description | {"digests": digests_of(folder)}, FORMAT)
+    describe(folder, text, weights, Decoding(**read_json(model / "model.json", FORMAT)["decoding"]))
 
 
 def _empty_spec(specs: Any, shape: TransformerShape) -> Any:

@@ -15,7 +15,7 @@ from nmt.errors import UserError
 FORMAT = 2
 DESCRIPTION = "model.json"
 _TIED = (
-    *("model*.safetensors", "trained.safetensors", "model.bin"),
+    *("model*.safetensors", "trained.safetensors", "model.bin", "vmap.txt"),
     *("text.json", "subwords*.model", "*vocabulary.json"),
 )
 _SAMPLES, _SAMPLE_BYTES = 256, 1 << 16

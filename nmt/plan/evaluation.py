@@ -119,7 +119,10 @@ class Evaluation:
     def _export(self) -> Path | None:
         if not (weights := self._system.export.ctranslate2):
             return None
-        return self._jobs.add(self._name, Export(selection=self._selected, weights=weights))
+        model, wanted = self._model, self._system.export.shortlist
+        corpora = model.corpora if wanted and isinstance(model, TrainedModel) else []
+        given = Export(selection=self._selected, weights=weights, shortlist=corpora)
+        return self._jobs.add(self._name, given)
 
     def _validations(self) -> Path | None:
         model = self._model

@@ -35,6 +35,8 @@ class Output:
     """The BLEU of a copy of the source, if it is high."""
     lookup: dict[str, Statistics] = field(default_factory=dict)
     """With a memory: each line's `similarity` to its match, and that match's statistics."""
+    cost: tuple[float, float] | None = None
+    """The model's bytes and words a second. An outside system's are unknown."""
 
 
 @dataclass(frozen=True)
@@ -100,6 +102,16 @@ class Comparison:
     @property
     def name_without_direction(self) -> str:
         return self.name.removesuffix(f".{'-'.join(self.languages)}")
+
+    @cached_property
+    def costs(self) -> dict[str, tuple[float, float]]:
+        """Each system's megabytes and words a second, as means over its seeds, where known."""
+        costs = {}
+        for system, outputs in self.outputs.items():
+            if known := [output.cost for output in outputs if output.cost]:
+                sizes, speeds = zip(*known, strict=True)
+                costs[system] = fmean(sizes) / 1e6, fmean(speeds)
+        return costs
 
     @property
     def baseline(self) -> str:

@@ -128,12 +128,14 @@ class Findings:
         translation = self.store.output / job.given(Score).translation / TRANSLATION
         lines = translation.read_text("utf-8").split("\n")[:-1]  # a model can write any character
         scores = read_json(result / SCORES, FORMAT)["scores"]
+        costs = self.histories[job.given(Score).translation.name].metrics
         return Output(
             lines,
             dict(np.load(result / STATISTICS)),
             {score["metric"]: score["signature"] for score in scores},
             next((score["score"] for score in scores if score["metric"] == COPY), None),
             dict(np.load(result / LOOKUP)) if (result / LOOKUP).exists() else {},
+            (costs["model_bytes"], costs["words_per_second"]) if "model_bytes" in costs else None,
         )
 
     def _charts(self) -> list[Chart]:

@@ -10,8 +10,8 @@ from nmt.direction import Direction
 from nmt.errors import UserError, listing
 from nmt.hardware import choose_device
 from nmt.languages import fitting
-from nmt.models.ctranslate2 import is_export
 from nmt.models.ensemble import Ensemble
+from nmt.models.exports import is_export
 from nmt.server.models import Engine, Engines, names_of
 from nmt.text.pipeline import TextPipeline
 

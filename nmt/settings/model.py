@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from nmt.architectures import FAMILIES
-from nmt.architectures.base import Preset
+from nmt.architectures.base import AUTO_PRESETS, Preset
 from nmt.settings.section import Auto, Count, OneOrMore, Probability, Section, with_settings_of
 
 if TYPE_CHECKING:
@@ -96,7 +96,7 @@ class Model(Section):
                 f"a {self.architecture} model has no preset `{self.preset}`. Choose one of: "
                 + ", ".join(presets)
             )
-        for preset in [self.preset] if self.preset else [p for p in presets if p != "compact"]:
+        for preset in [self.preset] if self.preset else AUTO_PRESETS:
             size = self.dimensions(preset)
             if size["width"] % 2 or size["width"] % size.get("heads", 1):
                 heads = f" and a multiple of the heads ({size['heads']})" if "heads" in size else ""

@@ -8,6 +8,7 @@ from nmt.direction import Direction
 from nmt.extras import check_installed
 from nmt.languages import base_language
 from nmt.settings import kinds
+from nmt.settings.back_ends import uses_transformers
 from nmt.settings.document import Document
 from nmt.settings.experiment import Experiment, System, SystemSeed
 from nmt.settings.inheritance import Named, contradictions, named, traits_of
@@ -66,6 +67,8 @@ def _problems(experiment: Experiment, system: System, common: System) -> Iterato
             not plain and "an export has plain beam and greedy search only"
         ):
             yield "export", f"{problem}. Set `export: null` for this system"
+    if system.export.shortlist and (obstacle := _shortlist_problem(experiment, system)):
+        yield "export", f"`shortlist` {obstacle}. Set `shortlist: false` for this system"
 
     for section, name in system.models_named():
         model = named(experiment, name)
@@ -84,6 +87,16 @@ def _problems(experiment: Experiment, system: System, common: System) -> Iterato
             yield from _start_problems(system, name, model)
     if system.origin:
         yield from contradictions(experiment, system, common)
+
+
+def _shortlist_problem(experiment: Experiment, system: System) -> str | None:
+    if not system.trains:
+        return "is learnt from the training pairs, and this system does not train"
+    if uses_transformers(experiment, system):
+        return "is for nmt's own Transformers, and this is a Hugging Face model"
+    if not traits_of(experiment, system).settings["subwords"].get("joint", True):
+        return "needs one vocabulary for both sides, so that names can be copied"
+    return None
 
 
 def _directions(experiment: Experiment, system: System, section: str, name: str) -> list[Direction]:

@@ -1,8 +1,10 @@
 """Score each candidate checkpoint on dev, and keep the winner with its calibration."""
 
+import time
 from dataclasses import asdict, replace
 
 from nmt.decoding.calibrating import calibrate
+from nmt.decoding.cost import cost_of
 from nmt.hardware import choose_device, tune_process
 from nmt.models.folder import TranslationModel
 from nmt.plan.arguments.training import Select
@@ -25,10 +27,11 @@ def run(job: Context, given: Select) -> None:
 
     text = load(folders["last"]).text
     dev = DevSets(given.dev, text, given.scoring, workers, precision=given.precision, selects=True)
-    translations, scores, merits = {}, {}, {}
+    translations, scores, merits, seconds = {}, {}, {}, {}
     for name in dict.fromkeys(folders.values()):
-        model = load(name)
+        model, began = load(name), time.perf_counter()
         translations[name] = dev.translations(model)
+        seconds[name] = time.perf_counter() - began
         texts = {d: [best.text for best in found] for d, found in translations[name].items()}
         scores[name] = dev.score(texts)
         values = dev.loss(model.network) | dev.means(scores[name])
@@ -44,6 +47,7 @@ def run(job: Context, given: Select) -> None:
     if given.trained:
         (lines,) = translations[winner].values()
         (job.output / TRANSLATION).write_text("".join(f"{t.text}\n" for t in lines), "utf-8")
+        job.journal.metrics(cost_of(job.output / MODEL, given.dev[0].sources(), seconds[winner]))
     rows = [
         asdict(score)
         | {"checkpoint": name}

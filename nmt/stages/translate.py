@@ -1,5 +1,6 @@
 """Translate a dev or test set."""
 
+import time
 from collections import Counter
 from collections.abc import Iterator
 
@@ -7,9 +8,10 @@ from nmt.characters import fingerprint
 from nmt.corpus.overlap import HeldOutIndex
 from nmt.corpus.stored import StoredCorpus
 from nmt.decoding.calibrating import calibrate
+from nmt.decoding.cost import cost_of
 from nmt.decoding.translator import Translator
 from nmt.hardware import tune_process
-from nmt.models.ctranslate2 import is_export
+from nmt.models.exports import is_export
 from nmt.plan.arguments.evaluation import Translate
 from nmt.plan.store import FORMAT, MATCHES, TRANSLATION
 from nmt.stages.context import Context
@@ -29,7 +31,9 @@ def run(job: Context, given: Translate) -> None:
         **model.languages,
         **given.decoding.model_dump(),
     )
-    found = [best for (best,) in translator.nbest(text.sources(), 1)]
+    sources, began = text.sources(), time.perf_counter()
+    found = [best for (best,) in translator.nbest(sources, 1)]
+    job.journal.metrics(cost_of(model.folder, sources, time.perf_counter() - began))
     (job.output / TRANSLATION).write_text("".join(f"{best.text}\n" for best in found), "utf-8")
     if given.calibrates:
         calibrate(found, text.references()).save(job.output, translator.languages)

@@ -6,7 +6,7 @@ import torch
 
 from nmt.data.batch import pad
 from nmt.decoding.beam import beam_search, likeliest
-from nmt.decoding.hypotheses import Constraints
+from nmt.decoding.constraints import Constraints
 from nmt.decoding.search import Search
 from nmt.errors import UserError
 from nmt.settings.decoding import Decoding

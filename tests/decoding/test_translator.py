@@ -105,7 +105,7 @@ def test_an_ensemble_aligns_by_its_first_member_with_attention(tmp_path, monkeyp
 
     def aligned(*names):
         translator = Translator([tmp_path / name for name in names], max_length_margin=1)
-        blind = translator._models.members[names.index("blind")].network
+        blind = translator._networks.models.members[names.index("blind")].network
         monkeypatch.setattr(blind, "attention", lambda *_: None)
         return [(t.text, t.alignment) for t in translator.nbest(["a b c"], 3, align=True)[0]]
 

@@ -17,8 +17,7 @@ from nmt import Translator
 from nmt.cli.translate import translate
 from nmt.decoding.confidence import Calibration, Evidence
 from nmt.decoding.drafts import Brief
-from nmt.decoding.guided import Guide
-from nmt.decoding.hypotheses import Hypothesis
+from nmt.decoding.hypotheses import Guide, Hypothesis
 from nmt.decoding.revision import Reviser, Searched
 from nmt.decoding.search import Search
 from nmt.decoding.sentences import Sentence

@@ -16,7 +16,8 @@ from nmt import Translator
 from nmt.data.batch import pad
 from nmt.direction import Direction
 from nmt.errors import UserError
-from nmt.models.ctranslate2 import export, names_in
+from nmt.models.ctranslate2 import export
+from nmt.models.exports import names_in
 from nmt.models.folder import TranslationModel
 from nmt.models.opus import import_opus
 from nmt.settings.decoding import Decoding

@@ -40,6 +40,7 @@ CONTEXTS = [
     {"training": {"optimizer": "sgd", "schedule": "step", "plateau": {}}},
     {"model": {"architecture": "recurrent", "characters": {"encoder": "cnn"}}},
     {"decoding": {"method": "mbr"}},
+    {"export": {"ctranslate2": "int8"}},
     {"data": {"dev": None, "test": None, "train": {"b": {"path": "b.tsv"}}}},
     {"cleaning": {"dual_cross_entropy": {"forward": "one", "backward": "back"}}},
     *(

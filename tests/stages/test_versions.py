@@ -29,7 +29,7 @@ from nmt.text.pipeline import TextPipeline
 from tests.in_process import run_in_process
 from tests.public.test_comet import write_stand_in
 from tests.public.test_systems import outside_project
-from tests.toy import CYRILLIC, random_network
+from tests.toy import CYRILLIC, SWITCHES_ON, random_network
 from tests.training.runs import run
 
 pytestmark = pytest.mark.lengthy
@@ -96,7 +96,8 @@ def made(prepared, tmp_path_factory):
     write_toy_corpus(folder, train=40, held_out=3, monolingual=3)
     (folder / "train.ru").write_text((folder / "train.de").read_text().translate(CYRILLIC))
     network = random_network(len((text := TextPipeline.load(prepared.text)).target.vocabulary))
-    shape = {"name": "transformer"} | vars(network.shape)
+    shape = {k: v for k, v in vars(network.shape).items() if k not in SWITCHES_ON}
+    shape = {"name": "transformer"} | shape
     TranslationModel(shape, network, text, Decoding()).save(folder / "model")
     server = HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder))
     threading.Thread(target=server.serve_forever, daemon=True).start()

@@ -38,6 +38,7 @@ rule export:
     """Convert the selected model for CTranslate2."""
     input:
         selection=reads("selection"),
+        shortlist=reads("shortlist"),
     output:
         dag.output("export"),
     shell:

@@ -179,3 +179,5 @@ class Export(Arguments):
     selection: Path
     weights: str
     """The type of the weights, such as `int8`."""
+    shortlist: list[TrainingCorpus] = []
+    """The corpora from which a shortlist is learnt, if one is wanted."""

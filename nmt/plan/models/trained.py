@@ -7,7 +7,15 @@ from typing import Any
 from nmt.direction import Direction
 from nmt.errors import UserError, listing
 from nmt.plan.arguments.base import EvaluationText, ModelChoice
-from nmt.plan.arguments.training import Average, Joining, Member, Select, StartingModel, Train
+from nmt.plan.arguments.training import (
+    Average,
+    Joining,
+    Member,
+    Select,
+    StartingModel,
+    Train,
+    TrainingCorpus,
+)
 from nmt.plan.blueprint import GREEDY, Blueprint, ExpectedVocabulary, PlannedModel
 from nmt.plan.encoding import Encoding
 from nmt.plan.keys import by_key, key_of
@@ -143,7 +151,9 @@ class TrainedModel(PlannedModel):
         )
         return self._jobs.add(name, given)
 
-    def _arguments(self) -> Train:
+    @cached_property
+    def corpora(self) -> list[TrainingCorpus]:
+        """The parallel corpora that it trains on, synthetic ones included."""
         blueprint, system, origin = self.blueprint, self._system, self.encoding.origin
         old = (
             origin.encoding if system.start.old_data and isinstance(origin, TrainedModel) else None
@@ -154,13 +164,17 @@ class TrainedModel(PlannedModel):
                     f"{blueprint.name}: `start.old_data` adds old pairs for each new one, and "
                     f"{direction} has no new pairs. Keep its corpora in `data.train` instead."
                 )
+        return [
+            corpus
+            for direction in blueprint.trained
+            for corpus in training_corpora(blueprint, self.encoding, direction, old)
+        ]
+
+    def _arguments(self) -> Train:
+        blueprint, system, origin = self.blueprint, self._system, self.encoding.origin
         combination = system.combination
         return Train(
-            corpora=[
-                corpus
-                for direction in blueprint.trained
-                for corpus in training_corpora(blueprint, self.encoding, direction, old)
-            ],
+            corpora=self.corpora,
             dev=self.dev,
             text=self.encoding.text,
             multilingual=system.multilingual if len(blueprint.directions) > 1 else None,

@@ -1,0 +1,87 @@
+"""A lexical shortlist: for each source token, the few target tokens that may translate it.
+
+A small model spends most of a search on its output layer. With a shortlist, it scores only the
+tokens that the sources of a batch allow. The lists come from IBM Model 1 (Brown et al. 1993).
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from scipy import sparse
+
+from nmt.data.binarized import Sentences
+from nmt.text.subwords import WORD_START
+from nmt.text.vocabulary import EOS, PLACEHOLDERS, UNK, Vocabulary
+
+_FREQUENT, _TRANSLATIONS = 300, 30  # tokens that are always allowed, and those of a source token
+_CANDIDATES, _ITERATIONS = 100, 4  # for each source token while the model is fitted
+_MAX_PAIRS, _PAIRS_AT_ONCE = 500_000, 10_000
+
+Counts: TypeAlias = sparse.csr_array
+Bitext = tuple[Sentences, Sentences]
+
+
+class Shortlist(NamedTuple):
+    always: list[int]
+    by_source: dict[int, list[int]]
+
+
+def learn_shortlist(directions: Sequence[Sequence[Bitext]], vocabulary: Vocabulary) -> Shortlist:
+    """Learn from the training corpora of each of a model's directions, in a joint vocabulary.
+
+    Every source token also allows itself, at the start of a word and inside one. So a name, a
+    number, or a term or match that is written into the source can always be copied.
+    """
+    size, always = len(vocabulary), {EOS, *PLACEHOLDERS}
+    allowed = {
+        i: {i, *vocabulary.ids([token.removeprefix(WORD_START), WORD_START + token])} - {UNK}
+        for i, token in enumerate(vocabulary.tokens)
+        if i >= vocabulary.reserved
+    }
+    for corpora in directions:
+        stride = -(-sum(len(source) for source, _ in corpora) // _MAX_PAIRS)
+        sources, targets = (_counts([c[side] for c in corpora], stride, size) for side in (0, 1))
+        always.update(np.argsort(-targets.sum(0), kind="stable")[:_FREQUENT].tolist())
+        table = _best_of_rows(translation_table(sources, targets), _TRANSLATIONS)
+        for i, tokens in allowed.items():
+            tokens.update(table.indices[table.indptr[i] : table.indptr[i + 1]].tolist())
+    return Shortlist(sorted(always), {i: sorted(ids - always) for i, ids in allowed.items()})
+
+
+def translation_table(sources: Counts, targets: Counts, iterations: int = _ITERATIONS) -> Counts:
+    """p(target token | source token) [V, V], from the tokens' counts in each pair [N, V].
+
+    Expectation maximisation starts from the pairs of tokens with the highest Dice coefficients, so
+    that the table stays sparse.
+    """
+    table = (sources.T @ targets).tocoo()
+    table.data /= sources.sum(0)[table.row] + targets.sum(0)[table.col]
+    table = _best_of_rows(table.tocsr(), _CANDIDATES)
+    for _ in range(iterations):
+        shares = []  # each target token's count, over its probability summed over the source
+        for start in range(0, sources.shape[0], _PAIRS_AT_ONCE):
+            rows = slice(start, start + _PAIRS_AT_ONCE)
+            totals = sources[rows] @ table
+            totals.data = 1 / totals.data.clip(1e-12)
+            shares.append(targets[rows] * totals)
+        expected = table * (sources.T @ sparse.vstack(shares))
+        table = (sparse.diags_array(1 / expected.sum(1).clip(1e-12)) @ expected).tocsr()
+    return table
+
+
+def _counts(corpora: Sequence[Sentences], stride: int, size: int) -> Counts:
+    """How often each token occurs in every `stride`-th sentence: [N, V]."""
+    rows = [corpus[i] for corpus in corpora for i in range(0, len(corpus), stride)]
+    ids, starts = np.concatenate(rows).astype(np.int32), np.cumsum([0, *map(len, rows)])
+    counts = sparse.csr_array((np.ones(len(ids), np.float32), ids, starts), (len(rows), size))
+    counts.sum_duplicates()
+    return counts
+
+
+def _best_of_rows(table: Counts, count: int) -> Counts:
+    """Keep the `count` largest entries of each row, in place."""
+    for row in np.split(table.data, table.indptr[1:-1]):
+        row[np.argsort(-row, kind="stable")[count:]] = 0
+    table.eliminate_zeros()
+    return table

@@ -1,0 +1,59 @@
+"""The folder of a CTranslate2 export, read without torch so that translating starts quickly."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from nmt.models.ties import FORMAT, check_digests, digests_of
+from nmt.settings.decoding import Decoding
+from nmt.storage import read_json, write_json
+from nmt.text.pipeline import TextPipeline
+from nmt.text.vocabulary import Vocabulary
+
+DESCRIPTION = "export.json"
+SHORTLIST = "vmap.txt"
+MAX_POSITIONS = 2048
+
+
+def is_export(folder: Path) -> bool:
+    return (folder / DESCRIPTION).is_file()
+
+
+def decoding_of(folder: Path) -> Decoding:
+    """An export's settings of the search. An export whose files are mixed is refused."""
+    description = read_json(folder / DESCRIPTION, FORMAT)
+    check_digests(folder / DESCRIPTION, description)
+    return Decoding(**description["decoding"])
+
+
+def names_in(vocabulary: Vocabulary) -> list[str]:
+    """The tokens' names for CTranslate2, where a subword must not spell a reserved symbol."""
+    symbols = set(vocabulary.tokens[: vocabulary.reserved])
+    return [
+        f"{t} " if i >= vocabulary.reserved and t in symbols else t
+        for i, t in enumerate(vocabulary.tokens)
+    ]
+
+
+def describe(folder: Path, text: TextPipeline, weights: str, decoding: Decoding) -> None:
+    """Add the text pipeline and the description, once all other files are in the folder."""
+    text.save(folder)
+    description = {"weights": weights, "decoding": decoding.identity()}
+    write_json(folder / DESCRIPTION, description | {"digests": digests_of(folder)}, FORMAT)
+
+
+def write_shortlist(
+    folder: Path, vocabulary: Vocabulary, always: Iterable[int], by_source: Mapping[int, list[int]]
+) -> None:
+    """Write CTranslate2's vocabulary map: a source token, a tab, and its target tokens.
+
+    The line without a source token has those that are always allowed. Spaces separate the tokens,
+    so the few names that hold one are left out.
+    """
+    names = names_in(vocabulary)
+    rows = [("", always), *((names[source], targets) for source, targets in by_source.items())]
+    lines = (
+        f"{source}\t{' '.join(names[i] for i in targets if ' ' not in names[i])}\n"
+        for source, targets in rows
+        if " " not in source
+    )
+    (folder / SHORTLIST).write_bytes("".join(lines).encode())
