@@ -18,7 +18,7 @@ from typing import Any, TypeVar
 import torch
 
 from nmt.cuda_builds import Gpu, diagnosis, is_wrong_build
-from nmt.errors import TransientError, UserError
+from nmt.errors import TransientError, UserError, first_line
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 _MAX_SIDE_BY_SIDE = 4  # more would wait for the interpreter's lock
@@ -64,7 +64,7 @@ def _fault_of(gpu: torch.device) -> str | None:
     try:  # a build without kernels for this GPU lists it all the same
         torch.ones(1, device=gpu).item()
     except RuntimeError as error:
-        return f"computing on one fails ({str(error).splitlines()[0]})"
+        return f"computing on one fails ({first_line(error)})"
     return None
 
 

@@ -4,6 +4,7 @@ from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from torch import nn
 
@@ -21,6 +22,8 @@ from nmt.settings.references import export_problem
 from nmt.storage import read_json
 from nmt.text.pipeline import TextPipeline
 from nmt.text.vocabulary import BOS, EOS, UNK
+
+_LARGEST_WEIGHT = 63
 
 
 @torch.no_grad()
@@ -57,8 +60,10 @@ def export(
     config.bos_token = config.decoder_start_token = target[BOS]
     config.eos_token, config.unk_token, config.add_source_eos = target[EOS], target[UNK], True
     config.layer_norm_epsilon = NORM_EPSILON
+    if weights == "int8":
+        _quantize(specs, spec)
     spec.validate()
-    spec.optimize(quantization=weights)
+    spec.optimize(quantization=None if weights == "int8" else weights)
     folder.mkdir(parents=True)
     spec.save(str(folder))
     if shortlist:
@@ -78,6 +83,22 @@ def export_hugging_face(model: Path, weights: str, folder: Path) -> None:
             "`export: null` for this system."
         ) from None
     describe(folder, text, weights, Decoding(**read_json(model / "model.json", FORMAT)["decoding"]))
+
+
+def _quantize(specs: Any, spec: Any) -> None:
+    """Round each row of every matrix to whole numbers from -63 to 63, with a scale for the row.
+
+    CTranslate2 would use all 8 bits. A CPU without VNNI adds pairs of products in 16 bits, which
+    then overflow, and that costs a small model half a BLEU point. With 7 bits, they cannot.
+    """
+    for name, matrix in spec.variables().items():
+        if name.endswith("/weight"):
+            layer = specs.model_spec.index_spec(spec, name.removesuffix("/weight"))
+            scale = _LARGEST_WEIGHT / np.abs(matrix).max(axis=1).clip(1e-12)
+            layer.weight, layer.weight_scale = (
+                np.rint(matrix * scale[:, None]).astype(np.int8),
+                scale,
+            )
 
 
 def _empty_spec(specs: Any, shape: TransformerShape) -> Any:

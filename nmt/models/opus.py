@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from nmt.direction import Direction
-from nmt.errors import UserError
+from nmt.errors import UserError, first_line
 from nmt.models.architectures import build_network
 from nmt.models.folder import TranslationModel
 from nmt.models.weights import load_weights
@@ -33,9 +33,7 @@ def import_opus(folder: Path, languages: Direction, name: str | None = None) -> 
     try:
         return _import(folder, languages)
     except (OSError, KeyError, ValueError, RuntimeError) as error:
-        cause = (
-            f"it has no {error}" if isinstance(error, KeyError) else str(error).partition("\n")[0]
-        )
+        cause = f"it has no {error}" if isinstance(error, KeyError) else first_line(error)
         raise UserError(
             f"{name or folder} is no whole Marian model: {cause}. Fetch it again."
         ) from None

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import takewhile
+from itertools import groupby, takewhile
 
 from nmt.text.code_syntax import SYMBOLS
 from nmt.text.spacing import NO_BREAK, single_spaced, words_in
@@ -45,7 +45,8 @@ class Codec:
     @cached_property
     def _unknown_spaces(self) -> str:
         """The no-break spaces that the training text lacked. They are read as plain ones."""
-        return "".join(c for c in NO_BREAK if not any(c in t for t in self.vocabulary.tokens))
+        known = "".join(self.vocabulary.tokens)
+        return "".join(space for space in NO_BREAK if space not in known)
 
     def encode(self, line: str) -> list[int]:
         return self.in_reading_order(self._ids(self.pieces(line)))
@@ -79,13 +80,15 @@ class Codec:
     def spell(self, ids: Iterable[int], unknown: Sequence[str] = ()) -> str:
         """The text of ids in reading order, with the `unknown` pieces for the unknown ones."""
         pieces, spare = list[str](), iter(unknown)
-        for i in ids:
-            if i == UNK:
-                pieces.append(next(spare, WORD_START + UNKNOWN_MARK))
-            elif self.placeholders and i in _SYMBOL_PIECES:
-                pieces += _SYMBOL_PIECES[i]
-            else:
-                pieces += self.vocabulary.pieces([i])
+        for is_symbol, run in groupby(ids, lambda i: i < self.vocabulary.reserved):
+            if not is_symbol:
+                pieces += self.vocabulary.pieces(run)
+                continue
+            for i in run:
+                if i == UNK:
+                    pieces.append(next(spare, WORD_START + UNKNOWN_MARK))
+                elif self.placeholders:
+                    pieces += _SYMBOL_PIECES.get(i, ())
         text = self._tokenizer.detokenize(self.segmenter.join(pieces))
         return single_spaced(text)  # a model can spell a line break in bytes
 

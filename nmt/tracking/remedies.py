@@ -1,5 +1,6 @@
 """The messages for a failed sync: what went wrong, and what the user can do about it."""
 
+from nmt.errors import first_line
 from nmt.plan.plan import Plan
 from nmt.plan.store import Store
 from nmt.tracking.connection import LOCAL_URI
@@ -44,4 +45,4 @@ def for_artifacts(error: Exception, store: Store, plan: Plan) -> str:
 
 
 def _cause(error: Exception) -> str:
-    return str(error).partition("\n")[0][:300]
+    return first_line(error)[:300]

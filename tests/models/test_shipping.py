@@ -72,6 +72,21 @@ def test_ctranslate2_computes_the_same_with_each_switch(model_folder, tmp_path, 
     assert logits.argmax(-1).tolist() == written
 
 
+def test_int8_products_do_not_overflow(model_folder, tmp_path):
+    """Weights of one size and sign are the worst case for a CPU that adds products in 16 bits."""
+    model = TranslationModel.load(model_folder)
+    names = names_in(model.text.target.vocabulary)
+    network = random_network(len(names))
+    with torch.no_grad():
+        network.embedding.weight.copy_(0.2 * network.embedding.weight.sign())
+    scores = []
+    for weights in ("float32", "int8"):
+        export(replace(model, network=network), weights, tmp_path / weights)
+        engine = ctranslate2.Translator(str(tmp_path / weights))
+        scores.append(engine.score_batch([names[40:46]], [names[50:60]])[0].log_probs)
+    assert scores[1] == pytest.approx(scores[0], abs=0.1)
+
+
 def test_an_export_uses_a_gpu_only_when_asked(model_folder, tmp_path, monkeypatch):
     def without_cublas(folder, device, **threads):
         """As CTranslate2 beside a CUDA 13 torch: it loads, and fails at the first product."""

@@ -39,7 +39,7 @@ CHANGES = {
     "validation": {"every": 3, "samples": 1},
     "decoding": {"method": "greedy", "max_length_ratio": 1, "max_length_margin": 1},
     "systems": {
-        "NA": {"export": {"ctranslate2": "int8"}},
+        "NA": {"export": {"ctranslate2": "int8", "shortlist": True}},
         "1": {
             "data": {"train": {"toy": {"rows": "1-40"}}},
             "model": {"dropout": 0.05},
@@ -94,6 +94,11 @@ def test_the_report_has_the_experiments_figures(finished):
         ).score
         mean, _, spread = map(float, scores["1"][6:9])
         assert (mean, spread) == pytest.approx((seeds.mean(), seeds.std()), abs=0.006)
+        assert scores["System"][-2:] == ["MB", "Words/s"]
+        size = (finished.model("NA") / "model.safetensors").stat().st_size
+        assert float(scores["NA"][-2]) == pytest.approx(size / 1e6, abs=0.051)
+        assert int(scores["NA (ctranslate2)"][-1].replace(",", "")) > 0
+        assert (finished.export("NA") / "vmap.txt").is_file()
 
         differs = table_in(page, "#settings")
         assert differs["data.train.toy.rows"] == ["1-50", "1-40"]

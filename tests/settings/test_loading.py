@@ -184,6 +184,11 @@ def test_a_lone_test_set_needs_no_name(load):
             "export: {ctranslate2: int8}\nmodel: {architecture: recurrent}",
             "single Transformers only",
         ),
+        ("export: {shortlist: true}", "`shortlist` has no effect without `ctranslate2`"),
+        (
+            "export: {ctranslate2: int8, shortlist: true}\nsubwords: {joint: false}",
+            "`shortlist` needs one vocabulary",
+        ),
         ("scoring: {commands: {comet: comet-score}}", "must take the file {translation}"),
         ("seeds: []", "seeds: is empty"),
         ("tracking: localhost", "must be an MLflow tracking URI"),

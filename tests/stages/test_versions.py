@@ -55,7 +55,7 @@ PINNED = {
     "select": (1, "f7772661", 22570.33),
     "adopt": (1, "ff2b1ec5", 4844.37),
     "ensemble": (1, "592ad354", 10370.86),
-    "export": (1, "f47f2cc9", 3.0),
+    "export": (2, "f47f2cc9", 3.0),
     "translate": (2, "f162da64", 79.74),
     "overlap": (1, "eb02799d", 0),
     "score": (3, "771bd3f2", 34502.36),

@@ -10,7 +10,7 @@ import pyarrow.parquet
 from nmt.corpus.formats.records import read_records
 from nmt.corpus.formats.units import Request, Unit
 from nmt.corpus.opening import Source
-from nmt.errors import UserError
+from nmt.errors import UserError, first_line
 
 
 def read(source: Source, request: Request) -> Iterator[Unit]:
@@ -30,5 +30,5 @@ def _records(source: Source, path: Path) -> Iterator[tuple[str, Any]]:
                 for record in batch.to_pylist():
                     yield f"row {(rows := rows + 1)}", record
     except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
-        cause = str(error).partition("\n")[0]
+        cause = first_line(error)
         raise UserError(f"{source} is no sound Parquet file ({cause}). Fetch it again.") from None

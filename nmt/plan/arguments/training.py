@@ -173,7 +173,7 @@ class Ensemble(Arguments):
 
 
 class Export(Arguments):
-    stage, version = "export", 1
+    stage, version = "export", 2
     resources = Resources(mem_mb=8000, minutes=60)
 
     selection: Path
