@@ -84,7 +84,7 @@ def test_a_lone_test_set_needs_no_name(load):
         ("training: {learning_rate: nan}", "should be a finite number"),
         ("model: {dropout: 1}", "model.dropout: should be less than 1"),
         ("model: tiny", "model: should hold `key: value` settings, not 'tiny'"),
-        ("model: {preset: huge}", "'tiny', 'small', 'base' or 'big'"),
+        ("model: {preset: huge}", "'tiny', 'small', 'base', 'big' or"),
         ("model: {preset: compact, width: 12}", "rotary positions need heads of an even size"),
         ("model: {preset: compact, architecture: recurrent}", "has no preset `compact`"),
         ("training: {optimizer: adam, embedding_rate: 2}", "`embedding_rate` has no effect"),
