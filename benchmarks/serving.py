@@ -29,6 +29,7 @@ def main() -> None:
     parser.add_argument("text", type=Path, help="with a sentence on each line")
     parser.add_argument("--source", required=True)
     parser.add_argument("--target", required=True)
+    parser.add_argument("--lines", type=int, help="how many of the text's lines to use")
     parser.add_argument("--clients", type=int, default=16)
     parser.add_argument("--sentences", type=int, nargs="+", default=[1, 10], help="in a request")
     parser.add_argument("--threads", type=int, default=1)
@@ -36,7 +37,7 @@ def main() -> None:
     given = parser.parse_args()
 
     print(machine.describe())
-    lines = list(dict.fromkeys(filter(str.strip, read_lines(given.text))))
+    lines = list(dict.fromkeys(filter(str.strip, read_lines(given.text))))[: given.lines]
     languages = {"source": given.source, "target": given.target}
     flags = [given.model, f"--threads={given.threads}", "--device=cpu"]
     flags += [f"--{side}={code}" for side, code in languages.items()]

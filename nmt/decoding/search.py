@@ -93,7 +93,6 @@ class Search:
         self._batch_tokens = sentences * size // 2
         log.warning("Out of memory: batches now hold %d tokens.", self._batch_tokens)
 
-    @torch.no_grad()
     def _search(
         self, batch: dict[int, Source], width: int, guides: Mapping[int, Guide]
     ) -> list[list[Hypothesis]]:
@@ -104,7 +103,7 @@ class Search:
             for source, guide in zip(sources, followed, strict=True)
         ]
         constraints = Constraints(self._banned, limits)
-        with mixed_precision(self._device, self._precision):
+        with self._without_gradients(), mixed_precision(self._device, self._precision):
             views = (to_device(pad(view), self._device) for view in zip(*sources, strict=True))
             decoders = [n.start(view, width) for n, view in zip(self._networks, views, strict=True)]
             decoder = Together(decoders, partial(mix, weights=self._weights))
@@ -115,6 +114,17 @@ class Search:
             generators = [np.random.default_rng([self._seed, number]) for number in batch]
             top_k = settings.top_k if settings.method in ("top_k", "mbr") else None
             return sample(decoder, constraints, width, settings.temperature, top_k, generators)
+
+    def _without_gradients(self) -> torch.inference_mode | torch.no_grad:
+        """Inference mode makes each operation cheaper, which counts in a search's small steps.
+
+        A network in training mode caches its dropout masks, and a backward pass cannot use ones
+        that were made in inference mode. On a GPU, the gain has not been measured.
+        """
+        is_training = any(network.training for network in self._networks)
+        return (
+            torch.no_grad() if is_training or self._device.type != "cpu" else torch.inference_mode()
+        )
 
 
 def _length(source: Source) -> int:
