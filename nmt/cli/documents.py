@@ -10,7 +10,7 @@ from typer import Option
 from nmt.errors import UserError, listing
 
 if TYPE_CHECKING:
-    from nmt.documents.batch import Batch, TranslatedFile
+    from nmt.documents.file_set import FileSet, TranslatedFile
     from nmt.documents.translating import SegmentTranslator
 
 log = logging.getLogger(__name__)
@@ -31,21 +31,24 @@ Output = Annotated[
 ]
 
 
-def plan(input: str | None, output: str | None, **line_options: object) -> "Batch | None":
-    """The files to translate, or None for standard input. `line_options` need that, by flag."""
+def plan(input: str | None, output: str | None, **line_options: object) -> "FileSet | None":
+    """The files to translate, or None for standard input.
+
+    `line_options` are the flags that work only on standard input, with their values.
+    """
     if input is None and output is None:
         return None
     if input is None or output is None:
         raise UserError("--input and --output go together. For lines of text, use < and >.")
     if given := [f"--{name}" for name, value in line_options.items() if value]:
         raise UserError(f"{given[0]} is for lines on standard input. Leave it out with --input.")
-    from nmt.documents.batch import Batch
+    from nmt.documents.file_set import FileSet
 
-    return Batch.plan(input, output)
+    return FileSet.plan(input, output)
 
 
-def translate(batch: "Batch", translator: "SegmentTranslator", encoding: str | None) -> None:
-    """Shows a bar on a terminal, and in any case a line for each finished file."""
+def translate(files: "FileSet", translator: "SegmentTranslator", encoding: str | None) -> None:
+    """Translate the files, with a line for each finished one, and a progress bar on a terminal."""
     from rich.console import Console
     from rich.progress import (
         BarColumn,
@@ -56,11 +59,10 @@ def translate(batch: "Batch", translator: "SegmentTranslator", encoding: str | N
     )
 
     console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
-    if batch.skipped:
-        console.print(
-            f"Left out, as they are in no supported format: {listing(map(str, batch.skipped))}"
-        )
-    sizes = {path: path.stat().st_size for path in batch.outputs}
+    if files.skipped:
+        skipped = listing(map(str, files.skipped))
+        console.print(f"Left out, as nmt does not translate such files: {skipped}")
+    sizes = {path: path.stat().st_size for path in files.outputs}
     starts = dict(zip(sizes, accumulate(sizes.values(), initial=0), strict=False))
     name = TextColumn("{task.description}", markup=False)
     columns = name, BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
@@ -72,11 +74,11 @@ def translate(batch: "Batch", translator: "SegmentTranslator", encoding: str | N
         def advance(path: Path, share: float) -> None:
             bar.update(task, description=path.name, completed=starts[path] + share * sizes[path])
 
-        batch.translate(translator, encoding, advance, lambda file: console.print(_summary(file)))
+        files.translate(translator, encoding, advance, lambda file: console.print(_summary(file)))
 
 
 def warn_of_document(start: bytes) -> None:
-    """`start` is the beginning of what is about to be translated line by line."""
+    """Warn if `start`, the first bytes of standard input, belong to a document."""
     from nmt.documents.recognizing import looks_like
 
     if kind := looks_like(start):
@@ -88,6 +90,8 @@ def warn_of_document(start: bytes) -> None:
 
 
 def _summary(file: "TranslatedFile") -> str:
+    if not file.segments:
+        return f"{file.output}: nothing was translated, as {file.input} has no untranslated text"
     counts = f"{file.segments:,} segment{'s' * (file.segments != 1)} translated"
     lines = [f"{file.output}: {counts}" + f", {len(file.flagged):,} to review" * bool(file.flagged)]
     for flagged in file.flagged[:_FLAGGED_SHOWN]:

@@ -48,7 +48,7 @@ def serve(
         with heavy_imports():
             from nmt.hardware import tune_process
             from nmt.server.admission import Limits
-            from nmt.server.api import application
+            from nmt.server.application import application
             from nmt.server.loading import load_engines
 
         tune_process(threads)

@@ -91,7 +91,8 @@ def translate(
         )
     if file := next(filter(Path.is_file, models[1:]), None):
         raise UserError(
-            f"{file} is no model folder. Give lines with `<`, or a document with --input."
+            f"{file} is no model folder. Give lines with `<`, or documents with --input: one file, "
+            "a folder, or a glob in quotes."
         )
     encoding = reading.checked_encoding(encoding)
     given = {name: value for name, value in options.items() if value is not None}

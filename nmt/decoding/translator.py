@@ -32,7 +32,7 @@ from nmt.text.vocabulary import UNK
 if TYPE_CHECKING:  # an export translates without torch, which takes seconds to import
     from nmt.decoding.networks import Networks
     from nmt.decoding.search import Search
-    from nmt.documents.batch import TranslatedFile
+    from nmt.documents.file_set import TranslatedFile
     from nmt.models.ensemble import Ensemble
     from nmt.models.folder import TranslationModel
 
@@ -131,9 +131,9 @@ class Translator:
 
         A faulty file does not stop the others: one `UserError` names them all at the end.
         """
-        from nmt.documents.batch import Batch  # which loads the readers of every format
+        from nmt.documents.file_set import FileSet  # which loads the readers of every format
 
-        return Batch.plan(input, output).translate(self, encoding)
+        return FileSet.plan(input, output).translate(self, encoding)
 
     def nbest(
         self, sentences: Iterable[str], n: int, *, first_line: int = 1, align: bool = False

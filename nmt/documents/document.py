@@ -18,7 +18,7 @@ class Document(ABC):
     def __init__(self, file: File, direction: Direction | None) -> None:
         self.file, self.direction = file, direction
         self.segments = [segment for segment in self._extract() if segment.has_words]
-        """In the order of the file."""
+        """The segments that have words, in the order of the file."""
 
     @abstractmethod
     def _extract(self) -> list[Segment]:
@@ -27,6 +27,11 @@ class Document(ABC):
     @abstractmethod
     def merge(self, targets: Targets) -> bytes:
         """The file with the translations in place of their segments. Call it only once."""
+
+    def finished(self) -> dict[str, bool]:
+        """For each source text of a bilingual file, whether it has a translation that is not
+        marked as a draft. Other formats have no entries."""
+        return {}
 
     def check_lengths(self, characters: int) -> None:
         for segment in self.segments:

@@ -3,7 +3,7 @@
 import codecs
 import re
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from nmt.corpus.opening import Source
 from nmt.errors import UserError
@@ -21,6 +21,11 @@ _BYTE_ORDER_MARKS = {
 }
 
 
+def suffix_of(name: str) -> str:
+    """A name's suffix in lower case, not counting a compression's: `.po` in `a.PO.gz`."""
+    return PurePath(COMPRESSION.sub("", name)).suffix.lower()
+
+
 @dataclass(frozen=True)
 class Text:
     """A file's characters, and what is needed to store others in the same way."""
@@ -34,6 +39,10 @@ class Text:
     def newline(self) -> str:
         found = LINE_END.search(self.content)
         return found[0] if found else "\n"
+
+    def lines(self) -> list[str]:
+        """The lines with their ends. Unlike in `str.splitlines`, only CR and LF end one."""
+        return re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", self.content)
 
     @property
     def is_unicode(self) -> bool:
@@ -106,6 +115,6 @@ class File:
 
     def _not_text(self, encoding: str, line: int) -> UserError:
         return UserError(
-            f"{self.name}, line {line}: not {encoding} text. Save it as UTF-8, or name its "
-            "`encoding` if it declares none: Windows programs write cp1252."
+            f"{self.name}, line {line}: not {encoding} text. Save it as UTF-8. If it declares no "
+            "encoding, you can also set `encoding`, such as cp1252 for a file from Windows."
         )

@@ -12,7 +12,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from nmt.documents.codes import Piece, Role, has_role, joined, text_of
-from nmt.documents.layout import ends_sentence, word_starts
+from nmt.documents.scripts import ends_sentence, word_starts
+from nmt.documents.symbols import with_symbols_of
 from nmt.documents.tags import TAG, Item, Tag, has_letters, pieces_of, with_tags
 
 REPAIRED, UNTRANSLATED = "repaired_code", "untranslated"
@@ -34,8 +35,9 @@ class Target:
 
 class Segment:
     def __init__(self, pieces: list[Piece], place: str = "") -> None:
-        self.pieces, self.place = pieces, place
-        """`place` tells a reader where to look, as in `line 12`."""
+        self.pieces = pieces
+        self.place = place
+        """Where the segment is in its file, such as `line 12`."""
         before, items, after = _without_edges(with_tags(pieces))
         self.before, self.body, self.after = map(pieces_of, (before, items, after))
         """White space and markup around all the words are in `before` and `after`."""
@@ -53,18 +55,22 @@ class Segment:
         return has_letters(TAG.sub("", self.text))
 
     def restore(self, translation: str, flags: tuple[str, ...] = ()) -> Target:
+        """Turn a translation of `text` into pieces, with its tags repaired and made codes again."""
         if translation == self.text:
             return Target(self.pieces, False, flags)
         translation = _LAYOUT.sub(
             lambda found: found[0] if found[0] in self.text else " ", _NOT_TEXT.sub("", translation)
         )
-        words, found = _without_tags(translation.strip())
-        if not words.strip():
+        if not TAG.sub("", translation).strip():
             return Target(self.pieces, False, (*flags, UNTRANSLATED))
+        translation, is_guess = with_symbols_of(self.text, translation.strip())
+        words, found = _without_tags(translation)
         places = self._repaired(words, found)
-        if places != found and REPAIRED not in flags:
+        # A translator that has repaired a code has guessed its place too.
+        placed = set() if REPAIRED in flags else {name for name, _ in found}
+        if (is_guess or places != found) and REPAIRED not in flags:
             flags = (*flags, REPAIRED)
-        items = _spaces_outside(self._assembled(words, places, {n for n, _ in found}))
+        items = _spaces_outside(self._assembled(words, places, placed))
         if "  " not in self.text:  # some models write a space on both sides of each tag
             items = [_SPACES.sub(" ", item) if isinstance(item, str) else item for item in items]
         body = pieces_of(items)
@@ -142,14 +148,15 @@ class Segment:
                 stack.pop()
         return surroundings
 
-    def _assembled(self, words: str, places: list[tuple[str, int]], seen: set[str]) -> list[Item]:
+    def _assembled(self, words: str, places: list[tuple[str, int]], placed: set[str]) -> list[Item]:
+        """The words with the tags in them. `placed` names the tags that the model put in place."""
         texts = [words[a:b] for a, b in pairwise([0, *(at for _, at in places), len(words)])]
         items: list[Item] = []
         for index, (name, offset) in enumerate(places):
             tag = self._tags[name]
             if tag.role is Role.BREAK:
                 texts[index : index + 2] = texts[index].rstrip(" "), texts[index + 1].lstrip(" ")
-            elif tag.role is Role.WORD and name not in seen:  # keep it apart from its new neighbour
+            elif tag.role is Role.WORD and name not in placed:  # keep it apart from its neighbours
                 texts[index] += " " * words[max(0, offset - 1) : offset].isalnum()
                 texts[index + 1] = " " * words[offset : offset + 1].isalnum() + texts[index + 1]
             items += texts[index], tag

@@ -12,9 +12,11 @@ from nmt.documents.segments import Segment, Targets
 
 @dataclass
 class Slot:
+    """A stretch of the file that has text to translate."""
+
     original: str
     segments: list[Segment]
-    """The markup of their codes is a template too, since a picture's `alt` is translated."""
+    """Each code in them has a template as its markup, since a picture's `alt` is translated."""
     write: Callable[[list[Piece]], str]
     """Escapes a translation for this place. It gets codes whose markup is a finished string."""
 

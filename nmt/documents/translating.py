@@ -89,7 +89,7 @@ def _chunks(texts: Iterable[str], characters: int) -> Iterator[list[str]]:
 
 
 def merge(document: Document, translations: Mapping[str, Translation]) -> Translated:
-    """`translations` has one for each of `texts_of(document)`."""
+    """Put the translations of `texts_of(document)` into the document, and gather their flags."""
     targets, flagged = Targets(), []
     confident = weight = 0.0
     for segment in document.segments:

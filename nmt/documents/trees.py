@@ -9,6 +9,7 @@ from nmt.documents.files import File
 from nmt.errors import UserError
 
 Element = Any
+XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 
 _DECLARED = re.compile(rb"""<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)""")
 _DECLARATION = re.compile(r"(<\?xml\s[^>]*>)?\s*")
@@ -35,7 +36,7 @@ class Tree:
             cause = str(error.msg).partition(", line ")[0].strip()
             raise UserError(
                 f"{file.name}, line {error.lineno or 1}: not well-formed XML ({cause}). "
-                "Mend it, or export it again."
+                "Correct it, or export it again."
             ) from None
         for entity in self.root.iter(etree.Entity):
             raise UserError(

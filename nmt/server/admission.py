@@ -18,10 +18,11 @@ _LARGEST_AT_ONCE = 4
 class Limits:
     request_bytes: int = 16 << 20
     requests: int = 128
-    """Being read, waiting or being translated. Together they may hold four of the largest size."""
+    """How many may be held at once, from their upload to their answer."""
 
     @property
     def bytes_held(self) -> int:
+        """How large the requests that are held may be together."""
         return _LARGEST_AT_ONCE * self.request_bytes
 
 

@@ -12,17 +12,19 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from nmt.documents.translating import Translation
-from nmt.server.models import Engine
+from nmt.server.engines import Engine
 
 ROUND_CHARACTERS = 16_000
 # A client that was just answered usually sends its next request at once. The next round waits for
 # such clients, for at most this share of the last round's time and at most these seconds.
 _WAITING_SHARE, _MAX_WAIT = 0.25, 0.05
+# Requests that were sent together arrive one by one. A pause of these seconds ends such a burst.
+_BURST_PAUSE = 0.002
 
 
 @dataclass(eq=False)
 class _Job:
-    """One request's texts."""
+    """One request's texts, with the translations that they have so far."""
 
     engine: Engine
     texts: Sequence[str]
@@ -35,7 +37,7 @@ _Round = dict[_Job, list[str]]
 
 
 class Batcher:
-    """Use it from one event loop, on which `run` is a task."""
+    """Queues requests and translates them in rounds. `run` must be a task on their event loop."""
 
     def __init__(self) -> None:
         self._jobs: list[_Job] = []
@@ -53,7 +55,10 @@ class Batcher:
     async def run(self) -> None:
         with ThreadPoolExecutor(1, "models") as thread:
             while True:
-                await self._until_waiting(1)
+                if not self._waiting():
+                    await self._until_waiting(1)
+                    await self._until_burst_ends()
+                    continue  # their clients may have gone
                 began, round_ = time.monotonic(), self._next_round()
                 await self._translate(round_, thread)
                 # Those that were served go to the back, which gives other engines their turn.
@@ -63,13 +68,22 @@ class Batcher:
                     async with asyncio.timeout(seconds):
                         await self._until_waiting(len(self._jobs))
 
+    def _waiting(self) -> int:
+        """Forget the jobs that are finished or cancelled, and count the others."""
+        self._jobs = [job for job in self._jobs if not job.finished.done()]
+        return len(self._jobs)
+
     async def _until_waiting(self, count: int) -> None:
-        while True:
-            self._jobs = [job for job in self._jobs if not job.finished.done()]
-            if len(self._jobs) >= count:
-                return
+        while self._waiting() < count:
             self._arrival.clear()
             await self._arrival.wait()
+
+    async def _until_burst_ends(self) -> None:
+        """Without this wait, an idle server would give a burst's first request a round alone."""
+        count, deadline = 0, time.monotonic() + _MAX_WAIT
+        while count < len(self._jobs) and time.monotonic() < deadline:
+            count = len(self._jobs)
+            await asyncio.sleep(_BURST_PAUSE)
 
     def _next_round(self) -> _Round:
         jobs = [job for job in self._jobs if job.engine is self._jobs[0].engine]

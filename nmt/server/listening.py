@@ -45,6 +45,7 @@ def http_server(application: Starlette) -> uvicorn.Server:
     return uvicorn.Server(
         uvicorn.Config(
             application,
+            http="h11",  # unlike httptools, it limits the size of a request's headers
             ws="none",
             log_config=None,
             access_log=False,

@@ -12,7 +12,7 @@ from nmt.hardware import choose_device
 from nmt.languages import fitting
 from nmt.models.ensemble import Ensemble
 from nmt.models.exports import is_export
-from nmt.server.models import Engine, Engines, names_of
+from nmt.server.engines import Engine, Engines
 from nmt.text.pipeline import TextPipeline
 
 
@@ -21,7 +21,7 @@ def load_engines(
 ) -> Engines:
     """An engine for each direction of each model. `options` are those of `Translator`."""
     by_model = []
-    for name, folder in zip(names_of(folders), folders, strict=True):
+    for name, folder in zip(_names_of(folders), folders, strict=True):
         model: Path | Ensemble
         if is_export(folder):
             model, text = folder, TextPipeline.load(folder)
@@ -42,6 +42,17 @@ def load_engines(
     return Engines(engines)
 
 
+def _names_of(folders: Sequence[Path]) -> list[str]:
+    """Short names that tell the folders apart, such as `baseline` for `results/baseline/model`."""
+    paths = [folder.absolute().parts[1:] for folder in folders]
+    paths = [parts[:-1] if parts[1:] and parts[-1] == "model" else parts for parts in paths]
+    for length in range(1, max(map(len, paths)) + 1):
+        names = ["/".join(parts[-length:]) for parts in paths]
+        if len(set(names)) == len(names):
+            return names
+    raise UserError("A model is given twice. Name each once.")
+
+
 def _directions(
     folder: Path, text: TextPipeline, source: str | None, target: str | None
 ) -> list[Direction]:
@@ -58,7 +69,7 @@ def _directions(
 
 
 def _check_aids(engines: Sequence[Engine], options: dict[str, Any]) -> None:
-    """A table of terms does not state its languages, so it would be used for the wrong ones."""
+    """Refuse a glossary or a memory for several directions: a table does not state its own."""
     directions = dict.fromkeys(str(engine.direction) for engine in engines)
     for name in ("glossary", "memory"):
         if options.get(name) and len(directions) > 1:

@@ -1,12 +1,13 @@
 """A request's parameters, which may come as JSON, as a form or in the query."""
 
 import json
+from codecs import BOM_UTF8
 from collections.abc import AsyncGenerator, Iterable
 from pathlib import PureWindowsPath
 from typing import Annotated, Any, Literal, TypeVar
 from urllib.parse import parse_qsl
 
-from pydantic import BaseModel, Field, InstanceOf, ValidationError
+from pydantic import AfterValidator, BaseModel, Field, InstanceOf, ValidationError
 from starlette.datastructures import UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import Request
@@ -41,8 +42,19 @@ class TextRequest(Choice, Texts):
     alternatives: int = Field(0, description="a number")
 
 
+def _known_encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except LookupError:
+        raise ValueError(name) from None
+    return name
+
+
 class FileRequest(Choice):
     file: InstanceOf[File] = Field(description="a file, sent as multipart/form-data")
+    encoding: Annotated[Label, AfterValidator(_known_encoding)] | None = Field(
+        None, description="the name of an encoding, such as cp1252"
+    )
 
 
 R = TypeVar("R", bound=BaseModel)
@@ -55,7 +67,7 @@ async def parameters_of(request: Request, body: bytes) -> dict[str, Any]:
         if kind == "multipart/form-data":
             given = await _multipart(request, body)
         # curl calls a body a form unless it is told otherwise.
-        elif kind.endswith("json") or body.lstrip().startswith(b"{"):
+        elif kind.endswith("json") or body.removeprefix(BOM_UTF8).lstrip().startswith(b"{"):
             given = json.loads(body)
         else:
             given = _form(body)

@@ -11,7 +11,7 @@ from nmt.documents.document import Document
 from nmt.documents.translating import Translated, merge, texts_of
 from nmt.server.batching import Batcher
 from nmt.server.detection import Detection, detect_source
-from nmt.server.models import Engine, Engines
+from nmt.server.engines import Engine, Engines
 from nmt.server.parameters import Choice
 
 # A segment is never split among rounds, so every other client would wait for a longer one.
@@ -30,26 +30,29 @@ class Answer:
 
 
 class Service:
-    def __init__(self, engines: Engines) -> None:
-        self.engines, self.batcher = engines, Batcher()
+    def __init__(self, engines: Engines, batcher: Batcher) -> None:
+        self._engines, self._batcher = engines, batcher
         self._thread = ThreadPoolExecutor(1, "documents")
 
     async def translate(self, choice: Choice, extract: Extraction, is_small: bool) -> Answer:
-        """Documents are parsed and merged in a thread, unless they are too small to need one."""
+        """Choose an engine, and translate the documents that `extract` gives for its direction.
+
+        They are parsed and merged in a thread, so that other requests go on, unless `is_small`.
+        """
 
         async def call(work: Callable[[], T]) -> T:
             return work() if is_small else await asyncio.wrap_future(self._thread.submit(work))
 
         source, detected = choice.source, None
         if source == "auto":
-            sources = self.engines.sources_for(choice.target, choice.model)
+            sources = self._engines.sources_for(choice.target, choice.model)
             words = await call(lambda: [s.plain for d in extract(None) for s in d.segments])
             detected = detect_source(words, sources)
             source = detected["language"]
-        engine = self.engines.choose(source, choice.target, choice.model)
+        engine = self._engines.choose(source, choice.target, choice.model)
         documents = await call(lambda: [*map(_checked, extract(engine.direction))])
         texts = texts_of(*documents)
-        found = dict(zip(texts, await self.batcher.translate(engine, texts), strict=True))
+        found = dict(zip(texts, await self._batcher.translate(engine, texts), strict=True))
         return Answer(engine, await call(lambda: [merge(d, found) for d in documents]), detected)
 
 

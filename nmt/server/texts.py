@@ -9,6 +9,7 @@ from nmt.documents.files import File
 from nmt.documents.formats.html import Html
 from nmt.documents.segments import Segment, Targets
 from nmt.documents.templates import written
+from nmt.errors import UserError
 
 _AFTER_BLANK_LINE = re.compile(r"(?<=\n\n)|(?<=\n\r\n)")
 
@@ -29,10 +30,13 @@ class Message(Document):
 
 
 def document_of(text: str, format: str, direction: Direction | None) -> Document:
+    if "\0" in text:
+        raise UserError("`q` has a null character, so it is not text. Remove the character.")
     # The byte order mark overrules any encoding that a page declares.
     file = File("`q`", codecs.BOM_UTF8 + text.encode())
     return (Html if format == "html" else Message)(file, direction)
 
 
-def text_of(merged: bytes) -> str:
+def text_in(merged: bytes) -> str:
+    """The reverse of `document_of`, for a merged document."""
     return merged.decode("utf-8-sig")

@@ -17,7 +17,7 @@ from lxml import etree
 
 from tests.documents.generated import W
 
-_READABLE = ("alt", "title", "placeholder", "aria-label")
+_READABLE = ("alt", "title", "placeholder", "aria-label", "label", "abbr", "summary")
 
 
 @dataclass
@@ -45,8 +45,8 @@ def _html(data):
             reading.structure[outer, element.text] += 1
             return
         fixed = {k: v for k, v in element.items() if k not in _READABLE}
-        if element.tag == "html":
-            fixed.pop("lang", None)
+        if fixed.get("lang") in ("en", "de"):
+            fixed["lang"] = "the page's"
         if element.tag == "meta":
             fixed.pop("content", None)
         path = (*outer, (element.tag, *sorted(fixed.items())))
@@ -154,7 +154,7 @@ def members(data):
 def _docx(data):
     reading = Reading()
     for name, content in members(data).items():
-        if re.fullmatch(r"word/(document|header|footer|footnotes|endnotes)\d*\.xml", name):
+        if re.fullmatch(r"word/(document|header|footer|footnotes|endnotes|comments)\d*\.xml", name):
             _read_part(etree.fromstring(content), (name,), reading, [])
         else:
             reading.structure[name, content] += 1
@@ -174,7 +174,8 @@ def _read_part(element, path, reading, texts):
         elif name == "r":
             _read_part(child, path, reading, texts)
         elif name not in ("rPr", "proofErr", "lastRenderedPageBreak"):
-            inner = (*path, (name, *sorted(child.items())))
+            fixed = [x for x in child.items() if name != "docPr" or x[0] not in ("descr", "title")]
+            inner = (*path, (name, *sorted(fixed)))
             reading.structure[inner, (child.text or "").strip()] += 1
             texts += [["", None]] * (name in ("br", "tab"))
             _read_part(child, inner, reading, own := [] if name == "p" else texts)

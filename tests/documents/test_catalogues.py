@@ -143,3 +143,12 @@ def test_an_external_entity_is_not_read(tmp_path):
     unit = '<unit id="1"><segment><source>&e;</source></segment></unit>'
     with pytest.raises(UserError, match=r"a\.xlf, line 1"):
         translated("a.xlf", doctype + xliff_2(unit))
+
+
+@pytest.mark.parametrize(
+    ("other", "result"), [("Save", ["ОК", "Саве"]), ("Sichern", ["OK", "Sichern"])]
+)
+def test_copies_without_a_state_are_translated_if_the_file_has_nothing_else(other, result):
+    unit = "<trans-unit><source>{}</source><target>{}</target></trans-unit>"
+    file = f"<xliff><file>{unit.format('OK', 'OK')}{unit.format('Save', other)}</file></xliff>"
+    assert etree.fromstring(translated("a.xlf", file)).xpath("//target/text()") == result

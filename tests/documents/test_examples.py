@@ -1,16 +1,22 @@
 """Subtitles, pages, Word documents and plain text, with the exact result for each."""
 
+import html
 import io
+import re
 import zipfile
 
 import docx
 import pytest
 
+from nmt.documents.files import File
+from nmt.documents.formats import extract
 from nmt.documents.recognizing import looks_like
+from nmt.documents.segments import Segment
+from nmt.documents.translating import translate_document
 from nmt.errors import UserError
 from tests.documents import generated
 from tests.documents.readings import members
-from tests.documents.translators import cipher, translated
+from tests.documents.translators import Fake, cipher, translated
 
 
 def srt(*texts):
@@ -62,6 +68,98 @@ def test_a_sentence_that_spans_cues_is_translated_whole():
 )
 def test_text_is_translated_and_markup_stays(name, source, result):
     assert translated(name, source) == result
+
+
+@pytest.mark.parametrize(
+    ("name", "source"),
+    [
+        ("a.md", '=== "«a»"\n\n    «b»\n\n    ```\n    c\n    ```\n\n=== "«d»"\n    - «e»\n\n«f»'),
+        ("a.md", "«a»\n: «b»\n\n«c»\n:   «d»\n\n    «e»\n"),
+        ("a.md", '<Tabs>\n  <TabItem value="a" label="«b»">\n    «c»\n  </TabItem>\n</Tabs>\n'),
+        ("a.md", "<Tip>\n\n«a»\n\n</Tip>\n\n    code\n"),
+        ("a.mdx.d/a.md", "«a»\n\n    code\n"),
+        ("a.md", "{% highlight c %}\nint a;\n\nint b;\n{% endhighlight %}\n«c»"),
+        ("a.md", "{{< highlight go >}}\nvar a\n{{< /highlight >}}\n\n«b» {% if c % 2 %} «d»"),
+        ("a.md", "\\[\na = b\n\\]\n\n\\begin{align*}\nc\n\\end{align*}\n\n«d»"),
+        ("a.md", r"«a» \(b + c\) «d» \(\sin x\) «e» ++ctrl+c++ «f»~2~"),
+        ("a.md", "*[HTML]: Hyper Text\n\n::: a.b\n    options:\n      c: true\n\n«d»"),
+        ("a.html", '<button><i class="a material-icons">home</i> «b»</button>'),
+        ("a.html", "<p>«a» {# b #} «c» {% if d % 2 %} «e» {{ f({g: 1}) }} «h»"),
+        ("a.html", '<track label="«a»"><th abbr="«b»" aria-description="«c»" data-d="e">'),
+        ("a.html", '<meta name="keywords" content="«a»"><meta name="robots" content="all">'),
+        ("a.html", '<html lang="{{ a }}">«b»'),
+        ("a.html", '<a lang="en" hreflang="en">English</a> <a hreflang="fr">«a»</a>'),
+        ("a.txt", "a) «c»\n(b) «d»\n"),
+    ],
+)
+def test_only_the_words_in_guillemets_are_translated(name, source):
+    parts = re.split("[«»]", source)
+    expected = "".join(cipher(part) if index % 2 else part for index, part in enumerate(parts))
+    assert html.unescape(translated(name, "".join(parts))) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "texts"),
+    [
+        ("a.txt", "milk and honey\nfresh bread\neggs", ["milk and honey", "fresh bread", "eggs"]),
+        ("a.html", "<a href=a>Home</a> | <a href=b>About</a>", ["Home", "About"]),
+        ("a.md", r"Call \(or write to\) us.", ["Call (or write to) us."]),
+        ("a.srt", srt("No!", "No!", "No!"), ["No!", "No!", "No!"]),
+    ],
+)
+def test_what_a_model_is_given(name, source, texts):
+    assert [segment.text for segment in extract(File(name, source.encode())).segments] == texts
+
+
+@pytest.mark.parametrize(
+    ("source", "output", "result", "is_flagged"),
+    [
+        ("♪ My love ♪", "Meine Liebe", "♪ Meine Liebe ♪", False),
+        ("⚠️ Hot! 👍🏽👨‍👩‍👧", "Heiß!", "⚠️ Heiß! 👍🏽👨‍👩‍👧", False),
+        ("Use the 🤗 library", "Nutze diese Bibliothek", "Nutze diese 🤗 Bibliothek", True),
+        ("⚠️ Hot 🔥", "Heiß ⚠ 🔥", "Heiß ⚠ 🔥", False),
+        ("Acme™ tools", "AcmeTM-Werkzeug", "AcmeTM-Werkzeug", False),
+    ],
+)
+def test_emoji_that_a_model_drops_are_put_back(source, output, result, is_flagged):
+    done = translate_document(File("a.txt", source.encode()), Fake({source: output}.get))
+    assert (done.data.decode(), bool(done.flagged)) == (result, is_flagged)
+
+
+def test_an_emoji_stays_in_its_line():
+    target = Segment(["Done 🎉\nCall us"]).restore("Fertig\nRuf an")
+    assert target.pieces == ["Fertig 🎉\nRuf an"]
+
+
+def test_a_code_that_the_translator_put_back_is_kept_apart_from_words():
+    model = {"Figure <x1/>: a duck": "Bild: <x1/>eine Ente"}
+    result = translated("a.md", "Figure `1`: a duck", model, flags=("repaired_code",))
+    assert result == "Bild: `1` eine Ente"
+
+
+def test_rolling_captions_translate_each_line_once():
+    def vtt(*texts):
+        return f"WEBVTT\n\n{srt(*texts)}".replace(",", ".")
+
+    first, second = "we have<00:00:01.500><c> seen</c>", "the<00:00:03.500><c> dog</c>"
+    source = vtt(first, "we have seen", f"we have seen\n{second}", "the dog")
+    result = translated("a.vtt", source, {"we have seen the dog": "wir sahen ja den Hund"})
+    assert result == vtt("wir sahen ja", "wir sahen ja", "wir sahen ja\nden Hund", "den Hund")
+
+
+def test_each_translated_element_states_the_target_language():
+    page = '<body lang="{0}"><p lang="{0}">{1}<p lang="fr">1<p lang="en-US" translate="no">a'
+    assert translated("a.html", page.format("en-US", "a")) == page.format("de", "а")
+
+
+def test_comments_and_descriptions_of_pictures_in_a_word_document():
+    def document(text):
+        pictures = f'<docPr name="a" descr="{text}" title="{text}"/><docPr descr="C:\\a b.png"/>'
+        comment = f'<w:p><w:r><w:t xml:space="preserve">{text}</w:t></w:r></w:p>'
+        body = f"<w:p><w:r><w:drawing>{pictures}</w:drawing></w:r></w:p>"
+        return generated.docx(body, comments=f"<w:comment>{comment}</w:comment>")
+
+    assert members(translated("a.docx", document("cat"))) == members(document("цат"))
 
 
 @pytest.mark.parametrize(
@@ -124,7 +222,7 @@ def test_a_word_document_that_expands_without_end_is_refused():
     ("name", "content", "message"),
     [
         ("a.pdf", b"a", "a.pdf is in no format that nmt can write back"),
-        ("a.docx", b"\xd0\xcf\x11\xe0", "a.docx is no sound DOCX document"),
+        ("a.docx", b"\xd0\xcf\x11\xe0", "a.docx is not a valid DOCX document"),
         ("a.srt", b"Hello.", "a.srt, line 1: not a valid cue"),
         ("a.vtt", srt("a").encode(), "does not start with WEBVTT"),
         ("a.txt", b"a\ncaf\xe9", "a.txt, line 2: not UTF-8 text"),

@@ -11,7 +11,7 @@ import nmt
 import nmt.extend
 from nmt.cli import app
 from nmt.decoding.translation import Translation
-from nmt.documents.batch import TranslatedFile
+from nmt.documents.file_set import TranslatedFile
 from nmt.documents.translating import Flagged
 from nmt.plan.store import Store
 from nmt.report.results import Results

@@ -8,9 +8,9 @@ import httpx
 
 from nmt.direction import Direction
 from nmt.server.admission import Limits
-from nmt.server.api import application
+from nmt.server.application import application
+from nmt.server.engines import Engine, Engines
 from nmt.server.listening import address_of, http_server, listen
-from nmt.server.models import Engine, Engines
 from tests.documents.translators import Fake
 
 

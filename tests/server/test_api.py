@@ -72,8 +72,11 @@ def test_the_languages_or_a_name_choose_the_model(client):
     assert answer(source="fr") == ("joint", "cat")
 
 
-def test_a_form_as_curl_sends_it(client):
-    answer = client.post("/translate", content="q=Größe&source=en&target=de".encode())
+@pytest.mark.parametrize(
+    "body", ["q=Größe&source=en&target=de", '\ufeff{"q": "Größe", "source": "en", "target": "de"}']
+)
+def test_a_body_as_curl_sends_it(client, body):
+    answer = client.post("/translate", content=body.encode())
     assert answer.json()["translatedText"] == "GRÖSSE"
 
 
@@ -94,7 +97,14 @@ def test_a_form_as_curl_sends_it(client):
         ("translate", {"content": iter([b"a" * (1 << 19)] * 3)}, 413, "--max-request"),
         ("translate_file", {"data": EN_DE}, 400, "`file` is missing"),
         ("translate_file", {"data": EN_DE, "files": {"file": ("a.pdf", b"a")}}, 400, "no format"),
-        ("translate_file", {"data": EN_DE, "files": {"file": ("a.docx", b"a")}}, 400, "no sound"),
+        (
+            "translate_file",
+            {"data": EN_DE, "files": {"file": ("a.docx", b"a")}},
+            400,
+            "not a valid DOCX",
+        ),
+        ("translate_file", {"data": EN_DE, "files": {"file": ("a.po.gz", b"a")}}, 400, "Unpack it"),
+        ("translate", {"json": EN_DE | {"q": "a\0"}}, 400, "null character"),
         ("suggest", {}, 404, "Not Found"),
     ],
 )
@@ -102,6 +112,16 @@ def test_a_bad_request_gets_its_cause(client, path, request_, status, message):
     answer = client.post(path, **request_)
     assert (answer.status_code, [*answer.json()]) == (status, ["error"])
     assert message in answer.json()["error"]
+
+
+def test_a_file_in_an_old_encoding(client):
+    def post(**more):
+        file = {"file": ("a.txt", "café".encode("cp1252"))}
+        return client.post("/translate_file", data=EN_DE | more, files=file).json()
+
+    assert "set `encoding`" in post()["error"]
+    assert "`encoding` is not valid" in post(encoding="rot13")["error"]
+    assert client.get(post(encoding="cp1252")["translatedFileUrl"]).content == "CAFÉ".encode()
 
 
 def test_an_unknown_download_is_not_found(client):

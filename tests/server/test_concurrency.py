@@ -11,7 +11,7 @@ from nmt.direction import Direction
 from nmt.errors import UserError
 from nmt.server.batching import ROUND_CHARACTERS, Batcher
 from nmt.server.downloads import Downloads
-from nmt.server.models import Engine
+from nmt.server.engines import Engine
 from tests.documents.translators import Fake
 from tests.server.running import Gated, serving, until
 
@@ -88,6 +88,23 @@ def test_a_short_request_does_not_wait_for_all_of_a_long_one():
     model = Fake(str.upper)
     assert together(model, long, ["b"]) == [[text.upper() for text in long], ["B"]]
     assert "b" in model.batches[0] and len(model.batches) > 2
+
+
+def test_requests_that_reach_an_idle_server_one_by_one_share_a_batch(monkeypatch):
+    monkeypatch.setattr("nmt.server.batching._BURST_PAUSE", 0.3)
+    model = Fake()
+
+    async def run():
+        batcher, engine = Batcher(), Engine("a", Direction("en", "de"), lambda: model)
+        rounds, requests = asyncio.create_task(batcher.run()), []
+        for text in "abc":
+            await asyncio.sleep(0.001)
+            requests.append(asyncio.create_task(batcher.translate(engine, [text])))
+        await asyncio.gather(*requests)
+        rounds.cancel()
+
+    asyncio.run(run())
+    assert model.batches == [["a", "b", "c"]]
 
 
 def test_only_the_faulty_request_of_a_batch_fails():

@@ -60,7 +60,7 @@ def test_typing_a_text_and_dropping_a_file(browser):
         assert download.value.path().read_text("utf-8") == "# А `cat`\n\nА дог.\n"
 
         page.locator("#file").set_input_files({"name": "a.docx", "mimeType": "", "buffer": b"a"})
-        expect(first.get_by_role("alert")).to_contain_text("a.docx is no sound DOCX document")
+        expect(first.get_by_role("alert")).to_contain_text("a.docx is not a valid DOCX document")
         expect(second.get_by_text("Download")).to_be_hidden()
 
 

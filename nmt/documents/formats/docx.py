@@ -1,46 +1,58 @@
-"""Word documents: the body, headers, footers, footnotes and endnotes, with their tables and text
-boxes. Every other part of the archive keeps its bytes."""
+"""Word documents: the body, headers, footers, notes and comments, with their tables, text boxes
+and pictures' descriptions. Every other part of the archive keeps its bytes."""
 
 import io
+import re
 import zipfile
+from collections.abc import Iterator
 from copy import copy
 from dataclasses import replace
 
+from nmt.documents.codes import Piece
 from nmt.documents.document import Document
 from nmt.documents.formats.docx_paragraph import Fields, Paragraph
 from nmt.documents.segments import Segment, Targets
-from nmt.documents.trees import Tree
+from nmt.documents.templates import written
+from nmt.documents.trees import Element, Tree
 from nmt.errors import UserError
 
 _TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.{}+xml"
-_KINDS = ("document.main", "header", "footer", "footnotes", "endnotes")
+_KINDS = ("document.main", "header", "footer", "footnotes", "endnotes", "comments")
 _TRANSLATED = [_TYPE.format(kind) for kind in _KINDS]
+# Older versions of Word describe a picture by the path or address that it came from.
+_LOCATION = re.compile(r"https?://\S+|.*\.(png|jpe?g|gif|bmp|tiff?|svg|[ew]mf)", re.IGNORECASE)
+
+
+class _Description:
+    """The alternative text or the title of a picture or a shape."""
+
+    def __init__(self, element: Element, attribute: str, place: str) -> None:
+        self._element, self._attribute = element, attribute
+        self.segments = [Segment([element.get(attribute)], place)]
+
+    def write(self, pieces: list[Piece]) -> None:
+        self._element.set(self._attribute, written(pieces))
 
 
 class Docx(Document):
     def _extract(self) -> list[Segment]:
         self._members = self._unpacked()
         contents = {info.filename.lower(): (info.filename, data) for info, data in self._members}
-        self._parts: dict[str, tuple[Tree, list[Paragraph]]] = {}
+        self._parts: dict[str, tuple[Tree, list[Paragraph | _Description]]] = {}
         for name in self._part_names(contents):
             name, data = contents[name]
-            tree, fields = self._tree(name, data), Fields()
-            label = name.rpartition("/")[2].removesuffix(".xml")
-            found = enumerate(tree.root.iter(f"{tree.root.tag.rpartition('}')[0]}}}p"), 1)
-            self._parts[name] = (
-                tree,
-                [Paragraph(p, fields, f"{label}, paragraph {n}") for n, p in found],
-            )
-        return [s for _, paragraphs in self._parts.values() for p in paragraphs for s in p.segments]
+            tree, label = self._tree(name, data), name.rpartition("/")[2].removesuffix(".xml")
+            self._parts[name] = tree, list(_passages(tree.root, label))
+        return [s for _, passages in self._parts.values() for p in passages for s in p.segments]
 
     def merge(self, targets: Targets) -> bytes:
         if not targets.any_changed:
             return self.file.data
         changed = {}
-        for name, (tree, paragraphs) in self._parts.items():
-            for paragraph in paragraphs:
-                if any(targets[segment].is_changed for segment in paragraph.segments):
-                    paragraph.write([p for s in paragraph.segments for p in targets[s].pieces])
+        for name, (tree, passages) in self._parts.items():
+            for passage in passages:
+                if any(targets[segment].is_changed for segment in passage.segments):
+                    passage.write([p for s in passage.segments for p in targets[s].pieces])
                     changed[name] = tree
         packed = io.BytesIO()
         with zipfile.ZipFile(packed, "w") as archive:
@@ -58,12 +70,12 @@ class Docx(Document):
         except UserError:
             raise
         except Exception as error:  # each decompressor has errors of its own, with no common base
-            raise self._unsound(str(error)) from None
+            raise self._invalid(str(error)) from None
 
     def _part_names(self, contents: dict[str, tuple[str, bytes]]) -> list[str]:
-        """Those with text, in small letters, the body first."""
+        """The lower-case names of the parts that have text, with the body's first."""
         if "[content_types].xml" not in contents:
-            raise self._unsound("it has no list of its parts")
+            raise self._invalid("it has no list of its parts")
         declared = self._tree(*contents["[content_types].xml"]).root
         types = {
             e.get("PartName", "").lstrip("/").lower(): e.get("ContentType")
@@ -79,14 +91,24 @@ class Docx(Document):
             if types[name] == kind and name in contents
         ]
         if not names or types[names[0]] != _TRANSLATED[0]:
-            raise self._unsound("it has no body")
+            raise self._invalid("it has no body")
         return names
 
     def _tree(self, name: str, data: bytes) -> Tree:
         return Tree(replace(self.file, name=f"{self.file.name}/{name}", data=data, encoding=None))
 
-    def _unsound(self, cause: str) -> UserError:
+    def _invalid(self, cause: str) -> UserError:
         return UserError(
-            f"{self.file.name} is no sound DOCX document ({cause}). Open it in a word processor, "
-            "and save it as .docx without a password."
+            f"{self.file.name} is not a valid DOCX document ({cause}). Open it in a word "
+            "processor, and save it as .docx without a password."
         )
+
+
+def _passages(root: Element, part: str) -> Iterator[Paragraph | _Description]:
+    fields = Fields()
+    for number, element in enumerate(root.iter(f"{root.tag.rpartition('}')[0]}}}p"), 1):
+        yield Paragraph(element, fields, f"{part}, paragraph {number}")
+    for number, element in enumerate(root.iter("{*}docPr"), 1):
+        for attribute in ("title", "descr"):
+            if (text := element.get(attribute)) and not _LOCATION.fullmatch(text):
+                yield _Description(element, attribute, f"{part}, picture {number}")

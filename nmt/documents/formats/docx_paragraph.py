@@ -12,9 +12,8 @@ from itertools import groupby
 
 from nmt.documents.codes import Code, Piece, Role
 from nmt.documents.segments import split_at_breaks
-from nmt.documents.trees import Element, name_of
+from nmt.documents.trees import XML_SPACE, Element, name_of
 
-_XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 _CONTAINERS = (
     *("hyperlink", "ins", "moveTo", "dir", "bdo"),
     *("smartTag", "customXml", "sdt", "sdtContent"),
@@ -24,7 +23,7 @@ _PROPERTIES = ("pPr", "rPr", "sdtPr", "sdtEndPr", "smartTagPr", "customXmlPr")
 _OUTDATED = ("proofErr", "lastRenderedPageBreak", "softHyphen")
 _BREAKS = ("br", "cr", "tab", "ptab")
 _UNSEEN = ("del", "moveFrom", "commentReference", "instrText", "delInstrText", "delText")
-_FIRST_IN_NOTE = ("footnoteRef", "endnoteRef")
+_FIRST_IN_NOTE = ("footnoteRef", "endnoteRef", "annotationRef")
 _UNSEEN_PROPERTIES = ("lang", "noProof")
 # Word computes the result of any other field, such as a page number, a date or a citation.
 _FIELDS_WITH_TEXT = ("HYPERLINK", "TOC", "REF", "STYLEREF", "FORMTEXT")
@@ -204,7 +203,7 @@ class Paragraph:
         for index, part in enumerate(text.split("\u2011")):
             if index:
                 yield self._element.makeelement(f"{self._space}noBreakHyphen")
-            element = self._element.makeelement(f"{self._space}t", {_XML_SPACE: "preserve"})
+            element = self._element.makeelement(f"{self._space}t", {XML_SPACE: "preserve"})
             element.text = part
             yield element
 

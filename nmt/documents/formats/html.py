@@ -6,24 +6,32 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+from nmt.direction import Direction
 from nmt.documents.codes import Code, Piece, Role, has_role, pairs_in
 from nmt.documents.document import Document
 from nmt.documents.formats.html_syntax import (
     BLOCKS,
     INLINE,
+    TEMPLATE_CODE,
     Markup,
     OpenElements,
     tokens,
     unquoted,
 )
-from nmt.documents.layout import is_right_to_left, space_between
+from nmt.documents.scripts import is_right_to_left, space_between
 from nmt.documents.segments import Segment, Targets, split_at_breaks
 from nmt.documents.tags import has_letters
 from nmt.documents.templates import Slot, Template, fill, literal, segments_in, written
+from nmt.languages import base_language
 
-_READABLE = ("alt", "title", "placeholder", "aria-label")
-_READABLE_META = re.compile(r"((og|twitter):)?(title|description)", re.IGNORECASE)
-_EXPRESSION = re.compile(r"(\{\{.{0,500}?\}\}|\{%.{0,500}?%\}|<[?%].{0,500}?[?%]>)", re.DOTALL)
+_READABLE = (
+    *("alt", "title", "placeholder", "label", "abbr", "summary"),
+    *("aria-label", "aria-description", "aria-placeholder", "aria-roledescription"),
+)
+_READABLE_META = re.compile(
+    r"((og|twitter):)?(title|description|keywords|image:alt)", re.IGNORECASE
+)
+_EXPRESSION = re.compile(rf"({TEMPLATE_CODE}|<\?.{{0,500}}?\?>)", re.DOTALL)
 _SPACES = re.compile(r"[ \t\n\r\f]+")
 _CHARSET = re.compile(r"""(?:charset|encoding)\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
 # Browsers read these names as other encodings than Python does.
@@ -54,22 +62,38 @@ class Html(Document):
         if not targets.any_changed:
             return self.file.data
         page = fill(self._template, targets)
-        return self._text.encode_markup(self._with_language(page))
+        if self.direction:
+            page = "".join(_with_languages(page, self.direction))
+        return self._text.encode_markup(page)
 
-    def _with_language(self, page: str) -> str:
-        """Correct the `lang` and `dir` of `<html>`, which screen readers and layout follow."""
-        root = next((t for t in tokens(page) if isinstance(t, Markup) and t.name == "html"), None)
-        if not (root and self.direction):
-            return page
-        direction = "rtl" if is_right_to_left(self.direction.target) else "ltr"
-        language = html.escape(self.direction.target.replace("_", "-"))
-        values, source = {"lang": language, "xml:lang": language, "dir": direction}, root.source
-        for name, found in root.attributes.items():  # from the last to the first
-            if name in values and found[2]:
-                source = f'{source[: found.start(2)]}"{values[name]}"{source[found.end(2) :]}'
-        if direction == "rtl" and "dir" not in root.attributes:
-            source = f'{source[:-1]} dir="rtl">'
-        return page.replace(root.source, source, 1)
+
+def _with_languages(page: str, direction: Direction) -> Iterator[str]:
+    """The page's parts, with `lang` and `dir` corrected, which screen readers and layout follow.
+
+    That is done in `<html>`, and in each translated element that states the source language.
+    """
+    elements, source = OpenElements(), base_language(direction.source)
+    for token in tokens(page):
+        if isinstance(token, str):
+            yield token
+            continue
+        is_translated = token.name and elements.enter(token) and elements.translates
+        stated = token.get("lang") or token.get("xml:lang")
+        is_root = token.name == "html" and not token.is_end
+        is_outdated = is_root or (is_translated and stated and base_language(stated) == source)
+        yield _in_language(token, direction.target) if is_outdated else token.source
+
+
+def _in_language(tag: Markup, language: str) -> str:
+    code = html.escape(language.replace("_", "-"))
+    values = {"lang": code, "xml:lang": code, "dir": "rtl" if is_right_to_left(language) else "ltr"}
+    source = tag.source
+    for name, found in tag.attributes.items():  # from the last to the first
+        if name in values and found[2] and not _EXPRESSION.search(found[2]):
+            source = f'{source[: found.start(2)]}"{values[name]}"{source[found.end(2) :]}'
+    if tag.name == "html" and values["dir"] == "rtl" and "dir" not in tag.attributes:
+        source = f'{source[:-1]} dir="rtl">'
+    return source
 
 
 def template_of(text: str, elements: OpenElements, line: int) -> Template:
@@ -124,8 +148,6 @@ def _with_attributes(tag: Markup, place: str) -> Template:
         names.append("value")
     if tag.name == "input" and tag.get("type") == "submit" and tag.get("name") is None:
         names.append("value")  # with a name, it is sent to the server
-    if tag.name in ("optgroup", "option"):
-        names.append("label")
     if tag.name in ("link", "style"):  # whose `title` identifies a style sheet
         names.remove("title")
     template: Template = []
@@ -143,7 +165,7 @@ def _with_attributes(tag: Markup, place: str) -> Template:
 def _attribute_pieces(value: str) -> Iterator[Piece]:
     for index, part in enumerate(_EXPRESSION.split(value)):
         if index % 2:
-            yield literal(Role.FENCE if part[1] == "%" else Role.WORD, part)
+            yield literal(Role.FENCE if part[1] in "%#" else Role.WORD, part)
         else:
             yield html.unescape(_collapsed(part))
 
@@ -198,8 +220,9 @@ def _decoded(pieces: list[Piece]) -> list[Piece]:
 
 
 def _items(pieces: list[Piece]) -> list[list[Piece]]:
-    """Parts links and custom elements with no words between them, such as those of a menu."""
-    pairs, items, start, index = pairs_in(pieces), [], 0, 0
+    """Split a menu, which has no words between its links or custom elements, into those elements
+    and the separators between them. Any other paragraph stays whole."""
+    pairs, items, start, index = pairs_in(pieces), list[list[Piece]](), 0, 0
     while index < len(pieces):
         piece = pieces[index]
         if isinstance(piece, str) and has_letters(piece):
@@ -207,8 +230,8 @@ def _items(pieces: list[Piece]) -> list[list[Piece]]:
         if isinstance(piece, Code) and index in pairs:
             if piece.name != "a" and piece.name in INLINE:
                 return [pieces]
+            items += pieces[start:index], pieces[index : pairs[index] + 1]
             index = pairs[index]
-            items.append(pieces[start : index + 1])
             start = index + 1
         index += 1
     return [*items, pieces[start:]]

@@ -28,6 +28,8 @@ BLOCKS = _names(
 )
 VOID = _names("area base br col embed frame hr img input link meta param source track wbr")
 _CODE = _names("code kbd math pre rp rt samp script style textarea tt var xmp")
+# An icon font draws a word such as `home` as a picture, so the word must stay.
+_KEPT_CLASS = re.compile(r"(?<!\S)(notranslate|material-(icons|symbols)\S*)(?!\S)")
 _RAW_TEXT = _names("iframe noembed noframes script style textarea title xmp")
 
 # The open elements that a start tag closes, and the ones beyond which it does not look for them.
@@ -48,6 +50,8 @@ _ENDING_PARAGRAPHS = _names(
 )
 
 _ATTRIBUTE = r"""([^\s/>][^\s/>=]*+)(?:\s*+=\s*+("[^"]*+(?:"|\Z)|'[^']*+(?:'|\Z)|[^\s>]*+))?+"""
+# The expressions, statements and comments of Jinja, Liquid, Vue, ERB and their like.
+TEMPLATE_CODE = r"\{\{.{0,500}?\}\}\}?|\{%.{0,500}?%\}|\{\#\s[^\n]{0,500}?\#\}|<%.{0,500}?%>"
 # What is never closed runs to the end of the text, so that no part is searched twice.
 _MARKUP = re.compile(
     rf"""<(?P<end>/?)(?P<name>[A-Za-z][^\s/>]*+)(?:[\s/]++|{_ATTRIBUTE})*+(?:>|\Z)
@@ -55,7 +59,7 @@ _MARKUP = re.compile(
     |<!\[CDATA\[.*?(?:\]\]>|\Z)
     |<\?(?:php|=).*?(?:\?>|\Z)
     |<[!?/][^>]*+(?:>|\Z)
-    |(?P<template>\{{\{{[^{{}}]{{0,500}}\}}\}}\}}?|\{{%[^%]{{0,500}}%\}}|<%[^%]{{0,500}}%>)""",
+    |{TEMPLATE_CODE}""",
     re.DOTALL | re.VERBOSE | re.ASCII,
 )
 _ATTRIBUTES = re.compile(_ATTRIBUTE, re.ASCII)
@@ -105,6 +109,12 @@ def tokens(text: str) -> Iterator[str | Markup]:
     yield text[position:]
 
 
+def _stays_by_convention(tag: Markup) -> bool:
+    """A link with `lang` and `hreflang` names a language in that language, as in `Français`."""
+    names_language = tag.name == "a" and tag.get("lang") and tag.get("hreflang")
+    return bool(names_language or _KEPT_CLASS.search(tag.get("class") or ""))
+
+
 class OpenElements:
     """Follows the tags of a page, to tell whether the text after them is to be translated."""
 
@@ -125,7 +135,7 @@ class OpenElements:
             self._close(("p",), ("button", *_CELLS))
         self._close(*_IMPLIED_ENDS.get(tag.name, ((), ())))
         stated = tag.get("translate")
-        if stated is None and "notranslate" in (tag.get("class") or "").split():
+        if stated is None and _stays_by_convention(tag):
             stated = "no"
         wanted = self.translates if stated is None else stated.lower() != "no"
         if not tag.is_empty:

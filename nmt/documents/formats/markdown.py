@@ -10,12 +10,12 @@ from typing import Any
 from markdown_it.token import Token
 
 from nmt.documents.document import Document
-from nmt.documents.files import LINE_END
+from nmt.documents.files import LINE_END, suffix_of
 from nmt.documents.formats.front_matter import front_matter
 from nmt.documents.formats.html import code_for, template_of
 from nmt.documents.formats.html_syntax import Markup, OpenElements
 from nmt.documents.formats.markdown_inline import Inline, with_title
-from nmt.documents.formats.markdown_syntax import parser
+from nmt.documents.formats.markdown_syntax import indents_components, parser
 from nmt.documents.segments import Segment, Targets
 from nmt.documents.templates import Template, fill, segments_in
 from nmt.errors import UserError
@@ -37,10 +37,9 @@ class Markdown(Document):
         )
         self._lines = self._source.split("\n")
         self._offsets = [0, *(found.end() for found in re.finditer("\n", self._source))]
-        self._parser = parser(".mdx" in self.file.name.lower())
-        self._environment: dict[str, Any] = {}
-        blocks: list[Token] = []
-        self._parser.block.parse(self._source, self._parser, self._environment, blocks)
+        blocks = self._parse(is_mdx=suffix_of(self.file.name) == ".mdx")
+        if indents_components(blocks):
+            blocks = self._parse(is_mdx=True)
         self._edits = sorted(
             [*self._blocks(blocks), *self._definitions()], key=lambda edit: edit[0]
         )
@@ -58,6 +57,12 @@ class Markdown(Document):
                 position = end
         text = "".join(parts) + self._source[position:]
         return self._text.encode(text.replace("\n", self._text.newline))
+
+    def _parse(self, is_mdx: bool) -> list[Token]:
+        self._parser, self._environment = parser(is_mdx), dict[str, Any]()
+        blocks: list[Token] = []
+        self._parser.block.parse(self._source, self._parser, self._environment, blocks)
+        return blocks
 
     def _blocks(self, blocks: list[Token]) -> Iterator[_Edit]:
         elements, column = OpenElements(), 0
@@ -84,7 +89,7 @@ class Markdown(Document):
                 column = self._lines[line].index(source, column) + len(source)
                 end = self._offsets[line] + column
                 yield end - len(source), end, self._inline(line, content), _in_cell
-            elif previous.type != "admonition_title_open":
+            elif previous.type not in ("admonition_title_open", "tab_open"):
                 yield self._edit(line, content, self._inline(line, content))
             elif f'"{content}"' in self._lines[line]:
                 yield *self._edit(line, content, self._inline(line, content))[:3], _without_quotes

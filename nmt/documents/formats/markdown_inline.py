@@ -13,7 +13,7 @@ from markdown_it.token import Token
 from nmt.documents.codes import Code, Piece, Role, has_role, joined
 from nmt.documents.formats.html import code_for
 from nmt.documents.formats.html_syntax import BLOCKS, Markup, OpenElements, tokens
-from nmt.documents.layout import space_between
+from nmt.documents.scripts import space_between
 from nmt.documents.segments import Segment, split_at_breaks
 from nmt.documents.templates import Slot, Template, literal, written
 

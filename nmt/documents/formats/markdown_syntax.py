@@ -2,12 +2,15 @@
 
 from collections.abc import Callable
 from functools import cache
+from itertools import pairwise
 
 import regex
 from markdown_it import MarkdownIt, rules_inline
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
 from mdit_py_plugins.admon import admon_plugin
+from mdit_py_plugins.deflist import deflist_plugin
 from mdit_py_plugins.footnote import footnote_plugin
 
 InlineRule = Callable[[StateInline, bool], bool]
@@ -17,24 +20,36 @@ _COMPONENT = (
     r"</?(?:[A-Z][\w.]*+|[a-z][\w-]*+(?=[^<>{]{0,200}=\{))"
     rf"""(?:\s++[\w:-]++(?:=(?:"[^"]*+"|'[^']*+'))?+|=?\s*+{_BRACES})*+\s*+/?>"""
 )
+_STATEMENT = r"\{%(?:[^%]|%(?!\}))*+%\}"
 _REACH = 4000  # characters. The end of a construct is not sought further, which keeps time linear.
-# Each group's name becomes the type of a token.
+# What stays inside a line: components, templates' code, footnotes' marks, wiki links, formulas,
+# keys, subscripts and emoji. Each group's name becomes the type of a token.
 _INLINE = regex.compile(
     rf"""(?P<component>{_COMPONENT})
-    |(?P<statement>\{{%[^%]*+%\}})
+    |(?P<statement>{_STATEMENT})
     |(?P<expression>\$?{_BRACES.replace("braces", "nested")}
         |\[\^[^\s\[\]]++\]
         |\[\[[^\[\]\n]++\]\](?![(\[])
         |\$\$[^$]++\$\$
         |(?<![\w$])\$[^\s$](?:[^$\n]*[^\s$])?\$(?!\d)
+        |\\\((?=[^()]{{0,200}}[\\^_=][^)]|(?:\W*+\w{{1,2}}\b){{1,20}}?\W*?\\\)).+?\\\)
+        |\+\+[\w-]++(?:\+[\w-]++)*+\+\+
+        |(?<=\w)~\w++~(?!~)
         |(?<![\w:]):(?:[a-z][a-z\d_+-]*+|[+-]1):(?!\w))""",
     regex.VERBOSE,
 )
+# Whole lines that stay: components, templates' code, formulas, abbreviations and directives.
 _BLOCK = regex.compile(
     rf"""(?:{_COMPONENT}
-        |\{{%[^%]*+%\}}
+        |\{{(?:%-?|\{{<)\s*+(?P<code>highlight|code|codeblock|comment|katex|math|mermaid)\s
+            (?s:.*?)\{{(?:%-?\s*+end|\{{<\s*+/)(?P=code)\s*+(?:-?%|>\}})\}}
+        |{_STATEMENT}
         |\{{\{{[<%][^\n]*[>%]\}}\}}
         |\$\$[^$]++\$\$
+        |\\\[[ \t]*+\n(?s:.*?)\\\]
+        |\\begin\{{(?P<environment>[\w*]++)\}}(?s:.*?)\\end\{{(?P=environment)\}}
+        |\*\[[^\]\n]++\]:[^\n]*+
+        |:::[ ][\w.]++(?=\n[ \t]++(?:options|handler):)(?:\n[ \t][^\n]*+)++
         |:{{3,}}[^\n]*+
         |\[(?:TOC|\[_?(?:TOC|toc)_?\])\]
         |\[\[autodoc\]\](?:[^\n]|\n(?=[^\n]))*+
@@ -44,17 +59,20 @@ _BLOCK = regex.compile(
         (?:[^\n]|\n(?=[^\n]))*+""",
     regex.VERBOSE,
 )
+_TAB = regex.compile(r'===[!+]*+ ++"(.*)"[ \t]*+')
+_TAB_INDENT = 4
 
 
 @cache
 def parser(is_mdx: bool) -> MarkdownIt:
     """Tokens that are written back as they were have their text in `meta["source"]`."""
     made = MarkdownIt("commonmark", {"maxNesting": 100}).enable(["table", "strikethrough"])
-    made.use(admon_plugin).use(footnote_plugin, inline=False, move_to_end=False)
+    made.use(admon_plugin).use(deflist_plugin).use(footnote_plugin, inline=False, move_to_end=False)
     made.disable(["text_join", "footnote_ref", *["code"] * is_mdx])  # MDX has no indented code
     made.validateLink = lambda url: True  # type: ignore[method-assign]
-    made.inline.ruler.before("link", "extensions", _inline_extension)
+    made.inline.ruler.before("escape", "extensions", _inline_extension)
     made.block.ruler.before("html_block", "extensions", _block_extension, {"alt": ["paragraph"]})
+    made.block.ruler.before("html_block", "tab", _tab)
     for name, rule in (
         ("link", rules_inline.link),
         ("image", rules_inline.image),
@@ -63,6 +81,19 @@ def parser(is_mdx: bool) -> MarkdownIt:
     ):
         made.inline.ruler.at(name, _recording_source(rule))
     return made
+
+
+def indents_components(blocks: list[Token]) -> bool:
+    """Whether a component's content is indented, which only MDX does not read as code.
+
+    Docusaurus reads `.md` files as MDX too, so the suffix does not tell.
+    """
+    return any(
+        first.type == "directive"
+        and regex.fullmatch(r"(?s)<[A-Z].*[^/]>\s*", first.content)
+        and second.type == "code_block"
+        for first, second in pairwise(blocks)
+    )
 
 
 def _recording_source(rule: InlineRule) -> InlineRule:
@@ -86,7 +117,7 @@ def _recording_source(rule: InlineRule) -> InlineRule:
 
 
 def _inline_extension(state: StateInline, silent: bool) -> bool:
-    if state.src[state.pos] not in "<{[$:":
+    if state.src[state.pos] not in "<{[$:\\+~":
         return False
     found = _INLINE.match(state.src, state.pos, min(state.posMax, state.pos + _REACH))
     # In a link's text, the library takes anything that starts with a bracket for another link.
@@ -111,4 +142,22 @@ def _block_extension(state: StateBlock, line: int, end_line: int, silent: bool) 
         state.line = line + found[0].count("\n") + 1
         token = state.push("directive", "", 0)
         token.content, token.map = found[0], [line, state.line]
+    return True
+
+
+def _tab(state: StateBlock, line: int, end_line: int, silent: bool) -> bool:
+    """A content tab of MkDocs: a line `=== "Title"`, and indented blocks below it."""
+    found = _TAB.fullmatch(state.src, state.bMarks[line] + state.tShift[line], state.eMarks[line])
+    if not found or state.is_code_block(line):
+        return False
+    outer, inner, end = (state.blkIndent, state.lineMax), state.sCount[line] + _TAB_INDENT, line + 1
+    while end < end_line and (state.isEmpty(end) or state.sCount[end] >= inner):
+        end += 1
+    state.push("tab_open", "", 1)
+    title = state.push("inline", "", 0)
+    title.content, title.map = found[1], [line, line + 1]
+    state.blkIndent, state.lineMax = inner, end
+    state.md.block.tokenize(state, line + 1, end)
+    (state.blkIndent, state.lineMax), state.line = outer, end
+    state.push("tab_close", "", -1)
     return True

@@ -19,7 +19,6 @@ from nmt.errors import UserError
 from nmt.languages import base_language, language_of
 
 _CHARSET = re.compile(rb'^"Content-Type:[^\n"]*charset=(?!CHARSET)([\w.:-]+)', re.MULTILINE)
-_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _STRING = r'"((?:[^"\\]|\\.)*+)"'
 _FIELD = re.compile(rf"(msgctxt|msgid|msgid_plural|msgstr(?:\[\d+\])?)?((?:\s*{_STRING})*+)")
 _ESCAPE = re.compile(r"\\([0-7]{1,3}|x[0-9a-fA-F]{1,2}|.)")
@@ -32,17 +31,29 @@ _ENGLISH_PLURALS = 2, "(n != 1)"
 @dataclass
 class _Entry:
     number: int
-    """Of its first line."""
+    """The number of its first line in the file."""
     lines: list[str] = field(default_factory=list)
-    """All of them, from the blank ones before it to the last of its translation."""
+    """Its lines, from the blank ones before it to the last of its translation."""
     strings: dict[str, str] = field(default_factory=dict)
-    """By keyword, with their escapes."""
+    """Each keyword's string, still escaped."""
     starts: dict[str, int] = field(default_factory=dict)
     """Each keyword's index in `lines`."""
 
     @property
     def translations(self) -> list[str]:
         return [keyword for keyword in self.strings if keyword.startswith("msgstr")]
+
+    @property
+    def comments(self) -> range:
+        """The indices of its comments in `lines`. Those above an obsolete entry are that one's."""
+        first = min(self.starts.values())
+        obsolete = (i for i in reversed(range(first)) if self.lines[i].startswith("#~"))
+        return range(next(obsolete, -1) + 1, first)
+
+    @property
+    def is_fuzzy(self) -> bool:
+        flags = "".join(self.lines[i] for i in self.comments if self.lines[i].startswith("#,"))
+        return "fuzzy" in re.split(r"[\s,]+", flags)
 
 
 class Catalogue(Document):
@@ -88,10 +99,19 @@ class Catalogue(Document):
         content = "".join(line for entry in self._entries for line in entry.lines)
         return content.encode()  # with no byte order mark, which gettext refuses
 
+    def finished(self) -> dict[str, bool]:
+        return {
+            f"{entry.strings.get('msgctxt')} {entry.strings['msgid']}": (
+                any(map(entry.strings.get, entry.translations)) and not entry.is_fuzzy
+            )
+            for entry in self._entries
+            if entry.strings.get("msgid")
+        }
+
     def _parse(self) -> Iterator[_Entry]:
         entry, keyword, parts = _Entry(1), "", dict[str, list[str]]()
         blank: list[str] = []
-        for number, line in enumerate([*_LINE.findall(self._text.content), "#"], 1):
+        for number, line in enumerate([*self._text.lines(), "#"], 1):
             if not (stripped := line.strip()):
                 blank.append(line)
                 continue
@@ -118,7 +138,7 @@ class Catalogue(Document):
 
     def _invalid(self, line: int) -> UserError:
         return UserError(
-            f"{self.file.name}, line {line}: not valid PO. `msgfmt --check` says more."
+            f"{self.file.name}, line {line}: not valid PO. `msgfmt --check` gives the details."
         )
 
     def _string(self, entry: _Entry, keyword: str) -> str:
@@ -185,19 +205,14 @@ class Catalogue(Document):
 
     def _mark(self, entry: _Entry, flags: list[str]) -> None:
         """Adds `fuzzy`, and a translator's comment with the flags, where gettext puts each."""
-        lines, end = entry.lines, self._text.newline
-        first = min(entry.starts.values())
-        # Comments above an obsolete entry belong to that one.
-        own = next((i + 1 for i in reversed(range(first)) if lines[i].startswith("#~")), 0)
+        lines, end, comments = entry.lines, self._text.newline, entry.comments
 
         def find(*prefixes: str) -> int:
-            return next((i for i in range(own, first) if lines[i].startswith(prefixes)), first)
+            return next((i for i in comments if lines[i].startswith(prefixes)), comments.stop)
 
-        if (index := find("#,")) == first:
+        if (index := find("#,")) == comments.stop:
             lines.insert(find("#|"), f"#, fuzzy{end}")
-        elif "fuzzy" not in re.split(
-            r"[\s,]+", "".join(x for x in lines[own:first] if x[:2] == "#,")
-        ):
+        elif not entry.is_fuzzy:
             lines[index] = f"#, fuzzy,{lines[index][2:]}"
         if flags:
             lines.insert(

@@ -4,12 +4,13 @@ import html
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, pairwise
 
 from nmt.documents.codes import Code, Piece, Role, joined, pairs_in, text_of
 from nmt.documents.document import Document
 from nmt.documents.files import LINE_END
-from nmt.documents.layout import cut, ends_sentence, space_between, spread, stripped
+from nmt.documents.layout import cut, spread, stripped
+from nmt.documents.scripts import ends_sentence, space_between
 from nmt.documents.segments import Segment, Targets
 from nmt.documents.templates import written
 from nmt.errors import UserError
@@ -19,6 +20,7 @@ _TIME = r"(?:(\d{1,4}):)?(\d\d?):(\d\d?)(?:[,.:](\d{1,3}))?"
 _TIMING = re.compile(rf"\s*{_TIME}\s*-->\s*{_TIME}")
 _DASH = re.compile(r"\s*(?:[-‐–—](?!\d)|>>)\s*|\s*[A-Z][A-Z .]{1,20}: +")
 _SOUND = re.compile(r"[(\[（].*[)\]）]|[♪♫#].*")
+_WORD_TIMES = re.compile(r"<[\d:.]+>|</?c(?:\.[^<>]*)?>")
 _MAX_PAUSE, _MAX_PAUSE_BEFORE_SMALL_LETTER = 2.0, 10.0  # seconds, inside a sentence
 _MAX_SENTENCE = 400  # characters. Automatic captions have no punctuation that would end one.
 _LINE_WIDTH = 42  # the usual limit of subtitling guidelines
@@ -32,7 +34,7 @@ class _Turn:
     dash: list[Piece]
     segment: Segment
     lines: list[int]
-    """The length of each."""
+    """The length of each of its lines."""
     translation: list[Piece] = field(default_factory=list)
 
     @property
@@ -48,6 +50,8 @@ class _Cue:
     lines: range
     """The indices of its lines of text in the file."""
     turns: list[_Turn] = field(default_factory=list)
+    repeats: "_Cue | None" = None
+    """In rolling captions, the earlier cue whose text this one shows again in its first line."""
 
 
 _Fragment = tuple[_Turn, list[Piece]]
@@ -59,10 +63,12 @@ class SubRip(Document):
 
     def _extract(self) -> list[Segment]:
         self._text = self.file.decode()
-        self._lines = re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", self._text.content)
+        self._lines = self._text.lines()
         self._sentences: dict[Segment, list[_Fragment]] = {}
         sentences: list[list[_Fragment]] = []
-        for cue in self._cues():
+        self._all_cues = list(self._cues())
+        self._is_rolling = self._find_repeats()
+        for cue in self._all_cues:
             cue.turns += self._turns(cue)
             for turn in cue.turns:
                 first, *others = self._fragments(turn)
@@ -87,9 +93,12 @@ class SubRip(Document):
                 changed |= {turn.cue for turn, _ in fragments}
             for (turn, _), part in zip(fragments, parts, strict=True):
                 turn.translation = _chained([turn.translation, part])
-        for cue in changed:
+        for cue in self._all_cues:
+            if cue not in changed and cue.repeats not in changed:
+                continue
             last = self._lines[cue.lines[-1]]
-            text = self._text.newline.join(x for turn in cue.turns for x in self._written(turn))
+            turns = [*cue.repeats.turns[-1:], *cue.turns] if cue.repeats else cue.turns
+            text = self._text.newline.join(x for turn in turns for x in self._written(turn))
             self._lines[cue.lines.start : cue.lines.stop] = [""] * len(cue.lines)
             self._lines[cue.lines.start] = text + last[len(last.rstrip("\r\n")) :]
         return self._text.encode("".join(self._lines))
@@ -110,6 +119,31 @@ class SubRip(Document):
                     raise self._invalid(number)
             yield _Cue(*_seconds(found), range(index + 1, stop))
 
+    def _find_repeats(self) -> bool:
+        """Whether the captions roll, as YouTube's automatic ones do. If so, set each `repeats`.
+
+        Such a cue starts with the previous cue's last line, which must be translated only once.
+        """
+        shown = {
+            cue: [self._markup.sub("", line).split() for line in self._lines_of(cue)]
+            for cue in self._all_cues
+        }
+        repeating = [
+            (previous, cue)
+            for previous, cue in pairwise(self._all_cues)
+            if shown[cue] and shown[cue][:1] == shown[previous][-1:]
+        ]
+        adds_lines = any(len(shown[cue]) > 1 for _, cue in repeating)
+        if not adds_lines or 2 * len(repeating) <= len(self._all_cues):
+            return False
+        for previous, cue in repeating:
+            is_only_repeat = previous.repeats and len(shown[previous]) == 1
+            cue.repeats = previous.repeats if is_only_repeat else previous
+        return True
+
+    def _lines_of(self, cue: _Cue) -> list[str]:
+        return [line for index in cue.lines if (line := self._lines[index].strip())]
+
     def _invalid(self, index: int) -> UserError:
         return UserError(
             f"{self.file.name}, line {index + 1}: not a valid cue. Each needs a line with its "
@@ -120,9 +154,9 @@ class SubRip(Document):
         """A dash or a voice starts a turn, and a sound's description is one of its own."""
         turns: list[tuple[list[Piece], list[list[Piece]]]] = []
         was_sound = False
-        for index in cue.lines:
-            if not (line := self._lines[index].strip()):
-                continue
+        for line in self._lines_of(cue)[1 if cue.repeats else 0 :]:
+            if self._is_rolling:  # the times of single words fit no translation
+                line = _WORD_TIMES.sub("", line)
             dash, pieces = _without_dash(list(self._pieces(line)))
             is_sound = bool(_SOUND.fullmatch(text_of(pieces).strip()))
             if not turns or dash or is_sound or was_sound or line.startswith(("<v ", "<v.")):
@@ -161,7 +195,7 @@ class SubRip(Document):
     def _written(self, turn: _Turn) -> Iterator[str]:
         """In as many lines as the source had, or in two if one would be too long."""
         lengths = turn.lines
-        is_one_line = len(turn.cue.turns) == len(lengths) == 1
+        is_one_line = len(turn.cue.turns) == len(lengths) == 1 and not self._is_rolling
         if is_one_line and lengths[0] <= _LINE_WIDTH < len(text_of(turn.translation)):
             lengths = [1, 1]
         lines = [line for line in spread(turn.translation, lengths) if line] or [[]]
@@ -217,7 +251,7 @@ def _seconds(timing: re.Match[str]) -> tuple[float, float]:
 
 
 def _without_dash(pieces: list[Piece]) -> tuple[list[Piece], list[Piece]]:
-    """Parts a line after the dash or the name that marks a new speaker, if it has one."""
+    """Split a line after the dash or the name that marks a new speaker, if it has one."""
     for index, piece in enumerate(pieces):
         if isinstance(piece, str) and piece:
             if found := _DASH.match(piece):

@@ -8,12 +8,15 @@ from typing import NamedTuple
 
 from nmt.documents.codes import Piece
 from nmt.documents.document import Document
-from nmt.documents.layout import ends_sentence, space_between, spread
+from nmt.documents.layout import spread
+from nmt.documents.scripts import ends_sentence, space_between
 from nmt.documents.segments import Segment, Targets
 from nmt.documents.tags import has_letters
 from nmt.documents.templates import Slot, Template, fill, segments_in, written
 
-_LINE = re.compile(r"(\s*+(?:(?:[-*+•>]++|\d{1,3}[.)])[ \t]++)?)([^\r\n]*)")
+_LINE = re.compile(
+    r"(\s*+(?:(?:[-*+•◦▪>]++|\d{1,3}[.)]|\(?(?:\d{1,3}|[a-z])\))[ \t]++)?)([^\r\n]*)"
+)
 _WRAPPING_WIDTHS = range(45, 133)
 
 
@@ -30,9 +33,11 @@ class PlainText(Document):
         self._template: Template = []
         for lines in _paragraphs(self._text.content):
             width = max(len(line.text) for line in lines)
+            # Short lines that lead to no full stop are a list, an address or a signature.
+            is_prose = width >= _WRAPPING_WIDTHS.start or _ends_prose(lines)
             runs = [[lines[0]]]
             for line, following in pairwise(lines):
-                if not _goes_on(line, following, width):
+                if not _goes_on(line, following, width, is_prose):
                     runs.append([])
                 runs[-1].append(following)
             self._template += (part for run in runs for part in (run[0].before, _slot(run)))
@@ -53,7 +58,13 @@ def _paragraphs(content: str) -> Iterator[list[_Line]]:
     return ([line for _, line in group] for _, group in groupby(lines, lambda pair: pair[0]))
 
 
-def _goes_on(line: _Line, following: _Line, width: int) -> bool:
+def _ends_prose(lines: list[_Line]) -> bool:
+    return any(
+        ends_sentence(line.text) or line.text.rstrip()[-1:] in (":", ";") for line in lines[1:]
+    )
+
+
+def _goes_on(line: _Line, following: _Line, width: int, is_prose: bool) -> bool:
     """Whether a line ends in the middle of a sentence, as headings and items of a list do not."""
     bullet = following.before.strip()
     if bullet and not (bullet[0] == ">" and bullet == line.before.strip()):
@@ -66,7 +77,7 @@ def _goes_on(line: _Line, following: _Line, width: int) -> bool:
         return len(line.text) >= max(20, width - 2)
     is_full = len(line.text) + len(following.text.split()[0]) + 5 > width
     if following.text[0].islower():
-        return is_full or " " in line.text
+        return is_prose and (is_full or " " in line.text)
     return is_full and width in _WRAPPING_WIDTHS
 
 

@@ -10,10 +10,9 @@ from nmt.corpus.formats.markup import XML_LANG
 from nmt.documents.codes import Code, Piece, Role
 from nmt.documents.document import Document
 from nmt.documents.segments import Segment, Targets
-from nmt.documents.trees import Element, Tree, append_text, name_of
+from nmt.documents.trees import XML_SPACE, Element, Tree, append_text, name_of
 from nmt.errors import UserError
 
-_XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 _UNTRANSLATED = ("new", "needs-translation", "initial")  # tools may fill these with a copy
 _FINISHED = ("final", "signed-off")
 _STATE_1 = {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"}
@@ -42,10 +41,14 @@ class Xliff(Document):
         for element in (root, *root.iterchildren(f"{self._space}file")):
             self._check_language("source", element.get("source-language", element.get("srcLang")))
             self._check_language("target", element.get("target-language", element.get("trgLang")))
+        self._holders = [*root.iter(f"{self._space}trans-unit", f"{self._space}segment")]
+        # Some tools export an untranslated file with a copy of the source in each target, and
+        # no state. Among real translations, such a copy is a word that needs none, such as "OK".
+        self._has_only_copies = all(target in ("", source) for _, source, target in self._texts())
         self._subflows: dict[Element, Segment] = {}
         self._gaps = [
             _Gap(self._segment(source), source, holder)
-            for holder in root.iter(f"{self._space}trans-unit", f"{self._space}segment")
+            for holder in self._holders
             for source in self._untranslated(holder)
             if not _is_empty(source)
         ]
@@ -68,6 +71,24 @@ class Xliff(Document):
             self._record(holder, target, ", ".join(flags))
         return self._tree.encode()
 
+    def finished(self) -> dict[str, bool]:
+        return {
+            source: target not in ("", source) and not self._is_by_machine(holder)
+            for holder, source, target in self._texts()
+        }
+
+    def _texts(self) -> Iterator[tuple[Element, str, str]]:
+        """Each holder, with the text of its source and of its target."""
+        for holder in self._holders:
+            source, target = self._child(holder, "source"), self._child(holder, "target")
+            if source is not None:
+                yield holder, _text(source), "" if target is None else _text(target)
+
+    def _is_by_machine(self, holder: Element) -> bool:
+        """Whether it still has the state that `merge` sets."""
+        marks = (self._child(holder, "target"), _STATE_1), (holder, _STATE_2)
+        return any(state.items() <= dict(element.attrib).items() for element, state in marks)
+
     def _child(self, element: Element, name: str) -> Element:
         return next(element.iterchildren(self._space + name), None)
 
@@ -89,7 +110,8 @@ class Xliff(Document):
         def is_open(original: Element, translation: Element) -> bool:
             if translation is None or _is_empty(translation):
                 return True
-            return state in _UNTRANSLATED and _text(original) == _text(translation)
+            is_new = state in _UNTRANSLATED or (state is None and self._has_only_copies)
+            return is_new and _text(original) == _text(translation)
 
         sources, done = self._marks(self._child(holder, "seg-source")), self._marks(target)
         if not sources or not (done or is_open(source, target)):
@@ -132,8 +154,8 @@ class Xliff(Document):
             return target
         source, segmented = self._child(holder, "source"), self._child(holder, "seg-source")
         target = holder.makeelement(f"{self._space}target")
-        if source.get(_XML_SPACE):
-            target.set(_XML_SPACE, source.get(_XML_SPACE))
+        if source.get(XML_SPACE):
+            target.set(XML_SPACE, source.get(XML_SPACE))
         _insert_after(source if segmented is None else segmented, target)
         return target
 
@@ -235,8 +257,8 @@ def _is_locked(element: Element) -> bool:
     return any(value in ("true", "yes", "1", "locked") for value in values)
 
 
-def _text(element: Element) -> list[str]:
-    return "".join(element.itertext()).split()
+def _text(element: Element) -> str:
+    return " ".join("".join(element.itertext()).split())
 
 
 def _is_empty(element: Element) -> bool:

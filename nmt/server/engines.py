@@ -3,12 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 from nmt.direction import Direction
 from nmt.documents.translating import SegmentTranslator
 from nmt.errors import UserError, listing
-from nmt.languages import base_language, fitting, language_of
+from nmt.languages import base_language, fitting
 
 
 @dataclass(eq=False)
@@ -26,11 +25,11 @@ class Engine:
 
 
 class Engines:
-    """In the order of the command line. The first that fits a request answers it."""
+    """All engines, in the order of the command line. The first that fits a request answers it."""
 
     def __init__(self, engines: Sequence[Engine]) -> None:
         self.directions: dict[str, list[Direction]] = {}
-        """By the name of the model."""
+        """Each model's directions, by its name."""
         self._by_languages: dict[str, dict[str, list[Engine]]] = {}
         for engine in engines:
             self.directions.setdefault(engine.model, []).append(engine.direction)
@@ -72,23 +71,6 @@ class Engines:
         served = dict.fromkeys(str(d) for name in names for d in self.directions[name])
         subject = f"The model {model} does not translate" if model else "No model translates"
         return UserError(f"{subject} {languages}. Use one of: {listing(served)}.")
-
-
-def language_name(code: str) -> str:
-    """In English, as the API specifies. A name of the user's own, such as `attributes`, stays."""
-    found = language_of(code)
-    return found.display_name() if found else code
-
-
-def names_of(folders: Sequence[Path]) -> list[str]:
-    """Short names that tell the folders apart, such as `baseline` for `results/baseline/model`."""
-    paths = [folder.absolute().parts[1:] for folder in folders]
-    paths = [parts[:-1] if parts[1:] and parts[-1] == "model" else parts for parts in paths]
-    for length in range(1, max(map(len, paths)) + 1):
-        names = ["/".join(parts[-length:]) for parts in paths]
-        if len(set(names)) == len(names):
-            return names
-    raise UserError("A model is given twice. Name each once.")
 
 
 def _matching(wanted: str, known: list[str]) -> list[str]:

@@ -7,19 +7,21 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from xopen import xopen
 
-from nmt.documents.files import COMPRESSION, File
-from nmt.documents.formats import FORMATS, check_supported, suffix_of
+from nmt.documents.files import COMPRESSION, File, suffix_of
+from nmt.documents.formats import BILINGUAL, FORMATS, check_supported, extract, output_name
 from nmt.documents.translating import Flagged, SegmentTranslator, translate_document
 from nmt.errors import UserError, listing
 from nmt.storage import replacing
 
 Location = str | os.PathLike[str]
+
+# Programs read these, so a translation would break them. They are left out of folders and globs.
+_FOR_PROGRAMS = re.compile(r"(robots|security|ads|CMakeLists|constraints|requirements[\w.-]*)\.txt")
 
 
 @dataclass(frozen=True)
@@ -27,30 +29,30 @@ class TranslatedFile:
     input: Path
     output: Path
     segments: int
-    """How many were translated."""
+    """The number of segments that were translated."""
     flagged: list[Flagged]
 
 
 @dataclass
-class Batch:
+class FileSet:
     """The files to translate, which are checked before a model is loaded."""
 
     outputs: dict[Path, Path]
-    """For each input."""
+    """The output file for each input file."""
     skipped: list[Path] = field(default_factory=list)
-    """The files of a folder or a glob that are in no supported format."""
+    """The files of a folder or a glob that are no documents, and are not translated."""
 
     @classmethod
-    def plan(cls, input: Location, output: Location) -> "Batch":
+    def plan(cls, input: Location, output: Location) -> "FileSet":
         """With several files, `output` is a folder, in which each keeps its relative path."""
         source, target = Path(input).expanduser(), Path(output).expanduser()
         if source.exists() and not source.is_dir():
             check_supported(str(source))
             is_folder = target.is_dir() or os.fspath(output).endswith(os.sep)
-            batch = cls({source: _as_catalogue(target / source.name) if is_folder else target})
+            batch = cls({source: _as_output(target / source.name) if is_folder else target})
         else:
             base, found = _files_at(source, target)
-            documents = [path for path in found if suffix_of(path.name) in FORMATS]
+            documents = [path for path in found if _is_document(path)]
             if not documents:
                 raise UserError(
                     f"{source} has no document with one of the suffixes {', '.join(FORMATS)}."
@@ -59,7 +61,7 @@ class Batch:
                 raise UserError(
                     f"The output for a folder or a glob is a folder, and {target} is a file's name."
                 )
-            outputs = {path: _as_catalogue(target / path.relative_to(base)) for path in documents}
+            outputs = {path: _as_output(target / path.relative_to(base)) for path in documents}
             batch = cls(outputs, [path for path in found if path not in outputs])
         batch._check()
         return batch
@@ -77,6 +79,7 @@ class Batch:
             progress(source, 0.0)
             try:
                 file = File.read(source, encoding)
+                _check_replaceable(target, file)
                 done = translate_document(file, translator, partial(progress, source))
                 _write(target, done.data)
             except UserError as error:
@@ -99,11 +102,11 @@ class Batch:
                 )
             if target.exists() and not target.is_file():
                 raise UserError(f"{target} is not a file. Name another output.")
-            kind = FORMATS[suffix_of(source.name)]
-            if FORMATS.get(suffix_of(target.name), kind) != kind:
+            if FORMATS.get(suffix_of(target.name)) != FORMATS[suffix_of(source.name)]:
                 raise UserError(
-                    f"A translation keeps its format, so that of {source} cannot be called "
-                    f"{target.name}. Give it the suffix {suffix_of(source.name)}."
+                    f"The translation of {source} keeps its format, so it cannot be called "
+                    f"{target}. Give the output the suffix {suffix_of(output_name(source.name))}, "
+                    f"or end it with {os.sep} to name a folder."
                 )
         for target, count in Counter(self.outputs.values()).items():
             if count > 1:
@@ -116,11 +119,11 @@ class Batch:
 def _files_at(source: Path, output: Path) -> tuple[Path, list[Path]]:
     """The folder that the files' paths are relative to, and the files. Hidden ones, Word's lock
     files and those in an output folder below the input are left out."""
-    if source.is_dir():
-        base, pattern = source, f"{glob.escape(str(source))}/**/*"
-    else:
-        base = Path(*takewhile(lambda part: not re.search(r"[*?[]", part), source.parts))
-        pattern = str(source)
+    # A folder that exists is meant literally, even if its name has brackets.
+    base = next(filter(Path.is_dir, (source, *source.parents)))
+    pattern = str(
+        Path(glob.escape(str(base)), "**/*" if base == source else source.relative_to(base))
+    )
     names = glob.glob(pattern, recursive=True)  # noqa: PTH207 (Path.glob finds hidden files too)
     found = sorted(filter(Path.is_file, map(Path, names)))
     if not found and not source.is_dir():
@@ -130,9 +133,26 @@ def _files_at(source: Path, output: Path) -> tuple[Path, list[Path]]:
     return base, [path for path in found if not path.name.startswith("~$")]
 
 
-def _as_catalogue(path: Path) -> Path:
-    """A template that has been filled is a catalogue."""
-    return path.with_suffix(".po") if path.suffix.lower() == ".pot" else path
+def _is_document(path: Path) -> bool:
+    return suffix_of(path.name) in FORMATS and not _FOR_PROGRAMS.fullmatch(path.name)
+
+
+def _as_output(path: Path) -> Path:
+    return path.with_name(output_name(path.name))
+
+
+def _check_replaceable(output: Path, input: File) -> None:
+    """Refuse to write over people's work, as translating `app.pot` into a used `de.po` would."""
+    is_bilingual = FORMATS[suffix_of(input.name)] in BILINGUAL
+    if not (is_bilingual and output.exists() and output.stat().st_size):
+        return
+    before, after = extract(File.read(output)).finished(), extract(input).finished()
+    if lost := sum(before.get(source, False) for source in after if not after[source]):
+        raise UserError(
+            f"{output} has {lost:,} finished translation{'s' * (lost != 1)} that {input.name} "
+            "lacks, and would be overwritten. Merge the two first, as `msgmerge` does for PO, or "
+            "name another output."
+        )
 
 
 def _identity(path: Path) -> tuple[int, int]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from nmt.documents.batch import Batch
+from nmt.documents.file_set import FileSet
 from nmt.errors import UserError
 from tests.documents.translators import Fake
 
@@ -19,7 +19,7 @@ def site(tmp_path, monkeypatch):
 
 
 def translate(input, output, function=str.upper, **options):
-    return Batch.plan(input, output).translate(Fake(function), **options)
+    return FileSet.plan(input, output).translate(Fake(function), **options)
 
 
 def files_in(folder):
@@ -39,7 +39,7 @@ def test_each_file_keeps_its_path_below_the_output(input, names):
 def test_an_output_inside_the_input_is_not_translated_again():
     for _ in range(2):
         assert len(translate("site", "site/de")) == 2
-    assert Batch.plan("site", "site/de").skipped == [Path("site/logo.png")]
+    assert FileSet.plan("site", "site/de").skipped == [Path("site/logo.png")]
 
 
 def test_a_template_becomes_a_catalogue_and_compression_follows_the_name():
@@ -48,6 +48,8 @@ def test_a_template_becomes_a_catalogue_and_compression_follows_the_name():
     translate("site/app.pot", "out/app.po.gz")
     assert 'msgstr "CAT"' in Path("out/app.po").read_text()
     assert gzip.decompress(Path("out/app.po.gz").read_bytes()) == Path("out/app.po").read_bytes()
+    Path("site/app.pot.gz").write_bytes(gzip.compress(b""))
+    assert translate("site/*.gz", "out")[0].output == Path("out/app.po.gz")
 
 
 @pytest.mark.parametrize(
@@ -57,6 +59,8 @@ def test_a_template_becomes_a_catalogue_and_compression_follows_the_name():
         ("site/a.md", "link.md", "would be overwritten"),
         ("site", "site", "would be overwritten"),
         ("site/a.md", "a.docx", "keeps its format"),
+        ("site/a.md", "a.pdf", "keeps its format"),
+        ("site/a.md", "out", "Give the output the suffix .md, or end it with /"),
         ("site", "a.md", "is a folder"),
         ("site/logo.png", "out", "no format that nmt can write back"),
         ("site/*.png", "out", "has no document"),
@@ -70,6 +74,41 @@ def test_what_cannot_work_is_refused(input, output, message):
     with pytest.raises(UserError, match=message):
         translate(input, output)
     assert files_in(".") == before
+
+
+def test_a_glob_works_below_a_folder_with_brackets():
+    Path("site").rename("site [2020]")
+    translate("site [2020]/*.md", "out")
+    assert files_in("out") == {"a.md": "CAT"}
+
+
+def test_files_that_programs_read_are_left_out_of_a_folder():
+    Path("site/robots.txt").write_text("Disallow: /")
+    assert FileSet.plan("site", "out").skipped == [Path("site/logo.png"), Path("site/robots.txt")]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "content", "draft"),
+    [
+        ("po", 'msgid "cat"\nmsgstr ""\n', "#, fuzzy\n"),
+        (
+            "xlf",
+            "<xliff><file><trans-unit><source>cat</source></trans-unit></file></xliff>",
+            "needs-review-translation",
+        ),
+    ],
+)
+def test_an_output_is_replaced_only_until_a_person_has_finished_it(suffix, content, draft):
+    source, output = Path(f"en.{suffix}"), Path(f"de.{suffix}")
+    source.write_text(content)
+    for _ in range(2):
+        translate(source, output)
+    output.write_text(reviewed := output.read_text().replace(draft, "").replace("CAT", "Katze"))
+    with pytest.raises(UserError, match=f"{output} has 1 finished translation that {source} lacks"):
+        translate(source, output)
+    assert output.read_text() == reviewed
+    source.write_text(reviewed)
+    translate(source, output)
 
 
 def test_a_damaged_file_stops_no_other_and_keeps_its_old_translation():
@@ -94,7 +133,9 @@ def test_progress_rises_and_a_repeated_text_is_translated_once():
     paragraphs = [f"{number:a<1000}" for number in range(100)]
     Path("long.txt").write_text("\n\n".join(paragraphs * 2))
     shares, model = [], Fake()
-    Batch.plan("long.txt", "out.txt").translate(model, None, lambda _, share: shares.append(share))
+    FileSet.plan("long.txt", "out.txt").translate(
+        model, None, lambda _, share: shares.append(share)
+    )
     assert shares == [0, 0.4, 0.8, 1]
     assert [text for batch in model.batches for text in batch] == paragraphs
 

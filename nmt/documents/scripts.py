@@ -1,0 +1,35 @@
+"""What differs among writing systems: their direction, their spaces and their full stops."""
+
+import regex
+
+from nmt.languages import language_of
+
+_RIGHT_TO_LEFT = ("Arab", "Hebr", "Thaa", "Nkoo", "Syrc", "Adlm", "Rohg")
+_UNSPACED = (
+    r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}。、，！？；：」』）ー]"
+)
+_WORD_START = regex.compile(
+    rf"(?<=[ \t\n])(?=[^\s!?:;»])|(?<={_UNSPACED})(?<![เแโใไ])(?=[^\s\p{{M}}\p{{Lm}}\p{{P}}])"
+)
+_TOUCHING = regex.compile(f"{_UNSPACED}{{2}}")
+_ENDS_SENTENCE = regex.compile(r"(?r)\p{Sentence_Terminal}[\p{Pe}\p{Pf}\p{Pi}\"']*\s*\Z")
+
+
+def ends_sentence(text: str) -> bool:
+    """Whether a text ends a sentence. An ellipsis does not: in subtitles, the sentence goes on."""
+    return bool(_ENDS_SENTENCE.match(text)) and not text.rstrip().endswith("...")
+
+
+def is_right_to_left(language: str) -> bool:
+    found = language_of(language)
+    return bool(found and found.maximize().script in _RIGHT_TO_LEFT)
+
+
+def space_between(left: str, right: str) -> str:
+    """What takes the place of a line break: a space, or nothing in scripts that use no spaces."""
+    return "" if _TOUCHING.match(left[-1:] + right[:1]) else " "
+
+
+def word_starts(text: str) -> list[int]:
+    """The offsets inside a text at which a line may start."""
+    return [found.start() for found in _WORD_START.finditer(text)]
