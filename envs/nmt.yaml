@@ -12,6 +12,8 @@ dependencies:
       - jinja2>=3.1
       - langcodes[data]>=3.4,<4
       - lxml>=6.1
+      - markdown-it-py>=4,<5
+      - mdit-py-plugins>=0.5
       - numpy>=1.26
       - openpyxl>=3.1
       - pandas>=2.2,<4

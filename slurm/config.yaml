@@ -21,7 +21,9 @@ set-resources:
     mem_mb: 8000
     runtime: 480
   distill: *decoding
-  rescore: *decoding
+  cross_entropy: *decoding
+  align: *decoding    # needs no GPU without an encoder
+  similarity: *decoding
   translate: *decoding
   select: *decoding
   measure: *decoding  # scoring.commands
@@ -43,7 +45,9 @@ set-threads:
   train: 4
   backtranslate: 2
   distill: 2
-  rescore: 2
+  cross_entropy: 2
+  align: 4
+  similarity: 4
   select: 2
   translate: 2
   measure: 2

@@ -1,17 +1,22 @@
 """Reading the start of the user's files, as the `read` jobs of a run would."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
+from nmt.alignment.sentences import read_sentences
 from nmt.check.findings import Board, Status, Topic
 from nmt.corpus.files import InputFile
 from nmt.driver.dag import Dag
 from nmt.errors import UserError
+from nmt.plan.arguments.alignment import Align
 from nmt.plan.arguments.text import Read
 from nmt.plan.jobs import Job
 from nmt.stages.read import reader_of
 
 UNITS_READ = 100_000  # pairs or lines from the start of each corpus
+_DOCUMENTS_READ = 20  # from the start of each shard
 
 
 def located(read: Job, output: Path) -> Read:
@@ -31,11 +36,25 @@ def is_downloaded(given: Read) -> bool:
     return all(file.path.exists() for file in given.files)
 
 
+def first_documents(align: Job, output: Path) -> Iterator[list[list[str]]]:
+    """The sentences of both sides of an `align` job's first documents, unless they are URLs."""
+    given = align.given(Align)
+    languages = given.languages.source, given.languages.target
+    for document in given.documents[:_DOCUMENTS_READ]:
+        sources = [replace(file.source, path=output / file.path) for file in document.files]
+        if all(source.path.exists() for source in sources):
+            sides = zip(sources, languages, strict=True)
+            yield [read_sentences(source, code, given.encoding) for source, code in sides]
+
+
 def check_inputs(dag: Dag, board: Board) -> None:
     """Post a finding for each training, dev, test or monolingual set that cannot be read."""
     for job in dag.plan.jobs.values():
-        if job.stage == "read" and not dag.is_finished(job):
+        if job.stage in ("read", "align") and not dag.is_finished(job):
             try:
+                if job.stage == "align":
+                    list(first_documents(job, dag.store.output))
+                    continue
                 given = located(job, dag.store.output)
                 if is_downloaded(given) and not sum(
                     1 for _ in islice(reader_of(given), UNITS_READ)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from nmt.check.inputs import UNITS_READ, is_downloaded, located
+from nmt.check.inputs import UNITS_READ, first_documents, is_downloaded, located
+from nmt.plan.arguments.alignment import Align
 from nmt.plan.jobs import Job
 from nmt.stages.read import reader_of
 
@@ -41,3 +42,17 @@ def estimate_size(read: Job, output: Path) -> CorpusSize:
     pairs = text_bytes * len(sample) // sum(source + target + 2 for source, target in sample)
     first, last = given.how.span
     return CorpusSize(max(len(sample), min(pairs, last or pairs) - first), sample)
+
+
+def estimate_aligned(shards: list[Job], output: Path) -> CorpusSize:
+    """Extrapolate the pairs of a corpus of documents from the sentences of a few."""
+    documents = list(first_documents(shards[0], output))
+    sample = [
+        (len(source.encode()), len(target.encode()))
+        for sides in documents
+        for source, target in zip(*sides, strict=False)
+    ]
+    if not sample:
+        return CorpusSize(ASSUMED_PAIRS, _ASSUMED_BYTES, is_assumed=True)
+    total = sum(len(shard.given(Align).documents) for shard in shards)
+    return CorpusSize(len(sample) * total // len(documents), sample)

@@ -7,7 +7,7 @@ from typing import Any
 
 from nmt.check import stand_in
 from nmt.check.findings import Board, Status, Topic
-from nmt.check.sizing import ASSUMED_PAIRS, CorpusSize, estimate_size
+from nmt.check.sizing import ASSUMED_PAIRS, CorpusSize, estimate_aligned, estimate_size
 from nmt.data.binarized import read_binarized
 from nmt.driver.dag import Dag
 from nmt.errors import UserError
@@ -84,11 +84,15 @@ class Trial:
         return _Candidate(job, tokens, estimates, Recipe(tokens, tokens, *settings))
 
     def _estimate(self, shard: str) -> CorpusSize:
-        job = self._maker(shard)
-        while job.stage != "read":
-            job = self._dag.plan.jobs[job.inputs[0]]  # the corpus comes first
+        job, jobs, output = self._maker(shard), self._dag.plan.jobs, self._dag.store.output
+        while job.stage not in ("read", "gather"):
+            job = jobs[job.inputs[0]]  # the corpus comes first
         if job.key not in self._estimates:
-            self._estimates[job.key] = estimate_size(job, self._dag.store.output)
+            self._estimates[job.key] = (
+                estimate_size(job, output)
+                if job.stage == "read"
+                else estimate_aligned([jobs[key] for key in job.inputs], output)
+            )
         return self._estimates[job.key]
 
     def _weight(self, candidate: _Candidate) -> tuple[int, int, int]:

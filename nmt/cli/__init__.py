@@ -7,6 +7,7 @@ import typer
 
 import nmt
 from nmt.cli import (
+    align,
     check,
     compare,
     corpora,
@@ -40,6 +41,8 @@ app.command()(serve.serve)
 app.command()(score.score)
 app.command()(compare.compare)
 app.command()(rescore.rescore)
+app.command()(align.align)
+app.command()(align.similarity)
 app.command()(inspect.inspect)
 app.command()(corpora.corpora)
 app.command()(tracking.ui)

@@ -21,7 +21,8 @@ _TEXTUAL = {
 
 
 _ALIGN = (
-    "Align it with its translation, and give the pairs as TMX, XLIFF, a table, or two text files."
+    "To train on it, give it and its translation as `source` and `target`, with `align: true`. "
+    "`nmt align` writes their pairs as TMX or a table."
 )
 
 

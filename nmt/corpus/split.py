@@ -2,18 +2,23 @@
 
 import hashlib
 import heapq
-from collections.abc import Sequence
-from itertools import chain
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain, groupby
+from pathlib import Path
 
 from nmt.characters import fingerprint
 from nmt.corpus.formats.units import Unit
-from nmt.corpus.stored import StoredCorpus
+from nmt.corpus.stored import Row, StoredCorpus
 
+DOCUMENTS = "documents"
+"""In the folder of an aligned corpus, a stored corpus with each pair's document."""
+_MAX_DOCUMENT = 2000  # pairs. A longer document counts as several
 _MAX_REFERENCES = 16
 _MAX_CHARACTERS = 1000  # a longer line is no sentence, and would be cut
 
 
-def first_sources(corpora: Sequence[StoredCorpus], count: int, seed: int) -> list[Unit]:
+def first_sources(corpora: Sequence[Iterable[Row]], count: int, seed: int) -> list[Unit]:
     """The first `count` of the distinct sources in a seeded order, with their translations.
 
     Sources that differ only in case, punctuation or spacing are one, and stand as first written.
@@ -21,11 +26,8 @@ def first_sources(corpora: Sequence[StoredCorpus], count: int, seed: int) -> lis
     """
     last: list[int] = []  # a heap of negated ranks, so the one to go is on top
     chosen: dict[int, tuple[str, dict[str, None]]] = {}
-    for source, target, *_ in chain.from_iterable(corpora):
-        if not (source and target) or max(len(source), len(target)) > _MAX_CHARACTERS:
-            continue
-        digest = hashlib.blake2b(f"{seed} {fingerprint(source)}".encode(), digest_size=8).digest()
-        if (rank := int.from_bytes(digest)) not in chosen:
+    for source, target, *_ in filter(_is_sentence, chain.from_iterable(corpora)):
+        if (rank := _rank(fingerprint(source), seed)) not in chosen:
             if len(last) < count:
                 heapq.heappush(last, -rank)
             elif rank < -last[0]:
@@ -37,3 +39,59 @@ def first_sources(corpora: Sequence[StoredCorpus], count: int, seed: int) -> lis
         if source == written and len(targets) < _MAX_REFERENCES:
             targets[target] = None
     return [Unit(source, tuple(targets)) for _, (source, targets) in sorted(chosen.items())]
+
+
+def first_documents(
+    folders: Sequence[Path], count: int, seed: int, taken: Collection[str] = ()
+) -> list[Unit] | None:
+    """The sources of the first documents in a seeded order, until there are `count` or more.
+
+    A pair of a corpus without documents is a document of its own. Sources whose fingerprints are
+    `taken` are left out. None if such a set would be more than a third of all pairs.
+    """
+    sizes, last, pairs = Counter[int](), list[int](), 0  # `last` is a heap, as above
+    total, limit = 0, sum(len(StoredCorpus(folder)) for folder in folders) / 3
+    for rank, rows in _documents(folders, seed):
+        size = len({fingerprint(row[0]) for row in rows}.difference(taken))
+        if size and len(rows) <= limit and rank not in sizes:
+            heapq.heappush(last, -rank)
+            sizes[rank], total = size, total + size
+            while total - sizes[-last[0]] >= 4 * count:  # documents may share sources
+                total -= sizes.pop(-heapq.heappop(last))
+    documents: dict[int, list[Row]] = {rank: [] for rank in sorted(sizes)}
+    for rank, rows in _documents(folders, seed):
+        documents.get(rank, []).extend(rows)
+
+    chosen: dict[str, tuple[str, dict[str, None]]] = {}
+    for rows in documents.values():
+        for source, target, *_ in rows:
+            if (mark := fingerprint(source)) not in taken:
+                pairs += 1
+                written, targets = chosen.setdefault(mark, (source, {}))
+                if source == written and len(targets) < _MAX_REFERENCES:
+                    targets[target] = None
+        if len(chosen) >= count and pairs <= limit:
+            return [Unit(source, tuple(targets)) for source, targets in chosen.values()]
+    return None
+
+
+def _documents(folders: Sequence[Path], seed: int) -> Iterator[tuple[int, list[Row]]]:
+    """Each document's rank, and those of its pairs that can be held out."""
+    for folder in folders:
+        corpus = StoredCorpus(folder)
+        if not (folder / DOCUMENTS).exists():
+            yield from ((_rank(fingerprint(r[0]), seed), [r]) for r in filter(_is_sentence, corpus))
+            continue
+        named = zip(StoredCorpus(folder / DOCUMENTS).column(0), corpus, strict=True)
+        for name, group in groupby(named, lambda pair: pair[0]):
+            rows = [row for _, row in group if _is_sentence(row)]
+            for start in range(0, len(rows), _MAX_DOCUMENT):
+                yield _rank(f"{name} {start}", seed), rows[start : start + _MAX_DOCUMENT]
+
+
+def _is_sentence(row: Row) -> bool:
+    return all(0 < len(side) <= _MAX_CHARACTERS for side in row[:2])
+
+
+def _rank(text: str, seed: int) -> int:
+    return int.from_bytes(hashlib.blake2b(f"{seed} {text}".encode(), digest_size=8).digest())

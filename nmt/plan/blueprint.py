@@ -11,6 +11,7 @@ from typing import Any
 
 from nmt.corpus.files import InputFile
 from nmt.direction import Direction
+from nmt.plan.alignment import EncoderJobs
 from nmt.plan.arguments.base import Arguments, Bitext, EvaluationText, ModelChoice
 from nmt.plan.corpora import Corpora
 from nmt.plan.holdings import Holdings
@@ -72,6 +73,8 @@ class Planning(ABC):
     digest: Callable[[Path], str]
     holdings: Holdings
     jobs: Jobs = field(default_factory=Jobs)
+    warnings: dict[str, str] = field(default_factory=dict)
+    """What the user should know beside the scores. Each has a name, so that it is given once."""
     _corpora: dict[tuple[str, Direction], Corpora] = field(default_factory=dict)
 
     @abstractmethod
@@ -110,8 +113,12 @@ class Planning(ABC):
             data = self.holdings.data_for(system.data, stored, experiment.scope)
             suffix, store = experiment.label("", stored), Store(experiment.output)
             codes = keeps_codes(experiment, system, self.holdings)
-            found = Corpora(self.jobs, self.digest, store, system, data, stored, suffix, codes)
-            self._corpora[settings, stored] = found
+            encoder_jobs = EncoderJobs(
+                self.jobs, system, stored, experiment.folder, self.files_in, self.warnings
+            )
+            self._corpora[settings, stored] = Corpora(
+                self.jobs, self.digest, store, system, data, stored, suffix, codes, encoder_jobs
+            )
         return self._corpora[settings, stored]
 
 

@@ -1,16 +1,18 @@
 """The jobs that read and clean a system's data in one direction."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from nmt.corpus import mtdata
 from nmt.corpus.files import InputFile
 from nmt.direction import Direction
 from nmt.errors import UserError
+from nmt.plan.alignment import EncoderJobs
+from nmt.plan.arguments.alignment import DocumentPair
 from nmt.plan.arguments.text import Clean, Download, Read, Shape, Split
 from nmt.plan.jobs import Jobs
-from nmt.plan.keys import by_key, maker_of
+from nmt.plan.keys import by_key, is_result, maker_of
 from nmt.plan.store import FORMAT, Store
 from nmt.settings.corpora import Corpus, Parallel, Reading
 from nmt.settings.data import DEV, Data
@@ -39,11 +41,13 @@ class Corpora:
         stored: Direction,
         suffix: str,
         keep_codes: bool,
+        encoder_jobs: EncoderJobs,
     ) -> None:
         """`data` is what serves the direction `stored`, and `suffix` ends the jobs' names."""
         self._jobs, self._digest, self._store, self._system = jobs, digest, store, system
         self.data, self.stored, self.suffix = data, stored, suffix
-        self._keep_codes = keep_codes
+        self._keep_codes, self._encoder_jobs = keep_codes, encoder_jobs
+        self._aligned: dict[str, Path] = {}
         self._monolingual: dict[tuple[str, str], list[Path]] = {}
 
     @cached_property
@@ -75,6 +79,11 @@ class Corpora:
         """The cleaned training corpora, by name."""
         return {name: self.clean(name, self._raw(name)) for name in self.data.train}
 
+    def similar(self, name: str) -> Path:
+        """A cleaned training corpus, less the pairs that `cleaning.similarity` drops."""
+        corpus, shards = self.parallel[name], self.shards[name]
+        return self._encoder_jobs.similar(name + self.suffix, corpus, shards)
+
     def monolingual(self, names: list[str], side: str) -> list[Path]:
         """The cleaned text of these corpora on one stored side, with a result for each file."""
         for name in names:
@@ -93,7 +102,8 @@ class Corpora:
         return self._read("memory", Reading(), parts, "pairs", ("source", "target"))
 
     def clean(self, name: str, corpus: Path) -> Path:
-        rules = self._system.cleaning.model_copy(update={"dual_cross_entropy": None})
+        by_models = dict.fromkeys(("similarity", "dual_cross_entropy"))
+        rules = self._system.cleaning.model_copy(update=by_models)
         given = Clean(corpus=corpus, exclude=self.excluded, languages=self.stored, cleaning=rules)
         return self._jobs.add(name + self.suffix, given)
 
@@ -124,7 +134,24 @@ class Corpora:
 
     def _raw(self, name: str) -> Path:
         corpus = self.data.train[name]
-        return self._read(name, corpus, self.data.parts(corpus), "pairs", ("source", "target"))
+        if not corpus.align:
+            return self._read(name, corpus, self.data.parts(corpus), "pairs", ("source", "target"))
+        if name not in self._aligned:
+            found, plan = self.data.documents(corpus), self._encoder_jobs.aligned
+            documents = [
+                DocumentPair(name=label, files=[self._local(name, file) for file in files])
+                for label, files in found.pairs.items()
+            ]
+            self._aligned[name] = plan(name + self.suffix, corpus, documents, found.lone)
+        return self._aligned[name]
+
+    def _local(self, name: str, location: Location) -> InputFile:
+        """A file of the corpus `name`. For a URL, this adds the job that downloads it."""
+        origin, sha256 = self.data.locate(location.file), self._checksum(location.file)
+        path = Path(origin)
+        if is_url(origin):
+            path = self._jobs.add(name, Download(url=origin, sha256=sha256)) / "file"
+        return InputFile(path=path, origin=origin, sha256=sha256, member=location.member)
 
     def _read(
         self,
@@ -134,16 +161,7 @@ class Corpora:
         shape: Shape,
         sides: tuple[str, ...],
     ) -> Path:
-        downloads = []
-
-        def local(location: Location) -> InputFile:
-            origin, sha256 = self.data.locate(location.file), self._checksum(location.file)
-            path = Path(origin)
-            if is_url(origin):
-                downloads.append(self._jobs.add(name, Download(url=origin, sha256=sha256)))
-                path = downloads[-1] / "file"
-            return InputFile(path=path, origin=origin, sha256=sha256, member=location.member)
-
+        local = partial(self._local, name)
         weights = entry.weights if isinstance(entry, Corpus) else None
         # Only the content is in the key, so a URL and a copy on disk share their results.
         given = Read(
@@ -155,6 +173,7 @@ class Corpora:
             keep_codes=self._keep_codes,
             weights=local(self.data.matches([weights])[0]) if weights else None,
         )
+        downloads = [file.path for file in given.files if is_result(file.path)]
         if isinstance(entry, Parallel) and entry.mtdata:
             given = self._from_mtdata(name, entry.mtdata, given)
         return self._jobs.add(name + self.suffix, given, after=downloads)

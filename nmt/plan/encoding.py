@@ -6,8 +6,18 @@ from pathlib import Path
 
 from nmt.direction import Direction
 from nmt.errors import UserError
+from nmt.plan.alignment import shard_name
 from nmt.plan.arguments.base import Bitext, ModelChoice
-from nmt.plan.arguments.text import Binarize, Exclude, Extend, Inherit, Rescore, Subwords, Tokenize
+from nmt.plan.arguments.text import (
+    Binarize,
+    CrossEntropy,
+    Exclude,
+    Extend,
+    Inherit,
+    Rescore,
+    Subwords,
+    Tokenize,
+)
 from nmt.plan.blueprint import Blueprint, PlannedModel
 from nmt.plan.keys import by_key, key_of, maker_of
 from nmt.settings.back_ends import uses_transformers
@@ -88,20 +98,33 @@ class Encoding:
         return self._jobs.add(self._name_of(corpus), given)
 
     def filtered(self, name: str, direction: Direction) -> Path:
-        """A cleaned corpus, less the pairs that dual cross-entropy drops."""
+        """A cleaned corpus, less the pairs that similarity and then dual cross-entropy drop."""
         data, training = self._blueprint.data[direction], self._system.training
+        corpus = data.similar(name)
         if not (settings := self._system.cleaning.dual_cross_entropy):
-            return data.parallel[name]
+            return corpus
         if DEV not in data.evaluation_sets:
             raise UserError(f"`cleaning.dual_cross_entropy` needs a dev set for {direction}.")
-        given = Rescore(
-            corpus=data.parallel[name],
+        work = CrossEntropy(
+            corpus=corpus,
             dev=data.evaluation_sets[DEV],
             forward=self._judge("forward", settings.forward, data.stored),
             backward=self._judge("backward", settings.backward, data.stored.opposite),
-            max_score=settings.max_score,
+            shards=data.shards[name],
             device=training.device,
             precision=training.precision,
+        )
+        scores = [
+            self._jobs.add(shard, work.model_copy(update={"shard": i}))
+            for i, shard in enumerate(self._shard_names(name, direction))
+        ]
+        given = Rescore(
+            corpus=corpus,
+            scores=scores,
+            dev=work.dev,
+            forward=work.forward,
+            backward=work.backward,
+            max_score=settings.max_score,
         )
         return self._jobs.add(name + data.suffix, given)
 
@@ -205,7 +228,7 @@ class Encoding:
     def _shard_names(self, name: str, direction: Direction) -> list[str]:
         data = self._blueprint.data[direction]
         whole, count = name + data.suffix, data.shards[name]
-        return [f"{whole}.shard{i + 1}" for i in range(count)] if count > 1 else [whole]
+        return [shard_name(whole, i, count) for i in range(count)]
 
     def _name_of(self, result: Path) -> str:
         return self._jobs[maker_of(result)].name

@@ -15,7 +15,7 @@ from nmt.languages import base_language, language_of
 from nmt.plan.arguments.text import Read
 from nmt.plan.keys import key_of
 from nmt.plan.store import FORMAT
-from nmt.settings.corpora import Parallel
+from nmt.settings.corpora import Corpus, Parallel
 from nmt.settings.data import DEV, Data
 from nmt.settings.locations import Location, is_url
 from nmt.settings.serving import data_for, entry_for, fill, unnamed_sides
@@ -58,6 +58,8 @@ class Holdings:
 
     def has_codes(self, data: Data, corpus: Parallel, direction: Direction) -> bool:
         """Whether a corpus has many inline codes. One that is not downloaded yet has none."""
+        if isinstance(corpus, Corpus) and corpus.align:  # documents are aligned without markup
+            return False
         asked = data.root, corpus.model_dump_json(), direction
         if asked not in self._coded:
             self._coded[asked] = self._sample_for_codes(data, corpus, direction)

@@ -1,5 +1,6 @@
 """From an experiment to its plan."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from graphlib import TopologicalSorter
@@ -10,6 +11,7 @@ from nmt.plan.arguments.base import EvaluationText
 from nmt.plan.arguments.evaluation import Publish
 from nmt.plan.evaluation import Evaluation, OppositeEvaluation
 from nmt.plan.holdings import Holdings
+from nmt.plan.jobs import Jobs, result_of
 from nmt.plan.models.catalogue import Catalogue
 from nmt.plan.models.trained import TrainedModel
 from nmt.plan.outside import OutsideEvaluation
@@ -21,7 +23,7 @@ from nmt.settings.back_ends import Place, with_back_ends
 from nmt.settings.experiment import Experiment
 from nmt.settings.training import Training
 
-_CHECKS = ("read", "clean", "adopt", "configure", "collect", "fetch_comet")
+_CHECKS = ("read", "clean", "adopt", "configure", "collect", "fetch_comet", "fetch_encoder")
 
 
 def plan_experiment(experiment: Experiment, digest: Callable[[Path], str]) -> Plan:
@@ -59,6 +61,7 @@ def _plan(catalogue: Catalogue) -> Plan:
             outcomes=outcomes,
             baseline=experiment.baseline,
             sets=sets,
+            aligned=_aligned(jobs),
             warnings=[*catalogue.warnings.values()],
         ),
         # A run that syncs to MLflow must follow a change in these, too.
@@ -74,6 +77,15 @@ def _plan(catalogue: Catalogue) -> Plan:
     checks = [job.key for job in kept if job.stage in _CHECKS]
     ordered = {job.key: replace(job, after=checks) if job.stage == "train" else job for job in kept}
     return Plan(experiment.name, experiment.tracking, ordered, runs, publish.name)
+
+
+def _aligned(jobs: Jobs) -> dict[str, Path]:
+    """The aligned corpora by name. One that systems align in several ways is numbered from 2."""
+    results, seen = {}, Counter[str]()
+    for job in (job for job in jobs.values() if job.stage == "gather"):
+        seen[job.name] += 1
+        results[f"{job.name}.{seen[job.name]}" if seen[job.name] > 1 else job.name] = result_of(job)
+    return results
 
 
 def _converted_before(store: Store) -> set[Place]:

@@ -20,6 +20,8 @@ CANDIDATES = "candidates.json"
 OVERLAP_COUNTS = "overlap.json"
 DROPPED = "dropped.txt"
 SENTENCE_SCORES = "sentence_scores.json"
+PAIR_SCORES = "pair_scores.npz"
+ALIGNED = "aligned.tsv"
 FETCHED = "fetched.json"
 SETS = "sets"  # the published folder of the dev and test sets
 
@@ -84,6 +86,9 @@ class Store:
 
     def text_of_set(self, name: str, side: str) -> Path:
         return self.output / SETS / f"{name}.{side}.txt"
+
+    def aligned(self, corpus: str) -> Path:
+        return self.output / SETS / f"{corpus}.{ALIGNED}"
 
     def export(self, system: str) -> Path:
         return self.output / system / "ctranslate2"

@@ -50,7 +50,7 @@ class Survey:
     def needs(self, job: Job) -> list[Job]:
         """The jobs whose results this one reads. The report also reads what was scored."""
         jobs, keys = self._plan.jobs, list(job.inputs)
-        if job.stage == "read":  # its downloads stay out of its key, and so of its inputs
+        if job.stage in ("read", "align"):  # downloads stay out of the key, and so of the inputs
             keys += job.after
         if job.stage == "publish":
             scores = (jobs[key] for key in job.inputs if jobs[key].stage == "score")
@@ -153,7 +153,9 @@ class Survey:
         for job in self._jobs:
             receipt = self.receipt(job.key)
             # A receipt of the first release has no digests, and neither had its inputs then.
-            then = receipt and (receipt.made_from if receipt.digest else dict.fromkeys(job.inputs))
+            # That release scored within `rescore`, so it had no `cross_entropy` among them.
+            old = (key for key in job.inputs if self._plan.jobs[key].stage != "cross_entropy")
+            then = receipt and (receipt.made_from if receipt.digest else dict.fromkeys(old))
             for key in job.inputs:
                 if key in outdated:
                     outdated[job.key] = outdated[key]

@@ -3,6 +3,7 @@
 from pathlib import Path
 from urllib.parse import urlparse
 
+from nmt.plan.arguments.alignment import Align
 from nmt.plan.arguments.text import Clean, Read
 from nmt.plan.arguments.training import Train
 from nmt.plan.jobs import Job
@@ -20,10 +21,10 @@ def training_shards(train: Job) -> list[str]:
     return [shard.name for corpus in used for shard in corpus.binarized]
 
 
-def files_read(read: Job) -> list[tuple[str, str]]:
-    """The name and the SHA-256 of each file."""
+def files_read(job: Job) -> list[tuple[str, str]]:
+    """The name and the SHA-256 of each file of a `read` or an `align` job."""
     named = []
-    for file in read.given(Read).files:
+    for file in job.given(Align).files if job.stage == "align" else job.given(Read).files:
         name = file_name(file.origin)
         name = f"{name} ({file.member})" if file.member else name
         named.append((name, file.sha256 or "unknown"))  # a named corpus is planned without one

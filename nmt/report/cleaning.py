@@ -12,7 +12,9 @@ from nmt.plan.store import DROPPED
 from nmt.report.histories import Histories, History
 
 _AFTER_THE_NAME = {
+    "gather": ", aligned",
     "clean": "",
+    "threshold": ", by similarity",
     "rescore": ", rescored",
     "exclude": ", against other directions' sets",
 }
@@ -29,7 +31,7 @@ class Example:
 
 @dataclass(frozen=True)
 class Cleaning:
-    """The outcome of one `clean`, `rescore` or `exclude` job."""
+    """The outcome of one job that drops pairs, such as `clean`."""
 
     corpus: str
     lines: int | None

@@ -104,12 +104,14 @@ class Findings:
         excluded = {job.inputs[0]: job.key for job in jobs if job.stage == "exclude"}
         corpora = []
         for job in jobs:
-            if job.stage == "read":
+            if job.stage in ("read", "gather"):
                 counts = [self.histories[job.key].metrics.get("lines")]
                 if job.key in cleaned:
                     last = excluded.get(cleaned[job.key], cleaned[job.key])
                     counts.append(self.histories[last].metrics.get("kept"))
-                corpora.append(Corpus(job.name, files_read(job), counts))
+                readers = [job.key] if job.stage == "read" else job.inputs
+                files = [file for key in readers for file in files_read(self.plan.jobs[key])]
+                corpora.append(Corpus(job.name, files, counts))
         return sorted(corpora, key=lambda corpus: (-len(corpus.counts), corpus.name, corpus.files))
 
     def settings(self, run: Run) -> dict[str, Any]:

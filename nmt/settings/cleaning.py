@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from pydantic import Field, field_validator, model_validator
 
 from nmt.filters import FILTERS, Filter
+from nmt.settings.alignment import Similarity
 from nmt.settings.building import ModelName
 from nmt.settings.section import Auto, OneOrMore, Positive, Section, Switched, with_settings_of
 
@@ -41,6 +42,7 @@ class Cleaning(Section):
 
     skip: OneOrMore[FilterName] = Field(default_factory=list)
     """Filters to turn off."""
+    similarity: Switched[Similarity] = None
     dual_cross_entropy: Switched[DualCrossEntropy] = None
 
     @model_validator(mode="before")

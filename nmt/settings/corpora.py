@@ -5,9 +5,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
+from nmt.settings.alignment import Alignment
 from nmt.settings.corpus_ids import CorpusId
 from nmt.settings.languages import Languages
-from nmt.settings.section import Auto, OneOrMore, Positive, Section
+from nmt.settings.section import Auto, OneOrMore, Positive, Section, Switched
 
 Format = Literal[
     "text", "tsv", "csv", "xlsx", "jsonl", "parquet", "tmx", "xliff", "po", "wmt", "sgml", "iwslt"
@@ -131,10 +132,18 @@ class Corpus(Parallel):
     weights: File | None = None
     """A file with a number on a line for each pair, which multiplies its loss too."""
     shards: Auto[Annotated[int, Field(ge=1, le=1000)]] = None
-    """Jobs that share tokenising and binarizing. `auto` is one for each 500 MB on disk."""
+    """Jobs that share aligning, scoring, tokenising and binarizing. `auto` is one for each 500 MB
+    on disk, and for aligning one for each 500 documents."""
+    align: Switched[Alignment] = None
+
+    def unused(self) -> dict[str, str]:
+        for_lines = ("weights", *(name for name in Reading.model_fields if name != "encoding"))
+        return dict.fromkeys(for_lines, "on documents that are aligned") if self.align else {}
 
     @model_validator(mode="after")
     def _is_parallel(self) -> Self:
+        if self.align and not (self.source and self.target):
+            raise ValueError("has `align`, so it needs documents as `source` and as `target`")
         if self.source and not self.target:
             raise ValueError("needs a `target`. For one file with both languages, use `path`")
         if self.source and self.source == self.target and not self.columns.target:

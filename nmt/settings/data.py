@@ -10,10 +10,11 @@ from pydantic import AfterValidator, Field, field_serializer, model_validator
 
 from nmt.settings.corpora import AnyCorpus, Corpus, EvaluationSet, File, Monolingual, Parallel
 from nmt.settings.locations import Location, expand, is_url, wildcard_parts
+from nmt.settings.pairing import Pairing, documents_at, pair_documents
 from nmt.settings.section import Auto, Count, Name, OneOrMore, Section
 
 DEV, TEST = "dev", "test"
-_NESTED = ("columns", "languages")  # the settings of a corpus that are sections
+_NESTED = ("columns", "languages", "align")  # the settings of a corpus that are sections
 
 
 def _check_sha256(digest: str) -> str:
@@ -27,7 +28,8 @@ Sha256 = Annotated[str, AfterValidator(_check_sha256)]
 
 class Split(Section):
     """Without `data.dev`, sets are held out of the training data, before it is cleaned. A source
-    goes with all its translations, as references, and never stays in training."""
+    goes with all its translations, as references, and never stays in training. Of an aligned
+    corpus, whole documents are held out, so a set may be larger than asked for."""
 
     dev: Auto[Count] = None
     """Sources for dev. `auto` is one for every 20 pairs, up to 2,000."""
@@ -143,11 +145,21 @@ class Data(Section):
     def files(self) -> dict[tuple[str, ...], list[Location]]:
         """The files of every corpus, by the place of the setting that names them."""
         return {
-            (*place, key): self.matches([written] if isinstance(written, str) else written)
+            (*place, key): self._files(entry, [written] if isinstance(written, str) else written)
             for place, entry in self.entries().items()
             for key in ("path", "source", "target", "weights")
             if (written := getattr(entry, key, None))
         }
+
+    def _files(self, entry: AnyCorpus, written: list[str]) -> list[Location]:
+        if not (isinstance(entry, Corpus) and entry.align):
+            return self.matches(written)
+        root = Path(self.root)
+        return [file for one in written for _, file in documents_at(one, root, self.matches)]
+
+    def documents(self, corpus: Corpus) -> Pairing:
+        """The documents of a corpus that is to be aligned."""
+        return pair_documents(corpus.source, corpus.target, Path(self.root), self.matches)
 
     def matches(self, written: list[str]) -> list[Location]:
         """Files as they are written, but with globs expanded."""
@@ -160,6 +172,8 @@ class Data(Section):
 
     def parts(self, corpus: Parallel) -> list[list[Location]]:
         """The files that are read side by side, for each stretch of the corpus."""
+        if isinstance(corpus, Corpus) and corpus.align:
+            return [*self.documents(corpus).pairs.values()]
         sources = self.matches(corpus.path or corpus.source)
         targets = self.matches(corpus.target)
         if (

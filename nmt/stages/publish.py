@@ -13,7 +13,7 @@ from nmt.plan.arguments.base import EvaluationText
 from nmt.plan.arguments.evaluation import Outcome, Publish
 from nmt.plan.plan import Plan
 from nmt.plan.published import Published
-from nmt.plan.store import CALIBRATIONS, MODEL, TRANSLATION, Store
+from nmt.plan.store import ALIGNED, CALIBRATIONS, MODEL, TRANSLATION, Store
 from nmt.report.write_up import write_up
 from nmt.stages.context import Context
 from nmt.storage import link_or_copy, recover, remove, replacing
@@ -35,7 +35,8 @@ def run(job: Context, given: Publish) -> None:
         if outcome.seed == outcomes[0].seed:
             for folder, files in _folders(store, outcome):  # separate models share `translations`
                 folders.setdefault(folder, {}).update(files)
-    of_sets = dict(_texts_of_sets(store, given.sets))
+    of_sets: Files = dict(_texts_of_sets(store, given.sets))
+    of_sets |= {store.aligned(name): result / ALIGNED for name, result in given.aligned.items()}
     loose: Files = {**of_sets}
     for path, text in texts.files.items():
         folders.get(path.parent, loose)[path] = text

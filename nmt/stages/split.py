@@ -1,8 +1,13 @@
 """Hold a dev or a test set out of the training corpora. `clean` then removes it from them."""
 
+from collections.abc import Iterable, Sequence
+from itertools import chain
+
+from nmt.characters import fingerprint
+from nmt.corpus.formats.units import Unit
 from nmt.corpus.reading import as_references
-from nmt.corpus.split import first_sources
-from nmt.corpus.stored import StoredCorpus
+from nmt.corpus.split import DOCUMENTS, first_documents, first_sources
+from nmt.corpus.stored import Row, StoredCorpus
 from nmt.errors import UserError
 from nmt.plan.arguments.text import Split
 from nmt.settings.data import DEV
@@ -17,18 +22,42 @@ def run(job: Context, given: Split) -> None:
     pairs = sum(map(len, stored))
     auto = min(_MOST, max(1, pairs // _PAIRS_FOR_EACH))
     dev, test = given.dev or auto, given.test or auto
-    start, size = (0, dev) if given.part == DEV else (dev, test)
-    units = first_sources(stored, 2 * (start + size), given.seed)
+    if any((folder / DOCUMENTS).exists() for folder in given.corpora):
+        units = _by_document(job, given, dev, test)
+    else:
+        start, size = (0, dev) if given.part == DEV else (dev, test)
+        units = _by_source(stored, start, size, given.seed)
+    rows = [(unit.source, *texts) for unit, texts in zip(units, as_references(units), strict=True)]
+    StoredCorpus.write(job.output, ["source", *["target"] * (len(rows[0]) - 1)], rows)
+    references = sum(len(unit.targets) for unit in units)
+    job.journal.notice(
+        f"Held out {len(units):,} sources with {references:,} references, of {pairs:,} pairs."
+    )
+    job.journal.metrics({"lines": len(units), "references": references})
+
+
+def _by_source(corpora: Sequence[Iterable[Row]], start: int, size: int, seed: int) -> list[Unit]:
+    units = first_sources(corpora, 2 * (start + size), seed)
     if len(units) < 2 * (start + size):
         raise UserError(
             f"The training data has {len(units):,} distinct sources, too few to hold out "
             f"{start + size:,}. Lower `data.split.dev` and `data.split.test`, or give `data.dev`."
         )
-    units = units[start : start + size]
-    rows = [(unit.source, *texts) for unit, texts in zip(units, as_references(units), strict=True)]
-    StoredCorpus.write(job.output, ["source", *["target"] * (len(rows[0]) - 1)], rows)
-    references = sum(len(unit.targets) for unit in units)
-    job.journal.notice(
-        f"Held out {size:,} sources with {references:,} references, of {pairs:,} pairs."
-    )
-    job.journal.metrics({"lines": size, "references": references})
+    return units[start : start + size]
+
+
+def _by_document(job: Context, given: Split, dev: int, test: int) -> list[Unit]:
+    """A document's sentences share its topic and terms, so training on some flatters the others."""
+    units: list[Unit] = []
+    for size in [dev] if given.part == DEV else [dev, test]:
+        taken = {fingerprint(unit.source) for unit in units}
+        whole = first_documents(given.corpora, size, given.seed, taken)
+        rows = chain.from_iterable(map(StoredCorpus, given.corpora))
+        rest = (row for row in rows if fingerprint(row[0]) not in taken)
+        units = whole or _by_source([rest], 0, size, given.seed)
+    if not whole:
+        job.journal.alarm(
+            f"WARNING: there are too few documents to hold whole ones out, so {given.part} is "
+            "drawn by sentence, and its scores will be too high. Add documents, or give a set."
+        )
+    return units

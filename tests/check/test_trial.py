@@ -17,6 +17,7 @@ from nmt.plan.store import Store
 from nmt.settings.loading import merge
 from nmt.tracking.journal import Journal, values_of
 from nmt.training.spec import TrainingSpec
+from tests.alignment.documents import write_site
 from tests.in_process import run_in_process
 from tests.project import BASELINE, TWO_SYSTEMS, Project
 from tests.training.runs import run
@@ -122,3 +123,16 @@ def test_a_hugging_face_model_is_the_trial_before_anything_is_prepared(tmp_path,
     changes = {"start": str(tiny("nllb").folder), "lora": True, "model": None, "subwords": None}
     params = train(*plan(Project.create(tmp_path, merge(BASELINE, changes))))
     assert params["public_model"] == "nllb" and params["trained_parameters"] < params["parameters"]
+
+
+def test_documents_are_sized_and_read_before_they_are_aligned(tmp_path):
+    site = {"source": "en", "target": "de", "align": {"encoder": "none"}, "shards": 2}
+    project = Project.create(tmp_path, merge(BASELINE, {"data": {"train": {"toy": site}}}))
+    write_site(project.data, documents=6, sentences=10)
+    trial, board = plan(project)
+    dag = Dag.from_config([project.config], {})
+    shards = [job for job in dag.plan.jobs.values() if job.stage == "align"]
+    assert trial and sizing.estimate_aligned(shards, project.output).pairs == 60
+    (project.data / "en/part0/page0.md").write_bytes(b"\xff")
+    check_inputs(Dag.from_config([project.config], {}), board)
+    assert any("page0.md, line 1" in finding.text for finding in board.findings())

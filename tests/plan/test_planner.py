@@ -190,7 +190,7 @@ def test_the_device_and_the_precision_reach_every_stage_that_runs_a_model():
         a=BACKTRANSLATED | {"training": hardware, "cleaning": {"dual_cross_entropy": True}},
         student={"training": hardware, "methods": teaching},
     )
-    for stage in ("train", "select", "translate", "backtranslate", "distill", "rescore"):
+    for stage in ("train", "select", "translate", "backtranslate", "distill", "cross_entropy"):
         given = [job.arguments for job in made.jobs.values() if job.stage == stage]
         assert given and all(hardware.items() <= a.get("training", a).items() for a in given), stage
 

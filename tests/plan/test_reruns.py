@@ -29,7 +29,17 @@ FIRST_STAGES = {
 }
 IN_ORDER = [
     *("fetch", "configure", "fetch_comet", "collect", "call"),
-    *("read", "split", "clean", "rescore", "tokenize", "subwords", "inherit", "binarize"),
+    *("fetch_encoder", "read", "align", "gather", "split", "clean"),
+    *(
+        "similarity",
+        "threshold",
+        "cross_entropy",
+        "rescore",
+        "tokenize",
+        "subwords",
+        "inherit",
+        "binarize",
+    ),
     *("backtranslate", "distill", "synthesize", "train", "average", "select", "ensemble"),
     *("export", "translate", "overlap", "measure", "comet", "score", "publish"),
 ]
@@ -42,6 +52,8 @@ CONTEXTS = [
     {"decoding": {"method": "mbr"}},
     {"export": {"ctranslate2": "int8"}},
     {"data": {"dev": None, "test": None, "train": {"b": {"path": "b.tsv"}}}},
+    {"data": {"train": {"a": {"align": {}}}}},
+    {"cleaning": {"similarity": {}}},
     {"cleaning": {"dual_cross_entropy": {"forward": "one", "backward": "back"}}},
     *(
         {"backtranslation": {"monolingual": "m", "method": method, "system": system}}
@@ -65,6 +77,7 @@ CONTEXTS = [
 OTHERS = {"one": {"training": {"epochs": 3}}, "two": {"training": {"epochs": 1}}, "back": OPPOSITE}
 MORE_TEXT = {"data": {"monolingual": {"n": {"source": "n.en", "target": "n.de"}}}}
 VALUES = [2, 7, True, False, 64, 0.25, "two", "t", "n", "b", "back.seed2", "best", ";", "cp1252"]
+VALUES += ["hf:a/b"]
 SPECIAL = {
     "rows": ["1-5"],
     "members": [["two", "one.seed2"]],
@@ -106,6 +119,8 @@ def variations(place, field):
     for number, context in enumerate(CONTEXTS):
         if place[0] not in context and number:
             continue
+        if place[-1] in ("min_score", "max_score") and place[-2] not in str(context):
+            continue  # or the threshold would also turn its filter on
         for value in SPECIAL.get(place[-1], [*choices_in(field.annotation), *VALUES]):
             changed = merge(merge(MORE_TEXT, context), nested(place, value))
             with suppress(ValidationError, UserError, KeyError):

@@ -52,6 +52,7 @@ def paths():
     of_a_system = store.model("S"), store.export("S"), store.validations("S")
     yield from map(str, (store.report, store.comparison, store.translation("S", "T"), *of_a_system))
     yield from (str(store.text_of_set("T", side)) for side in ("source", "reference"))
+    yield str(store.aligned("C"))
     yield from (f"{store.scores} {column}" for column in COLUMNS)
 
 

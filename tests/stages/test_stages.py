@@ -215,7 +215,11 @@ def test_dual_cross_entropy_drops_misaligned_pairs(prepared, selection, tmp_path
     misaligned = [(source, sound[i - 1][1]) for i, (source, _) in enumerate(sound)]
     given = {"corpus": store_rows(tmp_path / "corpus", sound + misaligned), "dev": prepared.dev}
     judges = {"forward": {"result": selection.output}, "backward": {"result": tmp_path / "back"}}
-    job = run_stage("rescore", tmp_path / "job", max_score=None, **given, **judges)
+    scores = [
+        run_stage("cross_entropy", tmp_path / str(i), shard=i, shards=2, **given, **judges).output
+        for i in range(2)
+    ]
+    job = run_stage("rescore", tmp_path / "job", scores=scores, max_score=None, **given, **judges)
     kept = set(StoredCorpus(job.output))
     assert len(kept & set(sound)) > 85 and len(kept & set(misaligned)) < 10
 

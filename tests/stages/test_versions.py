@@ -11,8 +11,10 @@ import os
 import re
 import shutil
 import threading
+from contextlib import chdir
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
+from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
@@ -24,11 +26,15 @@ from nmt.corpus.files import sha256_of
 from nmt.corpus.toy import write_toy_corpus
 from nmt.models.folder import TranslationModel
 from nmt.plan.arguments import STAGES
+from nmt.plan.store import Store
 from nmt.settings.decoding import Decoding
+from nmt.stages.__main__ import run_job
 from nmt.text.pipeline import TextPipeline
-from tests.in_process import run_in_process
+from tests.alignment.documents import WORDS, write_site
+from tests.in_process import dag_of, run_in_process
 from tests.public.test_comet import write_stand_in
 from tests.public.test_systems import outside_project
+from tests.public.tiny_encoder import write_encoder
 from tests.toy import CYRILLIC, SWITCHES_ON, random_network
 from tests.training.runs import run
 
@@ -41,6 +47,12 @@ PINNED = {
     "split": (1, "f88efd49", 0.0),
     "clean": (2, "0b61a584", 0.0),
     "rescore": (1, "d870e604", 37.05),
+    "cross_entropy": (1, "c926d97a", 43.04),
+    "fetch_encoder": (1, "3c543efc", 64307.35),
+    "align": (1, "06c1d3d2", 37.3),
+    "gather": (1, "bbd1bba2", 37.3),
+    "similarity": (1, "712f0e9e", 18.56),
+    "threshold": (1, "1e0cd968", 0.0),
     "exclude": (1, "ede48c5b", 0.0),
     "tokenize": (2, "d6db25c4", 0.0),
     "subwords": (3, "5f731201", 0),
@@ -86,7 +98,9 @@ SYSTEMS = {
     "grown": {"start": "base"},
 }
 # These differ with the version of a library, or hold times or hashes of floats.
-UNSTABLE = re.compile(r"job\.json|.*\.(done|gz|model|pt|bin)|.*config\.json|tokenizer\.json")
+UNSTABLE = re.compile(
+    r"job\.json|.*\.(done|gz|model|pt|bin)|.*config\.json|tokenizer\.json|vocab\.txt"
+)
 
 
 @pytest.fixture(scope="module")
@@ -147,6 +161,29 @@ def made_outside(tiny, tmp_path_factory):
         return files_of(*run_in_process(project.config))
 
 
+@pytest.fixture(scope="module")
+def made_of_documents(tmp_path_factory):
+    """The same for the stages that use a sentence encoder."""
+    folder = tmp_path_factory.mktemp("documents")
+    write_site(folder, documents=4, sentences=5)
+    write_encoder(folder / "encoder", WORDS)
+    site = {"source": "en", "target": "de", "align": {"encoder": "encoder"}}
+    plain = site | {"align": {"encoder": "none"}}
+    config = {
+        "languages": {"source": "en", "target": "de"},
+        "data": {"train": {"site": site, "plain": plain}, "split": {"corpora": "site"}},
+        "cleaning": {"skip": ["language", "copies"], "similarity": {"encoder": "encoder"}},
+        "training": {"device": "cpu"},
+    }
+    (folder / "my.yaml").write_text(yaml.safe_dump(config))
+    dag = dag_of(folder / "my.yaml")
+    needed = dag.plan.upstream(k for k, job in dag.plan.jobs.items() if job.stage == "threshold")
+    with chdir(dag.store.output):
+        for job in (job for job in dag.plan.jobs.values() if job.key in needed):
+            assert run_job(job, Store(Path()), threads=1, submitted=False, plan=dag.plan)
+    return files_of(dag.plan, dag.store)
+
+
 def files_of(plan, store):
     files = {}
     for job in sorted(plan.jobs.values(), key=lambda job: job.name):
@@ -163,7 +200,7 @@ def parts_of(file):
         arrays = {"": loaded} if isinstance(loaded, np.ndarray) else dict(loaded)
         shapes = sorted((name, array.shape) for name, array in arrays.items())
         return str(shapes), sum(float(np.abs(array).sum()) for array in arrays.values())
-    if file.suffix not in (".json", ".tsv"):
+    if file.suffix not in (".json", ".tsv") and file.name != "score.txt":
         return file.read_bytes().hex(), 0.0
     text = file.read_text()
     if file.suffix == ".json":
@@ -180,8 +217,8 @@ def fingerprint(files):
     )
 
 
-def test_every_stage_makes_what_its_version_stands_for(made, made_outside):
-    made = made_outside | made
+def test_every_stage_makes_what_its_version_stands_for(made, made_outside, made_of_documents):
+    made = made_of_documents | made_outside | made
     found = {stage: (STAGES[stage].version, *fingerprint(made[stage])) for stage in STAGES}
     expected = {stage: (*pin[:2], pytest.approx(pin[2], rel=1e-4)) for stage, pin in PINNED.items()}
     assert found == expected, f"PINNED = {found}"

@@ -35,6 +35,7 @@ USERS_PATHS = {
     **{
         stage: {"folder", "files"} for stage in ("adopt", "fetch", "fetch_comet", "call", "measure")
     },
+    "fetch_encoder": {"files"},
     "collect": {"file"},
     "translate": {"glossary"},
     "score": {"glossary"},

@@ -50,6 +50,7 @@ rule publish:
     input:
         outcomes=reads("outcomes"),
         sets=reads("sets"),
+        aligned=reads("aligned"),
     output:
         # Not the published files: Snakemake would delete them before their replacements exist.
         str(dag.marker(dag.publish)),

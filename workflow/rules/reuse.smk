@@ -27,10 +27,24 @@ rule extend:
         RUN_STAGE
 
 
+rule cross_entropy:
+    """Score one shard of a corpus with a model of each direction."""
+    input:
+        corpus=reads("corpus"),
+        dev=reads("dev"),
+        forward=reads("forward"),
+        backward=reads("backward"),
+    output:
+        dag.output("cross_entropy"),
+    shell:
+        RUN_STAGE
+
+
 rule rescore:
     """Filter a corpus by dual cross-entropy."""
     input:
         corpus=reads("corpus"),
+        scores=reads("scores"),
         dev=reads("dev"),
         forward=reads("forward"),
         backward=reads("backward"),

@@ -4,12 +4,12 @@ The planner builds these, and a stage's `run` takes them, so an editor and mypy 
 from the configuration into the code that uses it.
 """
 
-from nmt.plan.arguments import evaluation, outside, public, synthetic, text, training
+from nmt.plan.arguments import alignment, evaluation, outside, public, synthetic, text, training
 from nmt.plan.arguments.base import Arguments
 
 STAGES: dict[str, type[Arguments]] = {
     declared.stage: declared
-    for module in (text, synthetic, public, training, outside, evaluation)
+    for module in (text, alignment, synthetic, public, training, outside, evaluation)
     for declared in vars(module).values()
     if isinstance(declared, type) and issubclass(declared, Arguments) and "stage" in vars(declared)
 }

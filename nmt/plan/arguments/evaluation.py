@@ -114,5 +114,7 @@ class Publish(Arguments):
     baseline: str
     sets: dict[str, EvaluationText] = {}
     """The dev and test sets, by the names under which they are published."""
+    aligned: dict[str, Path] = {}
+    """The corpora that were aligned from documents, likewise."""
     warnings: list[str] = []
     """What the user should know beside the scores."""

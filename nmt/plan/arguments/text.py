@@ -75,14 +75,31 @@ class Clean(Arguments):
     cleaning: Cleaning
 
 
-class Rescore(RunsAModel):
-    stage, version = "rescore", 1
+class CrossEntropy(RunsAModel):
+    stage, version = "cross_entropy", 1
     resources = Resources(mem_mb=4000, minutes=480, cores=1)
 
     corpus: Path
     dev: Path
     forward: ModelChoice
     backward: ModelChoice
+    shard: int = 0
+    shards: int = 1
+
+
+class Rescore(Arguments):
+    stage, version = "rescore", 1
+    resources = Resources(mem_mb=2000, minutes=60, is_local=True)
+    operational = frozenset({"scores"})
+
+    corpus: Path
+    scores: list[Path]
+    """The shards of `cross_entropy`, in order."""
+    dev: Path
+    forward: ModelChoice
+    backward: ModelChoice
+    """These three stand for `scores` in the key. That keeps the keys of the first release, in which
+    this stage also scored."""
     max_score: float | None
 
 

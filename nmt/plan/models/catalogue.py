@@ -25,8 +25,6 @@ class Catalogue(Planning):
     keying_arithmetic: frozenset[str] = frozenset()
     """The names of the models for which settings such as `training.precision` enter the key."""
     built: dict[str, OwnModel] = field(default_factory=dict)
-    warnings: dict[str, str] = field(default_factory=dict)
-    """By system."""
     _adopted: dict[tuple[Path | str, Direction], AdoptedModel] = field(default_factory=dict)
     _blueprints: dict[tuple[str, int], list[Blueprint]] = field(default_factory=dict)
 

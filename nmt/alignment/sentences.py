@@ -1,0 +1,58 @@
+"""The sentences of a document, as plain text."""
+
+import re
+
+from nmt.corpus.formats.units import Request
+from nmt.corpus.lines import normalize, read_lines
+from nmt.corpus.opening import Source
+from nmt.corpus.reading import CorpusReader
+from nmt.documents.codes import Piece, Role
+from nmt.documents.files import MAX_BYTES, File
+from nmt.documents.formats import FORMATS, extract, suffix_of
+from nmt.documents.tags import has_letters
+from nmt.errors import UserError
+from nmt.settings.corpora import Reading
+from nmt.text.sentences import split_sentences
+
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1b\x7f\ufffe\uffff]")
+_ELEMENT = re.compile(r"<[^<>]*>|!\[.*", re.DOTALL)
+
+
+def read_sentences(source: Source, language: str, encoding: str | None = None) -> list[str]:
+    """Those of a file in any format that can be translated, in their order."""
+    paragraphs = (normalize(_CONTROL.sub("", p)) for p in _paragraphs(source, language, encoding))
+    return [sentence for text in paragraphs for sentence in split_sentences(text, language)]
+
+
+def read_presplit(source: Source, encoding: str | None = None) -> list[str]:
+    """Those of a text with a sentence on each line. A blank line keeps its number."""
+    if source.suffix == "docx" or source.implied_format in ("po", "xliff"):
+        raise UserError(f"{source} does not have a sentence on each line. Leave --presplit out.")
+    return [_CONTROL.sub("", line) for line in read_lines(source, encoding)]
+
+
+def _paragraphs(source: Source, language: str, encoding: str | None) -> list[str]:
+    if suffix_of(str(source)) not in FORMATS:
+        raise UserError(
+            f"{source} is in no format that nmt can align. Give it the suffix of its format, or "
+            f"save it as one of these: {', '.join(FORMATS)}. For a text with a sentence on each "
+            "line, `nmt align` has --presplit."
+        )
+    if source.implied_format in ("po", "xliff"):
+        # A catalogue has two languages, and extraction gives only its untranslated originals.
+        units = CorpusReader([[source]], Request(language, None, Reading()))
+        return [unit.source for unit in units if has_letters(unit.source)]
+    with source.open() as stream:
+        file = File(str(source), stream.read(MAX_BYTES + 1), encoding)
+    file.check_size(len(file.data))
+    return ["".join(map(_visible, segment.body)) for segment in extract(file).segments]
+
+
+def _visible(piece: Piece) -> str:
+    """Text that is not to be translated, such as inline code, is still a word of its sentence."""
+    if isinstance(piece, str):
+        return piece
+    match piece.role, piece.markup:
+        case Role.WORD, [str(text)] if not _ELEMENT.fullmatch(text):
+            return text.strip("`")
+    return " " * (piece.role is Role.BREAK)

@@ -1,0 +1,163 @@
+"""`nmt align` and `nmt similarity`."""
+
+import json
+import sys
+from collections import Counter
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from nmt.cli import hardware, reading
+from nmt.errors import UserError
+from nmt.importing import heavy_imports
+
+if TYPE_CHECKING:
+    from nmt.alignment.encoder import Encoder
+
+Source = Annotated[str, Option(help="The source's language.")]
+Target = Annotated[str, Option(help="The translation's language.")]
+Threads = Annotated[int | None, Option(min=1, help="CPU threads. [default: all]")]
+_ENCODER = "A sentence encoder: hf:owner/name, or a folder. auto is LaBSE."
+
+
+def align(
+    document: Annotated[Path, Argument(help="In any format that `nmt translate --input` takes.")],
+    translation: Annotated[Path, Argument(help="Likewise.")],
+    source: Source,
+    target: Target,
+    output: Annotated[Path | None, Option(help="A .tmx or .tsv file for the kept pairs.")] = None,
+    presplit: Annotated[bool, Option("--presplit", help="Each line is a sentence.")] = False,
+    as_json: Annotated[
+        bool, Option("--json", help="Print each link by its sentences' numbers, in JSON Lines.")
+    ] = False,
+    min_score: Annotated[float, Option(min=0, max=1, help="The lowest that is kept.")] = 0.5,
+    encoder: Annotated[str, Option(help=f"{_ENCODER} none uses no model.")] = "auto",
+    encoding: reading.Encoding = None,
+    device: hardware.Device = "auto",
+    precision: hardware.Precision = "auto",
+    threads: Threads = None,
+) -> None:
+    """Align the sentences of a document with those of its translation.
+
+    It prints each kept pair after its score. With --json, it prints every link, including the
+    doubtful ones and the sentences without a counterpart.
+    """
+    with heavy_imports():
+        from nmt.alignment import aligner, review
+        from nmt.alignment.pairs import KEPT, pairs_of, summary
+        from nmt.alignment.sentences import read_presplit, read_sentences
+        from nmt.corpus import opening
+        from nmt.direction import Direction
+        from nmt.storage import replacing
+
+    writers = {".tmx": review.write_tmx, ".tsv": review.write_tsv}
+    if output and (output.suffix.lower() not in writers or output.is_dir()):
+        raise UserError(f"--output: {output} should be a file whose name ends in .tmx or .tsv.")
+    if output and output.resolve() in (document.resolve(), translation.resolve()):
+        raise UserError(f"--output: {output} is one of the inputs. Give it another name.")
+    languages, encoding = Direction(source, target), reading.checked_encoding(encoding)
+
+    def sentences(path: Path, language: str) -> list[str]:
+        file = opening.Source.at(path)
+        found = (
+            read_presplit(file, encoding) if presplit else read_sentences(file, language, encoding)
+        )
+        if not any(found):
+            raise UserError(f"{path} has no text to align.")
+        return found
+
+    lines = sentences(document, source), sentences(translation, target)
+    text = [*filter(None, lines[0])], [*filter(None, lines[1])]
+    ours, theirs = ([number for number, line in enumerate(side) if line] for side in lines)
+    model = _encoder_or_none(encoder, (source, target), device, precision, threads)
+    (links,) = aligner.align([text], model)
+    pairs = list(pairs_of(text, links, languages, document.name))
+    kept = [pair for pair in pairs if pair.verdict(min_score) == KEPT]
+    if output:
+        try:
+            with replacing(output) as draft:
+                writers[output.suffix.lower()](draft, kept, languages)
+        except OSError as error:
+            raise UserError(f"Cannot write {output}: {error.strerror}.") from None
+    if as_json:
+        for link, pair in zip(links, pairs, strict=True):
+            numbers = [ours[i] for i in link.source], [theirs[j] for j in link.target]
+            _print(json.dumps({"source": numbers[0], "target": numbers[1], "score": pair.score}))
+    elif not output:
+        for pair in kept:
+            _print(f"{pair.score:.4f}\t{pair.source}\t{pair.target}")
+    print(summary(Counter(pair.verdict(min_score) for pair in pairs)), file=sys.stderr)
+
+
+def similarity(
+    files: Annotated[list[Path], Argument(help="One file with both languages, or one for each.")],
+    source: Source,
+    target: Target,
+    as_json: Annotated[bool, Option("--json", help="Print each pair too, in JSON Lines.")] = False,
+    encoder: Annotated[str, Option(help=_ENCODER)] = "auto",
+    format: reading.Format = None,
+    encoding: reading.Encoding = None,
+    source_column: reading.SourceColumn = None,
+    target_column: reading.TargetColumn = None,
+    device: hardware.Device = "auto",
+    precision: hardware.Precision = "auto",
+    threads: Threads = None,
+) -> None:
+    """Print a score from 0 to 1 for each pair, which is higher if its sides are parallel.
+
+    One file may have rows that hold no pair, or several. With --json, each score has its pair.
+    """
+    with heavy_imports():
+        from nmt.alignment.choosing import encoder_folder
+        from nmt.alignment.similarity import BLOCK, scores
+        from nmt.corpus import opening
+        from nmt.corpus.formats.units import Request
+        from nmt.corpus.reading import CorpusReader
+
+    how = reading.settings(source_column, target_column, format=format, encoding=encoding)
+    reader = CorpusReader([[*map(opening.Source.at, files)]], Request(source, target, how))
+    pairs = ((unit.source, text) for unit in reader for text in unit.translations)
+    block = list(islice(pairs, BLOCK))  # so that a fault in the file shows before any download
+    model = _load(encoder_folder(encoder, (source, target)), device, precision, threads)
+    while block:
+        for sides, score in zip(block, scores(block, model), strict=True):
+            record = {"source": sides[0], "target": sides[1], "score": score}
+            _print(json.dumps(record, ensure_ascii=False) if as_json else f"{score:.8f}")
+        block = list(islice(pairs, BLOCK))
+    for line in reader.request.report.lines():
+        print(line, file=sys.stderr)
+
+
+def _encoder_or_none(
+    name: str, languages: tuple[str, str], device: str, precision: str, threads: int | None
+) -> "Encoder | None":
+    """An encoder that the user has named must work, but `auto` may do without."""
+    from nmt.alignment.choosing import encoder_folder
+    from nmt.settings.alignment import NO_ENCODER
+
+    if name == NO_ENCODER:
+        return None
+    try:
+        folder = encoder_folder(name, languages)
+    except UserError as error:
+        if name != "auto":
+            raise
+        method = "by lengths, spelling and a lexicon learnt from the documents"
+        print(f"Warning: aligning without an encoder, {method}. {error}", file=sys.stderr)
+        return None
+    return _load(folder, device, precision, threads)
+
+
+def _load(folder: Path, device: str, precision: str, threads: int | None) -> "Encoder":
+    with heavy_imports():
+        from nmt.alignment.encoder import Encoder
+        from nmt.hardware import tune_process
+
+    tune_process(threads)
+    return Encoder(folder, device, precision)
+
+
+def _print(line: str) -> None:
+    sys.stdout.buffer.write(f"{line}\n".encode())

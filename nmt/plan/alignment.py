@@ -1,0 +1,124 @@
+"""The jobs that use a sentence encoder: aligning documents, and filtering pairs by similarity."""
+
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from nmt.corpus.files import InputFile
+from nmt.direction import Direction
+from nmt.errors import UserError, listing
+from nmt.plan.arguments.alignment import (
+    Align,
+    DocumentPair,
+    FetchEncoder,
+    Gather,
+    Similarity,
+    Threshold,
+)
+from nmt.plan.jobs import Jobs
+from nmt.plan.keys import is_result
+from nmt.settings.alignment import ENCODER_FILES, LABSE, NO_ENCODER, unknown_to_labse
+from nmt.settings.corpora import Corpus
+from nmt.settings.experiment import System
+from nmt.settings.locations import Location
+from nmt.settings.public import hub_name
+
+_DOCUMENTS_IN_A_SHARD = 500
+
+
+@dataclass(frozen=True)
+class EncoderJobs:
+    """Plans them for one system's data in one direction. A `name` is that of a corpus's jobs."""
+
+    jobs: Jobs
+    system: System
+    languages: Direction
+    folder: Path
+    """The configuration's."""
+    files_in: Callable[[Path, tuple[str, ...]], dict[str, InputFile]]
+    warnings: dict[str, str]
+
+    def aligned(
+        self, name: str, corpus: Corpus, documents: list[DocumentPair], lone: list[Location]
+    ) -> Path:
+        """The pairs of a corpus's documents, less the doubtful ones."""
+        assert corpus.align
+        if lone:
+            self.warnings[f"{name} lone"] = (
+                f"{name}: documents without a counterpart of the same name are left out, "
+                f"{len(lone):,} in all: {listing(map(str, lone), 5)}."
+            )
+        setting, encoder = corpus.align.encoder, None
+        instead = "is aligned by lengths, spelling and a lexicon learnt from its documents"
+        if setting != NO_ENCODER and not self._lacks_a_language(setting, name, instead):
+            encoder = self._encoder(setting, "align.encoder", is_optional=setting is None)
+
+        # A document's name decides its shard, so a new or edited one aligns only that shard again.
+        count = corpus.shards or 1 + len(documents) // _DOCUMENTS_IN_A_SHARD
+        shards: dict[int, list[DocumentPair]] = {}
+        for document in documents:
+            shards.setdefault(zlib.crc32(ascii(document.name).encode()) % count, []).append(
+                document
+            )
+        results = []
+        for number, shard in sorted(shards.items()):
+            given = Align(
+                documents=shard,
+                languages=self.languages,
+                encoding=corpus.encoding,
+                encoder=encoder,
+                device=self.system.training.device,
+                precision=self.system.training.precision,
+            )
+            downloads = [f.path for pair in shard for f in pair.files if is_result(f.path)]
+            results.append(self.jobs.add(shard_name(name, number, count), given, after=downloads))
+        kept = Gather(shards=results, languages=self.languages, min_score=corpus.align.min_score)
+        return self.jobs.add(name, kept)
+
+    def similar(self, name: str, corpus: Path, shards: int) -> Path:
+        """A cleaned corpus, less the pairs that `cleaning.similarity` drops, if that is on."""
+        settings, training = self.system.cleaning.similarity, self.system.training
+        instead = "is not filtered by similarity"
+        if not settings or self._lacks_a_language(settings.encoder, name, instead):
+            return corpus
+        work = Similarity(
+            corpus=corpus,
+            encoder=self._encoder(settings.encoder, "cleaning.similarity.encoder"),
+            shard=0,
+            shards=shards,
+            device=training.device,
+            precision=training.precision,
+        )
+        scores = [
+            self.jobs.add(shard_name(name, i, shards), work.model_copy(update={"shard": i}))
+            for i in range(shards)
+        ]
+        given = Threshold(corpus=corpus, scores=scores, min_score=settings.min_score)
+        return self.jobs.add(name, given)
+
+    def _lacks_a_language(self, setting: str | None, name: str, instead: str) -> bool:
+        """Whether `auto` has no encoder for these languages. If so, the user gets a warning."""
+        lacking = [] if setting else unknown_to_labse(self.languages.source, self.languages.target)
+        if lacking:
+            self.warnings[f"{name} {instead}"] = (
+                f"{name} {instead}, since LaBSE lacks {' and '.join(lacking)}. If you have an "
+                "encoder for both languages, name it as `encoder`."
+            )
+        return bool(lacking)
+
+    def _encoder(self, setting: str | None, place: str, is_optional: bool = False) -> Path:
+        if hub := hub_name(setting) if setting else LABSE:
+            given = FetchEncoder(hub=hub, is_optional=is_optional)
+            return self.jobs.add(hub.partition("@")[0].rpartition("/")[2], given)
+        folder = self.folder / Path(setting or "").expanduser()
+        if not (folder / "modules.json").is_file():
+            raise UserError(
+                f"`{place}`: there is no file {folder / 'modules.json'}. Name the folder of a "
+                "sentence-transformers model, or write one on the hub as `hf:owner/name`."
+            )
+        return self.jobs.add("encoder", FetchEncoder(files=self.files_in(folder, ENCODER_FILES)))
+
+
+def shard_name(name: str, index: int, count: int) -> str:
+    return f"{name}.shard{index + 1}" if count > 1 else name

@@ -1,0 +1,87 @@
+"""Pairing documents with their translations by name."""
+
+import glob
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path, PurePath
+
+from nmt.settings.locations import Location, wildcard_parts
+
+DOCUMENT_SUFFIXES = (
+    *("po", "pot", "xlf", "xliff", "sdlxliff", "mqxliff", "mxliff", "srt", "vtt"),
+    *("html", "htm", "xhtml", "md", "markdown", "mdx", "docx", "txt", "text"),
+)
+_SUFFIX = re.compile(rf"\.({'|'.join(DOCUMENT_SUFFIXES)})(\.(gz|bz2|xz|zst))?$", re.IGNORECASE)
+
+Matches = Callable[[list[str]], list[Location]]
+"""Expands globs, as `Data.matches` does."""
+
+
+@dataclass
+class Pairing:
+    pairs: dict[str, list[Location]] = field(default_factory=dict)
+    """Each document and its translation, by their name."""
+    lone: list[Location] = field(default_factory=list)
+    """The documents that have no counterpart."""
+
+
+def documents_at(written: str, root: Path, matches: Matches) -> list[tuple[str, Location]]:
+    """The documents of a file, a folder or a glob, each after its name.
+
+    A name is what the wildcards stand for, or the path in the folder, without the format's suffix.
+    A single file has an empty name.
+    """
+    is_folder = (root / Path(written).expanduser()).is_dir()
+    pattern = f"{glob.escape(written)}/**/*" if is_folder else written
+    found = matches([pattern])
+    if found == [Location.parse(pattern, root)]:
+        return [("", Location(written) if is_folder else found[0])]
+
+    def name_of(file: Location) -> str:
+        if is_folder:
+            return str(PurePath(file.file).relative_to(Path(written).expanduser()))
+        return "/".join(filter(None, wildcard_parts(pattern, str(file)) or [str(file)]))
+
+    # Word leaves a file such as ~$report.docx beside each one that is open.
+    files = [f for f in found if _SUFFIX.search(str(f)) and "/~$" not in f"/{f}"]
+    return [(_SUFFIX.sub("", name_of(file)), file) for file in files]
+
+
+def pair_documents(sources: list[str], targets: list[str], root: Path, matches: Matches) -> Pairing:
+    """The two lists are paired in order, and the documents of a folder or a glob by their names."""
+    if len(sources) != len(targets):
+        raise ValueError(
+            f"has {len(sources)} entries in `source` and {len(targets)} in `target`, which are "
+            "paired in order. For documents that are paired by name, give a folder or a glob"
+        )
+    found = Pairing()
+    for number, written in enumerate(zip(sources, targets, strict=True), 1):
+        ours, theirs = (_by_name(one, documents_at(one, root, matches)) for one in written)
+        if not (shared := sorted(ours.keys() & theirs.keys())):
+            raise ValueError(
+                f"no document has a counterpart of the same name: {min(map(str, ours.values()))} "
+                f"and {min(map(str, theirs.values()))} do not pair up. Write what differs between "
+                "the languages outside the wildcard, as in `*.en.md` and `*.de.md`"
+            )
+        for name in shared:
+            label = name or _SUFFIX.sub("", PurePath(str(ours[name])).name)
+            label = f"{number}/{label}" if len(sources) > 1 else label
+            found.pairs[label] = [ours[name], theirs[name]]
+        found.lone += [*ours.values(), *theirs.values()]
+    paired = {file for pair in found.pairs.values() for file in pair}
+    return Pairing(found.pairs, [file for file in found.lone if file not in paired])
+
+
+def _by_name(written: str, documents: list[tuple[str, Location]]) -> dict[str, Location]:
+    named: dict[str, Location] = {}
+    for name, file in documents:
+        if named.setdefault(name, file) != file:
+            raise ValueError(
+                f"{named[name]} and {file} have the same name, so it is unclear which to align. "
+                "Give a glob with one suffix"
+            )
+    if not named:
+        suffixes = ", ".join(DOCUMENT_SUFFIXES)
+        raise ValueError(f"{written} has no document with one of the suffixes {suffixes}")
+    return named

@@ -1,0 +1,51 @@
+"""Align the sentences of one shard of a corpus's documents. `gather` then chooses among them."""
+
+from collections.abc import Iterator
+from itertools import tee
+
+from nmt.alignment.aligner import Bitext, align
+from nmt.alignment.pairs import AlignedPair, pairs_of
+from nmt.alignment.sentences import read_sentences
+from nmt.corpus.stored import StoredCorpus
+from nmt.errors import listing
+from nmt.plan.arguments.alignment import Align
+from nmt.plan.store import MODEL
+from nmt.stages.context import Context
+
+
+def run(job: Context, given: Align) -> None:
+    encoder, languages = None, given.languages
+    if given.encoder and (given.encoder / MODEL).exists():
+        from nmt.alignment.encoder import Encoder  # the other method need not wait for torch
+        from nmt.hardware import tune_process
+
+        tune_process(job.threads)
+        encoder = Encoder(given.encoder / MODEL, given.device, given.precision)
+    method = "a sentence encoder" if encoder else "lengths, spelling and a learnt lexicon"
+    job.journal.params({"aligned_by": method})
+    empty = []
+
+    def documents() -> Iterator[Bitext]:
+        for document in given.documents:
+            sides = []
+            for file, code in zip(
+                document.files, (languages.source, languages.target), strict=True
+            ):
+                sides.append(read_sentences(file.source, code, given.encoding))
+                empty.extend([] if sides[-1] else [str(file.source)])
+                file.verify()
+            yield sides[0], sides[1]
+
+    to_align, texts = tee(documents())
+    rows = (
+        pair.row()
+        for document, text, links in zip(
+            given.documents, texts, align(to_align, encoder), strict=True
+        )
+        for pair in pairs_of(text, links, languages, document.name)
+    )
+    links = len(StoredCorpus.write(job.output, AlignedPair._fields, rows))
+    job.journal.metrics({"documents": len(given.documents), "links": links})
+    job.journal.notice(f"Aligned by {method}. Pairs of documents: {len(given.documents):,}.")
+    if empty:
+        job.journal.alarm(f"WARNING: no text was found in {listing(empty, 5)}.")

@@ -1,0 +1,48 @@
+"""Copy a sentence encoder into the store, so that later jobs need no network."""
+
+import shutil
+from pathlib import Path
+
+from nmt.errors import UserError
+from nmt.extras import check_installed
+from nmt.models.hub import Repository
+from nmt.plan.arguments.alignment import FetchEncoder
+from nmt.plan.store import FETCHED, FORMAT, MODEL
+from nmt.settings.alignment import ENCODER_FILES
+from nmt.stages.context import Context
+from nmt.storage import remove, write_json
+
+
+def run(job: Context, given: FetchEncoder) -> None:
+    try:
+        origin = _copy(given, job.output / MODEL)
+    except UserError as error:
+        if not given.is_optional:
+            raise
+        remove(job.output / MODEL)
+        job.journal.alarm(
+            "WARNING: documents are aligned without an encoder, by lengths, spelling and a "
+            f"lexicon learnt from them. The cause: {str(error).rstrip('.')}. Once that is put "
+            f"right, set `align: {{encoder: hf:{given.hub}}}` to align them again."
+        )
+        origin = None
+    write_json(job.output / FETCHED, {"origin": origin}, FORMAT)
+    job.journal.params({"public_model": origin})
+
+
+def _copy(given: FetchEncoder, model: Path) -> str:
+    """Return where the model is from."""
+    check_installed("transformers", "A sentence encoder")
+    if given.hub:
+        repository = Repository(given.hub)
+        if not repository.copy(["modules.json"], model):
+            raise UserError(
+                f"{given.hub} has no modules.json. Name a model of sentence-transformers."
+            )
+        repository.copy(ENCODER_FILES, model)
+        return str(repository)
+    for name, file in given.files.items():
+        (model / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file.path, model / name)
+        file.verify()
+    return given.files["modules.json"].path.parent.name
