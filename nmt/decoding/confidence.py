@@ -30,24 +30,38 @@ class Evidence(NamedTuple):
     shortfall: float
     """The logarithm of how many times shorter than its source it is, or 0."""
     agreement: float | None
-    """Its mean similarity to the search's other hypotheses."""
+    """Its mean similarity in characters to the search's other hypotheses."""
     lead: float | None
     """log(1 + how far its log-probability is above that of the next hypothesis)."""
     faults: float
     match: float
     """The similarity of the memory's match, or 0."""
+    characters: float
+    """The logarithm of its characters. Long subwords are common words, which a model knows well."""
+    character_probability: float
+    """Its probability for every four characters, since chrF counts characters."""
+    ratio: float
+    """The logarithm of how many times as many characters as its source it has."""
+    ratio_squared: float
+    """With this, a fit can find the ratio that is usual for the two languages."""
 
 
 def evidence_for(
     found: Hypothesis,
     rivals: Sequence[Hypothesis],
+    subwords: Sequence[str],
     source_length: int,
+    texts: tuple[str, str],
     faults: int,
     match: float,
 ) -> Evidence:
+    """`subwords` is the vocabulary, and `texts` are the source and the finished translation."""
     tokens, others = len(found.ids) + 1, [rival for rival in rivals if rival is not found]
-    similarities = [Indel.normalized_similarity(found.ids, other.ids) for other in others]
+    own, *theirs = ("".join([subwords[i] for i in one.ids]) for one in (found, *others))
+    similarities = [Indel.normalized_similarity(own, other) for other in theirs]
     leads = [found.log_probability - other.log_probability for other in others]
+    source_characters, characters = (len(text) + 1 for text in texts)
+    ratio = math.log(characters / source_characters)
     return Evidence(
         math.exp(found.log_probability / tokens),
         math.log1p(max(0.0, -found.log_probability)),
@@ -57,6 +71,10 @@ def evidence_for(
         math.log1p(max(0.0, min(leads))) if others else None,
         min(faults, 3),
         match,
+        math.log(characters),
+        math.exp(4 * found.log_probability / characters),
+        ratio,
+        ratio**2,
     )
 
 
@@ -66,11 +84,12 @@ class Calibration:
 
     base: float = 0.5
     """The confidence where all evidence is at its mean."""
-    means: Sequence[float] = (0.5, 2.0, 2.3, 0.1, 0.7, 0.3, 0.0, 0.0)
-    weights: Sequence[float] = (0.9, 0.0, 0.0, -0.1, 0.1, 0.0, -0.03, 0.0)
+    means: Sequence[float] = (0.5, 2.0, 2.3, 0.1, 0.7, 0.3, 0.0, 0.0, 3.7, 0.5, 0.0, 0.0)
+    weights: Sequence[float] = (0.9, 0.0, 0.0, -0.1, 0.1, 0.0, -0.03, 0.0, 0.0, 0.0, 0.0, 0.0)
 
     def confidence(self, evidence: Evidence) -> float:
-        terms = zip(evidence, self.means, self.weights, strict=True)
+        # A stored fit may know only the first kinds of evidence, so new kinds are added last.
+        terms = zip(evidence, self.means, self.weights, strict=False)
         estimate = self.base + sum(w * (x - mean) for x, mean, w in terms if x is not None)
         return round(min(0.99, max(0.0, estimate)), 3)  # 1 is for what needed no model
 
@@ -99,7 +118,7 @@ class Calibration:
         stored = read_json(file, FORMAT)
         with suppress(KeyError, TypeError, ValueError):
             means, weights = ([*map(float, stored[name])] for name in ("means", "weights"))
-            if len(means) == len(weights) == len(Evidence._fields):
+            if 0 < len(means) == len(weights) <= len(Evidence._fields):
                 return cls(float(stored["base"]), means, weights)
         raise UserError(f"{file} is damaged. Copy it again, or delete it to go without it.")
 

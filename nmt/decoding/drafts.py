@@ -18,9 +18,10 @@ from nmt.languages import base_language, language_of
 from nmt.settings.decoding import Decoding
 from nmt.text.accelerators import without_accelerator
 from nmt.text.casing import Truecaser, is_in_capitals, upper
+from nmt.text.code_syntax import tag_of
 from nmt.text.glossary import Glossary, Term
 from nmt.text.memory import Match, Memory
-from nmt.text.numbers import Number, compare_numbers, with_numbers_of
+from nmt.text.numbers import WITH_DIGITS, Number, compare_numbers, with_numbers_of
 from nmt.text.pipeline import TextPipeline
 from nmt.text.placeholders import SYMBOL
 from nmt.text.repetition import repeats
@@ -33,6 +34,7 @@ _INVALID = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x9f\ufffd-\uffff]")
 _MOSES_ESCAPES = ("&amp;", "&apos;", "&quot;", "&lt;", "&gt;", "&#91;", "&#93;", "&#124;")
 _SHORT_SHARE, _SHORT_FROM = 0.35, 10  # of the source's subwords, if it has at least so many
 _MAX_PHRASES = 12
+_USEFUL_MATCH = 0.7  # a model that reads a less similar match copies more wrong words than right
 
 
 class Brief:
@@ -113,6 +115,7 @@ class Draft:
     shows_codes: bool
     """Whether the model reads the codes as text. If it has no placeholders and then gets them
     wrong, the line is translated again without them, and they are put in by their position."""
+    shows_match: bool = True
 
     @cached_property
     def ready(self) -> str | None:
@@ -146,7 +149,12 @@ class Draft:
         if terms and self.shows_codes:
             terms = brief.glossary.terms_in(self.plain)
         match = None
-        if self.match and learnt.matches:
+        if (
+            self.match
+            and self.match.similarity >= _USEFUL_MATCH
+            and self.shows_match
+            and learnt.matches
+        ):
             match = (
                 self.match.target if self.shows_codes else brief.memory.masked_target(self.match)
             )
@@ -199,6 +207,20 @@ class Draft:
         spelt = [tuple(ids) for ids in phrases if ids and UNK not in ids][:_MAX_PHRASES]
         length = best.tokens + sum(map(len, spelt[: len(best.wanted)]))
         return Guide(tuple(spelt), avoids_repeats, length) if spelt or avoids_repeats else None
+
+    def with_numbers_as_codes(self, best: Finished) -> "Draft | None":
+        """A draft in which a placeholder stands for each number, if `best` has a wrong one."""
+        brief = self.brief
+        if not (
+            Flag.CHANGED_NUMBER in best.flags and brief.corrects and brief.text.source.placeholders
+        ):
+            return None
+        preparation = replace(brief.preparation, protect=(*brief.preparation.protect, WITH_DIGITS))
+        tags = {tag.name for code in self.segment.codes.codes if (tag := tag_of(code))}
+        segment = preparation.tolerantly(self.segment.source, closed=tags)  # which stay codes
+        if not segment or segment.text == self.segment.text:
+            return None
+        return replace(self, segment=segment, shows_match=False)  # whose symbols would not fit
 
     def _masked(self, output: str) -> tuple[str, int]:
         """The output with symbols for the codes that it spells, and 1 if it lost an accelerator."""

@@ -2,6 +2,7 @@
 
 Each line is searched once. If its best hypothesis has a fault, the others are tried. If all have
 lost a code, a term or a number, or loop, the line is searched again in a way that prevents that.
+If its numbers are still wrong, they are hidden from the model as codes, which always come back.
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -100,6 +101,13 @@ class Reviser:
         for i, guided in self._search({i: drafts[i] for i in guides}, 1, align, guides).items():
             if guided and guided[0].finished.faults < found[i][0].finished.faults:
                 found[i] = [guided[0], *found[i]][:n]
+        masked = {
+            i: d for i in drafts if (d := drafts[i].with_numbers_as_codes(found[i][0].finished))
+        }
+        for i, (best,) in self._search(masked, 1, align).items():
+            is_right = Flag.CHANGED_NUMBER not in best.finished.flags
+            if is_right and set(best.finished.wanted) <= set(found[i][0].finished.wanted):
+                found[i] = [best, *found[i]][:n]
         return found
 
     def _translate(
@@ -145,9 +153,13 @@ class Reviser:
         if draft.hinted != draft.plain:
             length = min(length, len(self._brief.text.encode_source(draft.plain)))
         match = draft.match.similarity if draft.match else 0.0
+        subwords = self._brief.text.target.vocabulary.tokens
         for found, attention in zip(searched.hypotheses, searched.attention, strict=True):
             finished = draft.finish(sentence.spelt(found, attention), found.ids, length)
-            evidence = evidence_for(found, searched.hypotheses, length, finished.faults, match)
+            texts = draft.segment.source, finished.text
+            evidence = evidence_for(
+                found, searched.hypotheses, subwords, length, texts, finished.faults, match
+            )
             flags = (*finished.flags, *[Flag.CUT_SOURCE] * sentence.is_cut)
             can_align = align and not finished.repairs  # a repair moves the words
             translation = Translation(

@@ -7,6 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+WITH_DIGITS = r"(?a:(?<!\w)[^\W\d]*\d(?:\w|[-.,:]+(?=[^\W\d]{0,8}\d))*)"
+"""A pattern for a number, or a name with digits: `1,234.5`, `IPv6`, `8859-15`, `fe80::5054`."""
+
 _DIGIT = re.compile(r"\d")
 _RUN = r"\d+(?:[.,:\u066b\u066c]\d+|['’]\d{3}(?!\d))*"
 _NUMBER = re.compile(_RUN)
@@ -16,6 +19,7 @@ _GROUPED = re.compile(r"([1-9]\d{0,2}([^\d:\u066b])(?:\d{2,3}\2)*\d{3})(?:(?!\2)
 _DATE_OR_LIST = re.compile(r"\d\d?\.\d\d?\.\d{4}|\d{4}\.\d\d?\.\d\d?|\d+(?:,\d+){2,}")
 _CLOCK = re.compile(r"(?<![\d.,:])(\d\d?)(?::(\d\d)(?![\d:])|(?:\.(\d\d))?(?= ?[apAP]\.?[mM]\b))")
 _MYRIADS = re.compile(r"\d ?[万萬亿億兆千만억조천]")
+_AFTER_LETTER = re.compile("(?<=[A-Za-z])")
 _OFTEN_SPELT = {str(n) for n in range(13)}  # as words, or as the names of months
 
 
@@ -24,10 +28,12 @@ class Number(NamedTuple):
     end: int
     value: str
     """In ASCII digits, with a point before any fraction, and no other separator."""
+    is_in_name: bool = False
+    """Whether it follows a Latin letter, as in `IPv6`."""
 
     @property
     def is_often_spelt(self) -> bool:
-        return self.value in _OFTEN_SPELT
+        return self.value in _OFTEN_SPELT and not self.is_in_name
 
 
 @dataclass(frozen=True)
@@ -88,7 +94,8 @@ def _numbers(text: str, pattern: re.Pattern[str]) -> Iterator[Number]:
         elif written.isdecimal() or _DATE_OR_LIST.fullmatch(written):
             for part in re.finditer(r"\d+", written):
                 value = part[0].removeprefix("0") if len(part[0]) == 2 else part[0]
-                yield Number(found.start() + part.start(), found.start() + part.end(), value)
+                start, end = found.start() + part.start(), found.start() + part.end()
+                yield Number(start, end, value, bool(_AFTER_LETTER.match(text, start)))
         else:
             yield Number(*found.span(), re.sub(r"\D", ".", written))
 

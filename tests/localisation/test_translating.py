@@ -24,6 +24,7 @@ from nmt.decoding.sentences import Sentence
 from nmt.errors import UserError
 from nmt.models.folder import TranslationModel
 from nmt.settings.decoding import Decoding
+from nmt.text.code_syntax import SYMBOLS
 from nmt.text.pipeline import TextPipeline
 from nmt.text.vocabulary import BOS, EOS
 from tests.toy import random_network
@@ -150,11 +151,29 @@ def test_invalid_bytes_are_not_written(model):
 
 
 def test_only_a_model_that_has_learnt_hints_is_given_them(model):
-    aids = {"glossary": {"dog": "Köter"}, "memory": {"A big cat": "Eine große Katze"}}
+    aids = {"glossary": {"dog": "Köter"}, "memory": {"A big fog": "Ein großer Nebel"}}
     learnt = model.text.prepared(terms=True, matches=True)
     assert revised(model.text, "A big dog", ["Köter"], **aids)[2] == "A big dog"
     text, _, given = revised(learnt, "A big dog", ["␂ Köter"], **aids)
-    assert (text, given) == ("Köter", "A big ␂ dog ␟ Köter ␃ ␞ Eine große Katze")
+    assert (text, given) == ("Köter", "A big ␂ dog ␟ Köter ␃ ␞ Ein großer Nebel")
+    assert revised(learnt, "A big cat", ["Katze"], **aids)[2] == "A big cat"  # 67% similar
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("In 2013 or 1,250.5", "Im 2013 1,250.5"),
+        ("At fe80::5054:ff and IPv6", "Im fe80::5054 IPv6"),
+        ("In 2013 %s", "Im 2013 %s"),
+    ],
+)
+def test_numbers_that_a_model_cannot_write_come_back_as_codes(model, source, expected):
+    text = TextPipeline.joint(replace(model.text.source, placeholders=True), "de")
+    assert revised(text, source, [f"Im {SYMBOLS[0]} {SYMBOLS[1]}"])[0] == expected
+
+
+def test_a_digit_that_is_added_to_a_name_is_flagged(model):
+    assert revised(model.text, "Use MP3", ["Nimm MP3 MP4"])[1] == ("changed_number",)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -184,6 +203,10 @@ def test_calibration_learns_a_linear_rule_and_is_stored(tmp_path):
     Calibration.fit(evidence, chrf).save(tmp_path, languages)
     confidences = [*map(Calibration.load(tmp_path, languages).confidence, evidence)]
     assert confidences == pytest.approx(np.array(chrf) / 100, abs=0.01)
+    Calibration(0.5, [0.5], [0.4]).save(tmp_path, languages)  # as if it knew less evidence
+    assert (
+        Calibration.load(tmp_path, languages).confidence(evidence[0]._replace(probability=1)) == 0.7
+    )
     (tmp_path / "confidence.en-de.json").write_text('{"format": 1}')
     with pytest.raises(UserError, match="damaged"):
         Calibration.load(tmp_path, languages)

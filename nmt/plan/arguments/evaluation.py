@@ -33,7 +33,7 @@ class GlossaryFile(Value):
 
 
 class Translate(RunsAModel):
-    stage, version = "translate", 2
+    stage, version = "translate", 3
     resources = Resources(mem_mb=4000, minutes=60, cores=1)
 
     model: ModelChoice
