@@ -143,7 +143,8 @@ class Measures:
         if not self._given.captions:
             print("Give --captions for this part.")
             return
-        sources, references = raw_set(self._given.data / "multi30k", "test_2016_flickr")
+        name = "val" if self._given.set == "dev" else "test_2016_flickr"
+        sources, references = raw_set(self._given.data / "multi30k", name)
         changes: dict[str, Callable[[str], str]] = {
             "clean": str,
             "capitals": str.upper,

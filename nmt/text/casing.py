@@ -70,7 +70,9 @@ class Truecaser:
         if not (is_unusual or is_in_capitals(text)):
             return text
         recased = _WORD.sub(self._recased, text)
-        return recased if self.cost(recased) <= _WORTHWHILE * self.cost(text) else text
+        # A whole sentence in lower case may lack only its first capital, which saves no subword.
+        share = 1.0 if text.islower() and text.rstrip().endswith((".", "!", "?")) else _WORTHWHILE
+        return recased if self.cost(recased) <= share * self.cost(text) else text
 
     def _recased(self, found: regex.Match[str]) -> str:
         word, small = found[0], lower(found[0], self._language)

@@ -28,12 +28,13 @@ class Number(NamedTuple):
     end: int
     value: str
     """In ASCII digits, with a point before any fraction, and no other separator."""
-    is_in_name: bool = False
-    """Whether it follows a Latin letter, as in `IPv6`."""
+    needs_digits: bool = False
+    """Whether it cannot stand for a word: it is part of a name such as `IPv6`, or the other side
+    has the same number in digits."""
 
     @property
     def is_often_spelt(self) -> bool:
-        return self.value in _OFTEN_SPELT and not self.is_in_name
+        return self.value in _OFTEN_SPELT and not self.needs_digits
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,8 @@ def _compare(
     missing, surplus = _without(wanted, found), _without(found, wanted)
     missing, surplus = _without_times(source, missing, surplus)
     surplus, missing = _without_times(translation, surplus, missing)
+    values = {number.value for number in wanted}
+    surplus = [n._replace(needs_digits=True) if n.value in values else n for n in surplus]
     return Difference(missing, surplus)
 
 

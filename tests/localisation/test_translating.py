@@ -172,8 +172,23 @@ def test_numbers_that_a_model_cannot_write_come_back_as_codes(model, source, exp
     assert revised(text, source, [f"Im {SYMBOLS[0]} {SYMBOLS[1]}"])[0] == expected
 
 
-def test_a_digit_that_is_added_to_a_name_is_flagged(model):
-    assert revised(model.text, "Use MP3", ["Nimm MP3 MP4"])[1] == ("changed_number",)
+@pytest.mark.parametrize(
+    ("source", "output", "flags"),
+    [
+        ("Use MP3", "Nimm MP3 MP4", ("changed_number",)),
+        ("Use x^2", "Nimm x^2+y^2", ("changed_number",)),
+        ("Use two", "Nimm 2", ()),
+    ],
+)
+def test_an_added_digit_is_flagged_unless_it_may_stand_for_a_word(model, source, output, flags):
+    assert revised(model.text, source, [output])[1] == flags
+
+
+@pytest.mark.parametrize(
+    ("source", "read"), [("the dog sleeps.", "The dog sleeps."), ("dog sees cat", "dog sees cat")]
+)
+def test_only_a_whole_sentence_gets_its_first_capital(model, source, read):
+    assert revised(model.text, source, ["Der Hund"])[2] == read
 
 
 @pytest.mark.parametrize("seed", range(3))
