@@ -8,7 +8,7 @@ import numpy as np
 
 from nmt.alignment.lattice import Indices
 from nmt.alignment.lexicon import Lexicon, SpeltWords, Stems
-from nmt.alignment.links import Candidates, Link, Weights
+from nmt.alignment.links import Candidates, Link, Stakes, Weights
 
 if TYPE_CHECKING:
     from nmt.alignment.encoder import Encoder
@@ -17,15 +17,18 @@ Bitext = tuple[Sequence[str], Sequence[str]]
 """The sentences of a document, and those of its translation."""
 
 # Fitted as a conditional random field on Text+Berg's dev article, and on copies of it in which
-# sentences were removed or replaced.
+# sentences were removed or replaced. `cosine` was then chosen by F1 on the same texts.
 _WITH_ENCODER = Weights(
     fit=0.046, matches=2.92, length=-2.16, ending=-1.26, pair=-0.2,
-    join=-1.82, clause=0.66, fragment=1.45, gap=-1.86,
+    join=-1.82, clause=0.66, fragment=1.45, gap=-1.86, cosine=3,
 )  # fmt: skip
 _WITH_LEXICON = Weights(
     fit=0.095, matches=6.78, length=-3.28, ending=-1.28, pair=2.86,
-    join=-0.81, clause=0.94, fragment=1.58, gap=-2.27,
+    join=-0.81, clause=0.94, fragment=1.58, gap=-2.27, cosine=0,
 )  # fmt: skip
+# A right pair raises both precision and recall, and a lone sentence only precision, so the encoder's
+# stakes give the highest expected F1. The lexicon's probabilities are too rough to gain from them.
+_FOR_F1, _EVEN = Stakes(pair=2, price=0.92), Stakes(pair=1, price=0.3)
 _LIKELY = 0.5  # the score from which a link is learnt from
 _ROUNDS = 2  # of learning a lexicon
 _SENTENCES_AT_ONCE = 20_000
@@ -59,8 +62,8 @@ def _align_group(group: list[Bitext], encoder: "Encoder | None") -> Iterator[lis
 
 def _by_encoder(document: Bitext, encoder: "Encoder") -> list[Link]:
     candidates = Candidates(document, [encoder.words(side) for side in document])
-    draft = candidates.links(_WITH_ENCODER, _first_ratio([document]))
-    return candidates.links(_WITH_ENCODER, _ratio([document], [draft]))
+    draft = candidates.links(_WITH_ENCODER, _FOR_F1, _first_ratio([document]))
+    return candidates.links(_WITH_ENCODER, _FOR_F1, _ratio([document], [draft]))
 
 
 def _by_lexicon(documents: list[Bitext]) -> list[list[Link]]:
@@ -75,7 +78,9 @@ def _by_lexicon(documents: list[Bitext]) -> list[list[Link]]:
                 theirs.append(np.concatenate([target[j] for j in link.target]))
         there, back = Lexicon(len(stems), ours, theirs), Lexicon(len(stems), theirs, ours)
         words = (SpeltWords.of_pair(source, target, there, back) for source, target in spelt)
-        found = [one.links(_WITH_LEXICON, ratio) for one in map(Candidates, documents, words)]
+        found = [
+            one.links(_WITH_LEXICON, _EVEN, ratio) for one in map(Candidates, documents, words)
+        ]
         ratio = _ratio(documents, found)
     return found
 

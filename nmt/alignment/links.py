@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import regex
+from numpy.typing import NDArray
 
 from nmt.alignment.corridor import corridor
 from nmt.alignment.evidence import Words, evidence
@@ -13,7 +15,8 @@ from nmt.alignment.lattice import SKIPS, Indices, Lattice, Scores
 
 SHAPES = [*SKIPS, *((a, b) for a in range(1, 6) for b in range(1, 6) if a + b <= 6)]
 """The numbers of source and target sentences that a link may have."""
-_PRICE = 0.3  # of each link, so that two doubtful ones do not beat one likely one
+_LONGEST = max(map(max, SHAPES))
+_USUAL_COSINE = 0.7  # which counts neither for a link nor against it
 _ENDINGS = {
     mark: n for n, marks in enumerate((".。।", ":：", ";；", "?？؟", "!！")) for mark in marks
 }
@@ -55,6 +58,17 @@ class Weights(NamedTuple):
     """For each such sentence that follows an initial or an open bracket."""
     gap: float
     """For each run of sentences without a counterpart."""
+    cosine: float
+    """For the cosine between the sums of the two sides' sentence vectors."""
+
+
+class Stakes(NamedTuple):
+    """The chosen links are those with the highest expected worth, less their price."""
+
+    pair: float
+    """The worth of a right pair. A sentence that is rightly left alone is worth 1."""
+    price: float
+    """The price of each link, so that two doubtful ones do not beat one likely one."""
 
 
 class _Outline:
@@ -79,8 +93,9 @@ class Candidates:
         self._lattice = Lattice(self._band, SHAPES)
         self._fit, self._matches = evidence(source, target, self._band, SHAPES)
         self._outlines = [*map(_Outline, texts)]
+        self._texts, self._words = texts, words
 
-    def links(self, weights: Weights, ratio: float) -> list[Link]:
+    def links(self, weights: Weights, stakes: Stakes, ratio: float) -> list[Link]:
         """The links of which the most can be expected to be right. Each sentence is in one.
 
         `ratio` is the usual number of target characters for each source character.
@@ -90,7 +105,8 @@ class Candidates:
         # A sentence without a counterpart is the same link wherever the other side has got to.
         for shape, place in enumerate((band.j, band.i)):
             probabilities[:, shape] = np.bincount(place, probabilities[:, shape])[place]
-        links, gains = [], np.where(np.isfinite(scores), probabilities - _PRICE, -np.inf)
+        worth = probabilities * [stakes.pair if a and b else 1 for a, b in SHAPES]
+        links, gains = [], np.where(np.isfinite(scores), worth - stakes.price, -np.inf)
         for node, shape in self._lattice.best_way(gains):
             (a, b), i, j = SHAPES[shape], int(band.i[node]), int(band.j[node])
             score = min(1.0, float(probabilities[node, shape])) if a and b else 0.0
@@ -114,7 +130,29 @@ class Candidates:
                 + weights.clause * clauses
                 + weights.fragment * fragments
             )
+        if weights.cosine:
+            scores[:, len(SKIPS) :] += weights.cosine * (self._cosines - _USUAL_COSINE)
         return scores
+
+    @cached_property
+    def _cosines(self) -> Scores:
+        """The cosine [nodes, shapes] of each move that has two sides."""
+        band, (ours, theirs) = self._band, map(_runs, self._texts, self._words)
+        a, b = np.array(SHAPES[len(SKIPS) :]).T - 1
+        rows = zip(ours, band.first, band.last, strict=True)
+        return np.concatenate([(theirs[j : last + 1] @ runs.T)[:, b, a] for runs, j, last in rows])
+
+
+def _runs(sentences: Sequence[str], words: Words) -> NDArray[np.float32]:
+    """Unit vectors [N + 1, 5, D] for the 1 to 5 sentences before each place.
+
+    A longer sentence counts for more in the sum, by the square root of its length.
+    """
+    vectors = words.vectors * np.sqrt([*map(len, sentences)], dtype=np.float32)[:, None]
+    runs = np.zeros((len(vectors) + 1, _LONGEST, vectors.shape[1]), np.float32)
+    for back in range(min(_LONGEST, len(vectors))):
+        runs[back + 1 :, back:] += vectors[: len(vectors) - back, None]
+    return runs / np.linalg.norm(runs, axis=-1, keepdims=True).clip(1e-9)
 
 
 def _last(running: Indices, stop: Indices, count: int) -> Indices:
