@@ -26,7 +26,7 @@ _WITH_LEXICON = Weights(
     fit=0.095, matches=6.78, length=-3.28, ending=-1.28, pair=2.86,
     join=-0.81, clause=0.94, fragment=1.58, gap=-2.27, cosine=0,
 )  # fmt: skip
-# A right pair raises both precision and recall, and a lone sentence only precision, so the encoder's
+# A right pair raises both precision and recall, and a lone sentence only precision, so the first
 # stakes give the highest expected F1. The lexicon's probabilities are too rough to gain from them.
 _FOR_F1, _EVEN = Stakes(pair=2, price=0.92), Stakes(pair=1, price=0.3)
 _LIKELY = 0.5  # the score from which a link is learnt from
