@@ -49,6 +49,7 @@ def align(
         from nmt.alignment.pairs import KEPT, pairs_of, summary
         from nmt.alignment.sentences import read_presplit, read_sentences
         from nmt.corpus import opening
+        from nmt.corpus.document_languages import check_languages
         from nmt.direction import Direction
         from nmt.storage import replacing
 
@@ -57,9 +58,17 @@ def align(
         raise UserError(f"--output: {output} should be a file whose name ends in .tmx or .tsv.")
     if output and output.resolve() in (document.resolve(), translation.resolve()):
         raise UserError(f"--output: {output} is one of the inputs. Give it another name.")
-    languages, encoding = Direction(source, target), reading.checked_encoding(encoding)
+    languages, encoding = (
+        Direction(_code(source), _code(target)),
+        reading.checked_encoding(encoding),
+    )
 
     def sentences(path: Path, language: str) -> list[str]:
+        if path.is_dir():
+            raise UserError(
+                f"{path} is a folder, and `nmt align` takes one pair of files. To align folders, "
+                "give them as a corpus with `align: true`."
+            )
         file = opening.Source.at(path)
         found = (
             read_presplit(file, encoding) if presplit else read_sentences(file, language, encoding)
@@ -70,6 +79,9 @@ def align(
 
     lines = sentences(document, source), sentences(translation, target)
     text = [*filter(None, lines[0])], [*filter(None, lines[1])]
+    checked = check_languages([str(document), str(translation)], text, languages)
+    if checked.swap:
+        raise checked.swap
     ours, theirs = ([number for number, line in enumerate(side) if line] for side in lines)
     model = _encoder_or_none(encoder, (source, target), device, precision, threads)
     (links,) = aligner.align([text], model)
@@ -89,6 +101,11 @@ def align(
         for pair in kept:
             _print(f"{pair.score:.4f}\t{pair.source}\t{pair.target}")
     print(summary(Counter(pair.verdict(min_score) for pair in pairs)), file=sys.stderr)
+    for warning in checked.warnings:
+        print(f"Warning: {warning}", file=sys.stderr)
+    if 3 * len(kept) < len(pairs):
+        advice = "Check that the documents are translations of each other."
+        print(f"Warning: little was aligned. {advice}", file=sys.stderr)
 
 
 def similarity(
@@ -115,19 +132,32 @@ def similarity(
         from nmt.corpus import opening
         from nmt.corpus.formats.units import Request
         from nmt.corpus.reading import CorpusReader
+        from nmt.settings.alignment import NEEDS_ENCODER, NO_ENCODER
 
+    if encoder == NO_ENCODER:
+        raise UserError(f"--encoder: {NEEDS_ENCODER}.")
     how = reading.settings(source_column, target_column, format=format, encoding=encoding)
     reader = CorpusReader([[*map(opening.Source.at, files)]], Request(source, target, how))
     pairs = ((unit.source, text) for unit in reader for text in unit.translations)
-    block = list(islice(pairs, BLOCK))  # so that a fault in the file shows before any download
-    model = _load(encoder_folder(encoder, (source, target)), device, precision, threads)
-    while block:
-        for sides, score in zip(block, scores(block, model), strict=True):
-            record = {"source": sides[0], "target": sides[1], "score": score}
-            _print(json.dumps(record, ensure_ascii=False) if as_json else f"{score:.8f}")
-        block = list(islice(pairs, BLOCK))
-    for line in reader.request.report.lines():
-        print(line, file=sys.stderr)
+    try:
+        block = list(islice(pairs, BLOCK))  # so that a fault in the file shows before any download
+        model = _load(encoder_folder(encoder, (source, target)), device, precision, threads)
+        while block:
+            for sides, score in zip(block, scores(block, model), strict=True):
+                record = {"source": sides[0], "target": sides[1], "score": score}
+                _print(json.dumps(record, ensure_ascii=False) if as_json else f"{score:.8f}")
+            block = list(islice(pairs, BLOCK))
+    finally:  # how the files were read often explains an error
+        for line in reader.request.report.lines():
+            print(line, file=sys.stderr)
+
+
+def _code(language: str) -> str:
+    """The code of a language that is given by name, since CAT tools read only codes in TMX."""
+    from nmt.languages import language_of
+
+    is_name = language.isalpha() and len(language) > 3
+    return str(language_of(language) or language) if is_name else language
 
 
 def _encoder_or_none(

@@ -21,13 +21,14 @@ from nmt.text.casing import Truecaser, is_in_capitals, upper
 from nmt.text.code_syntax import tag_of
 from nmt.text.glossary import Glossary, Term
 from nmt.text.memory import Match, Memory
-from nmt.text.numbers import WITH_DIGITS, Number, compare_numbers, with_numbers_of
+from nmt.text.numbers import WITH_DIGITS, Number, compare_numbers, lacks_minus, with_numbers_of
 from nmt.text.pipeline import TextPipeline
 from nmt.text.placeholders import SYMBOL
 from nmt.text.repetition import repeats
 from nmt.text.segment import MARK, Preparation, Segment, annotated
 from nmt.text.spacing import single_spaced
 from nmt.text.subwords import WORD_START
+from nmt.text.unfamiliar import Unfamiliar, with_no_break_spaces_of
 from nmt.text.vocabulary import UNK
 
 _INVALID = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x9f\ufffd-\uffff]")
@@ -55,15 +56,19 @@ class Brief:
             is_translation = all(map(language_of, languages))
             is_translation &= len({*map(base_language, languages)}) == 2
             self.corrects = is_translation and self.text.source.tokenization != "segmented"
+        self._unfamiliar = Unfamiliar(lambda c: all(text.source.knows(c) for text in pipelines))
+        if self.corrects:
+            protect = (*self.preparation.protect, *self._unfamiliar.patterns)
+            self.preparation = replace(self.preparation, protect=protect)
         terms = () if glossary is None else pairs_in(glossary, "glossary", languages)
         self.glossary = Glossary(terms, languages[0])
         pairs = () if memory is None else pairs_in(memory, "memory", languages)
-        self.memory = Memory(pairs, self.preparation)
+        self.memory = Memory(((self._visible(a), b) for a, b in pairs), self.preparation)
         self._truecaser = Truecaser(self.text.source.encode, languages[0])
 
     def draft(self, line: str, closed: Collection[str] = ()) -> "Draft":
         """`closed` names the elements that are closed in the text around the line."""
-        segment = None
+        line, segment = self._visible(line), None
         if self.text.source.placeholders:
             segment = self.preparation.segment(line, closed)
         elif self.corrects or self.memory:
@@ -73,10 +78,10 @@ class Brief:
         return Draft(self, segment, match, shows_codes=not self.text.source.placeholders)
 
     def familiar(self, text: str) -> str:
-        """The text in the case that the model knows best."""
+        """The text in the case and with the punctuation that the model knows best."""
         if not self.corrects:
             return text
-        return self._truecaser(within_reach(text, self.settings))
+        return self._truecaser(self._unfamiliar.simplified(within_reach(text, self.settings)))
 
     def in_known_form(self, text: str) -> str:
         """Composed text, or decomposed text if the model was trained on that."""
@@ -84,6 +89,9 @@ class Brief:
             return text
         forms = text, unicodedata.normalize("NFD", text)
         return min(forms, key=self._truecaser.cost)
+
+    def _visible(self, text: str) -> str:
+        return self._unfamiliar.without_invisible(text) if self.corrects else text
 
     @cached_property
     def _knows_decomposed(self) -> bool:
@@ -176,6 +184,8 @@ class Draft:
             lacking = [n for n in numbers.missing if is_strict or not n.is_often_spelt]
             wanted += map(self._as_written, lacking) if brief.corrects else ()
             faults[Flag.CHANGED_NUMBER] = 2 * max(len(lacking), bool(numbers.surplus))
+        elif lacks_minus(segment.text, text):
+            faults[Flag.CHANGED_NUMBER] = 2
         if missed := [term.translations[0] for term in self.terms if not term.is_used_in(text)]:
             wanted += dict.fromkeys(missed)
             faults[Flag.MISSED_TERM] = 3 * len(set(missed))
@@ -185,6 +195,8 @@ class Draft:
             faults[Flag.TOO_SHORT] = 2
         if brief.corrects and is_in_capitals(segment.text):
             text = upper(text, brief.text.target.language)
+        if brief.corrects:
+            text = with_no_break_spaces_of(segment.text, text)
         has_codes = brief.corrects and (brief.text.source.placeholders or segment.codes.codes)
         text, repairs = segment.restore(text, strict=bool(has_codes))
         if repairs := repairs + lost:

@@ -13,7 +13,6 @@ from itertools import pairwise
 
 from nmt.documents.codes import Piece, Role, has_role, joined, text_of
 from nmt.documents.scripts import ends_sentence, word_starts
-from nmt.documents.symbols import with_symbols_of
 from nmt.documents.tags import TAG, Item, Tag, has_letters, pieces_of, with_tags
 
 REPAIRED, UNTRANSLATED = "repaired_code", "untranslated"
@@ -63,12 +62,11 @@ class Segment:
         )
         if not TAG.sub("", translation).strip():
             return Target(self.pieces, False, (*flags, UNTRANSLATED))
-        translation, is_guess = with_symbols_of(self.text, translation.strip())
-        words, found = _without_tags(translation)
+        words, found = _without_tags(translation.strip())
         places = self._repaired(words, found)
         # A translator that has repaired a code has guessed its place too.
         placed = set() if REPAIRED in flags else {name for name, _ in found}
-        if (is_guess or places != found) and REPAIRED not in flags:
+        if places != found and REPAIRED not in flags:
             flags = (*flags, REPAIRED)
         items = _spaces_outside(self._assembled(words, places, placed))
         if "  " not in self.text:  # some models write a space on both sides of each tag

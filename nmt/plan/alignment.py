@@ -21,7 +21,7 @@ from nmt.plan.keys import is_result
 from nmt.settings.alignment import ENCODER_FILES, LABSE, NO_ENCODER, unknown_to_labse
 from nmt.settings.corpora import Corpus
 from nmt.settings.experiment import System
-from nmt.settings.locations import Location
+from nmt.settings.pairing import Pairing
 from nmt.settings.public import hub_name
 
 _DOCUMENTS_IN_A_SHARD = 500
@@ -40,11 +40,17 @@ class EncoderJobs:
     warnings: dict[str, str]
 
     def aligned(
-        self, name: str, corpus: Corpus, documents: list[DocumentPair], lone: list[Location]
+        self, name: str, corpus: Corpus, documents: list[DocumentPair], pairing: Pairing
     ) -> Path:
         """The pairs of a corpus's documents, less the doubtful ones."""
         assert corpus.align
-        if lone:
+        if unreadable := pairing.unreadable:
+            self.warnings[f"{name} unreadable"] = (
+                f"{name}: documents in a format that nmt cannot align are left out, "
+                f"{len(unreadable):,} in all: {listing(map(str, unreadable), 5)}. Save them as "
+                "DOCX, HTML, Markdown or text."
+            )
+        if lone := pairing.lone:
             self.warnings[f"{name} lone"] = (
                 f"{name}: documents without a counterpart of the same name are left out, "
                 f"{len(lone):,} in all: {listing(map(str, lone), 5)}."

@@ -142,7 +142,7 @@ class Corpora:
                 DocumentPair(name=label, files=[self._local(name, file) for file in files])
                 for label, files in found.pairs.items()
             ]
-            self._aligned[name] = plan(name + self.suffix, corpus, documents, found.lone)
+            self._aligned[name] = plan(name + self.suffix, corpus, documents, found)
         return self._aligned[name]
 
     def _local(self, name: str, location: Location) -> InputFile:

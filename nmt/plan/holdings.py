@@ -68,9 +68,9 @@ class Holdings:
     def check_glossary(self, file: InputFile, direction: Direction) -> None:
         """Read a glossary once, so that a fault in it shows before any training starts."""
         if (question := key_of(["glossary", file, direction])) not in self._known:
-            from nmt.corpus.aids import read_pairs
+            from nmt.corpus.aids import read_glossary
 
-            pairs = [*read_pairs(file.source, (direction.source, direction.target))]
+            pairs = [*read_glossary(file.source, (direction.source, direction.target))]
             self._known[question] = bool(pairs)
 
     def save(self) -> None:

@@ -2,13 +2,16 @@
 
 from typing import Annotated
 
-from pydantic import Field, StringConstraints
+from pydantic import Field, StringConstraints, field_validator
 
 from nmt.languages import base_language
 from nmt.settings.section import Auto, Section
 
 LABSE = "sentence-transformers/LaBSE"
 NO_ENCODER = "none"
+NEEDS_ENCODER = (
+    "similarity is scored by an encoder, so `none` cannot be used. Leave it out for LaBSE"
+)
 ENCODER_FILES = (
     *("*.json", "*.model", "vocab.txt", "merges.txt", "model*.safetensors"),
     *("[0-9]_*/config.json", "[0-9]_*/model.safetensors"),
@@ -52,3 +55,10 @@ class Similarity(Section):
     min_score: Auto[Score] = None
     """The lowest score that is kept. `auto` is the limit at which the fewest mistakes are expected,
     judging by the scores of the corpus's own sentences when they are paired wrongly."""
+
+    @field_validator("encoder")
+    @classmethod
+    def _check_is_an_encoder(cls, name: str | None) -> str | None:
+        if name == NO_ENCODER:
+            raise ValueError(NEEDS_ENCODER)
+        return name

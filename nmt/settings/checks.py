@@ -92,6 +92,8 @@ def _check_files(data: Data, document: Document, place: Place) -> set[str]:
                         ". If one of your rules should make it, compare the rule's `output`, which "
                         "starts from the folder in which you run the command"
                     )
+            elif Path(location).is_dir():
+                problem = _folder_problem(location, data.entries()[entry[:-1]])
             elif not (Path(location).is_file() and os.access(location, os.R_OK)):
                 problem = f"{location} is not a file that you can read"
             else:
@@ -105,6 +107,13 @@ def _check_files(data: Data, document: Document, place: Place) -> set[str]:
             raise document.error((*place, *entry), str(error)) from None
     names = {getattr(entry, "mtdata", None) for entry in data.entries().values()}
     return {*filter(None, names), *(file for files in found.values() for file in files)}
+
+
+def _folder_problem(folder: str, corpus: AnyCorpus) -> str:
+    if getattr(corpus, "align", None):
+        return f"the folder {folder} has no files"
+    documents = ", or set `align: true` if it holds documents" * hasattr(corpus, "align")
+    return f"{folder} is a folder. Give a file or a glob{documents}"
 
 
 def check_languages(experiment: Experiment, common: System, document: Document) -> None:

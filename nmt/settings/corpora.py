@@ -146,6 +146,11 @@ class Corpus(Parallel):
             raise ValueError("has `align`, so it needs documents as `source` and as `target`")
         if self.source and not self.target:
             raise ValueError("needs a `target`. For one file with both languages, use `path`")
+        if self.align and self.source == self.target:
+            raise ValueError(
+                "has the same documents as `source` and `target`. If one folder holds both "
+                "languages, give a glob for each, as in `*.en.md` and `*.de.md`"
+            )
         if self.source and self.source == self.target and not self.columns.target:
             raise ValueError(
                 "has the same file as `source` and `target`. If it holds both, use `path`"

@@ -2,17 +2,19 @@
 
 import glob
 import re
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 
-from nmt.settings.locations import Location, wildcard_parts
+from nmt.settings.locations import Location, is_url, wildcard_parts
 
 DOCUMENT_SUFFIXES = (
     *("po", "pot", "xlf", "xliff", "sdlxliff", "mqxliff", "mxliff", "srt", "vtt"),
     *("html", "htm", "xhtml", "md", "markdown", "mdx", "docx", "txt", "text"),
 )
 _SUFFIX = re.compile(rf"\.({'|'.join(DOCUMENT_SUFFIXES)})(\.(gz|bz2|xz|zst))?$", re.IGNORECASE)
+_OTHER_DOCUMENT = re.compile(r"\.(pdf|docm?|odt|rtf|pptx?|odp|epub|idml|rst|adoc|tex|dita)$", re.I)
 
 Matches = Callable[[list[str]], list[Location]]
 """Expands globs, as `Data.matches` does."""
@@ -24,6 +26,8 @@ class Pairing:
     """Each document and its translation, by their name."""
     lone: list[Location] = field(default_factory=list)
     """The documents that have no counterpart."""
+    unreadable: list[Location] = field(default_factory=list)
+    """The documents in a format that cannot be aligned, such as PDF."""
 
 
 def documents_at(written: str, root: Path, matches: Matches) -> list[tuple[str, Location]]:
@@ -32,9 +36,8 @@ def documents_at(written: str, root: Path, matches: Matches) -> list[tuple[str, 
     A name is what the wildcards stand for, or the path in the folder, without the format's suffix.
     A single file has an empty name.
     """
-    is_folder = (root / Path(written).expanduser()).is_dir()
-    pattern = f"{glob.escape(written)}/**/*" if is_folder else written
-    found = matches([pattern])
+    pattern = _pattern(written, root)
+    found, is_folder = matches([pattern]), pattern != written
     if found == [Location.parse(pattern, root)]:
         return [("", Location(written) if is_folder else found[0])]
 
@@ -45,7 +48,8 @@ def documents_at(written: str, root: Path, matches: Matches) -> list[tuple[str, 
 
     # Word leaves a file such as ~$report.docx beside each one that is open.
     files = [f for f in found if _SUFFIX.search(str(f)) and "/~$" not in f"/{f}"]
-    return [(_SUFFIX.sub("", name_of(file)), file) for file in files]
+    # macOS writes the accents of a file's name as separate characters.
+    return [(unicodedata.normalize("NFC", _SUFFIX.sub("", name_of(f))), f) for f in files]
 
 
 def pair_documents(sources: list[str], targets: list[str], root: Path, matches: Matches) -> Pairing:
@@ -58,6 +62,11 @@ def pair_documents(sources: list[str], targets: list[str], root: Path, matches: 
     found = Pairing()
     for number, written in enumerate(zip(sources, targets, strict=True), 1):
         ours, theirs = (_by_name(one, documents_at(one, root, matches)) for one in written)
+        if ("" in ours) != ("" in theirs):
+            raise ValueError(
+                f"one of {' and '.join(written)} is a single file, and the other is not. Give two "
+                "files, or a folder or a glob on each side"
+            )
         if not (shared := sorted(ours.keys() & theirs.keys())):
             raise ValueError(
                 f"no document has a counterpart of the same name: {min(map(str, ours.values()))} "
@@ -69,8 +78,16 @@ def pair_documents(sources: list[str], targets: list[str], root: Path, matches: 
             label = f"{number}/{label}" if len(sources) > 1 else label
             found.pairs[label] = [ours[name], theirs[name]]
         found.lone += [*ours.values(), *theirs.values()]
+        every = matches([_pattern(one, root) for one in written])
+        found.unreadable += (file for file in every if _OTHER_DOCUMENT.search(str(file)))
     paired = {file for pair in found.pairs.values() for file in pair}
-    return Pairing(found.pairs, [file for file in found.lone if file not in paired])
+    found.lone = [file for file in found.lone if file not in paired]
+    return found
+
+
+def _pattern(written: str, root: Path) -> str:
+    is_folder = (root / Path(written).expanduser()).is_dir()
+    return f"{glob.escape(written)}/**/*" if is_folder else written
 
 
 def _by_name(written: str, documents: list[tuple[str, Location]]) -> dict[str, Location]:
@@ -81,7 +98,12 @@ def _by_name(written: str, documents: list[tuple[str, Location]]) -> dict[str, L
                 f"{named[name]} and {file} have the same name, so it is unclear which to align. "
                 "Give a glob with one suffix"
             )
+    suffixes = ", ".join(DOCUMENT_SUFFIXES)
+    if "" in named and not (is_url(written) or _SUFFIX.search(written)):
+        raise ValueError(
+            f"{written} is in no format that nmt can align. Give it the suffix of its format, or "
+            f"save it as one of these: {suffixes}"
+        )
     if not named:
-        suffixes = ", ".join(DOCUMENT_SUFFIXES)
         raise ValueError(f"{written} has no document with one of the suffixes {suffixes}")
     return named

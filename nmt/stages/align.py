@@ -6,11 +6,14 @@ from itertools import tee
 from nmt.alignment.aligner import Bitext, align
 from nmt.alignment.pairs import AlignedPair, pairs_of
 from nmt.alignment.sentences import read_sentences
+from nmt.corpus.document_languages import check_languages
 from nmt.corpus.stored import StoredCorpus
 from nmt.errors import listing
 from nmt.plan.arguments.alignment import Align
 from nmt.plan.store import MODEL
 from nmt.stages.context import Context
+
+_SWAPPED = 3  # pairs of documents that show swapped folders. Cleaning drops a stray one.
 
 
 def run(job: Context, given: Align) -> None:
@@ -23,10 +26,11 @@ def run(job: Context, given: Align) -> None:
         encoder = Encoder(given.encoder / MODEL, given.device, given.precision)
     method = "a sentence encoder" if encoder else "lengths, spelling and a learnt lexicon"
     job.journal.params({"aligned_by": method})
-    empty = []
+    empty, foreign = [], list[str]()
 
     def documents() -> Iterator[Bitext]:
-        for document in given.documents:
+        swapped = 0
+        for number, document in enumerate(given.documents, 1):
             sides = []
             for file, code in zip(
                 document.files, (languages.source, languages.target), strict=True
@@ -34,6 +38,11 @@ def run(job: Context, given: Align) -> None:
                 sides.append(read_sentences(file.source, code, given.encoding))
                 empty.extend([] if sides[-1] else [str(file.source)])
                 file.verify()
+            checked = check_languages([str(f.source) for f in document.files], sides, languages)
+            foreign.extend(checked.warnings)
+            swapped += bool(checked.swap)
+            if checked.swap and swapped >= max(min(_SWAPPED, len(given.documents)), number / 2):
+                raise checked.swap
             yield sides[0], sides[1]
 
     to_align, texts = tee(documents())
@@ -49,3 +58,8 @@ def run(job: Context, given: Align) -> None:
     job.journal.notice(f"Aligned by {method}. Pairs of documents: {len(given.documents):,}.")
     if empty:
         job.journal.alarm(f"WARNING: no text was found in {listing(empty, 5)}.")
+    if foreign:
+        job.journal.alarm(
+            f"WARNING: documents are in another language, {len(foreign):,} in all. "
+            + " ".join(foreign[:5])
+        )

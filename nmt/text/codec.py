@@ -43,10 +43,17 @@ class Codec:
         return {}
 
     @cached_property
+    def _characters(self) -> frozenset[str]:
+        return frozenset("".join(self.vocabulary.tokens))
+
+    @cached_property
     def _unknown_spaces(self) -> str:
         """The no-break spaces that the training text lacked. They are read as plain ones."""
-        known = "".join(self.vocabulary.tokens)
-        return "".join(space for space in NO_BREAK if space not in known)
+        return "".join(space for space in NO_BREAK if space not in self._characters)
+
+    def knows(self, character: str) -> bool:
+        """Whether the training text had the character, as far as the vocabulary shows."""
+        return character in self._characters
 
     def encode(self, line: str) -> list[int]:
         return self.in_reading_order(self._ids(self.pieces(line)))

@@ -16,6 +16,8 @@ _ENGLISH_ENDINGS = (
     *(("ed", ""), ("ed", "e"), ("ied", "y"), ("ing", ""), ("ing", "e")),
 )
 _MIN_STEM = 4  # letters that remain when an ending is taken off
+# Acronyms that spell a common English word. They match in capitals only.
+_ACRONYMS = {"AM", "AND", "AS", "AT", "CAN", "IF", "IN", "IS", "IT", "NOT", "OR", "SO", "US", "WHO"}
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class Term:
 
     def is_used_in(self, translation: str) -> bool:
         """Whether the translation has the term: in any case, inflected, or in a compound."""
-        text = " ".join(TOKEN.findall(folded(translation)))
+        text = " ".join(_words(translation))
         return any(regex.search(_inflected(wanted), text) for wanted in self.translations)
 
 
@@ -39,7 +41,9 @@ class Glossary:
         self._is_english = base_language(language) == "en"
         self._entries: dict[tuple[str, ...], dict[str, None]] = {}
         for term, translation in entries:
-            if (key := tuple(TOKEN.findall(folded(term)))) and translation.strip():
+            is_acronym = self._is_english and term.strip() in _ACRONYMS
+            key = (term.strip(),) if is_acronym else tuple(_words(term))
+            if key and translation.strip():
                 self._entries.setdefault(key, {})[translation.strip()] = None
         self._beginnings = {key[:n] for key in self._entries for n in range(1, len(key) + 1)}
 
@@ -49,7 +53,7 @@ class Glossary:
     def terms_in(self, source: str) -> list[Term]:
         """The terms in order, whatever their case. Of those that overlap, the longest wins."""
         tokens = list(TOKEN.finditer(source))
-        forms = [[*dict.fromkeys(self._base_forms(folded(token[0])))] for token in tokens]
+        forms = [[*dict.fromkeys(self._base_forms(token[0]))] for token in tokens]
         found = []
         for first in range(len(tokens)):
             keys: list[tuple[str, ...]] = [()]
@@ -68,9 +72,11 @@ class Glossary:
                 taken.update(places)
         return sorted(terms, key=lambda term: term.start)
 
-    def _base_forms(self, word: str) -> Iterator[str]:
+    def _base_forms(self, written: str) -> Iterator[str]:
         """The word, and then what it may be an inflection of."""
-        yield word
+        if written in _ACRONYMS:
+            yield written
+        yield (word := _folded(written))
         if not self._is_english:
             yield from (word[:-n] for n in (1, 2) if len(word) - n > _MIN_STEM)
             return
@@ -81,9 +87,18 @@ class Glossary:
                 yield base
 
 
+def _folded(text: str) -> str:
+    """A form that is the same in any case, and with either apostrophe."""
+    return folded(text).replace("’", "'")
+
+
+def _words(text: str) -> list[str]:
+    return TOKEN.findall(_folded(text))
+
+
 def _inflected(term: str) -> str:
     """A pattern for the term's words with other endings. A short word must start or end a word."""
-    words = TOKEN.findall(folded(term))
+    words = _words(term)
     stems = [word[: max(_MIN_STEM + 1, len(word) - 2)] for word in words]
     pattern = r"\w{0,4} ?".join(map(regex.escape, stems))
     return rf"\b{pattern}|{pattern}\b" if len(term) <= _MIN_STEM and term.isalpha() else pattern

@@ -20,6 +20,9 @@ _DATE_OR_LIST = re.compile(r"\d\d?\.\d\d?\.\d{4}|\d{4}\.\d\d?\.\d\d?|\d+(?:,\d+)
 _CLOCK = re.compile(r"(?<![\d.,:])(\d\d?)(?::(\d\d)(?![\d:])|(?:\.(\d\d))?(?= ?[apAP]\.?[mM]\b))")
 _MYRIADS = re.compile(r"\d ?[万萬亿億兆千만억조천]")
 _AFTER_LETTER = re.compile("(?<=[A-Za-z])")
+_NEGATIVE = re.compile(r"(?:^|(?<=[\s(\[=:]))(?<!\d\s)[-\u2212]\d")  # `3 -5` is a range
+# Arabic and Hebrew may have the sign after the digits.
+_MINUS = re.compile(r"[-\u2212–]\s?\d|\d[-\u2212]")
 _OFTEN_SPELT = {str(n) for n in range(13)}  # as words, or as the names of months
 
 
@@ -57,6 +60,12 @@ def compare_numbers(source: str, translation: str) -> Difference:
         for theirs in (_NUMBER, _SPACED_NUMBER)
     )
     return min(readings, key=lambda found: len(found.missing) + len(found.surplus))
+
+
+def lacks_minus(source: str, translation: str) -> bool:
+    """Whether a negative number of the source has lost its sign."""
+    negative = len(_NEGATIVE.findall(source))
+    return bool(negative) and len(_MINUS.findall(translation)) < negative
 
 
 def with_numbers_of(source: str, translation: str) -> str:

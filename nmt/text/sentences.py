@@ -24,8 +24,23 @@ _ORDINALS_WITH_A_POINT = (
 _BEFORE_NUMBERS = (
     *("approx", "aprox", "art", "ca", "cap", "env", "fig", "max", "máx", "min", "mín"),
     *("no", "nr", "núm", "p", "pág", "pp", "tel", "vol"),
+    *("abb", "ch", "chap", "eq", "eqs", "figs", "kap", "ref", "sec", "sect", "tab", "ver"),
 )
+# Abbreviations that Moses's lists lack. A name or a noun follows them, and they end no sentence.
+_FURTHER_ABBREVIATIONS = {
+    "de": "engl frz franz lat dt ital span griech russ chin jap inkl exkl zzgl abzgl gem bzgl "
+    "einschl ehem insb insbes bspw lt entspr allg urspr eigtl",
+    "en": "incl excl esp viz resp approx",
+    "es": "ingl lat incl aprox",
+    "fr": "angl lat incl env",
+    "it": "ingl lat incl",
+    "nl": "Eng incl excl",
+    "pl": "ang niem łac",
+    "pt": "ingl lat incl",
+    "ru": "англ нем лат",
+}
 _LAST_WORD = re.compile(r"(\w+)\.$")
+_OPENS_A_GLOSS = re.compile(r"[(\[][^\W\dA-Z]{1,5}\. $")  # as in: Speicher (engl. memory)
 _NEXT_LETTER = re.compile(r"\W*(\w)")
 
 
@@ -51,6 +66,7 @@ def sentence_spans(paragraph: str, language: str, protect: Sequence[str] = ()) -
         found.end()
         for end in ends
         if _ends_a_sentence(plain, end, language)
+        and not _OPENS_A_GLOSS.search(paragraph, max(0, end - 8), end + 1)
         and (found := closing.match(paragraph, end))
         and found.end() not in inside
     }
@@ -93,8 +109,9 @@ def _ends_a_sentence(plain: str, end: int, language: str) -> bool:
 
 @cache
 def _abbreviations(language: str) -> frozenset[str]:
-    """Moses's list of the words that a full stop follows inside a sentence."""
+    """The words that a full stop follows inside a sentence."""
     from sacremoses.corpus import NonbreakingPrefixes
 
     lists = NonbreakingPrefixes()
-    return frozenset(lists.words(language) if language in lists.available_langs else ())
+    known = lists.words(language) if language in lists.available_langs else ()
+    return frozenset((*known, *_FURTHER_ABBREVIATIONS.get(language, "").split()))

@@ -6,6 +6,18 @@ from random import Random
 from tests.toy import CYRILLIC
 
 WORDS = ["".join(letters) for letters in product("bdgklmnprs", "aeiou", "bdgklmnprs", "ao")]
+ENGLISH = [
+    "The train leaves the station at 9 every morning.",
+    "Please bring your ticket and 2 photographs with you.",
+    "Children under 14 years of age travel without paying.",
+    "We are sorry that the restaurant has been closed since 2019.",
+]
+GERMAN = [
+    "Der Zug verlässt den Bahnhof jeden Morgen um 9.",
+    "Bitte bringen Sie Ihre Fahrkarte und 2 Fotos mit.",
+    "Kinder unter 14 Jahren reisen, ohne zu bezahlen.",
+    "Es tut uns leid, dass das Restaurant seit 2019 geschlossen ist.",
+]
 
 
 def sentence(rng):

@@ -16,7 +16,7 @@ from nmt.corpus.formats.units import Request
 from nmt.corpus.opening import Source
 from nmt.corpus.reading import CorpusReader
 from nmt.errors import UserError
-from tests.alignment.documents import made_up, sentence
+from tests.alignment.documents import ENGLISH, GERMAN, made_up, sentence
 
 EN_DE = ("--source", "en", "--target", "de")
 WITHOUT = (*EN_DE, "--encoder", "none")
@@ -98,6 +98,35 @@ def test_bad_documents_are_named(tmp_path, name, content, message):
         (tmp_path / name).write_bytes(content)
     with pytest.raises(UserError, match=message):
         nmt("align", tmp_path / name, tmp_path / name, *WITHOUT)
+
+
+def test_documents_in_the_wrong_languages_are_named(tmp_path):
+    english, german = write(tmp_path, (ENGLISH, GERMAN), "\n\n")
+    assert "Warning" not in nmt("align", english, german, *WITHOUT).stderr
+    copied = nmt("align", english, english, *WITHOUT).stderr
+    assert "a.txt is given as de, but seems to be in en" in copied
+    with pytest.raises(UserError, match="swapped"):
+        nmt("align", german, english, *WITHOUT)
+
+
+def test_a_warning_says_when_little_was_aligned(tmp_path):
+    source, target = made_up([(1, 1)] * 2 + [(1, 0)] * 12)[0]
+    done = nmt("align", *write(tmp_path, (source, target)), *WITHOUT, "--presplit")
+    assert "little was aligned" in done.stderr
+
+
+def test_tmx_has_codes_for_languages_that_are_given_by_name(tmp_path):
+    options = "--source", "English", "--target", "de_AT", "--encoder", "none", "--output"
+    nmt("align", *write(tmp_path, (ENGLISH, GERMAN), "\n\n"), *options, tmp_path / "a.tmx")
+    assert 'lang="en"' in (text := (tmp_path / "a.tmx").read_text()) and 'lang="de-AT"' in text
+
+
+@pytest.mark.parametrize(
+    ("command", "message"), [("align", "is a folder"), ("similarity", "`none` cannot be used")]
+)
+def test_what_the_commands_do_not_take(tmp_path, command, message):
+    with pytest.raises(UserError, match=message):
+        nmt(command, tmp_path, tmp_path, *WITHOUT)
 
 
 FORMATS = {

@@ -21,7 +21,7 @@ from nmt.settings.loading import merge
 from nmt.settings.pairing import DOCUMENT_SUFFIXES
 from nmt.stages.__main__ import run_job
 from nmt.tracking.journal import Journal
-from tests.alignment.documents import sentence, write_site
+from tests.alignment.documents import ENGLISH, GERMAN, sentence, write_site
 from tests.in_process import dag_of, run_in_process
 from tests.plan.plans import new_jobs, plan
 from tests.toy import notices, run_stage, store_rows
@@ -115,17 +115,45 @@ def test_without_a_download_auto_falls_back_and_says_so(tmp_path, monkeypatch):
         ({"source": "pictures"}, "pictures has no document"),
         ({"source": "nowhere/*.md"}, "there is no file"),
         ({"source": ["en/part0", "en/part1"]}, "2 entries in `source` and 1"),
+        ({"source": "void"}, "void has no files"),
+        ({"target": "en"}, "give a glob for each"),
+        ({"source": "twice/a.md"}, "is a single file, and the other is not"),
+        ({"source": "pictures/a.png", "target": "twice/a.md"}, "a.png is in no format"),
+        ({"align": False}, "en is a folder.*`align: true`"),
         ({"rows": "1-5"}, "`rows` has no effect on documents"),
         ({"align": {"encoder": "en"}}, "modules.json"),
     ],
 )
 def test_documents_that_cannot_be_paired(tmp_path, site, message):
     write_site(tmp_path, documents=2)
+    (tmp_path / "void").mkdir()
     for name in ("twice/a.md", "twice/a.html", "pictures/a.png"):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text("Text.")
     with pytest.raises(UserError, match=message):
         dag_of(configure(tmp_path, site))
+
+
+def write_documents(folder, documents):
+    for name, sentences in documents.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text("\n\n".join(sentences), "utf-8")
+
+
+def test_names_pair_in_either_normal_form_and_other_formats_are_counted(tmp_path):
+    write_documents(tmp_path, {"en/über.md": ENGLISH, "de/u\u0308ber.md": GERMAN, "en/a.pdf": []})
+    made = dag_of(configure(tmp_path, {"target": "de"})).plan
+    (warning,) = made.jobs[made.publish].given(Publish).warnings
+    assert "cannot align are left out, 1 in all: en/a.pdf" in warning
+
+
+def test_swapped_folders_stop_the_run_and_an_untranslated_page_is_named(tmp_path):
+    write_documents(tmp_path, {"en/a.md": ENGLISH, "de/a.md": GERMAN})
+    done, said = run_only(configure(tmp_path, {"source": "de", "target": "en"}), "align")
+    assert not done and "Source and target are swapped" in said
+    write_documents(tmp_path, {"en/b.md": ENGLISH, "de/b.md": ENGLISH})
+    done, said = run_only(configure(tmp_path, {"target": "de"}), "align")
+    assert done and "de/b.md is given as de, but seems to be in en" in said
 
 
 def test_every_format_of_documents_is_paired():

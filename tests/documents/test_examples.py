@@ -11,12 +11,10 @@ import pytest
 from nmt.documents.files import File
 from nmt.documents.formats import extract
 from nmt.documents.recognizing import looks_like
-from nmt.documents.segments import Segment
-from nmt.documents.translating import translate_document
 from nmt.errors import UserError
 from tests.documents import generated
 from tests.documents.readings import members
-from tests.documents.translators import Fake, cipher, translated
+from tests.documents.translators import cipher, translated
 
 
 def srt(*texts):
@@ -109,26 +107,6 @@ def test_only_the_words_in_guillemets_are_translated(name, source):
 )
 def test_what_a_model_is_given(name, source, texts):
     assert [segment.text for segment in extract(File(name, source.encode())).segments] == texts
-
-
-@pytest.mark.parametrize(
-    ("source", "output", "result", "is_flagged"),
-    [
-        ("♪ My love ♪", "Meine Liebe", "♪ Meine Liebe ♪", False),
-        ("⚠️ Hot! 👍🏽👨‍👩‍👧", "Heiß!", "⚠️ Heiß! 👍🏽👨‍👩‍👧", False),
-        ("Use the 🤗 library", "Nutze diese Bibliothek", "Nutze diese 🤗 Bibliothek", True),
-        ("⚠️ Hot 🔥", "Heiß ⚠ 🔥", "Heiß ⚠ 🔥", False),
-        ("Acme™ tools", "AcmeTM-Werkzeug", "AcmeTM-Werkzeug", False),
-    ],
-)
-def test_emoji_that_a_model_drops_are_put_back(source, output, result, is_flagged):
-    done = translate_document(File("a.txt", source.encode()), Fake({source: output}.get))
-    assert (done.data.decode(), bool(done.flagged)) == (result, is_flagged)
-
-
-def test_an_emoji_stays_in_its_line():
-    target = Segment(["Done 🎉\nCall us"]).restore("Fertig\nRuf an")
-    assert target.pieces == ["Fertig 🎉\nRuf an"]
 
 
 def test_a_code_that_the_translator_put_back_is_kept_apart_from_words():

@@ -37,6 +37,11 @@ TBX_2019 = (
         ("terms.xml", TBX_2019.encode("utf-16")),
         ("terms.tsv", b"folder\tOrdner\r\nfolder\tVerzeichnis\r\n"),
         ("terms.csv", "de,en\nOrdner,folder\nVerzeichnis,folder\n".encode("utf-8-sig")),
+        ("terms.csv", b"Term,Translation\nfolder,Ordner; Verzeichnis\n"),
+        ("terms.csv", b"Term,Part of speech,Translation\nfolder,noun,Ordner|Verzeichnis\n"),
+        ("terms.csv", b"German term,English term\nOrdner,folder\nVerzeichnis,folder\n"),
+        ("terms.csv", b"Term [en],Description [en],Term [de]\nfolder,a box,Ordner; Verzeichnis\n"),
+        ("omegat.txt", b"# Glossary\nfolder\tOrdner\ta comment\nfolder\tVerzeichnis\n"),
     ],
 )
 def test_every_kind_of_glossary_gives_the_same_terms(tmp_path, name, content):
@@ -53,6 +58,33 @@ def test_a_faulty_glossary_is_named(tmp_path, content, target, message):
     (tmp_path / "terms.tbx").write_text(content)
     with pytest.raises(UserError, match=rf"terms\.tbx.*{message}"):
         [*pairs_in([tmp_path / "terms.tbx"], "glossary", ("en", target))]
+
+
+@pytest.mark.parametrize("kind", ["glossary", "memory"])
+@pytest.mark.parametrize(
+    ("name", "content", "problem"),
+    [
+        ("a.csv", "en;de\nspace;Fläche\n".encode("cp1252"), "line 2: not UTF-8 text."),
+        ("a.json", b'{"space": "Platz"}', "among: space."),
+        ("a.txt", b"space = Platz\n", "has one column."),
+    ],
+)
+def test_advice_names_no_setting_that_only_a_corpus_has(tmp_path, kind, name, content, problem):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(UserError, match=f"{problem} Save it as a table[^`]*$"):
+        [*pairs_in(tmp_path / name, kind, ("en", "de"))]
+
+
+def test_terms_without_a_translation_are_counted(tmp_path, caplog):
+    (tmp_path / "a.csv").write_text("en,de\nAcme,\nfolder,Mappe\n")
+    assert [*pairs_in(tmp_path / "a.csv", "glossary", ("en", "de"))] == [("folder", "Mappe")]
+    assert "left out, 1 in all" in caplog.text
+
+
+def test_an_acronym_is_no_common_word_and_either_apostrophe_matches():
+    glossary = Glossary({"IT": "EDV", "user’s guide": "Handbuch"}.items(), "en")
+    found = glossary.terms_in("It is in the user's guide, so read it or ask IT")
+    assert [(term.start, *term.translations) for term in found] == [(13, "Handbuch"), (45, "EDV")]
 
 
 @pytest.mark.parametrize("given", [7, [("a", "b", "c")], {"a": None}, "no such file.tsv"])

@@ -93,6 +93,19 @@ def test_sentences_are_found_and_nothing_is_lost(language, count, text):
     assert all(sentence.count("<b>") == sentence.count("</b>") for sentence in sentences)
 
 
+@pytest.mark.parametrize(
+    ("language", "sentences"),
+    [
+        ("de", ["Der Speicher (engl. Memory) ist voll.", "Er (schwed. Minne, lat. Memoria) auch."]),
+        ("de", ["Das gilt inkl. Steuer und zzgl. Versand gem. Vertrag.", "Danke."]),
+        ("en", ["It runs anywhere, incl. Linux.", "See Eq. 4 here.", "(Really.", "It does.)"]),
+        ("fr", ["La mémoire (angl. Memory) est pleine.", "Merci."]),
+    ],
+)
+def test_an_abbreviation_ends_no_sentence(language, sentences):
+    assert split_sentences(" ".join(sentences), language) == sentences
+
+
 def test_a_wrapped_sentence_is_whole_and_is_wrapped_again():
     layout = Layout("  The dog sees\nthe cat. It runs.\n\n- One\n- Two\n", "en")
     assert layout.sentences == ["The dog sees the cat.", "It runs.", "- One", "- Two"]

@@ -136,6 +136,9 @@ LONG = "The dog sees the cat and the cat sees the dog."
         ("In 2013", ["Im 20133", "2013"], "2013", ()),
         ("In 2013", ["Im 20133"], "Im 2013", ("repaired_number",)),
         ("In 2013", ["Im Jahr"], "Im Jahr", ("changed_number",)),
+        ("Set -1", ["Setze 1", "Setze \u22121"], "Setze \u22121", ()),
+        ("Set -1", ["Setze 1"], "Setze 1", ("changed_number",)),
+        ("Page 3 -5", ["Seite 3 bis 5"], "Seite 3 bis 5", ()),
         ("A king", ["Ein König"], "Ein König", ("missed_term",)),
     ],
 )
@@ -143,6 +146,48 @@ def test_a_fault_gives_way_to_another_hypothesis_or_is_flagged(
     model, source, outputs, expected, flags
 ):
     assert revised(model.text, source, outputs, glossary={"king": "Zar"})[:2] == (expected, flags)
+
+
+@pytest.mark.parametrize("placeholders", [False, True])
+@pytest.mark.parametrize(
+    ("source", "output", "expected"),
+    [
+        ("♪ My love ♪", "Meine Liebe", "♪ Meine Liebe ♪"),
+        ("⚠️ Hot! 👍🏽👨‍👩‍👧", "Heiß!", "⚠️ Heiß! 👍🏽👨‍👩‍👧"),
+        ("1️⃣ Start 🇩🇪", "Los", "1️⃣ Los 🇩🇪"),
+        ("Use the 🤗 library", "Nutze diese Bibliothek", "Nutze diese 🤗 Bibliothek"),
+        ("It costs 5 €", "Es kostet 5", "Es kostet 5 €"),
+        ("Save && Quit", "Sichern Ende", "Sichern && Ende"),
+    ],
+)
+def test_signs_that_a_model_drops_are_put_back_and_flagged(
+    model, placeholders, source, output, expected
+):
+    text = with_placeholders(model.text) if placeholders else model.text
+    assert revised(text, source, [output])[:2] == (expected, ("repaired_code",))
+
+
+def test_a_sign_that_a_model_copies_or_knows_is_not_flagged(model):
+    assert revised(model.text, "Hot 🔥", ["🔥 Heiß"])[:2] == ("🔥 Heiß", ())
+    source = replace(model.text.source, vocabulary=model.text.source.vocabulary.extended("€"))
+    knowing = TextPipeline(source, model.text.target)
+    assert revised(knowing, "5 €", ["5 Euro"])[:2] == ("5 Euro", ())
+
+
+def test_an_emoji_changes_no_word_of_a_line_or_a_document(model, tmp_path):
+    translator = Translator(model)
+    plain, *others = translator.translate([SENTENCE, f"🎉 {SENTENCE}", "🎉"])
+    assert others == [f"🎉 {plain}", "🎉"]
+    (tmp_path / "a.txt").write_text(f"{SENTENCE} ✅\n\n♪ {SENTENCE}\n", "utf-8")
+    translator.translate_files(tmp_path / "a.txt", tmp_path / "b.txt")
+    assert (tmp_path / "b.txt").read_text("utf-8") == f"{plain} ✅\n\n♪ {plain}\n"
+
+
+def test_a_model_reads_no_invisible_character_or_punctuation_that_it_lacks(model):
+    source = "\u200fThe “dog’s” gar\xadden – 10\xa0MB…"
+    text, flags, given = revised(model.text, source, ["Garten mit 10 MB"])
+    assert (text, flags, given) == ("Garten mit 10\xa0MB", (), 'The "dog\'s" garden - 10 MB...')
+    assert Translator(model).translate(["\u200b"]) == [""]
 
 
 def test_invalid_bytes_are_not_written(model):

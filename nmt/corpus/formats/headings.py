@@ -21,6 +21,7 @@ _FILLER = re.compile(
 )
 ROLES = (*_SOURCE, *_TARGET, *_REFERENCE, *_OUTPUT, *_TEXT)
 LANGUAGE_OF_ROW = re.compile(r"(?:(source|src)|target|tgt|trg)[ _-]?(?:lang|language|locale)", re.I)
+_TERM = re.compile(r"(?<![a-z])terms?(?![a-z])", re.I)
 _KEY = re.compile(r"((string|message|segment)[ _-]?)?(id|key)", re.I)
 
 
@@ -98,6 +99,8 @@ def find_layout(cells: Sequence[str], request: Request, where: str) -> Layout | 
     Each side is the column that the settings name, or else the one headed by its language, or
     else the one headed by its role.
     """
+    if request.is_glossary:  # `Term [en]` and `Source term` then read as they do with `text`
+        cells = [_TERM.sub("text", cell) for cell in cells]
     header, named = Header([" ".join(cell.split()) for cell in cells], where), request.how.columns
     source, weight = header.named(named.source), header.named(named.weight)
     targets = [header.named(name) for name in named.target or ()]

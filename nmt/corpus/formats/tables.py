@@ -105,6 +105,7 @@ def read_table(
 
     usual, skipped = usual_width(cells for _, cells in sample), request.report.skipped
     width = len(header) or usual
+    is_strict = dialect.remedy and not (request.is_glossary and dialect.extra_columns)
     later = LaterHeaders(header, _code_columns(sample, request), request)
     for number, cells in (row for row in chain(start, rows) if row[0] > above):
         if not _count(cells):
@@ -117,7 +118,7 @@ def read_table(
             skipped["repeated_headers"] += 1
             layout = later.layout_under(cells, layout, f"{name}, {dialect.place} {number}")
             header, width, usual = cells, len(cells), len(cells)
-        elif dialect.remedy and not _is_whole(cells, layout, width, usual):
+        elif is_strict and not _is_whole(cells, layout, width, usual):
             skipped["bad_rows"] += 1
             if not request.how.skip_bad_rows:
                 raise UserError(

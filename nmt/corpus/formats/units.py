@@ -81,6 +81,8 @@ class Request:
     stated_only: bool = False
     """Whether to read only text that the file itself labels with the language asked for. Otherwise
     a reader may go by a column's position or role, since the user has named the languages."""
+    is_glossary: bool = False
+    """Whether headings may have the word `term`, and some rows a comment in a further cell."""
 
     def fitting(self, wanted: str, labels: Iterable[str]) -> list[str]:
         """The labels that mark text in `wanted`. With `stated_only`, `pt` does not mark pt-BR."""

@@ -25,9 +25,9 @@ class GlossaryFile(Value):
 
     def pairs(self, direction: Direction) -> list[tuple[str, str]]:
         """Its terms and their translations, for this direction or the opposite one."""
-        from nmt.corpus.aids import read_pairs  # the readers take long to import
+        from nmt.corpus.aids import read_glossary  # the readers take long to import
 
-        pairs = [*read_pairs(self.file.source, (self.stored.source, self.stored.target))]
+        pairs = [*read_glossary(self.file.source, (self.stored.source, self.stored.target))]
         self.file.verify()
         return [direction.arrange(pair, self.stored) for pair in pairs]
 

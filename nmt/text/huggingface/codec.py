@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from nmt.text.code_syntax import SYMBOLS
 from nmt.text.codec import Codec
@@ -16,6 +17,7 @@ from nmt.text.vocabulary import EOS
 _STAND_IN = re.compile(r"\[X([1-9]\d{0,8})\]")
 _STAND_INS = {ord(symbol): f"[X{number}]" for number, symbol in enumerate(SYMBOLS, 1)}
 _WORD_STARTS = (WORD_START, "Ġ")
+_RARE_LETTER = "\U00010450"  # Shavian
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +31,14 @@ class HuggingFaceCodec(Codec):
     """The model's ids that a translation must not have."""
     lead: str = ""
     """Text before each line, such as the space between a prompt and its answer."""
+
+    @cached_property
+    def _spells_in_bytes(self) -> bool:
+        return _RARE_LETTER in self.spell(self.encode(_RARE_LETTER))
+
+    def knows(self, character: str) -> bool:
+        """A model that spells in bytes has read so much text that it has met any character."""
+        return self._spells_in_bytes or super().knows(character)
 
     def encode(self, line: str) -> list[int]:
         if not (line := single_spaced(line)):

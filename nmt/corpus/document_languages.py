@@ -1,0 +1,51 @@
+"""Checking that a document and its translation are in the languages that they are given as."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from nmt.direction import Direction
+from nmt.errors import UserError
+from nmt.filters.language import Identifier
+
+_SAMPLE = 200  # sentences of each document
+_LEAST_SENTENCES, _LEAST_SHARE = 3, 0.8  # of those whose language can be identified
+
+
+@dataclass(frozen=True)
+class DocumentLanguages:
+    warnings: list[str]
+    """One for each document that is in another language, such as an untranslated copy."""
+    swap: UserError | None
+    """The error to raise if each document is in the other's language."""
+
+
+def check_languages(
+    names: Sequence[str], documents: Sequence[Sequence[str]], languages: Direction
+) -> DocumentLanguages:
+    """`names` and `documents` are the file and the sentences of the source, then the target's."""
+    given = languages.source, languages.target
+    found = [*map(_other_language, documents, given)]
+    warnings = [
+        f"{name} is given as {language}, but seems to be in {other}."
+        for name, language, other in zip(names, given, found, strict=True)
+        if other
+    ]
+    if not (all(found) and all(map(_is_in, documents, reversed(given)))):
+        return DocumentLanguages(warnings, None)
+    swap = UserError(f"Source and target are swapped. {' '.join(warnings)} Exchange them.")
+    return DocumentLanguages(warnings, swap)
+
+
+def _other_language(sentences: Sequence[str], language: str) -> str | None:
+    """The language of nearly all sentences if it is another, "" if it is this one, or None."""
+    if not (identifier := Identifier(language)).knows_language:
+        return None
+    votes = Counter(map(identifier.other_language, sentences[:: 1 + len(sentences) // _SAMPLE]))
+    del votes[None]
+    least = max(_LEAST_SENTENCES, _LEAST_SHARE * votes.total())
+    return next((other for other, count in votes.items() if count >= least), None)
+
+
+def _is_in(sentences: Sequence[str], language: str) -> bool:
+    return _other_language(sentences, language) == ""
