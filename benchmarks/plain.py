@@ -12,7 +12,7 @@ from nmt.architectures.transformer import PRESETS
 from nmt.data.batch import Batch, batches
 from nmt.data.binarized import read_binarized
 from nmt.data.mixture import Mixture
-from nmt.data.pairs import Corpus, Pairs
+from nmt.data.pairs import BinarizedCorpus, Pairs
 from nmt.data.stream import BatchLimits, PairStream
 from nmt.models.attention_kernels import FUSED_BACKENDS
 from nmt.precision import mixed_precision
@@ -59,7 +59,7 @@ def tokens_per_second(
     data: Prepared, preset: Preset, batch_tokens: int, device: torch.device, seconds: float
 ) -> float:
     """It gets nmt's length-sorted batches, its choice of torch's attention, and a fused Adam."""
-    pairs = Pairs([Corpus(*read_binarized(data.binarized))])
+    pairs = Pairs([BinarizedCorpus(*read_binarized(data.binarized))])
     stream = PairStream(pairs, Mixture.of_all(pairs), BatchLimits(batch_tokens), seed=1)
     model = PlainTransformer(preset, len(TextPipeline.load(data.text).target.vocabulary)).to(device)
     optimizer = torch.optim.Adam(model.parameters(), 1e-4, fused=True)

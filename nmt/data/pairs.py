@@ -13,7 +13,7 @@ from nmt.data.subset import Indices, Mask, Subset
 
 
 @dataclass(frozen=True)
-class Corpus:
+class BinarizedCorpus:
     """A corpus, or one shard of it, in the direction in which it is trained."""
 
     source: Sentences
@@ -39,14 +39,14 @@ class Pairs:
     Lengths are read from the corpora's offsets, for a range of numbers or for an array of them.
     """
 
-    def __init__(self, corpora: Sequence[Corpus]) -> None:
+    def __init__(self, corpora: Sequence[BinarizedCorpus]) -> None:
         self.corpora = corpora
         self._starts = np.cumsum([0, *(len(corpus.source) for corpus in corpora)])
 
     def __len__(self) -> int:
         return int(self._starts[-1])
 
-    def locate(self, numbers: range | Indices) -> Iterator[tuple[Corpus, Any, Any]]:
+    def locate(self, numbers: range | Indices) -> Iterator[tuple[BinarizedCorpus, Any, Any]]:
         """Each corpus with some of these pairs, their places in `numbers`, and their rows in it."""
         if not isinstance(numbers, range):
             for owner, places, rows in group_by_owner(self._starts, numbers):

@@ -11,10 +11,10 @@ from nmt.plan.arguments.base import Bitext, ModelChoice
 from nmt.plan.arguments.text import (
     Binarize,
     CrossEntropy,
+    CrossEntropyFilter,
     Exclude,
     Extend,
     Inherit,
-    Rescore,
     Subwords,
     Tokenize,
 )
@@ -118,7 +118,7 @@ class Encoding:
             self._jobs.add(shard, work.model_copy(update={"shard": i}))
             for i, shard in enumerate(self._shard_names(name, direction))
         ]
-        given = Rescore(
+        given = CrossEntropyFilter(
             corpus=corpus,
             scores=scores,
             dev=work.dev,

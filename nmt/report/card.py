@@ -14,7 +14,7 @@ from nmt.settings.languages import Languages
 
 
 @dataclass(frozen=True)
-class Corpus:
+class CorpusSummary:
     name: str
     files: list[tuple[str, str]]
     """The name and the SHA-256 of each."""
@@ -26,7 +26,7 @@ class Corpus:
 class Card:
     run: Run
     checkpoint: str | None
-    corpora: list[Corpus]
+    corpora: list[CorpusSummary]
     settings: dict[str, Any]
     scores: pd.DataFrame
     """The run's rows of `scores.tsv`."""

@@ -16,7 +16,7 @@ from nmt.plan.jobs import Job
 from nmt.plan.plan import Plan, Run
 from nmt.plan.store import FORMAT, LOOKUP, SCORES, STATISTICS, TRANSLATION, Store
 from nmt.report.arguments import cleaned_corpus, files_read
-from nmt.report.card import Corpus
+from nmt.report.card import CorpusSummary
 from nmt.report.charts import Chart, Points
 from nmt.report.cleaning import cleanings
 from nmt.report.comparison import Comparison, Output
@@ -97,7 +97,7 @@ class Findings:
             )
             taken.add(name)
 
-    def corpora(self, keys: Iterable[str]) -> list[Corpus]:
+    def corpora(self, keys: Iterable[str]) -> list[CorpusSummary]:
         """The corpora that these jobs go back to, with those of any teacher or back-translator."""
         jobs = self.plan.upstream(keys).values()
         cleaned = {cleaned_corpus(job): job.key for job in jobs if job.stage == "clean"}
@@ -111,7 +111,7 @@ class Findings:
                     counts.append(self.histories[last].metrics.get("kept"))
                 readers = [job.key] if job.stage == "read" else job.inputs
                 files = [file for key in readers for file in files_read(self.plan.jobs[key])]
-                corpora.append(Corpus(job.name, files, counts))
+                corpora.append(CorpusSummary(job.name, files, counts))
         return sorted(corpora, key=lambda corpus: (-len(corpus.counts), corpus.name, corpus.files))
 
     def settings(self, run: Run) -> dict[str, Any]:

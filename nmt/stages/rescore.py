@@ -4,12 +4,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nmt.corpus.stored import StoredCorpus
-from nmt.plan.arguments.text import Rescore
+from nmt.plan.arguments.text import CrossEntropyFilter
 from nmt.stages.context import Context
 from nmt.stages.keeping import keep_pairs, scores_in
 
 
-def run(job: Context, given: Rescore) -> None:
+def run(job: Context, given: CrossEntropyFilter) -> None:
     if (max_score := given.max_score) is None:
         max_score = _separating(scores_in(given.scores, "dev"), scores_in(given.scores, "wrong"))
         job.journal.notice(

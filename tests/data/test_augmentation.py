@@ -7,7 +7,7 @@ from nmt.data.augmentation import Augmenter
 from nmt.data.batch import Example, batches
 from nmt.data.binarized import read_binarized
 from nmt.data.mixture import Mixture
-from nmt.data.pairs import Corpus, Pairs
+from nmt.data.pairs import BinarizedCorpus, Pairs
 from nmt.data.stream import BatchLimits, PairStream, Transformed
 from nmt.data.subset import Subset
 from nmt.settings.augmentation import Augmentation
@@ -89,7 +89,7 @@ def test_subword_dropout_changes_the_ids_and_not_the_text(prepared):
 
 def test_changes_depend_on_the_epoch_and_not_on_the_workers(prepared):
     augment = Augmenter(Augmentation(**EVERYTHING), TextPipeline.load(prepared.text), 256)
-    pairs = Pairs([Corpus(*read_binarized(prepared.binarized))])
+    pairs = Pairs([BinarizedCorpus(*read_binarized(prepared.binarized))])
     stream = Transformed(
         PairStream(pairs, Mixture([(Subset(range(30)), 1)]), BatchLimits(10_000), 1), augment, 1
     )

@@ -12,7 +12,7 @@ from nmt.data.binarized import Sentences
 from nmt.data.complexity import Complexity
 from nmt.data.mixture import FixedSample, Mixture
 from nmt.data.orders import AsWritten, EasiestFirst, Order, ShortestFirst
-from nmt.data.pairs import Corpus, Pairs
+from nmt.data.pairs import BinarizedCorpus, Pairs
 from nmt.data.stream import BatchLimits, PairStream
 
 
@@ -24,7 +24,7 @@ def random_sentences(count, seed):
 def shard(index, start, stop, tags=()):
     """Each pair's weight is its number."""
     sides = (random_sentences(stop - start, seed) for seed in (index, index + 9))
-    return Corpus(*sides, tags=tags, weights=np.arange(start, stop, dtype="f4"))
+    return BinarizedCorpus(*sides, tags=tags, weights=np.arange(start, stop, dtype="f4"))
 
 
 PAIRS = Pairs([shard(0, 0, 300), shard(1, 300, 300), shard(2, 300, 711), shard(3, 711, 1001, (5,))])
@@ -148,7 +148,7 @@ def test_a_fraction_of_a_pass_is_a_new_sample_in_each_epoch(either_size, name):
 
 
 def test_both_directions_share_the_set_of_pairs_that_fit():
-    swapped = Pairs([Corpus(corpus.target, corpus.source) for corpus in PAIRS.corpora])
+    swapped = Pairs([BinarizedCorpus(corpus.target, corpus.source) for corpus in PAIRS.corpora])
     assert swapped.fitting(11) is PAIRS.fitting(11) is not PAIRS.fitting(10)
 
 
@@ -182,7 +182,9 @@ def test_complexity_counts_frequencies_and_not_ids():
     # 50 is the commonest token, then 9, then 7. On the target side, 8 is the only one.
     source, target = Sentences.of([[50, 50, 50], [9, 50], [7, 9]]), Sentences.of([[8], [8, 8], []])
     expected = [3 * math.log(2) + math.log(2), 2 * math.log(3) + 2 * math.log(2), 2 * math.log(4)]
-    assert Complexity(Pairs([Corpus(source, target)]))(range(3)).tolist() == pytest.approx(expected)
+    assert Complexity(Pairs([BinarizedCorpus(source, target)]))(range(3)).tolist() == pytest.approx(
+        expected
+    )
 
 
 def test_the_easiest_pairs_double_after_each_pass(either_size):
@@ -276,7 +278,7 @@ def test_a_large_corpus_takes_less_than_a_byte_a_pair(large, monkeypatch, name):
         text = Sentences(np.arange(offsets[-1], dtype=np.uint16) % 999, offsets)
         tracemalloc.start()
         try:
-            pairs = Pairs([Corpus(text, text)])
+            pairs = Pairs([BinarizedCorpus(text, text)])
             mixture = Mixture([(pairs.fitting(2), 1.5)])
             PairStream(pairs, mixture, BatchLimits(4000), 1, ORDERS[name]).advance()
             return tracemalloc.get_traced_memory()[1]

@@ -9,7 +9,7 @@ from nmt.data.batch import Batch, Example, batches, cut_by_padded_size
 from nmt.data.binarized import Sentences
 from nmt.data.mixture import Mixture
 from nmt.data.noise import add_noise
-from nmt.data.pairs import Corpus, Pairs
+from nmt.data.pairs import BinarizedCorpus, Pairs
 from nmt.data.stream import BatchLimits, PairStream
 from nmt.data.subset import Subset
 from nmt.settings.backtranslation import Noise
@@ -21,7 +21,7 @@ def numbered_stream(seed=1, count=300):
     lengths = np.random.default_rng(0).integers(1, 12, count)
     sentences = Sentences.of([[100 + i] * n for i, n in enumerate(lengths)])
     return PairStream(
-        Pairs([Corpus(sentences, sentences)]),
+        Pairs([BinarizedCorpus(sentences, sentences)]),
         Mixture([(Subset(range(count)), 1)]),
         BatchLimits(60),
         seed,
@@ -53,8 +53,8 @@ def test_workers_and_micro_batches_only_divide_an_update():
 
 
 def test_tags_and_weights_follow_their_corpus():
-    real = Corpus(Sentences.of([[10], [11] * 9]), Sentences.of([[20, 21], [22]]), 2.0)
-    synthetic = Corpus(Sentences.of([[12]]), Sentences.of([[23]]), tags=(BACKTRANSLATED,))
+    real = BinarizedCorpus(Sentences.of([[10], [11] * 9]), Sentences.of([[20, 21], [22]]), 2.0)
+    synthetic = BinarizedCorpus(Sentences.of([[12]]), Sentences.of([[23]]), tags=(BACKTRANSLATED,))
     pairs = Pairs([real, synthetic])
     batch = Batch.of(pairs.examples(np.array([2, 0])))
     assert batch.source.tolist() == [[BACKTRANSLATED, 12, EOS], [10, EOS, PAD]]

@@ -16,7 +16,7 @@ from torch.nn.functional import cross_entropy, linear
 from nmt.data.batch import Batch, Example, batches, lengths_of
 from nmt.data.binarized import Sentences
 from nmt.data.mixture import Mixture
-from nmt.data.pairs import Corpus, Pairs
+from nmt.data.pairs import BinarizedCorpus, Pairs
 from nmt.data.stream import BatchLimits, PairStream
 from nmt.data.subset import Subset
 from nmt.models.chunked_loss import chunked_cross_entropy
@@ -59,7 +59,7 @@ def task(count=200, tokens=300):
         for _ in "st"
     )
     stream = PairStream(
-        Pairs([Corpus(source, target)]),
+        Pairs([BinarizedCorpus(source, target)]),
         Mixture([(Subset(range(count)), 1)]),
         BatchLimits(tokens),
         seed=1,

@@ -9,7 +9,7 @@ import pytest
 from nmt.corpus.files import InputFile, sha256_of
 from nmt.corpus.stored import StoredCorpus
 from nmt.data.binarized import read_binarized, read_weights
-from nmt.data.pairs import Corpus
+from nmt.data.pairs import BinarizedCorpus
 from nmt.direction import Direction
 from nmt.errors import UserError
 from nmt.models.weights import load_weights, save_weights
@@ -178,7 +178,7 @@ def test_weights_follow_their_pairs_through_cleaning_and_shards(prepared, tmp_pa
         how = {"languages": EN_DE, "tokenization": {}, "shard": shard, "shards": 4}
         run_stage("tokenize", tokenized, corpus=tmp_path / "clean", **how)
         run_stage("binarize", ids, corpus=tokenized, text=prepared.text)
-        corpus = Corpus(*read_binarized(ids), weight=2, weights=read_weights(ids))
+        corpus = BinarizedCorpus(*read_binarized(ids), weight=2, weights=read_weights(ids))
         examples = map(corpus.example, range(len(corpus.source)))
         found |= {codec.decode(e.target.tolist()): e.weight for e in examples}
     assert found == {f"Der Hund {i}.": i for i in range(9)}

@@ -7,7 +7,7 @@ import torch
 from nmt.data.batch import Batch, Example
 from nmt.data.binarized import Sentences
 from nmt.data.mixture import Mixture
-from nmt.data.pairs import Corpus, Pairs
+from nmt.data.pairs import BinarizedCorpus, Pairs
 from nmt.data.stream import BatchLimits, PairStream
 from nmt.data.subset import Subset
 from nmt.errors import UserError
@@ -73,7 +73,7 @@ def some_pairs(count=9):
 def some_task(count=9, weight=1.0, objective=None):
     source, target = map(Sentences.of, zip(*some_pairs(count), strict=True))
     stream = PairStream(
-        Pairs([Corpus(source, target, weight)]),
+        Pairs([BinarizedCorpus(source, target, weight)]),
         Mixture([(Subset(range(count)), 1)]),
         BatchLimits(1000),
         seed=1,

@@ -87,7 +87,7 @@ class CrossEntropy(RunsAModel):
     shards: int = 1
 
 
-class Rescore(Arguments):
+class CrossEntropyFilter(Arguments):
     stage, version = "rescore", 1
     resources = Resources(mem_mb=2000, minutes=60, is_local=True)
     operational = frozenset({"scores"})

@@ -5,7 +5,7 @@ from pathlib import Path
 from nmt.corpus.sampling import lines_for
 from nmt.data.binarized import SIDES, read_binarized
 from nmt.data.mixture import FixedSample, Mixture
-from nmt.data.pairs import Corpus, Pairs
+from nmt.data.pairs import BinarizedCorpus, Pairs
 from nmt.data.stream import Stream
 from nmt.errors import UserError
 from nmt.models.folder import TranslationModel
@@ -27,7 +27,7 @@ def copy_stream(
     """
     backwards = parts.model.text.target.right_to_left
     texts = (read_binarized(folder)[SIDES.index(side)] for folder in folders)
-    pairs = Pairs([Corpus(text, text, right_to_left=backwards) for text in texts])
+    pairs = Pairs([BinarizedCorpus(text, text, right_to_left=backwards) for text in texts])
     max_length = parts.spec.training.max_length
     mixture: Mixture
     if ratio:

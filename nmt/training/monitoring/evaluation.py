@@ -10,7 +10,7 @@ import torch
 
 from nmt.data.batch import batches
 from nmt.data.binarized import Sentences
-from nmt.data.pairs import Corpus, Pairs
+from nmt.data.pairs import BinarizedCorpus, Pairs
 from nmt.decoding.forced import MAX_SUBWORDS
 from nmt.decoding.translation import Translation
 from nmt.decoding.translator import Translator
@@ -60,7 +60,7 @@ class DevSet:
         source, target = (
             Sentences.of([ids[side][:MAX_SUBWORDS] for ids in pairs]) for side in (0, 1)
         )
-        self._pairs = Pairs([Corpus(source, target)])
+        self._pairs = Pairs([BinarizedCorpus(source, target)])
 
     def loss(self, network: Seq2Seq) -> Tally:
         """Unsmoothed cross-entropy against the first reference."""

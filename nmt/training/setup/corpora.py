@@ -6,7 +6,7 @@ from itertools import accumulate, compress, pairwise
 
 from nmt.data.binarized import read_binarized, read_weights
 from nmt.data.mixture import Mixture
-from nmt.data.pairs import Corpus, Pairs
+from nmt.data.pairs import BinarizedCorpus, Pairs
 from nmt.direction import Direction
 from nmt.errors import UserError
 from nmt.plan.arguments.training import TrainingCorpus
@@ -86,13 +86,13 @@ def _times_in_an_epoch(
     return [often * scales[c.direction] for c, often in zip(corpora, times, strict=True)], shares
 
 
-def _shards(corpus: TrainingCorpus, text: TextPipeline) -> list[Corpus]:
+def _shards(corpus: TrainingCorpus, text: TextPipeline) -> list[BinarizedCorpus]:
     tags = (*text.tags, BACKTRANSLATED) if corpus.tagged else text.tags
     shards = []
     for folder in corpus.binarized:
         source, target = corpus.direction.arrange(read_binarized(folder), corpus.stored)
         shards.append(
-            Corpus(
+            BinarizedCorpus(
                 source, target, corpus.weight, tags, read_weights(folder), text.target.right_to_left
             )
         )
