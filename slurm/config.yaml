@@ -1,5 +1,5 @@
 # The one place for cluster settings. Changing them reruns nothing. nmt's repository has more in
-# docs/cluster.md.
+# docs/how-to/cluster.md.
 
 default-resources:
   # slurm_account: my-project

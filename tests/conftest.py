@@ -25,7 +25,7 @@ torch.set_num_threads(1)
 
 @pytest.fixture(scope="session")
 def public_data():
-    """The folder of public corpora that docs/architecture.md describes."""
+    """The folder of public corpora that docs/development/testing.md describes."""
     folder = Path(os.environ.get("NMT_TEST_DATA", "no folder"))
     if not folder.is_dir():
         pytest.skip("NMT_TEST_DATA names no folder")

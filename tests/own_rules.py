@@ -1,9 +1,9 @@
-"""The example of docs/own-rules.md, as a user's project."""
+"""The example of docs/how-to/own-rules.md, as a user's project."""
 
 from tests.docs.test_docs import blocks
 from tests.project import ROOT
 
-PAGE = ROOT / "docs/own-rules.md"
+PAGE = ROOT / "docs/how-to/own-rules.md"
 
 
 def write_example(project):

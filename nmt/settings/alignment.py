@@ -34,8 +34,9 @@ def unknown_to_labse(*languages: str) -> list[str]:
 
 
 class Alignment(Section):
-    """Takes `source` and `target` as documents, and [aligns their sentences](alignment.md). Each
-    is a file, a folder or a glob. `align: true` turns it on."""
+    """Takes `source` and `target` as documents, and [aligns their
+    sentences](how-to/from-documents.md). Each is a file, a folder or a glob. `align: true` turns it
+    on."""
 
     encoder: Auto[EncoderName] = None
     """A multilingual sentence encoder: `hf:owner/name`, or a folder. `none` aligns by lengths,
@@ -46,7 +47,7 @@ class Alignment(Section):
 
 
 class Similarity(Section):
-    """Drops misaligned pairs [by a sentence encoder](alignment.md#misaligned-pairs), with no
+    """Drops misaligned pairs [by a sentence encoder](data.md#misaligned-pairs), with no
     training. `similarity: true` turns it on."""
 
     encoder: Auto[EncoderName] = None

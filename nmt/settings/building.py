@@ -36,7 +36,7 @@ class Start(Building):
 
     model: ModelName | None = None
     """A system; one with a seed, as in `general.seed2`; a model folder; or a
-    [public model](public-models.md), as in `hf:owner/name`."""
+    [public model](how-to/fine-tune.md), as in `hf:owner/name`."""
     checkpoint: str = "selected"
     """Which of a system's: any that `scores.tsv` names, such as `last` or `moving_average`."""
     optimizer: bool = False

@@ -59,8 +59,9 @@ class Decoding(Section):
     replace_unknown: bool = False
     """With a vocabulary of words, put the most attended source word in place of an unknown one."""
     corrections: Auto[bool] = None
-    """[Correct](localisation.md#what-is-corrected) the codes, numbers, case and loops that a model
-    gets wrong. `auto` does so between two languages, but not for data to text or segmented text."""
+    """[Correct](how-to/localisation.md#what-is-corrected) the codes, numbers, case and loops that a
+    model gets wrong. `auto` does so between two languages, but not for data to text or segmented
+    text."""
     batch_tokens: Auto[Count] = None
     """Size of a batch, in source tokens × hypotheses. It is halved when memory runs out."""
 
@@ -78,7 +79,7 @@ class Scoring(Section):
     metrics: OneOrMore[AnyMetric] = Field(default=["bleu", "chrf"], min_length=1)
     """The metrics to compute, to which `validation.metric` is added. Those that are not sacreBLEU's
     compare BLEU's tokens, and take each sentence's nearest reference. `comet` is a
-    [neural metric](comparing.md#neural-metrics)."""
+    [neural metric](how-to/compare-systems.md#neural-metrics)."""
     comet_model: Auto[str] = None
     """COMET's weights: `hf:owner/name`, or a folder with `hparams.yaml` and
     `checkpoints/model.ckpt`. `auto` is `hf:Unbabel/wmt22-comet-da`."""

@@ -67,21 +67,23 @@ class System(Section):
     combination: Combination = Combination()
     export: Export = Export()
     glossary: File | None = None
-    """A table or TBX file of [terms](localisation.md#glossary) that translations must use, relative
-    to the configuration file. It is applied to the dev and test sets, and retrains nothing."""
+    """A table or TBX file of [terms](how-to/localisation.md#glossary) that translations must use,
+    relative to the configuration file. It is applied to the dev and test sets, and retrains
+    nothing."""
     memory: Annotated[bool | File, Field(union_mode="left_to_right")] | None = None
-    """A [translation memory](localisation.md#translation-memory) for the dev and test sets: `true`
-    for the training pairs, or a file in any format of corpora. The model learns to use matches."""
+    """A [translation memory](how-to/localisation.md#translation-memory) for the dev and test sets:
+    `true` for the training pairs, or a file in any format of corpora. The model learns to use
+    matches."""
     lora: Switched[Lora] = None
     pretrained: ModelName | None = None
     """A model to use as it is: `hf:owner/name` on Hugging Face's hub, or a model's folder. See
-    [Public models](public-models.md)."""
+    [Public models](how-to/fine-tune.md)."""
     prompt: str | None = None
     """The request to a language model or T5, in place of the usual one. `{text}` stands for the
     sentence, and `{source}` and `{target}` for the languages' names in English."""
     translations: dict[Name, File] | None = None
     """Someone else's output, as a file for each dev or test set, with a line for each source line.
-    See [Outside systems](comparing.md#outside-systems)."""
+    See [Outside systems](how-to/compare-systems.md#outside-systems)."""
     command: str | None = None
     """A program that reads source lines on its standard input, and writes a translation for each.
     `{source}` and `{target}` in it stand for the language codes."""
@@ -231,8 +233,8 @@ class Outline(Section):
     baseline: Auto[Name] = None
     """The system that the others are compared with. `auto` is `baseline`, or else the first."""
     rules: File | None = None
-    """A Snakefile with [rules of your own](own-rules.md), relative to the configuration file. They
-    can make corpora before training, and read the published files after it."""
+    """A Snakefile with [rules of your own](how-to/own-rules.md), relative to the configuration
+    file. They can make corpora before training, and read the published files after it."""
     custom: dict[str, Any] | None = None
     """Any settings for those rules, which read them as `config["custom"]`."""
 

@@ -13,7 +13,7 @@ from nmt.settings.section import Name, OneOrMore, Positive, Section
 class Languages(Section):
     """Every source language is translated into every other target language. A system may set its
     own, such as a single direction. One that exchanges the two sides reads the same data the other
-    way round. See [Many languages](many-languages.md)."""
+    way round. See [Many languages](how-to/many-languages.md)."""
 
     source: OneOrMore[Name] = Field(min_length=1)
     """Code of the language translated from, such as `en`, or a list of them."""

@@ -28,9 +28,9 @@ class Tokenization(Section):
     marked with `@@` or `▁`. Those are joined in the output, and in the references before
     scoring."""
     placeholders: Auto[bool] = None
-    """Turn [inline codes](localisation.md#codes) (`<b>`, `%s`, `{name}`, URLs, paths, and those of
-    TMX and XLIFF) into numbered symbols, in training and in translation. `auto` does so if one in
-    50 of a training corpus's first pairs has a code, with `method: moses` and subwords."""
+    """Turn [inline codes](how-to/localisation.md#codes) (`<b>`, `%s`, `{name}`, URLs, paths, and
+    those of TMX and XLIFF) into numbered symbols, in training and in translation. `auto` does so if
+    one in 50 of a training corpus's first pairs has a code, with `method: moses` and subwords."""
     protect: OneOrMore[Annotated[str, AfterValidator(_check_pattern)]] | None = None
     """Regular expressions for further text that is copied unchanged, as in `['SKU-\\d+']`."""
 

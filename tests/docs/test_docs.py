@@ -13,7 +13,7 @@ from nmt.settings.loading import load_experiment, merge
 from nmt.settings.section import sections_in
 from tests.project import ROOT
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 FENCE = re.compile(r"^( *)```(\w*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
 
@@ -53,7 +53,7 @@ def test_links_and_paths(page):
 
 
 def test_the_readme_leads_to_every_page():
-    assert all(f"(docs/{page.name})" in PAGES[0].read_text("utf-8") for page in PAGES[1:])
+    assert all(f"({page.relative_to(ROOT)})" in PAGES[0].read_text("utf-8") for page in PAGES[1:])
 
 
 @each_page

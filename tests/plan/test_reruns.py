@@ -1,4 +1,4 @@
-"""The table of reruns in docs/architecture.md, held against a change of every setting."""
+"""The table of reruns in docs/reruns.md, held against a change of every setting."""
 
 import re
 from contextlib import suppress
@@ -20,7 +20,7 @@ from nmt.settings.reference import choices_in
 from nmt.settings.section import sections_in
 from tests.plan.plans import BACKTRANSLATED, BASE, OPPOSITE, new_jobs, plan, trainings
 
-PAGE = (Path(__file__).parents[2] / "docs/architecture.md").read_text("utf-8")
+PAGE = (Path(__file__).parents[2] / "docs/reruns.md").read_text("utf-8")
 ROWS = re.search(r"\| Change \| First stage.*?\n\|.*?\n(.*?)\n\n", PAGE, re.DOTALL)[1].splitlines()
 FIRST_STAGES = {
     setting: re.findall(r"`(\w+)`", row.split("|")[2])

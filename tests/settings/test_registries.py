@@ -96,7 +96,7 @@ app("score output --reference reference --language en --metric length_error --js
 @pytest.mark.lengthy
 def test_the_examples_of_the_docs_work_with_one_module_and_one_line_each(tmp_path):
     shutil.copytree(ROOT / "nmt", tmp_path / "nmt")
-    page = (ROOT / "docs/architecture.md").read_text("utf-8")
+    page = (ROOT / "docs/development/extending.md").read_text("utf-8")
     for file, package, line, code in re.findall(
         r"```python\n# (\S+) in (\S+), .*\n#(.*\n)([^~]*?)```\n", page
     ):
