@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 from itertools import pairwise
 
+import regex
 from sentencex import segment
 
 from nmt.languages import base_language
@@ -40,7 +41,7 @@ _FURTHER_ABBREVIATIONS = {
     "ru": "англ нем лат",
 }
 _LAST_WORD = re.compile(r"(\w+)\.$")
-_OPENS_A_GLOSS = re.compile(r"[(\[][^\W\dA-Z]{1,5}\. $")  # as in: Speicher (engl. memory)
+_OPENS_A_GLOSS = regex.compile(r"[(\[]\p{Ll}{1,7}\. $")  # as in: Speicher (engl. memory)
 _NEXT_LETTER = re.compile(r"\W*(\w)")
 
 
@@ -66,7 +67,7 @@ def sentence_spans(paragraph: str, language: str, protect: Sequence[str] = ()) -
         found.end()
         for end in ends
         if _ends_a_sentence(plain, end, language)
-        and not _OPENS_A_GLOSS.search(paragraph, max(0, end - 8), end + 1)
+        and not _OPENS_A_GLOSS.search(paragraph, max(0, end - 9), end + 1)
         and (found := closing.match(paragraph, end))
         and found.end() not in inside
     }

@@ -99,6 +99,8 @@ def test_sentences_are_found_and_nothing_is_lost(language, count, text):
         ("de", ["Der Speicher (engl. Memory) ist voll.", "Er (schwed. Minne, lat. Memoria) auch."]),
         ("de", ["Das gilt inkl. Steuer und zzgl. Versand gem. Vertrag.", "Danke."]),
         ("en", ["It runs anywhere, incl. Linux.", "See Eq. 4 here.", "(Really.", "It does.)"]),
+        ("de", ["Der Speicher (niederl. Geheugen) ist voll.", "Danke."]),
+        ("ru", ["(Правда.", "Это так.)"]),
         ("fr", ["La mémoire (angl. Memory) est pleine.", "Merci."]),
     ],
 )
