@@ -15,6 +15,18 @@ class TransientError(UserError):
     """A failure that another attempt may not meet, such as a lost node. The job is retried."""
 
 
+class ReadingError(UserError):
+    """A file cannot be read as it is, and `advice` names a corpus setting that would help.
+
+    A caller that has no such settings, such as the reader of glossaries, shows `problem` with its
+    own advice.
+    """
+
+    def __init__(self, problem: str, advice: str = "") -> None:
+        super().__init__(f"{problem} {advice}".strip())
+        self.problem = problem
+
+
 @contextmanager
 def exit_on_user_error() -> Iterator[None]:
     try:

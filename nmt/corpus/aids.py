@@ -9,20 +9,19 @@ from nmt.corpus import tbx
 from nmt.corpus.formats.units import Request, UnconfirmedError
 from nmt.corpus.opening import Source
 from nmt.corpus.reading import CorpusReader
-from nmt.errors import UserError
+from nmt.errors import ReadingError, UserError
 
 log = logging.getLogger(__name__)
 
-_LIST = re.compile(r";\s|\|")
-_ADVICE = re.compile(r"(?<=\.) [A-Z][^.`]*`[a-z_]+`")
+_ALTERNATIVE_SEPARATOR = re.compile(r";\s|\|")
 
 File = str | PathLike[str]
 Pairs = File | Mapping[str, str] | Iterable[tuple[str, str] | File]
-"""One or several files, or else source texts with their translations."""
+"""A glossary or a memory as a caller gives it: files, or source texts with their translations."""
 
 
 def pairs_in(given: Pairs, name: str, languages: tuple[str, str]) -> Iterator[tuple[str, str]]:
-    """The pairs of the argument `name`, which is `glossary` or `memory`."""
+    """Yield each source text with its translation. `name` is `glossary` or `memory`."""
     read = read_glossary if name == "glossary" else _read_memory
     items: Iterable[object] = [given]
     if isinstance(given, Iterable) and not isinstance(given, str):
@@ -35,15 +34,17 @@ def pairs_in(given: Pairs, name: str, languages: tuple[str, str]) -> Iterator[tu
                 yield source, target
             case _:
                 raise UserError(
-                    f"`{name}` has {item!r:.60}. Give files, or pairs of source and translation."
+                    f"`{name}` contains {item!r:.60}, which is neither a path nor a pair of "
+                    "strings. Give files, or pairs of source text and translation."
                 )
 
 
 def read_glossary(file: Source, languages: tuple[str, str]) -> Iterator[tuple[str, str]]:
-    """The terms of a file, each with a translation. A cell may list several, as in `Akte; Datei`."""
+    """Yield a term once for each of its translations. A cell may list several: `Akte; Datei`."""
     request = Request(*languages, keep_codes=True, is_glossary=True)
     for term, cell in _read(file, languages, request):
-        translations = [cell] if _LIST.search(term) else _LIST.split(cell)
+        is_list = not _ALTERNATIVE_SEPARATOR.search(term)
+        translations = _ALTERNATIVE_SEPARATOR.split(cell) if is_list else [cell]
         yield from ((term, text.strip()) for text in translations if text.strip())
     if count := request.report.skipped["untranslated"]:
         log.warning(
@@ -59,23 +60,21 @@ def _read_memory(file: Source, languages: tuple[str, str]) -> Iterator[tuple[str
 
 
 def _read(file: Source, languages: tuple[str, str], request: Request) -> Iterator[tuple[str, str]]:
-    """The pairs of a file in TBX, or in any format of corpora."""
+    """Yield the pairs of a TBX file, or of a file in any corpus format."""
     if tbx.is_tbx(file):
         pairs = tbx.read(file, *languages)
     else:
         units = CorpusReader([[file]], request)
         pairs = ((unit.source, text) for unit in units for text in unit.targets if text)
     both = " and ".join(languages)
+    as_table = f"Save it as a table in UTF-8, with one column for each of the headings {both}."
     try:
         if not (first := next(pairs, None)):
-            raise UserError(f"Nothing in {file} has text in both {both}.")
+            raise UserError(f"Nothing in {file} has text in both {both}. {as_table}")
         yield first
         yield from pairs
-    except UserError as error:
-        # A reader's advice is to change a setting of a corpus, which a glossary or memory lacks.
-        if not (advice := _ADVICE.search(str(error))):
-            raise
-        instead = f"Save it as a table in UTF-8, with one column for each of the headings {both}."
-        if isinstance(error, UnconfirmedError):
-            instead = "Confirm those that are right."
-        raise UserError(f"{str(error)[: advice.start()]} {instead}") from None
+    # The readers advise changing a corpus setting, and a glossary or a memory has no settings.
+    except UnconfirmedError as error:
+        raise UserError(f"{error.problem} Confirm those that are right.") from None
+    except ReadingError as error:
+        raise UserError(f"{error.problem} {as_table}") from None

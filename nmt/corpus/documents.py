@@ -2,7 +2,7 @@
 
 from nmt.corpus.formats.units import Request
 from nmt.corpus.opening import Source
-from nmt.errors import UserError
+from nmt.errors import ReadingError
 
 _BINARY = {
     **dict.fromkeys(("docx", "docm", "doc"), "a Word document"),
@@ -37,7 +37,7 @@ def check_is_no_document(source: Source, request: Request, is_alone: bool) -> No
     if request.how.format or suffix in (request.source, request.target):
         return
     if kind := _BINARY.get(suffix) or (is_alone and _TEXTUAL.get(suffix)):
-        raise UserError(f"{source} is {kind}, and a corpus needs aligned sentences. {_ALIGN}")
+        raise ReadingError(f"{source} is {kind}, and a corpus needs aligned sentences.", _ALIGN)
     if suffix in _TEXTUAL and not request.is_output:
         request.report.notes.append(
             f"Warning: {source} is {_TEXTUAL[suffix]}, and is read line by line with its markup. "

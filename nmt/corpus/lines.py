@@ -8,19 +8,14 @@ from itertools import chain
 from pathlib import Path
 
 from nmt.corpus.opening import BLOCK_BYTES, Source
-from nmt.errors import UserError
+from nmt.errors import ReadingError, UserError
 
 MAX_LINE = 1 << 22  # characters
 _BREAKING = re.compile(r"\s{2,}|[^\S\xa0\u202f]")
 
 
-class WrongEncoding(UserError):
+class WrongEncoding(ReadingError):
     """A file is not in the encoding that it was read in."""
-
-    def __init__(self, problem: str, advice: str) -> None:
-        super().__init__(f"{problem} {advice}")
-        self.problem = problem
-        """The message without its advice, for a caller that has no `encoding` setting."""
 
 
 def normalize(text: str) -> str:

@@ -67,6 +67,13 @@ def test_a_faulty_glossary_is_named(tmp_path, content, target, message):
         ("a.csv", "en;de\nspace;Fläche\n".encode("cp1252"), "line 2: not UTF-8 text."),
         ("a.json", b'{"space": "Platz"}', "among: space."),
         ("a.txt", b"space = Platz\n", "has one column."),
+        ("a.csv", b"en,de\nspace,Platz\nfile,Akte,Datei\n", "inside a sentence."),
+        ("a.csv", b"space,Platz;Raum\nfile,Akte;Datei\n", "as at '.'."),
+        ("a.csv", b"en,de-DE,de-CH\nstreet,Weg,Strasse\n", "all fit de."),
+        ("a.csv", b"1,Platz\n2,Akte\n3,Mappe\n", "would be read as text."),
+        ("a.csv", b"menu.open,Auf\nmenu.shut,Zu\nmenu.save,Sichern\n", "as source sentences."),
+        ("a.tmx", b'<xliff version="1.2"></xliff>', "is xliff, not tmx."),
+        ("a.pdf", b"%PDF-1.4", "needs aligned sentences."),
     ],
 )
 def test_advice_names_no_setting_that_only_a_corpus_has(tmp_path, kind, name, content, problem):

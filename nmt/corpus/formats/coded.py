@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from nmt.corpus.formats.headings import NO_TEXT, Layout, is_language
 from nmt.corpus.formats.units import Request
-from nmt.errors import UserError
+from nmt.errors import ReadingError
 from nmt.languages import fitting, language_of
 
 _LABEL = re.compile(r"[A-Za-z][\w@-]{1,19}")
@@ -43,9 +43,10 @@ def coded_layout(name: str, rows: Rows, codes: list[int], request: Request) -> L
         i for i, cells in enumerate(zip(*rows, strict=True)) if i not in codes and _is_text(cells)
     ]
     if len(texts) != 2:
-        raise UserError(
+        raise ReadingError(
             f"{name} has language codes in its columns {codes[0] + 1} and {codes[1] + 1}, and "
-            f"{len(texts)} columns of text. Give the numbers of the two to read in `columns`."
+            f"{len(texts)} columns of text.",
+            "Give the numbers of the two to read in `columns`.",
         )
     layout = labelled(Layout(texts[0], (texts[1],)), codes, request)
     return replace(layout, exchange=(tuple(codes), tuple(texts)))

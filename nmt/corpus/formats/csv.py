@@ -18,7 +18,7 @@ from nmt.corpus.formats.tables import (
 from nmt.corpus.formats.units import Request, Unit
 from nmt.corpus.lines import MAX_LINE, raw_lines
 from nmt.corpus.opening import Source
-from nmt.errors import UserError
+from nmt.errors import ReadingError, UserError
 
 _DELIMITERS = "\t;,|"
 _DIALECT = Dialect(remedy="Put that sentence in double quotes")
@@ -70,5 +70,7 @@ def _find_delimiter(name: str, lines: list[str], request: Request) -> str:
             return "\x1f"
     best = [delimiter for delimiter, rows in evenness.items() if rows == max(evenness.values())]
     if len(best) > 1 and "\t" not in best:
-        raise UserError(f"{name} splits as well at {best[0]!r} as at {best[1]!r}. Set `delimiter`.")
+        raise ReadingError(
+            f"{name} splits as well at {best[0]!r} as at {best[1]!r}.", "Set `delimiter`."
+        )
     return best[0] if best else ","

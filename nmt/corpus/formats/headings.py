@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from nmt.corpus.formats.units import Request, Unit, UnstatedLanguageError
-from nmt.errors import UserError, listing
+from nmt.errors import ReadingError, UserError, listing
 from nmt.languages import fitting, language_of
 
 NO_TEXT = re.compile(r"[\W\d_]+|\S*[\d_/]\S*", re.ASCII)  # a number, an id or an address
@@ -155,9 +155,10 @@ def no_such_columns(where: str, headings: Sequence[str], request: Request) -> Us
             return UserError(
                 f"{where}: has no column {number}. It has {len(headings)}, numbered from 1."
             )
-    return UserError(
+    return ReadingError(
         f"{where}: found no columns for {' and '.join(filter(None, wanted))} among: "
-        f"{listing(headings)}. Check the languages, or give headings or numbers in `columns`."
+        f"{listing(headings)}.",
+        "Check the languages, or give headings or numbers in `columns`.",
     )
 
 
@@ -222,9 +223,10 @@ class Header:
         return tuple((i, language) for i, language in wanted if language)
 
     def ambiguous(self, columns: list[int], wanted: str) -> UserError:
-        return UserError(
+        return ReadingError(
             f"{self.where}: the columns {listing(self.headings[i] for i in columns)} all fit "
-            f"{wanted}. Choose in `columns`, or add the region to the language."
+            f"{wanted}.",
+            "Choose in `columns`, or add the region to the language.",
         )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from nmt.corpus.formats.headings import Layout
 from nmt.corpus.formats.units import Request
-from nmt.errors import UserError, listing
+from nmt.errors import ReadingError, listing
 
 KEYS = "keys"
 """The label of such originals, in place of a language."""
@@ -35,10 +35,10 @@ def has_keys(name: object, entries: Sequence[tuple[str, str]], request: Request)
     if len(keys) <= max(texts, words / 3) or (len(keys) == 1 and not re.search("[._]", keys[0])):
         return False
     if request.source and request.target:
-        raise UserError(
-            f"{name} has keys ({listing(keys, 3)}) in place of source sentences. Give the "
-            f"catalogue in {request.source} as `source` and the one in {request.target} as "
-            "`target`, and they are joined by key."
+        raise ReadingError(
+            f"{name} has keys ({listing(keys, 3)}) in place of source sentences.",
+            f"Give the catalogue in {request.source} as `source` and the one in {request.target} "
+            "as `target`, and they are joined by key.",
         )
     return True
 
@@ -52,10 +52,10 @@ def check_has_no_keys(
     cells = [row[layout.source].strip() for row in rows if layout.source < len(row)]
     keys = [cell for cell in cells if _is_key(cell) and re.search("[a-zA-Z][._][a-zA-Z]", cell)]
     if len(keys) > max(1, len(cells) / 2):
-        raise UserError(
-            f"{name}: a column of keys ({listing(keys, 3)}) would be read as source sentences. "
+        raise ReadingError(
+            f"{name}: a column of keys ({listing(keys, 3)}) would be read as source sentences.",
             "Give a file for each language, with a header such as `key, text`, and they are joined "
-            "by key. Or name the right column in `columns`."
+            "by key. Or name the right column in `columns`.",
         )
 
 

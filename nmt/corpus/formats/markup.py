@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from lxml import etree
 
 from nmt.corpus.opening import Source
-from nmt.errors import UserError
+from nmt.errors import ReadingError, UserError
 
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 _BREAK = re.compile(r"<br\s*/?>|\\[nt]|\\(par|line|tab) ?|[\n\t]", re.IGNORECASE)
@@ -56,7 +56,7 @@ def format_of_xml(source: Source) -> str:
 def elements(source: Source, name: str, tags: Collection[str]) -> Iterator[Element]:
     """Each whole element of a file in this format, with its ancestors. It is dropped afterwards."""
     if (found := format_of_xml(source)) != name:
-        raise UserError(f"{source} is {found}, not {name}. Rename it, or set its `format`.")
+        raise ReadingError(f"{source} is {found}, not {name}.", "Rename it, or set its `format`.")
     for element in _parse(source, "end", [f"{{*}}{tag}" for tag in tags]):
         yield element
         element.clear()

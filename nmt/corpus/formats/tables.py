@@ -17,7 +17,7 @@ from nmt.corpus.formats.keys import check_has_no_keys
 from nmt.corpus.formats.later_headers import LaterHeaders
 from nmt.corpus.formats.stated import check_stated, states_languages
 from nmt.corpus.formats.units import Request, Unit, UnstatedLanguageError
-from nmt.errors import UserError, listing
+from nmt.errors import ReadingError, listing
 
 SAMPLE = 200  # rows that show a table's shape
 _TITLE_ROWS, _FULL_TITLE_ROWS = 20, 3
@@ -121,11 +121,12 @@ def read_table(
         elif is_strict and not _is_whole(cells, layout, width, usual):
             skipped["bad_rows"] += 1
             if not request.how.skip_bad_rows:
-                raise UserError(
+                raise ReadingError(
                     f"{name}, line {number}: the row has {len(cells)} cells where {width} are "
                     "expected, perhaps from "
                     f"{'a separator' if len(cells) > width else 'a line break'} "
-                    f"inside a sentence. {dialect.remedy}, or set `skip_bad_rows`."
+                    "inside a sentence.",
+                    f"{dialect.remedy}, or set `skip_bad_rows`.",
                 )
         elif layout.wants(cells := cells + [""] * (layout.width - len(cells)), request, name):
             yield layout.unit(cells)
@@ -203,9 +204,9 @@ def _by_position(
 ) -> Layout:
     named, width = request.how.columns, usual_width(cells for _, cells in sample)
     if width == 1 and request.source and request.target:
-        raise UserError(
-            f"{name} has one column. Give a second file with the translations, or name this "
-            "one's `format` or `delimiter`."
+        raise ReadingError(
+            f"{name} has one column.",
+            "Give a second file with the translations, or name this one's `format` or `delimiter`.",
         )
     number, first = sample[0]
     if named.source or named.target or named.weight:
@@ -239,12 +240,12 @@ def _check_is_text(name: str, sample: list[Numbered], layout: Layout, request: R
         cells = [row[column] for _, row in sample if column is not None and column < len(row)]
         ids = [cell for cell in cells if cell.isascii() and NO_TEXT.fullmatch(cell.strip())]
         if len(ids) > max(1, 0.9 * len(cells)):
-            raise UserError(
-                f"{name}: a column of numbers or ids ({listing(ids, 3)}) would be read as text. "
-                "Give the headings or numbers of the right ones in `columns`."
+            raise ReadingError(
+                f"{name}: a column of numbers or ids ({listing(ids, 3)}) would be read as text.",
+                "Give the headings or numbers of the right ones in `columns`.",
             )
         if column in codes or (is_wide and is_one_name(cells)):
-            raise UserError(
-                f"{name}: a column of labels ({listing(cells, 3)}) would be read as text. "
-                "Give the headings or numbers of the right ones in `columns`."
+            raise ReadingError(
+                f"{name}: a column of labels ({listing(cells, 3)}) would be read as text.",
+                "Give the headings or numbers of the right ones in `columns`.",
             )

@@ -18,7 +18,7 @@ from nmt.corpus.formats.tables import (
 from nmt.corpus.formats.units import Request, Unit
 from nmt.corpus.lines import raw_lines
 from nmt.corpus.opening import Source
-from nmt.errors import UserError
+from nmt.errors import ReadingError
 
 _QUOTED = r'"((?:[^"]++|"")*+)"'
 _WHOLE_CELL = re.compile(_QUOTED)
@@ -98,9 +98,10 @@ def _unquoted(
                 ahead.popleft()
         whole_rows = sum(line.count("\t") == width - 1 for line in row)
         if whole_rows > 1 and not sure:
-            raise UserError(
+            raise ReadingError(
                 f"{source}, line {number}: a quote may join this row to line "
-                f"{number + len(row) - 1}, or be text. Set `quoted` to true or false."
+                f"{number + len(row) - 1}, or be text.",
+                "Set `quoted` to true or false.",
             )
         cells = _cells("\n".join(row)) if '"' in first else []
         yield (

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from nmt.errors import UserError
+from nmt.errors import ReadingError, UserError
 from nmt.languages import fitting, language_of
 from nmt.settings.corpora import Reading
 
@@ -17,11 +17,11 @@ class MissingLanguageError(UserError):
     """A sound file has no text in a language that was asked for."""
 
 
-class UnconfirmedError(MissingLanguageError):
+class UnconfirmedError(MissingLanguageError, ReadingError):
     def __init__(self, where: object) -> None:
         super().__init__(
-            f"All translations in {where} are unconfirmed, machine-made or rejected. To read them "
-            "anyway, set `keep_unconfirmed`."
+            f"All translations in {where} are unconfirmed, machine-made or rejected.",
+            "To read them anyway, set `keep_unconfirmed`.",
         )
 
 

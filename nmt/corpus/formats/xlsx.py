@@ -24,7 +24,7 @@ from nmt.corpus.formats.tables import (
 )
 from nmt.corpus.formats.units import MissingLanguageError, Request, Unit, UnstatedLanguageError
 from nmt.corpus.opening import Source
-from nmt.errors import UserError, listing
+from nmt.errors import ReadingError, UserError, listing
 from nmt.languages import fitting
 
 
@@ -74,8 +74,9 @@ def _sheets(source: Source, path: Path, request: Request) -> list[Any]:
     if request.stated_only and len(sheets) > 1:
         chosen = _stating(source, samples, chosen, request)
     if samples and not chosen:
-        raise UserError(
-            f"No sheet of {source} has the languages in a header. Set `sheet` to one of: {titles}."
+        raise ReadingError(
+            f"No sheet of {source} has the languages in a header.",
+            f"Set `sheet` to one of: {titles}.",
         )
     if len(sheets) > 1:
         request.report.notes.append(
