@@ -81,7 +81,7 @@ def resumes_exactly(multi30k: Path, folder: Path) -> bool:
     process.wait()
     resumed = experiment.run(config, folder / "killed", "--until=train")
     one, other = (next(s.root.glob("train/*/trained.safetensors")) for s in (unbroken, resumed))
-    has_resumed = "Going on from step 2" in (folder / "killed/log").read_text()
+    has_resumed = "Resuming from step 2" in (folder / "killed/log").read_text()
     return has_resumed and sha256_of(one) == sha256_of(other)
 
 

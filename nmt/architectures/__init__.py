@@ -1,7 +1,7 @@
-"""The families of network that `model.architecture` chooses among, described without torch.
+"""The settings and presets of each network family that `model.architecture` can name.
 
-A family is a module here and a line in `FAMILIES`. Its network is made by the function `build` in
-the module of `nmt.models` that has the family's name.
+Nothing here imports torch. To add a family, write a module here and add a line to `FAMILIES`. Its
+network is built by the function `build` in the module of the same name in `nmt.models`.
 """
 
 from nmt.architectures.base import Family

@@ -1,4 +1,4 @@
-"""What the settings and the `auto` rules need to know about a family of networks."""
+"""The base class that describes a network family to the settings and to the `auto` rules."""
 
 from typing import ClassVar, Literal
 
@@ -6,13 +6,13 @@ from nmt.settings.section import Section
 
 Preset = Literal["compact", "tiny", "small", "base", "big", "student"]
 AUTO_PRESETS: tuple[Preset, ...] = ("tiny", "small", "base", "big")
-"""The presets that `auto` chooses among, which every family has."""
+"""The presets that `auto` chooses among. Every family must define them."""
 
 
 class Family(Section):
-    """A family's fields become settings of `model`, which are refused with any other family.
+    """A network family. Its fields become settings of `model`, valid only with this family.
 
-    Its docstring and its presets are its entry in docs/configuration.md.
+    A subclass's docstring and presets are its entry in the configuration reference.
     """
 
     dimensions: ClassVar[tuple[str, ...]]
@@ -26,6 +26,9 @@ class Family(Section):
 
     @classmethod
     def defaults(cls, preset: Preset, width: int | None) -> dict[str, int]:
-        """The preset's values for settings left at `auto`. `width` is the user's, if set."""
+        """The preset's values for settings left at `auto`.
+
+        `width` is `model.width`, if it is set.
+        """
         sizes = dict(zip(cls.dimensions, cls.presets[preset], strict=True))
         return sizes | dict.fromkeys(cls.switches.get(preset, ()), True)

@@ -19,17 +19,18 @@ class Recurrent(Family):
     tuned_width = 256
 
     embedding_width: Auto[Count] = None
-    """Recurrent: size of the embeddings and of the output. `auto` is at most the width."""
+    """Recurrent: size of the embeddings and of the decoder's output. `auto` follows the preset, but
+    is at most `width`."""
     cell: Literal["lstm", "gru", "rnn"] = "lstm"
     """Recurrent: the kind of cell in the encoder and the decoder."""
     attention: Literal[
         "general", "scaled_general", "dot", "additive", "normed_additive", "none"
     ] = "general"
-    """Recurrent: how a decoder state scores the encoder's outputs."""
+    """Recurrent: the attention score function, or `none` for a model without attention."""
     bidirectional: bool = True
-    """Recurrent: the encoder reads both ways, with half the width for each."""
+    """Recurrent: use a bidirectional encoder, with half of `width` for each direction."""
     input_feeding: bool = True
-    """Recurrent: each step's output is part of the next step's input."""
+    """Recurrent: feed each decoder step's output into the next step, beside the previous word."""
 
     @classmethod
     def defaults(cls, preset: Preset, width: int | None) -> dict[str, int]:

@@ -28,7 +28,8 @@ class Transformer(Family):
     heads: Auto[Count] = None
     """Transformer: number of attention heads, which must divide the width."""
     norm: Literal["pre", "post"] = "pre"
-    """Transformer: layer normalisation before each block, or after its residual sum."""
+    """Transformer: apply layer normalisation before each block (`pre`), or after its residual sum
+    (`post`)."""
     activation: Literal["relu", "gelu", "swish"] = "relu"
     """Transformer: the activation function of the feed-forward blocks."""
     gated: Auto[bool] = None

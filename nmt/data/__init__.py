@@ -1,5 +1,6 @@
-"""Token ids for training: how they are stored, and in which order and batches they are seen.
+"""Training data as token ids: how it is stored, and the order and batches in which it is seen.
 
-`binarized` stores a corpus, `pairs` numbers the pairs of several corpora, and `mixture` says how
-often an epoch has each. `orders` arranges each pass over them, and `stream` cuts it into updates.
+`binarized` stores a corpus, `pairs` numbers the pairs of several corpora, and `mixture` sets how
+often an epoch has each. `orders` arranges each pass over the data, and `stream` cuts the passes
+into updates.
 """

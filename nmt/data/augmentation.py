@@ -1,4 +1,4 @@
-"""Altering examples as they are trained on."""
+"""Data augmentation, applied to each example on the fly."""
 
 from functools import cached_property
 from random import Random
@@ -14,9 +14,9 @@ _AUTO_PLACEHOLDERS = 0.1
 
 
 class Augmenter:
-    """Applies the `augmentation` settings to an example. It is false if they are all off.
+    """Applies the `augmentation` settings to an example. An instance is falsy if they are all off.
 
-    Alterations work on text, which is decoded from the ids, so the corpus needs no second copy.
+    Alterations work on text that is decoded from the ids, so the corpus is not stored twice.
     """
 
     def __init__(self, settings: Augmentation, text: TextPipeline, max_length: int) -> None:
@@ -52,7 +52,10 @@ class Augmenter:
         return example._replace(source=source, target=target)
 
     def _languages(self, tags: list[int]) -> tuple[str, str]:
-        """An example's languages. Of several source languages, nothing says which it is in."""
+        """An example's source and target language.
+
+        With several source languages, the source is `und` (undetermined), since no tag records it.
+        """
         sources, named = self._text.languages.source, self._text.source.vocabulary.language_tags
         target = next((name for name in named if named[name] in tags), self._text.target.language)
         return sources[0] if len(sources) == 1 else "und", target
@@ -67,7 +70,10 @@ class Augmenter:
 
     @cached_property
     def _halves(self) -> dict[int, tuple[int, int]]:
-        """For each subword, two that spell it. Of several splits, the one BPE learnt first."""
+        """For each subword, two subwords that spell it.
+
+        Among several splits, BPE's earliest is used.
+        """
         vocabulary = self._text.source.vocabulary
         ids = {token: i for i, token in enumerate(vocabulary.tokens) if i >= vocabulary.reserved}
         rank = {token: i if len(token) > 1 else 0 for token, i in ids.items()}

@@ -1,4 +1,4 @@
-"""Padded tensors of sentence pairs."""
+"""Batches of sentence pairs, as padded tensors."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -14,7 +14,8 @@ from torch import Tensor
 from nmt.hardware import to_device
 from nmt.text.vocabulary import BOS, EOS, PAD
 
-_PASS_COST = 0.15  # of a full batch: a second pass must save this much padding
+# A batch is split in two only if that saves this share of a full batch in padding.
+_PASS_COST = 0.15
 
 Ids = Sequence[int] | NDArray[Any]
 
@@ -31,7 +32,7 @@ class Example(NamedTuple):
 
 
 def pad(sentences: Sequence[Ids]) -> Tensor:
-    """End each sentence with EOS, and pad them to [sentences, longest + 1]."""
+    """Append EOS to each sentence, and pad them into a tensor [sentences, longest + 1]."""
     padded = np.full((len(sentences), max(map(len, sentences)) + 1), PAD, dtype=np.int64)
     for row, ids in zip(padded, sentences, strict=True):
         row[: len(ids)] = ids
@@ -40,7 +41,7 @@ def pad(sentences: Sequence[Ids]) -> Tensor:
 
 
 class Lengths(NamedTuple):
-    """The lengths of a batch's sentences, with EOS. They stay on the host."""
+    """The lengths of a batch's sentences, with EOS. They are kept on the CPU."""
 
     source: NDArray[np.int64]  # [B]
     target: NDArray[np.int64]  # [B]
@@ -59,7 +60,8 @@ class Batch:
     source: Tensor  # [B, S]
     target: Tensor  # [B, T]
     weights: Tensor  # [B]
-    fed: Tensor | None = None  # [B, T], what the decoder is fed in place of the target
+    # [B, T], tokens that the decoder reads instead of the target.
+    fed: Tensor | None = None
     _known_lengths: _KnownLengths | None = field(default=None, repr=False, compare=False)
 
     @classmethod
@@ -91,7 +93,7 @@ class Batch:
 
 
 def lengths_of(batch: Batch) -> Lengths | None:
-    """The lengths of the sentences, if they are known without waiting for a GPU.
+    """The lengths of a batch's sentences, if they are known without waiting for a GPU.
 
     The result is None if a method has made or changed the sentences on the GPU, or if a sentence
     has PAD inside it.
@@ -103,7 +105,7 @@ def lengths_of(batch: Batch) -> Lengths | None:
     if not (known := batch._known_lengths):
         return None
     same = known.source is batch.source and known.target is batch.target
-    # torch counts a tensor's changes in place, unless it was made in inference mode.
+    # `_version` counts in-place changes, but a tensor made in inference mode has no such counter.
     untouched = not any(side.is_inference() or side._version for side in sides)
     return known.lengths if same and untouched else None
 
@@ -118,7 +120,7 @@ def _after_bos(tokens: Tensor) -> Tensor:
 
 
 def batches(examples: Sequence[Example], max_tokens: int) -> Iterator[Batch]:
-    """Batches of similar lengths, with at most `max_tokens` padded tokens on each side."""
+    """Group examples by length into batches of at most `max_tokens` padded tokens per side."""
     examples = sorted(examples, key=lambda example: example.length)
     lengths = [example.length for example in examples]
     for run in _cut_sorted(lengths, max_tokens):
@@ -128,21 +130,21 @@ def batches(examples: Sequence[Example], max_tokens: int) -> Iterator[Batch]:
 def _cut_sorted(lengths: list[int], max_tokens: int) -> list[slice]:
     if not lengths:
         return []
-    # A few long sentences, as augmentation makes, get their own batch to spare the rest padding.
+    # Give a few long sentences their own batch, so that the rest are not padded to their length.
     savings = [count * (lengths[-1] - length) for count, length in enumerate(lengths, 1)]
     if max(savings) > _PASS_COST * max_tokens:
         short = savings.index(max(savings)) + 1
         rest = _cut_sorted(lengths[short:], max_tokens)
         moved = [slice(short + run.start, short + run.stop) for run in rest]
         return _cut_sorted(lengths[:short], max_tokens) + moved
-    # The batches get even sizes, since a small last one would waste a pass through the network.
+    # Make the batches equal in size, since a small last one would waste a pass through the network.
     count = math.ceil(len(lengths) / max(1, max_tokens // lengths[-1]))
     ends = [len(lengths) * i // count for i in range(count + 1)]
     return [slice(*pair) for pair in pairwise(ends)]
 
 
 def cut_by_padded_size(lengths: Sequence[int], max_tokens: int) -> Iterator[slice]:
-    """Cut into runs that hold at most `max_tokens` once padded, or else a single sentence."""
+    """Cut a sequence into slices of at most `max_tokens` padded tokens, or of one sentence."""
     start = longest = 0
     for index, length in enumerate(lengths):
         longest = max(longest, length)

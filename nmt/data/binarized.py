@@ -1,7 +1,8 @@
-"""Token ids on disk, memory-mapped so that workers share them.
+"""Binarized corpora: token ids on disk, memory-mapped so that workers share them.
 
-Each side has an `.ids` file with its sentences end to end, and an `.offsets.npy` with the place at
-which each sentence starts. `binarized.json` records the counts, which fix the size of every file.
+Each side has an `.ids` file with its sentences end to end, and an `.offsets.npy` with the index at
+which each sentence starts. `binarized.json` records the counts, from which the size of every file
+is checked.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -31,7 +32,7 @@ _mappings: WeakValueDictionary[tuple[Any, ...], NDArray[Any]] = WeakValueDiction
 
 @dataclass(frozen=True)
 class Sentences:
-    """One side of a corpus."""
+    """The sentences of one side of a corpus, as token ids."""
 
     ids: NDArray[np.unsignedinteger]  # [tokens], without EOS
     offsets: NDArray[np.int64]  # [sentences + 1]
@@ -54,7 +55,7 @@ class Sentences:
 def write_binarized(
     folder: Path, pairs: Iterable[tuple[list[int], list[int]]], vocabulary_size: int
 ) -> dict[str, int]:
-    """Store (source, target) pairs as they stream by, and return their counts."""
+    """Write (source, target) pairs without holding them in memory, and return their counts."""
     dtype = "<u2" if vocabulary_size <= 1 << 16 else "<u4"
     counts = {"pairs": 0, "source_tokens": 0, "target_tokens": 0}
     with ExitStack() as files:
@@ -81,7 +82,7 @@ def write_weights(folder: Path, weights: Iterable[float]) -> None:
 
 
 def read_binarized(folder: Path) -> tuple[Sentences, Sentences]:
-    """The source and the target sentences."""
+    """Open a binarized corpus. Return its source and its target sentences."""
     description = _read_description(folder)
 
     def read(side: str) -> Sentences:
@@ -124,7 +125,7 @@ def _read_description(folder: Path) -> dict[str, Any]:
 
 
 def _map(path: Path, dtype: str, count: int) -> NDArray[Any]:
-    """Map a file that must hold exactly `count` values."""
+    """Memory-map a file, after checking that it holds exactly `count` values."""
     if not path.exists():
         raise _damaged(path, "is missing")
     header = _NPY_HEADER if path.suffix == ".npy" else 0
@@ -135,7 +136,7 @@ def _map(path: Path, dtype: str, count: int) -> NDArray[Any]:
         return np.empty(0, dtype)
     identity = path, found.st_ino, found.st_mtime_ns, dtype, count
     if (values := _mappings.get(identity)) is None:
-        # A plain view slices faster than a `memmap`.
+        # A plain array view is faster to slice than a `memmap`.
         values = _mappings[identity] = np.asarray(np.memmap(path, dtype, "r", header))
     return values
 
@@ -143,5 +144,5 @@ def _map(path: Path, dtype: str, count: int) -> NDArray[Any]:
 def _damaged(path: Path, problem: str) -> UserError:
     return UserError(
         f"A binarized corpus is damaged: {path} {problem}. Delete its folder, and run the same "
-        "command to make it again."
+        "command to rebuild it."
     )

@@ -1,4 +1,4 @@
-"""How hard a pair is, for the `complexity` curriculum."""
+"""A measure of how hard a pair is, for the `complexity` curriculum."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -13,7 +13,7 @@ _TOKENS_AT_ONCE = 1 << 19
 
 
 class Complexity:
-    """A sentence's length × ln(1 + the frequency rank of its rarest token), summed over a pair."""
+    """Length × ln(1 + the frequency rank of the rarest token), summed over a pair's two sides."""
 
     def __init__(self, pairs: Pairs) -> None:
         self._pairs = pairs
@@ -32,7 +32,7 @@ class Complexity:
 
 
 def _frequency_ranks(texts: Sequence[Sentences]) -> NDArray[np.uint32]:
-    """The rank of each id, from 1 for the commonest. Ids themselves follow the order of merges."""
+    """The frequency rank of each id, from 1 for the most common. Ids follow BPE's order instead."""
     counts = np.zeros(1, np.int64)
     for text in texts:
         for start in range(0, len(text.ids), _TOKENS_AT_ONCE):
@@ -50,6 +50,7 @@ def _of_sentences(text: Sentences, rows: slice, ranks: NDArray[np.uint32]) -> ND
     cuts = np.searchsorted(offsets, range(offsets[0], offsets[-1], _TOKENS_AT_ONCE))
     for first, last in pairwise(np.unique([*cuts, len(rarest)])):
         tokens = ranks.take(text.ids[offsets[first] : offsets[last]])
-        tokens = np.append(tokens, np.uint32(0))  # for an empty sentence at the end to start at
+        # An empty last sentence needs a valid index for `reduceat`.
+        tokens = np.append(tokens, np.uint32(0))
         rarest[first:last] = np.maximum.reduceat(tokens, offsets[first:last] - offsets[first])
     return np.diff(offsets) * np.log1p(rarest)

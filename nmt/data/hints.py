@@ -1,4 +1,4 @@
-"""Teaching a model to use what a glossary and a translation memory will give it."""
+"""Adds glossary terms and memory matches to training sources, so a model learns to use them."""
 
 from functools import cached_property
 from random import Random
@@ -15,13 +15,14 @@ from nmt.text.pipeline import TextPipeline
 from nmt.text.segment import MARKS, annotated
 
 _AUTO_TERMS, _AUTO_MATCHES = 0.25, 0.8
-_LEXICON_PAIRS, _MEMORY_PAIRS = 50_000, 200_000  # which each worker holds as text
+# Most pairs that terms and matches are drawn from. Each worker holds them as text.
+_LEXICON_PAIRS, _MEMORY_PAIRS = 50_000, 200_000
 
 
 def chances_of_hints(
     settings: Augmentation, text: TextPipeline, has_memory: bool
 ) -> tuple[float, float]:
-    """The chances that a pair gets terms and that it gets a match, with `auto` resolved."""
+    """The probabilities that a pair gets terms and that it gets a match, with `auto` resolved."""
     marks = " ".join(MARKS)
     if text.source.decode(text.source.encode(marks)) != marks:
         if settings.terms or settings.matches:
@@ -32,13 +33,17 @@ def chances_of_hints(
         return 0.0, 0.0
     terms = _AUTO_TERMS * text.source.placeholders if settings.terms is None else settings.terms
     matches = _AUTO_MATCHES * has_memory if settings.matches is None else settings.matches
-    # Both are written in the target language, which a vocabulary for the source alone spells badly.
+    # Terms and matches are in the target language, which a source-only vocabulary segments badly.
     is_wanted = text.is_joint or settings.terms or settings.matches
     return (terms, matches) if is_wanted else (0.0, 0.0)
 
 
 class Hints:
-    """Puts terms and the nearest other pair's translation into the sources of some examples."""
+    """Adds hints to the sources of some examples.
+
+    A hint is the translation of a term, or the target of the most similar other pair, as a
+    translation memory would give it.
+    """
 
     def __init__(
         self, pairs: Pairs, text: TextPipeline, chances: tuple[float, float], max_length: int
@@ -72,7 +77,7 @@ class Hints:
 
     @cached_property
     def _samples(self) -> dict[tuple[int, ...], "_Sample"]:
-        """Evenly spaced pairs, by their tags, so that each target language has its own."""
+        """An evenly spaced sample of the pairs, grouped by their tags and so by target language."""
         count = min(len(self._pairs), _MEMORY_PAIRS if self._matches else _LEXICON_PAIRS)
         groups: dict[tuple[int, ...], dict[str, str]] = {}
         for example in self._pairs.examples(np.arange(count) * len(self._pairs) // count):

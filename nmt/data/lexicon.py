@@ -1,7 +1,7 @@
-"""Terms to practise on: words of a training pair that translate each other.
+"""Finding word translations in training pairs, to use as simulated glossary terms.
 
-A glossary is only known at translation time. So training takes its terms from the pairs themselves,
-as Bergmanis and Pinnis (2021) do.
+The real glossary is known only at translation time. So training takes its terms from the pairs
+themselves, as Bergmanis and Pinnis (2021) do.
 """
 
 from collections.abc import Sequence
@@ -14,15 +14,16 @@ from scipy import sparse
 from nmt.text.glossary import Term
 
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*")
-_MIN_DICE, _TRANSLATIONS = 0.15, 5  # the weakest link, and the most that a word has
+# The lowest Dice coefficient of a link, and the most translations kept for a word.
+_MIN_DICE, _TRANSLATIONS = 0.15, 5
 _MIN_LETTERS = 3
-_FUNCTION_WORDS = 0.05  # a word in a larger share of the sentences is no term
+_FUNCTION_WORDS = 0.05  # a word that is in a larger share of the sentences is not used as a term
 _MAX_WORDS = 60
 _SWAPPED, _UNINFLECTED = 0.4, 0.5
 
 
 class Lexicon:
-    """Links words by their Dice coefficient: how much of the time they occur together."""
+    """Links source and target words by their Dice coefficient, a measure of co-occurrence."""
 
     def __init__(self, pairs: Sequence[tuple[str, str]]) -> None:
         sources, source_words = _occurrences([source.lower() for source, _ in pairs])
@@ -41,10 +42,11 @@ class Lexicon:
                 self._dice[word] = {self._words[columns[i]]: dice[i] for i in best}
 
     def with_terms(self, source: str, target: str, rng: Random) -> tuple[list[Term], str]:
-        """One or two terms of the source, and the target that goes with them.
+        """Choose one or two terms in the source. Return them, and the possibly altered target.
 
-        A model would ignore a translation that it could guess. So some are swapped for a random
-        word, in the target too. Others lose their ending, which the model learns to add.
+        A model would learn to ignore translations that it can guess. So some are replaced by a
+        random word, both in the term and in the target. Others lose their ending, so that the model
+        learns to inflect them.
         """
         links = self._links(source, target)
         chosen = rng.sample(links, min(len(links), rng.choice((1, 1, 2))))
@@ -61,12 +63,15 @@ class Lexicon:
         return sorted(terms, key=lambda term: term.start), target
 
     def _another(self, word: str, rng: Random) -> str:
-        """A random word that has a capital if this one has, which in German keeps a noun a noun."""
+        """A random word that is capitalised if `word` is, so that a German noun stays a noun."""
         drawn = rng.choices(self._words, k=8)
         return next((other for other in drawn if other[0].isupper() == word[0].isupper()), word)
 
     def _links(self, source: str, target: str) -> list[tuple[tuple[int, int], tuple[int, int]]]:
-        """Spans that translate each other. Neighbours that make one compound count as one term."""
+        """The (source, target) spans that translate each other.
+
+        Adjacent source words that link to the same target word, such as a compound, form one span.
+        """
         theirs = [*_WORD.finditer(target)][:_MAX_WORDS]
         scored = [
             (
@@ -91,7 +96,7 @@ class Lexicon:
 
 
 def _occurrences(lines: Sequence[str]) -> tuple[sparse.csr_array, list[str]]:
-    """Which line has which word [lines, words], and the words."""
+    """A 0/1 matrix [lines, words] of which line has which word, and the list of the words."""
     numbers: dict[str, int] = {}
     rows = [
         sorted({numbers.setdefault(w, len(numbers)) for w in _WORD.findall(line)[:_MAX_WORDS]})

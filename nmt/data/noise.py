@@ -1,4 +1,4 @@
-"""Noise on whole words."""
+"""Word-level noise, for noised back-translation and for denoising."""
 
 import numpy as np
 
@@ -7,7 +7,7 @@ from nmt.text.vocabulary import BLANK
 
 
 def add_noise(words: list[list[int]], noise: Noise, rng: np.random.Generator) -> list[int]:
-    """Shuffle, drop and blank words, each a list of ids. At least one word survives."""
+    """Shuffle, drop and blank words, where a word is a list of ids. At least one stays intact."""
     if not words:
         return []
     order = np.argsort(np.arange(len(words)) + rng.uniform(0, noise.shuffle, len(words)))

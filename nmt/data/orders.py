@@ -10,7 +10,7 @@ _EASIEST = 200  # pairs in the first pass of the complexity curriculum
 
 
 class Order:
-    """Every pass is shuffled. Passes are numbered from 0."""
+    """The default order, in which every pass is shuffled. Passes are numbered from 0."""
 
     def windows(self, passes: Passes, number: int, epoch_size: int, rng: Generator) -> Windows:
         return passes.shuffled(rng)

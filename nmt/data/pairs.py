@@ -1,4 +1,4 @@
-"""Several binarized corpora as one numbered set of pairs."""
+"""Several binarized corpora, viewed as one numbered sequence of pairs."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ class BinarizedCorpus:
     target: Sentences
     weight: float = 1.0
     tags: tuple[int, ...] = ()
-    """Reserved symbols that are put before each source."""
+    """The ids of the tags that are put before each source."""
     weights: NDArray[np.float32] | None = None
     """The weight of each pair, which multiplies that of the corpus."""
     right_to_left: bool = False
@@ -34,7 +34,7 @@ class BinarizedCorpus:
 
 
 class Pairs:
-    """Numbers the pairs of the corpora from 0, in order. It holds nothing for each pair.
+    """Numbers the pairs of several corpora consecutively from 0, with no memory cost per pair.
 
     Lengths are read from the corpora's offsets, for a range of numbers or for an array of them.
     """
@@ -47,7 +47,7 @@ class Pairs:
         return int(self._starts[-1])
 
     def locate(self, numbers: range | Indices) -> Iterator[tuple[BinarizedCorpus, Any, Any]]:
-        """Each corpus with some of these pairs, their places in `numbers`, and their rows in it."""
+        """For each corpus with such pairs, yield it, their indices in `numbers`, and their rows."""
         if not isinstance(numbers, range):
             for owner, places, rows in group_by_owner(self._starts, numbers):
                 yield self.corpora[owner], places, rows
@@ -68,7 +68,7 @@ class Pairs:
         return lengths
 
     def fitting(self, max_length: int, rows: range | None = None) -> Subset:
-        """The pairs, of `rows` or of all, with at most `max_length` subwords on each side."""
+        """The pairs with at most `max_length` subwords on each side, among `rows` if given."""
 
         def fits(block: range) -> Mask:
             sides = ((c.source.lengths(r), c.target.lengths(r)) for c, _, r in self.locate(block))
@@ -90,18 +90,21 @@ class Pairs:
 
 
 def length_order(lengths: NDArray[np.int32]) -> Indices:
-    """The order in which pairs of these lengths [2, n] need little padding. Ties keep theirs."""
-    source, target = lengths.astype(np.min_scalar_type(-1 - lengths.max(initial=0)))  # sorts faster
+    """The stable sort order that minimises padding, for source and target lengths [2, n]."""
+    # A narrower integer type sorts faster.
+    source, target = lengths.astype(np.min_scalar_type(-1 - lengths.max(initial=0)))
     longer = np.maximum(source, target)
-    # The difference between the sides rises for one length and falls for the next, so that a batch
-    # which straddles two lengths is still even.
+    # Pairs are sorted by their longer side, and then by the difference between the sides. That
+    # order alternates from one length to the next, so a batch that spans two lengths still has
+    # similar pairs.
     return np.lexsort((np.where(longer & 1, target - source, source - target), longer))
 
 
 def group_by_owner(starts: Indices, numbers: Indices) -> Iterator[tuple[int, Indices, Indices]]:
-    """Sort numbers into the consecutive ranges that begin at `starts`.
+    """Group numbers by which of the consecutive ranges that begin at `starts` they fall in.
 
-    Yield the index of each range that has any, their places in `numbers`, and their places in it.
+    For each range that has any, yield its index, their positions in `numbers`, and their offsets
+    from the range's start.
     """
     owners = np.searchsorted(starts, numbers, "right") - 1
     order = np.argsort(owners.astype(np.min_scalar_type(len(starts))), kind="stable")

@@ -1,4 +1,4 @@
-"""A random permutation that is computed where it is needed, instead of being stored."""
+"""A random permutation that is computed on demand, instead of being stored."""
 
 import math
 
@@ -13,9 +13,9 @@ class Permutation:
     """A permutation of `range(size)`, which takes memory in proportion to √size.
 
     It is a Feistel network. A number is split into a row and a column of a square, and each round
-    shifts one of the two by a random amount that depends on the other. A round can be undone, so no
-    two numbers collide. The square is slightly larger than `size`, and a number that lands outside
-    the range goes through the network again.
+    shifts one of the two by a random amount that depends on the other. Each round is invertible, so
+    no two numbers collide. The square is slightly larger than `size`, and a number that lands
+    outside the range goes through the network again (cycle walking).
     """
 
     def __init__(self, size: int, rng: np.random.Generator) -> None:

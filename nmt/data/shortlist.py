@@ -1,7 +1,7 @@
 """A lexical shortlist: for each source token, the few target tokens that may translate it.
 
-A small model spends most of a search on its output layer. With a shortlist, it scores only the
-tokens that the sources of a batch allow. The lists come from IBM Model 1 (Brown et al. 1993).
+A small model spends most of its decoding time in the output layer. With a shortlist, it scores only
+the tokens that the batch's sources allow. The lists come from IBM Model 1 (Brown et al. 1993).
 """
 
 from collections.abc import Sequence
@@ -14,8 +14,10 @@ from nmt.data.binarized import Sentences
 from nmt.text.subwords import WORD_START
 from nmt.text.vocabulary import EOS, PLACEHOLDERS, UNK, Vocabulary
 
-_FREQUENT, _TRANSLATIONS = 300, 30  # tokens that are always allowed, and those of a source token
-_CANDIDATES, _ITERATIONS = 100, 4  # for each source token while the model is fitted
+# The number of frequent tokens that are always allowed, and of translations per source token.
+_FREQUENT, _TRANSLATIONS = 300, 30
+# Candidates per source token during fitting, and iterations of expectation maximisation.
+_CANDIDATES, _ITERATIONS = 100, 4
 _MAX_PAIRS, _PAIRS_AT_ONCE = 500_000, 10_000
 
 Counts: TypeAlias = sparse.csr_array
@@ -28,10 +30,10 @@ class Shortlist(NamedTuple):
 
 
 def learn_shortlist(directions: Sequence[Sequence[Bitext]], vocabulary: Vocabulary) -> Shortlist:
-    """Learn from the training corpora of each of a model's directions, in a joint vocabulary.
+    """Learn a shortlist from each direction's training corpora, in a joint vocabulary.
 
-    Every source token also allows itself, at the start of a word and inside one. So a name, a
-    number, or a term or match that is written into the source can always be copied.
+    Every source token also allows itself, both at the start of a word and inside one. So names,
+    numbers, and terms or matches that are written into the source can always be copied.
     """
     size, always = len(vocabulary), {EOS, *PLACEHOLDERS}
     allowed = {
@@ -59,7 +61,9 @@ def translation_table(sources: Counts, targets: Counts, iterations: int = _ITERA
     table.data /= sources.sum(0)[table.row] + targets.sum(0)[table.col]
     table = _best_of_rows(table.tocsr(), _CANDIDATES)
     for _ in range(iterations):
-        shares = []  # each target token's count, over its probability summed over the source
+        # Each target token's count, divided by its probability summed over the pair's source
+        # tokens.
+        shares = []
         for start in range(0, sources.shape[0], _PAIRS_AT_ONCE):
             rows = slice(start, start + _PAIRS_AT_ONCE)
             totals = sources[rows] @ table

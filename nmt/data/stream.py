@@ -1,4 +1,4 @@
-"""The endless, seeded order in which training sees its data."""
+"""Streams: the endless, seeded sequence of updates in which training sees its data."""
 
 import logging
 import zlib
@@ -22,33 +22,33 @@ from nmt.data.subset import Indices
 log = logging.getLogger(__name__)
 
 LARGE = 1_000_000
-"""From this many pairs, in the corpora or in an epoch, passes are computed instead of listed."""
+"""From this many pairs on, in the corpora or in an epoch, `ComputedPasses` is used."""
 
 
 class Stream(Protocol):
-    """The examples of one update after another, in an order that ignores the number of workers.
+    """The examples of one update after another. The order is the same for any number of workers.
 
-    A stream stays on an update until `advance` is called, so that a failed update can be redone.
+    A stream stays on an update until `advance` is called, so that a failed update can be retried.
     """
 
     @property
     def seen(self) -> int:
-        """Pairs before this update."""
+        """The number of pairs before this update."""
 
     @property
     def epochs(self) -> float:
-        """Passes over the data so far."""
+        """The number of passes over the data so far, as a fraction."""
 
     @property
     def tokens(self) -> int:
-        """Target tokens in this update, over all workers, before any augmentation or noise."""
+        """The number of target tokens in this update, over all workers, before any augmentation."""
 
     @property
     def sentences(self) -> int:
-        """Pairs in this update, over all workers."""
+        """The number of pairs in this update, over all workers."""
 
     def examples(self, rank: int, workers: int) -> list[Example]:
-        """One worker's share of this update, which may be nothing."""
+        """One worker's share of this update, which may be empty."""
 
     def advance(self) -> None: ...
 
@@ -59,7 +59,7 @@ class Stream(Protocol):
 
 @dataclass(frozen=True)
 class BatchLimits:
-    """The most target tokens and pairs in an update. A pair over the limit is an update alone."""
+    """The most target tokens and pairs in an update. A pair over the limit gets its own update."""
 
     tokens: int | None = None
     sentences: int | None = None
@@ -73,8 +73,8 @@ class _Update(NamedTuple):
 class PairStream:
     """Cuts each pass over the pairs into windows, and each window into updates.
 
-    Its position is the numbers of the pass, the window and the update. The pairs at a position are
-    worked out from the seed, so a checkpoint needs to hold nothing more.
+    The position is three counters: the pass, the window and the update. The pairs at a position
+    follow from the seed, so a checkpoint needs to hold only the counters.
     """
 
     def __init__(
@@ -115,7 +115,7 @@ class PairStream:
             self._window, self._update = self._window + 1, 0
             if self._window == len(self._windows(self._pass)):
                 self._pass, self._window = self._pass + 1, 0
-                self._windows.cache_clear()  # or two passes would be in memory at once
+                self._windows.cache_clear()  # so that two passes are never in memory at once
 
     def state_dict(self) -> dict[str, Any]:
         return {
@@ -127,20 +127,21 @@ class PairStream:
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self._pass, self._window, self._update, self.seen = state["position"]
-        self._is_listed = state.get("listed", True)  # as all passes were in the first release
+        self._is_listed = state.get("listed", True)  # the first release had only listed passes
         self._windows.cache_clear()
         self._updates.cache_clear()
         if self._is_listed and not self._is_small:
             log.warning(
-                "This run keeps the data order of the earlier nmt that began it, for which each "
-                "worker holds 12 bytes or more a pair. A new run would hold less than 1."
+                "This run keeps the data order of the earlier nmt that began it, which costs "
+                "each worker 12 bytes or more per pair. A new run would need less than 1 byte "
+                "per pair."
             )
 
     def take_over(self, state: dict[str, Any], steps: int) -> bool:
-        """Go to the position that another training's stream had after `steps` updates.
+        """Move to the position that another training's stream had after `steps` updates.
 
-        Return whether that is the same place in this stream. If not, the stream is unusable.
-        The start of a pass is the same place in any stream. `seen` starts again from 0.
+        Return whether this stream has the same batches there. If not, it must not be used any more.
+        A position at the start of a pass is valid in any stream. `seen` starts again from 0.
         """
         number, window, update, seen = state["position"]
         if not (window or update):
@@ -190,7 +191,10 @@ class PairStream:
         return checksum
 
     def _pairs_in_latest(self, steps: int) -> int | None:
-        """The pairs in the `steps` updates before this one, or None if there are not so many."""
+        """The number of pairs in the `steps` updates before this one.
+
+        None if there are fewer updates.
+        """
         number, window = self._pass, self._window
         earlier, total = self._updates(number, window)[: self._update], 0
         while len(earlier) < steps:
@@ -205,7 +209,10 @@ class PairStream:
 
 
 class Changed:
-    """Another stream, with its examples changed. A subclass defines `examples`."""
+    """Base of the streams that wrap another and change its examples.
+
+    Subclasses define `examples`.
+    """
 
     def __init__(self, stream: Stream) -> None:
         self.stream = stream
@@ -226,10 +233,11 @@ class Changed:
 
 
 class Transformed(Changed):
-    """Another stream, with `transform` applied to each example.
+    """Wraps a stream, and applies `transform` to each example.
 
-    The random generator that `transform` gets is seeded by the example's place in the whole stream.
-    So the change is new in each epoch, and the same whichever worker the example falls to.
+    The random generator passed to `transform` is seeded by the example's position in the whole
+    stream. So the change differs in each epoch, but does not depend on which worker gets the
+    example.
     """
 
     def __init__(

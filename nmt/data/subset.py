@@ -1,4 +1,4 @@
-"""Sets of pair numbers that take one bit for each pair, so that a billion fit in 140 MB."""
+"""Sets of pair numbers, stored as bitmaps so that a billion pairs fit in 140 MB."""
 
 from collections.abc import Callable, Iterator
 from hashlib import sha256
@@ -11,23 +11,23 @@ from numpy.typing import NDArray
 Indices = NDArray[np.integer]
 Mask = NDArray[np.bool_]
 
-BLOCK = 1 << 16  # pairs that a scan looks at together; a multiple of _GROUP
+BLOCK = 1 << 16  # pairs that are processed at a time; a multiple of _GROUP
 _WORD, _GROUP = 16, 256  # bits
 _ONES = np.array([word.bit_count() for word in range(1 << _WORD)], np.uint8)
-"""The number of ones in each possible word."""
+"""The number of set bits in each possible 16-bit word."""
 _in_use: "WeakValueDictionary[tuple[range, bytes], Subset]" = WeakValueDictionary()
 
 
 def blocks(rows: range) -> Iterator[range]:
-    """Split `rows` into ranges that are small enough to have an array for each."""
+    """Split `rows` into ranges of at most `BLOCK`, so that temporary arrays stay small."""
     return (rows[first : first + BLOCK] for first in range(0, len(rows), BLOCK))
 
 
 class Subset:
-    """The numbers in `rows` that pass the test `keep`, or all of them.
+    """The numbers in `rows` for which `keep` is true, or all of them if `keep` is None.
 
-    `keep` is given one block of rows at a time. Beside the bits, the set holds the number of
-    members before every 256th row, so that `at` finds the n-th member without a scan.
+    `keep` is called with one block of rows at a time. Besides the bitmap, the set stores the number
+    of members before every 256th row, so that `at` finds the n-th member without a scan.
     """
 
     def __init__(self, rows: range, keep: Callable[[range], Mask] | None = None) -> None:
@@ -47,11 +47,11 @@ class Subset:
         return int(self._before[-1])
 
     def shared(self) -> "Subset":
-        """An equal set that is already in use, or else this one, so that streams hold one copy."""
+        """An equal set that already exists, or else this one, so that streams share one copy."""
         return _in_use.setdefault((self.rows, sha256(self._words.data).digest()), self)
 
     def mask(self, block: range) -> Mask:
-        """Which numbers of `block`, a part of `rows`, are members."""
+        """A boolean mask of the members in `block`, which must be a part of `rows`."""
         byte, bit = divmod(block.start - self.rows.start, 8)
         bits = np.unpackbits(self._words.view(np.uint8)[byte:], None, bit + len(block), "little")
         return bits[bit:].view(bool)
@@ -66,11 +66,11 @@ class Subset:
         return np.concatenate([np.empty(0, dtype), *found])
 
     def values(self, measure: Callable[[range], NDArray[Any]]) -> Iterator[NDArray[Any]]:
-        """The members' values, a block at a time. `measure` gives those of all rows of a block."""
+        """Yield the members' values block by block. `measure` gives the values of a whole block."""
         return (measure(block)[self.mask(block)] for block in blocks(self.rows))
 
     def at(self, ranks: Indices) -> Indices:
-        """The members that have these places in ascending order, as `numbers()[ranks]` would be."""
+        """The same as `numbers()[ranks]`, but without listing all members."""
         if len(self) == len(self.rows):
             return self.rows.start + ranks
         group = np.searchsorted(self._before, ranks.astype(self._before.dtype), "right") - 1
@@ -89,11 +89,11 @@ class Subset:
         return self.rows.start + word * _WORD + bit
 
     def where(self, keep: Callable[[range], Mask]) -> "Subset":
-        """The members that also pass this test."""
+        """The members for which `keep` is also true."""
         return Subset(self.rows, lambda block: self.mask(block) & keep(block))
 
     def sample(self, size: int, rng: np.random.Generator) -> "Subset":
-        """Exactly `size` members, each as likely as any other. Every block gives its share."""
+        """A sample of exactly `size` members, each equally likely. It is stratified by block."""
         if size >= len(self):
             return self
         rounding = int(rng.integers(len(self)))

@@ -1,1 +1,1 @@
-"""Architectures behind one interface, and the folder that holds a model."""
+"""The networks behind one interface, and the folders in which models are saved."""

@@ -1,4 +1,4 @@
-"""The ways in which a recurrent decoder's state s scores an encoder's output h."""
+"""Attention score functions: how a recurrent decoder's state s scores an encoder output h."""
 
 import torch
 from torch import Tensor, nn
@@ -11,7 +11,7 @@ class Dot(nn.Module):
         super().__init__()
 
     def keys(self, encoded: Tensor) -> Tensor:
-        """What depends on `encoded` [B, S, D] alone."""
+        """Precompute the part of the score that depends only on `encoded` [B, S, D]."""
         return encoded
 
     def forward(self, states: Tensor, keys: Tensor) -> Tensor:

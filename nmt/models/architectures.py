@@ -1,4 +1,4 @@
-"""Building a network from its description, as a model folder stores it."""
+"""Building a network from the description that a model folder stores."""
 
 from collections.abc import Sequence
 from importlib import import_module
@@ -10,7 +10,7 @@ from nmt.models.combined import Combined
 from nmt.models.interface import Seq2Seq
 
 Architecture = dict[str, Any]
-"""`name`, and the fields of that family's shape."""
+"""A network's description: its family's `name`, and the fields of that family's shape."""
 
 
 def build_network(architecture: Architecture, source_tokens: Sequence[str]) -> Seq2Seq:

@@ -1,4 +1,4 @@
-"""A vector for each source token, made from its characters."""
+"""Character-level encoders, which make a vector for each source token from its spelling."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -37,7 +37,8 @@ class CharacterEncoder(nn.Module):
     def forward(self, source: Tensor) -> Tensor:
         """From [B, S] to [B, S, width]."""
         tokens, places = source.flatten(), None
-        if is_eager_cpu(source):  # each distinct token once; on a GPU, finding them would wait
+        # Encode each distinct token once. On a GPU, `unique` would make the host wait.
+        if is_eager_cpu(source):
             tokens, places = source.unique(return_inverse=True)
         characters = self.spellings[tokens]
         vectors = self.reader(self.embedding(characters), (characters > 0).sum(1))
@@ -71,5 +72,6 @@ class _Convolutions(nn.Module):
         x = torch.cat([layer(x.mT).amax(-1) for layer in self.convolutions], dim=-1).tanh()
         for highway in self.highways:
             new, gate = highway(x).chunk(2, dim=-1)
-            x = x + (gate - 2).sigmoid() * (new.relu() - x)  # at first it mostly carries x on
+            # The bias of -2 makes the layer start close to the identity.
+            x = x + (gate - 2).sigmoid() * (new.relu() - x)
         return x

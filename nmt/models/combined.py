@@ -1,4 +1,4 @@
-"""Several trained networks as the members of one, which trains on."""
+"""A network that combines several trained networks, and can then be trained further."""
 
 from collections.abc import Callable, Sequence
 
@@ -9,9 +9,9 @@ from nmt.models.interface import Decoder, Seq2Seq
 
 
 class Mean(nn.Module):
-    """The mean of the members' logits: the normalised geometric mean of their predictions.
+    """Averages the members' logits, which gives the geometric mean of their distributions.
 
-    That is one projection of the joined features, so the chunked loss works as it does for one.
+    This is written as one projection of the concatenated features, so the chunked loss works on it.
     """
 
     def forward(self, features: Sequence[Tensor]) -> Tensor:
@@ -23,7 +23,7 @@ class Mean(nn.Module):
 
 
 class Gated(nn.Module):
-    """The same, with shares that it predicts at each position. They start out equal."""
+    """Like `Mean`, but with weights that are predicted at each position. They start out equal."""
 
     def __init__(self, widths: Sequence[int]) -> None:
         super().__init__()
@@ -34,7 +34,8 @@ class Gated(nn.Module):
         joined = torch.cat(tuple(features), dim=-1)
         logits = nn.functional.linear(joined * joined.size(-1) ** -0.5, self.weight, self.bias)
         shares = logits.softmax(-1)  # [B, T, members]
-        # The shares are features too, by which the members' biases are weighed.
+        # The shares are appended as features, so that the projection also weights the members'
+        # biases.
         return torch.cat([*map(torch.mul, features, shares.split(1, dim=-1)), shares], dim=-1)
 
     def projection(self, members: Sequence[tuple[Tensor, Tensor]]) -> tuple[Tensor, Tensor]:
@@ -43,7 +44,7 @@ class Gated(nn.Module):
 
 
 class Bottleneck(nn.Module):
-    """The joined features go through a narrow linear layer into a projection of its own."""
+    """Passes the concatenated features through a narrow linear layer, and then a new projection."""
 
     def __init__(self, widths: Sequence[int], width: int, vocabulary_size: int) -> None:
         super().__init__()
@@ -59,7 +60,7 @@ class Bottleneck(nn.Module):
 
     @torch.no_grad()
     def approximate_mean(self, members: Sequence[tuple[Tensor, Tensor]]) -> None:
-        """Start as near to the members' mean as the width allows, and not from nothing."""
+        """Initialise from the SVD of the members' mean projection, truncated to this width."""
         weight, bias = Mean().projection(members)
         directions = torch.linalg.svd(weight, full_matrices=False).Vh[: self.weight.size(1)]
         self.narrowing.weight[: len(directions)] = directions
@@ -101,7 +102,7 @@ class Combined(Seq2Seq):
 
 
 class Together:
-    """Several decoders that follow the same hypotheses."""
+    """Steps the members' decoders on the same hypotheses, and joins their outputs."""
 
     def __init__(self, decoders: Sequence[Decoder], join: Callable[[list[Tensor]], Tensor]) -> None:
         self._decoders, self._join = decoders, join

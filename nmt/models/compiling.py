@@ -1,7 +1,7 @@
-"""`torch.compile` for the parts that training repeats.
+"""`torch.compile` for the functions that training calls repeatedly.
 
-A layer is compiled once for the whole stack, with every length symbolic. Search stays eager:
-its shapes change at each step, and it runs too briefly to earn the compiler's time back.
+A layer is compiled once for the whole stack, with all lengths symbolic. Decoding stays eager,
+because its shapes change at each step, and it is too brief to repay the compile time.
 """
 
 from collections.abc import Callable, Iterator
@@ -32,15 +32,17 @@ def is_compiling_enabled() -> bool:
 
 
 def compilable(function: Callable[P, R]) -> Callable[P, R]:
-    """Run `function` compiled under `compiling(True)`, and as it is elsewhere."""
+    """A decorator: run `function` compiled inside `compiling(True)`, and eagerly elsewhere."""
 
     @cache
     def compiled() -> Callable[P, R]:
         from torch.fx.experimental import _config
 
-        # Otherwise sizes that happen to be equal in the first batch are taken to be always so.
+        # Otherwise, sizes that happen to be equal in the first batch are assumed to be always
+        # equal.
         _config.use_duck_shape = False
-        # A GPU's attention has variants by alignment. Past this limit, a layer would stay eager.
+        # Attention on a GPU is recompiled for different memory alignments. A layer that exceeds
+        # this limit would silently run eagerly.
         torch._dynamo.config.recompile_limit = 32
         torch._dynamo.config.specialize_float = True  # or constants become tensors on the host
         return torch.compile(function, dynamic=True)

@@ -1,4 +1,4 @@
-"""A Transformer, converted for CTranslate2."""
+"""Exporting a model to CTranslate2."""
 
 from copy import deepcopy
 from pathlib import Path
@@ -86,10 +86,10 @@ def export_hugging_face(model: Path, weights: str, folder: Path) -> None:
 
 
 def _quantize(specs: Any, spec: Any) -> None:
-    """Round each row of every matrix to whole numbers from -63 to 63, with a scale for the row.
+    """Quantise each row of every matrix to integers from -63 to 63, with a scale for the row.
 
-    CTranslate2 would use all 8 bits. A CPU without VNNI adds pairs of products in 16 bits, which
-    then overflow, and that costs a small model half a BLEU point. With 7 bits, they cannot.
+    CTranslate2 would use all 8 bits. But a CPU without VNNI adds pairs of products in 16 bits,
+    where they can overflow, which costs a small model half a BLEU point. With 7 bits they cannot.
     """
     for name, matrix in spec.variables().items():
         if name.endswith("/weight"):
@@ -105,7 +105,8 @@ def _empty_spec(specs: Any, shape: TransformerShape) -> Any:
     """CTranslate2's description of the network, without weights."""
     options = {"pre_norm": shape.norm == "pre", "ffn_glu": shape.gated}
     options["activation"] = specs.Activation[shape.activation.upper()]
-    rotary = {"rotary_dim": 0, "rotary_interleave": False, "rotary_base": ROTARY_BASE}  # 0 is all
+    # A `rotary_dim` of 0 rotates all dimensions.
+    rotary = {"rotary_dim": 0, "rotary_interleave": False, "rotary_base": ROTARY_BASE}
     newer = (rotary if shape.rotary else {}) | ({"qk_norm": True} if shape.query_key_norm else {})
     return specs.TransformerSpec(
         specs.TransformerEncoderSpec(shape.encoder_layers, shape.heads, **options, **newer),
@@ -136,7 +137,7 @@ def _copy_layer(theirs: Any, ours: Any, shape: TransformerShape) -> None:
 
 
 def _copy_linear(theirs: list[Any], ours: nn.Linear) -> None:
-    """Share the rows of one of our projections out among one or more of theirs."""
+    """Copy a linear layer into one or more of CTranslate2's, splitting its rows among them."""
     weights, biases = ours.weight.chunk(len(theirs)), ours.bias.chunk(len(theirs))
     for projection, weight, bias in zip(theirs, weights, biases, strict=True):
         projection.weight, projection.bias = weight.numpy(), bias.numpy()

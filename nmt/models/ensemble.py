@@ -1,4 +1,4 @@
-"""Models that translate together. A lone model is an ensemble of one."""
+"""Ensembles: models that translate together. A single model is an ensemble of one."""
 
 import math
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ class Ensemble:
     weights: Sequence[float]
     decoding: Decoding
     folder: Path | None = None
-    """Where it was loaded from, if that was one folder."""
+    """The folder that it was loaded from, or None if there were several."""
 
     @classmethod
     def of(cls, model: TranslationModel) -> "Ensemble":
@@ -37,7 +37,10 @@ class Ensemble:
         weights: Sequence[float] | None = None,
         device: torch.device | str = "cpu",
     ) -> "Ensemble":
-        """Each folder holds a model or an ensemble. The first gives the settings of the search."""
+        """Load folders that each hold a model or an ensemble.
+
+        Decoding settings come from the first.
+        """
         weights = [1.0] * len(folders) if weights is None else weights
         if len(weights) != len(folders) or not all(0 < w < math.inf for w in weights):
             raise UserError(f"Give a positive weight for each of the {len(folders)} models.")
@@ -82,7 +85,7 @@ def mix(log_probs: Sequence[Tensor], weights: Sequence[float]) -> Tensor:
 def check_alike(
     name: object, one: TranslationModel, other_name: object, other: TranslationModel
 ) -> None:
-    """Refuse two models whose predictions cannot be mixed."""
+    """Raise an error if two models' predictions cannot be mixed. The names are for the message."""
 
     if bool(one.text.serves) != bool(other.text.serves):
         raise UserError(

@@ -19,14 +19,17 @@ def is_export(folder: Path) -> bool:
 
 
 def decoding_of(folder: Path) -> Decoding:
-    """An export's settings of the search. An export whose files are mixed is refused."""
+    """An export's decoding settings. This also checks that its files belong together."""
     description = read_json(folder / DESCRIPTION, FORMAT)
     check_digests(folder / DESCRIPTION, description)
     return Decoding(**description["decoding"])
 
 
 def names_in(vocabulary: Vocabulary) -> list[str]:
-    """The tokens' names for CTranslate2, where a subword must not spell a reserved symbol."""
+    """The tokens' names for CTranslate2.
+
+    A subword that is spelt like a reserved symbol gets a trailing space, so that names are unique.
+    """
     symbols = set(vocabulary.tokens[: vocabulary.reserved])
     return [
         f"{t} " if i >= vocabulary.reserved and t in symbols else t
@@ -35,7 +38,10 @@ def names_in(vocabulary: Vocabulary) -> list[str]:
 
 
 def describe(folder: Path, text: TextPipeline, weights: str, decoding: Decoding) -> None:
-    """Add the text pipeline and the description, once all other files are in the folder."""
+    """Write the text pipeline and `export.json`.
+
+    Call this last, since it hashes the other files.
+    """
     text.save(folder)
     description = {"weights": weights, "decoding": decoding.identity()}
     write_json(folder / DESCRIPTION, description | {"digests": digests_of(folder)}, FORMAT)
@@ -44,10 +50,10 @@ def describe(folder: Path, text: TextPipeline, weights: str, decoding: Decoding)
 def write_shortlist(
     folder: Path, vocabulary: Vocabulary, always: Iterable[int], by_source: Mapping[int, list[int]]
 ) -> None:
-    """Write CTranslate2's vocabulary map: a source token, a tab, and its target tokens.
+    """Write CTranslate2's vocabulary map. Each line has a source token, a tab, and target tokens.
 
-    The line without a source token has those that are always allowed. Spaces separate the tokens,
-    so the few names that hold one are left out.
+    The line without a source token lists the tokens that are always allowed. Spaces separate the
+    tokens, so the few names that contain a space are left out.
     """
     names = names_in(vocabulary)
     rows = [("", always), *((names[source], targets) for source, targets in by_source.items())]

@@ -1,4 +1,4 @@
-"""A model folder: a network with its whole text pipeline, complete in itself."""
+"""Saving and loading a self-contained model folder: a network with its text pipeline."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -26,7 +26,7 @@ class TranslationModel:
     network: Seq2Seq
     text: TextPipeline
     decoding: Decoding
-    """The default settings of the search."""
+    """The default decoding settings."""
 
     def for_direction(self, direction: Direction) -> "TranslationModel":
         """The same network, set to another of the directions that it has learnt."""
@@ -43,7 +43,7 @@ class TranslationModel:
         write_json(folder / DESCRIPTION, description | {"digests": digests_of(folder)}, FORMAT)
 
     def save_whole(self, folder: Path) -> None:
-        """Save it as the finished model. A Hugging Face model then merges what it has learnt."""
+        """Save this as the final model. A fine-tuned Hugging Face model then merges its weights."""
         self.save(folder)
 
     @classmethod
@@ -54,8 +54,8 @@ class TranslationModel:
             return HuggingFaceModel.load(folder, device)
         if missing := [name for name in FILES if not (folder / name).is_file()]:
             raise UserError(
-                f"{folder} is not a whole model folder: it has no {missing[0]}. "
-                "A run leaves one in <output>/<system>/model, or with `multilingual: false` in "
+                f"{folder} is not a whole model folder: it has no {missing[0]}. A run writes its "
+                "model to <output>/<system>/model, or with `multilingual: false` to "
                 "<output>/<system>/<source>-<target>/model."
             )
         description = read_json(folder / DESCRIPTION, FORMAT)
@@ -66,7 +66,10 @@ class TranslationModel:
         try:
             network.load_state_dict(weights)
         except RuntimeError:
-            raise UserError(f"{folder / WEIGHTS} belongs to another model.") from None
+            raise UserError(
+                f"{folder / WEIGHTS} belongs to another model than {DESCRIPTION}. Copy the whole "
+                "folder again."
+            ) from None
         return cls(
             description["architecture"],
             network.to(device).eval(),

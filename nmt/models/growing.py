@@ -1,4 +1,4 @@
-"""Giving a trained network rows for the tokens that its vocabulary has gained."""
+"""Growing a trained network's embedding for the tokens that were added to its vocabulary."""
 
 import torch
 from torch import Tensor
@@ -7,7 +7,7 @@ from nmt.errors import UserError
 from nmt.models.architectures import Architecture
 from nmt.text.vocabulary import Vocabulary
 
-_NOISE = 0.3  # as a share of the spread among the old rows
+_NOISE = 0.3  # on new rows, relative to the standard deviation of the old rows
 
 
 def grown_architecture(architecture: Architecture, vocabulary: Vocabulary) -> Architecture:
@@ -22,9 +22,10 @@ def grown_architecture(architecture: Architecture, vocabulary: Vocabulary) -> Ar
 def grown_weights(
     weights: dict[str, Tensor], old: Vocabulary, new: Vocabulary
 ) -> dict[str, Tensor]:
-    """The weights, with a row of the embedding [V, D] and an output bias [V] for each new token.
+    """The weights, with an embedding row [V, D] and an output bias [V] added for each new token.
 
-    A new subword starts near the mean of all tokens, and a new tag near that of the other tags.
+    A new subword starts near the mean of all embeddings, and a new language tag near the mean of
+    the other tags.
     """
     embedding, bias = weights["embedding.weight"], weights["output_bias"]
     rows = embedding.mean(0).repeat(len(new) - len(old), 1)

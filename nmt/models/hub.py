@@ -22,7 +22,7 @@ class Repository:
         self._name, _, revision = name.partition("@")
         self._asked = revision or None
         self.commit: str | None = None
-        """Known after the first download."""
+        """The commit's hash, which is known after the first download."""
 
     def __str__(self) -> str:
         return f"{self._name}@{self.commit}"
@@ -40,7 +40,10 @@ class Repository:
                 )
             )
         if (self.commit or cached.name) != cached.name:
-            raise TransientError(f"{self._name} changed during its download. Run again.")
+            raise TransientError(
+                f"{self._name} was updated on the hub during its download. Run the same command "
+                "again."
+            )
         self.commit, copies = cached.name, []
         for file in sorted({file for pattern in patterns for file in cached.glob(pattern)}):
             copies.append(copy := folder / file.relative_to(cached))
@@ -65,7 +68,7 @@ class Repository:
                 "that you may read. Check the name. For a private or gated model, accept its terms "
                 "and run `hf auth login`."
             ) from None
-        except Exception as error:  # its errors have no common base
+        except Exception as error:  # the hub's errors have no common base class
             cause = first_line(error)
             raise TransientError(
                 f"Cannot fetch {self._name} from Hugging Face ({cause}). Check the name and the "

@@ -1,4 +1,4 @@
-"""What training and search need of an architecture.
+"""The interface that every network offers to training and to search.
 
 In shapes, B counts sentences, S source positions, T target positions, K hypotheses for each
 sentence, D features and V tokens in the vocabulary.
@@ -14,21 +14,24 @@ from nmt.models.projection import aligned
 
 
 class Decoder(Protocol):
-    """The state of a search over a batch of sentences."""
+    """Incremental decoding of a batch of sentences, one position at a time."""
 
     def step(self, tokens: Tensor) -> Tensor:
-        """Add `tokens` [B, K] to the hypotheses; return what follows each, as [B, K, …]."""
+        """Append `tokens` [B, K] to the hypotheses. Return the next position's output [B, K, …]."""
 
     def keep(self, sentences: Tensor, parents: Tensor) -> None:
-        """Go on with `sentences` [B'], in order, whose hypotheses continue `parents` [B', K]."""
+        """Keep only `sentences` [B'], and reorder their hypotheses by `parents` [B', K]."""
 
 
 class PreviousWords(nn.Identity):
-    """The decoder's input embeddings [B, T, D] pass through it, for an objective to hook."""
+    """An identity on the decoder's input embeddings [B, T, D], where a method can add a hook."""
 
 
 class Seq2Seq(nn.Module, ABC):
-    """Its parameters' names start with `encoder` or `decoder`, but for those of the embeddings."""
+    """A translation network.
+
+    Every parameter's name starts with `encoder` or `decoder`, except for those of the embeddings.
+    """
 
     @abstractmethod
     def forward(self, source: Tensor, prefix: Tensor) -> Tensor:
@@ -36,22 +39,25 @@ class Seq2Seq(nn.Module, ABC):
 
     @abstractmethod
     def encode(self, source: Tensor, hypotheses: int) -> Decoder:
-        """Get ready to compute the same features [B, K, D] a position at a time."""
+        """Encode `source` [B, S].
+
+        Return a decoder that gives the features [B, K, D] step by step.
+        """
 
     @abstractmethod
     def attention(self, source: Tensor, prefix: Tensor) -> Tensor | None:
-        """Where it looks [B, T, S] as it predicts each token, if it has attention."""
+        """Each target token's attention [B, T, S] over the source. None if the model has none."""
 
     @property
     @abstractmethod
     def projection(self) -> tuple[Tensor, Tensor]:
-        """The weight [V, D] and bias [V] that make logits of features.
+        """The weight [V, D] and bias [V] of the output layer, which turns features into logits.
 
-        They are handed out so that a loss can apply them to a few positions at a time.
+        They are exposed so that a loss can apply them to a few positions at a time, to save memory.
         """
 
     def start(self, source: Tensor, hypotheses: int) -> Decoder:
-        """Begin a search, whose steps give log-probabilities [B, K, V]."""
+        """Like `encode`, but the decoder's steps give log-probabilities [B, K, V]."""
         return _Predictions(self.encode(source, hypotheses), *self.projection)
 
     def cross_entropy(
@@ -61,7 +67,7 @@ class Seq2Seq(nn.Module, ABC):
         return chunked_cross_entropy(features, *self.projection, gold, scales, smoothing)
 
     def hidden_matrices(self) -> list[Tensor]:
-        """The matrices that map features to features, unlike embeddings, gains and biases."""
+        """The weight matrices of the linear and recurrent layers, without the embeddings."""
         layers = (module for module in self.modules() if isinstance(module, nn.Linear | nn.RNNBase))
         return [p for layer in layers for p in layer.parameters() if p.dim() == 2]
 

@@ -1,4 +1,4 @@
-"""An OPUS-MT model in Hugging Face's Marian format, as a model of our own."""
+"""Converting an OPUS-MT model from Hugging Face's Marian format into nmt's own Transformer."""
 
 import json
 from pathlib import Path
@@ -21,13 +21,14 @@ from nmt.text.pipeline import TextPipeline
 from nmt.text.subwords import Segmenter
 from nmt.text.vocabulary import BOS, EOS, PAD, RESERVED, TO_TARGET, UNK, Vocabulary
 
-# The logit of a symbol that it never had: too low to matter, and not too low to train.
+# The output bias of the reserved symbols that the model lacks: negligible in a softmax, but still
+# trainable.
 _NEVER = -30.0
 _BLOCKS = {"self_attention": "self_attn", "cross_attention": "encoder_attn"}
 
 
 def import_opus(folder: Path, languages: Direction, name: str | None = None) -> TranslationModel:
-    """`name` is the model's on the hub, if the folder is a download."""
+    """Convert the model in `folder`. `name` is its name on the hub, if it was downloaded."""
     if problem := marian_mismatch(folder, languages):
         raise UserError(f"{name or folder} {problem}. Correct `languages`, or name another model.")
     try:
@@ -35,7 +36,7 @@ def import_opus(folder: Path, languages: Direction, name: str | None = None) -> 
     except (OSError, KeyError, ValueError, RuntimeError) as error:
         cause = f"it has no {error}" if isinstance(error, KeyError) else first_line(error)
         raise UserError(
-            f"{name or folder} is no whole Marian model: {cause}. Fetch it again."
+            f"{name or folder} is not a complete Marian model: {cause}. Fetch it again."
         ) from None
 
 
@@ -56,7 +57,8 @@ def _import(folder: Path, languages: Direction) -> TranslationModel:
     if embedding is None:
         raise KeyError("embedding")
     bias = theirs.get("final_logits_bias", torch.zeros(len(embedding))).flatten()
-    # Its rows move to our ids. Its decoder starts from padding, which becomes our BOS.
+    # Move the embedding's rows to nmt's ids. Marian's decoder starts from `<pad>`, so BOS gets that
+    # row.
     places = [*own, *range(len(symbols), len(table))]
     rows = [ids[token] for token in (*own.values(), *pieces)]
     ours = {
@@ -88,7 +90,10 @@ def _weights(folder: Path) -> dict[str, Tensor]:
 
 
 def _parameter(name: str, theirs: dict[str, Tensor]) -> Tensor:
-    """`name` is like `decoder.0.cross_attention.block.key_value.weight`."""
+    """Assemble one of nmt's parameters from Marian's weights.
+
+    `name` is like `decoder.0.cross_attention.block.key_value.weight`.
+    """
     side, layer, block, *_, part, kind = name.split(".")
     if block == "feed_forward":
         modules = [{"norm": "final_layer_norm", "0": "fc1", "2": "fc2"}[part]]
@@ -103,7 +108,7 @@ def _parameter(name: str, theirs: dict[str, Tensor]) -> Tensor:
 
 
 def _language_tag(folder: Path, tokens: list[str], language: str) -> str | None:
-    """A model of several target languages has one such as `>>deu<<` for each."""
+    """The tag for a target language, such as `>>deu<<`. None if the model has a single target."""
     codes = MARIAN.codes(tokens)
     if codes and not (token := token_for(language, codes)):
         raise UserError(

@@ -45,7 +45,8 @@ class DecoderWeights(nn.Module):
         self.feeding = nn.Linear(outer, gates, bias=False) if shape.input_feeding else None
         self.alignment = None if shape.attention == "none" else ALIGNMENTS[shape.attention](width)
         self.output = nn.Linear(2 * width if self.alignment else width, outer)
-        self.norm = nn.LayerNorm(outer)  # tied embeddings learn slowly from features within ±1
+        # Tied embeddings would learn slowly from tanh's outputs, which lie within ±1.
+        self.norm = nn.LayerNorm(outer)
 
 
 class Recurrent(Seq2Seq):
@@ -77,7 +78,7 @@ class Recurrent(Seq2Seq):
         return self.source.in_given_order(torch.cat(weights, dim=1), source) if weights else None
 
     def word_gates(self, tokens: Tensor) -> Tensor:
-        """The previous words' share of the first layer's gates: from [B, T] to [B, T, gates]."""
+        """The previous words' contribution [B, T, gates] to the first layer's gates."""
         words = self.previous_words(self.embedding(tokens) * self.shape.embedding_width**0.5)
         return self.decoder.inputs[0](self.dropout(words))
 
@@ -89,7 +90,7 @@ class Recurrent(Seq2Seq):
 
 
 class RecurrentDecoder:
-    """All its states are [B, K, D]."""
+    """The step-by-step decoder of `Recurrent`, in training too. All its states are [B, K, D]."""
 
     def __init__(self, model: Recurrent, source: Tensor, hypotheses: int) -> None:
         self._model, weights = model, model.decoder
@@ -109,7 +110,10 @@ class RecurrentDecoder:
         return self._model.decoder.norm(self.advance(self._model.word_gates(tokens))[0])
 
     def advance(self, given: Tensor) -> tuple[Tensor, Tensor | None]:
-        """From the words' share of the gates to the output, and the attention [B, K, S]."""
+        """Take a step, given `word_gates`.
+
+        Return the output, and the attention [B, K, S] if any.
+        """
         model, weights = self._model, self._model.decoder
         if weights.feeding:
             given = given + weights.feeding(self._output)

@@ -1,4 +1,4 @@
-"""Recurrent layers over padded sequences, and the cells for one step at a time."""
+"""Recurrent layers over padded sequences, and cells that take one step at a time."""
 
 import torch
 from torch import Tensor, nn
@@ -16,7 +16,11 @@ def backwards_order(lengths: Tensor, size: int) -> Tensor:
 
 
 class RecurrentLayer(nn.Module):
-    """Padding comes last in both directions. Packing would need the lengths on the host."""
+    """A one- or bidirectional layer.
+
+    The backward direction reads each sentence reversed in place, so padding comes last in both.
+    Packed sequences would need the lengths on the CPU.
+    """
 
     def __init__(self, cell: str, inputs: int, width: int, bidirectional: bool) -> None:
         super().__init__()
@@ -40,8 +44,8 @@ class RecurrentLayer(nn.Module):
 def _outputs(layer: nn.Module, x: Tensor) -> Tensor:
     if is_bfloat16_cpu(x.device) and torch.get_autocast_dtype("cpu") == torch.bfloat16:
         return layer(x)[0]
-    # Any autocast runs cuDNN's layers in float16, where unscaled gradients would vanish. On a CPU,
-    # it asks oneDNN for a half-precision LSTM whether or not the processor has one.
+    # Run in float32. Autocast would run cuDNN's layers in float16, where unscaled gradients vanish.
+    # On a CPU, it would ask oneDNN for a half-precision LSTM even if the processor has none.
     with torch.autocast(x.device.type, enabled=False):
         return layer(at_least_float32(x))[0]
 
@@ -49,9 +53,10 @@ def _outputs(layer: nn.Module, x: Tensor) -> Tensor:
 def cell_step(
     cell: str, given: Tensor, own: Tensor, state: Tensor, memory: Tensor
 ) -> tuple[Tensor, Tensor]:
-    """The next state and LSTM memory, from the gates' shares of the input and of the state.
+    """The next hidden state and LSTM cell state (`memory`).
 
-    Unlike torch's cells, it lets the input's share be computed for all positions at once.
+    `given` and `own` are the input's and the hidden state's contributions to the gates. Unlike with
+    torch's cells, the input's can thus be computed for all positions at once.
     """
     if cell == "rnn":
         return (given + own).tanh(), memory
@@ -61,6 +66,6 @@ def cell_step(
         new = torch.addcmul(given[..., -width:], reset, own[..., -width:]).tanh()
         return new + update * (state - new), memory
     input_gate, forget_gate, candidate, output_gate = (given + own).chunk(4, dim=-1)
-    memory = at_least_float32(memory)  # its rounding would add up over the steps
+    memory = at_least_float32(memory)  # rounding errors would add up over the steps
     memory = torch.addcmul(forget_gate.sigmoid() * memory, input_gate.sigmoid(), candidate.tanh())
     return output_gate.sigmoid() * memory.tanh(), memory

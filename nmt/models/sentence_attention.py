@@ -1,10 +1,10 @@
-"""Attention over packed sentences on a GPU, with tiles of a sentence's size.
+"""Attention over packed sentences on a GPU, with tiles of about a sentence's size.
 
 torch's flash attention works on tiles of 128 × 128 positions, of which a sentence of 30 subwords
 fills a twentieth. The kernels in `sentence_tiles.py` follow the same algorithm (Dao 2023) on small
-tiles. This module makes them a torch operator with a gradient, which the compiler can call.
+tiles. This module registers them as a torch operator with a gradient, which the compiler can call.
 
-N counts the batch's queries, M its keys, H the heads, and d is the size of each.
+In shapes, N counts the batch's queries, M its keys and H the heads, and d is a head's size.
 """
 
 from typing import Any
@@ -12,7 +12,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-HEAD_SIZES = (16, 32, 64, 128)  # Triton's products take powers of two from 16
+# Triton's matrix products need powers of two from 16.
+HEAD_SIZES = (16, 32, 64, 128)
 
 
 @torch.library.custom_op("nmt::sentence_attention", mutates_args=())
@@ -24,7 +25,7 @@ def sentence_attention(
     key_starts: Tensor,  # [B + 1]
     causal: bool,
 ) -> tuple[Tensor, Tensor]:
-    """The mixed values [N, H, d], and each softmax's log-sum-exp [N, H] for the gradient."""
+    """The attention output [N, H, d], and each softmax's log-sum-exp [N, H] for the gradient."""
     results = _empty_results(queries)
     _launch("forward", (queries, keys, values), results, (query_starts, key_starts), causal)
     return results
@@ -55,11 +56,11 @@ def _launch(
     starts: tuple[Tensor, Tensor],
     causal: bool,
 ) -> None:
-    """Run one program for each head of each sentence."""
-    from nmt.models import sentence_tiles  # only a GPU's build of torch comes with Triton
+    """Launch a Triton kernel, with one program for each head of each sentence."""
+    from nmt.models import sentence_tiles  # only a GPU build of torch comes with Triton
 
     (count, heads, size), sentences = inputs[0].shape, len(starts[0]) - 1
-    # Slices of one projection are read where they lie.
+    # Slices of a fused projection are read in place, if only their first stride is unusual.
     inputs = tuple(x if x.stride()[1:] == (size, 1) else x.contiguous() for x in inputs)
     tile, warps = _tiling(max(count, len(inputs[1])) / sentences)
     getattr(sentence_tiles, kernel)[sentences, heads](
@@ -77,7 +78,7 @@ def _launch(
 
 
 def _tiling(mean_length: float) -> tuple[int, int]:
-    """Positions on a side of a tile, and the warps that work on it."""
+    """The side length of a tile, and the number of warps that work on it."""
     return (16, 1) if mean_length <= 16 else (32, 2) if mean_length <= 32 else (64, 4)
 
 

@@ -37,7 +37,7 @@ def forward(
     for first_row in range(0, query_count, TILE):
         rows = first_row + tl.arange(0, TILE)
         q = _load(queries, query_stride, rows, query_count, D)
-        # The softmax is built up tile by tile, relative to the highest score so far.
+        # Online softmax: accumulate tile by tile, relative to the highest score so far.
         top = tl.full([TILE], float("-inf"), tl.float32)
         total, result = tl.zeros([TILE], tl.float32), tl.zeros([TILE, D], tl.float32)
         for first_column in range(0, first_row + 1 if CAUSAL else key_count, TILE):
@@ -100,7 +100,7 @@ def backward(
             log_total = tl.load(log_totals + rows * H, rows < query_count, 0.0)
             scores = _scores(q, k, rows, columns, key_count, D, CAUSAL)
             weights = tl.exp(scores - log_total[:, None])
-            # The softmax's gradient: each weight's own, less their mean under the weights.
+            # The softmax's gradient: weights × (each weight's gradient - their weighted mean).
             mean = tl.sum(result.to(tl.float32) * grad.to(tl.float32), 1)
             grad_scores = weights * (tl.dot(grad, tl.trans(v)) - mean[:, None]) * D**-0.5
             grad_scores = grad_scores.to(q.dtype)

@@ -1,4 +1,4 @@
-"""How any encoder takes its source: in which order, with or without EOS, and by which vectors."""
+"""The source embedding that all encoders share, with its options for order, EOS and characters."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,21 +15,24 @@ from nmt.text.vocabulary import EOS, PAD
 @dataclass(frozen=True, kw_only=True)
 class SourceShape:
     source_vocabulary_size: int | None = None
-    """None if it shares the target's embedding."""
+    """None if the source shares the target's embedding."""
     reverse_source: bool = False
     source_eos: bool = True
     characters: dict[str, Any] | None = None
 
 
 def new_embedding(size: int, width: int) -> nn.Embedding:
-    """Rows of about unit length, as the output projection needs. Inputs are scaled up again."""
+    """An embedding with rows of about unit length, as a tied output layer needs.
+
+    Callers multiply its outputs by √width.
+    """
     embedding = nn.Embedding(size, width)
     nn.init.normal_(embedding.weight, std=width**-0.5)
     return embedding
 
 
 class SourceEmbedding(nn.Module):
-    """Embeds the sources of every stream, so the settings apply to synthetic sources too."""
+    """Embeds sources. It also reverses them or drops EOS, so that applies to every stream."""
 
     def __init__(self, shape: SourceShape, width: int, tokens: Sequence[str]) -> None:
         super().__init__()
@@ -41,11 +44,12 @@ class SourceEmbedding(nn.Module):
             self.join = nn.Linear(width + self.characters.width, width)
 
     def forward(self, source: Tensor, shared: nn.Embedding) -> tuple[Tensor, Tensor]:
-        """Vectors [B, S, D] of about unit variance, and which of them are padding [B, S]."""
+        """The vectors [B, S, D], of about unit variance, and the padding mask [B, S]."""
         if self._shape.reverse_source:
             source = source.gather(1, self._order(source))
         if not self._shape.source_eos:
-            rest = source[:, 1:]  # a blank source keeps its EOS, or nothing could be attended to
+            # An empty source keeps its EOS, or there would be nothing to attend to.
+            rest = source[:, 1:]
             source = torch.cat([source[:, :1], rest.masked_fill(rest == EOS, PAD)], dim=1)
         vectors = (self.embedding or shared)(source) * shared.embedding_dim**0.5
         if self.characters:
@@ -53,7 +57,7 @@ class SourceEmbedding(nn.Module):
         return vectors, source == PAD
 
     def in_given_order(self, attention: Tensor, source: Tensor) -> Tensor:
-        """Turn the columns of `attention` [B, T, S] back, if the encoder read them reversed."""
+        """Restore the source order of `attention` [B, T, S], if the encoder read it reversed."""
         if not self._shape.reverse_source:
             return attention
         return attention.gather(2, self._order(source)[:, None].expand_as(attention))

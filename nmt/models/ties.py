@@ -1,8 +1,9 @@
-"""A model folder's description, whose digests tie the folder's files together.
+"""Checksums that tie the files of a model folder together.
 
-A vocabulary with another model's weights of the same shape loads well, and translates into garbage.
-So a folder's description lists a digest of each file, and loading refuses a file that differs. The
-description itself, the model card and any files that users add are left out, and may change.
+A vocabulary loads without error beside another model's weights of the same shape, and then
+translates into garbage. So `model.json` lists a digest of each file, and loading refuses a file
+that differs. `model.json` itself, the model card and any files that users add have no digest, and
+may change.
 """
 
 import hashlib
@@ -22,14 +23,17 @@ _SAMPLES, _SAMPLE_BYTES = 256, 1 << 16
 
 
 def digests_of(folder: Path) -> dict[str, str]:
-    """The digests of a model's or an export's files, or those of an ensemble's members."""
+    """The digests of the files of a model, an export, or an ensemble's members."""
     patterns = (*_TIED, *(f"member*/{pattern}" for pattern in _TIED))
     files = sorted(file for pattern in patterns for file in folder.glob(pattern))
     return {str(file.relative_to(folder)): _digest(file) for file in files}
 
 
 def check_digests(path: Path, description: dict[str, Any]) -> None:
-    """Refuse the folder of the description at `path` if it is mixed. Early releases wrote none."""
+    """Raise an error if a file beside `path` does not match its digest in `description`.
+
+    Early releases wrote no digests, and their folders are accepted.
+    """
     for name, expected in description.get("digests", {}).items():
         file = path.parent / name
         if not file.is_file():
@@ -43,7 +47,11 @@ def check_digests(path: Path, description: dict[str, Any]) -> None:
 
 
 def _digest(file: Path) -> str:
-    """JSON counts by its values, not its layout. A file over 16 MB is sampled, to load quickly."""
+    """A file's digest.
+
+    JSON is hashed by its values and not its layout, and a file over 16 MB is only sampled, so that
+    loading stays quick.
+    """
     if file.suffix == ".json":
         try:
             values = json.loads(file.read_bytes())

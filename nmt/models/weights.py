@@ -1,4 +1,4 @@
-"""Files of weights."""
+"""Saving, loading and averaging weights in safetensors files."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -22,7 +22,9 @@ def load_weights(path: Path) -> dict[str, Tensor]:
     try:
         return safetensors.torch.load_file(path)
     except SafetensorError as error:
-        raise UserError(f"{path} is cut short or damaged ({error}).") from None
+        raise UserError(
+            f"{path} is cut short or damaged ({error}). Copy it again, or run its experiment again."
+        ) from None
 
 
 def average_weights(paths: Sequence[Path]) -> dict[str, Tensor]:

@@ -1,4 +1,4 @@
-"""The glossary and the translation memory with which a system translates a dev or test set."""
+"""Finds the glossary and the translation memory that a system uses on a dev or test set."""
 
 from pathlib import Path
 
@@ -13,6 +13,7 @@ _STATING_LANGUAGES = {".tbx", ".tmx"}
 
 
 def glossary_for(blueprint: Blueprint, text: EvaluationText) -> GlossaryFile | None:
+    """The glossary file for this set, or None if the system has no `glossary`."""
     if not (written := blueprint.system.glossary):
         return None
     path = Path(_file_for(blueprint, "glossary", written, text.stored))
@@ -22,7 +23,10 @@ def glossary_for(blueprint: Blueprint, text: EvaluationText) -> GlossaryFile | N
 
 
 def memory_for(blueprint: Blueprint, text: EvaluationText) -> list[Bitext]:
-    """The memory's corpora. The job that translates leaves out the set's own pairs."""
+    """The corpora that make up the system's translation memory.
+
+    The `translate` job later removes the pairs that are also in the set.
+    """
     if not (written := blueprint.system.memory):
         return []
     data = blueprint.planning.corpora(blueprint.system, text.direction)
@@ -30,8 +34,8 @@ def memory_for(blueprint: Blueprint, text: EvaluationText) -> list[Bitext]:
         folders = [data.memory(_file_for(blueprint, "memory", written, text.stored))]
     elif not blueprint.system.data.train:
         raise UserError(
-            f"{blueprint.name}: `memory: true` stands for the training pairs, and `data` has no "
-            "`train`. Name a file instead."
+            f"{blueprint.name}: `memory: true` uses the training pairs as the translation memory, "
+            "but `data` has no `train`. Set `memory` to a file instead."
         )
     else:
         folders = by_key([*data.parallel.values()])
@@ -39,13 +43,14 @@ def memory_for(blueprint: Blueprint, text: EvaluationText) -> list[Bitext]:
 
 
 def _file_for(blueprint: Blueprint, setting: str, written: str, stored: Direction) -> str:
+    """The path that a setting names, with `{source}` and `{target}` filled in. It must exist."""
     filled = written.replace("{source}", stored.source).replace("{target}", stored.target)
     states_languages = _STATING_LANGUAGES & {*Path(written.lower()).suffixes}
     if filled == written and len(blueprint.planning.experiment.scope) > 1 and not states_languages:
         raise UserError(
-            f"`{setting}` is one file, and the experiment has several directions. Use {{source}} "
-            "and {target} in its path, or give a TBX or TMX file."
+            f"`{setting}` names one file, but the experiment has several directions. Use "
+            f"{{source}} and {{target}} in its path, or give a TBX or TMX file."
         )
     if not Path(filled).is_file():
-        raise UserError(f"`{setting}`: there is no file {filled}.")
+        raise UserError(f"`{setting}`: there is no file {filled}. Correct the path.")
     return filled

@@ -1,4 +1,4 @@
-"""The jobs that use a sentence encoder: aligning documents, and filtering pairs by similarity."""
+"""Plans the jobs that use a sentence encoder: document alignment and similarity filtering."""
 
 import zlib
 from collections.abc import Callable
@@ -29,20 +29,23 @@ _DOCUMENTS_IN_A_SHARD = 500
 
 @dataclass(frozen=True)
 class EncoderJobs:
-    """Plans them for one system's data in one direction. A `name` is that of a corpus's jobs."""
+    """Plans the encoder's jobs for one system's data in one direction.
+
+    In each method, `name` is the name that the corpus's jobs get.
+    """
 
     jobs: Jobs
     system: System
     languages: Direction
     folder: Path
-    """The configuration's."""
+    """The folder of the configuration file, from which relative paths start."""
     files_in: Callable[[Path, tuple[str, ...]], dict[str, InputFile]]
     warnings: dict[str, str]
 
     def aligned(
         self, name: str, corpus: Corpus, documents: list[DocumentPair], pairing: Pairing
     ) -> Path:
-        """The pairs of a corpus's documents, less the doubtful ones."""
+        """Add the jobs that align a corpus's documents. Return the result with the kept pairs."""
         assert corpus.align
         if unreadable := pairing.unreadable:
             self.warnings[f"{name} unreadable"] = (
@@ -60,7 +63,8 @@ class EncoderJobs:
         if setting != NO_ENCODER and not self._lacks_a_language(setting, name, instead):
             encoder = self._encoder(setting, "align.encoder", is_optional=setting is None)
 
-        # A document's name decides its shard, so a new or edited one aligns only that shard again.
+        # Documents are assigned to shards by a hash of their names, so adding or editing one reruns
+        # only its shard.
         count = corpus.shards or 1 + len(documents) // _DOCUMENTS_IN_A_SHARD
         shards: dict[int, list[DocumentPair]] = {}
         for document in documents:
@@ -83,7 +87,10 @@ class EncoderJobs:
         return self.jobs.add(name, kept)
 
     def similar(self, name: str, corpus: Path, shards: int) -> Path:
-        """A cleaned corpus, less the pairs that `cleaning.similarity` drops, if that is on."""
+        """Add the jobs of `cleaning.similarity`, and return the filtered corpus.
+
+        If that filter is off, return `corpus` itself.
+        """
         settings, training = self.system.cleaning.similarity, self.system.training
         instead = "is not filtered by similarity"
         if not settings or self._lacks_a_language(settings.encoder, name, instead):
@@ -104,24 +111,33 @@ class EncoderJobs:
         return self.jobs.add(name, given)
 
     def _lacks_a_language(self, setting: str | None, name: str, instead: str) -> bool:
-        """Whether `auto` has no encoder for these languages. If so, the user gets a warning."""
+        """Whether the encoder is left at `auto` and LaBSE, the default, lacks one of the languages.
+
+        If so, this adds a warning, in which `instead` describes what happens to the corpus.
+        """
         lacking = [] if setting else unknown_to_labse(self.languages.source, self.languages.target)
         if lacking:
             self.warnings[f"{name} {instead}"] = (
-                f"{name} {instead}, since LaBSE lacks {' and '.join(lacking)}. If you have an "
-                "encoder for both languages, name it as `encoder`."
+                f"{name} {instead}, because the default encoder, LaBSE, lacks "
+                f"{' and '.join(lacking)}. If you have an encoder for both languages, name it as "
+                "`encoder`."
             )
         return bool(lacking)
 
     def _encoder(self, setting: str | None, place: str, is_optional: bool = False) -> Path:
+        """Add the job that fetches the encoder.
+
+        `place` is the setting's name, for error messages.
+        """
         if hub := hub_name(setting) if setting else LABSE:
             given = FetchEncoder(hub=hub, is_optional=is_optional)
             return self.jobs.add(hub.partition("@")[0].rpartition("/")[2], given)
         folder = self.folder / Path(setting or "").expanduser()
         if not (folder / "modules.json").is_file():
             raise UserError(
-                f"`{place}`: there is no file {folder / 'modules.json'}. Name the folder of a "
-                "sentence-transformers model, or write one on the hub as `hf:owner/name`."
+                f"`{place}`: there is no file {folder / 'modules.json'}. Give the folder of a "
+                "sentence-transformers model, or a model on Hugging Face's hub as "
+                "`hf:owner/name`."
             )
         return self.jobs.add("encoder", FetchEncoder(files=self.files_in(folder, ENCODER_FILES)))
 

@@ -1,4 +1,4 @@
-"""What one model is planned from, and what other jobs may ask of a planned model."""
+"""The core types of planning: a model's settings, a planned model, and the state they share."""
 
 import os
 import shlex
@@ -27,29 +27,34 @@ GREEDY = Decoding(method="greedy")
 
 @dataclass(frozen=True)
 class ExpectedVocabulary:
-    """As much of a model's target vocabulary as is known before any job runs."""
+    """What is known about a model's target vocabulary before any job runs.
+
+    Two vocabularies are the same if `identity` is equal. `in_words` describes it in error messages.
+    """
 
     identity: object
     in_words: str
     is_planned: bool = False
-    """Whether it is still to be learnt. It then cannot be compared with a model folder's."""
+    """Whether a job has yet to learn it. If so, it cannot be compared with the vocabulary of an
+    existing model folder."""
 
 
 class PlannedModel(ABC):
-    """A model that jobs can use. Asking for one of its results adds the jobs that make it."""
+    """A model that jobs can use. Calling a method that returns a result adds the jobs for it."""
 
     languages: Languages
     is_multilingual: bool
-    """Whether a tag before the source chooses the target language."""
+    """Whether the target language is chosen by a tag at the start of the source."""
 
     @abstractmethod
     def selected(self) -> Path:
-        """The result that holds the model's folder."""
+        """The result that holds the final model, which was selected on the dev set."""
 
     def for_helping(self, decoding: Decoding = GREEDY) -> Path:
-        """Like `selected`, for back-translating or filtering another system's data.
+        """Like `selected`, but for a model that back-translates or filters another system's data.
 
-        It is selected with fixed settings, so that a new beam or metric retrains nothing.
+        Its checkpoint is selected with fixed settings, so that changing the beam size or a metric
+        does not retrain the systems that use its output.
         """
         return self.selected()
 
@@ -57,56 +62,71 @@ class PlannedModel(ABC):
     def vocabulary(self) -> ExpectedVocabulary: ...
 
     def has_learnt(self, direction: Direction) -> bool:
-        """False if the direction is zero-shot: neither it nor its origin had pairs for it."""
+        """Whether this model, or the one that it started from, had training pairs for a direction.
+
+        If not, the direction is zero-shot.
+        """
         return self.languages.cover(direction)
 
     def choice(self, result: Path, direction: Direction) -> ModelChoice:
-        """One of its results, for translating in one direction."""
+        """Point at the model folder in `result`, for translating in `direction`."""
         return ModelChoice(result=result, direction=direction if self.languages.are_many else None)
 
 
 @dataclass
 class Planning(ABC):
-    """What the planning of all models shares."""
+    """The state that is shared while an experiment is planned. `Catalogue` implements it."""
 
     experiment: Experiment
     digest: Callable[[Path], str]
     holdings: Holdings
     jobs: Jobs = field(default_factory=Jobs)
     warnings: dict[str, str] = field(default_factory=dict)
-    """What the user should know beside the scores. Each has a name, so that it is given once."""
+    """Warnings to show with the scores. They are keyed by a name, so that each is given once."""
     _corpora: dict[tuple[str, Direction], Corpora] = field(default_factory=dict)
 
     @abstractmethod
     def model(
         self, reference: str, directions: Sequence[Direction], asker: "Blueprint"
     ) -> PlannedModel:
-        """The model that a setting names, for these directions or else for the asker's own."""
+        """The model that a setting of `asker` refers to: a system, a folder or a hub name.
+
+        If `directions` is empty, those of `asker` are used.
+        """
 
     @abstractmethod
     def build(self, blueprint: "Blueprint") -> PlannedModel:
-        """The model of a blueprint. Each is planned only once."""
+        """Plan the model that a blueprint describes. A second call returns the same model."""
 
     def file(self, path: Path) -> InputFile:
         return InputFile(path=path, origin=str(path), sha256=self.digest(path))
 
     def files_in(self, folder: Path, patterns: Iterable[str]) -> dict[str, InputFile]:
-        """The files that match one of the patterns, by their paths from the folder."""
+        """The files in `folder` that match any of the glob patterns, by their relative paths."""
         found = sorted({path for pattern in patterns for path in folder.glob(pattern)})
         return {str(path.relative_to(folder)): self.file(path) for path in found}
 
     def files_named_by(self, command: str) -> list[str] | None:
-        """The digests of the files that a command names, so that an edited script runs again."""
+        """The digests of the files that appear as words in a command.
+
+        They go into the job's key, so that editing a script reruns the job.
+        """
         paths = (self.experiment.folder / word for word in shlex.split(command))
         return [self.digest(path) for path in paths if os.path.isfile(path)] or None  # noqa: PTH113
 
     def has_begun(self, arguments: Arguments, follows: Any = None) -> bool:
-        """Whether the output folder knows this job. A key of an earlier release is then kept."""
+        """Whether this job has a result or a journal in the output folder.
+
+        If a job was begun under an earlier release's key, the planner keeps using that key.
+        """
         store, key = Store(self.experiment.output), job_key(arguments, follows)
         return store.result(arguments.stage, key).exists() or store.journal(key).exists()
 
     def corpora(self, system: System, direction: Direction) -> Corpora:
-        """A system's data for one direction. Systems with equal data settings share one planner."""
+        """The planner of a system's data in one direction.
+
+        Systems with the same data settings share it.
+        """
         experiment, stored = self.experiment, self.experiment.stored(direction)
         settings = system.model_dump_json(include={"data", "cleaning", "tokenization"})
         if (settings, stored) not in self._corpora:
@@ -124,7 +144,7 @@ class Planning(ABC):
 
 @dataclass(frozen=True)
 class Blueprint:
-    """The settings of one model: a system, or one direction of it, with one seed."""
+    """Everything that one model is planned from: a system's settings, its directions and a seed."""
 
     planning: Planning
     name: str
@@ -133,9 +153,10 @@ class Blueprint:
     directions: tuple[Direction, ...]
     seed: int
     helps: str | None = None
-    """For a model that only helps another, the name of that one."""
+    """The name of the model that this one back-translates or filters data for. None for a system
+    that the user configured."""
     helpers_before: int = 0
-    """For a helper in iterated back-translation, the number of helpers that train before it."""
+    """In iterated back-translation, the number of helper models that train before this one."""
 
     @property
     def jobs(self) -> Jobs:
@@ -151,11 +172,14 @@ class Blueprint:
         return sorted(direction for direction, found in self.data.items() if found.data.train)
 
     def label(self, name: str, direction: Direction) -> str:
-        """A name that is told apart by its direction, if the model has several."""
+        """`name`, with the direction appended if the model has several directions."""
         return f"{name}.{direction}" if len(self.directions) > 1 else name
 
     def model(self, reference: str, directions: Sequence[Direction] = ()) -> PlannedModel:
-        """The model that one of the settings names, for these directions or else for its own."""
+        """The model that one of this system's settings refers to.
+
+        If `directions` is empty, this model's own directions are used.
+        """
         return self.planning.model(reference, directions, self)
 
     def evaluation_set(self, name: str, direction: Direction) -> EvaluationText:
@@ -164,12 +188,12 @@ class Blueprint:
         return EvaluationText(folder=folder, stored=data.stored, direction=direction)
 
     def evaluation_sets(self, name: str) -> list[EvaluationText]:
-        """A dev or test set, in each of the trained directions that have it."""
+        """The dev or test set called `name`, once for each trained direction that has it."""
         having = (d for d in self.trained if name in self.data[d].evaluation_sets)
         return [self.evaluation_set(name, direction) for direction in having]
 
     def monolingual(self, names: list[str], direction: Direction, side: str) -> list[Path]:
-        """The cleaned text of these corpora in a direction's source or target language."""
+        """The cleaned text of the named monolingual corpora, on the `side` of `direction`."""
         data, sides = self.data[direction], ("source", "target")
         return data.monolingual(names, direction.arrange(sides, data.stored)[sides.index(side)])
 

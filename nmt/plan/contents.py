@@ -1,6 +1,7 @@
-"""Finding damage in a result by the formats of its files, where no receipt has their sizes.
+"""Detects missing and truncated files in a result whose receipt records no file sizes.
 
-That is so for the results of the first release. The checks read only headers and descriptions.
+Results from the first release have such receipts. The checks rely on each file's format, and read
+only headers and JSON descriptions.
 """
 
 import json
@@ -41,7 +42,7 @@ def faults_in(result: Path, stage: str) -> dict[str, str]:
 
 
 def is_whole(file: Path) -> bool:
-    """False if the file's own format shows that it has lost its end."""
+    """False if the file's format shows that the file is truncated."""
     size = file.stat().st_size
     with file.open("rb") as content:
         try:
@@ -68,7 +69,7 @@ def is_whole(file: Path) -> bool:
 
 
 def _files_described(description: Path) -> Iterator[tuple[Path, int | None]]:
-    """The files that a JSON file implies, each with its size if that follows too."""
+    """Yield the files that must exist beside a JSON description, each with its size if known."""
     folder, values = description.parent, json.loads(description.read_bytes())
     names = []
     match description.name:

@@ -1,4 +1,4 @@
-"""The jobs that read and clean a system's data in one direction."""
+"""Plans the jobs that read and clean a system's data in one direction."""
 
 from collections.abc import Callable
 from functools import cached_property, partial
@@ -21,14 +21,14 @@ from nmt.settings.locations import Location, is_url
 from nmt.storage import read_json_or_empty
 
 _SHARD_BYTES = 500 << 20
-_TAGGED = 100  # checksums of a glob's files: an MLflow tag holds 8,000 characters
+_TAGGED = 100  # most checksums recorded for a glob: an MLflow tag holds 8,000 characters
 
 
 class Corpora:
-    """The data of one direction, on the sides on which it is stored.
+    """Plans the reading and cleaning of one language pair's data, in its stored direction.
 
-    A model of the opposite direction shares all these jobs, and they depend on no other direction.
-    Lists of results are sorted by key, so the names and the order of corpora change no result.
+    A model of the opposite direction uses the same jobs, and no job depends on another language
+    pair. Lists of results are sorted by key, so renaming or reordering corpora reruns nothing.
     """
 
     def __init__(
@@ -43,7 +43,10 @@ class Corpora:
         keep_codes: bool,
         encoder_jobs: EncoderJobs,
     ) -> None:
-        """`data` is what serves the direction `stored`, and `suffix` ends the jobs' names."""
+        """`data` has only the corpora for the direction `stored`.
+
+        `suffix` is added to job names.
+        """
         self._jobs, self._digest, self._store, self._system = jobs, digest, store, system
         self.data, self.stored, self.suffix = data, stored, suffix
         self._keep_codes, self._encoder_jobs = keep_codes, encoder_jobs
@@ -80,12 +83,15 @@ class Corpora:
         return {name: self.clean(name, self._raw(name)) for name in self.data.train}
 
     def similar(self, name: str) -> Path:
-        """A cleaned training corpus, less the pairs that `cleaning.similarity` drops."""
+        """A cleaned training corpus, after the `cleaning.similarity` filter if that is on."""
         corpus, shards = self.parallel[name], self.shards[name]
         return self._encoder_jobs.similar(name + self.suffix, corpus, shards)
 
     def monolingual(self, names: list[str], side: str) -> list[Path]:
-        """The cleaned text of these corpora on one stored side, with a result for each file."""
+        """The cleaned text of the named monolingual corpora, as one result for each file.
+
+        `side` refers to the stored direction.
+        """
         for name in names:
             if (name, side) not in self._monolingual:
                 corpus = self.data.monolingual.get(name)
@@ -97,11 +103,12 @@ class Corpora:
         return by_key([text for name in names for text in self._monolingual[name, side]])
 
     def memory(self, file: str) -> Path:
-        """The pairs of a translation memory, as they are."""
+        """Add the job that reads a translation memory. Its pairs are not cleaned."""
         parts = [[location] for location in self.data.matches([file])]
         return self._read("memory", Reading(), parts, "pairs", ("source", "target"))
 
     def clean(self, name: str, corpus: Path) -> Path:
+        """Add the job that cleans a corpus by rules. The filters that need a model run later."""
         by_models = dict.fromkeys(("similarity", "dual_cross_entropy"))
         rules = self._system.cleaning.model_copy(update=by_models)
         given = Clean(corpus=corpus, exclude=self.excluded, languages=self.stored, cleaning=rules)
@@ -109,7 +116,7 @@ class Corpora:
 
     @cached_property
     def shards(self) -> dict[str, int]:
-        """The number of jobs that share the tokenising of each training corpus."""
+        """The number of shards, and so of tokenising jobs, of each training corpus."""
         return {name: c.shards or self._auto_shards(c) for name, c in self.data.train.items()}
 
     @cached_property
@@ -133,6 +140,7 @@ class Corpora:
         return found
 
     def _raw(self, name: str) -> Path:
+        """A training corpus before cleaning: read from files, or aligned from documents."""
         corpus = self.data.train[name]
         if not corpus.align:
             return self._read(name, corpus, self.data.parts(corpus), "pairs", ("source", "target"))
@@ -146,7 +154,10 @@ class Corpora:
         return self._aligned[name]
 
     def _local(self, name: str, location: Location) -> InputFile:
-        """A file of the corpus `name`. For a URL, this adds the job that downloads it."""
+        """Describe a file of the corpus `name`.
+
+        For a URL, this also adds the job that downloads it.
+        """
         origin, sha256 = self.data.locate(location.file), self._checksum(location.file)
         path = Path(origin)
         if is_url(origin):
@@ -163,7 +174,8 @@ class Corpora:
     ) -> Path:
         local = partial(self._local, name)
         weights = entry.weights if isinstance(entry, Corpus) else None
-        # Only the content is in the key, so a URL and a copy on disk share their results.
+        # The key has the files' content and not their location, so a URL and a local copy share
+        # their results.
         given = Read(
             parts=[[*map(local, part)] for part in parts],
             source=self.stored.source if "source" in sides else None,
@@ -179,12 +191,12 @@ class Corpora:
         return self._jobs.add(name + self.suffix, given, after=downloads)
 
     def _from_mtdata(self, name: str, corpus_id: str, given: Read) -> Read:
-        """`given`, with the files of a public corpus, and the settings that they need."""
+        """A copy of `given` that reads the downloaded files of a public corpus, in its format."""
         corpus, sha256 = mtdata.find(corpus_id), self.data.checksums.get(corpus_id)
         if sha256 and len(corpus.urls) > 1:
             raise UserError(
-                f"{corpus_id} has several files, so `data.checksums` cannot have one for it. "
-                "Remove it, or give their URLs as `source` and `target`."
+                f"{corpus_id} has several files, so a single entry in `data.checksums` cannot "
+                "cover it. Remove the entry, or give the files' URLs as `source` and `target`."
             )
         results = {url: self._download_named(name, url, sha256) for url in corpus.urls}
         parts = corpus.parts(self.stored)
@@ -200,14 +212,18 @@ class Corpora:
         return given.model_copy(update={"parts": files, "how": how, "downloads": downloads})
 
     def _download_named(self, name: str, url: str, sha256: str | None) -> Path:
-        """A checksum is not in this job's key, so adding the right one later reruns nothing."""
+        """Add the job that downloads a file of an `mtdata` corpus.
+
+        The checksum is not in the job's key, so adding the correct one later reruns nothing.
+        """
         given = Download(url=url, sha256=sha256, is_named=True)
         result = self._jobs.add(name, given, claim=bool(sha256))
         found = read_json_or_empty(self._store.checksum(maker_of(result)), FORMAT).get("sha256")
         if sha256 and found not in (None, sha256) and (self._store.output / result).exists():
             raise UserError(
-                f"{url} had the SHA-256 {found}, but `data.checksums` expects {sha256}. Correct "
-                f"the checksum, or delete {self._store.output / result} to download it again."
+                f"{url} had the SHA-256 {found} when it was downloaded, but `data.checksums` "
+                f"expects {sha256}. Correct the checksum, or delete {self._store.output / result} "
+                "to download it again."
             )
         return result
 
@@ -223,6 +239,9 @@ class Corpora:
         return self._jobs.add(part + self.suffix, given)
 
     def _auto_shards(self, corpus: Corpus) -> int:
-        """A file's size follows from its content, so the keys still do. A URL's size is unknown."""
+        """One shard, plus one for every 500 MB of local files. URLs count as empty.
+
+        The count goes into keys. That is safe, since a file's size depends only on its content.
+        """
         files = {self.data.locate(f.file) for part in self.data.parts(corpus) for f in part}
         return 1 + sum(Path(f).stat().st_size for f in files if Path(f).is_file()) // _SHARD_BYTES

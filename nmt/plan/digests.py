@@ -1,4 +1,4 @@
-"""Content hashes of users' files, remembered so that an unchanged corpus is read only once."""
+"""SHA-256 hashes of users' files, cached so that an unchanged corpus is read only once."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -12,9 +12,10 @@ FORMAT = 1
 
 
 class Digests:
-    """Gives the SHA-256 of a file. The end of a `with` block saves the new ones in the cache.
+    """A callable that returns a file's SHA-256. Leaving its `with` block saves the cache.
 
-    The cache only saves time, so one that cannot be read is empty, and a failed write is ignored.
+    The cache only saves time, so an unreadable cache counts as empty, and a failed write is
+    ignored.
     """
 
     def __init__(self, cache: Path) -> None:

@@ -1,4 +1,4 @@
-"""The jobs that turn a model's cleaned corpora into token ids."""
+"""Plans the jobs that turn a model's cleaned corpora into token ids."""
 
 from dataclasses import replace
 from functools import cached_property
@@ -26,13 +26,13 @@ from nmt.settings.languages import Languages
 
 
 class Encoding:
-    """Plans the vocabulary of one model, and the binarizing of its corpora."""
+    """Plans one model's vocabulary, and the filtering and binarizing of its corpora."""
 
     def __init__(self, blueprint: Blueprint) -> None:
         self._blueprint, self._system, self._jobs = blueprint, blueprint.system, blueprint.jobs
         origin = self._system.origin
         self.origin: PlannedModel | None = blueprint.model(origin) if origin else None
-        """The model whose vocabulary this one takes over."""
+        """The model whose vocabulary this one reuses, or None if it learns its own."""
         self.uses_transformers = uses_transformers(blueprint.planning.experiment, self._system)
         self.is_multilingual = len(blueprint.directions) > 1 or bool(
             self.origin and self.origin.is_multilingual
@@ -40,7 +40,7 @@ class Encoding:
 
     @cached_property
     def text(self) -> Path:
-        """The text pipeline, which holds the vocabulary."""
+        """The result that holds the text pipeline: the tokeniser and the vocabulary."""
         if self.origin:
             return (
                 self._extended(self.origin)
@@ -49,7 +49,8 @@ class Encoding:
             )
         blueprint, is_multilingual = self._blueprint, self.is_multilingual
         stored = blueprint.data[blueprint.directions[0]].stored
-        # It is learnt before the filtering by models, so that filtered systems share it.
+        # The vocabulary is learnt before the model-based filters run, so that systems which differ
+        # only in those filters share it.
         corpora = [
             by_key(
                 [
@@ -71,21 +72,21 @@ class Encoding:
 
     @cached_property
     def new_languages(self) -> set[str]:
-        """The languages of a multilingual model that its origin lacks on their side."""
+        """The source and target languages of a multilingual model that its starting model lacks."""
         if self.uses_transformers or not (self.origin and self.is_multilingual):
             return set()
         own, theirs = Languages.of(self._blueprint.directions), self.origin.languages
         return (set(own.source) - set(theirs.source)) | (set(own.target) - set(theirs.target))
 
     def binarized(self, name: str, direction: Direction) -> list[Path]:
-        """The shards of a training corpus."""
+        """Add the jobs that binarize a training corpus. Return a result for each shard."""
         corpus = self.unleaked(self.filtered(name, direction), direction)
         if not self.origin:
             return [
                 self._jobs.add(self._name_of(shard), Binarize(corpus=shard, text=self.text))
                 for shard in self._tokenize(name, corpus, direction)
             ]
-        # An inherited pipeline has its own way of tokenising.
+        # An inherited pipeline may tokenise differently, so `binarize` does the tokenising.
         whole, names = self._raw(corpus, direction), self._shard_names(name, direction)
         return [
             self._jobs.add(shard, whole.model_copy(update={"shard": i, "shards": len(names)}))
@@ -98,13 +99,16 @@ class Encoding:
         return self._jobs.add(self._name_of(corpus), given)
 
     def filtered(self, name: str, direction: Direction) -> Path:
-        """A cleaned corpus, less the pairs that similarity and then dual cross-entropy drop."""
+        """A cleaned corpus, after the similarity and dual cross-entropy filters if they are on."""
         data, training = self._blueprint.data[direction], self._system.training
         corpus = data.similar(name)
         if not (settings := self._system.cleaning.dual_cross_entropy):
             return corpus
         if DEV not in data.evaluation_sets:
-            raise UserError(f"`cleaning.dual_cross_entropy` needs a dev set for {direction}.")
+            raise UserError(
+                f"`cleaning.dual_cross_entropy` needs a dev set for {direction}. Add one to "
+                "`data.dev`."
+            )
         work = CrossEntropy(
             corpus=corpus,
             dev=data.evaluation_sets[DEV],
@@ -134,10 +138,10 @@ class Encoding:
         return {name: self.filtered(name, direction) for name in data.parallel} if data else {}
 
     def unleaked(self, corpus: Path, direction: Direction) -> Path:
-        """A cleaned corpus, less the sentences that the model's other directions hold out.
+        """A cleaned corpus, without sentences that are in other directions' dev and test sets.
 
-        Corpora of several directions often share sentences. This is a job of its own, so that a new
-        direction does not clean the others again.
+        Corpora of several directions often share sentences. This is a job separate from `clean`, so
+        that adding a direction does not clean the others again.
         """
         own, languages = self._blueprint.data[direction], {direction.source, direction.target}
         held_out = [
@@ -153,6 +157,7 @@ class Encoding:
         return self._jobs.add(self._name_of(corpus), given)
 
     def _inherited(self, origin: PlannedModel) -> Path:
+        """Add the job that copies the text pipeline of a bilingual starting model."""
         (direction,) = self._blueprint.directions
         given = Inherit(
             model=origin.selected(),
@@ -164,8 +169,10 @@ class Encoding:
         return self._jobs.add(self._blueprint.name, given)
 
     def _extended(self, origin: PlannedModel) -> Path:
+        """Add the job that extends a starting model's vocabulary for new languages."""
         blueprint, system = self._blueprint, self._system
-        if self.uses_transformers:  # its tokeniser stays as it is, but for new language codes
+        # Its tokeniser gains only codes for the new languages.
+        if self.uses_transformers:
             given = Extend(
                 model=origin.selected(),
                 languages=Languages.exactly(blueprint.directions),
@@ -191,7 +198,10 @@ class Encoding:
         return self._jobs.add(blueprint.name, given)
 
     def _judge(self, role: str, reference: str | None, direction: Direction) -> ModelChoice:
-        """A model for dual cross-entropy: the named one, or one trained on all the pairs."""
+        """A model that scores pairs for dual cross-entropy.
+
+        It is the one that `reference` names, or else a helper that trains on the unfiltered pairs.
+        """
         blueprint = self._blueprint
         if reference:
             model = blueprint.model(reference, [direction])

@@ -1,4 +1,4 @@
-"""The jobs that translate the dev and test sets with one model, and score them."""
+"""Plans the jobs that translate the dev and test sets with one model, and score them."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -24,12 +24,14 @@ from nmt.settings.flattening import flatten
 
 class _Set(NamedTuple):
     name: str
-    """As the configuration has it, without a direction."""
+    """The set's name in the configuration, without a direction."""
     text: EvaluationText
     has_references: bool
 
 
 class Evaluation:
+    """Plans the translation and scoring of one model's dev and test sets."""
+
     def __init__(self, system: str, model: OwnModel) -> None:
         self._model, self._blueprint = model, model.blueprint
         self._system, self._jobs = model.blueprint.system, model.blueprint.jobs
@@ -38,17 +40,17 @@ class Evaluation:
         self._direction = model.blueprint.directions[0]
         self._name, self._scoring = model.blueprint.name, self._system.metrics
         self.sets: dict[str, EvaluationText] = {}
-        """After `plan`, the sets that are translated, by label."""
+        """The sets that are translated, by their published names. `plan` fills this in."""
 
     def plan(self) -> tuple[Run, Outcome]:
-        """Return the MLflow run, and the results that are to be published."""
+        """Add the jobs. Return the MLflow run, and the results that are to be published."""
         translations, scores = {}, {}
         others: dict[str, dict[str, Path]] = {}
         sets = {
             self._experiment.label(found.name, found.text.direction): found
             for found in self._sets()
             if found.has_references
-            or found.text.direction == found.text.stored  # or it has no source
+            or found.text.direction == found.text.stored  # a reversed set needs references
         }
         for label, found in sets.items():
             translations[label] = self._translation(found)
@@ -129,9 +131,9 @@ class Evaluation:
         return model.training / "validations" if isinstance(model, TrainedModel) else None
 
     def _sets(self) -> Iterator[_Set]:
-        """The model's own sets, and the dev of the system that it starts from.
+        """The model's own sets, and the dev set of the system that it starts from.
 
-        The latter shows what fine-tuning has forgotten.
+        That system's dev set shows how much fine-tuning has made the model forget.
         """
         blueprint, start = self._blueprint, self._system.start.model
         origin = blueprint.model(start) if start else None
@@ -153,10 +155,11 @@ class Evaluation:
 
     @cached_property
     def _selection_serves_dev(self) -> bool:
-        """Whether the selection has translated dev as users will, and calibrated on it.
+        """Whether the dev translation that `select` made can be published as it is.
 
-        One that the first release made has done neither. It is kept all the same, or every model
-        that is built on it would train again.
+        It can if it was made as users will translate, and if confidence was calibrated on it. A
+        `select` result from the first release did neither, so a `translate` job does both. That
+        result is still kept, because replacing it would retrain every model that is built on it.
         """
         if len(self._blueprint.directions) > 1 or not isinstance(self._model, TrainedModel):
             return False
@@ -167,7 +170,7 @@ class Evaluation:
         return not (is_old or self._system.glossary or self._system.memory)
 
     def _other_checkpoints(self, found: _Set) -> Iterator[tuple[str, ModelChoice]]:
-        """The models that are scored on a set beside the selected one, each after its name."""
+        """Yield the name and model of each checkpoint that is scored besides the selected one."""
         model, system, direction = self._model, self._system, found.text.direction
         if isinstance(model, TrainedModel) and system.start and (origin := model.encoding.origin):
             can_translate = origin.languages.cover(direction) or not model.is_multilingual
@@ -177,7 +180,8 @@ class Evaluation:
         yield from self._exported(direction)
         if isinstance(model, TrainedModel) and system.checkpoints.score_on_test:
             chosen = model.choice(model.candidates, direction)
-            for name in system.candidates if found.name != DEV else ():  # `select` scores dev
+            # `select` has scored them on dev.
+            for name in system.candidates if found.name != DEV else ():
                 yield name, chosen.model_copy(update={"name": name})
 
     def _exported(self, direction: Direction) -> Iterator[tuple[str, ModelChoice]]:
@@ -230,7 +234,7 @@ class Evaluation:
 
 
 class OppositeEvaluation(Evaluation):
-    """The other direction of a model that has learnt both, published as `<system>.reverse`."""
+    """Evaluates the reverse direction of a model that learnt both, as `<system>.reverse`."""
 
     def __init__(self, system: str, model: TrainedModel) -> None:
         super().__init__(system, model)

@@ -1,4 +1,4 @@
-"""Looking inside users' files, to learn which directions they serve and whether they have codes."""
+"""Inspects users' files during planning, for the languages and the markup that they hold."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -27,7 +27,11 @@ _SAMPLED_PARTS = 10
 
 
 class Holdings:
-    """Remembers each answer by the file's hash, since a missing language takes a whole reading."""
+    """Answers the planner's questions about the contents of users' files.
+
+    Answers are cached by the file's hash, because the whole file must be read to find that a
+    language is missing from it.
+    """
 
     def __init__(self, cache: Path, digest: Callable[[Path], str]) -> None:
         self._cache, self._digest = cache, digest
@@ -38,7 +42,10 @@ class Holdings:
         self._coded: dict[tuple[str, str, Direction], bool] = {}
 
     def data_for(self, data: Data, direction: Direction, scope: Sequence[Direction]) -> Data:
-        """The part of `data` that serves a direction, without the files that lack its languages."""
+        """The part of `data` for one direction, without the files that lack its languages.
+
+        `scope` is all of the experiment's directions.
+        """
 
         def held(written: P) -> P | None:
             entry = self._entry_for(data, written, direction, scope)
@@ -57,7 +64,10 @@ class Holdings:
         return data_for(data, direction, scope).model_copy(update=parts)
 
     def has_codes(self, data: Data, corpus: Parallel, direction: Direction) -> bool:
-        """Whether a corpus has many inline codes. One that is not downloaded yet has none."""
+        """Whether a corpus has many inline codes, such as tags and format specifiers.
+
+        The answer is False for a corpus that is not downloaded yet.
+        """
         if isinstance(corpus, Corpus) and corpus.align:  # documents are aligned without markup
             return False
         asked = data.root, corpus.model_dump_json(), direction
@@ -66,7 +76,7 @@ class Holdings:
         return self._coded[asked]
 
     def check_glossary(self, file: InputFile, direction: Direction) -> None:
-        """Read a glossary once, so that a fault in it shows before any training starts."""
+        """Read a glossary once, so that an error in it is reported before any training starts."""
         if (question := key_of(["glossary", file, direction])) not in self._known:
             from nmt.corpus.aids import read_glossary
 
@@ -84,7 +94,8 @@ class Holdings:
         entry = entry_for(data, written, direction, scope)
         if not (entry and entry.path):
             return entry
-        # A file that is named for the opposite direction can only be read by its languages.
+        # A file whose name matches the opposite direction is usable only if its columns are
+        # identified by language.
         is_opposite = entry.path != fill(written, direction).path
         has_columns = entry.columns.source and entry.columns.target
         if not unnamed_sides(written, scope) and (has_columns or not is_opposite):
@@ -101,9 +112,9 @@ class Holdings:
             if not is_opposite:
                 raise
             raise UserError(
-                f"{data.locate(entry.path[0])} does not name its languages, so it cannot serve "
-                f"{direction} as well. Give the corpus `columns` for {direction.opposite}, as in "
-                "{source: 1, target: 2}, or limit its `languages`."
+                f"{data.locate(entry.path[0])} does not state which language each column is in, "
+                f"so it cannot be used for {direction} as well. Give the corpus `columns` for "
+                f"{direction.opposite}, as in {{source: 1, target: 2}}, or limit its `languages`."
             ) from None
         return entry.model_copy(update={"path": files}) if files else None
 
@@ -119,20 +130,21 @@ class Holdings:
             return False
         content = [[self._digest(file.path), file.member, file.implied_format] for file in files]
         if (question := key_of(["codes", content, how, direction])) not in self._known:
-            from nmt.corpus.coded_share import has_codes  # the readers take long to import
+            from nmt.corpus.coded_share import has_codes  # imported late: it is slow
 
             request = Request(direction.source, direction.target, how, keep_codes=True)
             self._known[question] = has_codes(sources, request)
         return self._known[question]
 
     def _holds(self, data: Data, file: Location, entry: Parallel, direction: Direction) -> bool:
-        from nmt.corpus.holding import holds  # the readers take long to import
+        from nmt.corpus.holding import holds  # imported late, since it is slow
 
         location, how = data.locate(file.file), entry.reading()
         if is_url(location):
             raise UserError(
-                f"{location} is not downloaded yet, so the directions that it holds are unknown. "
-                "Download it, or give the corpus once for each direction, with its `languages`."
+                f"{location} is not downloaded yet, so nmt cannot tell which directions it holds. "
+                "Download it and give its path, or list the corpus once for each direction, with "
+                "its `languages`."
             )
         source = Source(Path(location), location, file.member)
         content = [self._digest(source.path), file.member, source.implied_format]
@@ -143,7 +155,10 @@ class Holdings:
 
 
 def _spellings(code: str, scope: Sequence[Direction]) -> list[str]:
-    """Text in plain `de` serves `de-DE` too, unless the experiment has another kind of German."""
+    """The language codes under which a file may hold text for `code`.
+
+    Plain `de` is accepted for `de-DE`, unless the experiment has another variant of German.
+    """
     plain, codes = base_language(code), {c for d in scope for c in (d.source, d.target)}
     is_alone = [*map(base_language, codes)].count(plain) == 1
     return [code, plain] if is_alone and language_of(code) != language_of(plain) else [code]

@@ -12,7 +12,7 @@ from nmt.plan.store import Store
 A = TypeVar("A", bound=Arguments)
 
 RECEIPT = "job.json"
-"""In each finished result: what it was made from."""
+"""The name of the receipt in each finished result, which records what it was made from."""
 JOB_FORMAT = 1
 
 
@@ -21,21 +21,21 @@ class Job:
     stage: str
     key: str
     name: str
-    """For people: the system and seed, or the corpus, that first needed it."""
+    """A readable name: that of the system and seed, or the corpus, that first needed the job."""
     arguments: dict[str, Any]
     """The fields of the stage's argument class, as JSON."""
     inputs: list[str]
     """Keys of the jobs whose results it reads."""
     after: list[str]
-    """Keys of jobs that must finish first, but do not change its result."""
+    """Keys of jobs that must finish first, but that are not part of this job's key."""
 
     def given(self, declared: type[A]) -> A:
-        """Its arguments, as an instance of its stage's argument class."""
+        """The job's arguments, as an instance of its stage's argument class."""
         return declared.model_validate(self.arguments)
 
 
 class Jobs(dict[str, Job]):
-    """Jobs by key. Asking twice for the same work gives the same job."""
+    """Jobs by key. Adding the same work twice gives one job."""
 
     def __init__(self) -> None:
         self._claimed: set[str] = set()
@@ -50,9 +50,10 @@ class Jobs(dict[str, Job]):
     ) -> Path:
         """Add a job, and return the path of its result.
 
-        The job waits for the results `after`. `follows` is added to the key, but is not passed to
-        the stage. Of several calls for the same work, the first decides the job's name and its
-        operational arguments, or else the first that sets `claim`.
+        The job also waits for the results in `after`. `follows` is added to the cache key, but is
+        not passed to the stage. If the same work is added several times, the job takes its name and
+        its operational arguments from the first call that sets `claim`, or else from the first
+        call.
         """
         stage, key = arguments.stage, job_key(arguments, follows)
         if key not in (self._claimed if claim else self):
@@ -68,5 +69,5 @@ def job_key(arguments: Arguments, follows: Any = None) -> str:
 
 
 def result_of(job: Job) -> Path:
-    """Where a job's result lies, from the output folder, in which all jobs run."""
+    """The path of a job's result, relative to the output folder, in which all jobs run."""
     return Store(Path()).result(job.stage, job.key)

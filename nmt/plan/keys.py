@@ -1,4 +1,4 @@
-"""Keys: hashes of all that a result is made from."""
+"""Cache keys: hashes of everything that a job's result depends on."""
 
 import hashlib
 import json
@@ -12,24 +12,24 @@ _STORE = Store(Path()).root.name
 
 
 def key_of(value: Any) -> str:
-    """Hash settings and arguments by their `identity()`, and other jobs' results by their keys."""
+    """Hash a value. Settings and arguments count by `identity()`, and results by their keys."""
     return hashlib.sha256(json.dumps(value, sort_keys=True, default=_plain).encode()).hexdigest()[
         :16
     ]
 
 
 def is_result(path: Path) -> bool:
-    """Whether a path is `.store/STAGE/KEY`, or lies below that. Jobs run in the output folder."""
+    """Whether a path, relative to the output folder, is `.store/STAGE/KEY` or lies inside that."""
     return path.parts[:1] == (_STORE,) and len(path.parts) > 2
 
 
 def maker_of(result: Path | str) -> str:
-    """The key of the job that makes a result, or a file in it."""
+    """The key of the job that makes this result, or the result that this file is in."""
     return Path(result).parts[2]
 
 
 def by_key(results: list[Path]) -> list[Path]:
-    """The distinct results, in an order that the configuration's order does not change."""
+    """The distinct results, sorted by key so that the configuration's order does not matter."""
     return sorted(set(results), key=maker_of)
 
 

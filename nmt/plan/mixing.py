@@ -1,4 +1,4 @@
-"""The corpora that a training mixes: real, back-translated, distilled and old."""
+"""Plans the corpora that a training mixes: real, back-translated, distilled and old data."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -14,7 +14,10 @@ from nmt.plan.synthetic import backtranslate, distill
 def training_corpora(
     blueprint: Blueprint, encoding: Encoding, direction: Direction, old: Encoding | None
 ) -> Iterator[TrainingCorpus]:
-    """The corpora of one direction. `old` is the starting system's data, if that is mixed in."""
+    """Yield the training corpora of one direction.
+
+    `old` is the data of the starting system, if `start.old_data` mixes that in.
+    """
     system, data = blueprint.system, blueprint.data[direction]
     corpus = partial(TrainingCorpus, stored=data.stored, direction=direction)
     backtranslated = backtranslate(blueprint, encoding, direction)
@@ -41,7 +44,7 @@ def training_corpora(
         distilled = distill(blueprint, encoding, direction, distillation)
         yield corpus(binarized=[distilled], synthetic=True)
     if old and (theirs := old.filtered_corpora(direction)):
-        # They are cleaned again, of this system's held-out text.
+        # The old corpora are cleaned again, to remove this system's dev and test sentences.
         shards = (encoding.binarize_whole(data.clean(n, c), direction) for n, c in theirs.items())
         yield corpus(
             binarized=sorted(shards, key=key_of), synthetic=True, share=system.start.old_data

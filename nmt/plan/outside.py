@@ -1,4 +1,4 @@
-"""The jobs of an outside system, whose translations come from files or from a command."""
+"""Plans an outside system: one whose translations come from files or from a command."""
 
 from pathlib import Path
 
@@ -20,10 +20,10 @@ class OutsideEvaluation:
         self._name, self._blueprint = system, blueprint
         self._system, self._planning = blueprint.system, blueprint.planning
         self.sets: dict[str, EvaluationText] = {}
-        """After `plan`, the sets that are translated, by label."""
+        """The sets that are translated, by their published names. `plan` fills this in."""
 
     def plan(self) -> tuple[Run, Outcome]:
-        """Return the MLflow run, and the results that are to be published."""
+        """Add the jobs. Return the MLflow run, and the results that are to be published."""
         blueprint, experiment = self._blueprint, self._planning.experiment
         translations, scores, known = {}, {}, set[str]()
         for direction, data in blueprint.data.items():
@@ -44,7 +44,7 @@ class OutsideEvaluation:
         if unknown := set(self._system.translations or ()) - known:
             raise UserError(
                 f"{self._name}: `translations` names {min(unknown)!r}, but the sets are "
-                f"{listing(sorted(known))}."
+                f"{listing(sorted(known))}. Use one of those names."
             )
         if not scores:
             raise UserError(
@@ -57,7 +57,7 @@ class OutsideEvaluation:
         return self._run(outcome), outcome
 
     def _translation(self, name: str, label: str, text: EvaluationText) -> Path | None:
-        """None if the system has no file for the set."""
+        """Add the job that collects or makes a set's translation. None if the set has no file."""
         planning, job = self._planning, f"{self._name}.{label}"
         folder = planning.experiment.folder
         if self._system.command:
@@ -71,16 +71,19 @@ class OutsideEvaluation:
         serves_all = label not in files and len(self._blueprint.directions) > 1
         if serves_all and "{target}" not in written and "{source}" not in written:
             raise UserError(
-                f"{self._name}: `translations.{name}` is one file, and the set has several "
-                f"directions. Use {{source}} and {{target}} in its path, or call it `{label}`."
+                f"{self._name}: `translations.{name}` is one file, but the set has several "
+                f"directions. Use {{source}} and {{target}} in its path, or give one direction's "
+                f"file under the name `{label}`."
             )
         if not path.is_file():
-            remedy = f" For some directions only, name each as in `{label}`." * serves_all
+            remedy = (
+                f" To give files for only some directions, name each like `{label}`." * serves_all
+            )
             raise UserError(f"{self._name}: `translations`: there is no file {path}.{remedy}")
         return planning.jobs.add(job, Collect(file=planning.file(path), test_set=text))
 
     def _run(self, outcome: Outcome) -> Run:
-        """The job of the first translation stands in for a training in MLflow."""
+        """Describe the MLflow run. The first translation's job takes the place of a training."""
         blueprint, results = self._blueprint, [*outcome.translations.values()]
         params = flatten(self._system) | {"system": self._name, "seed": outcome.seed}
         return Run(

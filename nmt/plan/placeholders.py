@@ -1,7 +1,7 @@
-"""Deciding `tokenization.placeholders: auto` from a sample of each training corpus.
+"""Resolves `tokenization.placeholders: auto` by sampling each training corpus for inline codes.
 
-The planner decides, and not a stage, so that a system without codes has the keys of one that has
-turned placeholders off.
+This is decided during planning, and not in a stage, so that a system without codes gets the same
+keys as one that sets `placeholders: false`.
 """
 
 from dataclasses import replace
@@ -12,7 +12,7 @@ from nmt.settings.inheritance import with_inherited_text
 
 
 def with_placeholders_chosen(experiment: Experiment, holdings: Holdings) -> Experiment:
-    """Turn placeholders on for the systems that leave them at `auto`, and train on codes."""
+    """Turn placeholders on for each system that leaves them at `auto` and whose data has codes."""
 
     def chosen(system: System) -> System:
         how = system.tokenization
@@ -32,10 +32,10 @@ def with_placeholders_chosen(experiment: Experiment, holdings: Holdings) -> Expe
 
 
 def keeps_codes(experiment: Experiment, system: System, holdings: Holdings) -> bool:
-    """Whether a system reads the inline codes of TMX and XLIFF files.
+    """Whether a system keeps the inline codes when it reads TMX and XLIFF files.
 
-    One that cannot learn placeholders still does so at `auto`. It then has the same dev and test
-    sets as the others, and can be compared with them.
+    At `auto`, even a system that cannot learn placeholders keeps them. It then has the same dev and
+    test sets as the other systems, and can be compared with them.
     """
     setting = system.tokenization.placeholders
     return _has_codes(experiment, system, holdings) if setting is None else setting

@@ -1,4 +1,4 @@
-"""A plan: the jobs of an experiment, and the MLflow runs that they add up to."""
+"""A plan: the jobs of an experiment, and the MLflow runs that show their results."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -15,7 +15,10 @@ FORMAT = 1
 
 @dataclass(frozen=True)
 class Run:
-    """One system with one seed, as MLflow shows it. Jobs are given by key."""
+    """One system with one seed, as an MLflow run.
+
+    `subwords`, `train`, `select` and the values of `scores` are the keys of its jobs.
+    """
 
     key: str
     name: str
@@ -29,17 +32,17 @@ class Run:
     select: str
     scores: dict[str, str]
     monitored: dict[str, str] = field(default_factory=dict)
-    """A hash of each set that has curves, by the set's name."""
+    """A hash of each set in `validation.monitor`, by the set's name."""
 
     @property
     def is_opposite(self) -> bool:
-        """Whether it is the second direction of a bilingual model that has learnt both."""
+        """Whether this run is the reverse direction of a bilingual model that learnt both."""
         return self.name.endswith(REVERSE)
 
     def curve_name(self, recorded: str, monitored: Mapping[str, str]) -> str:
-        """The name that a curve of its training has today, although a set may have been renamed.
+        """The current name of a recorded curve, whose set may have been renamed since the training.
 
-        `monitored` has the hashes of the sets by the names that they had in training.
+        `monitored` has the sets' hashes by the names that they had during the training.
         """
         before = recorded.removeprefix("validation/").partition("/")[0]
         names = (name for name, text in self.monitored.items() if text == monitored.get(before))
@@ -54,13 +57,13 @@ class Plan:
     name: str
     tracking: str | None
     jobs: dict[str, Job]
-    """By key, each after its inputs."""
+    """All jobs by key, in an order in which each comes after its inputs."""
     runs: list[Run]
     publish: str
-    """Key of the last job."""
+    """The key of the `publish` job, which comes last."""
 
     def upstream(self, keys: Iterable[str]) -> dict[str, Job]:
-        """These jobs, and all that they go back to."""
+        """These jobs, and all the jobs that they depend on, directly or not."""
         found, waiting = dict[str, Job](), list(keys)
         while waiting:
             if (key := waiting.pop()) not in found:
@@ -69,7 +72,7 @@ class Plan:
         return found
 
     def downstream(self, keys: Iterable[str]) -> list[Job]:
-        """These jobs, and all that are made from them, each after its inputs."""
+        """These jobs, and all the jobs that depend on them, each after its inputs."""
         found = set(keys)
         for job in self.jobs.values():
             if not found.isdisjoint(job.inputs):
@@ -89,8 +92,8 @@ class Plan:
         if not store.journals.exists() and not store.plan.exists():
             raise UserError(f"No experiment has run in {store.output} yet.")
         raise UserError(
-            f"{store.plan} is damaged or missing. Run the experiment again, which writes it anew "
-            "and keeps the finished results."
+            f"{store.plan} is damaged or missing. Run the experiment again, which rewrites the "
+            "file and keeps the finished results."
         )
 
     @classmethod
@@ -103,9 +106,9 @@ class Plan:
 
 
 def all_runs(store: Store) -> list[Run]:
-    """The runs of every plan that was started here, superseded ones included.
+    """The runs of every plan that was ever started in this output folder.
 
-    A damaged description is left out. The next run of its configuration writes it again.
+    A damaged description is skipped. The next run of its configuration writes it again.
     """
     descriptions = (read_json_or_empty(path, FORMAT) for path in sorted(store.runs.glob("*.json")))
     return [Run(**description) for description in descriptions if description]

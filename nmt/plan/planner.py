@@ -1,4 +1,4 @@
-"""From an experiment to its plan."""
+"""The entry point of planning: `plan_experiment` turns an experiment into its plan."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -27,7 +27,7 @@ _CHECKS = ("read", "clean", "adopt", "configure", "collect", "fetch_comet", "fet
 
 
 def plan_experiment(experiment: Experiment, digest: Callable[[Path], str]) -> Plan:
-    """Decide which jobs there are. `digest` gives the SHA-256 of a file."""
+    """Work out all the jobs of an experiment. `digest` returns the SHA-256 of a file."""
     holdings = Holdings(Store(experiment.output).root / "holdings.json", digest)
     experiment = with_placeholders_chosen(experiment, holdings)
     experiment = with_back_ends(experiment, _converted_before(Store(experiment.output)))
@@ -41,7 +41,7 @@ def plan_experiment(experiment: Experiment, digest: Callable[[Path], str]) -> Pl
 
 def _plan(catalogue: Catalogue) -> Plan:
     experiment, jobs = catalogue.experiment, catalogue.jobs
-    # Each system is planned after those that it builds on, so a long chain needs no deep stack.
+    # Plan each system after those that it builds on, so that a long chain does not recurse deeply.
     order = TopologicalSorter({name: experiment.builds_on(name) for name in experiment.systems})
     evaluations, planned = {}, {}
     for name in order.static_order():
@@ -49,7 +49,8 @@ def _plan(catalogue: Catalogue) -> Plan:
         planned[name] = [evaluation.plan() for evaluation in evaluations[name]]
     runs = [run for name in experiment.systems for run, _ in planned[name]]
     outcomes = [outcome for name in experiment.systems for _, outcome in planned[name]]
-    # Where systems have different text under one name, the baseline's keeps the plain name.
+    # If systems have different sets under one name, the baseline's keeps the plain name, and the
+    # others are prefixed with their system's.
     sets: dict[str, EvaluationText] = {}
     for name in sorted(experiment.systems, key=lambda name: name != experiment.baseline):
         for label, text in (item for one in evaluations[name] for item in one.sets.items()):
@@ -64,23 +65,27 @@ def _plan(catalogue: Catalogue) -> Plan:
             aligned=_aligned(jobs),
             warnings=[*catalogue.warnings.values()],
         ),
-        # A run that syncs to MLflow must follow a change in these, too.
+        # Publish again when these change, so that MLflow is brought up to date.
         follows=[experiment.tracking, [[run.key, run.params] for run in runs]],
     )
 
-    # Planning may have asked for a result, only to compare keys, that nothing uses.
+    # Drop the jobs that nothing uses. Planning adds some only in order to compare their keys.
     used = {publish.name}
     for key, job in reversed(jobs.items()):
         used.update([*job.inputs, *job.after] if key in used else ())
     kept = [job for job in jobs.values() if job.key in used]
-    # A fault in any file should show before any training starts.
+    # Trainings wait for the jobs that check users' files, so that errors in those show first.
     checks = [job.key for job in kept if job.stage in _CHECKS]
     ordered = {job.key: replace(job, after=checks) if job.stage == "train" else job for job in kept}
     return Plan(experiment.name, experiment.tracking, ordered, runs, publish.name)
 
 
 def _aligned(jobs: Jobs) -> dict[str, Path]:
-    """The aligned corpora by name. One that systems align in several ways is numbered from 2."""
+    """The aligned corpora by name.
+
+    If systems align one corpus in several ways, the second and later versions get the suffixes
+    `.2`, `.3` and so on.
+    """
     results, seen = {}, Counter[str]()
     for job in (job for job in jobs.values() if job.stage == "gather"):
         seen[job.name] += 1
@@ -110,11 +115,11 @@ def _evaluations(catalogue: Catalogue, name: str) -> Iterator[Evaluation | Outsi
 
 
 def _differing_in_arithmetic_alone(catalogue: Catalogue) -> frozenset[str]:
-    """The names of the models that would share a training of another arithmetic.
+    """The names of the models that need settings such as `training.precision` in their keys.
 
-    Settings such as `training.precision` stay out of keys, so that a run can move to other
-    hardware. But two systems that differ in nothing else are meant to be compared, so both train.
-    The plain key stays with the arithmetic that its result was made with, or else with the first.
+    Those "arithmetic" settings normally stay out of keys, so that a run can move to other hardware.
+    But two systems that differ in nothing else are meant to be compared, so both must train. The
+    plain key stays with the settings that made its stored result, or else with the first system.
     """
     sharing: dict[Path, dict[str, dict[str, Any]]] = {}
     for name, model in catalogue.built.items():

@@ -1,4 +1,4 @@
-"""The list of the files that nmt has published in an output folder, and so may replace."""
+"""The list of files that nmt has published in an output folder, and so may replace or delete."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,13 +12,13 @@ from nmt.storage import read_json_or_empty, write_json
 class Published:
     store: Store
     files: set[Path]
-    """Every file of nmt's in the systems' folders, those of former systems included."""
+    """Every file that nmt has written in the systems' folders, including removed systems'."""
     sizes: dict[Path, int]
-    """The bytes of each file of the latest publication. Empty until that is complete."""
+    """The size of each file of the latest publication. Empty until that publication is complete."""
 
     @classmethod
     def read(cls, store: Store) -> "Published":
-        """If the list is lost, every file counts as the user's until it is published again."""
+        """Read the list. If it is lost, files count as the user's until they are republished."""
         content = read_json_or_empty(store.published, FORMAT)
         files = {store.output / name for name in content.get("files", ())}
         sizes = {store.output / name: size for name, size in content.get("sizes", {}).items()}
@@ -30,7 +30,7 @@ class Published:
         write_json(self.store.published, content, FORMAT)
 
     def lost(self) -> list[str]:
-        """The names of the files that are missing or cut short."""
+        """The names of the published files that are missing or truncated."""
         if not self.sizes:
             return [self._name(self.store.published)]
         return [self._name(path) for path, size in self.sizes.items() if _is_lost(path, size)]
@@ -40,7 +40,10 @@ class Published:
 
 
 def _is_lost(path: Path, size: int) -> bool:
-    """A shorter JSON file that is still whole is a user's edit, such as of `decoding`."""
+    """Whether a published file is missing or truncated.
+
+    A JSON file that is shorter but still valid was edited by the user, and does not count.
+    """
     if not path.is_file():
         return True
     return path.stat().st_size < size and not (path.suffix == ".json" and is_whole(path))

@@ -1,4 +1,4 @@
-"""Receipts. Each result has one, which lists its files and what they were made from."""
+"""Receipts: the file in each result that lists the result's files and what they were made from."""
 
 import filecmp
 import hashlib
@@ -12,26 +12,27 @@ from nmt.plan.jobs import JOB_FORMAT, RECEIPT, Job
 from nmt.storage import read_json_or_empty, write_json
 
 InputDigests = dict[str, str | None]
-"""The digest of each input of a job, by its key. A result of the first release has none."""
+"""The digest of each of a job's inputs, by key. It is None for a result of the first release."""
 
 
 @dataclass(frozen=True)
 class Receipt:
-    """Receipts of the first release have only the name and the arguments."""
+    """The contents of a result's `job.json`. The first release wrote only name and arguments."""
 
     name: str
     arguments: dict[str, Any]
     sizes: dict[str, int] | None = None
-    """The bytes of each file, by its path in the result."""
+    """The size of each file, by its path in the result."""
     digest: str | None = None
-    """A hash of all the files, which shows whether a result that is made again is the same."""
+    """A hash of all the files, which shows whether a rerun gave the same result."""
     made_from: InputDigests = field(default_factory=dict)
     journal_bytes: int = 0
-    """The length of the job's journal when the job ended."""
+    """The size of the job's journal when the job ended."""
     revision: int = 0
     """The revision of the stage that made the result."""
     is_corrected: bool = False
-    """Whether it replaced a result with other files. Receipts without digests cannot show that."""
+    """Whether this result replaced one with different files. Later results whose receipts have no
+    digests can learn only from this flag that their input has changed."""
 
     @classmethod
     def of(cls, job: Job, result: Path, made_from: InputDigests) -> "Receipt":
@@ -44,7 +45,7 @@ class Receipt:
 
     @classmethod
     def read(cls, result: Path) -> "Receipt | None":
-        """None if the receipt is missing or damaged."""
+        """The receipt in a result, or None if it is missing or damaged."""
         content = read_json_or_empty(result / RECEIPT, JOB_FORMAT)
         return cls(**content) if content else None
 
@@ -58,7 +59,7 @@ def sizes_in(folder: Path) -> dict[str, int]:
 
 
 def differs_from(draft: Path, result: Path) -> bool:
-    """Whether a stage has just written other files than its stored result has."""
+    """Whether any file that a stage has just written differs from that in its stored result."""
     return any(filecmp.cmpfiles(draft, result, sizes_in(draft), shallow=False)[1:])
 
 

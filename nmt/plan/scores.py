@@ -1,4 +1,4 @@
-"""The jobs that score one translation of a dev or test set."""
+"""Plans the jobs that score one translation of a dev or test set."""
 
 from pathlib import Path
 
@@ -20,7 +20,10 @@ def plan_score(
     glossary: GlossaryFile | None,
     overlap: Path | None = None,
 ) -> Path:
-    """COMET and each command get a job of their own, since they may need a GPU."""
+    """Add the `score` job for a translation, and return its result.
+
+    COMET and each metric command get a job of their own, since they may need a GPU.
+    """
     jobs, rejoin, measured = planning.jobs, bool(scoring.rejoin), {}
     if COMET in scoring.metrics:
         model = _comet_model(planning, scoring.comet_model or COMET_MODEL)
@@ -55,7 +58,7 @@ def _comet_model(planning: Planning, model: str) -> Path:
     folder = planning.experiment.folder / Path(model).expanduser()
     if missing := [name for name in COMET_FILES if not (folder / name).is_file()]:
         raise UserError(
-            f"`scoring.comet_model`: there is no file {folder / missing[0]}. Name a COMET model's "
-            "folder, or write one on the hub as `hf:owner/name`."
+            f"`scoring.comet_model`: there is no file {folder / missing[0]}. Give a COMET model's "
+            "folder, or a model on Hugging Face's hub as `hf:owner/name`."
         )
     return planning.jobs.add(COMET, FetchComet(files=planning.files_in(folder, COMET_FILES)))

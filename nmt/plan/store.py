@@ -1,4 +1,4 @@
-"""The layout of an output folder."""
+"""The layout of an output folder: the published files, and the cache in `.store/`."""
 
 import os
 from dataclasses import dataclass
@@ -7,8 +7,8 @@ from pathlib import Path
 from nmt.errors import UserError
 from nmt.storage import read_json_or_empty, write_json
 
-FORMAT = 1  # of the small JSON files: the store's own, and those that stages pass on
-# Names by which stages, and the report, find things in results.
+FORMAT = 1  # version of the store's small JSON files, and of those that stages pass on
+# The names of files and folders inside results, shared by the stages and the report.
 MODEL = "model"
 TRANSLATION = "translation.txt"
 MATCHES = "matches.json"
@@ -28,6 +28,8 @@ SETS = "sets"  # the published folder of the dev and test sets
 
 @dataclass(frozen=True)
 class Store:
+    """The paths of everything in an output folder."""
+
     output: Path
 
     @property
@@ -50,7 +52,7 @@ class Store:
 
     @property
     def code(self) -> Path:
-        """Holds a link to the package, and nothing else, for the jobs' PYTHONPATH."""
+        """A folder with only a link to the nmt package, which goes on the jobs' PYTHONPATH."""
         return self.root / "code"
 
     @property
@@ -59,7 +61,7 @@ class Store:
 
     @property
     def comparison(self) -> Path:
-        """The tables of verdicts, without their suffix: .tsv, .md or .tex."""
+        """The path of the comparison tables, without their suffix: .tsv, .md or .tex."""
         return self.output / "comparison"
 
     @property
@@ -78,7 +80,7 @@ class Store:
 
     @property
     def configs(self) -> Path:
-        """For each configuration file that has run here, what its last run needs."""
+        """For each configuration file that has run here, a record of the results that it needs."""
         return self.root / "configs"
 
     def system_of(self, published: Path) -> str:
@@ -97,21 +99,25 @@ class Store:
         return self.root / stage / key
 
     def draft(self, key: str) -> Path:
+        """The folder in which a job writes. It is renamed to the result when the job succeeds."""
         return self.root / "drafts" / key
 
     def partial_download(self, key: str) -> Path:
-        """It lies beside the draft, so that it outlasts a failed attempt."""
+        """An unfinished download. It is outside the draft, so that it survives a failed attempt."""
         return self.draft(key).with_suffix(".part")
 
     def checksum(self, key: str) -> Path:
-        """The record of a first download. It outlasts the downloaded file."""
+        """The record of a file's checksum at its first download. It outlives the file."""
         return self.root / "checksums" / f"{key}.json"
 
     def journal(self, key: str) -> Path:
         return self.journals / f"{key}.jsonl"
 
     def training_state(self, lineage: str, key: str) -> Path:
-        """A lineage is the trainings that differ only in their limits, such as `epochs`."""
+        """A training's checkpoint folder.
+
+        A lineage groups the trainings that differ only in their limits, such as `epochs`.
+        """
         return self.root / "state" / lineage / key
 
     def lock(self, name: str) -> Path:
@@ -130,23 +136,25 @@ class Store:
         return self.output / system / "validations"
 
     def check_owner(self, name: str) -> None:
+        """Refuse an output folder that belongs to an experiment with another name."""
         if (owner := self._owner().get("name", name)) != name:
             raise UserError(
-                f"{self.output} holds the experiment {owner!r}, and this one is called {name!r}. "
+                f"{self.output} holds the experiment {owner!r}, but this one is called {name!r}. "
                 "Set `output` to another folder."
             )
 
     def last_config(self) -> Path | None:
-        """The file that last ran here, if it still exists."""
+        """The configuration file that last ran in this output folder, if it still exists."""
         config = self.output.resolve() / self._owner().get("config", "")
         return config.resolve() if config.is_file() else None
 
     def claim(self, name: str, config: Path) -> None:
+        """Record that the output folder belongs to this experiment and configuration file."""
         self.check_owner(name)
         write_json(self._claim, {"name": name, "config": self.relative(config)}, FORMAT)
 
     def relative(self, path: Path) -> str:
-        """A path from the output folder, so that a copied project is not tied to the original."""
+        """A path relative to the output folder, which stays right if the project is copied."""
         return os.path.relpath(path, self.output.resolve())
 
     @property

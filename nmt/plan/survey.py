@@ -1,9 +1,9 @@
-"""Which results in the store can be used, and so which jobs have to run.
+"""Works out which results in the store are usable, and so which jobs have to run.
 
-A result cannot be used if it is *missing*, if it is *damaged* (a file does not have the size in the
-receipt), or if it is *outdated* (it goes back to a result that has since been made again and came
-out differently). It is made again only when a job that has to run needs it. A result is
-*superseded* if an earlier revision of its stage made it. That one is always made again.
+A result is unusable if it is *missing*, *damaged* (a file's size differs from that in the receipt)
+or *outdated* (something that it was made from has since been rerun and came out differently). Its
+job runs again only if another job that has to run needs the result. A result is *superseded* if an
+earlier revision of its stage made it, and is then always made again.
 """
 
 from collections.abc import Callable
@@ -18,19 +18,22 @@ from nmt.plan.published import Published
 from nmt.plan.receipts import InputDigests, Receipt, wrong_sizes
 from nmt.plan.store import Store
 
-# The files that a stage reads of another's result, where the rest is too costly to make in vain.
+# By (reading stage, stage that is read), which files the reader needs. Damage to other files is
+# ignored for that reader, because repeating a training is too costly.
 _FILES_READ: dict[tuple[str, str], Callable[[str], bool]] = {
     ("publish", "train"): lambda name: name.startswith("validations/"),
     ("average", "train"): lambda name: name != "state.pt" and not name.startswith("validations/"),
 }
-_SUPERSEDED = "an upgrade has revised this stage. If its result is the same, what follows stays"
+_SUPERSEDED = (
+    "an upgrade has revised this stage. If its result is the same, later jobs do not rerun"
+)
 
 
 def _may_differ(source: Job, reader: Job) -> bool:
-    """Whether `reader` has to look again whenever `source` is made again.
+    """Whether rerunning `source` may change its result, so that `reader` must be checked again.
 
-    A GPU does not repeat a training exactly. It nearly always repeats a search, so after a search
-    only the cheap stages look again.
+    A GPU does not repeat a training exactly, so every reader of a training is checked. Decoding
+    nearly always repeats exactly, so after it only the cheap stages are checked.
     """
     is_cheap = reader.stage in ("export", "translate", "measure", "comet", "score")
     return source.stage == "train" or (
@@ -39,7 +42,7 @@ def _may_differ(source: Job, reader: Job) -> bool:
 
 
 class Survey:
-    """One look at the results of a job and of all that it goes back to. It changes nothing."""
+    """A read-only snapshot of the results of the job `goal` and of all that it depends on."""
 
     def __init__(self, plan: Plan, store: Store, goal: Job) -> None:
         self._plan, self._store, self._goal = plan, store, goal
@@ -48,9 +51,10 @@ class Survey:
         self._faults = cache(self._find_faults)
 
     def needs(self, job: Job) -> list[Job]:
-        """The jobs whose results this one reads. The report also reads what was scored."""
+        """The jobs whose results this job reads. `publish` also reads the inputs of the scores."""
         jobs, keys = self._plan.jobs, list(job.inputs)
-        if job.stage in ("read", "align"):  # downloads stay out of the key, and so of the inputs
+        # Downloads are not in the key, so they are listed in `after` and not in `inputs`.
+        if job.stage in ("read", "align"):
             keys += job.after
         if job.stage == "publish":
             scores = (jobs[key] for key in job.inputs if jobs[key].stage == "score")
@@ -58,12 +62,15 @@ class Survey:
         return [jobs[key] for key in dict.fromkeys(keys)]
 
     def problem(self, job: Job, reader: Job | None = None) -> str | None:
-        """Why `reader`, or else any job, cannot use this job's result. None if it can."""
+        """Why this job's result is unusable, or None if it is usable.
+
+        With a `reader`, only the files that the reader needs are checked.
+        """
         if self.receipt(job.key) is None:
             return f"{RECEIPT} is damaged or missing" if self.marker(job.key) else "it is missing"
         if changed := self._outdated.get(job.key):
             return (
-                f"it goes back to an earlier result of {changed.stage} {changed.name}, which has "
+                f"it was made from an earlier result of {changed.stage} {changed.name}, which has "
                 "been made again since"
             )
         is_read = _FILES_READ.get((reader.stage if reader else "", job.stage), lambda _: True)
@@ -72,33 +79,34 @@ class Survey:
         return fault or (_SUPERSEDED if self._is_superseded(job) else None)
 
     def is_stale(self, job: Job) -> bool:
-        """Whether the job's result is whole, but outdated or superseded."""
+        """Whether the job's result is undamaged, but outdated or superseded."""
         is_old = job.key in self._outdated or self._is_superseded(job)
         return is_old and self.receipt(job.key) is not None and not self._faults(job.key)
 
     def check_needs(self, job: Job) -> InputDigests:
-        """Refuse to run a job on results that cannot be used. Return the digests of its inputs."""
+        """Raise an error if a result that the job needs is unusable. Return its inputs' digests."""
         for other in self.needs(job):
             if problem := self.problem(other, job):
                 raise UserError(
-                    f"The result of {other.stage} {other.name} cannot be used: {problem}. "
-                    "Run the same command again to make it again."
+                    f"The result of {other.stage} {other.name} cannot be used: {problem}. Run the "
+                    "same command again to rebuild it."
                 )
         return {key: self._digest(key) for key in job.inputs}
 
     def have_inputs_changed(self, job: Job, then: InputDigests) -> bool:
-        """Whether the job's inputs differ from the digests `then`.
+        """Whether the job's inputs differ from the earlier digests `then`.
 
-        Without any digests, they are compared with those in the receipt of the job's result.
+        If `then` is empty, the inputs are compared with the receipt of the job's result.
         """
         if not then:
             return job.key in self._outdated or any(map(self._is_corrected, job.inputs))
         return any(self._has_changed(key, then.get(key), job) for key in job.inputs if key in then)
 
     def due(self, publish_again: bool = False) -> dict[str, str | None]:
-        """The keys of the jobs that must run to publish the plan, inputs first.
+        """The keys of the jobs that must run in order to publish the plan, inputs first.
 
-        Each comes with the reason why it runs although it has run before, or else with None.
+        Each key maps to the reason why a finished job runs again, or to None if there is none to
+        show.
         """
         publish, reasons = self._goal, dict[str, str | None]()
         if problem := self.problem(publish):
@@ -116,7 +124,7 @@ class Survey:
                     reasons[job.key] = problem
                     waiting.append(job)
                 elif not self.marker(job.key):
-                    unmarked.add(job.key)  # its job has only to leave the marker
+                    unmarked.add(job.key)  # its job will only write the marker
             if not waiting:
                 followers = self._followers(reasons)
                 waiting = [self._plan.jobs[key] for key in followers if key not in reasons]
@@ -125,9 +133,9 @@ class Survey:
         return {key: reasons.get(key) if self.marker(key) else None for key in keys}
 
     def _followers(self, due: dict[str, str | None]) -> dict[str, str | None]:
-        """The jobs that follow a due job whose result may come out differently.
+        """The jobs downstream of a due job whose result may come out differently, with the reason.
 
-        Each of them keeps its own result if its inputs turn out to be the same as before.
+        Each of them keeps its stored result if its inputs turn out to be unchanged.
         """
         followers: dict[str, str | None] = {}
         for job in self._jobs:
@@ -142,18 +150,18 @@ class Survey:
 
     @cached_property
     def _jobs(self) -> list[Job]:
-        """The goal and all that it goes back to, each after its inputs."""
+        """The goal and all the jobs that it depends on, each after its inputs."""
         upstream = self._plan.upstream([self._goal.key])
         return [job for key, job in self._plan.jobs.items() if key in upstream]
 
     @cached_property
     def _outdated(self) -> dict[str, Job]:
-        """By the key of each outdated result, the job that came out differently."""
+        """For the key of each outdated result, the upstream job whose result has changed."""
         outdated: dict[str, Job] = {}
         for job in self._jobs:
             receipt = self.receipt(job.key)
-            # A receipt of the first release has no digests, and neither had its inputs then.
-            # That release scored within `rescore`, so it had no `cross_entropy` among them.
+            # A receipt from the first release has no digests. That release also had no
+            # `cross_entropy` stage, so such inputs are not compared.
             old = (key for key in job.inputs if self._plan.jobs[key].stage != "cross_entropy")
             then = receipt and (receipt.made_from if receipt.digest else dict.fromkeys(old))
             for key in job.inputs:
@@ -164,9 +172,11 @@ class Survey:
         return outdated
 
     def _has_changed(self, key: str, then: str | None, reader: Job) -> bool:
-        """An input that had no digest `then`, and has one now, was made again in between.
+        """Whether the input `key` of `reader` has changed since it had the digest `then`.
 
-        It counts as changed if it was corrected then, or unless it comes from text alone.
+        An input that had no digest then, but has one now, was made by the first release and rerun
+        since. It counts as changed if it depends on a new vocabulary or model, or if its receipt is
+        marked as corrected. Otherwise it came from text alone, and is taken to be the same.
         """
         if not (now := self._digest(key)):
             return False
@@ -185,7 +195,7 @@ class Survey:
 
     @cached_property
     def _after_new_models(self) -> set[str]:
-        """The keys of the vocabularies and trainings that have digests, and of all after them."""
+        """The keys of the `subwords` and `train` jobs with digests, and of all jobs downstream."""
         models = (job.key for job in self._jobs if job.stage in ("subwords", "train"))
         return {job.key for job in self._plan.downstream(filter(self._digest, models))}
 
@@ -197,7 +207,7 @@ class Survey:
         return Receipt.read(self._store.result(self._plan.jobs[key].stage, key))
 
     def _marker(self, key: str) -> str | None:
-        """The name of the empty file in a result by which Snakemake knows that its job is done."""
+        """The name of the empty file in a result that shows Snakemake that the job is done."""
         result = self._store.result(self._plan.jobs[key].stage, key)
         return next((file.name for file in result.glob("*.done")), None)
 

@@ -1,4 +1,4 @@
-"""The jobs that make synthetic pairs: by back-translation, or by a teacher."""
+"""Plans the jobs that make synthetic pairs, by back-translation or by distillation."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -17,7 +17,10 @@ from nmt.settings.references import translates
 
 
 def backtranslate(blueprint: Blueprint, encoding: Encoding, direction: Direction) -> Path | None:
-    """The back-translated pairs of one direction, or None if it has no monolingual text."""
+    """Add one direction's back-translation jobs, and return the result with the binarized pairs.
+
+    Return None if the direction has no monolingual text.
+    """
     method, training = blueprint.system.backtranslation, blueprint.system.training
     if not (texts := blueprint.monolingual(method.monolingual, direction, "target")):
         return None
@@ -41,7 +44,10 @@ def backtranslate(blueprint: Blueprint, encoding: Encoding, direction: Direction
 def distill(
     blueprint: Blueprint, encoding: Encoding, direction: Direction, method: Distillation
 ) -> Path:
-    """The teachers' translations of one direction's sources."""
+    """Add the jobs in which the teachers translate one direction's sources.
+
+    Return the result with the binarized pairs.
+    """
     data, training = blueprint.data[direction], blueprint.system.training
     teachers = alike(blueprint, "distillation", method.teachers, [direction])
     results = [teacher.selected() for teacher in teachers]
@@ -96,7 +102,11 @@ def _in_shards(
 
 
 def _back_translator(blueprint: Blueprint, direction: Direction) -> PlannedModel:
-    """A model of the opposite direction: the named one, or else a helper with the same settings."""
+    """The model that back-translates the monolingual text.
+
+    It is the one that `backtranslation.system` names, or else a helper that trains in the opposite
+    direction with this system's settings.
+    """
     method = blueprint.system.backtranslation
     if method.system:
         model = blueprint.model(method.system, [direction.opposite])

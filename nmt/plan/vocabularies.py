@@ -1,4 +1,4 @@
-"""Whether models will have one target vocabulary, as far as that is known before any job runs."""
+"""Checks, before any job runs, that models which work together will share a target vocabulary."""
 
 from collections.abc import Sequence
 from itertools import combinations
@@ -15,9 +15,10 @@ def alike(
     directions: Sequence[Direction] = (),
     own: PlannedModel | None = None,
 ) -> list[PlannedModel]:
-    """The models that a section names. They, and `own` if given, must share a target vocabulary.
+    """The models that `references` name, after checking that they share a target vocabulary.
 
-    If one is a model folder, it is compared with the others later, once those have learnt theirs.
+    `own`, if given, must share it too. `section` is the setting to name in the error. A model
+    folder's vocabulary is checked later, once the other models have learnt theirs.
     """
     models = [blueprint.model(reference, directions) for reference in references]
     found = {"this system": own.vocabulary()} if own else {}
@@ -27,8 +28,9 @@ def alike(
     for (first, ours), (name, theirs) in combinations(found.items(), 2):
         if ours.is_planned == theirs.is_planned and ours.identity != theirs.identity:
             raise UserError(
-                f"{blueprint.name}: `{section}` needs one target vocabulary, but {first} has "
-                f"{ours.in_words}, and {name} has {theirs.in_words}. Give both the same training "
-                "data, `cleaning`, `tokenization`, `subwords` and `reverse_target`."
+                f"{blueprint.name}: `{section}` needs one target vocabulary for all its models, "
+                f"but {first} has {ours.in_words}, and {name} has {theirs.in_words}. Give both "
+                "the same training data, `cleaning`, `tokenization`, `subwords` and "
+                "`reverse_target`."
             )
     return models

@@ -1,5 +1,6 @@
-"""One module per rule: paths and settings in, files out.
+"""The stages of the pipeline, with one module for each Snakemake rule.
 
-Each has a `run(job, given)`. `given` is an instance of the stage's class in `nmt.plan.arguments`,
-which also holds its version: a change to what the stage makes needs a new one.
+Each module has a `run(job, given)`, which writes its files into `job.output`. `given` is an
+instance of the stage's class in `nmt.plan.arguments`. That class also has the stage's version,
+which must be raised when a change makes the stage produce a different result.
 """

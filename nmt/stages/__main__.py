@@ -29,8 +29,8 @@ from nmt.tracking.journal import Journal
 
 PACKAGES = ("torch", "sentencepiece", "sacremoses", "sacrebleu", "numpy")
 _CORRECTED = (
-    "This result differs from the one that an earlier nmt stored, so all that was made from it is "
-    "made again."
+    "This result differs from the one that an earlier version of nmt stored, so everything that "
+    "was made from it will be made again."
 )
 log = logging.getLogger(__name__)
 
@@ -38,9 +38,9 @@ log = logging.getLogger(__name__)
 def run_job(
     job: Job, store: Store, threads: int, submitted: bool, plan: Plan | None = None
 ) -> bool:
-    """Make the job's result, unless it has a usable one. Return whether it has one now.
+    """Run a job, unless it already has a usable result. Return whether it has one afterwards.
 
-    With the `plan`, the results that the job reads are checked first.
+    If a `plan` is given, the results that the job reads are checked first.
     """
     result, draft = store.result(job.stage, job.key), store.draft(job.key)
     journal = Journal(store.journal(job.key))
@@ -49,9 +49,9 @@ def run_job(
     plan = plan or Plan(job.name, None, {job.key: alone}, [], job.key)
     with Lock(store.lock(job.key)):
         survey = Survey(plan, store, plan.jobs[job.key])
-        # Publishing is repeated on request, since its work lies outside its result.
+        # `publish` always runs when it is asked to, since it writes outside its result.
         if not survey.problem(job) and job.stage != "publish":
-            log.info("Its result is whole, and its inputs are the same as before, so it stays.")
+            log.info("The stored result is intact and its inputs are unchanged, so it is kept.")
             return True
         try:
             began = time.monotonic()
@@ -83,11 +83,14 @@ def run_job(
 
 
 def _start(job: Job, store: Store, survey: Survey, journal: Journal) -> InputDigests:
-    """Begin an attempt. The job's earlier result goes only if its inputs can make a new one."""
+    """Check the job's inputs, clear its leftovers, and start a new attempt in its journal.
+
+    The earlier result is removed only if the inputs are usable. Return the inputs' digests.
+    """
     try:
         made_from = survey.check_needs(job)
         clear_the_way(job, store, survey, made_from)
-    finally:  # a failure is recorded as part of the attempt
+    finally:  # start the attempt even on an error, so that the error is recorded in it
         journal.start(job.stage, job.name, _versions())
     return made_from
 
@@ -101,7 +104,7 @@ def _versions() -> dict[str, str]:
 
 
 def parse_arguments() -> argparse.Namespace:
-    """The command line that every rule gives its job."""
+    """Parse the command line with which every rule starts its job."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("stage")
     parser.add_argument("key")
@@ -116,7 +119,9 @@ def main() -> None:
         plan = Plan.load(store)
     job = plan.jobs.get(given.key)
     if job is None or job.stage != given.stage:
-        sys.exit("Error: the latest plan has no such job.")
+        sys.exit(
+            "Error: the latest plan has no such job. Start the experiment again with `nmt run`."
+        )
     start_logging(Journal(store.journal(job.key)))
     sys.exit(not run_job(job, store, given.threads, given.submitted, plan))
 

@@ -1,4 +1,4 @@
-"""Take a model into the store, where nothing that happens to the original can reach it."""
+"""Import a model into the store, so that later changes to the original cannot affect the run."""
 
 import shutil
 import tempfile
@@ -22,7 +22,8 @@ def run(job: Context, given: Adopt) -> None:
                 job.journal.params({"public_model": _fetch(given.hub, folder := Path(scratch))})
             import_opus(folder, given.languages, given.hub).save(job.output / MODEL)
     else:
-        Ensemble.load([folder])  # so that a fault is named where the user can mend it
+        # Load the original first, so that an error names the user's own files.
+        Ensemble.load([folder])
         for name, file in files.items():
             (job.output / MODEL / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(file.path, job.output / MODEL / name)
@@ -31,14 +32,14 @@ def run(job: Context, given: Adopt) -> None:
 
 
 def _fetch(name: str, folder: Path) -> str:
-    """Download a Marian model, and return its name with the revision."""
+    """Download a Marian model, and return its name with the commit that was downloaded."""
     repository = Repository(name)
     repository.copy(["config.json"], folder)
     if public.family_of(public.read_config(folder), name) != "marian":
         raise UserError(
-            f"{name} is no Marian model, so it runs only through transformers. Run `pip install "
-            "transformers`, and use the model apart from nmt's own networks: not in a "
-            "`combination`, in an `ensemble` with them, or as their word-level teacher."
+            f"{name} is not a Marian model, so it runs only through transformers. Run `pip "
+            "install transformers`, and do not mix it with nmt's own models in a `combination` "
+            "or an `ensemble`, or as their word-level teacher."
         )
     repository.copy([*public.MARIAN_FILES, "tokenizer_config.json", "README.md"], folder)
     repository.copy_first(public.MARIAN_WEIGHTS, folder)

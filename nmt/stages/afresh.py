@@ -1,4 +1,4 @@
-"""Clearing away what an earlier making of a result has left, before its job runs again."""
+"""Clears the leftovers of a job's earlier attempts before it runs again."""
 
 from pathlib import Path
 
@@ -15,17 +15,18 @@ from nmt.tracking.journal import Journal
 
 
 def clear_the_way(job: Job, store: Store, survey: Survey, made_from: InputDigests) -> None:
-    """Remove the job's damaged result. Keep its journal and state only if it can go on.
+    """Remove the job's damaged result, and its journal and checkpoints unless it can resume.
 
-    A stale result stays until it is replaced. Otherwise, if the job failed, nothing would show any
-    more that the results after it are stale too.
+    A stale result (see `Survey.is_stale`) stays until the new one replaces it. If it were removed
+    and the job then failed, nothing would show that the results made from it are stale too.
     """
     result = store.result(job.stage, job.key)
     has_ended = any(record["kind"] == "end" for record in Journal(store.journal(job.key)).read())
     starts_afresh = has_ended and job.stage != "publish"
     if state := state_of(job, store):
         had_begun = has_ended or _has_checkpoint(state)
-        # The trainings of a lineage have the same inputs, and may use each other's checkpoints.
+        # The trainings of a lineage share inputs and checkpoints, so if the inputs have changed,
+        # all their checkpoints are removed.
         lineage, record = state.parent, state.with_name("made_from.json")
         with Lock(store.lock(lineage.name)):
             if survey.have_inputs_changed(job, read_json_or_empty(record, FORMAT)):
@@ -41,12 +42,12 @@ def clear_the_way(job: Job, store: Store, survey: Survey, made_from: InputDigest
 
 
 def check_kept_weights(job: Job, result: Path) -> None:
-    """Weights that were cut short in a training's state must not get a receipt."""
+    """Raise an error if a training's weights are truncated, before they are recorded as valid."""
     for file in result.glob("weights.*.safetensors"):
         if not is_whole(file):
             raise UserError(
-                f"{file.name} is cut short in the saved state of this training. To train from the "
-                f"start, run `nmt redo CONFIG train {job.name} --delete`."
+                f"{file.name} is cut short in the saved state of this training. To train again "
+                f"from the start, run `nmt redo CONFIG train {job.name} --delete`."
             )
 
 
@@ -55,9 +56,9 @@ def _has_checkpoint(state: Path) -> bool:
 
 
 def _holds_kept_files(state: Path, result: Path) -> bool:
-    """Whether a finished training's state still has the files that its result took from it.
+    """Whether a finished training's state folder still has intact copies of its result's files.
 
-    They are hard links, so a file that was cut short in the result is cut short in the state too.
+    The copies are hard links, so a file that is truncated in the result is truncated there too.
     """
     receipt = Receipt.read(result)
     sizes = (receipt and receipt.sizes) or {}

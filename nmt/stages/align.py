@@ -1,4 +1,4 @@
-"""Align the sentences of one shard of a corpus's documents. `gather` then chooses among them."""
+"""Align the sentences in one shard of a corpus's documents. `gather` then filters the pairs."""
 
 from collections.abc import Iterator
 from itertools import tee
@@ -13,13 +13,15 @@ from nmt.plan.arguments.alignment import Align
 from nmt.plan.store import MODEL
 from nmt.stages.context import Context
 
-_SWAPPED = 3  # pairs of documents that show swapped folders. Cleaning drops a stray one.
+# It takes this many swapped document pairs to report swapped folders. Cleaning drops a stray one.
+_SWAPPED = 3
 
 
 def run(job: Context, given: Align) -> None:
     encoder, languages = None, given.languages
     if given.encoder and (given.encoder / MODEL).exists():
-        from nmt.alignment.encoder import Encoder  # the other method need not wait for torch
+        # Imported late, because aligning without an encoder does not need torch.
+        from nmt.alignment.encoder import Encoder
         from nmt.hardware import tune_process
 
         tune_process(job.threads)

@@ -1,4 +1,4 @@
-"""Make the candidates: the last and the best checkpoints, and their averages."""
+"""Write the candidates for the final model: the last and best checkpoints, and their averages."""
 
 from pathlib import Path
 
@@ -27,18 +27,19 @@ def run(job: Context, given: Average) -> None:
         "average_best": sorted(best[: given.averaging.best]),
     }
     steps |= {name: parts for name, parts in kept.candidates.items() if name not in steps}
-    # Candidates made of the same steps share a folder, and so are scored once.
+    # Candidates that are made of the same steps share a folder, so they are scored only once.
     folders = {name: next(n for n in steps if steps[n] == steps[name]) for name in steps}
     for name in set(folders.values()):
         _save(given.trained, average_weights([*map(kept.weights, steps[name])]), job.output / name)
-    for name in folders.keys() - folders.values():  # for a system that starts from it by name
+    # A link lets another system start from the candidate by its own name.
+    for name in folders.keys() - folders.values():
         (job.output / name).symlink_to(folders[name])
     write_json(job.output / CANDIDATES, {"folders": folders, "steps": steps}, FORMAT)
     job.journal.params({name.replace("+", "p"): parts for name, parts in steps.items()})
 
 
 def _save(trained: Path, weights: dict[str, Tensor], folder: Path) -> None:
-    if is_hugging_face(trained):  # whose frozen weights may be too large to load here
+    if is_hugging_face(trained):  # avoid loading its frozen weights, which may be huge
         save_with_weights(trained, weights, folder)
         return
     model = TranslationModel.load(trained)

@@ -1,4 +1,4 @@
-"""Translate one shard of text: with a reverse model, or with a teacher."""
+"""Translate one shard of text, with a reverse model for back-translation or with a teacher."""
 
 import time
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from nmt.hardware import tune_process
 from nmt.plan.arguments.synthetic import Backtranslate
 from nmt.stages.context import Context
 
-_BLOCK = 5000  # lines that are sorted by length together
+_BLOCK = 5000  # lines that are read, sorted by length and translated together
 
 
 def run(job: Context, given: Backtranslate) -> None:
@@ -23,13 +23,15 @@ def run(job: Context, given: Backtranslate) -> None:
     if given.ratio and given.parallel:
         real = sum(len(StoredCorpus(folder)) for folder in given.parallel)
         wanted = lines_for(given.ratio, real)
-        problem = f"`backtranslation.ratio` asks for {wanted:,} lines beside {real:,} pairs"
+        problem = (
+            f"`backtranslation.ratio` asks for {wanted:,} monolingual lines for {real:,} pairs"
+        )
         if not wanted:
             raise UserError(f"{problem}. Raise it.")
         if wanted > size and given.shard == 0:
             job.journal.notice(f"Warning: {problem}, but there are only {size:,}.")
         size = min(size, wanted)
-    # Every shard draws the same sample, and translates its stretch of it.
+    # Every shard draws the same sample, and translates its own slice of it.
     start, stop = (size * i // given.shards for i in (given.shard, given.shard + 1))
     lines = (
         row[min(given.column or 0, len(row) - 1)]
@@ -42,7 +44,7 @@ def run(job: Context, given: Backtranslate) -> None:
         precision=given.precision,
         seed=given.seed,
         **given.selection.languages,
-        corrections=False,  # a model learns from noise too
+        corrections=False,  # synthetic text may be noisy
         **given.decoding.model_dump(exclude={"corrections"}),
     )
 
@@ -56,5 +58,6 @@ def run(job: Context, given: Backtranslate) -> None:
             left = timedelta(seconds=round((time.monotonic() - began) * (total - done) / done))
             job.journal.progress(f"{done / total:.0%}, {left} left, {done:,} lines")
 
-    StoredCorpus.write(job.output, ["source", "target"], pairs())  # the output, and the input
+    # The columns hold the model's output and then its input.
+    StoredCorpus.write(job.output, ["source", "target"], pairs())
     job.journal.metrics({"lines": total})

@@ -13,7 +13,7 @@ from nmt.text.pipeline import TextPipeline
 
 def run(job: Context, given: Binarize) -> None:
     pipeline, corpus = TextPipeline.load(given.text), StoredCorpus(given.corpus)
-    # Training adds the tags.
+    # Language tags are left out here, because training adds them.
     pipeline = replace(pipeline.for_direction(given.stored or pipeline.direction), tag=None)
     shard = given.shard or 0, given.shards or 1
     encode = partial(_encode, pipeline, given.raw, corpus.sides)

@@ -1,4 +1,4 @@
-"""Translate a dev or test set with a command of the user's, which reads lines and writes lines."""
+"""Translate a dev or test set with a user's command, through its standard input and output."""
 
 import shlex
 
@@ -20,8 +20,8 @@ def run(job: Context, given: Call) -> None:
         raise UserError(f"{who} wrote text that is not UTF-8. Make it write UTF-8.") from None
     if len(lines) != len(sent):
         raise UserError(
-            f"{who} wrote {len(lines):,} lines for {len(sent):,}. It must write one line for each, "
-            "and send any other output to standard error."
+            f"{who} wrote {len(lines):,} lines for {len(sent):,} input lines. It must write one "
+            "line for each, and send any other output to standard error."
         )
     received = iter(lines)
     save_translation(

@@ -1,4 +1,4 @@
-"""Remove the training text that is faulty, or that a held-out set also has."""
+"""Clean a training corpus: drop faulty lines, and lines that are also in a dev or test set."""
 
 from nmt.corpus.cleaning import Cleaned
 from nmt.corpus.stored import StoredCorpus
@@ -21,11 +21,12 @@ def run(job: Context, given: Clean) -> None:
         job.journal.alarm(warning)
 
     advice = (
-        "`nmt inspect` shows what each filter drops, and `cleaning.skip` turns one off. Text that "
-        "is excluded is also in dev or test: give those text of their own, or set `data.exclude`."
+        "`nmt inspect` shows what each filter drops, and `cleaning.skip` turns a filter off. "
+        "Lines counted as excluded are also in a dev or test set: use other text for those sets, "
+        "or set `data.exclude`."
     )
     if not cleaned.counts["kept"]:
-        raise UserError(f"No line is left of this corpus. {cleaned.summary()} {advice}")
+        raise UserError(f"Cleaning dropped every line of this corpus. {cleaned.summary()} {advice}")
     if cleaned.counts["kept"] < len(raw) / 2:
         job.journal.alarm(
             f"WARNING: cleaning dropped most of this corpus. {cleaned.summary()} {advice}"

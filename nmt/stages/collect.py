@@ -1,4 +1,4 @@
-"""Take someone else's translation of a dev or test set from a file."""
+"""Read an outside system's translation of a dev or test set from a file."""
 
 from contextlib import suppress
 
@@ -14,7 +14,7 @@ from nmt.settings.corpora import Reading
 from nmt.stages.context import Context
 
 _ENOUGH_LINES = 10
-_MANY_MISPLACED = 0.3  # in a random order, about 0.6 of the lines are
+_MANY_MISPLACED = 0.3  # share of lines; a shuffled file has about 0.6
 
 
 def run(job: Context, given: Collect) -> None:
@@ -26,7 +26,10 @@ def run(job: Context, given: Collect) -> None:
         raise UserError(f"{error.problem} Save it as UTF-8.") from None
     file.verify()
     if any(len(unit.targets) > 1 for unit in units):
-        raise UserError(f"{file.origin} has several translations of a sentence. Give one system's.")
+        raise UserError(
+            f"{file.origin} has several translations of a sentence. Give a file with one system's "
+            "translations only."
+        )
     lines = _in_order(units, sources, file.origin)
     save_translation(job, file.origin, lines, sources)
     if references := text.references():
@@ -34,7 +37,7 @@ def run(job: Context, given: Collect) -> None:
 
 
 def save_translation(job: Context, origin: str, lines: list[str], sources: list[str]) -> None:
-    """Store an outside system's lines, and warn if they do not look like translations."""
+    """Store an outside system's translations. Warn if any are blank, or if most copy the source."""
     lines = [*map(normalize, lines)]
     pairs = [(source, line) for source, line in zip(sources, lines, strict=True) if source]
     if (copied := sum(source == line for source, line in pairs)) > len(pairs) / 2:
@@ -48,7 +51,7 @@ def save_translation(job: Context, origin: str, lines: list[str], sources: list[
 
 
 def _read(file: InputFile, direction: Direction, sources: list[str]) -> list[Unit]:
-    """The file's translations, with their sources if it has them."""
+    """Read the file's translations, with their sources if the file has them."""
 
     def read(source: str | None) -> list[Unit]:
         request = Request(source, direction.target, Reading(), is_output=True)
@@ -56,7 +59,8 @@ def _read(file: InputFile, direction: Direction, sources: list[str]) -> list[Uni
 
     units = read(None)
     if not any(unit.source for unit in units):
-        with suppress(UserError):  # a source that is marked by its language has to be asked for
+        # In a file that labels its languages, the source is read only if it is asked for.
+        with suppress(UserError):
             pairs = read(direction.source)
             if {unit.source for unit in pairs} & set(filter(None, sources)):
                 return pairs
@@ -66,7 +70,10 @@ def _read(file: InputFile, direction: Direction, sources: list[str]) -> list[Uni
 def _warn_of_wrong_order(
     job: Context, origin: str, lines: list[str], references: list[str]
 ) -> None:
-    """A sorted or shifted file has the right number of lines, and would only get a low score."""
+    """Warn if many lines are closer to a neighbouring line's reference than to their own.
+
+    A sorted or shifted file has the right number of lines, so it would otherwise just score low.
+    """
     ours, theirs = ([*map(_fourgrams, side)] for side in (lines, references))
 
     def likeness(line: int, offset: int) -> float:
@@ -80,7 +87,8 @@ def _warn_of_wrong_order(
         job.journal.alarm(
             f"{len(misplaced):,} of the {len(lines):,} lines from {origin}, such as line "
             f"{misplaced[0] + 1:,}, resemble a neighbouring line's reference more than their own. "
-            "Check that the file has no header, and the order of the source in sets/."
+            "Check that the file has no header, and has the same order as the source in the "
+            "output folder's sets/."
         )
 
 
@@ -89,19 +97,22 @@ def _fourgrams(line: str) -> set[str]:
 
 
 def _in_order(units: list[Unit], sources: list[str], origin: str) -> list[str]:
-    """A translation for each source. A file that holds its sources too may have any order."""
+    """The translation of each source, in order.
+
+    A file that includes its sources may have any order.
+    """
     lines, theirs = ["".join(unit.targets) for unit in units], [unit.source for unit in units]
     if any(theirs) and theirs != sources:
         by_source = {"": ""} | dict(zip(theirs, lines, strict=True))
         if missing := [source for source in sources if source not in by_source]:
             raise UserError(
                 f"{origin} lacks {len(missing):,} of the set's sources, such as {missing[0]!r}. "
-                "Give it the sources as they are published in sets/."
+                "Translate the source file in the output folder's sets/."
             )
         return [by_source[source] for source in sources]
     if len(lines) < len(sources) or any(lines[len(sources) :]):
         raise UserError(
             f"{origin} has {len(lines):,} lines, and its set has {len(sources):,}. It needs one "
-            "for each line of the source, which is published in sets/."
+            "line for each line of the source file in the output folder's sets/."
         )
     return lines[: len(sources)]

@@ -1,7 +1,7 @@
 """Score each sentence of a translation with COMET (Rei et al. 2020).
 
-COMET's packages conflict with nmt's. So this runs its program `comet-score`, which the rule's conda
-environment, `envs/comet.yaml`, puts on the PATH.
+COMET's dependencies conflict with nmt's, so this stage runs COMET's program `comet-score`. The
+rule's conda environment, `envs/comet.yaml`, puts that on the PATH.
 """
 
 import os

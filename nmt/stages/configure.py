@@ -1,4 +1,4 @@
-"""Set a Hugging Face model to a system's languages and prompt. The result is a model folder.
+"""Make a model folder from a Hugging Face model, with a system's languages and prompt.
 
 The weights are linked and never loaded, so this is quick however large the model is.
 """
@@ -28,8 +28,9 @@ def run(job: Context, given: Configure) -> None:
     if (given.model / FETCHED).exists():
         architecture = {"origin": read_json(given.model / FETCHED, FORMAT)["origin"]} | architecture
     link_network(original, model)
-    if (original / "README.md").exists():  # which lists the model's languages
+    if (original / "README.md").exists():  # the model card lists the model's languages
         link_or_copy(original / "README.md", model / "README.md")
     describe(model, architecture, text, given.decoding or Decoding())
-    write_json(job.output / SCORES, {"scores": []}, FORMAT)  # it has no checkpoints to choose among
+    # There are no checkpoints to select among, so the list of their scores is empty.
+    write_json(job.output / SCORES, {"scores": []}, FORMAT)
     job.journal.params({"public_model": architecture["origin"]})

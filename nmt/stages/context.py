@@ -1,4 +1,4 @@
-"""What a stage gets besides its arguments."""
+"""The context in which a stage runs: where it writes, and what resources it has."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,9 +11,9 @@ from nmt.tracking.journal import Journal
 class Context:
     key: str
     output: Path
-    """An empty folder, which becomes the job's result if the stage returns."""
+    """An empty folder, which becomes the job's result if the stage succeeds."""
     store: Store
     journal: Journal
     threads: int = 1
     submitted: bool = False
-    """Whether it runs as a Slurm job of its own."""
+    """Whether the stage runs as a Slurm job of its own."""

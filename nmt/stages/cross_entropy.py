@@ -1,7 +1,8 @@
-"""Score one shard of a corpus's pairs with models of both directions (Junczys-Dowmunt 2018).
+"""Score one shard of a corpus by dual conditional cross-entropy (Junczys-Dowmunt 2018).
 
-A rare sentence is unlikely beside any other, so each cross-entropy is set against that beside an
-unrelated sentence. On Multi30k that doubles the misaligned pairs caught, for as many sound ones.
+A rare sentence has a high cross-entropy whatever it is paired with. So a pair's cross-entropy is
+divided by the one that it gets with an unrelated sentence as the input. On Multi30k, that catches
+twice as many misaligned pairs for the same loss of good ones.
 """
 
 from collections.abc import Sequence
@@ -18,7 +19,7 @@ from nmt.plan.store import PAIR_SCORES
 from nmt.stages.context import Context
 
 _BLOCK = 5000
-_MAX_CHARACTERS = 500  # the start of a longer side says enough
+_MAX_CHARACTERS = 500  # a longer side is scored on its beginning
 
 
 def run(job: Context, given: CrossEntropy) -> None:
@@ -32,14 +33,15 @@ def run(job: Context, given: CrossEntropy) -> None:
     strangers = [*sound[len(sound) // 2 :], *sound[: len(sound) // 2]]
 
     def scores(rows: Sequence[Row]) -> NDArray[np.float64]:
-        """About 1 if neither side helps to predict the other, and lower the more they do."""
+        """Each pair's score: about 1 if its sides are unrelated, and lower for a translation."""
         if not rows:
             return np.empty(0)
         others = [*islice(cycle(strangers), len(rows))]
         own = _entropies(there, rows, rows, 0) + _entropies(back, rows, rows, 1)
         return own / (_entropies(there, others, rows, 0) + _entropies(back, others, rows, 1))
 
-    # A shard has whole blocks, so each pair meets the same stranger however many shards there are.
+    # Shards consist of whole blocks, so each pair is compared with the same unrelated pair however
+    # many shards there are.
     raw = StoredCorpus(given.corpus)
     blocks = -(-len(raw) // _BLOCK)
     start, stop = (blocks * i // given.shards * _BLOCK for i in (given.shard, given.shard + 1))
@@ -53,7 +55,10 @@ def run(job: Context, given: CrossEntropy) -> None:
 def _entropies(
     model: Translator, given: Sequence[Row], predicted: Sequence[Row], side: int
 ) -> NDArray[np.float64]:
-    """Per token of each predicted row's other side, after this side of the given row."""
+    """The cross-entropy per token of each `predicted` row, conditioned on its `given` row.
+
+    The input is column `side` of `given`, and the output is the other column of `predicted`.
+    """
     pairs = (
         (source[side][:_MAX_CHARACTERS], target[1 - side][:_MAX_CHARACTERS])
         for source, target in zip(given, predicted, strict=True)
@@ -62,6 +67,9 @@ def _entropies(
 
 
 def _misaligned(rows: Sequence[Row]) -> list[Row]:
-    """Each source with the target of the next in length, which is what the rules let through."""
+    """Make misaligned pairs, by giving each source another target of nearly the same length.
+
+    These are the misalignments that the rule-based filters let through.
+    """
     ordered = sorted(rows, key=lambda row: len(row[1]))
     return [(row[0], ordered[i - 1][1]) for i, row in enumerate(ordered)]

@@ -1,4 +1,4 @@
-"""Translate one shard of the sources with a teacher: back-translation's work, the other way."""
+"""Translate one shard of the sources with a teacher. The code is that of `backtranslate`."""
 
 from nmt.stages.backtranslate import run
 

@@ -1,4 +1,4 @@
-"""Fetch a file, going on where an earlier attempt stopped, and check it against its checksum."""
+"""Download a file, resuming an interrupted attempt, and verify its checksum."""
 
 import shutil
 from http import HTTPStatus
@@ -44,7 +44,7 @@ def run(job: Context, given: Download) -> None:
 
 
 def _hold(job: Context, given: Download, found: str) -> None:
-    """Record the checksum of a first download, and compare that of a later one with it."""
+    """Record the checksum of a file's first download, and check later downloads against it."""
     record = job.store.checksum(job.key)
     first = given.sha256 or read_json_or_empty(record, FORMAT).get("sha256", found)
     if found != first:
@@ -57,7 +57,7 @@ def _hold(job: Context, given: Download, found: str) -> None:
 
 
 def _fetch(url: str, partial: Path) -> None:
-    """Complete `partial`. A server sends only the rest if its file has not changed meanwhile."""
+    """Download into `partial`, resuming if it exists and the server's file has not changed."""
     record = partial.with_suffix(".json")
     version = partial.exists() and read_json_or_empty(record, FORMAT).get("version")
     headers = {"User-Agent": f"nmt/{nmt.__version__}"}
@@ -74,10 +74,11 @@ def _fetch(url: str, partial: Path) -> None:
     is_rest = remote.status == HTTPStatus.PARTIAL_CONTENT
     with remote, partial.open("ab" if is_rest else "wb") as file:
         if not is_rest:
-            tag = remote.headers.get("ETag", "W/")  # a weak one is no ground for resuming
+            # A weak ETag cannot be used to resume.
+            tag = remote.headers.get("ETag", "W/")
             version = remote.headers.get("Last-Modified") if tag.startswith("W/") else tag
             write_json(record, {"version": version}, FORMAT)
         shutil.copyfileobj(remote, file)
-        if remote.length:  # a connection that closes early raises no error by itself
+        if remote.length:  # bytes are missing, and an early close raises no error itself
             raise IncompleteRead(b"", remote.length)
     record.unlink()

@@ -1,4 +1,4 @@
-"""Put trained models into one folder that translates with them all."""
+"""Combine trained models into one model folder that translates as an ensemble."""
 
 from dataclasses import replace
 
@@ -16,6 +16,7 @@ def run(job: Context, given: training.Ensemble) -> None:
         replace(models.members[0], decoding=given.decoding).save(job.output / MODEL)
     else:
         models.save(job.output / MODEL)
-    write_json(job.output / SCORES, {"scores": []}, FORMAT)  # it has no checkpoints to choose among
+    # There are no checkpoints to select among, so the list of their scores is empty.
+    write_json(job.output / SCORES, {"scores": []}, FORMAT)
     parameters = sum(p.numel() for model in models.members for p in model.network.parameters())
     job.journal.params({"parameters": parameters})

@@ -1,7 +1,7 @@
-"""Remove from a corpus the sentences that a multilingual model's other directions hold out.
+"""Drop the lines of a corpus that are in the dev or test sets of a model's other directions.
 
-Corpora are often translations of the same text. A German test sentence of en-de that is also a
-German training sentence of fr-de would otherwise flatter the score.
+Multilingual corpora are often translations of the same text. If a German test sentence of en-de
+were also a training sentence of fr-de, the en-de score would be too high.
 """
 
 from functools import partial
@@ -24,8 +24,8 @@ def run(job: Context, given: Exclude) -> None:
     job.journal.metrics({"lines": len(corpus), "kept": kept, "excluded": len(corpus) - kept})
     if not kept:
         raise UserError(
-            "Every line of this corpus is also in a dev or test set of another direction. Give "
-            "those sets text of their own, or set `data.exclude`."
+            "Every line of this corpus is also in a dev or test set of another direction. Use "
+            "other text for those sets, or set `data.exclude`."
         )
     if kept < len(corpus):
         job.journal.notice(

@@ -23,7 +23,7 @@ def run(job: Context, given: Export) -> None:
 
 
 def _shortlist(corpora: list[TrainingCorpus], text: TextPipeline) -> Shortlist:
-    """A bilingual model that has learnt both directions may be asked for either."""
+    """Learn the lexical shortlist, for both directions if a bilingual model has learnt both."""
     directions: dict[Direction, list[Bitext]] = {}
     for corpus in corpora:
         has_both = text.tag is not None and not text.languages.are_many

@@ -1,7 +1,7 @@
-"""Take over a starting model's vocabulary for a multilingual system, and add what that lacks.
+"""Extend a starting model's vocabulary for the languages that a multilingual system adds.
 
-A new target language gets a tag. A language in a new script gets subwords too. Every token keeps
-its id, and the model's own languages are segmented as before.
+A new target language gets a tag, and a language in a new script also gets subwords. Every old token
+keeps its id, and the model's own languages are segmented as before.
 """
 
 from collections.abc import Iterator
@@ -31,12 +31,12 @@ def run(job: Context, given: Extend) -> None:
     )
     if not old.is_joint or old.source.segmenter is not old.target.segmenter:
         raise UserError(
-            "A model of several directions needs one vocabulary, and the starting model has one "
-            "for each side. Set `multilingual: false`, or start from another model."
+            "A model of several directions needs one joint vocabulary, but the starting model "
+            "has one for each side. Set `multilingual: false`, or start from another model."
         )
     known, codec = {*old.languages.source, *old.languages.target}, old.source
     segmenter, vocabulary = codec.segmenter, codec.vocabulary
-    size = len(vocabulary) // len(known)  # as many subwords as each known language has
+    size = len(vocabulary) // len(known)  # the mean number of subwords per known language
     for language in sorted({*given.languages.source, *given.languages.target} - known):
         lines = _lines_in(language, given, codec.tokenization)
         segmenter, pieces = segmenter.extended(lines, size)
@@ -51,7 +51,7 @@ def run(job: Context, given: Extend) -> None:
 
 
 def _extend_public(job: Context, given: Extend) -> None:
-    """A Hugging Face model keeps its subwords, and gets a code for each language that it lacks."""
+    """Add a language code for each language that a Hugging Face model lacks, but no subwords."""
     folder = given.model / MODEL
     HuggingFacePipeline.of_model(
         folder,

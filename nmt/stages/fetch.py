@@ -1,7 +1,7 @@
 """Copy a Hugging Face model into the store, from the hub or from a folder.
 
-Later jobs then need neither the network nor the original. The model's type is checked from its
-`config.json` first, so an unsupported model costs no download of its weights.
+Later jobs then need neither the network nor the original. The model's type is checked in its
+`config.json` first, so the weights of an unsupported model are never downloaded.
 """
 
 import shutil
@@ -52,6 +52,6 @@ def _check_type(folder: Path, name: object) -> None:
     if config.get("model_type") not in transformers().CONFIG_MAPPING:
         raise UserError(
             f"{name} has the type {config.get('model_type')!r}, which the installed transformers "
-            "does not know, and nmt runs no code that comes with a model. Upgrade transformers, or "
-            "use the model through `command`."
+            "does not support, and nmt does not run code that comes with a model. Upgrade "
+            "transformers, or use the model through `command`."
         )

@@ -1,7 +1,7 @@
-"""Copy a COMET model into the store, with all that it would otherwise download when it loads.
+"""Copy a COMET model into the store, with everything that it would download when it loads.
 
-COMET asks the hub for its encoder's tokeniser by name. A folder of that name, in the directory in
-which COMET runs, takes the place of the hub, so a compute node needs no network.
+COMET loads its encoder's tokeniser from the hub by name. This stage puts a folder of that name in
+the directory in which COMET runs. COMET then uses the folder, so a compute node needs no network.
 """
 
 import shutil
@@ -23,7 +23,10 @@ def run(job: Context, given: FetchComet) -> None:
     if given.hub:
         repository = Repository(given.hub)
         if not (repository.copy([settings], model) and repository.copy([weights], model)):
-            raise UserError(f"{given.hub} is no COMET model: it lacks {settings} or {weights}.")
+            raise UserError(
+                f"{given.hub} is not a COMET model: it lacks {settings} or {weights}. Correct "
+                "`scoring.comet_model`."
+            )
         origin = str(repository)
     else:
         for name, file in given.files.items():

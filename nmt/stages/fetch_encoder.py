@@ -21,9 +21,10 @@ def run(job: Context, given: FetchEncoder) -> None:
             raise
         remove(job.output / MODEL)
         job.journal.alarm(
-            "WARNING: documents are aligned without an encoder, by lengths, spelling and a "
-            f"lexicon learnt from them. The cause: {str(error).rstrip('.')}. Once that is put "
-            f"right, set `align: {{encoder: hf:{given.hub}}}` to align them again."
+            "WARNING: the sentence encoder is unavailable, so documents are aligned without an "
+            "encoder, by lengths, spelling and a lexicon learnt from them. The cause: "
+            f"{str(error).rstrip('.')}. Once that is fixed, set `align: "
+            f"{{encoder: hf:{given.hub}}}` to align them again."
         )
         origin = None
     write_json(job.output / FETCHED, {"origin": origin}, FORMAT)
@@ -31,13 +32,14 @@ def run(job: Context, given: FetchEncoder) -> None:
 
 
 def _copy(given: FetchEncoder, model: Path) -> str:
-    """Return where the model is from."""
+    """Copy the encoder into the folder `model`, and return the name of its origin."""
     check_installed("transformers", "A sentence encoder")
     if given.hub:
         repository = Repository(given.hub)
         if not repository.copy(["modules.json"], model):
             raise UserError(
-                f"{given.hub} has no modules.json. Name a model of sentence-transformers."
+                f"{given.hub} has no modules.json, so it is not a sentence-transformers model. "
+                "Name one that is."
             )
         repository.copy(ENCODER_FILES, model)
         return str(repository)

@@ -1,4 +1,4 @@
-"""Join the aligned shards of a corpus, without the doubtful pairs."""
+"""Join the aligned shards of a corpus, and drop the pairs whose alignment is doubtful."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -23,7 +23,8 @@ def run(job: Context, given: Gather) -> None:
         return (pair for pair in pairs() if pair.verdict(given.min_score) == KEPT)
 
     counts, examples = Counter[str](), dict[str, list[str]]()
-    balance = Counter[str]()  # of each document: its kept links, less a third of all
+    # For each document, this is negative if less than a third of its pairs are kept.
+    balance = Counter[str]()
     for pair in pairs():
         counts[verdict := pair.verdict(given.min_score)] += 1
         balance[pair.document] += 3 * (verdict == KEPT) - 1
@@ -34,7 +35,10 @@ def run(job: Context, given: Gather) -> None:
     sections = ([f"{reason}: {counts[reason]:,}", *lines] for reason, lines in examples.items())
     job.journal.artifact(DROPPED, "\n".join(line for section in sections for line in section))
 
-    advice = "Check that they are translations of each other, as `nmt align` shows."
+    advice = (
+        "Check that the documents are translations of each other. `nmt align` shows how two of "
+        "them align."
+    )
     if not counts[KEPT]:
         raise UserError(f"No pair is left of these documents. {summary(counts)} {advice}")
     job.journal.notice(summary(counts))

@@ -1,4 +1,4 @@
-"""What the stages that filter pairs by a score have in common."""
+"""Shared code of the stages that filter pairs by a score: `threshold` and `rescore`."""
 
 from itertools import compress, islice
 from pathlib import Path
@@ -15,7 +15,7 @@ _SHOWN = 10
 
 
 def scores_in(shards: list[Path], name: str) -> NDArray[np.float64]:
-    """One of the arrays that each scoring job has saved, from all of them in order."""
+    """The array `name` from each shard's scoring job, concatenated in order."""
     parts = []
     for shard in shards:
         with np.load(shard / PAIR_SCORES) as arrays:
@@ -26,7 +26,10 @@ def scores_in(shards: list[Path], name: str) -> NDArray[np.float64]:
 def keep_pairs(
     job: Context, raw: StoredCorpus, keep: NDArray[np.bool_], method: str, advice: str
 ) -> None:
-    """Store the pairs to keep, and record the others. `advice` is for when few are left."""
+    """Store the pairs where `keep` is true, and log a sample of the dropped ones.
+
+    `advice` is added to the message if fewer than half of the pairs are kept.
+    """
     kept = len(StoredCorpus.write(job.output, raw.sides, compress(raw, keep)))
     summary = f"Kept {kept:,} of {len(raw):,} pairs by {method}."
     reason = method.replace(" ", "_").replace("-", "_")

@@ -1,4 +1,4 @@
-"""Score each sentence of a translation with a command of the user's."""
+"""Score each sentence of a translation with a user's metric command."""
 
 from pathlib import Path
 
@@ -19,7 +19,7 @@ def run(job: Context, given: Measure) -> None:
 
 
 def texts_of(translation: Path, test_set: EvaluationText, rejoin: bool) -> dict[str, list[str]]:
-    """The lines of each file that a metric's program gets. It sees the first reference only."""
+    """The lines of each file that is passed to a metric's program. Only one reference is passed."""
     return {
         "source": test_set.sources(),
         "reference": [*map(Segmented().detokenize if rejoin else str, test_set.references()[0])],

@@ -1,4 +1,4 @@
-"""Count the items of a test set that the training text also has."""
+"""Count the items of a test set that also occur in the training text."""
 
 from nmt.characters import fingerprint
 from nmt.corpus.overlap import HeldOutIndex

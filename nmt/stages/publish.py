@@ -1,7 +1,8 @@
-"""Copy the results out of the store, under the names that people read, and compare the systems.
+"""Copy the results from the store to their readable paths, and compare the systems.
 
-Everything is first written under temporary names, so a full disk leaves the earlier publication as
-it was. Each of a system's folders then takes its place whole, so a kill leaves no mixed model.
+Everything is first written under temporary names, so a full disk leaves the earlier publication
+intact. Each of a system's folders is then swapped in whole, so that a killed job never leaves a mix
+of two models.
 """
 
 import shutil
@@ -19,12 +20,12 @@ from nmt.stages.context import Context
 from nmt.storage import link_or_copy, recover, remove, replacing
 
 Files = dict[Path, Path | str]
-"""By the path at which it is published, a file in the store or a text."""
+"""For each published path, the file in the store to copy, or the text to write."""
 
 
 def run(job: Context, given: Publish) -> None:
     store, outcomes = job.store, given.outcomes
-    # The readable names can show one plan only, so no other counts as published any more.
+    # The published paths can show only one plan, so remove the results of earlier `publish` jobs.
     remove(store.result("publish", job.key).parent)
     for warning in given.warnings:
         job.journal.alarm(warning)
@@ -33,7 +34,8 @@ def run(job: Context, given: Publish) -> None:
     folders: dict[Path, Files] = {}
     for outcome in outcomes:
         if outcome.seed == outcomes[0].seed:
-            for folder, files in _folders(store, outcome):  # separate models share `translations`
+            # A system's models for separate directions share its `translations` folder.
+            for folder, files in _folders(store, outcome):
                 folders.setdefault(folder, {}).update(files)
     of_sets: Files = dict(_texts_of_sets(store, given.sets))
     of_sets |= {store.aligned(name): result / ALIGNED for name, result in given.aligned.items()}
@@ -42,14 +44,15 @@ def run(job: Context, given: Publish) -> None:
         folders.get(path.parent, loose)[path] = text
     current = {path for files in folders.values() for path in files} | of_sets.keys()
 
-    # The new files are listed beforehand, so that they count as nmt's even after a crash.
+    # List the new files before writing them, so that they count as nmt's even after a crash.
     ours = Published.read(store).files | current
     Published(store, ours, sizes={}).write()
-    with ExitStack() as drafts:  # which puts them in place in reverse order, so the scores last
+    # The stack renames the drafts in reverse order, so the scores appear last.
+    with ExitStack() as drafts:
         for path, content in loose.items():
             _write(_draft_of(path, drafts), content)
         for folder, files in folders.items():
-            # A user may have moved the folder to another disk, and left a link.
+            # The folder may be a link, if the user has moved it to another disk.
             draft = _draft_of(folder.resolve(), drafts)
             _carry_over_users_files(folder, draft, ours)
             for path, content in files.items():
@@ -67,7 +70,8 @@ def _folders(store: Store, outcome: Outcome) -> Iterator[tuple[Path, Files]]:
         store.validations(outcome.folder): outcome.validations,
         store.export(outcome.folder): outcome.export and outcome.export / MODEL,
     }
-    # A translation of dev has calibrated the model anew if the system has a glossary or a memory.
+    # With a glossary or a memory, the dev translation has its own confidence calibration, which
+    # replaces the model's.
     results = filter(None, (originals[store.model(outcome.folder)], *outcome.translations.values()))
     calibrations = [file for result in results for file in result.glob(CALIBRATIONS)]
     for folder, original in originals.items():
@@ -83,7 +87,7 @@ def _folders(store: Store, outcome: Outcome) -> Iterator[tuple[Path, Files]]:
 
 
 def _texts_of_sets(store: Store, sets: dict[str, EvaluationText]) -> Iterator[tuple[Path, str]]:
-    """The lines that were translated and scored, so that others can translate the same."""
+    """Yield the path and text of each set's source and references, for others to translate."""
     for name, text in sets.items():
         sides = {"source": text.sources()}
         for number, lines in enumerate(text.references(), 1):
@@ -93,13 +97,15 @@ def _texts_of_sets(store: Store, sets: dict[str, EvaluationText]) -> Iterator[tu
 
 
 def _draft_of(path: Path, drafts: ExitStack) -> Path:
-    """A temporary name, which replaces `path` when `drafts` closes without an error."""
+    """A temporary path that replaces `path` when `drafts` closes without an error."""
     path.parent.mkdir(parents=True, exist_ok=True)
     recover(path)
     return drafts.enter_context(replacing(path))
 
 
 def _carry_over_users_files(folder: Path, draft: Path, ours: set[Path]) -> None:
+    """Create `draft` with the files that the user has added to `folder`, so that they survive."""
+
     def of_ours(parent: str, names: list[str]) -> list[str]:
         return [name for name in names if Path(parent, name) in ours]
 
@@ -110,7 +116,7 @@ def _carry_over_users_files(folder: Path, draft: Path, ours: set[Path]) -> None:
 
 
 def _write(path: Path, content: Path | str) -> None:
-    """Files are copied, not linked, so that nothing done to them can reach the store."""
+    """Write a text or copy a file. A hard link would let edits of the copy change the store."""
     path.parent.mkdir(parents=True, exist_ok=True)
     if isinstance(content, Path):
         shutil.copyfile(content, path)
@@ -119,7 +125,11 @@ def _write(path: Path, content: Path | str) -> None:
 
 
 def _retire(job: Context, outdated: set[Path], systems: set[str]) -> set[Path]:
-    """Remove the current systems' outdated files. Return former systems', which may be in use."""
+    """Delete the outdated files of current systems.
+
+    Return those of systems that were removed from the experiment, which are kept because they may
+    still be in use.
+    """
     store = job.store
     kept = {path for path in outdated if store.system_of(path) not in systems and path.exists()}
     for path in outdated - kept:

@@ -1,4 +1,4 @@
-"""Check a user's files, and store their text in the one form that later stages read."""
+"""Read and check a user's files, and store their text in the format that later stages read."""
 
 from itertools import islice
 
@@ -23,16 +23,21 @@ def run(job: Context, given: Read) -> None:
     if not len(corpus):
         first = files[0].source
         if given.how.rows:
-            raise UserError(f"{first} has nothing in the rows {given.how.rows}.")
-        raise UserError(f"No unit of {first} has text in both {given.source} and {given.target}.")
-    if shape in ("items", "grouped") and given.source and given.target:  # these are not cleaned
+            raise UserError(f"{first} has nothing in the rows {given.how.rows}. Correct `rows`.")
+        raise UserError(
+            f"No entry of {first} has text in both {given.source} and {given.target}. `nmt "
+            "inspect` shows how the file is read."
+        )
+    # Dev and test sets are not cleaned, so their languages are checked here.
+    if shape in ("items", "grouped") and given.source and given.target:
         check_not_swapped((given.source, given.target), [row[:2] for row in islice(corpus, 200)])
 
     for line in reader.request.report.lines():
         job.journal.notice(line)
     if shape == "items" and given.target and len(set(corpus.column(0))) < len(corpus) / 2:
         job.journal.notice(
-            "Most rows repeat a source. If they are its references, set `group: true`."
+            "Most rows repeat an earlier row's source. If they are several references for one "
+            "source, set `group: true`."
         )
     job.journal.metrics({"lines": len(corpus), **+reader.request.report.skipped})
 

@@ -1,4 +1,7 @@
-"""Drop the pairs that models of both directions find unlikely, by `cross_entropy`'s scores."""
+"""Filter a corpus by the dual cross-entropy scores that the `cross_entropy` jobs computed.
+
+This stage is unrelated to the command `nmt rescore`, which scores pairs and drops none.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +16,8 @@ def run(job: Context, given: CrossEntropyFilter) -> None:
     if (max_score := given.max_score) is None:
         max_score = _separating(scores_in(given.scores, "dev"), scores_in(given.scores, "wrong"))
         job.journal.notice(
-            f"Chosen: max_score={max_score:.2f}, which best tells dev from dev misaligned."
+            f"Chosen: max_score={max_score:.2f}, which best separates the dev pairs from "
+            "misaligned copies of them."
         )
     found = scores_in(given.scores, "own")
     np.save(job.output / "scores.npy", found.astype("<f4"))
@@ -23,7 +27,7 @@ def run(job: Context, given: CrossEntropyFilter) -> None:
 
 
 def _separating(sound: NDArray[np.float64], faulty: NDArray[np.float64]) -> float:
-    """The limit with the fewest mistakes, where losing a sound pair counts as three."""
+    """The threshold with the fewest errors. Dropping a good pair counts as three errors."""
     limits = np.sort(np.concatenate([sound, faulty]))
     lost = len(sound) - np.searchsorted(np.sort(sound), limits, "right")
     return float(limits[np.argmin(3 * lost + np.searchsorted(np.sort(faulty), limits, "right"))])

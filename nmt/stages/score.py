@@ -53,8 +53,8 @@ def run(job: Context, given: evaluation.Score) -> None:
         scores += [Score(COPY, copied, bleu.signature)] * (copied >= _HIGH_BLEU)
     if overlap and (counts := read_json(overlap / OVERLAP_COUNTS, FORMAT))["seen"]:
         note = (
-            f"{counts['seen']:,} of {counts['lines']:,} lines are also in the training text. "
-            "Name this set in data.exclude to remove them from it."
+            f"{counts['seen']:,} of {counts['lines']:,} lines are also in the training text. Name "
+            "this set in data.exclude to remove them from the training text."
         )
         scores.append(Score(OVERLAP, 100 * counts["seen"] / counts["lines"], note))
     write_json(job.output / SCORES, {"scores": list(map(asdict, scores))}, FORMAT)
@@ -62,7 +62,11 @@ def run(job: Context, given: evaluation.Score) -> None:
 
 
 def _score_lookup(job: Context, file: Path, scorer: Scorer) -> None:
-    """Store each line's similarity to its match, and the statistics of that match's translation."""
+    """Score the translation memory alone, as a baseline.
+
+    For each line, this stores the similarity of its best match, and the metrics' statistics for
+    that match's translation.
+    """
     similarities, targets = zip(*read_json(file, FORMAT)["matches"], strict=True)
     statistics: dict[str, Any] = scorer.statistics(targets)
     np.savez(job.output / LOOKUP, similarity=similarities, **statistics)

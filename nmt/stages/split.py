@@ -1,4 +1,4 @@
-"""Hold a dev or a test set out of the training corpora. `clean` then removes it from them."""
+"""Split a dev or test set off the training corpora. `clean` later removes it from them."""
 
 from collections.abc import Iterable, Sequence
 from itertools import chain
@@ -17,7 +17,7 @@ _PAIRS_FOR_EACH, _MOST = 20, 2000
 
 
 def run(job: Context, given: Split) -> None:
-    """Dev takes the first sources of a seeded order, and test the next."""
+    """Sources are put in a seeded order. The dev set takes the first, and the test set the next."""
     stored = [StoredCorpus(folder) for folder in given.corpora]
     pairs = sum(map(len, stored))
     auto = min(_MOST, max(1, pairs // _PAIRS_FOR_EACH))
@@ -47,7 +47,11 @@ def _by_source(corpora: Sequence[Iterable[Row]], start: int, size: int, seed: in
 
 
 def _by_document(job: Context, given: Split, dev: int, test: int) -> list[Unit]:
-    """A document's sentences share its topic and terms, so training on some flatters the others."""
+    """Hold out whole documents, or else single sentences if there are too few documents.
+
+    A document's sentences share its topic and terms, so training on some of them would inflate the
+    scores on the others.
+    """
     units: list[Unit] = []
     for size in [dev] if given.part == DEV else [dev, test]:
         taken = {fingerprint(unit.source) for unit in units}
@@ -58,6 +62,7 @@ def _by_document(job: Context, given: Split, dev: int, test: int) -> list[Unit]:
     if not whole:
         job.journal.alarm(
             f"WARNING: there are too few documents to hold whole ones out, so {given.part} is "
-            "drawn by sentence, and its scores will be too high. Add documents, or give a set."
+            "drawn by sentence, and its scores will be too high. Add documents, or give "
+            f"`data.{given.part}`."
         )
     return units

@@ -35,7 +35,8 @@ def run(job: Context, given: Subwords) -> None:
 
     def learn(language: str, sides: slice) -> Codec:
         rows = _sample(tokenized, subwords.sample_pairs, given.multilingual)
-        # Training adds the marks of terms and matches, so each should be one subword.
+        # Training inserts the marks of glossary terms and memory matches. Adding them to this text
+        # makes each a single subword.
         marks = repeat(" ".join(MARKS), min(pairs, subwords.sample_pairs) // 20 * placeholders)
         lines = chain((line for row in rows for line in row[sides]), marks)
         segmenter, pieces = _learn(lines, method, size, job.threads)
@@ -71,9 +72,9 @@ def auto_size(method: str, pairs: int) -> int:
 
 
 def _translated_tags(rows: Iterable[Row], tokenization: str) -> tuple[str, ...]:
-    """The words in angle brackets, such as `<empty>`, that tokenised pairs translate.
+    """The most common tag-like words, such as `<empty>`, that are translated as ordinary text.
 
-    They were left unmasked, because the other side does not have them.
+    Masking left them in the tokenised pairs, because the other side does not have the same tag.
     """
     tokenizer, tags = make_tokenizer(tokenization, "en"), Counter[str]()
     for row in rows:
@@ -87,7 +88,11 @@ def _translated_tags(rows: Iterable[Row], tokenization: str) -> tuple[str, ...]:
 def _sample(
     directions: list[list[StoredCorpus]], most: int, multilingual: Multilingual | None
 ) -> Iterator[Row]:
-    """Up to `most` pairs, balanced by temperature. A small direction's pairs are repeated."""
+    """Sample up to `most` pairs.
+
+    Directions are balanced by temperature sampling, so the pairs of a small direction may be
+    repeated.
+    """
     sizes = [sum(map(len, corpora)) for corpora in directions]
     shares = multilingual.shares(sizes) if multilingual else [1.0]
     for corpora, size, share in zip(directions, sizes, shares, strict=True):

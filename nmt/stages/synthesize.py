@@ -1,4 +1,4 @@
-"""Join the translated shards into one binarized corpus, with noise if it is asked for."""
+"""Join the translated shards into one binarized corpus, and add noise if that is configured."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -17,7 +17,7 @@ from nmt.text.pipeline import TextPipeline
 
 
 def run(job: Context, given: Synthesize) -> None:
-    # The shards hold text, not ids, since their translator may have another vocabulary.
+    # The shards hold text and not ids, because the translating model may have another vocabulary.
     pipeline = replace(TextPipeline.load(given.text).for_direction(given.direction), tag=None)
     rows = (
         row[:: -1 if given.distilled else 1]

@@ -1,4 +1,4 @@
-"""Drop the pairs whose similarity is too low. This is quick, since `similarity` has scored them."""
+"""Filter a corpus by the scores that the `similarity` jobs computed."""
 
 from nmt.alignment.threshold import choose_threshold
 from nmt.corpus.stored import StoredCorpus
@@ -12,7 +12,8 @@ def run(job: Context, given: Threshold) -> None:
     if (min_score := given.min_score) is None:
         min_score = choose_threshold(scores, scores_in(given.scores, "wrong"))
         job.journal.notice(
-            f"Chosen: min_score={min_score:.3g}, at which the fewest mistakes are expected."
+            f"Chosen: min_score={min_score:.3g}, the threshold at which the fewest pairs are "
+            "expected to be misjudged."
         )
     job.journal.params({"min_score": min_score})
     advice = "Check the pairs with `nmt similarity`, or lower `cleaning.similarity.min_score`."

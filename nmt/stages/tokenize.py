@@ -1,4 +1,4 @@
-"""Mask the codes and tokenise both sides of a corpus, or of one shard of it."""
+"""Mask the inline codes and tokenise both sides of a corpus, or of one shard of it."""
 
 from functools import partial
 

@@ -16,7 +16,9 @@ from nmt.training.outcome import DESCRIPTION
 from nmt.training.spec import TrainingSpec
 from nmt.training.state_folder import StateFolder
 
-_MAX_MARGIN = 300  # seconds before Slurm's limit, for the update and validation in hand and a save
+# Training stops at most this many seconds before Slurm's limit, to finish an update and a
+# validation and to save.
+_MAX_MARGIN = 300
 
 
 def run(job: Context, given: Train) -> None:
@@ -34,7 +36,7 @@ def run(job: Context, given: Train) -> None:
     if allocation:
         _run_allocated(allocation, spec, spec_file, job.threads)
     else:
-        with heavy_imports():  # of torch, which srun's caller can do without
+        with heavy_imports():  # imported late: starting srun needs no torch
             from nmt.training.node import run_node
 
         run_node(spec_file, job.threads)
@@ -47,9 +49,10 @@ def run(job: Context, given: Train) -> None:
 def _run_allocated(
     allocation: slurm.Allocation, spec: TrainingSpec, spec_file: Path, threads: int
 ) -> None:
-    """An attempt that ends early is followed by another, as long as each saves new progress.
+    """Train on the allocation's nodes, and requeue the Slurm job if training stops early.
 
-    The exception is a user's error, which the next attempt would meet again.
+    The job is requeued only if this attempt saved a new checkpoint, and did not end in a user's
+    error, which the next attempt would meet again.
     """
     state = StateFolder(spec.state)
     saved = set(state.checkpoints())
@@ -60,17 +63,18 @@ def _run_allocated(
     if is_final(Journal(spec.journal).last_attempt()):
         return
     if not allocation.is_ending() and slurm.requeue(allocation.job_id):
-        time.sleep(_MAX_MARGIN)  # until Slurm ends the job; a failure would be retried as well
+        # Wait for Slurm to end the job. Failing now would make Snakemake retry it as well.
+        time.sleep(_MAX_MARGIN)
 
 
 def _cause_of_early_end(journal: Journal) -> Exception:
     records = {record["kind"]: record for record in journal.last_attempt()}
     if "pause" in records:
         cause = records["pause"]["cause"]
-        return TransientError(f"Training was stopped by {cause}. Run the same command to go on.")
+        return TransientError(f"Training was stopped by {cause}. Run the same command to resume.")
     if "failure" in records:
         return Reported()
     return TransientError(
-        "A training process was killed, perhaps for lack of memory. "
-        "Run the same command to go on from the last checkpoint."
+        "A training process was killed, perhaps for lack of memory. Run the same command to "
+        "resume from the last checkpoint."
     )

@@ -24,7 +24,7 @@ def run(job: Context, given: Translate) -> None:
     translator = Translator(
         model.folder,
         device=given.device,
-        # An export computes in the type of its weights.
+        # A CTranslate2 export computes in the type that its weights were saved in.
         precision="auto" if is_export(model.folder) else given.precision,
         glossary=given.glossary.pairs(text.direction) if given.glossary else None,
         memory=_memory(given),
@@ -50,7 +50,7 @@ def run(job: Context, given: Translate) -> None:
 
 
 def _memory(given: Translate) -> Iterator[tuple[str, str]]:
-    """The memory's pairs, less those that share a sentence with the set that is translated."""
+    """Yield the memory's pairs, except those that share a sentence with the set to translate."""
     text = given.test_set
     held_out = HeldOutIndex([(text.languages_of_columns(), StoredCorpus(text.folder))])
     for corpus in given.memory:

@@ -1,5 +1,5 @@
-"""Training a model.
+"""Trains a model.
 
-`node.py` starts a machine's workers, `worker.py` is one of them, `run.py` assembles a training from
-its `spec.py`, and `loop.py` runs it. Each subpackage holds one kind of part.
+`node.py` starts the workers of one machine, and `worker.py` is one worker. `run.py` builds a
+training from a `TrainingSpec`, and `loop.py` runs it. The subpackages hold the parts.
 """

@@ -34,13 +34,16 @@ class Diverged(UserError):
 
 @dataclass(frozen=True)
 class Update:
-    """A finished update. Read `tally` and `gradient_norm` seldom: they wait for the device."""
+    """The statistics of a finished update.
+
+    Reading `tally` or `gradient_norm` waits for the GPU, so avoid doing so on every step.
+    """
 
     step: int
     rate: float
-    epochs: tuple[float, float]  # before and after
-    seconds: dict[str, float]  # by part
-    figures: torch.Tensor  # the gradient's norm, then the tally
+    epochs: tuple[float, float]  # the epochs done before and after this update
+    seconds: dict[str, float]  # time spent on "data", "gradient" and "optimizer"
+    figures: torch.Tensor  # the gradient's norm, then the fields of the `Tally`
 
     def is_due(self, cadence: Cadence) -> bool:
         return is_due(cadence, self.step, self.epochs)
@@ -59,19 +62,25 @@ class Update:
 
 
 class Observer:
-    """Callbacks that run on every worker. They must change neither weights nor data order."""
+    """Callbacks of the training loop.
+
+    They run on every worker, and must change neither the weights nor the order of the data.
+    """
 
     def on_start(self, trainer: "Trainer") -> None:
-        """Before the first update, and not again when the run resumes."""
+        """Called before the first update, but not when the run resumes."""
 
     def on_update(self, trainer: "Trainer", update: Update) -> None:
-        """After each update."""
+        """Called after each update."""
 
     def on_error(self, trainer: "Trainer") -> None:
-        """After an update has failed, with the weights unchanged. Other workers may be gone."""
+        """Called when an update has failed.
+
+        The weights are unchanged, and other workers may be gone.
+        """
 
     def on_end(self, trainer: "Trainer") -> None:
-        """At the end, after the last checkpoint, so a run that is extended is unaffected by it."""
+        """Called after the last checkpoint, so it cannot affect a run that is later extended."""
 
     def weights(self) -> dict[str, torch.Tensor] | None:
         """Weights to offer as a candidate for the final model, under the observer's name."""
@@ -86,10 +95,13 @@ class Observer:
 
 @dataclass
 class Trainer:
+    """Runs updates until `limit` is reached, and calls the observers after each."""
+
     network: Seq2Seq
     tasks: Tasks
     gradients: Gradients
-    clipping: tuple[float, float | None]  # by norm and by value
+    # Gradient clipping: the largest norm and the largest value.
+    clipping: tuple[float, float | None]
     optimizer: Optimizer
     schedule: Schedule
     limit: Limit
@@ -106,7 +118,7 @@ class Trainer:
         began = time.monotonic() - self.progress.seconds
         while not self.limit.reached(self.progress):
             update = self._update()
-            # All workers go by the first one's clock, so that they decide alike.
+            # All workers use rank 0's clock, so that they stop and save at the same step.
             seconds = torch.tensor(time.monotonic() - began, dtype=torch.float64)
             self.progress.seconds = float(self.workers.sum_(seconds * self.workers.is_first))
             for observer in self.observers.values():
@@ -122,9 +134,12 @@ class Trainer:
         self._unchecked.clear()
 
     def _update(self) -> Update:
-        """Make one update. Nothing here waits for the device, so the host can run ahead of it."""
+        """Make one update.
+
+        Nothing here waits for the GPU, so the host can queue work ahead of it.
+        """
         began, step = time.monotonic(), self.progress.step + 1
-        # Each update draws from a seed of its own, which leaves no random state to restore.
+        # Each update has its own seed, so checkpoints need no random state.
         seed = np.random.SeedSequence([self.seed, step, self.workers.rank]).generate_state(1)
         self.network.train()
         try:
@@ -161,7 +176,8 @@ class Trainer:
         self.progress = Progress(**state["progress"])
         self.gradients.micro_batches.load_state_dict(state.get("micro_batches", {}))
         for name, part in self._parts().items():
-            # A monitored set, whose observer has no state, may have been renamed since.
+            # An observer may be missing from the state: monitors are named after their sets, which
+            # may have been renamed. They have no state to restore.
             part.load_state_dict(state.get(name, {}) if name in self.observers else state[name])
 
     def _parts(self) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Starting the workers of one machine. Slurm runs it on each node of an allocation."""
+"""Starts the training workers of one machine. Under Slurm, this runs once on each node."""
 
 import argparse
 import logging
@@ -26,13 +26,14 @@ log = logging.getLogger(__name__)
 
 # Several one-thread workers are faster than one worker with several threads, up to this many.
 _MAX_CPU_WORKERS = 4
-# Bytes. A larger model's products gain from threads, and a copy for each worker would be costly.
+# Bytes of weights. A larger model gains from threads, and a copy for each worker costs too much
+# memory.
 _LARGE_MODEL = 200e6
-_SAVING_SECONDS = 600  # that workers get after a signal, to finish a validation and save
+_SAVING_SECONDS = 600  # time for workers to finish a validation and save after a signal
 
 
 def run_node(spec_file: Path, threads: int, nodes: int = 1) -> int:
-    """Train with this machine's GPUs or cores, as one of `nodes` that srun has started."""
+    """Train on this machine's GPUs or cores, as one of `nodes` machines. Return an exit status."""
     spec = TrainingSpec.model_validate_json(spec_file.read_bytes())
     is_large = spec.start and size_of(spec.start.folder) > _LARGE_MODEL and not spec.training.fsdp
     workers = count_workers(spec.training.device, 1 if is_large else threads)
@@ -71,10 +72,11 @@ def run_workers(module: str, spec_file: Path, workers: int, threads: int, nodes:
 
 
 def _allow_time_to_save() -> None:
-    """Raise the 30 seconds after which torchrun kills the workers that it has passed a signal to.
+    """Give workers longer to save after a signal than the 30 seconds that torchrun allows.
 
-    torch 2.13 has a setting for this and torch 2.11 has none, but both end in `PContext.close`.
-    When a worker fails, that method gets no signal, and the others still end within 30 seconds.
+    torch 2.13 has a setting for this but torch 2.11 has none, so this patches `PContext.close`,
+    which both use. When a worker fails, that method is called without a signal, so the other
+    workers are still stopped within 30 seconds.
     """
     close = PContext.close
 
@@ -90,26 +92,33 @@ def count_workers(device: str, threads: int) -> int:
     """The number of workers on this node: one for each GPU, or else a few for the cores."""
     if device != "cpu" and torch.cuda.is_available():
         return torch.cuda.device_count()
-    if granted := os.environ.get("SLURM_GPUS_ON_NODE"):  # a rehearsal of the same layout on CPUs
+    # No GPU is visible, so imitate the same layout with CPU workers.
+    if granted := os.environ.get("SLURM_GPUS_ON_NODE"):
         return int(granted)
     return min(threads, _MAX_CPU_WORKERS)
 
 
 def _meet_on_first_node(note: Path) -> tuple[list[str], str]:
-    """Rendezvous of several nodes: the first picks a free port, and writes it to a shared file."""
+    """Set up the rendezvous of several nodes. Return torchrun's arguments and the init method.
+
+    The first node picks a free port and writes it to the shared file `note`.
+    """
     rank = int(os.environ["SLURM_NODEID"])
     if rank == 0:
         with socket.socket() as probe, replacing(note) as draft:
             probe.bind(("127.0.0.1", 0))
             draft.write_text(f"{socket.gethostname()}:{probe.getsockname()[1]}")
-    # Listing the folder, unlike asking for the file, gets past NFS's cache of missing files.
+    # List the folder, because NFS caches that a file is missing and `exists` would stay false.
     while note not in note.parent.iterdir():
         time.sleep(0.2)
     return [f"--rdzv-endpoint={note.read_text()}", f"--node-rank={rank}"], "env://"
 
 
 def _meet_on_loopback(scratch: str) -> tuple[list[str], str]:
-    """Rendezvous on one node, through files, since torch's TCP store listens on all interfaces."""
+    """Set up the rendezvous on a single node. Return torchrun's arguments and the init method.
+
+    It uses files, because torch's TCP store would listen on all network interfaces.
+    """
     loopback = "lo0" if sys.platform == "darwin" else "lo"
     os.environ["GLOO_SOCKET_IFNAME"] = os.environ["NCCL_SOCKET_IFNAME"] = loopback
     os.environ["TORCH_DISABLE_SHARE_RDZV_TCP_STORE"] = "1"

@@ -1,4 +1,4 @@
-"""What a finished training leaves: its final model, and the weights that it kept."""
+"""The result of a finished training: its final model, and the weights that it kept."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +16,8 @@ TRANSLATIONS = "validations"
 class Trained:
     folder: Path
     candidates: dict[str, list[Any]]
-    """Each candidate's steps or named weights. `last` has the newest first, `best` the best."""
+    """The steps, or the observer's name, of each candidate's weights. `last` lists the newest step
+    first, and `best` the best one first."""
 
     def weights(self, name: int | str) -> Path:
         """The file with the weights of a step, or with those of the observer of this name."""

@@ -1,4 +1,4 @@
-"""Putting a training together, and running it to its end."""
+"""Building a training from its spec, running it, and writing its result."""
 
 from pathlib import Path
 
@@ -38,7 +38,8 @@ from nmt.training.update.sharded_gradients import ShardedGradients
 from nmt.training.update.tasks import PARALLEL, Task, Tasks
 
 _MICRO_BATCH_TOKENS = {"cpu": 1536, "cuda": 40960}
-_WORTH_COMPILING = 1e11  # parameters × tokens of an update: with less, a GPU waits for Python
+# Parameters × tokens in an update. Below this, a GPU waits for Python, and compiling gains little.
+_WORTH_COMPILING = 1e11
 
 
 def train(spec: TrainingSpec, workers: Workers, requests: StopRequests) -> None:
@@ -60,7 +61,7 @@ def train(spec: TrainingSpec, workers: Workers, requests: StopRequests) -> None:
     _record_setup(parts)
     trainer = _trainer(parts, _observers(parts, validator) | {"saver": saver})
 
-    # An earlier attempt's writer may outlive the process that started it.
+    # Take a lock, because a worker of an earlier attempt may still be running and writing.
     with Lock(folder.path / f"worker{workers.rank}.lock"):
         checkpoint = None
         if workers.is_first:
@@ -132,7 +133,8 @@ def _trainer(parts: Assembly, observers: dict[str, Observer]) -> Trainer:
     compiled = settings.compile or (
         is_auto and work >= _WORTH_COMPILING and can_compile(workers.device)
     )
-    # Nodes may differ, but the updates that workers exchange must be of one type.
+    # Nodes may differ, but workers must exchange tensors of one type, so all use rank 0's
+    # precision.
     own = training_precision(settings.precision, workers.device, recipe.architecture["width"])
     precision = workers.gather(own)[0]
     parts.journal.write("tags", values={"precision": precision})
@@ -143,7 +145,7 @@ def _trainer(parts: Assembly, observers: dict[str, Observer]) -> Trainer:
     )
     dtype = choose_precision(precision, workers.device)
     overlap = settings.overlap_exchange
-    if overlap is None:  # a CPU would do the exchange with the cores that compute
+    if overlap is None:  # on a CPU, the exchange would take cores from the backward pass
         overlap = workers.device.type == "cuda" and not is_sharded(network)
     gradients = ShardedGradients if is_sharded(network) else Gradients
     return Trainer(
@@ -171,7 +173,11 @@ def _trainer(parts: Assembly, observers: dict[str, Observer]) -> Trainer:
 
 
 def _micro_batch_tokens(parameters: int, workers: Workers) -> int:
-    """A very large model starts with small passes, since under FSDP they cannot shrink later."""
+    """The default micro-batch size.
+
+    It is smaller for a model of over a billion parameters, because under FSDP it cannot shrink when
+    memory runs out.
+    """
     usual = _MICRO_BATCH_TOKENS[workers.device.type]
     return min(usual, 4096) if parameters > 1e9 else usual
 
@@ -210,7 +216,8 @@ def _record_setup(parts: Assembly) -> None:
         name, some = f"{model.architecture['origin']}, a model", f", of which {trained:,} train"
         counts |= {"public_model": model.architecture["origin"], "trained_parameters": trained}
     journal.params(counts | {name: choice.value for name, choice in recipe.choices.items()})
-    if monitored := parts.spec.monitored:  # by which their curves are found if a set is renamed
+    # The hashes identify a set's curves if the set is renamed later.
+    if monitored := parts.spec.monitored:
         journal.write("monitored", values={name: key_of(text) for name, text in monitored.items()})
     hardware = f"{parts.workers.size} × {parts.workers.device.type}"
     hardware += " with FSDP" * is_sharded(model.network)

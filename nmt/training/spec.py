@@ -6,7 +6,7 @@ from nmt.plan.arguments.training import Train
 
 
 class TrainingSpec(Train):
-    """A `train` job's arguments, with the places where this attempt writes."""
+    """A `train` job's arguments, with the paths to which this attempt writes."""
 
     output: Path
     state: Path

@@ -1,13 +1,13 @@
-"""The folder in which a training keeps all that it needs to resume."""
+"""The folder in which a training keeps everything that it needs to resume."""
 
 from collections.abc import Iterable
 from pathlib import Path
 
-KEPT = 2  # so that one is left if the newest is damaged
+KEPT = 2  # checkpoints, so that one is left if the newest is damaged
 
 
 class StateFolder:
-    """Checkpoints of the whole state, and the validated weights that may still be selected."""
+    """Holds a training's checkpoints, and the validated weights that may still be selected."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -30,7 +30,7 @@ class StateFolder:
         return [StateFolder(path) for path in self.path.parent.glob("*") if path != self.path]
 
     def prune(self, needed_weights: Iterable[int]) -> None:
-        """Remove old checkpoints, other weights, and drafts that a crash left."""
+        """Delete old checkpoints, the weights of other steps, and any drafts left by a crash."""
         needed = set(map(self.weights, needed_weights))
         unneeded = set(self.path.glob("weights.*")) - needed
         for path in (*self.checkpoints()[KEPT:], *unneeded, *self.path.glob(".*.draft")):

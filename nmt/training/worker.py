@@ -18,7 +18,10 @@ from nmt.training.spec import TrainingSpec
 
 
 def work(spec: TrainingSpec, threads: int | None, rendezvous: str | None = None) -> int:
-    """Train, alone if there is no rendezvous. Return an exit status; errors are journalled."""
+    """Run the training, alone if `rendezvous` is None. Return an exit status.
+
+    Errors are written to the journal, and not raised.
+    """
     requests = StopRequests(spec.deadline)
     requests.listen()
     tune_process(threads)
@@ -36,7 +39,7 @@ def work(spec: TrainingSpec, threads: int | None, rendezvous: str | None = None)
             if workers.is_first:
                 journal.notice(f"Saved and stopped on {pause}.")
                 journal.write("pause", cause=str(pause))
-        workers.wait()  # nobody hangs up while the first is still writing
+        workers.wait()  # no worker may exit while rank 0 is still writing
     except Exception as error:
         record_failure(journal, error)
         return 1
@@ -44,14 +47,14 @@ def work(spec: TrainingSpec, threads: int | None, rendezvous: str | None = None)
 
 
 def _allow_many_open_files() -> None:
-    """Each shard keeps four mapped files open, and the usual limit of 1,024 is only a default."""
+    """Raise the limit on open files from the usual 1,024, since each shard keeps four open."""
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError, OSError):  # macOS reports a maximum that it does not grant
         resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
 
 
 def _die_with_parent() -> None:
-    """Exit once torchrun has. A worker has its own process group, which a `kill -9` can miss."""
+    """Exit when torchrun does. A worker has its own process group, so a `kill -9` can miss it."""
     parent = int(os.environ["NMT_PARENT"])
     while os.getppid() == parent:
         time.sleep(0.2)
@@ -62,5 +65,5 @@ if __name__ == "__main__":
     threading.Thread(target=_die_with_parent, daemon=True).start()
     given = TrainingSpec.model_validate_json(Path(sys.argv[1]).read_bytes())
     start_logging(Journal(given.journal) if os.environ["RANK"] == "0" else None)
-    # Not sys.exit: gloo's threads now and then abort an interpreter that is shutting down.
+    # `sys.exit` is unsafe here: gloo's threads sometimes abort the interpreter as it shuts down.
     os._exit(work(given, None, rendezvous=sys.argv[2]))

@@ -106,7 +106,7 @@ def test_a_training_whose_result_is_damaged_goes_on_from_its_state(finished, pro
     project.store.scores.unlink()
     assert due(project)["average baseline.seed1"] == "it follows train baseline.seed1"
     assert not rerun(project)
-    assert "Going on from step 4." in [record.get("text") for record in project.records("train")]
+    assert "Resuming from step 4." in [record.get("text") for record in project.records("train")]
     assert project.attempts("average")["baseline.seed1"] == 1
     assert outputs(project) == outputs(finished)
 
@@ -132,13 +132,13 @@ def test_a_vocabulary_that_comes_out_differently_is_not_mixed_in(project, monkey
     monkeypatch.setattr(subwords, "run", upgraded)
     (result(project, "subwords", "en-de") / "text.json").unlink()
     project.change(systems={"other": {"training": {"steps": 2}}, "backtranslated": None})
-    assert "binarize toy cannot be used: it goes back to an earlier result of sub" in rerun(project)
+    assert "binarize toy cannot be used: it was made from an earlier result of" in rerun(project)
     assert {"binarize toy", "train baseline.seed1"} <= due(project).keys()
     assert not rerun(project)
     models = {project.store.model(s) / "subwords.model" for s in ("baseline", "other")}
     (new,) = {model.read_bytes() for model in models}
     assert new != old
-    assert not any("Going on" in record.get("text", "") for record in project.records("train"))
+    assert not any("Resuming" in record.get("text", "") for record in project.records("train"))
 
 
 def test_a_released_model_that_is_selected_again_is_scored_again(project):

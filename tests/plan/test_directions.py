@@ -151,7 +151,7 @@ def test_one_file_serves_the_opposite_direction_only_with_its_sides_exchanged(pl
         "train.en-de": ("the dog", ("der Hund",)),
         "train.de-en": ("der Hund", ("the dog",)),
     }
-    with pytest.raises(UserError, match="does not name its languages, so it cannot serve de-en"):
+    with pytest.raises(UserError, match="column is in, so it cannot be used for de-en"):
         pairs()
     assert pairs(columns={"source": 1, "target": 2}) == expected
     (tmp_path / "en-de.tsv").write_text("en\tde\nthe dog\tder Hund\n")

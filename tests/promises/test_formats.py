@@ -88,7 +88,7 @@ def test_a_training_goes_on_from_its_checkpoint(stored, tmp_path):
         journal=tmp_path / "journal",
     )
     run(spec)
-    assert "Going on from step 2." in notices(Journal(spec.journal))
+    assert "Resuming from step 2." in notices(Journal(spec.journal))
     assert Trained.load(only(stored, "train/*")).candidates["last"] == [2]
     assert Trained.load(spec.output).candidates["last"] == [3]
 

@@ -114,7 +114,7 @@ def test_a_crash_and_activation_checkpointing_change_nothing(spec_for, family, h
         fail_on_call(patch, Optimizer, "step", 4, Crash())
         run(spec)
     assert run(spec) == expected
-    assert "Going on from step 2" in notices(Journal(spec.journal))
+    assert "Resuming from step 2" in notices(Journal(spec.journal))
 
 
 @pytest.mark.parametrize("how", [{}, LORA])
@@ -139,7 +139,7 @@ def test_the_defaults_suit_pretrained_weights(spec_for):
 
 
 def test_fsdp_refuses_what_needs_whole_weights(spec_for):
-    with pytest.raises(UserError, match=r"cannot go with `training\.optimizer: muon`"):
+    with pytest.raises(UserError, match=r"be combined with `training\.optimizer: muon`"):
         run(spec_for("t5", training={"fsdp": True, "optimizer": "muon"}))
 
 
@@ -168,5 +168,5 @@ def test_two_workers_with_fsdp_compute_what_one_does_and_resume(spec_for, family
     for file in spec.output.iterdir():
         remove(file)
     launch(spec, 2)
-    assert "Going on from step 4" in notices(Journal(spec.journal))
+    assert "Resuming from step 4" in notices(Journal(spec.journal))
     assert outcome(spec) == together

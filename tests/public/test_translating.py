@@ -146,7 +146,7 @@ def test_placeholders_come_back(tiny, family, tmp_path):
     ("change", "message"),
     [
         ({"model_type": "bert", "architectures": ["BertForMaskedLM"]}, "type BertForMaskedLM"),
-        ({"model_type": "mine", "architectures": ["MineForCausalLM"]}, "runs no code"),
+        ({"model_type": "mine", "architectures": ["MineForCausalLM"]}, "does not run code"),
         ({"quantization_config": {"bits": 4}}, "quantised"),
     ],
 )

@@ -110,7 +110,7 @@ def test_held_out_text_is_removed_and_counted(tmp_path):
     mono = store_rows(tmp_path / "mono", [("Ein Hund",), ("A dog.",)], ["target"])
     clean(tmp_path / "lines", mono, [dev])
     assert list(StoredCorpus(tmp_path / "lines")) == [("A dog.",)]
-    with pytest.raises(UserError, match="No line is left"):
+    with pytest.raises(UserError, match="Cleaning dropped every line"):
         clean(tmp_path / "nothing", mono, [mono])
 
 
@@ -288,7 +288,7 @@ def test_samples_do_not_depend_on_the_number_of_shards(selection, tmp_path):
     whole = list(translated(1))
     assert whole == list(translated(4))
     assert len(set(whole)) > 1
-    with pytest.raises(UserError, match="asks for 0 lines"):
+    with pytest.raises(UserError, match="asks for 0 monolingual lines"):
         list(translated(2, ratio=0.1))
 
 

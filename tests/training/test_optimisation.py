@@ -126,7 +126,7 @@ def test_out_of_memory_splits_the_batch_and_keeps_the_update():
         return loss, tally
 
     torch.testing.assert_close(gradient(objective=tight)[0], gradient()[0])
-    with pytest.raises(UserError, match="One sentence pair does not fit"):
+    with pytest.raises(UserError, match="A single sentence pair does not fit"):
         gradient(objective=lambda network, batch: tight(network, batch, room=0))
 
 

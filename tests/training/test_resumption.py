@@ -114,7 +114,7 @@ def test_a_damaged_checkpoint_gives_way_to_the_one_before(
     newest.write_bytes({"truncated": whole[:-500], "flipped": flipped, "empty": b""}[damage])
     assert run(spec) == unbroken
     assert "checkpoint.9.pt is damaged" in notices(Journal(spec.journal))
-    assert "Going on from step 6" in notices(Journal(spec.journal))
+    assert "Resuming from step 6" in notices(Journal(spec.journal))
 
 
 def test_a_full_disk_leaves_the_checkpoint_before_whole(prepared, tmp_path, monkeypatch, unbroken):
@@ -171,7 +171,7 @@ def test_a_raised_limit_goes_on_and_ends_as_one_long_run(prepared, tmp_path):
 
     run(spec("extended", 7))
     extended, whole = run(spec("extended", 12)), run(spec("whole", 12))
-    assert "Going on from step 7 of a shorter run" in notices(Journal(spec("extended", 12).journal))
+    assert "Resuming from step 7 of a shorter run" in notices(Journal(spec("extended", 12).journal))
     assert extended.weights == whole.weights
     assert whole.curves.items() <= extended.curves.items()
     # A lower limit must not take a state from beyond it.

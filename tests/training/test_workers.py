@@ -125,7 +125,7 @@ def test_a_run_goes_on_with_another_number_of_workers(prepared, tmp_path):
     alone, spec = (prepared.spec(tmp_path / name, **settings) for name in ("alone", "mixed"))
     launch(spec.model_copy(update={"deadline": 1.0}), 2).wait()
     mixed, expected = run(spec), run(alone)
-    assert "Going on from step 1" in notices(Journal(spec.journal))
+    assert "Resuming from step 1" in notices(Journal(spec.journal))
     assert mixed.curves["train/loss", 12] == pytest.approx(
         expected.curves["train/loss", 12], rel=1e-4
     )

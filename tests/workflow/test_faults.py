@@ -76,7 +76,7 @@ def test_ctrl_c_a_second_run_and_kill_9(tmp_path):
     wait_for(lambda: project.step() >= before + 100)
     kill_everything(second)
     second.wait()
-    assert "Going on from step" in project.run()
+    assert "Resuming from step" in project.run()
 
     (run,) = (run for run in project.mlflow_runs() if run["experiment"] == "toy")
     assert [step for step, _ in run["metrics"]["train/loss"]] == list(range(20, 501, 20))

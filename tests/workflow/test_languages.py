@@ -210,5 +210,5 @@ def test_two_workers_resume_a_multilingual_training_exactly(finished, tmp_path):
     unbroken, broken = spec(tmp_path / "unbroken"), spec(tmp_path / "broken")
     arguments = f"file://{tmp_path}/meet", store.output, unbroken, broken
     torch.multiprocessing.spawn(train_twice, arguments, 2)
-    assert "Going on from step 1" in notices(Journal(broken.journal))
+    assert "Resuming from step 1" in notices(Journal(broken.journal))
     assert outcome(broken) == outcome(unbroken) and outcome(broken).weights

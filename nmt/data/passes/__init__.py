@@ -1,6 +1,7 @@
-"""Arranging one pass over a mixture's pairs, and splitting it into windows.
+"""Ordering one pass over the data, and splitting it into windows of consecutive pairs.
 
-There are two ways behind the `Passes` interface. `listed` holds the whole pass in an array, and
-`computed` works out one window at a time. Their orders differ, and a checkpoint records which it
-was trained with, so neither may change what it makes of a seed.
+`Passes` has two implementations. `listed` holds the whole pass in an array, and `computed` works
+out one window at a time, for large corpora. They give different orders. A checkpoint records which
+one it used and resumes by recomputing the order, so neither may ever change the order that it gives
+for a seed.
 """

@@ -1,7 +1,7 @@
-"""Passes that are worked out one window at a time. They take a few bits a pair.
+"""Passes that are computed one window at a time, which takes only a few bits per pair.
 
-A shuffle is a `Permutation` that is evaluated for the places of one window. A curriculum finds its
-thresholds in a histogram, and then shuffles the `Subset` of pairs that lie between them.
+A shuffle is a `Permutation` that is evaluated at the positions of one window. A curriculum finds
+its thresholds in a histogram, and then shuffles the `Subset` of pairs that lie between them.
 """
 
 from collections import Counter
@@ -20,7 +20,7 @@ from nmt.data.passes.interface import Windows
 from nmt.data.permutation import Permutation
 from nmt.data.subset import Indices
 
-_LEVEL_SHIFT = 12  # of a float32's bits, which leaves 11 of the mantissa
+_LEVEL_SHIFT = 12  # low bits dropped from a float32, which leaves 11 of the mantissa
 
 
 class ComputedPasses:
@@ -32,7 +32,8 @@ class ComputedPasses:
 
     def as_written(self, rng: Generator) -> Windows:
         parts = self._mixture.drawn(rng).parts
-        # Each window starts at a member, and ends before any one part has overfilled it.
+        # Start a new window often enough that no single part can put more than `WINDOW` pairs in
+        # it.
         steps = ((part, max(1, interface.WINDOW // int(times))) for part, times in parts)
         starts = np.unique(np.concatenate([p.at(np.arange(0, len(p), step)) for p, step in steps]))
 
@@ -44,7 +45,7 @@ class ComputedPasses:
         return [partial(window, range(*span)) for span in spans]
 
     def shortest_first(self, rng: Generator) -> Windows:
-        """Band after band of lengths. Each band is shuffled, and each of its windows is sorted."""
+        """Go through bands of increasing length. Each band is shuffled, and each window sorted."""
         epoch, seed = self._mixture.drawn(rng), int(rng.integers(1 << 63))
 
         @lru_cache(1)
@@ -65,10 +66,11 @@ class ComputedPasses:
         ]
 
     def easiest(self, count: int, rng: Generator) -> Windows:
-        """Pairs whose complexity is within 0.05% of the last one's may come with it."""
+        """The cut is approximate: pairs within 0.05% of the last complexity may be included."""
         highest = np.searchsorted(self._pairs_up_to_level, count)
         easy = self._mixture.where(lambda block: self._level(block) <= highest)
-        if not easy and count < len(self._mixture):  # many small fractions were all rounded to 0
+        # Every part's fractional sample was rounded down to no pairs.
+        if not easy and count < len(self._mixture):
             return self.easiest(2 * count, rng)
         return _shuffle(easy.drawn(rng), rng)
 
@@ -76,7 +78,10 @@ class ComputedPasses:
         return np.maximum(*self._pairs.lengths(block))
 
     def _length_bands(self, epoch: Mixture) -> list[tuple[range, int]]:
-        """Ranges of lengths, with the pairs in each. Rare lengths share a band of one window."""
+        """Ranges of lengths, each with its number of pairs.
+
+        Rare lengths are merged into one range while they fit in a window.
+        """
         sizes = Counter[int]()
         for part, times in epoch.parts:
             for lengths in part.values(self._longer_side):
@@ -92,7 +97,7 @@ class ComputedPasses:
         return bands
 
     def _level(self, block: range) -> NDArray[np.int32]:
-        """Complexities, rounded to integers of the same order: the top bits of their floats."""
+        """Complexities as integers that sort the same way: the top bits of their floats."""
         return self._complexity(block).astype(np.float32).view(np.int32) >> _LEVEL_SHIFT
 
     @cached_property
@@ -101,7 +106,7 @@ class ComputedPasses:
 
     @cached_property
     def _pairs_up_to_level(self) -> NDArray[np.float64]:
-        """For each level, the expected number of an epoch's pairs that are no more complex."""
+        """For each level, the expected number of an epoch's pairs at that level or below."""
         histogram = np.zeros(1 << 31 - _LEVEL_SHIFT)
         for part, times in self._mixture.parts:
             for levels in part.values(self._level):
@@ -110,7 +115,7 @@ class ComputedPasses:
 
 
 def _shuffle(epoch: Mixture, rng: Generator) -> Windows:
-    """Number every copy of every pair, part after part, and permute those numbers."""
+    """Shuffle an epoch, by numbering every copy of every pair and permuting those numbers."""
     size = len(epoch)
     starts = np.cumsum([0, *(len(part) * int(times) for part, times in epoch.parts)])
     permutation = Permutation(size, rng)

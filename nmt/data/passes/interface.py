@@ -1,4 +1,4 @@
-"""What an order can ask for, whatever the size of the corpus."""
+"""The interface through which an `Order` gets its passes, whatever the size of the corpus."""
 
 from collections.abc import Callable, Sequence
 from typing import Protocol
@@ -11,11 +11,11 @@ WINDOW = 1 << 18
 """The number of consecutive pairs of a pass that are sorted by length and cut into updates."""
 
 Windows = Sequence[Callable[[], Indices]]
-"""A pass, as a function for each window that gives its pair numbers. No window is empty."""
+"""A pass, as one function for each window that returns its pair numbers. No window is empty."""
 
 
 class Passes(Protocol):
-    """Each method makes one pass over a mixture, and draws all that is random from `rng`."""
+    """Each method makes one pass over a mixture, and takes all its randomness from `rng`."""
 
     def shuffled(self, rng: Generator) -> Windows: ...
 

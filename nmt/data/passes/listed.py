@@ -1,4 +1,4 @@
-"""Passes that are held whole, as an array of pair numbers. They take over 12 bytes a pair."""
+"""Passes that are held in memory as an array of pair numbers, at over 12 bytes per pair."""
 
 from functools import cached_property
 

@@ -1,1 +1,1 @@
-"""Hugging Face models behind nmt's own interfaces, so that one loop and one search serve all."""
+"""Hugging Face models behind nmt's interfaces, so that nmt's training and search work on them."""

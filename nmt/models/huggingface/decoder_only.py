@@ -1,4 +1,4 @@
-"""Language models, which continue a prompt with the translation."""
+"""Decoder-only language models, which translate by continuing a prompt."""
 
 from functools import cached_property
 from typing import Any
@@ -13,14 +13,14 @@ from nmt.text.vocabulary import BOS, EOS, PAD
 
 
 class DecoderOnly(HuggingFaceNetwork):
-    """It gives features for the translation's positions only, so the prompt has no loss."""
+    """Returns features only at the translation's positions, so the prompt has no loss."""
 
     def own_logits(self, source: list[int], target: list[int]) -> Tensor:
         ids, _ = self.padded([self.text.framed(source) + target])
         return self.model(input_ids=ids).logits[0, -1]
 
     def steer_(self, log_probs: Tensor, previous: Tensor) -> None:
-        """A translation ends with its first line, and with any of the model's end tokens."""
+        """End a translation after its first line break, or at any of the model's end tokens."""
         line_ends, other_ends = (ids.to(log_probs.device) for ids in self._endings)
         ends = torch.cat([log_probs[..., EOS, None], log_probs[..., other_ends]], dim=-1)
         log_probs[..., EOS] = ends.logsumexp(-1)
@@ -33,7 +33,7 @@ class DecoderOnly(HuggingFaceNetwork):
 
     @cached_property
     def _endings(self) -> tuple[Tensor, Tensor]:
-        """nmt's ids of the tokens with a line break, and of any further end tokens."""
+        """nmt's ids of the tokens with a line break, and of the model's other end tokens."""
         stated, tokenizer = self.model.generation_config.eos_token_id, self.text.target.tokenizer
         others = {*(stated if isinstance(stated, list) else [stated]), *tokenizer.turn_ends}
         lists = tokenizer.line_ends, sorted(others - {self.end, None})
@@ -44,7 +44,7 @@ class DecoderOnly(HuggingFaceNetwork):
         prompts = [*map(self.text.framed, sources)]
         lengths, answers = (prefix != PAD).sum(1).tolist(), self.own_ids(prefix).tolist()
         rows = [p + answer[1:n] for p, answer, n in zip(prompts, answers, lengths, strict=True)]
-        # No position sees a later one, so padding at the end needs no mask.
+        # Attention is causal, so padding on the right needs no mask.
         states = self.model.base_model(input_ids=self.padded(rows)[0], use_cache=False)[0]
         first = torch.tensor([len(prompt) - 1 for prompt in prompts], device=prefix.device)
         places = first[:, None] + torch.arange(prefix.size(1), device=prefix.device)  # [B, T]

@@ -1,4 +1,4 @@
-"""NLLB, M2M100, mBART, T5, MADLAD and Marian."""
+"""Hugging Face encoder-decoder models: NLLB, M2M100, mBART, T5, MADLAD and Marian."""
 
 from typing import Any
 
@@ -11,10 +11,14 @@ from nmt.models.interface import Decoder
 
 class EncoderDecoder(HuggingFaceNetwork):
     def attention(self, source: Tensor, prefix: Tensor) -> Tensor | None:
-        """The mean of the heads in the last layer but one. A frame's share goes to the tag."""
+        """Cross-attention [B, T, S], averaged over the heads of the second-to-last layer.
+
+        Attention to the tokens that the model needs before the source is assigned to the tag's
+        position, and attention to those after it to EOS.
+        """
         self._widen_unless_mixed()
         sources, usual = sentences_in(source), self.model.config._attn_implementation
-        self.model.set_attn_implementation("eager")  # the fused kernels give no weights
+        self.model.set_attn_implementation("eager")  # fused kernels do not return the weights
         try:
             layers = self._decode(sources, prefix, output_attentions=True).cross_attentions
         finally:
@@ -36,7 +40,11 @@ class EncoderDecoder(HuggingFaceNetwork):
         return self.model(input_ids=ids, decoder_input_ids=prefix).logits[0, -1]
 
     def begin(self, sources: list[list[int]]) -> tuple[Tensor, Tensor, Tensor]:
-        """The encoder's output [B, S, D], its mask [B, S], and the decoder's start [B, P]."""
+        """Encode the sources.
+
+        Return the output [B, S, D], its mask [B, S], and the tokens [B, P] with which the decoder
+        starts.
+        """
         ids, mask = self.padded([*map(self.text.framed, sources)])
         memory = self.model.get_encoder()(input_ids=ids, attention_mask=mask).last_hidden_state
         return memory, mask, self.padded([self.text.frame_of(ids).start for ids in sources])[0]

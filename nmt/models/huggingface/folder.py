@@ -29,7 +29,7 @@ class HuggingFaceModel(TranslationModel):
     network: HuggingFaceNetwork
     text: HuggingFacePipeline
     original: Path
-    """The folder with the weights that it was loaded from."""
+    """The folder with the original weights, which saved copies link to."""
 
     @classmethod
     def load(cls, folder: Path, device: torch.device | str = "cpu") -> "HuggingFaceModel":
@@ -49,9 +49,14 @@ class HuggingFaceModel(TranslationModel):
         device: torch.device | str,
         dtype: torch.dtype | str,
     ) -> "HuggingFaceModel":
-        """`architecture["tuning"]` says which weights train, and `dtype` is the others' type."""
+        """Load a model for use or for fine-tuning.
+
+        `architecture["tuning"]` selects the weights that train, and `dtype` is the type of the
+        others.
+        """
         tuning = architecture.get("tuning")
-        is_exact = tuning and not tuning["lora"]  # a weight that trains must not be rounded first
+        # Weights that will train are loaded in float32, so that they are not rounded first.
+        is_exact = tuning and not tuning["lora"]
         network = load_network(
             folder, text, torch.float32 if is_exact else dtype, architecture.get("dropout")
         )
@@ -75,7 +80,10 @@ class HuggingFaceModel(TranslationModel):
         describe(folder, self.architecture, self.text, self.decoding)
 
     def save_whole(self, folder: Path) -> None:
-        """Save all weights together, for plain `transformers`. Any adapters are merged for good."""
+        """Save a folder that plain `transformers` can load.
+
+        LoRA adapters are merged permanently.
+        """
         if "tuning" not in self.architecture:
             self.save(folder)
             return
@@ -88,14 +96,14 @@ class HuggingFaceModel(TranslationModel):
 
 
 def save_with_weights(model: Path, weights: Mapping[str, Tensor], folder: Path) -> None:
-    """Copy a model that is being fine-tuned, with other values for the weights that train."""
+    """Copy a model folder during fine-tuning, with new values for the weights that train."""
     link_network(model, folder)
     save_weights(weights, folder / TRAINED)
     describe(folder, architecture_in(model), TextPipeline.load(model), Decoding(method="greedy"))
 
 
 def _set_languages(model: Any, text: HuggingFacePipeline) -> None:
-    """Make `transformers`' own `generate` write the target language, if there is only one."""
+    """Set the languages for `transformers`' own `generate`, where the model has only one."""
     start, *others = {tuple(frame.start) for frame in text.frames.values()}
     if start and not others:
         generation = model.generation_config

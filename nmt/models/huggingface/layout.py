@@ -1,7 +1,7 @@
-"""The folder of a Hugging Face model: its usual files, with nmt's `model.json` and `text.json`.
+"""The layout of a Hugging Face model's folder: its usual files, plus `model.json` and `text.json`.
 
-While a model is fine-tuned, its folders hold links to the original weights, and beside them a file
-with only the weights that train. Nothing here loads a model.
+During fine-tuning, a folder holds links to the original weights, and one file with only the weights
+that train. Nothing here loads a model.
 """
 
 from pathlib import Path
@@ -17,7 +17,7 @@ TRAINED = "trained.safetensors"
 
 
 def is_hugging_face(folder: Path) -> bool:
-    """Whether a model folder's network is one that `transformers` computes."""
+    """Whether a model folder holds a network that runs through `transformers`."""
     if not (folder / DESCRIPTION).is_file():
         return False
     architecture = read_json(folder / DESCRIPTION, FORMAT).get("architecture", {})
@@ -25,7 +25,7 @@ def is_hugging_face(folder: Path) -> bool:
 
 
 def architecture_in(folder: Path) -> dict[str, Any]:
-    """What nmt needs to know of a Hugging Face model, whether or not it has used it before."""
+    """The architecture of a Hugging Face model, from `model.json` or else from `config.json`."""
     if is_hugging_face(folder):
         return read_json(folder / DESCRIPTION, FORMAT)["architecture"]
     config = read_config(folder)
@@ -34,7 +34,7 @@ def architecture_in(folder: Path) -> dict[str, Any]:
 
 
 def link_network(original: Path, folder: Path) -> None:
-    """Give `folder` the weights and the configuration in `original`, without using more space."""
+    """Hard-link the weights and the configuration from `original` into `folder`."""
     folder.mkdir(parents=True, exist_ok=True)
     for file in {file for pattern in NETWORK_FILES for file in original.glob(pattern)}:
         link_or_copy(file, folder / file.name)
@@ -43,7 +43,7 @@ def link_network(original: Path, folder: Path) -> None:
 def describe(
     folder: Path, architecture: dict[str, Any], text: TextPipeline, decoding: Decoding
 ) -> None:
-    """Add the tokeniser and nmt's own files to a folder that has the weights."""
+    """Add the tokeniser and nmt's own files to a folder that already has the weights."""
     text.save(folder)
     description = {"architecture": architecture, "decoding": decoding.identity()}
     write_json(folder / DESCRIPTION, description | {"digests": digests_of(folder)}, FORMAT)

@@ -1,4 +1,4 @@
-"""Loading a Hugging Face model's weights, and making sure that nmt computes what it should."""
+"""Loading a Hugging Face model's weights, and checking that nmt computes its outputs correctly."""
 
 from pathlib import Path
 from typing import Any
@@ -18,14 +18,18 @@ from nmt.text.huggingface.library import transformers
 from nmt.text.huggingface.pipeline import HuggingFacePipeline
 from nmt.text.vocabulary import BOS
 
-_DROPOUTS = ("dropout", "dropout_rate", "resid_pdrop", "attention_dropout")  # the first that it has
+# `dropout` sets the first of these that a model's configuration has.
+_DROPOUTS = ("dropout", "dropout_rate", "resid_pdrop", "attention_dropout")
 _MARIAN_POSITIONS = 4096
 
 
 def load_network(
     folder: Path, text: HuggingFacePipeline, dtype: torch.dtype | str, dropout: float | None = None
 ) -> HuggingFaceNetwork:
-    """The network in `folder`, with nothing to train. A `dtype` of `auto` is the stored one."""
+    """Load the network in `folder`, with all weights frozen.
+
+    `dtype="auto"` keeps the stored type.
+    """
     library, is_decoder_only = (
         transformers(),
         family_of(read_config(folder), folder) == "decoder_only",
@@ -42,14 +46,17 @@ def load_network(
         model, report = kind.from_pretrained(
             folder, config=config, dtype=dtype, output_loading_info=True, **safely
         )
-    except Exception as error:  # its errors have no common base
+    except Exception as error:  # transformers' errors have no common base class
         cause = first_line(error)
-        raise UserError(f"The model in {folder} cannot be loaded ({cause}).") from None
-    if missing := sorted(report["missing_keys"]):  # which would be left random
+        raise UserError(
+            f"The model in {folder} cannot be loaded ({cause}). Check that the folder is "
+            "complete, or upgrade transformers."
+        ) from None
+    if missing := sorted(report["missing_keys"]):  # these would silently stay random
         raise UserError(f"The weights in {folder} lack {missing[0]}. Copy the whole model again.")
     if model.get_input_embeddings().weight is not model.get_output_embeddings().weight:
-        # transformers calls every T5 model tied. Adding a token would then overwrite the output
-        # layer of MADLAD or mT5 with the embeddings.
+        # transformers marks every T5 model as having tied embeddings. Adding a token would then
+        # overwrite the output layer of MADLAD or mT5 with the input embeddings.
         model.config.tie_word_embeddings = False
     if config.model_type == "marian":
         _extend_sinusoids(model)
@@ -59,7 +66,7 @@ def load_network(
 
 @torch.no_grad()
 def check_against_transformers(network: HuggingFaceNetwork) -> None:
-    """Refuse a model whose logits or cache work in a way that nmt does not know."""
+    """Raise an error if nmt's decoding step gives other logits than `transformers` does."""
     source, target = network.text.encode_pair("a", "b")
     target, device = target[:1], network.model.device
     narrowest = min((p.dtype for p in network.parameters()), key=lambda dtype: dtype.itemsize)
@@ -80,7 +87,7 @@ def check_against_transformers(network: HuggingFaceNetwork) -> None:
 
 
 def _extend_sinusoids(model: Any) -> None:
-    """Marian models store 512 positions, and a long line or its translation may need more."""
+    """Extend Marian's 512 stored positions, since a long line or its translation may need more."""
     for stack in (model.get_encoder(), model.get_decoder()):
         stored = stack.embed_positions.weight
         more = sinusoids(torch.arange(_MARIAN_POSITIONS), stored.size(1))[len(stored) :]
@@ -88,7 +95,7 @@ def _extend_sinusoids(model: Any) -> None:
 
 
 def _add_tokens(model: Any, text: HuggingFacePipeline) -> None:
-    """Give each new language an embedding: the mean of those of the model's own languages."""
+    """Add an embedding for each new language: the mean of those of the model's own languages."""
     if text.size > model.get_input_embeddings().num_embeddings:
         rows = model.get_input_embeddings().num_embeddings
         model.resize_token_embeddings(text.size, mean_resizing=False).requires_grad_(False)

@@ -1,7 +1,8 @@
-"""What the encoder-decoder and the decoder-only models share: their ids and their output layer.
+"""The base of the Hugging Face networks: the mapping of token ids, and the output layer.
 
-`transformers` computes the layers. The loss and the search are nmt's, which is what lets them skip
-padding and finished sentences. R counts the model's own ids, and V = `OFFSET` + R are nmt's.
+`transformers` computes the layers. nmt computes the loss and runs the search, so that it can skip
+padding and finished sentences. nmt's reserved ids come first, so the model's own id i is nmt's id
+`OFFSET` + i. In shapes, R is the model's vocabulary size, and V = `OFFSET` + R is nmt's.
 """
 
 from abc import abstractmethod
@@ -20,7 +21,8 @@ from nmt.text.huggingface import OFFSET
 from nmt.text.huggingface.pipeline import HuggingFacePipeline
 from nmt.text.vocabulary import EOS, PAD
 
-_NEVER = -30.0  # added to the logit of a reserved id: too low to matter, and not too low to train
+# Added to the logits of unused reserved ids: negligible in a softmax, but finite for training.
+_NEVER = -30.0
 
 
 class HuggingFaceNetwork(Seq2Seq):
@@ -42,11 +44,11 @@ class HuggingFaceNetwork(Seq2Seq):
 
     @abstractmethod
     def _decoder(self, sources: list[list[int]], hypotheses: int) -> Decoder:
-        """The same a position at a time."""
+        """A decoder that computes the same features one position at a time."""
 
     @abstractmethod
     def own_logits(self, source: list[int], target: list[int]) -> Tensor:
-        """The logits [R] after a target, as `transformers` computes them by itself."""
+        """The logits [R] of the token after `target`, computed by `transformers` alone."""
 
     def forward(self, source: Tensor, prefix: Tensor) -> Tensor:
         self._widen_unless_mixed()
@@ -64,9 +66,12 @@ class HuggingFaceNetwork(Seq2Seq):
 
     @property
     def projection(self) -> tuple[Tensor, Tensor]:
-        """A copy with a row for each of nmt's ids. Only methods that add to the loss need it."""
+        """A copy of the output layer in nmt's ids. Only methods that add a loss term need it."""
         if self._cap:
-            raise UserError("This model caps its logits, so it cannot train with `methods`.")
+            raise UserError(
+                "This model caps its logits, so it cannot train with `methods` that add a term "
+                "to the loss. Remove them for this system."
+            )
         weight, bias = self._head
         rows = torch.cat([torch.full((OFFSET,), self.end), torch.arange(len(weight))])
         never = torch.zeros(len(rows))
@@ -104,12 +109,12 @@ class HuggingFaceNetwork(Seq2Seq):
         return torch.where(ids >= OFFSET, ids - OFFSET, reserved)
 
     def padded(self, rows: Sequence[list[int]], side: Any = "right") -> tuple[Tensor, Tensor]:
-        """The model's ids [B, S] on its device, and the mask [B, S] of the real ones."""
+        """Pad rows of the model's ids. Return the ids [B, S] and the attention mask [B, S]."""
         ids = pad_sequence([*map(torch.tensor, rows)], True, -1, side).to(self.model.device)
         return ids.masked_fill(ids < 0, self.filler), (ids >= 0).long()
 
     def steer_(self, log_probs: Tensor, previous: Tensor) -> None:
-        """Change `log_probs` [B, K, V] after the tokens `previous` [B, K], to end a translation."""
+        """A hook that may edit `log_probs` [B, K, V] in place, given the last tokens [B, K]."""
 
     def layers(self) -> list[nn.Module]:
         """The Transformer layers, of both the encoder and the decoder."""
@@ -123,7 +128,7 @@ class HuggingFaceNetwork(Seq2Seq):
         return [matrix for matrix in super().hidden_matrices() if matrix is not self._head[0]]
 
     def state_dict(self) -> dict[str, Tensor]:  # type: ignore[override]
-        """Only the weights that train. The others are in the files that the model came in."""
+        """Only the weights that train. The others stay in the model's original files."""
         return {name: p.detach() for name, p in self.named_parameters() if p.requires_grad}
 
     @torch.no_grad()
@@ -144,7 +149,7 @@ class HuggingFaceNetwork(Seq2Seq):
         ) if bias is None else bias.flatten()
 
     def _widen_unless_mixed(self) -> None:
-        """Weights stay in half precision, as they were stored, until float32 is asked for."""
+        """Convert half-precision weights to float32 when they are first used outside autocast."""
         weight = self._head[0]
         if weight.dtype.itemsize < 4 and not torch.is_autocast_enabled(weight.device.type):
             self.float()
@@ -177,5 +182,5 @@ def sentences_in(padded: Tensor) -> list[list[int]]:
 
 
 def kept_rows(sentences: Tensor, parents: Tensor) -> Tensor:
-    """The rows [B' × K] of a flat batch of hypotheses that go on, as in `Decoder.keep`."""
+    """The flat indices [B' × K] of the hypotheses that `Decoder.keep` continues."""
     return (sentences[:, None] * parents.size(1) + parents).flatten()

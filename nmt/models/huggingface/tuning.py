@@ -1,4 +1,4 @@
-"""Choosing the weights of a Hugging Face model that train: all, some parts, or LoRA adapters."""
+"""Choosing which weights of a Hugging Face model train: all, some parts, or LoRA adapters."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -14,12 +14,18 @@ from nmt.settings.building import Lora
 
 
 def make_trainable(network: HuggingFaceNetwork, lora: Lora | None, frozen: Sequence[str]) -> None:
-    """Weights that train are put in float32. The others keep their type."""
+    """Unfreeze the weights that will train, and cast them to float32.
+
+    The others keep their type.
+    """
     model = network.model
     embeddings = {model.get_input_embeddings().weight, model.get_output_embeddings().weight}
     encoder = {*model.get_encoder().parameters()} if model.config.is_encoder_decoder else set()
     if "encoder" in frozen and not encoder:
-        raise UserError("`start.frozen` names the encoder, and a language model has none.")
+        raise UserError(
+            "`start.frozen` names the encoder, but a decoder-only language model has none. "
+            "Remove `encoder` from it."
+        )
     if lora:
         _add_adapters(model, lora)
         encoder = {*model.get_encoder().parameters()} if encoder else encoder
@@ -27,7 +33,8 @@ def make_trainable(network: HuggingFaceNetwork, lora: Lora | None, frozen: Seque
     fixed = {p for m in model.modules() if "Sinusoidal" in type(m).__name__ for p in m.parameters()}
     if network.text.new_tokens and "embeddings" in frozen:
         raise UserError(
-            "A new language has a new embedding. Take `embeddings` out of `start.frozen`."
+            "A new language has a new embedding, which must be trained. Take `embeddings` out of "
+            "`start.frozen`."
         )
     for parameter in model.parameters():
         part = "encoder" if parameter in encoder else "decoder"
@@ -38,7 +45,9 @@ def make_trainable(network: HuggingFaceNetwork, lora: Lora | None, frozen: Seque
             parameter.data = parameter.data.float()
         parameter.requires_grad_(trains)
     if not network.state_dict():
-        raise UserError("`start.frozen` leaves nothing of this model to train.")
+        raise UserError(
+            "`start.frozen` leaves nothing of this model to train. Take a part out of it."
+        )
     if model.config.model_type == "marian":
         _hold_row(model.get_input_embeddings().weight, network.filler)
     _use_fast_dropout(model)
@@ -66,16 +75,16 @@ def _add_adapters(model: Any, lora: Lora) -> None:
     names -= {"lm_head"}
     if names and (unknown := set(lora.layers or ()) - names):
         raise UserError(
-            f"`lora.layers` names {min(unknown)!r}, and the model's linear layers are: "
+            f"`lora.layers` names {min(unknown)!r}, but the model's linear layers are: "
             f"{', '.join(sorted(names))}."
         )
     peft.inject_adapter_in_model(config, model)
 
 
 def _hold_row(weight: Tensor, row: int) -> None:
-    """Keep Marian's first decoder input, the embedding of `<pad>`, out of training.
+    """Freeze one row: the embedding of `<pad>`, which is Marian's first decoder input.
 
-    Its gradient comes through the tied output layer. CTranslate2 assumes that it is still zero.
+    It would get a gradient through the tied output layer, and CTranslate2 assumes that it is zero.
     """
     if weight.requires_grad:
         weight.register_hook(
@@ -86,5 +95,6 @@ def _hold_row(weight: Tensor, row: int) -> None:
 def _use_fast_dropout(model: nn.Module) -> None:
     for parent in [*model.modules()]:
         for name, child in [*parent.named_children()]:
-            if type(child) is nn.Dropout and "attn" not in name:  # attention reads its `p`
+            # Attention reads its dropout module's `p`, so that module is left alone.
+            if type(child) is nn.Dropout and "attn" not in name:
                 setattr(parent, name, Dropout(child.p).train(child.training))

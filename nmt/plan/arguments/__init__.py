@@ -1,7 +1,8 @@
-"""Each stage's typed arguments, with its version and its resources. None of this loads torch.
+"""One class for each stage, which declares its arguments, its version and its resources.
 
-The planner builds these, and a stage's `run` takes them, so an editor and mypy can follow a setting
-from the configuration into the code that uses it.
+The planner builds instances of these classes, and each stage's `run` receives one, so an editor and
+mypy can follow a setting from the configuration to the code that uses it. Nothing here imports
+torch. The fields make up the jobs' cache keys, so renaming a field reruns users' jobs.
 """
 
 from nmt.plan.arguments import alignment, evaluation, outside, public, synthetic, text, training

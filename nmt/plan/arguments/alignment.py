@@ -1,4 +1,4 @@
-"""The stages that align documents, and that filter pairs by a sentence encoder."""
+"""Arguments of the stages that align documents, or filter pairs with a sentence encoder."""
 
 from pathlib import Path
 from typing import Any
@@ -13,16 +13,16 @@ class FetchEncoder(Arguments):
     resources = Resources(mem_mb=2000, minutes=240, is_local=True)  # it may need the network
 
     hub: str | None = None
-    """The model's name on Hugging Face's hub. Else it consists of `files`."""
+    """The model's name on Hugging Face's hub, or None for a local model, which is in `files`."""
     files: dict[str, InputFile] = {}
     is_optional: bool = False
-    """Whether a failure gives a warning and a result without a model."""
+    """If true, a failed download gives a warning and a result without a model, not an error."""
 
 
 class DocumentPair(Value):
     name: str
     files: list[InputFile]
-    """The source and its translation."""
+    """The source document and its translation."""
 
     def identity(self) -> Any:
         return super().identity() | {"formats": [file.source.suffix for file in self.files]}
@@ -68,5 +68,5 @@ class Threshold(Arguments):
 
     corpus: Path
     scores: list[Path]
-    """The shards of `similarity`, in order."""
+    """The results of the `similarity` jobs, one for each shard, in order."""
     min_score: float | None

@@ -1,4 +1,4 @@
-"""What the argument classes of all stages have in common."""
+"""Base classes and shared parts of the stages' arguments."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,18 +15,22 @@ from nmt.settings.training import Device, Precision
 
 
 class Value(BaseModel):
-    """The arguments of a job, or a part of them. A path names another job's result."""
+    """A job's arguments, or a part of them.
+
+    A `Path` in it usually points at another job's result.
+    """
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     operational: ClassVar[frozenset[str]] = frozenset()
-    """Fields that do not affect the result, and so are left out of the key."""
+    """Fields that do not affect the result, and so are left out of the cache key."""
 
     def identity(self) -> Any:
-        """What enters the key: each field, unless it is operational, None or at its default.
+        """The values that are hashed into the cache key.
 
-        So a new field whose default is the old behaviour keeps users' stored results valid. For the
-        same reason, some classes override this to spell their fields as earlier releases did.
+        These are all fields that are not operational, None or at their default. So adding a field
+        whose default is the old behaviour keeps users' stored results valid. For the same reason,
+        some classes override this method to lay their fields out as earlier releases did.
         """
         fields = type(self).model_fields
         return {
@@ -38,14 +42,15 @@ class Value(BaseModel):
 
 @dataclass(frozen=True)
 class Resources:
-    """What a stage's jobs ask for, unless a Snakemake profile says otherwise."""
+    """The resources that a stage's jobs request, unless a Snakemake profile overrides them."""
 
     mem_mb: int
     minutes: int
     cores: float = 0.0
     """The share of the machine's cores that a job gets, from 0 to 1. It gets at least one core."""
     is_local: bool = False
-    """Whether it runs beside Snakemake, because it is quick or needs the network."""
+    """Whether the job runs on the machine that runs Snakemake, and is never submitted to a cluster.
+    This is for jobs that are quick or need the network."""
 
     def threads(self, machine_cores: int) -> int:
         return max(1, int(self.cores * machine_cores))
@@ -56,16 +61,18 @@ class Arguments(Value):
 
     stage: ClassVar[str]
     version: ClassVar[int]
-    """Raise it when the stage makes something else from the same arguments. That reruns the stage,
-    and all that follows it, for every user."""
+    """Part of the cache key. Raise it when the stage gives a different result for the same
+    arguments. That reruns the stage, and everything after it, for every user."""
     revision: ClassVar[int] = 0
-    """Raise it, in place of the version, when a change to a cheap stage alters only some users'
-    results. It is not in the key. A stored result of an earlier revision is made again, and what
-    follows it is made again only if it comes out differently."""
+    """Raise this instead of `version` when a change to a cheap stage alters only some users'
+    results. It is not part of the key. The stage runs again, but later stages rerun only if its new
+    result differs from the stored one."""
     resources: ClassVar[Resources]
 
 
 class RunsAModel(Arguments):
+    """Base of the stages that run a network. The device and the precision are not in the key."""
+
     operational = frozenset({"device", "precision"})
 
     device: Device = "auto"
@@ -73,7 +80,7 @@ class RunsAModel(Arguments):
 
 
 class ModelChoice(Value):
-    """A model to translate with."""
+    """Points at a model folder inside a job's result, and picks the direction to translate in."""
 
     result: Path
     name: str = MODEL
@@ -102,7 +109,11 @@ class Bitext(Value):
     stored: Direction
 
     def languages_of_columns(self) -> list[str]:
-        """Each column's language. Columns keep their own names if both sides have the same."""
+        """The language of each column.
+
+        If source and target are the same language, this returns the columns' own names instead, so
+        that the two can be told apart.
+        """
         sides, stored = StoredCorpus(self.folder).sides, self.stored
         return [
             side if stored.source == stored.target else getattr(stored, side, side)
@@ -111,19 +122,22 @@ class Bitext(Value):
 
 
 class EvaluationText(Bitext):
-    """A dev or test set, as one direction translates it."""
+    """A dev or test set, together with the direction in which it is to be translated."""
 
     direction: Direction
-    """The direction in which it is stored, or the opposite one."""
+    """The direction of translation: either `stored` or its opposite."""
 
     def sources(self) -> list[str]:
-        """What a model translates. In the opposite direction, that is the first reference."""
+        """The lines to translate.
+
+        In the opposite direction, these are the first stored reference.
+        """
         return list(
             StoredCorpus(self.folder).column(self.direction.arrange((0, 1), self.stored)[0])
         )
 
     def references(self) -> list[list[str]]:
-        """What its output is compared with: a list of lines for each reference."""
+        """The reference translations, as one list of lines for each reference."""
         corpus = StoredCorpus(self.folder)
         columns = self.direction.arrange((range(1), range(1, len(corpus.sides))), self.stored)[1]
         return [list(corpus.column(index)) for index in columns]
@@ -132,12 +146,12 @@ class EvaluationText(Bitext):
         return self.model_copy(update={"direction": self.direction.opposite})
 
     def in_key(self, name: str) -> dict[str, Any]:
-        """How a stage with one direction has always spelled this set in its key."""
+        """This set's part of a cache key, under `name`, laid out as in the first release."""
         return {name: self.folder, "reverse": self.direction != self.stored}
 
 
 def results_in(value: Any) -> Iterator[Path]:
-    """The paths into other jobs' results that some arguments hold."""
+    """Yield every path in `value`, at any depth, that points into another job's result."""
     if isinstance(value, Path) and is_result(value):
         yield value
     elif isinstance(value, Value | dict | list):

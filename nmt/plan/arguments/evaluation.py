@@ -1,4 +1,4 @@
-"""The stages that translate the test sets, score them and publish the results."""
+"""Arguments of the stages that translate dev and test sets, score them and publish the results."""
 
 from pathlib import Path
 from typing import Any
@@ -21,11 +21,11 @@ from nmt.settings.decoding import Decoding, Scoring
 class GlossaryFile(Value):
     file: InputFile
     stored: Direction
-    """The direction in which it is read."""
+    """The direction in which the file is read: from its terms to their translations."""
 
     def pairs(self, direction: Direction) -> list[tuple[str, str]]:
-        """Its terms and their translations, for this direction or the opposite one."""
-        from nmt.corpus.aids import read_glossary  # the readers take long to import
+        """The (term, translation) pairs for `direction`, which is `stored` or its opposite."""
+        from nmt.corpus.aids import read_glossary  # imported late, since it is slow
 
         pairs = [*read_glossary(self.file.source, (self.stored.source, self.stored.target))]
         self.file.verify()
@@ -42,7 +42,7 @@ class Translate(RunsAModel):
     glossary: GlossaryFile | None = None
     memory: list[Bitext] = []
     calibrates: bool = False
-    """Whether the model's confidence is fitted to this set."""
+    """Whether to also calibrate the model's confidence scores on this set."""
 
     def identity(self) -> Any:
         model = f"{self.model.result.name}/{self.model.name}"
@@ -72,7 +72,7 @@ class Score(Arguments):
     scoring: Scoring
     overlap: Path | None = None
     measured: dict[str, Path] = {}
-    """The sentence scores of COMET and of the user's commands, by the metric's name."""
+    """The results that hold sentence scores from COMET or a user's command, by metric name."""
     glossary: GlossaryFile | None = None
 
     def identity(self) -> Any:
@@ -81,20 +81,21 @@ class Score(Arguments):
 
 
 class Outcome(Value):
-    """Where the results of one model lie in the store."""
+    """The locations in the store of one model's results, which `publish` copies out."""
 
     system: str
     seed: int
     direction: Direction | None = None
-    """Which of the system's models it is, if the system has one for each direction."""
+    """The model's direction, if the system has a separate model for each direction."""
     selection: Path | None = None
-    """The result with the model. An outside system has none."""
+    """The result that holds the selected model. None for a system without a model of its own, whose
+    translations come from files or a command."""
     dev: str = DEV
     """The name of the set on which a bilingual model was selected."""
     translations: dict[str, Path]
     scores: dict[str, Path]
     other_scores: dict[str, dict[str, Path]] = {}
-    """By checkpoint and set."""
+    """The scores of other checkpoints than the selected one, by checkpoint name and then by set."""
     zero_shot: list[str] = []
     """The sets in directions that have no training pairs."""
     validations: Path | None = None
@@ -102,7 +103,7 @@ class Outcome(Value):
 
     @property
     def folder(self) -> str:
-        """Where the model is published, from the output folder."""
+        """The folder in which the model is published, relative to the output folder."""
         return f"{self.system}/{self.direction}" if self.direction else self.system
 
 
@@ -115,6 +116,6 @@ class Publish(Arguments):
     sets: dict[str, EvaluationText] = {}
     """The dev and test sets, by the names under which they are published."""
     aligned: dict[str, Path] = {}
-    """The corpora that were aligned from documents, likewise."""
+    """The corpora that were aligned from documents, by the names under which they are published."""
     warnings: list[str] = []
-    """What the user should know beside the scores."""
+    """Warnings from planning, which are shown with the scores."""

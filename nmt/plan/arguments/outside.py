@@ -1,4 +1,4 @@
-"""The stages that use other people's work: their translations, their programs and their metrics."""
+"""Arguments of the stages that use outside translations, translation programs and metrics."""
 
 from pathlib import Path
 
@@ -22,7 +22,7 @@ class Call(Arguments):
     command: str
     test_set: EvaluationText
     folder: Path = Path()
-    """The configuration's folder, in which the command runs."""
+    """The folder of the configuration file, in which the command runs."""
 
 
 class Measure(Arguments):
@@ -31,14 +31,14 @@ class Measure(Arguments):
     operational = frozenset({"metric", "folder"})
 
     metric: str
-    """The user's name for it."""
+    """The metric's name in `scoring.commands`."""
     command: str
     translation: Path
     test_set: EvaluationText
     rejoin: bool = False
-    """Whether to join the subwords in the references."""
+    """Whether the references are split into subwords, which must be joined before scoring."""
     folder: Path = Path()
-    """The configuration's folder, in which the command runs."""
+    """The folder of the configuration file, in which the command runs."""
 
 
 class FetchComet(Arguments):
@@ -46,7 +46,7 @@ class FetchComet(Arguments):
     resources = Resources(mem_mb=2000, minutes=240, is_local=True)  # it may need the network
 
     hub: str | None = None
-    """The model's name on Hugging Face's hub. Else it consists of `files`."""
+    """The model's name on Hugging Face's hub, or None for a local model, which is in `files`."""
     files: dict[str, InputFile] = {}
 
 

@@ -1,4 +1,4 @@
-"""The stages that make a Hugging Face model ready for use."""
+"""Arguments of the stages that fetch a Hugging Face model and make it ready for use."""
 
 from pathlib import Path
 
@@ -14,7 +14,8 @@ class Fetch(Arguments):
     operational = frozenset({"folder"})
 
     hub: str | None = None
-    """The model's name on Hugging Face's hub, perhaps with `@revision`. Else it is in `folder`."""
+    """The model's name on Hugging Face's hub, with an optional `@revision`. None for a local model,
+    which is in `folder`."""
     folder: Path = Path()
     files: dict[str, InputFile] = {}
     """The files to take from that folder, by name."""
@@ -27,11 +28,11 @@ class Configure(Arguments):
 
     model: Path
     name: str
-    """The model, as the configuration names it."""
+    """The model's name as written in the configuration, for messages."""
     languages: Languages
     prompt: str | None = None
     placeholders: bool = False
     protect: list[str] | None = None
     is_start: bool = False
-    """Whether it is to be fine-tuned. A language that the model lacks is then added."""
+    """Whether the model will be fine-tuned. If so, languages that it lacks are added to it."""
     decoding: Decoding | None = None

@@ -1,4 +1,4 @@
-"""The stages that make synthetic pairs."""
+"""Arguments of the stages that make synthetic pairs, by back-translation or distillation."""
 
 from pathlib import Path
 from typing import Any
@@ -17,9 +17,9 @@ class Backtranslate(RunsAModel):
     monolingual: list[Path]
     """The corpora to translate."""
     column: int | None = None
-    """The column to translate, where one of those is a parallel corpus."""
+    """Which column to translate, for those of the corpora that are parallel."""
     ratio: float | None = None
-    """Translate a sample of this many lines for each pair of the `parallel` corpora."""
+    """If set, translate only a random sample, of this many lines per pair in `parallel`."""
     parallel: list[Path] | None = None
     decoding: Decoding
     seed: int
@@ -27,7 +27,10 @@ class Backtranslate(RunsAModel):
     shards: int
 
     def identity_of_all_shards(self) -> Any:
-        """The shards add up to the same text however many they are."""
+        """The cache identity of all shards together.
+
+        It leaves out the number of shards, because that does not change the joined text.
+        """
         own = {name: value for name, value in self.identity().items() if "shard" not in name}
         return [self.version, {"ratio": None, "parallel": None} | own]
 
@@ -46,11 +49,12 @@ class Synthesize(Arguments):
     direction: Direction
     """The direction of the model that will train on the pairs."""
     stored: Direction
-    """The result has the sides in this order, as the real corpora have."""
+    """The order of the two sides in the result, which is the same as in the real corpora."""
     seed: int
     noise: Noise | None = None
     distilled: bool = False
-    """Whether the translations become targets. Otherwise they become sources."""
+    """True if the machine translations become targets (distillation), and false if they become
+    sources (back-translation)."""
 
     def identity(self) -> Any:
         return super().identity() | {"reverse": self.direction != self.stored}

@@ -1,4 +1,4 @@
-"""The stages that turn users' files into token ids."""
+"""Arguments of the stages that turn users' files into token ids."""
 
 from pathlib import Path
 from typing import Any, Literal
@@ -12,8 +12,8 @@ from nmt.settings.corpora import Reading
 from nmt.settings.languages import Languages, Multilingual
 
 Shape = Literal["pairs", "lines", "items", "grouped"]
-"""What a file is read as: training pairs, monolingual lines, a dev or test set, or such a set whose
-rows are grouped by their source."""
+"""How a file is read: as training `pairs`, as monolingual `lines`, as the `items` of a dev or test
+set, or as such a set `grouped` so that rows with the same source become one item."""
 
 
 class Download(Arguments):
@@ -24,8 +24,9 @@ class Download(Arguments):
     url: str
     sha256: str | None
     is_named: bool = False
-    """Whether it belongs to a corpus by name. Its checksum may be unknown, so its key is its URL,
-    and the checksum of its first download is recorded and held."""
+    """Whether the file belongs to a public corpus that is given by its `mtdata` name. Its checksum
+    may be unknown, so the key is made from the URL, and later downloads must match the first one's
+    checksum."""
 
     def identity(self) -> Any:
         return {"url": self.url} if self.is_named else super().identity()
@@ -33,10 +34,11 @@ class Download(Arguments):
 
 class Read(Arguments):
     stage, version, revision = "read", 2, 1
-    resources = Resources(mem_mb=1000, minutes=60, is_local=True)  # so that faults show at once
+    resources = Resources(mem_mb=1000, minutes=60, is_local=True)  # local, so errors show at once
 
     parts: list[list[InputFile]]
-    """The files that are read side by side, for each stretch of the corpus."""
+    """The corpus's consecutive parts. Each part lists the files that are read in parallel, such as
+    a source file and a target file."""
     source: str | None
     """The language of the source side, or None if that side is not read."""
     target: str | None
@@ -45,7 +47,8 @@ class Read(Arguments):
     keep_codes: bool
     weights: InputFile | None = None
     downloads: list[Path] | None = None
-    """For a corpus by name, the download of each file. These stand for the files' checksums."""
+    """For an `mtdata` corpus, the download result of each file. These take the place of the files'
+    checksums in the key."""
 
     @property
     def files(self) -> list[InputFile]:
@@ -88,18 +91,24 @@ class CrossEntropy(RunsAModel):
 
 
 class CrossEntropyFilter(Arguments):
+    """Arguments of the stage that drops pairs by their dual cross-entropy scores.
+
+    The stage is called `rescore` because that name is in stored keys and in users' profiles. It has
+    nothing to do with the command `nmt rescore`, which scores pairs and drops none.
+    """
+
     stage, version = "rescore", 1
     resources = Resources(mem_mb=2000, minutes=60, is_local=True)
     operational = frozenset({"scores"})
 
     corpus: Path
     scores: list[Path]
-    """The shards of `cross_entropy`, in order."""
+    """The results of the `cross_entropy` jobs, one for each shard, in order."""
     dev: Path
     forward: ModelChoice
     backward: ModelChoice
-    """These three stand for `scores` in the key. That keeps the keys of the first release, in which
-    this stage also scored."""
+    """`dev`, `forward` and `backward` take the place of `scores` in the key. That keeps the keys of
+    the first release, in which this stage also computed the scores."""
     max_score: float | None
 
 
@@ -109,7 +118,7 @@ class Exclude(Arguments):
 
     corpus: Bitext
     held_out: list[Bitext]
-    """The excluded sets of the model's other directions."""
+    """The dev and test sets of the model's other directions, whose sentences are removed."""
 
 
 class Tokenize(Arguments):
@@ -146,7 +155,7 @@ class Inherit(Arguments):
     direction: Direction
     """The direction of the system that starts from the model."""
     stored: Direction
-    """The direction in which its data is stored, and in which the result is saved."""
+    """The direction in which that system's data is stored. The result is saved in it too."""
     placeholders: bool
     protect: list[str] | None = None
 
@@ -177,9 +186,9 @@ class Binarize(Arguments):
 
     corpus: Path
     text: Path
-    """The text pipeline, with the vocabulary."""
+    """The result that holds the text pipeline: the tokeniser and the vocabulary."""
     raw: bool = False
-    """Whether the corpus is still to be tokenised."""
+    """Whether the corpus has not been tokenised yet."""
     stored: Direction | None = None
     """The languages of a raw corpus, if the text pipeline is multilingual."""
     shard: int | None = None

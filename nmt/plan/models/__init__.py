@@ -1,1 +1,1 @@
-"""The kinds of planned model: trained here, joined into an ensemble, or taken from elsewhere."""
+"""The kinds of planned model: trained, an ensemble, a Hugging Face model, or an imported one."""

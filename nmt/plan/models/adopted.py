@@ -1,4 +1,4 @@
-"""A model that was trained elsewhere: a model folder of nmt's, or a Marian model to convert."""
+"""Plans the import of a model that was trained elsewhere: an nmt model folder or a Marian model."""
 
 from functools import cached_property
 from pathlib import Path
@@ -18,7 +18,7 @@ class AdoptedModel(PlannedModel):
     def __init__(
         self, planning: Planning, name: str, place: Path | str, direction: Direction
     ) -> None:
-        """`place` is a folder or a name on the hub. A public model is set to `direction`."""
+        """`place` is a folder or a name on the hub. A Marian model is imported for `direction`."""
         self._planning, self._name = planning, name
         self._hub = place if isinstance(place, str) else None
         self._folder = place if isinstance(place, Path) else Path()

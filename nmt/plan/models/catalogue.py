@@ -1,4 +1,4 @@
-"""The models of an experiment, by the names that its settings give them."""
+"""Resolves the model names in an experiment's settings, and plans each model once."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -17,13 +17,16 @@ from nmt.settings.experiment import SystemSeed
 from nmt.settings.languages import Languages
 
 OwnModel = TrainedModel | EnsembleModel | PublicModel
-"""The model of a system."""
+"""The kinds of model that a system can have."""
 
 
 @dataclass
 class Catalogue(Planning):
+    """All the models of an experiment. A model is planned when it is first asked for."""
+
     keying_arithmetic: frozenset[str] = frozenset()
-    """The names of the models for which settings such as `training.precision` enter the key."""
+    """The names of the models whose keys include settings such as `training.precision`. Those
+    settings are normally left out: see `_differing_in_arithmetic_alone` in the planner."""
     built: dict[str, OwnModel] = field(default_factory=dict)
     _adopted: dict[tuple[Path | str, Direction], AdoptedModel] = field(default_factory=dict)
     _blueprints: dict[tuple[str, int], list[Blueprint]] = field(default_factory=dict)
@@ -45,8 +48,9 @@ class Catalogue(Planning):
             blueprints = [b for b in blueprints if b.directions == tuple(directions)]
         if not blueprints:
             raise UserError(
-                f"{asker.name} needs a model of {reference!r} for {listing(map(str, directions))}, "
-                "and that system has none. Give it training pairs, or narrow `languages`."
+                f"{asker.name} needs a model of {reference!r} for "
+                f"{listing(map(str, directions))}, but that system has none. Give it training "
+                "pairs for that direction, or narrow `languages`."
             )
         return self.build(blueprints[0])
 
@@ -76,7 +80,11 @@ class Catalogue(Planning):
         asker: Blueprint,
         is_origin: bool,
     ) -> PublicModel:
-        """Only the model that a system starts from or uses takes that system's prompt."""
+        """Plan a Hugging Face model for the system `asker`.
+
+        `is_origin` means that the system starts from this model or uses it as its own. Only then
+        does the system's prompt apply, and not to a teacher, for example.
+        """
         system = asker.system
         given = Configure(
             model=result,
@@ -91,7 +99,7 @@ class Catalogue(Planning):
         return PublicModel(asker, given)
 
     def blueprints(self, name: str, seed: int) -> list[Blueprint]:
-        """A system's one model, or with `multilingual: false` its model for each direction."""
+        """A system's single blueprint, or one for each direction with `multilingual: false`."""
         if (name, seed) not in self._blueprints:
             system, run = self.experiment.systems[name], f"{name}.seed{seed}"
             trained, tested = self._directions(name)
@@ -100,13 +108,14 @@ class Catalogue(Planning):
                 blueprints = [Blueprint(self, f"{run}.{d}", system, (d,), seed) for d in trained]
                 if left_out := [str(d) for d in tested if d not in trained]:
                     self.warnings[name] = (
-                        f"{name} has no model for {listing(left_out)}, for lack of training pairs."
+                        f"{name} has no model for {listing(left_out)}, because it has no training "
+                        "pairs there."
                     )
             self._blueprints[name, seed] = blueprints
         return self._blueprints[name, seed]
 
     def _directions(self, name: str) -> tuple[list[Direction], list[Direction]]:
-        """A system's directions that have training pairs, and those that have pairs or a set."""
+        """A system's directions with training pairs, and those with pairs or a dev or test set."""
         system = self.experiment.systems[name]
         data = {d: self.corpora(system, d).data for d in system.languages.directions}
         trained = [direction for direction in data if data[direction].train]
@@ -126,7 +135,7 @@ class Catalogue(Planning):
         wanted, found = Languages.of(data), Languages.of(tested)
         if idle := {*wanted.source, *wanted.target} - {*found.source, *found.target}:
             raise UserError(
-                f"{name}: no corpus or set has text in {min(idle)}. Check that code, and the paths "
-                "of the files, or take it out of `languages`."
+                f"{name}: no corpus or set has text in {min(idle)}. Check that language code and "
+                "the files' paths, or remove it from `languages`."
             )
         return trained, tested

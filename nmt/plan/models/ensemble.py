@@ -1,4 +1,4 @@
-"""A system that trains nothing, and translates with several models at once, or with one."""
+"""Plans a system that trains nothing: an ensemble, or a single `pretrained` model."""
 
 from functools import cached_property
 from pathlib import Path
@@ -24,7 +24,9 @@ class EnsembleModel(PlannedModel):
 
     def for_helping(self, decoding: Decoding = GREEDY) -> Path:
         if decoding.method not in self._for_helping:
-            # With the default search, the members' selections are those of their own systems.
+            # Select the members with the default search, so that a member system which uses the
+            # defaults shares its `select` job. A job begun under the first release's key keeps that
+            # key.
             given = self._of([member.for_helping(Decoding()) for member in self._members], decoding)
             as_released = self._of([member.selected() for member in self._members], decoding)
             if self.blueprint.planning.has_begun(as_released):

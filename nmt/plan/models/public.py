@@ -1,4 +1,4 @@
-"""Hugging Face models that are used as they are, or as the starting point of a training."""
+"""Plans Hugging Face models that are used as they are, or as the start of a fine-tuning."""
 
 from functools import cached_property
 from pathlib import Path
@@ -10,8 +10,11 @@ from nmt.settings.public import SMALL_FILES, WEIGHT_FILES
 
 
 def fetched(planning: Planning, place: Path | str) -> Path:
-    """The copy in the store of a model from the hub or from a folder."""
-    name = Path(place).resolve().name or "model"  # a job's name is also that of a file
+    """Add the job that copies a model from the hub or a folder into the store.
+
+    Return its result.
+    """
+    name = Path(place).resolve().name or "model"  # job names become file names
     if isinstance(place, str):
         return planning.jobs.add(name, Fetch(hub=place))
     weights = next((kind for kind in WEIGHT_FILES if any(place.glob(kind))), WEIGHT_FILES[0])
@@ -20,7 +23,7 @@ def fetched(planning: Planning, place: Path | str) -> Path:
 
 
 class PublicModel(PlannedModel):
-    """A Hugging Face model, set to the languages and the prompt of whoever uses it."""
+    """A Hugging Face model, configured with the languages and prompt of the system that uses it."""
 
     is_multilingual = True
 
@@ -34,7 +37,7 @@ class PublicModel(PlannedModel):
         return self._add(self._given.model_copy(update={"decoding": None}))
 
     def vocabulary(self) -> ExpectedVocabulary:
-        # Two public models may share a vocabulary. That shows only when both are loaded.
+        # Whether two Hugging Face models share a vocabulary is checked later, when both are loaded.
         return ExpectedVocabulary("public", "a Hugging Face model's")
 
     @cached_property

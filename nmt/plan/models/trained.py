@@ -1,4 +1,4 @@
-"""A model that the experiment trains."""
+"""Plans a model that the experiment trains: its `train`, `average` and `select` jobs."""
 
 from functools import cached_property
 from pathlib import Path
@@ -33,7 +33,7 @@ from nmt.settings.training import LIMITS
 
 class TrainedModel(PlannedModel):
     def __init__(self, blueprint: Blueprint, keys_arithmetic: bool = False) -> None:
-        """With `keys_arithmetic`, settings such as `training.precision` enter the key."""
+        """With `keys_arithmetic`, settings such as `training.precision` are part of the key."""
         self.blueprint, self.keys_arithmetic = blueprint, keys_arithmetic
         self._system, self._jobs = blueprint.system, blueprint.jobs
         self.encoding = Encoding(blueprint)
@@ -46,14 +46,14 @@ class TrainedModel(PlannedModel):
         if untaught := set(self.languages.target) - known:
             raise UserError(
                 f"{blueprint.name}: no training corpus has {min(untaught)} as its target, so the "
-                "model could not learn to write it. Check the paths in `data.train`, or take that "
-                "language out of `languages.target`."
+                "model could not learn to write it. Check the paths in `data.train`, or remove "
+                "that language from `languages.target`."
             )
         if not self.dev:
             directions = listing(map(str, blueprint.trained))
             raise UserError(
-                f"{blueprint.name}: `data.dev` has no files for {directions}, and a model needs a "
-                "dev set. Add one, or leave that out of `languages`."
+                f"{blueprint.name}: `data.dev` has no files for {directions}, but a model needs a "
+                "dev set. Add one, or remove that direction from `languages`."
             )
 
     @cached_property
@@ -64,7 +64,7 @@ class TrainedModel(PlannedModel):
         return self._selected
 
     def selected_for_opposite(self) -> Path:
-        """The other direction of a bilingual model that has learnt both."""
+        """Like `selected`, for the reverse direction of a bilingual model that learnt both."""
         dev, scoring = [self.dev[0].opposite()], self._system.metrics.for_another_language()
         return self._select(self.blueprint.name + REVERSE, dev, self._system.decoding, scoring)
 
@@ -83,20 +83,20 @@ class TrainedModel(PlannedModel):
             return origin.vocabulary()
         text, backwards = self.encoding.text, system.model.reverse_target
         method, size = system.subwords.method_for(system.tokenization), system.subwords.size
-        # The job's key tells apart two that differ in other settings.
+        # The job's key is shown to tell apart vocabularies that differ only in other settings.
         words = f"{method} of size {size or 'auto'} from {', '.join(system.data.train)}"
         words += f" (job {text.name[:6]}){', reversed' * backwards}"
         return ExpectedVocabulary((text, directions, backwards), words, is_planned=True)
 
     @cached_property
     def candidates(self) -> Path:
-        """The checkpoints that compete on dev, each in a folder of its name."""
+        """The result of `average`: the candidate checkpoints, each in a folder named after it."""
         given = Average(trained=self.training, averaging=self._system.averaging)
         return self._jobs.add(self.blueprint.name, given)
 
     @cached_property
     def monitored(self) -> dict[str, EvaluationText]:
-        """The sets of `validation.monitor`, by the names that their curves get."""
+        """The sets in `validation.monitor`, by the names of their curves."""
         return {
             self.blueprint.label(name, text.direction): text
             for name in self._system.validation.monitor
@@ -105,20 +105,22 @@ class TrainedModel(PlannedModel):
 
     @cached_property
     def training(self) -> Path:
+        """The result of the `train` job."""
         planning, follows = self.blueprint.planning, self._unnamed_causes()
         given = _with_lineage(arguments := self._arguments(), follows)
         if given.monitored:
             old = _with_lineage(arguments.model_copy(update={"keyed_by_names": True}), follows)
             lineage = Store(planning.experiment.output).training_state(old.lineage, "")
             given = old if lineage.exists() or planning.has_begun(old, follows) else given
-        # A helper may be the same model as a system. The system's device and precision then hold.
+        # A helper model may be the same job as a configured system. `claim` then makes the job use
+        # that system's device and precision.
         return self._jobs.add(
             self.blueprint.name, given, follows=follows, claim=not self.blueprint.helps
         )
 
     @cached_property
     def starting_model(self) -> ModelChoice:
-        """The checkpoint that `start` names."""
+        """The checkpoint that `start` names, from which this model is initialised."""
         origin, which = (
             self.blueprint.model(str(self._system.start.model)),
             self._system.start.which,
@@ -153,7 +155,7 @@ class TrainedModel(PlannedModel):
 
     @cached_property
     def corpora(self) -> list[TrainingCorpus]:
-        """The parallel corpora that it trains on, synthetic ones included."""
+        """The parallel corpora that the model trains on, including synthetic ones."""
         blueprint, system, origin = self.blueprint, self._system, self.encoding.origin
         old = (
             origin.encoding if system.start.old_data and isinstance(origin, TrainedModel) else None
@@ -161,8 +163,9 @@ class TrainedModel(PlannedModel):
         for direction in set(blueprint.directions) - set(blueprint.trained):
             if old and old.filtered_corpora(direction):
                 raise UserError(
-                    f"{blueprint.name}: `start.old_data` adds old pairs for each new one, and "
-                    f"{direction} has no new pairs. Keep its corpora in `data.train` instead."
+                    f"{blueprint.name}: `start.old_data` mixes in old pairs in proportion to the "
+                    f"new ones, but {direction} has no new pairs. List that direction's old "
+                    "corpora in `data.train` instead."
                 )
         return [
             corpus
@@ -205,10 +208,11 @@ class TrainedModel(PlannedModel):
         return [source_of(name, folder) for name in self._system.methods.plugins or ()]
 
     def _unnamed_causes(self) -> list[Any] | None:
-        """What changes a training's result besides its arguments' identity."""
+        """What goes into the training's key besides its arguments, such as the plugins' code."""
         code = [self.blueprint.planning.digest(file) for file, _ in self._plugins]
         names = list(self._system.methods.plugins or ())
-        # The order of the digests is the plugins' order, except among those of one module.
+        # The digests' order already reflects the plugins' order, except for plugins in the same
+        # module. Only then are the names added.
         order = [names] if len(set(code)) < len(code) and names != sorted(names) else []
         arithmetic = [self._system.training.arithmetic] if self.keys_arithmetic else []
         return [*code, *order, *arithmetic] or None
@@ -221,8 +225,9 @@ class TrainedModel(PlannedModel):
             ours, theirs = self._data_order(), origin._data_order()
             if differing := [name for name in ours if ours[name] != theirs[name]]:
                 raise UserError(
-                    f"{self.blueprint.name}: `start.data_position` goes on in the data where "
-                    f"{origin.blueprint.name} stopped, so the two need the same {differing[0]}."
+                    f"{self.blueprint.name}: `start.data_position` continues in the data from "
+                    f"where {origin.blueprint.name} stopped, so the two need the same "
+                    f"{differing[0]}. Make them agree, or remove `start.data_position`."
                 )
         return StartingModel(
             folder=self.starting_model.folder,
@@ -232,9 +237,9 @@ class TrainedModel(PlannedModel):
         )
 
     def _data_order(self) -> dict[str, str]:
-        """Hashes of what a position in the data always depends on, by a name for the user.
+        """Hashes of the settings that always affect the order of the data, by a name for messages.
 
-        Other settings may change the batches too. The training finds that out for certain.
+        Other settings may change the batches too. The training checks that exactly when it starts.
         """
         blueprint, system = self.blueprint, self._system
         causes = {
@@ -262,7 +267,7 @@ class TrainedModel(PlannedModel):
         return [teacher.selected() / MODEL for teacher in teachers]
 
     def _monolingual(self) -> dict[str, list[Path]]:
-        """The binarized text of the methods that read it in training, by method and stored side."""
+        """The binarized monolingual text that methods read in training, keyed by `method.side`."""
         methods, found = self._system.methods, {}
         direction = self.blueprint.directions[0]  # these methods are for bilingual models
         for method, names in methods.monolingual().items():
@@ -276,6 +281,10 @@ class TrainedModel(PlannedModel):
 
 
 def _with_lineage(given: Train, follows: list[Any] | None) -> Train:
+    """Set `lineage`: the key that the training would have without its limits, such as `epochs`.
+
+    Trainings of one lineage can resume from each other's checkpoints.
+    """
     training = given.training.model_copy(update=dict.fromkeys(LIMITS))
     unlimited = given.model_copy(update={"training": training})
     return given.model_copy(update={"lineage": key_of([Train.version, unlimited, follows])})

@@ -1,4 +1,4 @@
-"""Files that hold the whole state of a training."""
+"""Reading and writing checkpoints: files with the whole state of a training."""
 
 import zipfile
 from pathlib import Path
@@ -15,12 +15,12 @@ def save_checkpoint(state: dict[str, Any], path: Path) -> None:
     with replacing(path) as draft, draft.open("wb") as file:
         try:
             torch.save({"format": FORMAT, **state}, file)
-        except RuntimeError as error:  # torch hides a failed write behind its own clean-up
+        except RuntimeError as error:  # re-raise the failed write that torch's clean-up hides
             raise (error.__context__ or error) from None
 
 
 def is_whole(checkpoint: Path) -> bool:
-    """Check the archive's CRCs, which `torch.load` does not."""
+    """Whether a checkpoint is intact. This checks the archive's CRCs, which `torch.load` skips."""
     try:
         with zipfile.ZipFile(checkpoint) as archive:
             return archive.testzip() is None
@@ -29,7 +29,7 @@ def is_whole(checkpoint: Path) -> bool:
 
 
 def load_checkpoint(path: Path, mapped: bool = False) -> dict[str, Any]:
-    """With `mapped`, the tensors stay on disk, for a reader that needs only a part of them."""
+    """Load a checkpoint. `mapped` memory-maps the tensors, for a caller that needs only some."""
     state = torch.load(path, map_location="cpu", weights_only=True, mmap=mapped)
     check_format(path, state["format"], FORMAT)
     return state

@@ -12,13 +12,15 @@ from nmt.training.state_folder import StateFolder, step_of
 def starting_point(
     folder: StateFolder, limit: Limit, depends_on_limit: bool, journal: Journal
 ) -> Path | None:
-    """The run's newest undamaged checkpoint, or else one of the same run with a lower limit.
+    """The checkpoint to resume from, or None to start from scratch.
 
-    A shorter run is of no use if the training `depends_on_limit`, as an annealing schedule does.
+    This is the run's newest intact checkpoint, or else one from a run that differs only in its
+    limit, such as `epochs`. Such a run is not used if the training `depends_on_limit`, as it does
+    with a schedule that decays to zero at the end.
     """
     for checkpoint in folder.checkpoints():
         if is_whole(checkpoint):
-            journal.notice(f"Going on from step {step_of(checkpoint):,}.")
+            journal.notice(f"Resuming from step {step_of(checkpoint):,}.")
             return checkpoint
         journal.notice(f"Warning: {checkpoint} is damaged, so the one before it is used.")
         checkpoint.replace(checkpoint.with_suffix(".damaged"))
@@ -27,19 +29,20 @@ def starting_point(
     others.sort(key=step_of, reverse=True)
     if others and depends_on_limit:
         journal.notice(
-            "Starting afresh: this model was trained to another limit, but its schedule or phases "
-            "depend on the limit. A run with `schedule: inverse_sqrt` can be extended."
+            "Starting afresh: this model was trained before with another limit, such as "
+            "`training.epochs`, but its schedule or phases depend on the limit. A run with "
+            "`schedule: inverse_sqrt` can be extended instead."
         )
         return None
     for checkpoint in filter(is_whole, others):
         if not limit.reached(Progress(**load_checkpoint(checkpoint, mapped=True)["progress"])):
-            journal.notice(f"Going on from step {step_of(checkpoint):,} of a shorter run.")
+            journal.notice(f"Resuming from step {step_of(checkpoint):,} of a shorter run.")
             return _adopt(checkpoint, folder, journal)
     return None
 
 
 def _adopt(checkpoint: Path, folder: StateFolder, journal: Journal) -> Path:
-    """Take over another run's checkpoint, with the weights and the curves that led to it."""
+    """Copy another run's checkpoint into this run, with its saved weights and its curves so far."""
     for file in (*checkpoint.parent.glob("weights.*"), *checkpoint.parent.glob("*.txt")):
         with replacing(folder.path / file.name) as draft:
             link_or_copy(file, draft)

@@ -19,11 +19,11 @@ TIME_LIMIT = "the time limit"
 
 
 class Paused(Exception):
-    """The run has saved its state and stopped. The argument is the cause."""
+    """Raised when the run has saved its state and stopped early. The argument is the cause."""
 
 
 class StopRequests:
-    """Records signals and a passed deadline, so that a run can stop between two updates."""
+    """Records stop signals and a passed deadline, so that the run can stop between two updates."""
 
     CAUSES = (*(number.name for number in SIGNALS), TIME_LIMIT)
 
@@ -36,7 +36,7 @@ class StopRequests:
             signal.signal(number, self._remember)
 
     def pending(self) -> list[bool]:
-        """One flag for each of `CAUSES`."""
+        """For each of `CAUSES`, whether it has occurred."""
         if self._deadline and time.time() > self._deadline:
             self._received.add(TIME_LIMIT)
         return [cause in self._received for cause in self.CAUSES]
@@ -57,12 +57,12 @@ class Saver(Observer):
     ) -> None:
         self._folder, self._cadence = folder, cadence
         self._kept_weights, self._requests = kept_weights, requests
-        self._step, self._seconds = 0, 0.0  # of the last save
+        self._step, self._seconds = 0, 0.0  # when the last checkpoint was saved
         self._weights: set[int] = set()  # the steps whose weights the last checkpoint refers to
 
     def on_update(self, trainer: Trainer, update: Update) -> None:
         progress = trainer.progress
-        # A signal may reach one worker only.
+        # A signal may reach only one worker, so the workers pool their flags.
         votes = trainer.workers.sum_(torch.tensor(self._requests.pending(), dtype=torch.int32))
         causes = [cause for cause, vote in zip(StopRequests.CAUSES, votes, strict=True) if vote]
         if (
@@ -77,7 +77,7 @@ class Saver(Observer):
             raise Paused(causes[0])
 
     def on_error(self, trainer: Trainer) -> None:
-        # A sharded state cannot be put together without the other workers.
+        # A sharded state cannot be gathered without the other workers, which may be gone.
         if trainer.progress.step > self._step and not is_sharded(trainer.network):
             self._save(trainer)
 

@@ -1,9 +1,9 @@
-"""A network whose layers are shared out among the workers, by torch's FSDP.
+"""Sharding a network's layers across the workers with torch's FSDP.
 
-Each worker holds a slice of each layer's weights, as a `DTensor`, and a layer is put together only
-while it computes. The embeddings and the output layer stay whole, since the loss reads them
-directly. The functions here also take a network that is not sharded. All workers must call them
-together. Only `shard` imports FSDP, which takes a second.
+Each worker holds a slice of each layer's weights as a `DTensor`, and a layer is gathered only while
+it computes. The embeddings and the output layer are not sharded, since the loss reads them
+directly. The functions here also accept an unsharded network. Those that communicate must be called
+by all workers together. Only `shard` imports FSDP, which takes a second.
 """
 
 import warnings
@@ -21,7 +21,8 @@ def shard(layers: Iterable[nn.Module], workers: Workers) -> None:
     from torch.distributed.device_mesh import init_device_mesh
     from torch.distributed.fsdp import fully_shard
 
-    # T5's layers pass their position bias on as a view, which nothing then changes in place.
+    # T5's layers return their position bias as a view. That is safe, as nothing changes it in
+    # place.
     warnings.filterwarnings("ignore", "FSDP2-wrapped module .* returned a view")
     mesh = init_device_mesh(workers.device.type, (workers.size,))
     for layer in layers:
@@ -42,7 +43,7 @@ def own_part(tensor: Any) -> Tensor:
 
 
 def total_norm(tensors: Iterable[Tensor]) -> Tensor:
-    """The Euclidean norm of all the elements, on whichever worker they lie."""
+    """The Euclidean norm over all elements of these tensors, across all workers."""
     tensors = [tensor.detach() for tensor in tensors]
     norm = torch.nn.utils.get_total_norm([t for t in tensors if not is_shard(t)])
     if not (shards := [*filter(is_shard, tensors)]):
@@ -53,7 +54,7 @@ def total_norm(tensors: Iterable[Tensor]) -> Tensor:
 
 @contextmanager
 def gathered(network: nn.Module) -> Iterator[None]:
-    """Give each worker the whole network, so that it can search or save without the others."""
+    """Unshard the network on every worker, so that each can decode or save on its own."""
     layers = _sharded_layers(network)
     for layer in layers:
         layer.set_reshard_after_forward(False)
@@ -67,7 +68,7 @@ def gathered(network: nn.Module) -> Iterator[None]:
 
 
 def whole_on_first(state: Any, workers: Workers) -> Any:
-    """A nested state with each sharded tensor put together, in the first worker's main memory."""
+    """A nested state with each sharded tensor gathered on rank 0's CPU, and None on other ranks."""
     if isinstance(state, dict):
         return {name: whole_on_first(value, workers) for name, value in state.items()}
     if not is_shard(state):
@@ -77,7 +78,10 @@ def whole_on_first(state: Any, workers: Workers) -> Any:
 
 
 def sharded_like(network: nn.Module, state: Mapping[str, Any]) -> dict[str, Any]:
-    """Weights or an optimiser's state, by parameter name, cut as the network's parameters are."""
+    """Shard a state like the network's parameters.
+
+    `state` holds weights or an optimiser's state, by parameter name.
+    """
     shards: dict[str, Any] = {n: p for n, p in network.named_parameters() if is_shard(p)}
 
     def cut(value: Any, parameter: Any) -> Any:

@@ -1,4 +1,4 @@
-"""The processes that train one model together."""
+"""The group of processes that train one model together, and their collective operations."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -15,7 +15,7 @@ from nmt.errors import TransientError
 
 T = TypeVar("T")
 
-_TIMEOUT = timedelta(minutes=10)  # for a worker that does not answer
+_TIMEOUT = timedelta(minutes=10)  # how long to wait for a worker that does not answer
 
 
 @contextmanager
@@ -25,7 +25,7 @@ def _explaining_failure() -> Iterator[None]:
     except RuntimeError as error:
         raise TransientError(
             "A worker has died or cannot be reached, perhaps for lack of memory. Run the same "
-            f"command to go on from the last checkpoint. torch says: {str(error)[:200]}"
+            f"command to resume from the last checkpoint. torch reports: {str(error)[:200]}"
         ) from None
 
 
@@ -47,7 +47,8 @@ class Workers:
             backend = "cpu:gloo,cuda:nccl"
         dist.init_process_group(backend, rendezvous, timeout=_TIMEOUT, rank=rank, world_size=size)
         workers = cls(rank, size, device)
-        workers.sum_(torch.zeros(1, device=device))  # NCCL takes its memory while there is some
+        # Make NCCL allocate its buffers now, before the model fills the GPU.
+        workers.sum_(torch.zeros(1, device=device))
         return workers
 
     @property
@@ -62,13 +63,16 @@ class Workers:
         return tensor
 
     def start_sum_(self, tensor: Tensor) -> Callable[[], None]:
-        """Begin to sum `tensor` in the background. Call the result before using `tensor` again."""
+        """Start an asynchronous all-reduce.
+
+        Call the returned function before using `tensor` again.
+        """
         with _explaining_failure():
             work = dist.all_reduce(tensor, async_op=True)
 
         def finish() -> None:
             with _explaining_failure():
-                work.wait()  # on a GPU it is the stream that waits, and not the host
+                work.wait()  # on a GPU this blocks the CUDA stream, and not the host
 
         return finish
 
@@ -88,5 +92,5 @@ class Workers:
         return values
 
     def wait(self) -> None:
-        """Return once every worker has come here."""
+        """A barrier: return once every worker has called this."""
         self.sum_(torch.zeros(1))

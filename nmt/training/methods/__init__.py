@@ -1,7 +1,7 @@
-"""The built-in methods: a module for each, named like its setting in `nmt.settings.methods`.
+"""The built-in training methods, each in a module named like its setting under `methods`.
 
-A method's module has an `install(parts, settings)` that changes the `Assembly`, as a user's plugin
-does, and a `TURN` that says when it is called.
+A method's module has a function `install(parts, settings)` that changes the `Assembly`, as a user's
+plugin does, and a constant `TURN` that sets when that function is called.
 """
 
 import sys
@@ -18,21 +18,21 @@ _with_typed_arguments = validate_call(config=ConfigDict(arbitrary_types_allowed=
 
 
 class Turn(IntEnum):
-    """When a method is installed, since it can only change what is there by then.
+    """The order in which methods are installed. A method can change only what is already there.
 
-    Methods of the same turn are installed in the order of their settings.
+    Methods with the same turn are installed in the order of their settings.
     """
 
     STREAMS = auto()
-    """It adds tasks, or replaces their streams."""
+    """For methods that add tasks, or replace a task's stream of examples."""
     TARGETS = auto()
-    """It replaces a share of the cross-entropy with a loss towards other targets."""
+    """For methods that replace a share of the cross-entropy with a loss on other targets."""
     TERMS = auto()
-    """It adds a term to the cross-entropy."""
+    """For methods that add a term to the cross-entropy."""
     PLUGINS = auto()
-    """The turn of users' own methods."""
+    """For users' own methods."""
     LAST = auto()
-    """It wraps the finished objectives, or only observes the training."""
+    """For methods that wrap the finished objectives, or only observe the training."""
 
 
 def install(parts: Assembly) -> None:
@@ -54,8 +54,11 @@ def _install_plugins(parts: Assembly) -> None:
         except (ImportError, SyntaxError) as error:
             raise UserError(f"`methods.plugins`: {module} cannot be imported: {error}.") from None
         if not function:
-            raise UserError(f"`methods.plugins`: {module} has no function {attribute}.")
-        try:  # its annotations turn the YAML's text into numbers
+            raise UserError(
+                f"`methods.plugins`: {module} has no function {attribute}. Check the name after "
+                "the colon."
+            )
+        try:  # pydantic converts the options to the types that the function's annotations give
             _with_typed_arguments(partial(function, parts))(**options or {})
         except ValidationError as error:
             fault = error.errors()[0]

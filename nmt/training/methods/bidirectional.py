@@ -15,7 +15,10 @@ def install(parts: Assembly, settings: Bidirectional) -> None:
 
 
 def add_opposite(parts: Assembly, until: float = 1.0) -> None:
-    """Add the task `swapped`: the real pairs from target to source, up to a share of the run."""
+    """Add the task `swapped`, which trains on the real pairs from target to source.
+
+    `until` is the fraction of the run after which the task stops.
+    """
     spec, text = parts.spec, parts.model.opposite().text
     real = [
         corpus.model_copy(update={"repeat": corpus.repeat or 1, "direction": text.direction})

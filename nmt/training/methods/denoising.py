@@ -1,4 +1,4 @@
-"""Rebuilding sentences from noisy copies (Lample et al. 2018)."""
+"""Denoising autoencoding: reconstructing sentences from noisy copies (Lample et al. 2018)."""
 
 from functools import partial
 from pathlib import Path

@@ -27,14 +27,15 @@ def install(parts: Assembly, settings: Distillation) -> None:
         check_alike("The student", parts.model, "a teacher", teacher)
         if teacher.text.source.vocabulary.tokens != parts.model.text.source.vocabulary.tokens:
             raise UserError(
-                "A teacher has another source vocabulary than the student. Use `level: sequence`."
+                "A teacher has another source vocabulary than the student, which word-level "
+                "distillation cannot handle. Use `level: sequence`."
             )
     parts.add_term(Teaching(teachers, settings.top_k, settings.weight), PARALLEL)
 
 
 @dataclass
 class Teaching(Term):
-    """Cross-entropy against the teachers' top k tokens, predicted afresh for each batch."""
+    """Cross-entropy against the teachers' top-k distribution, which is computed for each batch."""
 
     teachers: Ensemble
     top_k: int
@@ -44,7 +45,9 @@ class Teaching(Term):
         source, predictions = _untagged(batch.source), []
         for teacher in self.teachers.members:
             tagged = source
-            if teacher.text.serves:  # it has the student's tags, which differ from pair to pair
+            # A multilingual teacher needs each pair's language tag, so the student's first tag is
+            # kept.
+            if teacher.text.serves:
                 tagged = torch.cat([batch.source[:, :1], _untagged(batch.source[:, 1:])], dim=1)
             elif teacher.text.tag is not None:
                 tagged = pad(source, (1, 0), value=teacher.text.tag)
@@ -65,7 +68,7 @@ class Teaching(Term):
 
 
 def _untagged(source: Tensor) -> Tensor:
-    """The sources without the student's tags, which a teacher may never have seen."""
+    """The sources [B, S] without the student's leading tags, which a teacher may not know."""
     tags = ((source[:, :2] > EOS) & (source[:, :2] < PLACEHOLDERS[0])).sum(1, keepdim=True)
     return pad(source, (0, 2), value=PAD).gather(
         1, torch.arange(source.size(1), device=source.device) + tags

@@ -1,4 +1,4 @@
-"""Streams of one language's text, in which each sentence is its own source."""
+"""Streams of monolingual text, for the methods that train on it."""
 
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from nmt.training.setup.assembly import Assembly
 
 
 def model_writing(parts: Assembly, side: str) -> TranslationModel:
-    """The model, in the direction in which it writes this side of the data."""
+    """The model, set to the direction whose target is this `side` of the stored data."""
     stored = parts.spec.dev[0].stored
     return parts.model.for_direction(stored if side == "target" else stored.opposite)
 
@@ -21,9 +21,10 @@ def model_writing(parts: Assembly, side: str) -> TranslationModel:
 def copy_stream(
     parts: Assembly, name: str, folders: list[Path], side: str, ratio: float | None = None
 ) -> Stream:
-    """A stream that pairs each sentence of one side with itself, for a method to change the source.
+    """A stream in which each sentence is both source and target. A method then alters the source.
 
-    Sources are in reading order, and have no tag yet. `ratio` limits the lines for each real pair.
+    Sources are in reading order and have no tag yet. `ratio` limits the number of lines per real
+    training pair.
     """
     backwards = parts.model.text.target.right_to_left
     texts = (read_binarized(folder)[SIDES.index(side)] for folder in folders)
@@ -37,7 +38,8 @@ def copy_stream(
         mixture = Mixture([(pairs.fitting(max_length), 1)])
     if not mixture:
         raise UserError(
-            f"The stream {name} has no line. Raise its `ratio`, or `training.max_length`."
+            f"The stream {name} has no lines to train on. Raise its `ratio`, or "
+            "`training.max_length`."
         )
     parts.journal.params({f"lines.{name}": len(mixture)})
     return parts.stream(name, pairs, mixture)

@@ -24,7 +24,8 @@ class Averager(Observer):
         self._average = {name: tensor.clone() for name, tensor in self._current.items()}
 
     def on_update(self, trainer: Trainer, update: Update) -> None:
-        decay = min(self._decay, update.step / (update.step + 9))  # the random start must fade
+        # A lower decay at first makes the random initial weights fade quickly.
+        decay = min(self._decay, update.step / (update.step + 9))
         torch._foreach_lerp_([*self._average.values()], [*self._current.values()], 1 - decay)
 
     def weights(self) -> dict[str, Tensor]:

@@ -1,4 +1,4 @@
-"""Joint training of both directions, each back-translating for the other as it goes."""
+"""Online back-translation: one model trains both directions, and back-translates for itself."""
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from nmt.training.update.tasks import Task
 
 TURN = Turn.STREAMS
 _AFTER = 0.15  # the share of the run before back-translation starts, unless `after` is set
-# An early model repeats itself up to whatever length it is allowed.
+# The length limit is tight, because an early model repeats itself until it reaches the limit.
 _SEARCH = Decoding(method="greedy", max_length_ratio=1.5, max_length_margin=3)
 
 
@@ -46,7 +46,10 @@ class Backtranslated(Changed):
     def __init__(
         self, lines: Stream, learner: TranslationModel, tagged: bool, precision: str
     ) -> None:
-        """`learner` writes the language of the lines, so its other direction translates them."""
+        """`learner` translates into the language of `lines`.
+
+        Its reverse direction makes the sources.
+        """
         super().__init__(lines)
         self._network, self._back = learner.network, learner.opposite().text
         self._tags = [*learner.text.tags, BACKTRANSLATED] if tagged else [*learner.text.tags]

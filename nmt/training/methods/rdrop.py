@@ -1,4 +1,4 @@
-"""R-Drop (Liang et al. 2021)."""
+"""R-Drop: a penalty on the KL divergence between two dropout passes (Liang et al. 2021)."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -28,18 +28,22 @@ class Consistency(Term):
         return self._symmetric_kl
 
     def _symmetric_kl(self, log_probs: Tensor, part: slice) -> Tensor:
-        pair = log_probs if len(log_probs) == 2 else log_probs[:2]  # a slice's gradient is a copy
+        # Slice only if needed, because the backward pass of a slice makes a copy.
+        pair = log_probs if len(log_probs) == 2 else log_probs[:2]
         return self.alpha / 2 * _SymmetricKL.apply(pair)
 
 
 class _SymmetricKL(torch.autograd.Function):
-    """KL(p, q) + KL(q, p), from [2, n, V] to [n]. Autograd would make thrice the passes over V."""
+    """KL(p‖q) + KL(q‖p) [n], from log-probabilities [2, n, V].
+
+    The gradient is written by hand, because autograd would make three times as many passes over V.
+    """
 
     @staticmethod
     def forward(ctx: Any, log_probs: Tensor) -> Tensor:
         probs = log_probs.exp()
         gap, log_gap = probs[0] - probs[1], log_probs[0] - log_probs[1]
-        # By log p, the gradient is p · log_gap + gap. By log q, it is -(q · log_gap + gap).
+        # The gradient is p · log_gap + gap for log p, and -(q · log_gap + gap) for log q.
         ctx.save_for_backward(torch.addcmul(gap, probs, log_gap, out=probs))
         return gap.mul_(log_gap).sum(-1)
 

@@ -1,4 +1,7 @@
-"""REINFORCE, with the other samples of a source as each one's baseline."""
+"""REINFORCE on a sentence-level metric.
+
+A sample's baseline is the mean reward of the other samples for its source.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -45,7 +48,7 @@ class PolicyGradient:
             [row[: row.index(EOS)] for row in side.tolist()]
             for side in (batch.source, batch.target)
         )
-        seed = int(torch.randint(2**31, ()))  # which the update has seeded
+        seed = int(torch.randint(2**31, ()))  # reproducible, as each update seeds torch
         search = Search([network], [1.0], self.codec.never_output, _SAMPLING, seed, self.precision)
         with predicting(network):
             found = search({i: [source] for i, source in enumerate(sources)}, n)
@@ -57,7 +60,8 @@ class PolicyGradient:
         ]
         rewards = torch.tensor(scores, device=device) / 100  # [B, n]
         advantages = rewards - (rewards.sum(1, keepdim=True) - rewards) / (n - 1)
-        # Cross-entropy is -log p: weighed by the advantage, it makes better samples likelier.
+        # Cross-entropy is -log p, so weighting it by the advantage makes better samples more
+        # likely.
         sampled = Batch(
             batch.source.repeat_interleave(n, dim=0),
             pad([h.ids for drawn in found.values() for h in drawn]).to(device),

@@ -13,7 +13,7 @@ from nmt.training.setup.assembly import Assembly
 from nmt.training.update.objectives import Objective, predicting
 
 TURN = Turn.LAST
-_ROWS = 1024  # of logits at a time
+_ROWS = 1024  # rows of logits that are computed at a time
 
 
 def install(parts: Assembly, settings: ScheduledSampling) -> None:

@@ -1,4 +1,4 @@
-"""Noise on the previous words, so that the decoder leans more on the source."""
+"""Multiplicative Gaussian noise on the decoder's input, so that it relies more on the source."""
 
 from contextlib import ExitStack
 from dataclasses import dataclass, replace

@@ -13,11 +13,11 @@ from nmt.training.update.objectives import Tally
 
 
 class Curves(Observer):
-    """Records the means of every `every` updates, and the totals of each epoch."""
+    """Records training metrics, averaged over each `every` updates, and each epoch's totals."""
 
     def __init__(self, journal: Journal, every: int) -> None:
         self._journal, self._every = journal, every
-        self._tally, self._seconds = Tally(), dict[str, float]()  # since the last point
+        self._tally, self._seconds = Tally(), dict[str, float]()  # since the last logged point
         self._epoch, self._epoch_began = Tally(), 0.0
         self._tokens = 0.0  # since the start
         self._unread: list[Update] = []
@@ -30,7 +30,8 @@ class Curves(Observer):
             trainer.check()
         if point:
             self._record_point(trainer, update)
-        if update.is_due(self._every):  # a run that is extended fills the interval up
+        # Not reset at the limit, so that an extended run completes the interval.
+        if update.is_due(self._every):
             self._tally, self._seconds = Tally(), {}
         if update.is_due("1 epochs"):
             self._record_epoch(trainer)
@@ -45,13 +46,14 @@ class Curves(Observer):
         self._seconds, self._epoch_began, self._tokens = state["rest"]
 
     def _read(self) -> None:
-        """Add up the figures of the latest updates. This waits for the device."""
+        """Add the latest updates' statistics to the totals. This waits for the GPU."""
         began, seconds = time.monotonic(), Counter(self._seconds)
         for update in self._unread:
             self._tally, self._epoch = self._tally + update.tally, self._epoch + update.tally
             self._tokens += update.tally.tokens
             seconds.update(update.seconds)
-        seconds.update({"gradient": time.monotonic() - began})  # a GPU was still at work on them
+        # That wait was the GPU still computing those updates.
+        seconds.update({"gradient": time.monotonic() - began})
         self._seconds = dict(seconds)
         self._unread.clear()
 

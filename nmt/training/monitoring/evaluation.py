@@ -1,4 +1,4 @@
-"""A model's loss and translations on a dev set, shared out among the workers."""
+"""Computing a model's loss and translations on a dev set, split across the workers."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -41,9 +41,9 @@ class DevSet:
         precision: str = "auto",
         selects: bool = False,
     ) -> None:
-        """A set that `selects` the final model translates with corrections, as users will.
+        """With `selects`, translate with corrections as users will, to select the final model.
 
-        Validation during training leaves them out, since an early model needs many.
+        Validation during training turns corrections off, since an early model would need many.
         """
         self._precision = precision
         self._options: dict[str, Any] = {} if selects else {"corrections": False}
@@ -67,7 +67,9 @@ class DevSet:
         network.eval()
         while (share := unless_out_of_memory(self._share_of_loss, network)) is None:
             if self._batch_tokens == 1:
-                raise UserError("One dev sentence does not fit in memory. Ask for more memory.")
+                raise UserError(
+                    "A single dev sentence does not fit in memory. Give the job more memory."
+                )
             self._batch_tokens //= 2
         return sum(self._workers.gather(share), Tally())
 
@@ -94,8 +96,8 @@ class DevSet:
 class DevSets:
     """A validation set for each of a model's directions.
 
-    Its figures are the means over the directions. If there are several, each direction's own
-    figures follow under names such as `es-aym/bleu`.
+    Metrics are the means over the directions. If there are several, each direction's own metrics
+    are added under names such as `es-aym/bleu`.
     """
 
     def __init__(

@@ -1,4 +1,4 @@
-"""A few dev sentences, translated now and then, with their attention."""
+"""Translating a few dev sentences during training, to show them with their attention."""
 
 import logging
 
@@ -17,11 +17,11 @@ from nmt.training.loop import Observer, Trainer, Update
 
 log = logging.getLogger(__name__)
 
-_MAX_SUBWORDS = 60  # more would not be legible
+_MAX_SUBWORDS = 60  # a larger attention plot would not be legible
 
 
 class Samples(Observer):
-    """Records sample translations. Greedy search draws no random numbers to disturb training."""
+    """Records sample translations. Greedy search leaves training's random numbers untouched."""
 
     def __init__(
         self,
@@ -48,8 +48,10 @@ class Samples(Observer):
             with gathered(trainer.network):
                 if trainer.workers.is_first:
                     self._record(trainer.progress.step)
-        except Exception as error:  # a picture is not worth a training
-            log.warning("No samples at step %d: %r", trainer.progress.step, error)
+        except Exception as error:  # a failed sample must not stop the training
+            log.warning(
+                "The sample translations at step %d failed: %r", trainer.progress.step, error
+            )
 
     def _record(self, step: int) -> None:
         network, text = self._model.network.eval(), self._model.text
@@ -74,7 +76,7 @@ class Samples(Observer):
 
 
 def _shown(codec: Codec, ids: list[int]) -> list[str]:
-    """Subwords as labels for a picture, with a dot before those that continue a word."""
+    """Subwords as labels for an attention plot, with a dot before those that continue a word."""
     tokens = [codec.vocabulary.tokens[i].replace(JOINER, "") for i in (*ids, EOS)]
     return [
         t[1:] if t.startswith(WORD_START) else t if t.startswith("<") else f"·{t}" for t in tokens

@@ -1,4 +1,4 @@
-"""Scoring on dev during training, and keeping the latest and the best weights."""
+"""Validating during training, and keeping the weights of the latest and the best steps."""
 
 import math
 from copy import deepcopy
@@ -20,18 +20,18 @@ from nmt.training.monitoring.evaluation import DevSets
 from nmt.training.state_folder import StateFolder
 
 History = dict[int, dict[str, float]]
-"""Scores by step."""
+"""The validation metrics of each step."""
 
 
 def ranked(history: History, metric: str) -> list[int]:
-    """The steps that have this score, the best first."""
+    """The steps at which this metric was measured, the best first."""
     scored = (step for step in history if metric in history[step])
     return sorted(scored, key=lambda step: merit(metric, history[step]), reverse=True)
 
 
 @dataclass
 class Validator(Observer):
-    """Validates the model, saves the weights of the candidates, and counts for early stopping."""
+    """Validates the model, saves the weights that may be selected, and tracks early stopping."""
 
     model: TranslationModel
     dev: DevSets
@@ -41,12 +41,14 @@ class Validator(Observer):
     folder: StateFolder
     journal: Journal
     history: History = field(default_factory=dict)
-    _averages: History = field(default_factory=dict)  # of the latest weights at each step
+    # Scores of the averaged latest weights, by step.
+    _averages: History = field(default_factory=dict)
     _offered: list[int] = field(default_factory=list)  # steps that are eligible for `keep_last`
-    _waited: int = 0  # the latest validation before the last phase
+    # Early stopping counts from this step: the last validation before the final phase.
+    _waited: int = 0
 
     def candidates(self) -> dict[str, list[int]]:
-        """For each kind of candidate model, the steps of its weights, the newest or best first."""
+        """For each kind of candidate model, the steps of its weights, newest or best first."""
         main = self.settings.metric
         latest = None if self.keep.keep_last == "all" else self.keep.keep_last
         found = {
@@ -61,11 +63,11 @@ class Validator(Observer):
         return found
 
     def kept(self) -> set[int]:
-        """The steps whose weights a candidate needs."""
+        """The steps whose weights must be kept, because a candidate uses them."""
         return {step for steps in self.candidates().values() for step in steps}
 
     def on_start(self, trainer: Trainer) -> None:
-        # For the curve only: an untrained model is no candidate.
+        # Step 0 is recorded only for the curve. The untrained model is never a candidate.
         with gathered(trainer.network):
             self._record("", self.dev.loss(trainer.network), step=0)
 
@@ -84,7 +86,7 @@ class Validator(Observer):
                 self._validate(trainer, not decoded, step not in self._offered)
 
     def state_dict(self) -> dict[str, Any]:
-        # These names are stored in checkpoints.
+        # These attribute names are stored in checkpoints, so they must not change.
         return {
             name: getattr(self, name) for name in ("history", "_averages", "_offered", "_waited")
         }
@@ -148,7 +150,10 @@ class Validator(Observer):
 
 @dataclass
 class Monitor(Observer):
-    """Records curves for a further set or the other direction. They do not affect selection."""
+    """Records validation curves on an extra set or direction.
+
+    They do not affect model selection.
+    """
 
     name: str
     model: TranslationModel

@@ -1,4 +1,4 @@
-"""How far a run has come, and where it ends."""
+"""A run's progress, and the limits at which it ends."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ class Progress:
     epochs: float = 0.0
     seconds: float = 0.0
     longest_stall: int = 0
-    """The most validations in a row that have brought no new best."""
+    """The longest streak of validations without a new best score."""
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Limit:
     patience: int | None = None
 
     def fraction(self, progress: Progress) -> float:
-        """How much of the run is done, by the nearest limit. Patience does not count."""
+        """The fraction of the run that is done, by the nearest limit. Patience is not counted."""
         return max(
             progress.epochs / self.epochs if self.epochs else 0.0,
             progress.step / self.steps if self.steps else 0.0,

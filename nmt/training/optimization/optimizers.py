@@ -1,4 +1,4 @@
-"""Which optimiser trains which parameters."""
+"""Assigning the network's parameters to torch optimisers."""
 
 from collections.abc import Callable
 from functools import partial
@@ -16,10 +16,10 @@ _ADAM: dict[str, Any] = {"betas": (0.9, 0.98), "fused": True}
 
 
 class Optimizer:
-    """One torch optimiser for the hidden matrices, and another for all other parameters.
+    """One torch optimiser for the hidden weight matrices, and another for all other parameters.
 
-    Only the hidden matrices have weight decay. With Muon for those, the others get AdamW, at
-    `embedding_rate` times the learning rate.
+    Only the hidden matrices have weight decay. If they use Muon, the others use AdamW. The learning
+    rate of the others is multiplied by `embedding_rate`.
     """
 
     def __init__(
@@ -53,7 +53,8 @@ class Optimizer:
         self._parts = [
             (kinds[kind](parameters, lr=0.0, weight_decay=decay), share_of_rate)
             for kind, group, decay, share_of_rate in groups
-            for is_cut in (False, True)  # a fused step cannot take both kinds of tensor
+            # A fused step cannot mix sharded and ordinary tensors.
+            for is_cut in (False, True)
             if (parameters := [p for p in group if is_shard(p) == is_cut])
         ]
 
@@ -63,7 +64,7 @@ class Optimizer:
             part.step()
 
     def state_dict(self) -> dict[str, Any]:
-        """The state by parameter name, so that a run with other frozen parts can load it."""
+        """The state by parameter name, so that a run which freezes other parameters can load it."""
         return {self._names[p]: state for part, _ in self._parts for p, state in part.state.items()}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:

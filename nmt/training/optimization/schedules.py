@@ -1,10 +1,10 @@
-"""The learning rate as a function of progress."""
+"""Learning rate schedules: a linear warm-up, followed by one of several decays."""
 
 import math
 from dataclasses import dataclass
 
-_HELD_SHARE = 0.4  # of the run, before the rate starts to fall by default
-_DROPS = 5  # of the `step` schedule, without `decay_steps`
+_HELD_SHARE = 0.4  # fraction of the run before the learning rate starts to fall, by default
+_DROPS = 5  # number of drops in the `step` schedule, if `decay_steps` is unset
 
 
 @dataclass
@@ -17,10 +17,10 @@ class Schedule:
     decay_factor: float = 0.5
     floor: float = 0.0
     scale: float = 1.0
-    """Multiplies the rate after warm-up. `ReduceOnPlateau` sets it, and checkpoints it."""
+    """A factor on the learning rate after warm-up. `ReduceOnPlateau` sets and checkpoints it."""
 
     def rate(self, step: int, fraction: float) -> float:
-        """The rate of update `step`, counted from 1, when `fraction` of the run is done."""
+        """The learning rate of update `step`, from 1, when `fraction` of the run is done."""
         warmup, decayed = max(self.warmup_steps, 1), self._decay_progress(step, fraction)
         drops = 0 if decayed < 0 else 1 + int(decayed * (1 if self.decay_steps else _DROPS) + 1e-9)
         decayed = min(1.0, max(0.0, decayed))
@@ -36,7 +36,7 @@ class Schedule:
         )
 
     def _decay_progress(self, step: int, fraction: float) -> float:
-        """The share of the decay that is done. It is negative before the decay starts."""
+        """The fraction of the decay that is done. It is negative before the decay starts."""
         done, start = step - 1, self.decay_start
         if start is None and (self.decay_steps or self.name == "cosine"):
             start = self.warmup_steps
@@ -46,5 +46,6 @@ class Schedule:
             return -1.0
         if self.decay_steps:
             return (done - start) / self.decay_steps
-        # The limit may be in epochs or minutes: the pace so far says how many updates that is.
+        # The limit may be in epochs or minutes, so the total number of steps is estimated from the
+        # pace so far.
         return (done - start) / (done / fraction - start) if fraction else 0.0

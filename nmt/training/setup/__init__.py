@@ -1,1 +1,1 @@
-"""What a training is built from: its data, first weights and automatic settings."""
+"""Setting up a training: its data, its initial weights and its automatic settings."""

@@ -38,7 +38,7 @@ class Assembly:
     tasks: dict[str, Task] = field(default_factory=dict)
     observers: dict[str, Observer] = field(default_factory=dict)
     parallel_pairs: PairStream = field(init=False)
-    """The stream of the parallel task, beneath augmentation and whatever else wraps it."""
+    """The parallel task's innermost stream, before augmentation and other wrappers."""
 
     @property
     def network(self) -> Seq2Seq:
@@ -64,7 +64,7 @@ class Assembly:
         return PairStream(pairs, mixture, self.recipe.caps, self.seed(name), order)
 
     def parallel(self, order: Order) -> Stream:
-        """A new stream for the parallel task: the training corpora in this order, augmented."""
+        """Build the parallel task's stream: the training corpora in this order, augmented."""
         self.parallel_pairs = self.stream(PARALLEL, self.data.pairs, self.data.mixture, order)
         spec, text = self.spec, self.model.text
         stream = self.augmented(self.parallel_pairs, text)

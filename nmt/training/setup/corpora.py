@@ -1,4 +1,4 @@
-"""The training corpora, opened and mixed."""
+"""Opening the training corpora, and deciding how often an epoch has each."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -36,7 +36,7 @@ def load_data(
     journal: Journal,
     multilingual: Multilingual | None = None,
 ) -> TrainingData:
-    """Open the corpora, leave out long pairs, and mix the rest."""
+    """Open the corpora, leave out the pairs that are too long, and mix the rest."""
     shards = [_shards(corpus, text.for_direction(corpus.direction)) for corpus in corpora]
     pairs = Pairs([shard for corpus in shards for shard in corpus])
     ends = accumulate((sum(len(shard.source) for shard in corpus) for corpus in shards), initial=0)
@@ -63,10 +63,10 @@ def load_data(
 def _times_in_an_epoch(
     corpora: list[TrainingCorpus], sizes: list[int], multilingual: Multilingual | None
 ) -> tuple[list[float], dict[Direction, float]]:
-    """How often an epoch has each corpus, and the share of each direction.
+    """How many times an epoch has each corpus, and each direction's share of the epoch.
 
-    Corpora are first mixed within each direction. Temperature sampling then scales the directions,
-    and leaves the size of an epoch as it is.
+    Corpora are first mixed within each direction. Temperature sampling then rescales the
+    directions, and keeps the size of an epoch the same.
     """
     real, mixed = defaultdict[Direction, int](int), defaultdict[Direction, float](float)
     for corpus, size in zip(corpora, sizes, strict=True):

@@ -1,4 +1,4 @@
-"""Starting from a Hugging Face model: its automatic settings, and fitting it into memory."""
+"""Fine-tuning a Hugging Face model: its automatic settings, and fitting it into memory."""
 
 import logging
 from collections.abc import Iterator
@@ -29,14 +29,14 @@ log = logging.getLogger(__name__)
 # AdamW's peak learning rate at a width of 512. A wider model gets a lower one.
 _T5_RATE, _USUAL_RATE, _LORA_RATE = 5e-4, 1e-4, 1e-3
 _LARGEST_BATCH = 8192
-_WORTH_CHECKPOINTING = 1e9  # parameters
-_BYTES_TO_TRAIN = 16  # for one weight: its value, its gradient and Adam's two moments
-_MOST_OF_A_GPU = 0.6  # the rest is for activations
-_MANY_UNKNOWN = 0.01  # as a share of the dev references' tokens
+_WORTH_CHECKPOINTING = 1e9  # parameters from which activation checkpointing is on by default
+_BYTES_TO_TRAIN = 16  # per trained weight: its value, its gradient and Adam's two moments
+_MOST_OF_A_GPU = 0.6  # share of a GPU for the weights' state; the rest is for activations
+_MANY_UNKNOWN = 0.01  # warn if a larger share of the dev references' tokens is unknown
 
 
 class FineTuningRecipe(Recipe):
-    """Pretrained weights need few epochs and a low learning rate, and keep their own dropout."""
+    """The `auto` rules for fine-tuning: few epochs, a low learning rate and the model's dropout."""
 
     def _by_size(self, real_tokens: int) -> tuple[Preset, int, int]:
         preset, batch, warmup = super()._by_size(real_tokens)
@@ -61,7 +61,10 @@ class FineTuningRecipe(Recipe):
 
 @dataclass(frozen=True)
 class HuggingFaceOrigin(Origin):
-    """Its weights are loaded only by `build`, once it is known which of them train."""
+    """A Hugging Face starting model.
+
+    `build` loads its weights, once it is known which will train.
+    """
 
     recipe_class = FineTuningRecipe
 
@@ -84,7 +87,7 @@ class HuggingFaceOrigin(Origin):
         assert isinstance(text, HuggingFacePipeline)
         settings, device = self.spec.training, workers.device
         self._warn_of_unknown_text(text)
-        torch.manual_seed(self.spec.seed)  # the same adapters on every worker
+        torch.manual_seed(self.spec.seed)  # so that every worker initialises the same adapters
         frozen_type = choose_precision(settings.precision, device)
         model = HuggingFaceModel.from_weights(self.folder, architecture, text, device, frozen_type)
         network = model.network
@@ -98,7 +101,7 @@ class HuggingFaceOrigin(Origin):
         return model
 
     def _warn_of_unknown_text(self, text: HuggingFacePipeline) -> None:
-        """Fine-tuning adds no subwords, so it cannot teach a model letters that it lacks."""
+        """Warn if the vocabulary lacks the target's script, since fine-tuning adds no subwords."""
         if (unknown := text.target.tokenizer.unknown) is None:
             return
         for dev in self.spec.dev:
@@ -117,7 +120,9 @@ class HuggingFaceOrigin(Origin):
 def _needs_sharding(spec: TrainingSpec, network: HuggingFaceNetwork, workers: Workers) -> bool:
     obstacle = next(_obstacles_to_sharding(spec), None)
     if spec.training.fsdp and obstacle:
-        raise UserError(f"`training.fsdp` cannot go with `{obstacle}`. Remove one of them.")
+        raise UserError(
+            f"`training.fsdp` cannot be combined with `{obstacle}`. Remove one of them."
+        )
     if workers.size == 1 or spec.training.fsdp is not None:
         return bool(spec.training.fsdp) and workers.size > 1
     if obstacle or workers.device.type != "cuda":
@@ -131,7 +136,10 @@ def _needs_sharding(spec: TrainingSpec, network: HuggingFaceNetwork, workers: Wo
 
 
 def _obstacles_to_sharding(spec: TrainingSpec) -> Iterator[str]:
-    """The settings that need whole weights on each worker, or a varying number of passes."""
+    """The settings in use that rule out FSDP.
+
+    They need unsharded weights, or a number of passes that differs between workers.
+    """
     given = {
         "training.optimizer: muon": spec.training.optimizer == "muon",
         "training.overlap_exchange": spec.training.overlap_exchange,

@@ -1,4 +1,4 @@
-"""Where a training's first weights come from: a trained model, several, or nowhere.
+"""A training's initial weights: random, from one trained model, or from several combined.
 
 A run that resumes loads its own checkpoint over these weights.
 """
@@ -36,11 +36,13 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Origin:
+    """Supplies a training's text pipeline, architecture and initial network."""
+
     recipe_class: ClassVar[type[Recipe]] = Recipe
 
     spec: TrainingSpec
     models: list[TranslationModel]
-    """Empty for fresh weights; else the model to start from, or the members to combine."""
+    """The model to start from, or the members to combine. Empty when training from scratch."""
 
     @classmethod
     def of(cls, spec: TrainingSpec) -> "Origin":
@@ -50,7 +52,8 @@ class Origin:
             check_alike("Member 1", models[0], f"member {number}", model)
             if model.text.source.vocabulary.tokens != models[0].text.source.vocabulary.tokens:
                 raise UserError(
-                    f"Members 1 and {number} have different source vocabularies. Use `ensemble`."
+                    f"Members 1 and {number} of `combination` have different source vocabularies. "
+                    "Use `ensemble`, which allows that."
                 )
         return cls(spec, models)
 
@@ -62,18 +65,20 @@ class Origin:
             backwards = self.models[0].text.target.right_to_left
         stored, direction = TextPipeline.load(self.spec.text), self.spec.dev[0].direction
         text = stored.for_direction(direction).written(backwards)
-        if not stored.serves:  # an inherited tag already belongs to this model's direction
+        # A bilingual pipeline's inherited tag is already the right one for this direction.
+        if not stored.serves:
             text = replace(text, tag=stored.tag)
         if not self.spec.methods.has_directions:
             return text
         if stored.serves:
             raise UserError(
                 "`bidirectional`, `online_backtranslation` and `denoising` are for models of two "
-                "languages, and the starting model is multilingual. Remove the method."
+                "languages, but the starting model is multilingual. Remove the method."
             )
         if not text.is_joint:
             raise UserError(
-                "Training in both directions needs one vocabulary, and the starting model has two."
+                "Training in both directions needs one joint vocabulary, but the starting model "
+                "has one for each side. Remove the method, or start from another model."
             )
         return replace(
             text, tag=text.tag or (TO_TARGET if direction == stored.direction else TO_SOURCE)
@@ -81,7 +86,7 @@ class Origin:
 
     @property
     def architecture(self) -> Architecture | None:
-        """The architecture that the trained models dictate, or None for fresh weights."""
+        """The architecture given by the trained models, or None when training from scratch."""
         if len(self.models) < 2:
             return self.models[0].architecture if self.models else None
         widest = max(model.network.projection[0].size(1) for model in self.models)
@@ -114,10 +119,10 @@ class Origin:
                 self.spec.start.optimizer or "embeddings" in self.spec.start.frozen
             ):
                 raise UserError(
-                    "A new language has new embeddings, which must train. Remove "
+                    "A new language has new embeddings, which must be trained. Remove "
                     "`start.optimizer`, and take `embeddings` out of `start.frozen`."
                 )
-        torch.manual_seed(self.spec.seed)  # the same weights on every worker
+        torch.manual_seed(self.spec.seed)  # so that every worker initialises the same weights
         network = build_network(architecture, text.source.vocabulary.tokens)
         if self.spec.start:
             weights = self.models[0].network.state_dict()
@@ -133,17 +138,17 @@ class Origin:
         return TranslationModel(architecture, network, text, Decoding(method="greedy"))
 
     def pass_state_to(self, trainer: Trainer, stream: PairStream) -> None:
-        """Take over the optimiser's state and the data position from the run that this starts from.
+        """Load the optimiser's state and the data position from the starting model's training.
 
-        Each is taken only if `start` asks for it. `stream` is that of the parallel task.
+        Each is loaded only if `start` asks for it. `stream` is the parallel task's stream.
         """
         start = self.spec.start
         if not (start and (start.optimizer or start.data_position)):
             return
         if not (start.folder / STATE).exists():
             raise UserError(
-                f"`start.optimizer` and `start.data_position` need a training's {STATE}, and "
-                f"{start.folder} has none. Remove them, or start from a system."
+                f"`start.optimizer` and `start.data_position` need a training's {STATE}, but "
+                f"{start.folder} has none. Remove them, or start from a system of this experiment."
             )
         saved = load_checkpoint(start.folder / STATE)
         if start.optimizer:
@@ -157,15 +162,17 @@ def _take_position(checkpoint: dict[str, Any], stream: PairStream) -> None:
     if not ("position" in state and stream.take_over(state, checkpoint["progress"]["step"])):
         raise UserError(
             "`start.data_position`: the starting model stopped within an epoch whose batches "
-            "differ from this system's, so its position is no place in this data. Remove "
-            "`start.data_position`, or give both the same training data, ratios and seed, the same "
-            "`training.batch_tokens`, `batch_sentences`, `shuffle` and `max_length`, and the same "
-            "`methods.curriculum`. A method that trains both directions needs to be in both."
+            "differ from this system's, so training cannot continue from its position. Remove "
+            "`start.data_position`, or give both the same training data, ratios and seed, the "
+            "same `training.batch_tokens`, `batch_sentences`, `shuffle` and `max_length`, and "
+            "the same `methods.curriculum`. A method that trains both directions must be on in "
+            "both systems."
         )
     if "checksum" not in state and any(state["position"][1:3]):
         log.warning(
-            "`start.data_position`: the starting model is from an earlier nmt, which recorded only "
-            "the sizes of its batches. Those agree. Check that its seed and data were the same too."
+            "`start.data_position`: the starting model is from an earlier nmt, which recorded "
+            "only the sizes of its batches. The sizes match this system's. Check that its seed "
+            "and data were the same too."
         )
 
 

@@ -9,10 +9,11 @@ _START, _GROWTH_INTERVAL = 2.0**14, 2000
 
 
 class LossScale:
-    """The factor on the loss. It halves on an overflow, and doubles after a long time without.
+    """The factor on the loss. It halves on an overflow, and doubles after 2,000 steps without one.
 
-    torch's GradScaler scales alike, but reads the overflow flag on the host to skip the update.
-    Here that update has a gradient of zero, so the weights move by momentum alone.
+    torch's GradScaler scales the same way, but waits for the GPU to learn whether to skip the
+    update. Here an update that overflowed gets a zero gradient instead, so only momentum moves the
+    weights.
     """
 
     def __init__(self, enabled: bool, device: torch.device) -> None:
@@ -31,6 +32,6 @@ class LossScale:
         return {"factor": self.factor, "clean": self._clean} if self._enabled else {}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        if self._enabled and state:  # a run may go on in another precision
+        if self._enabled and state:  # a run may resume in another precision
             self.factor.copy_(state["factor"])
             self._clean.copy_(state["clean"])

@@ -1,4 +1,4 @@
-"""The size of a micro-batch: what one worker takes through the network in one pass."""
+"""The size of a micro-batch: the part of an update that one worker computes in one pass."""
 
 import logging
 from typing import Any
@@ -12,7 +12,10 @@ log = logging.getLogger(__name__)
 
 
 class MicroBatches:
-    """The most padded tokens in a pass. It halves when memory runs out, and is checkpointed."""
+    """The token limit of a micro-batch, with padding.
+
+    It halves when memory runs out, and is saved in checkpoints.
+    """
 
     def __init__(self, tokens: int, workers: Workers) -> None:
         self.tokens, self._workers = tokens, workers
@@ -21,8 +24,8 @@ class MicroBatches:
     def halve(self, too_large: Batch) -> None:
         if len(too_large) == 1:
             raise UserError(
-                "One sentence pair does not fit in memory. Lower `training.max_length`, use a "
-                "smaller model, or ask for more memory."
+                "A single sentence pair does not fit in memory. Lower `training.max_length`, use "
+                "a smaller model, or give the job more memory."
             )
         self.tokens = max(too_large.source.numel(), too_large.target.numel()) // 2
 
@@ -34,7 +37,7 @@ class MicroBatches:
         return {"tokens": self.tokens, "conditions": self._conditions}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        """Keep a halved size, unless the setting or the kind of device has changed since."""
+        """Restore a reduced size, unless the setting or the kind of device has changed since."""
         if state.get("conditions") == self._conditions and state["tokens"] < self.tokens:
             self.tokens = state["tokens"]
             log.warning("Memory ran out earlier, so micro-batches hold %d tokens.", self.tokens)

@@ -1,4 +1,4 @@
-"""What training minimises."""
+"""Training objectives: the cross-entropy, and the terms that methods add to it."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -18,12 +18,13 @@ from nmt.models.interface import Seq2Seq
 from nmt.models.packing import Packable, Packing
 from nmt.text.vocabulary import PAD
 
-MAX_NLL = math.log(torch.finfo(torch.float32).max)  # perplexity overflows beyond it
+# A larger loss per token overflows the perplexity.
+MAX_NLL = math.log(torch.finfo(torch.float32).max)
 
 
 @dataclass(frozen=True)
 class Tally:
-    """Statistics of some batches. They are sums, so that batches and workers can be added up."""
+    """Loss statistics of some batches. They are sums, so batches and workers can be added up."""
 
     loss: float = 0.0
     nll: float = 0.0
@@ -51,11 +52,12 @@ class Tally:
 
 class Objective(Protocol):
     def __call__(self, network: Seq2Seq, batch: Batch) -> tuple[Tensor, Tensor]:
-        """The loss summed over the batch, and the first five or more fields of its `Tally`."""
+        """Return the batch's summed loss, and a tensor of the first 5 to 7 fields of `Tally`."""
 
 
 TokenLoss = Callable[[Tensor, slice], Tensor]
-"""From log-probabilities [passes, n, V] at a slice of the flattened positions to a loss [n]."""
+"""Maps log-probabilities [passes, n, V], and the slice of the batch's flattened positions that they
+are for, to a loss [n]."""
 
 
 class Term:
@@ -81,7 +83,7 @@ class CrossEntropy:
     def __call__(self, network: Seq2Seq, batch: Batch) -> tuple[Tensor, Tensor]:
         real = batch.target != PAD  # [B, T]
         by_position = batch.target, real * batch.weights[:, None], real
-        if self.terms:  # whose losses are by padded position
+        if self.terms:  # terms index positions in the padded batch, so it is not packed
             gold, scales, counted = (x.flatten() for x in by_position)
             loss, nll, correct = self._with_terms(network, batch, gold, scales)
         else:
@@ -112,9 +114,10 @@ class CrossEntropy:
 
 
 def features_of(network: Seq2Seq, batch: Batch, passes: int = 1) -> tuple[Tensor, Packing | None]:
-    """The decoder's features for `passes` copies of a batch, and the packing of their targets.
+    """The decoder's output for `passes` copies of a batch, and how the targets were packed.
 
-    They are [N, D] where the sentences can be packed, and otherwise [passes × B × T, D].
+    The output is [N, D] for N real tokens if the sentences can be packed. Otherwise it is [passes ×
+    B × T, D], and the packing is None.
     """
     sides = batch.source, batch.prefix
     if passes > 1:
@@ -130,7 +133,7 @@ def features_of(network: Seq2Seq, batch: Batch, passes: int = 1) -> tuple[Tensor
 
 @contextmanager
 def without_dropout(network: Seq2Seq) -> Iterator[None]:
-    """Switch off only dropout. After `eval()`, cuDNN's recurrent layers give no gradient."""
+    """Switch off dropout only. `eval()` would also stop cuDNN's RNNs from giving a gradient."""
     active = [m for m in network.modules() if isinstance(m, Dropout) and m.training]
     for module in active:
         module.eval()

@@ -1,4 +1,4 @@
-"""One update's gradient, where FSDP has shared the layers out among the workers."""
+"""Computing an update's gradient when the layers are sharded across the workers by FSDP."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,17 +14,19 @@ from nmt.training.update.tasks import Task
 
 
 class ShardedGradients(Gradients):
-    """FSDP exchanges each layer's weights and gradients in every pass.
+    """`Gradients` for FSDP, which communicates in every forward and backward pass.
 
-    So all workers must make the same passes. One that has fewer makes further ones with a weight of
-    zero, and none can start again by itself after running out of memory.
+    All workers must therefore make the same number of passes. A worker with fewer micro-batches
+    makes extra passes with a weight of zero, and no worker can retry alone after running out of
+    memory.
     """
 
     def compute(self, tasks: Sequence[Task], seed: int) -> Tensor:
         for parameter in filter(is_shard, self._network.parameters()):
             parameter.grad = None
         tally = super().compute(tasks, seed)
-        for gradient in self._shards():  # FSDP gives the mean over the workers, and not the sum
+        # FSDP averages over the workers, but we need the sum.
+        for gradient in self._shards():
             own_part(gradient).mul_(self._workers.size)
         return tally
 
@@ -48,6 +50,6 @@ class ShardedGradients(Gradients):
         except torch.OutOfMemoryError:
             raise UserError(
                 f"Memory ran out with micro-batches of {self.micro_batches.tokens:,} tokens, and "
-                "they cannot shrink by themselves under FSDP. Lower `training.micro_batch_tokens`, "
-                "or ask for more GPUs."
+                "they cannot shrink automatically under FSDP. Lower "
+                "`training.micro_batch_tokens`, or use more GPUs."
             ) from None

@@ -1,4 +1,4 @@
-"""What an update is made of, and how that changes in the course of a training."""
+"""Tasks: the losses that an update adds up, and how their weights change during a training."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -15,15 +15,19 @@ PARALLEL = "parallel"
 
 @dataclass(frozen=True)
 class Task:
-    """A stream of examples and an objective. An update adds the loss of one batch of each task."""
+    """A stream of examples and an objective.
+
+    An update sums the losses of one batch of each task.
+    """
 
     stream: Stream
     objective: Objective
     weight: float = 1.0
     span: tuple[float, float] = (0.0, 1.0)
-    """The part of the run in which the task is trained, whatever weight a phase gives it."""
+    """The fractions of the run between which the task is trained. Outside them it is off, whatever
+    weight a phase gives it."""
     per_sentence: bool = False
-    """Whether its loss is divided by the update's sentences, and not by their tokens."""
+    """Whether the loss is averaged over the update's sentences, and not over its tokens."""
 
     @property
     def scale(self) -> float:
@@ -36,16 +40,17 @@ class Task:
 
 @dataclass
 class Tasks:
-    """A training's tasks, with the weights of the current phase.
+    """A training's tasks, weighted by the current phase of `methods.phases`.
 
-    All streams advance, even while their weight is zero. The parallel stream counts the epochs.
+    All streams advance, even while their weight is zero. Epochs are counted on the parallel stream.
     """
 
     by_name: Mapping[str, Task]
     limit: Limit
     phases: Sequence[Phase] = ()
     _phase: int = field(default=0, init=False)
-    _began: Sequence[float] = field(default=(0, 0, 0), init=False)  # the phase's step, epoch, share
+    # The step, epoch and fraction of the run at which the current phase began.
+    _began: Sequence[float] = field(default=(0, 0, 0), init=False)
 
     def __post_init__(self) -> None:
         for phase in self.phases:
@@ -53,7 +58,7 @@ class Tasks:
                 if not any(is_in(name, group) for name in self.by_name):
                     raise UserError(
                         f"`methods.phases` weighs {group!r}, but the streams are: "
-                        f"{', '.join(self.by_name)}."
+                        f"{', '.join(self.by_name)}. Use one of those names."
                     )
 
     def current(self, progress: Progress) -> list[Task]:
@@ -65,7 +70,10 @@ class Tasks:
             if task.counts_at(fraction) and (weight := phase.weight(name, task.weight))
         ]
         if not tasks:
-            raise UserError(f"No stream has a weight in phase {self._phase + 1}. Give one some.")
+            raise UserError(
+                f"No stream has a weight in phase {self._phase + 1} of `methods.phases`. Give at "
+                "least one a weight above 0."
+            )
         return tasks
 
     def advance(self, progress: Progress) -> None:
@@ -81,7 +89,7 @@ class Tasks:
                 self._phase, self._began = self._phase + 1, now
 
     def are_final(self, progress: Progress) -> bool:
-        """Whether the last phase has begun, and no task is still to start or stop."""
+        """Whether the last phase has begun, and no task has yet to start or stop."""
         changes = (share for task in self.by_name.values() for share in task.span if share < 1)
         return self._phase + 1 >= len(self.phases) and self.limit.fraction(progress) >= max(changes)
 
