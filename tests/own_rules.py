@@ -1,6 +1,6 @@
 """The example of docs/how-to/own-rules.md, as a user's project."""
 
-from tests.docs.test_docs import blocks
+from tests.docs.pages import blocks
 from tests.project import ROOT
 
 PAGE = ROOT / "docs/how-to/own-rules.md"
