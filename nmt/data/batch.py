@@ -40,6 +40,11 @@ def pad(sentences: Sequence[Ids]) -> Tensor:
     return torch.from_numpy(padded)
 
 
+def unpad(padded: Tensor) -> list[list[int]]:
+    """The inverse of `pad`: the ids of each sentence in `padded` [B, S], without EOS."""
+    return [row[: row.index(EOS)] for row in padded.tolist()]
+
+
 class Lengths(NamedTuple):
     """The lengths of a batch's sentences, with EOS. They are kept on the CPU."""
 

@@ -21,7 +21,7 @@ _CANDIDATES, _ITERATIONS = 100, 4
 _MAX_PAIRS, _PAIRS_AT_ONCE = 500_000, 10_000
 
 Counts: TypeAlias = sparse.csr_array
-Bitext = tuple[Sentences, Sentences]
+SentencePairs = tuple[Sentences, Sentences]
 
 
 class Shortlist(NamedTuple):
@@ -29,7 +29,9 @@ class Shortlist(NamedTuple):
     by_source: dict[int, list[int]]
 
 
-def learn_shortlist(directions: Sequence[Sequence[Bitext]], vocabulary: Vocabulary) -> Shortlist:
+def learn_shortlist(
+    directions: Sequence[Sequence[SentencePairs]], vocabulary: Vocabulary
+) -> Shortlist:
     """Learn a shortlist from each direction's training corpora, in a joint vocabulary.
 
     Every source token also allows itself, both at the start of a word and inside one. So names,

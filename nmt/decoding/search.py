@@ -15,7 +15,7 @@ from nmt.decoding.hypotheses import Guide, Hypothesis, Source, hypotheses_for
 from nmt.decoding.sampling import sample
 from nmt.errors import UserError
 from nmt.hardware import side_by_side, to_device, unless_out_of_memory
-from nmt.models.combined import Together
+from nmt.models.combined import JointDecoder
 from nmt.models.ensemble import mix
 from nmt.models.interface import Seq2Seq
 from nmt.precision import mixed_precision
@@ -106,7 +106,7 @@ class Search:
         with self._without_gradients(), mixed_precision(self._device, self._precision):
             views = (to_device(pad(view), self._device) for view in zip(*sources, strict=True))
             decoders = [n.start(view, width) for n, view in zip(self._networks, views, strict=True)]
-            decoder = Together(decoders, partial(mix, weights=self._weights))
+            decoder = JointDecoder(decoders, partial(mix, weights=self._weights))
             if guides:
                 return guided_search(decoder, constraints, followed, width, settings.length_penalty)
             if settings.method in ("beam", "greedy"):

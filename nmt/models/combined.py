@@ -94,14 +94,16 @@ class Combined(Seq2Seq):
         return self.decoder_join([member(source, prefix) for member in self._members])
 
     def encode(self, source: Tensor, hypotheses: int) -> Decoder:
-        return Together([m.encode(source, hypotheses) for m in self._members], self.decoder_join)
+        return JointDecoder(
+            [m.encode(source, hypotheses) for m in self._members], self.decoder_join
+        )
 
     def attention(self, source: Tensor, prefix: Tensor) -> Tensor | None:
         found = [a for m in self._members if (a := m.attention(source, prefix)) is not None]
         return torch.stack(found).mean(0) if found else None
 
 
-class Together:
+class JointDecoder:
     """Steps the members' decoders on the same hypotheses, and joins their outputs."""
 
     def __init__(self, decoders: Sequence[Decoder], join: Callable[[list[Tensor]], Tensor]) -> None:

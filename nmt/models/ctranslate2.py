@@ -12,10 +12,10 @@ from nmt.data.shortlist import Shortlist
 from nmt.errors import UserError
 from nmt.extras import require
 from nmt.models.attention import NORM_EPSILON
+from nmt.models.description import FORMAT
 from nmt.models.exports import MAX_POSITIONS, describe, names_in, write_shortlist
 from nmt.models.folder import TranslationModel
 from nmt.models.positions import ROTARY_BASE, sinusoids
-from nmt.models.ties import FORMAT
 from nmt.models.transformer import Transformer, TransformerShape
 from nmt.settings.decoding import Decoding
 from nmt.settings.references import export_problem

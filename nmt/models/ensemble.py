@@ -10,10 +10,10 @@ from torch import Tensor
 
 from nmt.errors import UserError
 from nmt.languages import base_language
+from nmt.models.description import DESCRIPTION, FORMAT, check_digests, write_description
 from nmt.models.folder import TranslationModel
-from nmt.models.ties import DESCRIPTION, FORMAT, check_digests, digests_of
 from nmt.settings.decoding import Decoding
-from nmt.storage import read_json, write_json
+from nmt.storage import read_json
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Ensemble:
         for number, member in enumerate(self.members, 1):
             member.save(folder / f"member{number}")
         description = {"weights": self.weights, "decoding": self.decoding.identity()}
-        write_json(folder / DESCRIPTION, description | {"digests": digests_of(folder)}, FORMAT)
+        write_description(folder / DESCRIPTION, description)
 
     @classmethod
     def _load_one(cls, folder: Path, device: torch.device | str) -> "Ensemble":

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from nmt.models.ties import FORMAT, check_digests, digests_of
+from nmt.models.description import FORMAT, check_digests, write_description
 from nmt.settings.decoding import Decoding
-from nmt.storage import read_json, write_json
+from nmt.storage import read_json
 from nmt.text.pipeline import TextPipeline
 from nmt.text.vocabulary import Vocabulary
 
@@ -44,7 +44,7 @@ def describe(folder: Path, text: TextPipeline, weights: str, decoding: Decoding)
     """
     text.save(folder)
     description = {"weights": weights, "decoding": decoding.identity()}
-    write_json(folder / DESCRIPTION, description | {"digests": digests_of(folder)}, FORMAT)
+    write_description(folder / DESCRIPTION, description)
 
 
 def write_shortlist(

@@ -8,12 +8,12 @@ import torch
 from nmt.direction import Direction
 from nmt.errors import UserError
 from nmt.models.architectures import Architecture, build_network
+from nmt.models.description import DESCRIPTION, FORMAT, check_digests, write_description
 from nmt.models.huggingface.layout import is_hugging_face
 from nmt.models.interface import Seq2Seq
-from nmt.models.ties import DESCRIPTION, FORMAT, check_digests, digests_of
 from nmt.models.weights import load_weights, save_weights
 from nmt.settings.decoding import Decoding
-from nmt.storage import read_json, write_json
+from nmt.storage import read_json
 from nmt.text.pipeline import TextPipeline
 
 WEIGHTS = "model.safetensors"
@@ -40,7 +40,7 @@ class TranslationModel:
         self.text.save(folder)
         save_weights(self.network.state_dict(), folder / WEIGHTS)
         description = {"architecture": self.architecture, "decoding": self.decoding.identity()}
-        write_json(folder / DESCRIPTION, description | {"digests": digests_of(folder)}, FORMAT)
+        write_description(folder / DESCRIPTION, description)
 
     def save_whole(self, folder: Path) -> None:
         """Save this as the final model. A fine-tuned Hugging Face model then merges its weights."""

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from nmt.models.alignment import ALIGNMENTS
+from nmt.models.attention_scores import ATTENTION_SCORES
 from nmt.models.dropout import Dropout
 from nmt.models.interface import PreviousWords, Seq2Seq
 from nmt.models.rnn import GATES, RecurrentLayer, cell_step
@@ -43,7 +43,9 @@ class DecoderWeights(nn.Module):
             nn.Linear(width, gates, bias=shape.cell == "gru") for _ in sizes
         )
         self.feeding = nn.Linear(outer, gates, bias=False) if shape.input_feeding else None
-        self.alignment = None if shape.attention == "none" else ALIGNMENTS[shape.attention](width)
+        self.alignment = (
+            None if shape.attention == "none" else ATTENTION_SCORES[shape.attention](width)
+        )
         self.output = nn.Linear(2 * width if self.alignment else width, outer)
         # Tied embeddings would learn slowly from tanh's outputs, which lie within ±1.
         self.norm = nn.LayerNorm(outer)
@@ -102,27 +104,27 @@ class RecurrentDecoder:
         self._bias = torch.where(padding, -torch.inf, 0.0)[:, None]
 
         last = last[:, None].expand(-1, hypotheses, -1)
-        self._memories = [bridge(last) for bridge in weights.bridges]
-        self._states = [memory.tanh() for memory in self._memories]
+        self._cell_states = [bridge(last) for bridge in weights.bridges]
+        self._states = [cell_state.tanh() for cell_state in self._cell_states]
         self._output = last.new_zeros(len(source), hypotheses, model.shape.embedding_width)
 
     def step(self, tokens: Tensor) -> Tensor:
         return self._model.decoder.norm(self.advance(self._model.word_gates(tokens))[0])
 
-    def advance(self, given: Tensor) -> tuple[Tensor, Tensor | None]:
+    def advance(self, from_input: Tensor) -> tuple[Tensor, Tensor | None]:
         """Take a step, given `word_gates`.
 
         Return the output, and the attention [B, K, S] if any.
         """
         model, weights = self._model, self._model.decoder
         if weights.feeding:
-            given = given + weights.feeding(self._output)
-        for i, (state, memory) in enumerate(zip(self._states, self._memories, strict=True)):
+            from_input = from_input + weights.feeding(self._output)
+        for i, (state, cell_state) in enumerate(zip(self._states, self._cell_states, strict=True)):
             if i:
-                given = weights.inputs[i](model.dropout(self._states[i - 1]))
-            own = weights.states[i](state)
-            self._states[i], self._memories[i] = cell_step(
-                model.shape.cell, given, own, state, memory
+                from_input = weights.inputs[i](model.dropout(self._states[i - 1]))
+            from_state = weights.states[i](state)
+            self._states[i], self._cell_states[i] = cell_step(
+                model.shape.cell, from_input, from_state, state, cell_state
             )
         x, attention = self._states[-1], None
         if weights.alignment:
@@ -134,7 +136,7 @@ class RecurrentDecoder:
     def keep(self, sentences: Tensor, parents: Tensor) -> None:
         rows = sentences[:, None], parents
         self._states = [state[rows] for state in self._states]
-        self._memories = [memory[rows] for memory in self._memories]
+        self._cell_states = [cell_state[rows] for cell_state in self._cell_states]
         self._output = self._output[rows]
         if len(sentences) < len(self._bias):
             self._encoded, self._keys = self._encoded[sentences], self._keys[sentences]

@@ -51,21 +51,25 @@ def _outputs(layer: nn.Module, x: Tensor) -> Tensor:
 
 
 def cell_step(
-    cell: str, given: Tensor, own: Tensor, state: Tensor, memory: Tensor
+    cell: str, from_input: Tensor, from_state: Tensor, state: Tensor, cell_state: Tensor
 ) -> tuple[Tensor, Tensor]:
-    """The next hidden state and LSTM cell state (`memory`).
+    """The next hidden state and, for an LSTM, the next cell state.
 
-    `given` and `own` are the input's and the hidden state's contributions to the gates. Unlike with
-    torch's cells, the input's can thus be computed for all positions at once.
+    `from_input` and `from_state` are what the input and the hidden state contribute to the gates.
+    Unlike with torch's cells, the input's part can thus be computed for all positions at once.
     """
     if cell == "rnn":
-        return (given + own).tanh(), memory
+        return (from_input + from_state).tanh(), cell_state
     if cell == "gru":
         width = state.size(-1)
-        reset, update = (given[..., :-width] + own[..., :-width]).sigmoid().chunk(2, dim=-1)
-        new = torch.addcmul(given[..., -width:], reset, own[..., -width:]).tanh()
-        return new + update * (state - new), memory
-    input_gate, forget_gate, candidate, output_gate = (given + own).chunk(4, dim=-1)
-    memory = at_least_float32(memory)  # rounding errors would add up over the steps
-    memory = torch.addcmul(forget_gate.sigmoid() * memory, input_gate.sigmoid(), candidate.tanh())
-    return output_gate.sigmoid() * memory.tanh(), memory
+        reset, update = (
+            (from_input[..., :-width] + from_state[..., :-width]).sigmoid().chunk(2, dim=-1)
+        )
+        new = torch.addcmul(from_input[..., -width:], reset, from_state[..., -width:]).tanh()
+        return new + update * (state - new), cell_state
+    input_gate, forget_gate, candidate, output_gate = (from_input + from_state).chunk(4, dim=-1)
+    cell_state = at_least_float32(cell_state)  # rounding errors would add up over the steps
+    cell_state = torch.addcmul(
+        forget_gate.sigmoid() * cell_state, input_gate.sigmoid(), candidate.tanh()
+    )
+    return output_gate.sigmoid() * cell_state.tanh(), cell_state

@@ -39,12 +39,12 @@ def _gradients(
     query_starts: Tensor,
     key_starts: Tensor,
     mixed: Tensor,
-    log_totals: Tensor,
+    log_sum_exps: Tensor,
     grad: Tensor,
     causal: bool,
 ) -> tuple[Tensor, Tensor, Tensor]:
     grads = _empty_gradients(queries, keys, values)
-    others = mixed, log_totals, grad.contiguous(), *grads
+    others = mixed, log_sum_exps, grad.contiguous(), *grads
     _launch("backward", (queries, keys, values), others, (query_starts, key_starts), causal)
     return grads
 
@@ -83,8 +83,8 @@ def _tiling(mean_length: float) -> tuple[int, int]:
 
 
 def _empty_results(queries: Tensor, *_: object) -> tuple[Tensor, Tensor]:
-    log_totals = queries.new_empty(queries.shape[:2], dtype=torch.float32)
-    return queries.new_empty(queries.shape), log_totals
+    log_sum_exps = queries.new_empty(queries.shape[:2], dtype=torch.float32)
+    return queries.new_empty(queries.shape), log_sum_exps
 
 
 def _empty_gradients(

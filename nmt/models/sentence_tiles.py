@@ -15,7 +15,7 @@ def forward(
     keys: tl.tensor,  # [M, H, D]
     values: tl.tensor,  # [M, H, D]
     mixed: tl.tensor,  # [N, H, D], written
-    log_totals: tl.tensor,  # [N, H], written
+    log_sum_exps: tl.tensor,  # [N, H], written
     query_starts: tl.tensor,  # [B + 1]
     key_starts: tl.tensor,  # [B + 1]
     query_stride: tl.tensor,
@@ -32,26 +32,26 @@ def forward(
     keys = _head(keys, key_start, key_stride, D)
     values = _head(values, key_start, value_stride, D)
     mixed = _head(mixed, query_start, H * D, D)
-    log_totals = _head(log_totals, query_start, H, 1)
+    log_sum_exps = _head(log_sum_exps, query_start, H, 1)
 
     for first_row in range(0, query_count, TILE):
         rows = first_row + tl.arange(0, TILE)
         q = _load(queries, query_stride, rows, query_count, D)
         # Online softmax: accumulate tile by tile, relative to the highest score so far.
-        top = tl.full([TILE], float("-inf"), tl.float32)
+        row_max = tl.full([TILE], float("-inf"), tl.float32)
         total, result = tl.zeros([TILE], tl.float32), tl.zeros([TILE, D], tl.float32)
         for first_column in range(0, first_row + 1 if CAUSAL else key_count, TILE):
             columns = first_column + tl.arange(0, TILE)
             k = _load(keys, key_stride, columns, key_count, D)
             v = _load(values, value_stride, columns, key_count, D)
             scores = _scores(q, k, rows, columns, key_count, D, CAUSAL)
-            new_top = tl.maximum(top, tl.max(scores, 1))
-            odds, fading = tl.exp(scores - new_top[:, None]), tl.exp(top - new_top)
-            total = total * fading + tl.sum(odds, 1)
-            result = result * fading[:, None] + tl.dot(odds.to(v.dtype), v)
-            top = new_top
+            new_row_max = tl.maximum(row_max, tl.max(scores, 1))
+            exps, rescale = tl.exp(scores - new_row_max[:, None]), tl.exp(row_max - new_row_max)
+            total = total * rescale + tl.sum(exps, 1)
+            result = result * rescale[:, None] + tl.dot(exps.to(v.dtype), v)
+            row_max = new_row_max
         _store(mixed, H * D, rows, query_count, result / total[:, None], D)
-        tl.store(log_totals + rows * H, top + tl.log(total), rows < query_count)
+        tl.store(log_sum_exps + rows * H, row_max + tl.log(total), rows < query_count)
 
 
 @triton.jit
@@ -60,7 +60,7 @@ def backward(
     keys: tl.tensor,
     values: tl.tensor,
     mixed: tl.tensor,
-    log_totals: tl.tensor,
+    log_sum_exps: tl.tensor,
     grad_mixed: tl.tensor,
     grad_queries: tl.tensor,  # written, as are the next two
     grad_keys: tl.tensor,
@@ -81,7 +81,7 @@ def backward(
     keys = _head(keys, key_start, key_stride, D)
     values = _head(values, key_start, value_stride, D)
     mixed = _head(mixed, query_start, H * D, D)
-    log_totals = _head(log_totals, query_start, H, 1)
+    log_sum_exps = _head(log_sum_exps, query_start, H, 1)
     grad_mixed = _head(grad_mixed, query_start, H * D, D)
     grad_queries = _head(grad_queries, query_start, H * D, D)
     grad_keys = _head(grad_keys, key_start, H * D, D)
@@ -97,9 +97,9 @@ def backward(
             q = _load(queries, query_stride, rows, query_count, D)
             result = _load(mixed, H * D, rows, query_count, D)
             grad = _load(grad_mixed, H * D, rows, query_count, D)
-            log_total = tl.load(log_totals + rows * H, rows < query_count, 0.0)
+            log_sum_exp = tl.load(log_sum_exps + rows * H, rows < query_count, 0.0)
             scores = _scores(q, k, rows, columns, key_count, D, CAUSAL)
-            weights = tl.exp(scores - log_total[:, None])
+            weights = tl.exp(scores - log_sum_exp[:, None])
             # The softmax's gradient: weights × (each weight's gradient - their weighted mean).
             mean = tl.sum(result.to(tl.float32) * grad.to(tl.float32), 1)
             grad_scores = weights * (tl.dot(grad, tl.trans(v)) - mean[:, None]) * D**-0.5

@@ -18,7 +18,7 @@ def glossary_for(blueprint: Blueprint, text: EvaluationText) -> GlossaryFile | N
         return None
     path = Path(_file_for(blueprint, "glossary", written, text.stored))
     file = blueprint.planning.file(path)
-    blueprint.planning.holdings.check_glossary(file, text.stored)
+    blueprint.planning.inspector.check_glossary(file, text.stored)
     return GlossaryFile(file=file, stored=text.stored)
 
 

@@ -14,7 +14,7 @@ from nmt.direction import Direction
 from nmt.plan.alignment import EncoderJobs
 from nmt.plan.arguments.base import Arguments, Bitext, EvaluationText, ModelChoice
 from nmt.plan.corpora import Corpora
-from nmt.plan.holdings import Holdings
+from nmt.plan.inspection import FileInspector
 from nmt.plan.jobs import Jobs, job_key
 from nmt.plan.placeholders import keeps_codes
 from nmt.plan.store import Store
@@ -79,7 +79,7 @@ class Planning(ABC):
 
     experiment: Experiment
     digest: Callable[[Path], str]
-    holdings: Holdings
+    inspector: FileInspector
     jobs: Jobs = field(default_factory=Jobs)
     warnings: dict[str, str] = field(default_factory=dict)
     """Warnings to show with the scores. They are keyed by a name, so that each is given once."""
@@ -130,9 +130,9 @@ class Planning(ABC):
         experiment, stored = self.experiment, self.experiment.stored(direction)
         settings = system.model_dump_json(include={"data", "cleaning", "tokenization"})
         if (settings, stored) not in self._corpora:
-            data = self.holdings.data_for(system.data, stored, experiment.scope)
+            data = self.inspector.data_for(system.data, stored, experiment.scope)
             suffix, store = experiment.label("", stored), Store(experiment.output)
-            codes = keeps_codes(experiment, system, self.holdings)
+            codes = keeps_codes(experiment, system, self.inspector)
             encoder_jobs = EncoderJobs(
                 self.jobs, system, stored, experiment.folder, self.files_in, self.warnings
             )

@@ -21,7 +21,7 @@ class Digests:
     def __init__(self, cache: Path) -> None:
         self._cache = cache
         self._known: dict[str, Any] = {}
-        self._has_news = False
+        self._is_dirty = False
         with suppress(OSError, UserError, KeyError):
             self._known = read_json(cache, FORMAT)["files"]
 
@@ -32,13 +32,13 @@ class Digests:
         entry = self._known.get(str(path))
         if not entry or entry["state"] != state:
             entry = self._known[str(path)] = {"state": state, "sha256": sha256_of(path)}
-            self._has_news = True
+            self._is_dirty = True
         return entry["sha256"]
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
-        if self._has_news:
+        if self._is_dirty:
             with suppress(OSError):
                 write_json(self._cache, {"files": self._known}, FORMAT)

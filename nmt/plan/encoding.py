@@ -56,7 +56,9 @@ class Encoding:
                 [
                     shard
                     for name, corpus in blueprint.data[direction].parallel.items()
-                    for shard in self._tokenize(name, self.unleaked(corpus, direction), direction)
+                    for shard in self._tokenize(
+                        name, self.without_held_out(corpus, direction), direction
+                    )
                 ]
             )
             for direction in blueprint.trained
@@ -80,7 +82,7 @@ class Encoding:
 
     def binarized(self, name: str, direction: Direction) -> list[Path]:
         """Add the jobs that binarize a training corpus. Return a result for each shard."""
-        corpus = self.unleaked(self.filtered(name, direction), direction)
+        corpus = self.without_held_out(self.filtered(name, direction), direction)
         if not self.origin:
             return [
                 self._jobs.add(self._name_of(shard), Binarize(corpus=shard, text=self.text))
@@ -95,7 +97,7 @@ class Encoding:
 
     def binarize_whole(self, corpus: Path, direction: Direction) -> Path:
         """Tokenise and binarize a cleaned corpus in one job."""
-        given = self._raw(self.unleaked(corpus, direction), direction)
+        given = self._raw(self.without_held_out(corpus, direction), direction)
         return self._jobs.add(self._name_of(corpus), given)
 
     def filtered(self, name: str, direction: Direction) -> Path:
@@ -112,8 +114,8 @@ class Encoding:
         work = CrossEntropy(
             corpus=corpus,
             dev=data.evaluation_sets[DEV],
-            forward=self._judge("forward", settings.forward, data.stored),
-            backward=self._judge("backward", settings.backward, data.stored.opposite),
+            forward=self._scoring_model("forward", settings.forward, data.stored),
+            backward=self._scoring_model("backward", settings.backward, data.stored.opposite),
             shards=data.shards[name],
             device=training.device,
             precision=training.precision,
@@ -137,7 +139,7 @@ class Encoding:
         data = self._blueprint.data.get(direction)
         return {name: self.filtered(name, direction) for name in data.parallel} if data else {}
 
-    def unleaked(self, corpus: Path, direction: Direction) -> Path:
+    def without_held_out(self, corpus: Path, direction: Direction) -> Path:
         """A cleaned corpus, without sentences that are in other directions' dev and test sets.
 
         Corpora of several directions often share sentences. This is a job separate from `clean`, so
@@ -183,7 +185,7 @@ class Encoding:
             )
             return self._jobs.add(blueprint.name, given)
         corpora = [
-            blueprint.bitext(self.unleaked(corpus, direction), direction)
+            blueprint.bitext(self.without_held_out(corpus, direction), direction)
             for direction in blueprint.trained
             if self.new_languages & {direction.source, direction.target}
             for corpus in by_key([*blueprint.data[direction].parallel.values()])
@@ -197,7 +199,7 @@ class Encoding:
         )
         return self._jobs.add(blueprint.name, given)
 
-    def _judge(self, role: str, reference: str | None, direction: Direction) -> ModelChoice:
+    def _scoring_model(self, role: str, reference: str | None, direction: Direction) -> ModelChoice:
         """A model that scores pairs for dual cross-entropy.
 
         It is the one that `reference` names, or else a helper that trains on the unfiltered pairs.

@@ -6,12 +6,12 @@ keys as one that sets `placeholders: false`.
 
 from dataclasses import replace
 
-from nmt.plan.holdings import Holdings
+from nmt.plan.inspection import FileInspector
 from nmt.settings.experiment import Experiment, System
 from nmt.settings.inheritance import with_inherited_text
 
 
-def with_placeholders_chosen(experiment: Experiment, holdings: Holdings) -> Experiment:
+def with_placeholders_chosen(experiment: Experiment, inspector: FileInspector) -> Experiment:
     """Turn placeholders on for each system that leaves them at `auto` and whose data has codes."""
 
     def chosen(system: System) -> System:
@@ -20,7 +20,7 @@ def with_placeholders_chosen(experiment: Experiment, holdings: Holdings) -> Expe
         if how.placeholders is not None or not (system.trains and can_mask):
             return system
         is_needed = how.protect or system.augmentation.placeholders
-        if system.combination or not (is_needed or _has_codes(experiment, system, holdings)):
+        if system.combination or not (is_needed or _has_codes(experiment, system, inspector)):
             return system
         masking = how.model_copy(update={"placeholders": True})
         return system.model_copy(update={"tokenization": masking})
@@ -31,19 +31,19 @@ def with_placeholders_chosen(experiment: Experiment, holdings: Holdings) -> Expe
     return with_inherited_text(replace(experiment, systems=systems))
 
 
-def keeps_codes(experiment: Experiment, system: System, holdings: Holdings) -> bool:
+def keeps_codes(experiment: Experiment, system: System, inspector: FileInspector) -> bool:
     """Whether a system keeps the inline codes when it reads TMX and XLIFF files.
 
     At `auto`, even a system that cannot learn placeholders keeps them. It then has the same dev and
     test sets as the other systems, and can be compared with them.
     """
     setting = system.tokenization.placeholders
-    return _has_codes(experiment, system, holdings) if setting is None else setting
+    return _has_codes(experiment, system, inspector) if setting is None else setting
 
 
-def _has_codes(experiment: Experiment, system: System, holdings: Holdings) -> bool:
+def _has_codes(experiment: Experiment, system: System, inspector: FileInspector) -> bool:
     for direction in map(experiment.stored, system.languages.directions):
-        data = holdings.data_for(system.data, direction, experiment.scope)
-        if any(holdings.has_codes(data, corpus, direction) for corpus in data.train.values()):
+        data = inspector.data_for(system.data, direction, experiment.scope)
+        if any(inspector.has_codes(data, corpus, direction) for corpus in data.train.values()):
             return True
     return False

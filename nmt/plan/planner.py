@@ -10,7 +10,7 @@ from typing import Any
 from nmt.plan.arguments.base import EvaluationText
 from nmt.plan.arguments.evaluation import Publish
 from nmt.plan.evaluation import Evaluation, OppositeEvaluation
-from nmt.plan.holdings import Holdings
+from nmt.plan.inspection import FileInspector
 from nmt.plan.jobs import Jobs, result_of
 from nmt.plan.models.catalogue import Catalogue
 from nmt.plan.models.trained import TrainedModel
@@ -28,14 +28,14 @@ _CHECKS = ("read", "clean", "adopt", "configure", "collect", "fetch_comet", "fet
 
 def plan_experiment(experiment: Experiment, digest: Callable[[Path], str]) -> Plan:
     """Work out all the jobs of an experiment. `digest` returns the SHA-256 of a file."""
-    holdings = Holdings(Store(experiment.output).root / "holdings.json", digest)
-    experiment = with_placeholders_chosen(experiment, holdings)
+    inspector = FileInspector(Store(experiment.output).root / "holdings.json", digest)
+    experiment = with_placeholders_chosen(experiment, inspector)
     experiment = with_back_ends(experiment, _converted_before(Store(experiment.output)))
-    catalogue = Catalogue(experiment, digest, holdings)
+    catalogue = Catalogue(experiment, digest, inspector)
     plan = _plan(catalogue)
     if rivals := _differing_in_arithmetic_alone(catalogue):
-        plan = _plan(Catalogue(experiment, digest, holdings, keying_arithmetic=rivals))
-    holdings.save()
+        plan = _plan(Catalogue(experiment, digest, inspector, keying_arithmetic=rivals))
+    inspector.save()
     return plan
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from nmt.plan.contents import is_whole
+from nmt.plan.damage import is_whole
 from nmt.plan.store import FORMAT, Store
 from nmt.storage import read_json_or_empty, write_json
 

@@ -11,7 +11,7 @@ from functools import cache, cached_property
 
 from nmt.errors import UserError, listing
 from nmt.plan.arguments import STAGES
-from nmt.plan.contents import faults_in
+from nmt.plan.damage import faults_in
 from nmt.plan.jobs import RECEIPT, Job
 from nmt.plan.plan import Plan
 from nmt.plan.published import Published

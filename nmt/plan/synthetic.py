@@ -10,7 +10,7 @@ from nmt.plan.arguments.training import Ensemble
 from nmt.plan.blueprint import Blueprint, PlannedModel
 from nmt.plan.encoding import Encoding
 from nmt.plan.keys import by_key
-from nmt.plan.vocabularies import alike
+from nmt.plan.vocabularies import with_same_vocabulary
 from nmt.settings.backtranslation import Noise
 from nmt.settings.methods import Distillation
 from nmt.settings.references import translates
@@ -27,7 +27,7 @@ def backtranslate(blueprint: Blueprint, encoding: Encoding, direction: Direction
     model = _back_translator(blueprint, direction)
     work = Backtranslate(
         selection=model.choice(model.for_helping(), direction.opposite),
-        monolingual=by_key([encoding.unleaked(text, direction) for text in texts]),
+        monolingual=by_key([encoding.without_held_out(text, direction) for text in texts]),
         ratio=method.ratio,
         parallel=by_key([*blueprint.data[direction].parallel.values()]) if method.ratio else None,
         decoding=method.decoding,
@@ -49,7 +49,7 @@ def distill(
     Return the result with the binarized pairs.
     """
     data, training = blueprint.data[direction], blueprint.system.training
-    teachers = alike(blueprint, "distillation", method.teachers, [direction])
+    teachers = with_same_vocabulary(blueprint, "distillation", method.teachers, [direction])
     results = [teacher.selected() for teacher in teachers]
     if len(results) > 1:
         together = Ensemble(members=results, weights=None, decoding=method.decoding)
@@ -61,7 +61,7 @@ def distill(
     ]
     work = Distill(
         selection=leading.choice(results[0], direction),
-        monolingual=by_key([encoding.unleaked(text, direction) for text in texts]),
+        monolingual=by_key([encoding.without_held_out(text, direction) for text in texts]),
         column=direction.arrange((0, 1), data.stored)[0],
         decoding=method.decoding,
         seed=blueprint.seed,

@@ -8,7 +8,7 @@ from nmt.errors import UserError
 from nmt.plan.blueprint import Blueprint, PlannedModel
 
 
-def alike(
+def with_same_vocabulary(
     blueprint: Blueprint,
     section: str,
     references: list[str],

@@ -21,8 +21,8 @@ from nmt.plan.plan import Plan
 from nmt.plan.receipts import InputDigests, Receipt, differs_from
 from nmt.plan.store import Store
 from nmt.plan.survey import Survey
-from nmt.stages.afresh import check_kept_weights, clear_the_way
 from nmt.stages.context import Context
+from nmt.stages.leftovers import check_kept_weights, clear_leftovers
 from nmt.storage import commit, remove
 from nmt.tracking.failures import record_failure, start_logging
 from nmt.tracking.journal import Journal
@@ -89,7 +89,7 @@ def _start(job: Job, store: Store, survey: Survey, journal: Journal) -> InputDig
     """
     try:
         made_from = survey.check_needs(job)
-        clear_the_way(job, store, survey, made_from)
+        clear_leftovers(job, store, survey, made_from)
     finally:  # start the attempt even on an error, so that the error is recorded in it
         journal.start(job.stage, job.name, _versions())
     return made_from

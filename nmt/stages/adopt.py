@@ -1,6 +1,5 @@
 """Import a model into the store, so that later changes to the original cannot affect the run."""
 
-import shutil
 import tempfile
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from nmt.plan.arguments.training import Adopt
 from nmt.plan.store import MODEL
 from nmt.settings import public
 from nmt.stages.context import Context
+from nmt.stages.copying import copy_files
 
 
 def run(job: Context, given: Adopt) -> None:
@@ -21,14 +21,11 @@ def run(job: Context, given: Adopt) -> None:
             if given.hub:
                 job.journal.params({"public_model": _fetch(given.hub, folder := Path(scratch))})
             import_opus(folder, given.languages, given.hub).save(job.output / MODEL)
+        for file in files.values():
+            file.verify()
     else:
-        # Load the original first, so that an error names the user's own files.
-        Ensemble.load([folder])
-        for name, file in files.items():
-            (job.output / MODEL / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(file.path, job.output / MODEL / name)
-    for file in files.values():
-        file.verify()
+        Ensemble.load([folder])  # first, so that an error names the user's own files
+        copy_files(files, job.output / MODEL)
 
 
 def _fetch(name: str, folder: Path) -> str:

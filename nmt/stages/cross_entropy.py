@@ -24,21 +24,21 @@ _MAX_CHARACTERS = 500  # a longer side is scored on its beginning
 
 def run(job: Context, given: CrossEntropy) -> None:
     tune_process(job.threads)
-    there, back = (
+    forward, backward = (
         Translator(model.folder, device=given.device, precision=given.precision, **model.languages)
         for model in (given.forward, given.backward)
     )
 
-    sound = [row for row in StoredCorpus(given.dev) if row[0] and row[1]]
-    strangers = [*sound[len(sound) // 2 :], *sound[: len(sound) // 2]]
+    good = [row for row in StoredCorpus(given.dev) if row[0] and row[1]]
+    unrelated = [*good[len(good) // 2 :], *good[: len(good) // 2]]
 
     def scores(rows: Sequence[Row]) -> NDArray[np.float64]:
         """Each pair's score: about 1 if its sides are unrelated, and lower for a translation."""
         if not rows:
             return np.empty(0)
-        others = [*islice(cycle(strangers), len(rows))]
-        own = _entropies(there, rows, rows, 0) + _entropies(back, rows, rows, 1)
-        return own / (_entropies(there, others, rows, 0) + _entropies(back, others, rows, 1))
+        others = [*islice(cycle(unrelated), len(rows))]
+        own = _entropies(forward, rows, rows, 0) + _entropies(backward, rows, rows, 1)
+        return own / (_entropies(forward, others, rows, 0) + _entropies(backward, others, rows, 1))
 
     # Shards consist of whole blocks, so each pair is compared with the same unrelated pair however
     # many shards there are.
@@ -47,7 +47,7 @@ def run(job: Context, given: CrossEntropy) -> None:
     start, stop = (blocks * i // given.shards * _BLOCK for i in (given.shard, given.shard + 1))
     rest = islice(raw, start, stop)
     found = np.concatenate([[], *map(scores, iter(lambda: list(islice(rest, _BLOCK)), []))])
-    dev = [] if given.shard else sound
+    dev = [] if given.shard else good
     np.savez(job.output / PAIR_SCORES, own=found, dev=scores(dev), wrong=scores(_misaligned(dev)))
     job.journal.metrics({"lines": len(found)})
 

@@ -23,13 +23,13 @@ def run(job: Context, given: Download) -> None:
     try:
         _fetch(url, partial)
     except (URLError, HTTPException, ConnectionError, TimeoutError) as error:
-        way_out = (
+        alternative = (
             "fetch the files yourself and give their paths"
             if given.is_named
             else "point `data.root` at a folder that holds the files"
         )
         raise TransientError(
-            f"Cannot download {url} ({error}). Check the address and the network, or {way_out}."
+            f"Cannot download {url} ({error}). Check the address and the network, or {alternative}."
         ) from None
     partial.replace(path)
     found = sha256_of(path)
@@ -39,11 +39,11 @@ def run(job: Context, given: Download) -> None:
             "Try again, or correct the checksum if the file has changed."
         )
     if given.is_named:
-        _hold(job, given, found)
+        _check_against_first_download(job, given, found)
     job.journal.metrics({"bytes": path.stat().st_size})
 
 
-def _hold(job: Context, given: Download, found: str) -> None:
+def _check_against_first_download(job: Context, given: Download, found: str) -> None:
     """Record the checksum of a file's first download, and check later downloads against it."""
     record = job.store.checksum(job.key)
     first = given.sha256 or read_json_or_empty(record, FORMAT).get("sha256", found)

@@ -1,7 +1,7 @@
 """Convert the selected model for CTranslate2."""
 
 from nmt.data.binarized import read_binarized
-from nmt.data.shortlist import Bitext, Shortlist, learn_shortlist
+from nmt.data.shortlist import SentencePairs, Shortlist, learn_shortlist
 from nmt.direction import Direction
 from nmt.models.ctranslate2 import export, export_hugging_face
 from nmt.models.folder import TranslationModel
@@ -24,7 +24,7 @@ def run(job: Context, given: Export) -> None:
 
 def _shortlist(corpora: list[TrainingCorpus], text: TextPipeline) -> Shortlist:
     """Learn the lexical shortlist, for both directions if a bilingual model has learnt both."""
-    directions: dict[Direction, list[Bitext]] = {}
+    directions: dict[Direction, list[SentencePairs]] = {}
     for corpus in corpora:
         has_both = text.tag is not None and not text.languages.are_many
         for direction in [corpus.direction, *[corpus.direction.opposite] * has_both]:

@@ -4,7 +4,6 @@ Later jobs then need neither the network nor the original. The model's type is c
 `config.json` first, so the weights of an unsupported model are never downloaded.
 """
 
-import shutil
 from pathlib import Path
 
 from nmt.errors import UserError
@@ -13,6 +12,7 @@ from nmt.plan.arguments.public import Fetch
 from nmt.plan.store import FETCHED, FORMAT, MODEL
 from nmt.settings.public import SMALL_FILES, WEIGHT_FILES, family_of, read_config
 from nmt.stages.context import Context
+from nmt.stages.copying import copy_files
 from nmt.storage import write_json
 from nmt.text.huggingface.library import transformers
 
@@ -33,9 +33,7 @@ def run(job: Context, given: Fetch) -> None:
         origin = str(repository)
     else:
         _check_type(given.folder, given.folder)
-        for name, file in given.files.items():
-            shutil.copyfile(file.path, model / name)
-            file.verify()
+        copy_files(given.files, model)
         origin = given.folder.name
     if not any(file for pattern in WEIGHT_FILES for file in model.glob(pattern)):
         raise UserError(

@@ -4,7 +4,6 @@ COMET loads its encoder's tokeniser from the hub by name. This stage puts a fold
 the directory in which COMET runs. COMET then uses the folder, so a compute node needs no network.
 """
 
-import shutil
 from pathlib import Path
 
 import yaml
@@ -15,6 +14,7 @@ from nmt.plan.arguments.outside import FetchComet
 from nmt.plan.store import FETCHED, FORMAT, MODEL
 from nmt.settings.public import COMET_FILES, SMALL_FILES
 from nmt.stages.context import Context
+from nmt.stages.copying import copy_files
 from nmt.storage import write_json
 
 
@@ -29,10 +29,7 @@ def run(job: Context, given: FetchComet) -> None:
             )
         origin = str(repository)
     else:
-        for name, file in given.files.items():
-            (model / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(file.path, model / name)
-            file.verify()
+        copy_files(given.files, model)
         origin = f"sha256:{given.files[weights].sha256!s:.12}"
     encoder = _encoder_in(model / settings)
     if not Path(encoder).is_absolute():

@@ -1,6 +1,5 @@
 """Copy a sentence encoder into the store, so that later jobs need no network."""
 
-import shutil
 from pathlib import Path
 
 from nmt.errors import UserError
@@ -10,6 +9,7 @@ from nmt.plan.arguments.alignment import FetchEncoder
 from nmt.plan.store import FETCHED, FORMAT, MODEL
 from nmt.settings.alignment import ENCODER_FILES
 from nmt.stages.context import Context
+from nmt.stages.copying import copy_files
 from nmt.storage import remove, write_json
 
 
@@ -43,8 +43,5 @@ def _copy(given: FetchEncoder, model: Path) -> str:
             )
         repository.copy(ENCODER_FILES, model)
         return str(repository)
-    for name, file in given.files.items():
-        (model / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(file.path, model / name)
-        file.verify()
+    copy_files(given.files, model)
     return given.files["modules.json"].path.parent.name

@@ -57,7 +57,7 @@ def run(job: Context, given: Publish) -> None:
             _carry_over_users_files(folder, draft, ours)
             for path, content in files.items():
                 _write(draft / path.relative_to(folder), content)
-    former = _retire(job, ours - current, systems=set(map(store.system_of, current)))
+    former = _remove_outdated(job, ours - current, systems=set(map(store.system_of, current)))
     sizes = {path: path.stat().st_size for path in (*loose, *sorted(current))}
     Published(store, current | former, sizes).write()
     job.journal.write("verdicts", results=texts.verdicts)
@@ -124,7 +124,7 @@ def _write(path: Path, content: Path | str) -> None:
         path.write_text(content, "utf-8")
 
 
-def _retire(job: Context, outdated: set[Path], systems: set[str]) -> set[Path]:
+def _remove_outdated(job: Context, outdated: set[Path], systems: set[str]) -> set[Path]:
     """Delete the outdated files of current systems.
 
     Return those of systems that were removed from the experiment, which are kept because they may

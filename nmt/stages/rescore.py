@@ -9,12 +9,14 @@ from numpy.typing import NDArray
 from nmt.corpus.stored import StoredCorpus
 from nmt.plan.arguments.text import CrossEntropyFilter
 from nmt.stages.context import Context
-from nmt.stages.keeping import keep_pairs, scores_in
+from nmt.stages.filtering import keep_pairs, scores_in
 
 
 def run(job: Context, given: CrossEntropyFilter) -> None:
     if (max_score := given.max_score) is None:
-        max_score = _separating(scores_in(given.scores, "dev"), scores_in(given.scores, "wrong"))
+        max_score = _best_threshold(
+            scores_in(given.scores, "dev"), scores_in(given.scores, "wrong")
+        )
         job.journal.notice(
             f"Chosen: max_score={max_score:.2f}, which best separates the dev pairs from "
             "misaligned copies of them."
@@ -26,8 +28,9 @@ def run(job: Context, given: CrossEntropyFilter) -> None:
     keep_pairs(job, StoredCorpus(given.corpus), found <= max_score, "dual cross-entropy", advice)
 
 
-def _separating(sound: NDArray[np.float64], faulty: NDArray[np.float64]) -> float:
+def _best_threshold(good: NDArray[np.float64], misaligned: NDArray[np.float64]) -> float:
     """The threshold with the fewest errors. Dropping a good pair counts as three errors."""
-    limits = np.sort(np.concatenate([sound, faulty]))
-    lost = len(sound) - np.searchsorted(np.sort(sound), limits, "right")
-    return float(limits[np.argmin(3 * lost + np.searchsorted(np.sort(faulty), limits, "right"))])
+    limits = np.sort(np.concatenate([good, misaligned]))
+    lost = len(good) - np.searchsorted(np.sort(good), limits, "right")
+    let_through = np.searchsorted(np.sort(misaligned), limits, "right")
+    return float(limits[np.argmin(3 * lost + let_through)])

@@ -4,7 +4,7 @@ from nmt.alignment.threshold import choose_threshold
 from nmt.corpus.stored import StoredCorpus
 from nmt.plan.arguments.alignment import Threshold
 from nmt.stages.context import Context
-from nmt.stages.keeping import keep_pairs, scores_in
+from nmt.stages.filtering import keep_pairs, scores_in
 
 
 def run(job: Context, given: Threshold) -> None:

@@ -49,15 +49,15 @@ def run_workers(module: str, spec_file: Path, workers: int, threads: int, nodes:
     os.environ["NMT_PARENT"] = str(os.getpid())
     with tempfile.TemporaryDirectory(prefix="nmt-") as scratch:
         if nodes > 1:
-            meeting, rendezvous = _meet_on_first_node(spec_file.with_suffix(".endpoint"))
+            options, rendezvous = _rendezvous_across_nodes(spec_file.with_suffix(".endpoint"))
         else:
-            meeting, rendezvous = _meet_on_loopback(scratch)
+            options, rendezvous = _rendezvous_on_loopback(scratch)
         arguments = [
             f"--nnodes={nodes}",
             f"--nproc-per-node={workers}",
             f"--log-dir={scratch}",
             f"--signals-to-handle={','.join(number.name for number in SIGNALS)}",
-            *meeting,
+            *options,
             *("--module", module, str(spec_file), rendezvous),
         ]
         try:
@@ -98,7 +98,7 @@ def count_workers(device: str, threads: int) -> int:
     return min(threads, _MAX_CPU_WORKERS)
 
 
-def _meet_on_first_node(note: Path) -> tuple[list[str], str]:
+def _rendezvous_across_nodes(note: Path) -> tuple[list[str], str]:
     """Set up the rendezvous of several nodes. Return torchrun's arguments and the init method.
 
     The first node picks a free port and writes it to the shared file `note`.
@@ -114,7 +114,7 @@ def _meet_on_first_node(note: Path) -> tuple[list[str], str]:
     return [f"--rdzv-endpoint={note.read_text()}", f"--node-rank={rank}"], "env://"
 
 
-def _meet_on_loopback(scratch: str) -> tuple[list[str], str]:
+def _rendezvous_on_loopback(scratch: str) -> tuple[list[str], str]:
     """Set up the rendezvous on a single node. Return torchrun's arguments and the init method.
 
     It uses files, because torch's TCP store would listen on all network interfaces.
@@ -122,13 +122,13 @@ def _meet_on_loopback(scratch: str) -> tuple[list[str], str]:
     loopback = "lo0" if sys.platform == "darwin" else "lo"
     os.environ["GLOO_SOCKET_IFNAME"] = os.environ["NCCL_SOCKET_IFNAME"] = loopback
     os.environ["TORCH_DISABLE_SHARE_RDZV_TCP_STORE"] = "1"
-    meeting = [
+    options = [
         "--rdzv-backend=c10d",
         f"--rdzv-endpoint={scratch}/agent",
         "--rdzv-conf=store_type=file",
         "--local-addr=127.0.0.1",
     ]
-    return meeting, f"file://{scratch}/workers"
+    return options, f"file://{scratch}/workers"
 
 
 def main() -> None:

@@ -10,9 +10,9 @@ import pytest
 
 from nmt import Translator, UserError
 from nmt.models.ctranslate2 import export
+from nmt.models.description import check_digests, digests_of
 from nmt.models.ensemble import Ensemble
 from nmt.models.folder import TranslationModel
-from nmt.models.ties import check_digests, digests_of
 from tests.damage import contents, cut, outputs
 from tests.in_process import dag_of, run_due_jobs, run_in_process
 

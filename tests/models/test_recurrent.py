@@ -4,7 +4,7 @@ from torch import nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from nmt.data.batch import pad
-from nmt.models.alignment import ALIGNMENTS
+from nmt.models.attention_scores import ATTENTION_SCORES
 from nmt.models.combined import Combined
 from nmt.models.rnn import RecurrentLayer, cell_step
 from tests.toy import random_network
@@ -58,9 +58,9 @@ FORMULAS = {
 }
 
 
-@pytest.mark.parametrize("name", ALIGNMENTS)
+@pytest.mark.parametrize("name", ATTENTION_SCORES)
 def test_each_attention_is_its_formula(name):
-    alignment, states, encoded = ALIGNMENTS[name](4), torch.randn(2, 4), torch.randn(3, 4)
+    alignment, states, encoded = ATTENTION_SCORES[name](4), torch.randn(2, 4), torch.randn(3, 4)
     for parameter in alignment.parameters():
         nn.init.normal_(parameter)
     expected = [FORMULAS[name](alignment, s, h) for s in states for h in encoded]

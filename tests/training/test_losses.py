@@ -12,11 +12,11 @@ from nmt.decoding.search import Search
 from nmt.models import chunked_loss
 from nmt.models.ensemble import Ensemble
 from nmt.text.vocabulary import BACKTRANSLATED, EOS, PAD, TO_TARGET
-from nmt.training.methods.distillation import Teaching
-from nmt.training.methods.rdrop import Consistency
+from nmt.training.methods.distillation import DistillationTerm
+from nmt.training.methods.rdrop import RDropTerm
 from nmt.training.methods.reinforce import PolicyGradient
-from nmt.training.methods.scheduled_sampling import OwnPredictions
-from nmt.training.methods.word_noise import NoisyWords
+from nmt.training.methods.scheduled_sampling import ScheduledSamplingObjective
+from nmt.training.methods.word_noise import WordNoiseObjective
 from nmt.training.update.objectives import CrossEntropy, features_of
 from tests.decoding.test_translator import word_model
 from tests.toy import random_network
@@ -64,12 +64,12 @@ def test_rdrop_adds_the_symmetric_kl_to_the_mean_of_two_passes():
         assert kl.min() > 0
         return (((smoothed(one) + smoothed(other)) / 2 + 3 * kl / 2) * SCALES).sum()
 
-    assert_same(network, CrossEntropy(0.1, [Consistency(3)]), reference)
+    assert_same(network, CrossEntropy(0.1, [RDropTerm(3)]), reference)
 
 
 def teaching(top_k=3, share=0.3):
     teachers = [word_model(seed=seed) for seed in (1, 2)]
-    return Teaching(Ensemble(teachers, [0.75, 0.25], teachers[0].decoding), top_k, share)
+    return DistillationTerm(Ensemble(teachers, [0.75, 0.25], teachers[0].decoding), top_k, share)
 
 
 def test_distillation_learns_the_renormalised_top_of_the_teachers_mean():
@@ -102,11 +102,11 @@ def test_scheduled_sampling_feeds_the_models_own_likeliest_tokens():
     network = random_network(35)
     own = replace(BATCH, fed=logits(network).argmax(-1))
     assert not own.prefix.equal(BATCH.prefix)
-    objective = OwnPredictions(CrossEntropy(0.1), 1.0)
+    objective = ScheduledSamplingObjective(CrossEntropy(0.1), 1.0)
     assert_same(network, objective, lambda: (smoothed(logits(network, own)) * SCALES).sum())
 
     many = Batch.of([Example([32], [EOS] * 99)] * 20)
-    fed = OwnPredictions(lambda _, batch: batch.fed, 0.25)(network, many)
+    fed = ScheduledSamplingObjective(lambda _, batch: batch.fed, 0.25)(network, many)
     wrong = logits(network, many).argmax(-1) != EOS
     assert (fed != EOS)[wrong].float().mean() == pytest.approx(0.25, abs=0.04)
 
@@ -114,7 +114,7 @@ def test_scheduled_sampling_feeds_the_models_own_likeliest_tokens():
 def test_a_pass_without_gradient_leaves_half_precision_weights_theirs():
     network = random_network(35)
     with torch.autocast("cpu", torch.bfloat16):
-        loss, _ = OwnPredictions(CrossEntropy(0.1, [teaching(), Consistency(1)]), 0.5)(
+        loss, _ = ScheduledSamplingObjective(CrossEntropy(0.1, [teaching(), RDropTerm(1)]), 0.5)(
             network, BATCH
         )
     loss.backward()
@@ -123,10 +123,13 @@ def test_a_pass_without_gradient_leaves_half_precision_weights_theirs():
 
 def test_word_noise_multiplies_the_previous_words_in_training_alone():
     network, ones = random_network(35), torch.ones(100, 100)
-    noise = NoisyWords(lambda n, _: n.previous_words(ones * 2), 0.3)(network, BATCH) / 2
+    noise = WordNoiseObjective(lambda n, _: n.previous_words(ones * 2), 0.3)(network, BATCH) / 2
     assert (noise.mean(), noise.std()) == pytest.approx((1, 0.3), abs=0.01)
     assert network.previous_words(ones).equal(ones)
-    assert NoisyWords(CrossEntropy(), 0.3)(network, BATCH)[0] != CrossEntropy()(network, BATCH)[0]
+    assert (
+        WordNoiseObjective(CrossEntropy(), 0.3)(network, BATCH)[0]
+        != CrossEntropy()(network, BATCH)[0]
+    )
 
 
 def test_reinforce_makes_the_better_samples_likelier(monkeypatch):

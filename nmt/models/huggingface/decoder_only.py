@@ -6,7 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from nmt.models.huggingface.network import HuggingFaceNetwork, kept_rows
+from nmt.models.huggingface.cached_decoder import CachedDecoder, kept_rows
+from nmt.models.huggingface.network import HuggingFaceNetwork
 from nmt.models.interface import Decoder
 from nmt.text.huggingface import OFFSET
 from nmt.text.vocabulary import BOS, EOS, PAD
@@ -19,7 +20,7 @@ class DecoderOnly(HuggingFaceNetwork):
         ids, _ = self.padded([self.text.framed(source) + target])
         return self.model(input_ids=ids).logits[0, -1]
 
-    def steer_(self, log_probs: Tensor, previous: Tensor) -> None:
+    def force_end_(self, log_probs: Tensor, previous: Tensor) -> None:
         """End a translation after its first line break, or at any of the model's end tokens."""
         line_ends, other_ends = (ids.to(log_probs.device) for ids in self._endings)
         ends = torch.cat([log_probs[..., EOS, None], log_probs[..., other_ends]], dim=-1)
@@ -36,7 +37,7 @@ class DecoderOnly(HuggingFaceNetwork):
         """nmt's ids of the tokens with a line break, and of the model's other end tokens."""
         stated, tokenizer = self.model.generation_config.eos_token_id, self.text.target.tokenizer
         others = {*(stated if isinstance(stated, list) else [stated]), *tokenizer.turn_ends}
-        lists = tokenizer.line_ends, sorted(others - {self.end, None})
+        lists = tokenizer.line_ends, sorted(others - {self.eos_id, None})
         line_ends, other_ends = (torch.tensor(ids, dtype=torch.long) + OFFSET for ids in lists)
         return line_ends, other_ends
 
@@ -51,43 +52,34 @@ class DecoderOnly(HuggingFaceNetwork):
         return states.take_along_dim(places.clamp(max=states.size(1) - 1)[..., None], dim=1)
 
     def _decoder(self, sources: list[list[int]], hypotheses: int) -> Decoder:
-        return _Steps(self, sources, hypotheses)
+        return _PromptDecoder(self, sources, hypotheses)
 
 
-class _Steps:
-    """A search's state. Its tensors have a row for each hypothesis: B × K in all."""
+class _PromptDecoder(CachedDecoder):
+    """Continues prompts, which are padded on the left so that they all end at one position."""
 
     def __init__(self, network: DecoderOnly, sources: list[list[int]], hypotheses: int) -> None:
-        self._network, self._hypotheses = network, hypotheses
+        super().__init__(network, hypotheses)
         self._prompts, self._mask = network.padded([*map(network.text.framed, sources)], "left")
-        self._cache: Any = None
-
-    def step(self, tokens: Tensor) -> Tensor:
-        if self._cache is not None:
-            self._mask = torch.nn.functional.pad(self._mask, (0, 1), value=1)
-            return self._run(self._network.own_ids(tokens).view(-1, 1)).unflatten(0, tokens.shape)
-        # The hypotheses of a sentence start out the same, so its prompt is read once.
-        features = self._run(self._prompts)
-        rows = torch.arange(len(features), device=tokens.device).repeat_interleave(self._hypotheses)
-        self._select(rows)
-        return features[rows].unflatten(0, tokens.shape)
 
     def keep(self, sentences: Tensor, parents: Tensor) -> None:
         if self._hypotheses > 1 or len(sentences) < len(self._mask):
             self._select(kept_rows(sentences, parents))
 
-    def _run(self, ids: Tensor) -> Tensor:
+    def _first_input(self) -> Tensor:
+        return self._prompts
+
+    def _forward(self, ids: Tensor) -> Any:
+        if self._cache is not None:
+            self._mask = torch.nn.functional.pad(self._mask, (0, 1), value=1)
         positions = (self._mask.cumsum(1) - 1).clamp(min=0)[:, -ids.size(1) :]
-        output = self._network.model.base_model(
+        return self._network.model.base_model(
             input_ids=ids,
             attention_mask=self._mask,
             position_ids=positions,
             cache=self._cache,
             use_cache=True,
         )
-        self._cache = output.cache
-        return output.last_hidden_state[:, -1]
 
-    def _select(self, rows: Tensor) -> None:
-        self._cache.reorder_cache(rows)
+    def _select_inputs(self, rows: Tensor) -> None:
         self._mask = self._mask[rows]

@@ -5,7 +5,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from nmt.models.huggingface.network import HuggingFaceNetwork, kept_rows, sentences_in
+from nmt.data.batch import unpad
+from nmt.models.huggingface.cached_decoder import CachedDecoder, kept_rows
+from nmt.models.huggingface.network import HuggingFaceNetwork
 from nmt.models.interface import Decoder
 
 
@@ -16,8 +18,8 @@ class EncoderDecoder(HuggingFaceNetwork):
         Attention to the tokens that the model needs before the source is assigned to the tag's
         position, and attention to those after it to EOS.
         """
-        self._widen_unless_mixed()
-        sources, usual = sentences_in(source), self.model.config._attn_implementation
+        self._to_float32_unless_autocast()
+        sources, usual = unpad(source), self.model.config._attn_implementation
         self.model.set_attn_implementation("eager")  # fused kernels do not return the weights
         try:
             layers = self._decode(sources, prefix, output_attentions=True).cross_attentions
@@ -53,7 +55,7 @@ class EncoderDecoder(HuggingFaceNetwork):
         return self._decode(sources, prefix).last_hidden_state[:, -prefix.size(1) :]
 
     def _decoder(self, sources: list[list[int]], hypotheses: int) -> Decoder:
-        return _Steps(self, sources, hypotheses)
+        return _CrossAttendingDecoder(self, sources, hypotheses)
 
     def _decode(self, sources: list[list[int]], prefix: Tensor, **options: Any) -> Any:
         memory, mask, start = self.begin(sources)
@@ -66,41 +68,35 @@ class EncoderDecoder(HuggingFaceNetwork):
         )
 
 
-class _Steps:
-    """A search's state. Its tensors have a row for each hypothesis: B × K in all."""
+class _CrossAttendingDecoder(CachedDecoder):
+    """Encodes the sources at its first step, and attends to them at every step."""
+
+    _network: EncoderDecoder
 
     def __init__(self, network: EncoderDecoder, sources: list[list[int]], hypotheses: int) -> None:
-        self._network, self._sources, self._hypotheses = network, sources, hypotheses
-        self._cache: Any = None
-
-    def step(self, tokens: Tensor) -> Tensor:
-        if self._cache is not None:
-            return self._run(self._network.own_ids(tokens).view(-1, 1)).unflatten(0, tokens.shape)
-        # The hypotheses of a sentence start out the same, so the first step is computed once.
-        self._memory, self._mask, start = self._network.begin(self._sources)
-        features = self._run(start)
-        rows = torch.arange(len(start), device=start.device).repeat_interleave(self._hypotheses)
-        self._select(rows)
-        return features[rows].unflatten(0, tokens.shape)
+        super().__init__(network, hypotheses)
+        self._sources = sources
 
     def keep(self, sentences: Tensor, parents: Tensor) -> None:
         rows = kept_rows(sentences, parents)
         if len(rows) < len(self._mask):
             self._select(rows)
-        elif self._hypotheses > 1:  # a sentence's hypotheses have the same source
+        elif self._hypotheses > 1:
+            # A sentence's hypotheses share their source, so the cross-attention's cache stays.
             self._cache.self_attention_cache.reorder_cache(rows)
 
-    def _run(self, ids: Tensor) -> Tensor:
-        output = self._network.model.get_decoder()(
+    def _first_input(self) -> Tensor:
+        self._memory, self._mask, start = self._network.begin(self._sources)
+        return start
+
+    def _forward(self, ids: Tensor) -> Any:
+        return self._network.model.get_decoder()(
             input_ids=ids,
             encoder_hidden_states=self._memory,
             encoder_attention_mask=self._mask,
             cache=self._cache,
             use_cache=True,
         )
-        self._cache = output.cache
-        return output.last_hidden_state[:, -1]
 
-    def _select(self, rows: Tensor) -> None:
-        self._cache.reorder_cache(rows)
+    def _select_inputs(self, rows: Tensor) -> None:
         self._memory, self._mask = self._memory[rows], self._mask[rows]

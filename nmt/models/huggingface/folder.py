@@ -10,12 +10,12 @@ from torch import Tensor
 
 from nmt.errors import UserError
 from nmt.models.architectures import Architecture
+from nmt.models.description import DESCRIPTION, FORMAT, check_digests
 from nmt.models.folder import TranslationModel
 from nmt.models.huggingface.layout import TRAINED, architecture_in, describe, link_network
 from nmt.models.huggingface.loading import check_against_transformers, load_network
 from nmt.models.huggingface.network import HuggingFaceNetwork
 from nmt.models.huggingface.tuning import make_trainable, merge_adapters
-from nmt.models.ties import DESCRIPTION, FORMAT, check_digests
 from nmt.models.weights import load_weights, save_weights
 from nmt.settings.building import Lora
 from nmt.settings.decoding import Decoding

@@ -7,10 +7,10 @@ that train. Nothing here loads a model.
 from pathlib import Path
 from typing import Any
 
-from nmt.models.ties import DESCRIPTION, FORMAT, digests_of
+from nmt.models.description import DESCRIPTION, FORMAT, write_description
 from nmt.settings.decoding import Decoding
 from nmt.settings.public import NETWORK_FILES, family_of, read_config
-from nmt.storage import link_or_copy, read_json, write_json
+from nmt.storage import link_or_copy, read_json
 from nmt.text.pipeline import HUGGING_FACE, TextPipeline
 
 TRAINED = "trained.safetensors"
@@ -46,4 +46,4 @@ def describe(
     """Add the tokeniser and nmt's own files to a folder that already has the weights."""
     text.save(folder)
     description = {"architecture": architecture, "decoding": decoding.identity()}
-    write_json(folder / DESCRIPTION, description | {"digests": digests_of(folder)}, FORMAT)
+    write_description(folder / DESCRIPTION, description)

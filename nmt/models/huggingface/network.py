@@ -13,6 +13,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
+from nmt.data.batch import unpad
 from nmt.errors import UserError
 from nmt.models.chunked_loss import chunked_cross_entropy
 from nmt.models.interface import Decoder, Seq2Seq
@@ -30,8 +31,8 @@ class HuggingFaceNetwork(Seq2Seq):
         super().__init__()
         self.model, self.text = model, text
         tokenizer, config = text.source.tokenizer.inner, model.config
-        self.end: int = tokenizer.eos_token_id
-        self.filler: int = self.end if tokenizer.pad_token_id is None else tokenizer.pad_token_id
+        self.eos_id: int = tokenizer.eos_token_id
+        self.pad_id: int = self.eos_id if tokenizer.pad_token_id is None else tokenizer.pad_token_id
         self._scale = getattr(config, "logit_scale", None) or 1.0
         self._scale /= getattr(config, "logits_scaling", None) or 1.0
         if getattr(config, "scale_decoder_outputs", False):
@@ -51,12 +52,12 @@ class HuggingFaceNetwork(Seq2Seq):
         """The logits [R] of the token after `target`, computed by `transformers` alone."""
 
     def forward(self, source: Tensor, prefix: Tensor) -> Tensor:
-        self._widen_unless_mixed()
-        return self._features(sentences_in(source), prefix) * self._scale
+        self._to_float32_unless_autocast()
+        return self._features(unpad(source), prefix) * self._scale
 
     def encode(self, source: Tensor, hypotheses: int) -> Decoder:
-        self._widen_unless_mixed()
-        return self._decoder(sentences_in(source), hypotheses)
+        self._to_float32_unless_autocast()
+        return self._decoder(unpad(source), hypotheses)
 
     def start(self, source: Tensor, hypotheses: int) -> Decoder:
         return _Predictions(self, self.encode(source, hypotheses))
@@ -73,9 +74,9 @@ class HuggingFaceNetwork(Seq2Seq):
                 "to the loss. Remove them for this system."
             )
         weight, bias = self._head
-        rows = torch.cat([torch.full((OFFSET,), self.end), torch.arange(len(weight))])
+        rows = torch.cat([torch.full((OFFSET,), self.eos_id), torch.arange(len(weight))])
         never = torch.zeros(len(rows))
-        never[[*(i for i in range(OFFSET) if i != EOS), OFFSET + self.end]] = _NEVER
+        never[[*(i for i in range(OFFSET) if i != EOS), OFFSET + self.eos_id]] = _NEVER
         rows, never = rows.to(weight.device), never.to(weight.device)
         return weight[rows], bias[rows] + never
 
@@ -105,15 +106,15 @@ class HuggingFaceNetwork(Seq2Seq):
         return self._cap * torch.tanh(logits / self._cap) if self._cap else logits
 
     def own_ids(self, ids: Tensor) -> Tensor:
-        reserved = torch.where(ids == EOS, self.end, self.filler)
+        reserved = torch.where(ids == EOS, self.eos_id, self.pad_id)
         return torch.where(ids >= OFFSET, ids - OFFSET, reserved)
 
     def padded(self, rows: Sequence[list[int]], side: Any = "right") -> tuple[Tensor, Tensor]:
         """Pad rows of the model's ids. Return the ids [B, S] and the attention mask [B, S]."""
         ids = pad_sequence([*map(torch.tensor, rows)], True, -1, side).to(self.model.device)
-        return ids.masked_fill(ids < 0, self.filler), (ids >= 0).long()
+        return ids.masked_fill(ids < 0, self.pad_id), (ids >= 0).long()
 
-    def steer_(self, log_probs: Tensor, previous: Tensor) -> None:
+    def force_end_(self, log_probs: Tensor, previous: Tensor) -> None:
         """A hook that may edit `log_probs` [B, K, V] in place, given the last tokens [B, K]."""
 
     def layers(self) -> list[nn.Module]:
@@ -148,7 +149,7 @@ class HuggingFaceNetwork(Seq2Seq):
             len(head.weight)
         ) if bias is None else bias.flatten()
 
-    def _widen_unless_mixed(self) -> None:
+    def _to_float32_unless_autocast(self) -> None:
         """Convert half-precision weights to float32 when they are first used outside autocast."""
         weight = self._head[0]
         if weight.dtype.itemsize < 4 and not torch.is_autocast_enabled(weight.device.type):
@@ -167,20 +168,10 @@ class _Predictions:
         if is_training:
             network.train()
         log_probs = nn.functional.pad(own, (OFFSET, 0), value=-torch.inf)
-        log_probs[..., EOS] = own[..., network.end]
-        log_probs[..., OFFSET + network.end] = -torch.inf
-        network.steer_(log_probs, tokens)
+        log_probs[..., EOS] = own[..., network.eos_id]
+        log_probs[..., OFFSET + network.eos_id] = -torch.inf
+        network.force_end_(log_probs, tokens)
         return log_probs
 
     def keep(self, sentences: Tensor, parents: Tensor) -> None:
         self._features.keep(sentences, parents)
-
-
-def sentences_in(padded: Tensor) -> list[list[int]]:
-    """The ids of each sentence in `padded` [B, S], without EOS."""
-    return [row[: row.index(EOS)] for row in padded.tolist()]
-
-
-def kept_rows(sentences: Tensor, parents: Tensor) -> Tensor:
-    """The flat indices [B' × K] of the hypotheses that `Decoder.keep` continues."""
-    return (sentences[:, None] * parents.size(1) + parents).flatten()

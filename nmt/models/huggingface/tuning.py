@@ -49,7 +49,7 @@ def make_trainable(network: HuggingFaceNetwork, lora: Lora | None, frozen: Seque
             "`start.frozen` leaves nothing of this model to train. Take a part out of it."
         )
     if model.config.model_type == "marian":
-        _hold_row(model.get_input_embeddings().weight, network.filler)
+        _freeze_row(model.get_input_embeddings().weight, network.pad_id)
     _use_fast_dropout(model)
 
 
@@ -81,7 +81,7 @@ def _add_adapters(model: Any, lora: Lora) -> None:
     peft.inject_adapter_in_model(config, model)
 
 
-def _hold_row(weight: Tensor, row: int) -> None:
+def _freeze_row(weight: Tensor, row: int) -> None:
     """Freeze one row: the embedding of `<pad>`, which is Marian's first decoder input.
 
     It would get a gradient through the tied output layer, and CTranslate2 assumes that it is zero.

@@ -6,7 +6,7 @@ from pathlib import Path
 from nmt.direction import Direction
 from nmt.plan.arguments.training import Ensemble
 from nmt.plan.blueprint import GREEDY, Blueprint, ExpectedVocabulary, PlannedModel
-from nmt.plan.vocabularies import alike
+from nmt.plan.vocabularies import with_same_vocabulary
 from nmt.settings.decoding import Decoding
 
 
@@ -14,7 +14,7 @@ class EnsembleModel(PlannedModel):
     def __init__(self, blueprint: Blueprint) -> None:
         self.blueprint = blueprint
         names = blueprint.system.ensemble.members or [str(blueprint.system.pretrained)]
-        self._members = alike(blueprint, "ensemble", names)
+        self._members = with_same_vocabulary(blueprint, "ensemble", names)
         leading = max(self._members, key=lambda member: member.languages.are_many)
         self.languages, self.is_multilingual = leading.languages, leading.is_multilingual
         self._for_helping: dict[str, Path] = {}

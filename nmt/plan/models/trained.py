@@ -21,7 +21,7 @@ from nmt.plan.encoding import Encoding
 from nmt.plan.keys import by_key, key_of
 from nmt.plan.mixing import training_corpora
 from nmt.plan.store import MODEL, Store
-from nmt.plan.vocabularies import alike
+from nmt.plan.vocabularies import with_same_vocabulary
 from nmt.settings.data import DEV
 from nmt.settings.decoding import Decoding, Scoring
 from nmt.settings.experiment import REVERSE
@@ -106,7 +106,7 @@ class TrainedModel(PlannedModel):
     @cached_property
     def training(self) -> Path:
         """The result of the `train` job."""
-        planning, follows = self.blueprint.planning, self._unnamed_causes()
+        planning, follows = self.blueprint.planning, self._extra_key_parts()
         given = _with_lineage(arguments := self._arguments(), follows)
         if given.monitored:
             old = _with_lineage(arguments.model_copy(update={"keyed_by_names": True}), follows)
@@ -207,7 +207,7 @@ class TrainedModel(PlannedModel):
         folder = self.blueprint.planning.experiment.folder
         return [source_of(name, folder) for name in self._system.methods.plugins or ()]
 
-    def _unnamed_causes(self) -> list[Any] | None:
+    def _extra_key_parts(self) -> list[Any] | None:
         """What goes into the training's key besides its arguments, such as the plugins' code."""
         code = [self.blueprint.planning.digest(file) for file, _ in self._plugins]
         names = list(self._system.methods.plugins or ())
@@ -254,7 +254,7 @@ class TrainedModel(PlannedModel):
     def _members(self) -> list[Member] | None:
         if not (combination := self._system.combination):
             return None
-        models = alike(self.blueprint, "combination", combination.members)
+        models = with_same_vocabulary(self.blueprint, "combination", combination.members)
         return [
             Member(folder=model.selected() / MODEL, frozen=name in combination.frozen)
             for model, name in zip(models, combination.members, strict=True)
@@ -263,7 +263,7 @@ class TrainedModel(PlannedModel):
     def _teachers(self) -> list[Path]:
         if not (method := self._system.methods.teaching("word")):
             return []
-        teachers = alike(self.blueprint, "distillation", method.teachers, own=self)
+        teachers = with_same_vocabulary(self.blueprint, "distillation", method.teachers, own=self)
         return [teacher.selected() / MODEL for teacher in teachers]
 
     def _monolingual(self) -> dict[str, list[Path]]:

@@ -30,11 +30,11 @@ def install(parts: Assembly, settings: Distillation) -> None:
                 "A teacher has another source vocabulary than the student, which word-level "
                 "distillation cannot handle. Use `level: sequence`."
             )
-    parts.add_term(Teaching(teachers, settings.top_k, settings.weight), PARALLEL)
+    parts.add_term(DistillationTerm(teachers, settings.top_k, settings.weight), PARALLEL)
 
 
 @dataclass
-class Teaching(Term):
+class DistillationTerm(Term):
     """Cross-entropy against the teachers' top-k distribution, which is computed for each batch."""
 
     teachers: Ensemble

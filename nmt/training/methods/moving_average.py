@@ -15,10 +15,10 @@ TURN = Turn.LAST
 
 
 def install(parts: Assembly, settings: MovingAverage) -> None:
-    parts.observers["moving_average"] = Averager(parts.network, settings.decay)
+    parts.observers["moving_average"] = ExponentialMovingAverage(parts.network, settings.decay)
 
 
-class Averager(Observer):
+class ExponentialMovingAverage(Observer):
     def __init__(self, network: Seq2Seq, decay: float) -> None:
         self._current, self._decay = network.state_dict(), decay
         self._average = {name: tensor.clone() for name, tensor in self._current.items()}

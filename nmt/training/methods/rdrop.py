@@ -16,11 +16,11 @@ TURN = Turn.TERMS
 
 
 def install(parts: Assembly, settings: RDrop) -> None:
-    parts.add_term(Consistency(settings.alpha))
+    parts.add_term(RDropTerm(settings.alpha))
 
 
 @dataclass
-class Consistency(Term):
+class RDropTerm(Term):
     alpha: float
     passes = 2
 

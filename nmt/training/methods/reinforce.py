@@ -9,14 +9,13 @@ from dataclasses import dataclass, replace
 import torch
 from torch import Tensor
 
-from nmt.data.batch import Batch, pad
+from nmt.data.batch import Batch, pad, unpad
 from nmt.decoding.search import Search
 from nmt.models.interface import Seq2Seq
 from nmt.scoring.scorer import sentence_metric
 from nmt.settings.decoding import Decoding
 from nmt.settings.methods import Reinforce
 from nmt.text.codec import Codec
-from nmt.text.vocabulary import EOS
 from nmt.training.methods import Turn
 from nmt.training.setup.assembly import Assembly
 from nmt.training.update.objectives import CrossEntropy, predicting, without_dropout
@@ -44,10 +43,7 @@ class PolicyGradient:
 
     def __call__(self, network: Seq2Seq, batch: Batch) -> tuple[Tensor, Tensor]:
         n, device = self.samples, batch.source.device
-        sources, targets = (
-            [row[: row.index(EOS)] for row in side.tolist()]
-            for side in (batch.source, batch.target)
-        )
+        sources, targets = unpad(batch.source), unpad(batch.target)
         seed = int(torch.randint(2**31, ()))  # reproducible, as each update seeds torch
         search = Search([network], [1.0], self.codec.never_output, _SAMPLING, seed, self.precision)
         with predicting(network):

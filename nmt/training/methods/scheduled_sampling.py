@@ -19,12 +19,12 @@ _ROWS = 1024  # rows of logits that are computed at a time
 def install(parts: Assembly, settings: ScheduledSampling) -> None:
     for name, task in parts.tasks.items():
         parts.tasks[name] = replace(
-            task, objective=OwnPredictions(task.objective, settings.probability)
+            task, objective=ScheduledSamplingObjective(task.objective, settings.probability)
         )
 
 
 @dataclass(frozen=True)
-class OwnPredictions:
+class ScheduledSamplingObjective:
     objective: Objective
     probability: float
 

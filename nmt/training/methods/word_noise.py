@@ -18,11 +18,13 @@ TURN = Turn.LAST
 
 def install(parts: Assembly, settings: WordNoise) -> None:
     for name, task in parts.tasks.items():
-        parts.tasks[name] = replace(task, objective=NoisyWords(task.objective, settings.sigma))
+        parts.tasks[name] = replace(
+            task, objective=WordNoiseObjective(task.objective, settings.sigma)
+        )
 
 
 @dataclass(frozen=True)
-class NoisyWords:
+class WordNoiseObjective:
     objective: Objective
     sigma: float
 

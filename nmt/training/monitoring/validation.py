@@ -117,16 +117,16 @@ class Validator(Observer):
 
         if not trainer.tasks.are_final(progress):
             self._waited = step
-        contest = ranked(self.history, self.settings.metric)
-        stall = sum(other > max(contest[0], self._waited) for other in contest)
+        ranking = ranked(self.history, self.settings.metric)
+        stall = sum(other > max(ranking[0], self._waited) for other in ranking)
         progress.longest_stall = max(progress.longest_stall, stall)
         metrics = [name for name in scores if name in (*HEADINGS, "loss")]
         best = {f"best_{m}": self.history[ranked(self.history, m)[0]][m] for m in metrics}
         self._record("", scores | best, step)
         shown = "".join(f"{HEADINGS[m]} {scores[m]:.2f}, " for m in metrics if m != "loss")
-        praise = " (best so far)" if contest[:1] == [step] else ""
+        remark = " (best so far)" if ranking[:1] == [step] else ""
         self.journal.notice(
-            f"step {step:,}: dev {shown}perplexity {scores['perplexity']:.2f}{praise}"
+            f"step {step:,}: dev {shown}perplexity {scores['perplexity']:.2f}{remark}"
         )
 
     def _score_average(self, trainer: Trainer) -> None:

@@ -19,19 +19,19 @@ class LossScale:
     def __init__(self, enabled: bool, device: torch.device) -> None:
         self._enabled = enabled
         self.factor = torch.tensor(_START if enabled else 1.0, device=device)
-        self._clean = torch.zeros_like(self.factor)  # updates since the last change
+        self._good_steps = torch.zeros_like(self.factor)  # updates since the last change
 
     def update(self, finite: Tensor) -> None:
         if self._enabled:
-            self._clean = (self._clean + 1) * finite
-            grown = torch.where(self._clean == _GROWTH_INTERVAL, self.factor * 2, self.factor)
+            self._good_steps = (self._good_steps + 1) * finite
+            grown = torch.where(self._good_steps == _GROWTH_INTERVAL, self.factor * 2, self.factor)
             self.factor = torch.where(finite, grown, self.factor / 2)
-            self._clean %= _GROWTH_INTERVAL
+            self._good_steps %= _GROWTH_INTERVAL
 
     def state_dict(self) -> dict[str, Any]:
-        return {"factor": self.factor, "clean": self._clean} if self._enabled else {}
+        return {"factor": self.factor, "clean": self._good_steps} if self._enabled else {}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         if self._enabled and state:  # a run may resume in another precision
             self.factor.copy_(state["factor"])
-            self._clean.copy_(state["clean"])
+            self._good_steps.copy_(state["clean"])

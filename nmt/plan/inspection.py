@@ -26,7 +26,7 @@ P = TypeVar("P", bound=Parallel)
 _SAMPLED_PARTS = 10
 
 
-class Holdings:
+class FileInspector:
     """Answers the planner's questions about the contents of users' files.
 
     Answers are cached by the file's hash, because the whole file must be read to find that a

@@ -1,4 +1,4 @@
-"""Checksums that tie the files of a model folder together.
+"""A model folder's `model.json`, whose checksums tie the folder's files together.
 
 A vocabulary loads without error beside another model's weights of the same shape, and then
 translates into garbage. So `model.json` lists a digest of each file, and loading refuses a file
@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from nmt.errors import UserError
+from nmt.storage import write_json
 
 FORMAT = 2
 DESCRIPTION = "model.json"
@@ -27,6 +28,11 @@ def digests_of(folder: Path) -> dict[str, str]:
     patterns = (*_TIED, *(f"member*/{pattern}" for pattern in _TIED))
     files = sorted(file for pattern in patterns for file in folder.glob(pattern))
     return {str(file.relative_to(folder)): _digest(file) for file in files}
+
+
+def write_description(path: Path, description: dict[str, Any]) -> None:
+    """Write `model.json` or `export.json`, with the digests of the files that are beside it."""
+    write_json(path, description | {"digests": digests_of(path.parent)}, FORMAT)
 
 
 def check_digests(path: Path, description: dict[str, Any]) -> None:

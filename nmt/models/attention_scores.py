@@ -71,7 +71,7 @@ class NormedAdditive(Additive):
         return self.gain * self.direction / self.direction.norm()
 
 
-ALIGNMENTS: dict[str, type[Dot]] = {
+ATTENTION_SCORES: dict[str, type[Dot]] = {
     "dot": Dot,
     "general": General,
     "scaled_general": ScaledGeneral,

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from nmt.errors import UserError
 from nmt.locks import Lock
-from nmt.plan.contents import faults_in, is_whole
+from nmt.plan.damage import faults_in, is_whole
 from nmt.plan.history import archive_journal, state_of
 from nmt.plan.jobs import Job
 from nmt.plan.receipts import InputDigests, Receipt, sizes_in
@@ -14,7 +14,7 @@ from nmt.storage import read_json_or_empty, remove, write_json
 from nmt.tracking.journal import Journal
 
 
-def clear_the_way(job: Job, store: Store, survey: Survey, made_from: InputDigests) -> None:
+def clear_leftovers(job: Job, store: Store, survey: Survey, made_from: InputDigests) -> None:
     """Remove the job's damaged result, and its journal and checkpoints unless it can resume.
 
     A stale result (see `Survey.is_stale`) stays until the new one replaces it. If it were removed
