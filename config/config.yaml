@@ -1,5 +1,5 @@
 # The example: a toy English-German corpus that nmt generates, with and without back-translation.
-# Every setting is described in docs/configuration.md, in nmt's repository.
+# `nmt settings` describes every setting, and `nmt settings training` describes one section.
 name: example
 output: results-example
 languages: {source: en, target: de}

@@ -1,4 +1,7 @@
-"""A line's letters, in any script. Combining marks count, since many scripts' vowels are marks."""
+"""Finding the letters of a line in any script.
+
+Combining marks count as letters, since many scripts write their vowels with them.
+"""
 
 import unicodedata
 
@@ -15,7 +18,7 @@ _OTHER = {
 
 def _only(kind: str, line: str) -> str:
     pattern, ascii_others = _OTHER[kind]
-    # Deleting bytes is ten times as fast, and leaves nothing to do in most lines.
+    # Deleting ASCII bytes is ten times as fast as the regex, and is enough for most lines.
     rest = line.encode().translate(None, ascii_others).decode()
     return rest if rest.isalpha() or rest.isascii() else pattern.sub("", rest)
 
@@ -25,5 +28,5 @@ def letters_in(line: str) -> int:
 
 
 def fingerprint(line: str) -> str:
-    """What is left of a line without its case, punctuation and spacing."""
+    """The line without case, punctuation and spacing, for finding near-identical sentences."""
     return _only("alphanumerics", unicodedata.normalize("NFKC", line).casefold()) or line

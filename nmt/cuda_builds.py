@@ -1,12 +1,12 @@
-"""Why torch cannot use a machine's NVIDIA GPUs, and which build of torch could."""
+"""Diagnoses why torch cannot use a machine's NVIDIA GPUs, and which build of torch could."""
 
 import subprocess
 from dataclasses import dataclass
 
 import torch
 
-# The oldest driver that each build runs on, and the compute capabilities that it has kernels for.
-# The first is what PyPI serves.
+# For each build of torch: the oldest driver that it runs on, and the range of compute capabilities
+# that it has kernels for. The first is the build on PyPI.
 _BUILDS = {"cu130": (580, (7.5, 99.0)), "cu126": (525, (5.0, 9.0))}
 _NEEDS = "The build cu130 needs driver 580 or later, and cu126 needs driver 525 or later."
 _QUERY = ["nvidia-smi", "--query-gpu=name,driver_version,compute_cap", "--format=csv,noheader"]
@@ -14,7 +14,7 @@ _QUERY = ["nvidia-smi", "--query-gpu=name,driver_version,compute_cap", "--format
 
 @dataclass(frozen=True)
 class Gpu:
-    """A GPU as its driver describes it, which needs no working torch."""
+    """A GPU as `nvidia-smi` reports it, which works even if torch does not."""
 
     name: str
     driver: str
@@ -41,26 +41,29 @@ class Gpu:
 
 
 def is_wrong_build(gpu: Gpu | None) -> bool:
-    """Whether the installed torch is to blame, and not this one machine's GPU or driver."""
+    """Whether the cause is the installed build of torch, and not this machine's GPU or driver."""
     return not _installed() or (gpu is not None and _installed() not in gpu.builds())
 
 
 def diagnosis(gpu: Gpu | None) -> str:
-    """Name the driver and the installed build of torch, and say what to change."""
+    """A message that names the driver and the build of torch, and what to change."""
     kind = f"is built for CUDA {torch.version.cuda}" if _installed() else "is a CPU-only build"
     build = f"torch {torch.__version__} {kind}"
     if gpu is None:
         found = f"{build}, and `nvidia-smi` reports no GPU driver."
         if _installed():
-            return f"{found} Report this machine to your site. {_NEEDS}"
+            return f"{found} Report this machine to your cluster's administrators. {_NEEDS}"
         return f"{found} {_installing('cu126')}"
     found = f"{build}, and the {gpu.name} has driver {gpu.driver}."
     if not (suitable := gpu.builds()):
-        return f"{found} No build of torch supports the two. Ask for a newer driver or GPU."
+        return (
+            f"{found} No build of torch supports this GPU with this driver. Ask for a newer "
+            "driver or GPU."
+        )
     if _installed() in suitable:
         return (
-            f"{found} The two suit each other, so check with `nvidia-smi` whether the GPU is "
-            "faulty or taken by another program, and whether CUDA_VISIBLE_DEVICES hides it."
+            f"{found} These are compatible, so check with `nvidia-smi` whether the GPU is faulty "
+            "or taken by another program, and whether CUDA_VISIBLE_DEVICES hides it."
         )
     return f"{found} {_installing(suitable[0])}"
 

@@ -1,4 +1,4 @@
-"""A direction of translation, which corpora, test sets, models and jobs carry."""
+"""A translation direction: a source language and a target language."""
 
 from dataclasses import dataclass
 from typing import TypeVar
@@ -11,8 +11,8 @@ class Direction:
     source: str
     target: str
     backward: bool = False
-    """Tells the two ways apart where both sides are in one language, as in error correction. True
-    for the way from the data's target side to its source side."""
+    """Distinguishes the two directions when both sides are in the same language, as in error
+    correction. True for the direction from the data's target side to its source side."""
 
     def __str__(self) -> str:
         return f"{self.source}-{self.target}"
@@ -22,8 +22,10 @@ class Direction:
         return Direction(self.target, self.source, self.source == self.target and not self.backward)
 
     def arrange(self, sides: tuple[T, T], stored: "Direction") -> tuple[T, T]:
-        """Given the two sides of data that is `stored` in this direction or in the opposite one,
-        return this direction's source side and target side."""
+        """Return `sides` as this direction's (source, target).
+
+        `sides` is in the order of `stored`, which must be this direction or its opposite.
+        """
         if stored not in (self, self.opposite):
             raise ValueError(f"data in the direction {stored} cannot serve {self}")
         return sides if stored == self else (sides[1], sides[0])

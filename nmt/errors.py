@@ -8,11 +8,11 @@ from itertools import islice
 
 
 class UserError(Exception):
-    """Something that the user can put right. The message says where it is and what to do."""
+    """An error that the user can fix. Its message names the cause and what to do about it."""
 
 
 class TransientError(UserError):
-    """A failure that another attempt may not meet, such as a lost node. The job is retried."""
+    """A failure that may not recur, such as a lost node. The job is retried."""
 
 
 class ReadingError(UserError):
@@ -37,12 +37,12 @@ def exit_on_user_error() -> Iterator[None]:
 
 
 def first_line(error: Exception) -> str:
-    """For a message: the start of a library's error, without the advice that follows it."""
+    """The first line of a library's error, for quoting in a message of our own."""
     return str(error).strip().partition("\n")[0]
 
 
 def listing(names: Iterable[str], most: int = 12) -> str:
-    """For a message: the first few, on one line."""
+    """Join the first `most` names with commas, for use in a message."""
     shown = [
         textwrap.shorten(name, 60, placeholder="…") or "(empty)" for name in islice(names, most + 1)
     ]

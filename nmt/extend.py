@@ -1,4 +1,7 @@
-"""What a method of your own builds on. docs/methods.md shows one."""
+"""The public classes for writing a training method of your own.
+
+The manual has an example, and `nmt --help` shows where the manual is installed.
+"""
 
 from nmt.data.batch import Batch, Example
 from nmt.data.stream import Changed, Stream, Transformed

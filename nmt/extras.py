@@ -1,4 +1,4 @@
-"""Packages that only some users need."""
+"""Checks for optional packages, with an error that names the one to install."""
 
 from importlib import import_module
 from importlib.util import find_spec

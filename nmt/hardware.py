@@ -1,4 +1,4 @@
-"""Choosing a device and getting its speed."""
+"""Choosing a device, and making torch run fast on it."""
 
 import ctypes
 import logging
@@ -21,9 +21,9 @@ from nmt.cuda_builds import Gpu, diagnosis, is_wrong_build
 from nmt.errors import TransientError, UserError, first_line
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
-_MAX_SIDE_BY_SIDE = 4  # more would wait for the interpreter's lock
+_MAX_SIDE_BY_SIDE = 4  # more threads would only wait for the GIL
 _NO_DEVICES = ("", "-1", "NoDevFiles")  # values of CUDA_VISIBLE_DEVICES that hide every GPU
-# The CPU allocator, cuBLAS and the CUDA runtime raise a plain RuntimeError.
+# When out of memory, the CPU allocator, cuBLAS and the CUDA runtime raise a plain RuntimeError.
 _OUT_OF_MEMORY = ("can't allocate memory", "CUBLAS_STATUS_ALLOC_FAILED", "out of memory")
 
 T = TypeVar("T")
@@ -33,8 +33,8 @@ log = logging.getLogger(__name__)
 def choose_device(name: str, index: int = 0) -> torch.device:
     """Turn `auto`, `cpu` or `cuda` into a device that torch can compute on.
 
-    GPUs that were asked for, by `cuda` or from Slurm, must work: a training that fell back on the
-    CPU would hold them idle for days.
+    If a GPU was requested, by `cuda` or through Slurm, it is an error when it does not work. A
+    training that fell back to the CPU would keep its GPUs idle for days.
     """
     if name == "cpu":
         return torch.device("cpu")
@@ -47,7 +47,7 @@ def choose_device(name: str, index: int = 0) -> torch.device:
     if name == "cuda" or granted:
         asked = "Slurm gave this job GPUs" if granted else "A GPU was asked for"
         gpu = Gpu.find()
-        # A job that met one faulty node is retried, since it may get another.
+        # If only this node is faulty, the job is retried, since it may get another node.
         raise (UserError if is_wrong_build(gpu) else TransientError)(
             f"{asked}, but on {platform.node()} {fault}: {diagnosis(gpu)} To run without a GPU, "
             "set `training.device` or `--device` to cpu."
@@ -58,10 +58,10 @@ def choose_device(name: str, index: int = 0) -> torch.device:
 
 
 def _fault_of(gpu: torch.device) -> str | None:
-    """What stops torch from computing on `gpu`, if anything does."""
+    """Why torch cannot compute on `gpu`, or None if it can."""
     if not torch.cuda.is_available():
         return "none can be used"
-    try:  # a build without kernels for this GPU lists it all the same
+    try:  # torch lists a GPU even if its build has no kernels for it
         torch.ones(1, device=gpu).item()
     except RuntimeError as error:
         return f"computing on one fails ({first_line(error)})"
@@ -81,7 +81,7 @@ def device_name(device: torch.device) -> str:
 
 
 def seconds_of(work: Callable[[], object], device: torch.device, repeats: int = 3) -> float:
-    """The shortest of several timings of `work`, each until the device has finished it."""
+    """The shortest of several timings of `work`, including the wait for the device to finish."""
     synchronize, times = torch.get_device_module(device).synchronize, []
     for _ in range(repeats):
         synchronize(device)
@@ -93,7 +93,7 @@ def seconds_of(work: Callable[[], object], device: torch.device, repeats: int = 
 
 
 def tune_process(threads: int | None) -> None:
-    """Make the process-wide settings that torch is fastest with."""
+    """Set the thread count and other process-wide options that make torch faster on a CPU."""
     if threads:
         torch.set_num_threads(threads)
     torch.set_flush_denormal(True)
@@ -101,14 +101,15 @@ def tune_process(threads: int | None) -> None:
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "32")
     os.environ.setdefault("LRU_CACHE_CAPACITY", "1")
     if platform.libc_ver()[0] == "glibc":
-        # Otherwise every large tensor is mapped afresh, and pays a fault for each of its pages.
+        # Otherwise malloc maps each large tensor anew, at the cost of a page fault for each page.
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_THRESHOLD, 1 << 30)
         libc.mallopt(_M_TRIM_THRESHOLD, 1 << 30)
 
 
 def can_compile(device: torch.device) -> bool:
-    """Whether it is a GPU that Triton supports, with the C compiler and headers that it needs."""
+    """Whether `torch.compile` can work: on a GPU that Triton supports, with a C compiler and
+    Python's headers."""
     return (
         device.type == "cuda"
         and torch.cuda.get_device_capability(device) >= (8, 0)
@@ -119,13 +120,17 @@ def can_compile(device: torch.device) -> bool:
 
 
 def is_eager_cpu(x: torch.Tensor) -> bool:
-    """Whether shortcuts for plain CPU kernels pay. They would only hinder the compiler."""
+    """Whether `x` is on a CPU and outside `torch.compile`, where CPU-specific shortcuts help."""
     return x.device.type == "cpu" and not torch.compiler.is_compiling()
 
 
 @contextmanager
 def side_by_side(device: torch.device, tasks: int) -> Iterator[Callable[..., Iterator[Any]]]:
-    """A `map` that shares a CPU's threads out: small products gain little from having them all."""
+    """Yield a `map` that runs several tasks at once on a CPU, each with a share of the threads.
+
+    This is faster than giving all threads to one task, since small matrix products gain little from
+    more threads. On a GPU, it yields the built-in `map`.
+    """
     threads = torch.get_num_threads()
     count = min(threads, tasks, _MAX_SIDE_BY_SIDE) if device.type == "cpu" else 1
     if count < 2:
@@ -140,7 +145,7 @@ def side_by_side(device: torch.device, tasks: int) -> Iterator[Callable[..., Ite
 
 
 def unless_out_of_memory(work: Callable[..., T], *arguments: object) -> T | None:
-    """The result of `work`, or None if it did not fit. What it had allocated is then free again."""
+    """Return the result of `work`, or None if it ran out of memory, which is then freed again."""
     try:
         return work(*arguments)
     except (torch.OutOfMemoryError, MemoryError):

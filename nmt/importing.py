@@ -1,4 +1,4 @@
-"""Importing torch sooner."""
+"""Makes importing torch faster."""
 
 import gc
 from collections.abc import Iterator
@@ -7,9 +7,10 @@ from contextlib import contextmanager
 
 @contextmanager
 def heavy_imports() -> Iterator[None]:
-    """Spare the collector what is imported inside, now and at exit.
+    """Hide everything that is imported in this block from the garbage collector.
 
-    torch's modules are many objects and no garbage. Searching them costs a second in all.
+    Importing torch creates many objects and no garbage. Scanning them during the import and at exit
+    would take about a second.
     """
     gc.disable()
     try:

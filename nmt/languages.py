@@ -1,4 +1,4 @@
-"""Languages as people write them: `de`, `DE`, `de-DE`, `de_DE`, `deu`, `German`, `Deutsch`."""
+"""Recognises languages however they are written: `de`, `de-DE`, `deu`, `German` or `Deutsch`."""
 
 import re
 from collections.abc import Iterable
@@ -9,7 +9,8 @@ import langcodes
 from langcodes import Language
 
 _ALIASES = {"nb": "no"}
-_NO_LANGUAGE = ("any", "all", "und", "mul", "unknown")  # what WMT's and TMX's headers mean by them
+# In WMT's and TMX's headers, these name no language.
+_NO_LANGUAGE = ("any", "all", "und", "mul", "unknown")
 _LOCALE = re.compile(r"([A-Za-z]{2,3}(?:[_-]\w+)?)(?:\.[\w-]+)?@(\w+)")  # sr_RS.UTF-8@latin
 _MODIFIERS = {
     **dict.fromkeys(("latin", "latn", "ijekavianlatin", "iqtelif"), "Latn"),
@@ -41,7 +42,11 @@ def language_of(label: str) -> Language | None:
 
 
 def fitting(wanted: str, labels: Iterable[str]) -> list[str]:
-    """The labels that mean `wanted`: those that say just that, or else all that may."""
+    """The labels that name the language `wanted`.
+
+    Exact matches are preferred. Without any, compatible labels are returned, such as `de-AT` for
+    `de`.
+    """
     candidates, language = list(labels), language_of(wanted)
     if language is None:
         return [label for label in candidates if label.casefold() == wanted.casefold()]
@@ -51,7 +56,7 @@ def fitting(wanted: str, labels: Iterable[str]) -> list[str]:
 
 
 def _agree(one: Language, other: Language) -> bool:
-    """Whether they can be the same, since they differ in nothing that both state."""
+    """Whether two languages are compatible: they agree on every subtag that both specify."""
     if one.language != other.language:
         return False
     if one.territory and other.territory and one.territory != other.territory:
@@ -71,9 +76,8 @@ def _from_code(label: str) -> Language | None:
 
 
 def _from_name(label: str) -> Language | None:
-    if qualified := _QUALIFIED.fullmatch(
-        label
-    ):  # German (Austria), Chinese (Simplified), German (de)
+    # As in German (Austria), Chinese (Simplified) or German (de).
+    if qualified := _QUALIFIED.fullmatch(label):
         language, detail = _from_name(qualified[1]), qualified[2]
         if language and (code := _from_code(detail)) and code.language == language.language:
             return code
@@ -82,7 +86,7 @@ def _from_name(label: str) -> Language | None:
                 return language and language.update(Language.find_name(part, detail))
         return language and _from_code(f"{language}-{detail}")
     found = _find(label)
-    # The library would take "German comment" for German too.
+    # langcodes ignores trailing words, and would accept "German comment" as German.
     return None if found and _find(label.rpartition(" ")[0]) == found else found
 
 

@@ -1,12 +1,12 @@
-"""Locks that hold across the nodes of a cluster, and that never have to be removed by hand.
+"""Locks that work across the nodes of a cluster, and that never have to be removed by hand.
 
-`flock` ends with its process, but on GPFS, BeeGFS and some Lustre mounts it only excludes the
-processes of one node. So a holder also leaves a claim: an empty file beside the lock, whose name
-identifies the holder and whose modification time is a heartbeat. A claim is void once its process
-has ended or its heartbeat has stopped.
+`flock` is released when its process ends, but on GPFS, BeeGFS and some Lustre mounts it only
+excludes processes on the same node. A holder therefore also writes a claim: an empty file beside
+the lock, whose name identifies the holder and whose modification time is a heartbeat. A claim is
+stale once its process has ended or its heartbeat has stopped.
 
-The heartbeat comes from a small process that runs this file. A thread would stop beating under
-Ctrl-Z, and during any long call that holds the interpreter's lock.
+A small separate process, which runs this file, updates the heartbeat. A thread would stop under
+Ctrl-Z, and during any long call that holds the GIL.
 """
 
 import fcntl
@@ -26,7 +26,7 @@ from pathlib import Path
 from typing import BinaryIO, Self
 
 BEAT_SECONDS = 2.0
-SILENCE_SECONDS = 60.0  # without a beat, after which a claim is void
+SILENCE_SECONDS = 60.0  # a claim is stale after this long without a heartbeat
 _POLL_SECONDS = 0.1
 
 log = logging.getLogger(__name__)
@@ -59,7 +59,8 @@ class Lock:
         self._undo.close()
 
     def is_held(self) -> bool:
-        """A quick answer for showing status. A holder whose node has just died still counts."""
+        """A quick check, for showing status. A holder whose node has only just died still
+        counts."""
         if any(claim.is_recent() for claim in self._claims()):
             return True
         with suppress(FileNotFoundError), self.path.open("r+b") as file:
@@ -67,7 +68,7 @@ class Lock:
         return False
 
     def has_heartbeat(self) -> bool:
-        """Whether a holder's heartbeat can be seen from here. It takes a few seconds."""
+        """Whether a holder's heartbeat is visible from this node. This takes a few seconds."""
         return any(claim.shows_life() for claim in self._claims())
 
     def __enter__(self) -> Self:
@@ -78,7 +79,7 @@ class Lock:
         self.release()
 
     def _stake_claim(self, wait: bool) -> "_Claim":
-        """Write a claim, then look for others. Two that come at once both back off and retry."""
+        """Write a claim, then look for others. If two claims collide, both back off and retry."""
         while True:
             claim = _Claim.write(self.path)
             rivals = [other for other in self._claims() if other != claim]
@@ -102,14 +103,15 @@ def try_flock(file: BinaryIO, wait: bool = False) -> bool:
         fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
     except BlockingIOError:
         return False
-    except OSError:  # the file system has no `flock`, so the claims decide alone
+    except OSError:  # the file system has no `flock`, so only the claims protect the lock
         pass
     return True
 
 
 @dataclass(frozen=True)
 class _Claim:
-    """A file called `LOCK@HOST@PID_NAMESPACE@PID@RANDOM`. It is empty, so a full disk takes it."""
+    """A file called `LOCK@HOST@PID_NAMESPACE@PID@RANDOM`. It is empty, so that it can be written
+    even on a full disk."""
 
     path: Path
 
@@ -141,16 +143,20 @@ class _Claim:
         return beat is not None and time.time() - beat < SILENCE_SECONDS
 
     def shows_life(self) -> bool:
-        """Watch the claim until its heart beats, or until it has been silent for too long."""
+        """Wait for the claim's next heartbeat. Return False if the claim goes stale first."""
         if (first := self._last_beat()) is None:
             return False
-        # Even a claim that looks old gets a few beats, since the holder's clock may be wrong.
+        # Wait a few beats even for a claim that looks old, since the holder's clock may be wrong.
         age = max(0.0, time.time() - first)
         patience = max(3 * BEAT_SECONDS, SILENCE_SECONDS - age)
-        # Counting the polls leaves out any time in which the file system hangs for everyone.
+        # Count polls and not seconds, so that time in which the file system hangs is not counted.
         for poll in range(round(patience / _POLL_SECONDS)):
             if poll == round(3 * BEAT_SECONDS / _POLL_SECONDS):
-                log.warning("A lock's holder, %s, is silent. Waiting up to a minute for it.", self)
+                log.warning(
+                    "A lock's holder, %s, is silent and may have died. Waiting up to a "
+                    "minute for it.",
+                    self,
+                )
             time.sleep(_POLL_SECONDS)
             if (beat := self._last_beat()) != first:
                 return beat is not None
@@ -162,7 +168,7 @@ class _Claim:
         if (host, namespace) == _this_machine() and not _is_running(int(pid)):
             return None
         try:
-            with self.path.open("rb") as file:  # opening it gets past NFS's cache of attributes
+            with self.path.open("rb") as file:  # opening the file bypasses NFS's attribute cache
                 return os.fstat(file.fileno()).st_mtime
         except OSError:
             return None
@@ -175,7 +181,7 @@ def _this_machine() -> tuple[str, str]:
 
 
 def _is_running(pid: int) -> bool:
-    import psutil  # the heartbeat's process loads the standard library only
+    import psutil  # imported here, since the heartbeat process has only the standard library
 
     try:
         return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
@@ -191,7 +197,7 @@ def _beat(claim: Path, seconds: float) -> None:
         signal.signal(number, signal.SIG_IGN)  # the holder may still be saving after these
     while not select.select([sys.stdin], [], [], seconds)[0]:
         with suppress(OSError):
-            claim.touch()  # which also restores it, if a rival took a long stall for a death
+            claim.touch()  # this also restores a claim that a rival removed as stale
     claim.unlink(missing_ok=True)
 
 

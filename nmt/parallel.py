@@ -15,7 +15,11 @@ _function: Any = None  # in a worker process, sent once and not with every chunk
 
 
 def parallel_map(function: Callable[[T], R], items: Iterable[T], processes: int) -> Iterator[R]:
-    """Like `map`, in order. Unlike a pool's own `map`, it reads only a few chunks ahead."""
+    """Like `map`, but in worker processes. Results keep their order.
+
+    Unlike `Executor.map`, this reads only a few chunks ahead, so the input may be larger than
+    memory.
+    """
     rest = iter(items)
     chunks = iter(lambda: list(islice(rest, _CHUNK)), [])
     first = next(chunks, [])

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import torch
 
-_WORTH_CASTING = 128  # a narrower model's casts cost a CPU more than its products save
+_WORTH_CASTING = 128  # in a narrower model, the casts cost a CPU more time than bfloat16 saves
 
 
 def choose_precision(name: str, device: torch.device) -> torch.dtype:
@@ -24,7 +24,7 @@ def is_bfloat16_cpu(device: torch.device) -> bool:
 
 
 def training_precision(name: str, device: torch.device, width: int) -> str:
-    """Training, unlike search, has products large enough to gain from a CPU's own bfloat16."""
+    """The precision for training. Unlike decoding, it gains from bfloat16 on CPUs that have it."""
     if name == "auto" and is_bfloat16_cpu(device) and width >= _WORTH_CASTING:
         return "bfloat16"
     return str(choose_precision(name, device)).removeprefix("torch.")
@@ -58,7 +58,7 @@ def no_tf32_in_float32(device: torch.device, precision: str) -> Iterator[None]:
 
 
 def product_type(x: torch.Tensor) -> torch.dtype:
-    """The type in which a matrix product of `x` would be computed here."""
+    """The dtype in which a matrix product of `x` is computed under the current autocast state."""
     kind = x.device.type
     return torch.get_autocast_dtype(kind) if torch.is_autocast_enabled(kind) else x.dtype
 

@@ -14,7 +14,10 @@ def run_program(
     standard_input: bytes = b"",
     environment: Mapping[str, str] | None = None,
 ) -> bytes:
-    """Run a program in `folder`, and return its standard output. `who` begins any message."""
+    """Run a program in `folder`, and return its standard output.
+
+    `who` is the subject of any error message, such as the name of the system that runs the program.
+    """
     try:
         done = subprocess.run(
             words, cwd=folder, input=standard_input, capture_output=True, env=environment

@@ -1,4 +1,4 @@
-"""The few things that nmt asks of Slurm itself. Submitting is left to Snakemake's plugin."""
+"""Queries and commands to Slurm. Submitting jobs is left to Snakemake's plugin."""
 
 import os
 import subprocess
@@ -19,7 +19,7 @@ def _squeue(*options: str) -> str:
 
 
 def parse_duration(text: str) -> int | None:
-    """Seconds in `[days-][hours:]minutes:seconds`. None for `UNLIMITED` and its like."""
+    """Convert `[days-][hours:]minutes:seconds` to seconds. None for values such as `UNLIMITED`."""
     days, _, clock = text.rpartition("-")
     if not clock[:1].isdigit():
         return None
@@ -43,11 +43,11 @@ class Allocation:
         return cls(job_id, int(nodes), parse_duration(left))
 
     def is_ending(self) -> bool:
-        """Whether Slurm has already decided what becomes of the job."""
+        """Whether Slurm is already ending or requeueing the job."""
         return _squeue(f"--jobs={self.job_id}", "--format=%T") != "RUNNING"
 
     def on_every_node(self, command: Sequence[str], cpus: int) -> list[str]:
-        """A command line that runs `command` once on each node, as a step that gets signals."""
+        """An `srun` command line that runs `command` once on each node of the allocation."""
         layout = [f"--nodes={self.nodes}", f"--ntasks={self.nodes}", f"--cpus-per-task={cpus}"]
         return ["srun", *layout, "--kill-on-bad-exit", "--cpu-bind=none", *command]
 

@@ -1,4 +1,4 @@
-"""Writing files so that a crash leaves the old content or the new, and versioned JSON."""
+"""Atomic file writes, which leave the old content or the new after a crash, and versioned JSON."""
 
 import errno
 import glob
@@ -51,7 +51,8 @@ def commit(draft: Path, path: Path) -> None:
 
 
 def recover(path: Path) -> None:
-    """Undo a replacement of `path` that was killed. No other process may be replacing it."""
+    """Clean up after a `replacing(path)` that was killed. No other process may be writing
+    `path`."""
     if _aside(path).exists() and not path.exists():
         _aside(path).replace(path)
     for leftover in (_aside(path), *path.parent.glob(f".{glob.escape(path.name)}.*.draft")):
@@ -63,7 +64,7 @@ def _aside(path: Path) -> Path:
 
 
 def has_room(folder: Path) -> bool:
-    """False if a small file cannot be written for lack of space. Only a trial shows a quota."""
+    """Whether a small file can be written in `folder`. Only a real write detects a full quota."""
     try:
         with tempfile.TemporaryFile(dir=folder) as trial:
             trial.write(os.urandom(1 << 17))
@@ -91,7 +92,7 @@ def size_of(path: Path) -> int:
 
 
 def link_or_copy(source: Path | str, destination: Path | str) -> None:
-    """Give a file that never changes a second name."""
+    """Hard-link a file that never changes, or copy it if that is not possible."""
     try:
         os.link(source, destination)
     except OSError:  # not every file system has links
@@ -99,7 +100,7 @@ def link_or_copy(source: Path | str, destination: Path | str) -> None:
 
 
 def write_json(path: Path, content: dict[str, Any], version: int) -> None:
-    """Write a JSON object with its format's version. A file that is already right is left alone."""
+    """Write a JSON object with its format version. A file with the same content is not touched."""
     text = (json.dumps({"format": version, **content}, indent=1) + "\n").encode()
     if not (path.is_file() and path.read_bytes() == text):
         with replacing(path) as draft:
@@ -118,7 +119,7 @@ def read_json(path: Path, version: int) -> dict[str, Any]:
 
 
 def read_json_or_empty(path: Path, version: int) -> dict[str, Any]:
-    """Read a file that nmt can do without. One that is missing or damaged counts as empty."""
+    """Like `read_json`, but a missing or damaged file gives an empty dictionary."""
     try:
         return read_json(path, version)
     except (FileNotFoundError, NotADirectoryError, DamagedFile):

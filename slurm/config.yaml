@@ -1,5 +1,5 @@
-# The one place for cluster settings. Changing them reruns nothing. nmt's repository has more in
-# docs/how-to/cluster.md.
+# Snakemake's profile for Slurm, and the only place for cluster settings. Changing them reruns
+# nothing. The manual has a page on clusters, and `nmt --help` shows where the manual is installed.
 
 default-resources:
   # slurm_account: my-project
@@ -9,7 +9,7 @@ default-resources:
 set-resources:
   train:
     nodes: 1
-    gpu: 1            # over all nodes; each gets a worker
+    gpu: 1            # in total over all nodes; each GPU gets one training process
     # gpu_model: h100
     # slurm_partition: gpu
     mem_mb: 12000     # on each node
@@ -64,8 +64,8 @@ jobs: 50
 local-cores: 2
 keep-going: true
 latency-wait: 60
-# A training that makes progress requeues itself. These are for cancelled and lost jobs.
-# An error in your data or settings is never retried.
+# Retries are for cancelled and lost jobs. A training that reaches its time limit requeues itself
+# without using one, and an error in your data or settings is never retried.
 retries: 3
 slurm-requeue: true
 slurm-pass-command-as-script: true

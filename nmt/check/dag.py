@@ -10,7 +10,7 @@ _CHOSEN = "chosen.json"
 
 
 class CheckDag(Dag):
-    """Its plan has a job for each rule that the experiment uses."""
+    """The DAG of a check. Its plan has one job for each rule that the experiment uses."""
 
     module = "nmt.check.job"
 
@@ -35,6 +35,9 @@ class CheckDag(Dag):
 
 
 def chosen_jobs(store: Store) -> dict[str, list[str]]:
-    """By the rule of each chosen job, the rules that it stands for. Empty until they are chosen."""
+    """Map the rule of each chosen job to all the rules that request the same resources.
+
+    The result is empty until Snakemake has chosen the jobs.
+    """
     file = store.root / _CHOSEN
     return read_json(file, FORMAT) if file.exists() else {}

@@ -1,4 +1,4 @@
-"""Summing a tensor over all workers, which are started and connected as a training's are.
+"""Tests the network with an all-reduce, between workers that are started as in a training.
 
 Each node runs `python -m nmt.check.exchange launch SPEC THREADS NODES`. torchrun then starts this
 module again for each worker, with the arguments SPEC and RENDEZVOUS.

@@ -20,7 +20,7 @@ class Status(StrEnum):
 
 
 class Topic(StrEnum):
-    """In the order in which they are shown."""
+    """What a finding is about. Findings are shown in this order."""
 
     SLURM = auto()
     FILES = auto()
@@ -45,9 +45,9 @@ class Finding:
 
 @dataclass(frozen=True)
 class Board:
-    """Where the job of one rule posts its findings, and the topic that it is working on.
+    """The files through which one rule's job reports its findings and its current topic.
 
-    Each is a file of its own, since appending from several nodes is unsafe on NFS.
+    Each finding is a separate file, since appending from several nodes is unsafe on NFS.
     """
 
     store: Store
@@ -71,7 +71,7 @@ class Board:
         write_json(self._file("topic"), {"topic": topic}, FORMAT)
 
     def topic(self) -> Topic | None:
-        """The topic that the job has come to, or None if it has not begun."""
+        """The topic that the job is working on, or None if it has not begun."""
         file = self._file("topic")
         return Topic(read_json(file, FORMAT)["topic"]) if self._lists(file) else None
 
@@ -89,12 +89,12 @@ class Board:
         return self._folder / f"{self.rule}.{kind}.json"
 
     def _lists(self, file: Path) -> bool:
-        """Listing the folder gets past NFS's memory that the file was missing."""
+        """Whether `file` exists. Listing the folder bypasses NFS's cache of missing files."""
         return file in self._folder.glob(f"{self.rule}.*")
 
 
 def lines(findings: Iterable[Finding]) -> Iterator[str]:
-    """One line for each finding, by topic. The same finding in several places takes one line."""
+    """Format the findings, sorted by topic. Equal findings from several places share a line."""
     places: dict[tuple[Status, Topic, str], set[str]] = {}
     for finding in sorted(findings, key=lambda finding: list(Topic).index(finding.topic)):
         where = places.setdefault((finding.status, finding.topic, finding.text), set())

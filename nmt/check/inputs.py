@@ -20,7 +20,7 @@ _DOCUMENTS_READ = 20  # from the start of each shard
 
 
 def located(read: Job, output: Path) -> Read:
-    """A `read` job's arguments, with paths that hold from any folder."""
+    """A `read` job's arguments, with absolute paths."""
 
     def full(file: InputFile) -> InputFile:
         return file.model_copy(update={"path": output / file.path})
@@ -37,7 +37,8 @@ def is_downloaded(given: Read) -> bool:
 
 
 def first_documents(align: Job, output: Path) -> Iterator[list[list[str]]]:
-    """The sentences of both sides of an `align` job's first documents, unless they are URLs."""
+    """The sentences of both sides of an `align` job's first documents. Documents that are not
+    downloaded yet are skipped."""
     given = align.given(Align)
     languages = given.languages.source, given.languages.target
     for document in given.documents[:_DOCUMENTS_READ]:

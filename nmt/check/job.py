@@ -19,8 +19,8 @@ from nmt.training.outcome import DESCRIPTION
 from nmt.training.spec import TrainingSpec
 
 NETWORK_ADVICE = (
-    "Nodes must reach each other by host name. If that picks the wrong network, export "
-    "GLOO_SOCKET_IFNAME and NCCL_SOCKET_IFNAME."
+    "Nodes must be able to reach each other by host name. If the names resolve to the wrong "
+    "network, set GLOO_SOCKET_IFNAME and NCCL_SOCKET_IFNAME to the right interface."
 )
 MEMORY_ADVICE = "Raise `mem_mb` in the profile, or lower `training.micro_batch_tokens`."
 FILES_ADVICE = "Put the output folder and nmt's environment on a file system that all nodes share."
@@ -34,7 +34,8 @@ class Probes:
     allocation: slurm.Allocation | None
 
     def run(self) -> None:
-        """Each probe builds on those before it, so the first failure ends them."""
+        """Run the probes in order. Each depends on the earlier ones, so stop at the first
+        failure."""
         probes = {Topic.FILES: self._probe_nodes}
         if self.job.arguments.get("trial"):
             probes |= {Topic.WORKERS: self._probe_exchange, Topic.TRAINING: self._probe_training}
@@ -68,20 +69,21 @@ class Probes:
         self.board.post(Status.FAILED, Topic.TRAINING, cause, name)
 
     def _probe_requeueing(self) -> None:
-        """If Slurm agrees, it ends this job, and the watching process reports that."""
+        """Ask Slurm to requeue this job. If it does, the job ends here, and `Watch` reports
+        that."""
         assert self.allocation
         if slurm.requeue(self.allocation.job_id):
             time.sleep(600)
         text = (
-            "Slurm does not let a job requeue itself, so each time limit uses up one of the "
-            "`retries`. Raise those or the `runtime` of `train` in the profile, to cover a whole "
-            "training, and check that it has `slurm-requeue: true`."
+            "Slurm does not let a job requeue itself, so a training uses up one of the `retries` "
+            "each time it reaches its time limit. In the profile, check that `slurm-requeue` is "
+            "true, or raise `retries` or the `runtime` of `train` to cover a whole training."
         )
         self.board.post(Status.WARNING, Topic.REQUEUE, text)
 
     def _launching(self, name: str) -> tuple[Path, int, int]:
         """Write the trial's spec into a new folder. Return the arguments that start its workers."""
-        import torch  # the jobs of other rules do without it
+        import torch  # imported here, since the jobs of other rules do not need it
 
         arguments, folder = self.job.arguments["trial"]["arguments"], self._folder(name)
         on_gpu = arguments["training"]["device"] != "cpu" and torch.cuda.is_available()

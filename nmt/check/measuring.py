@@ -15,7 +15,8 @@ _SPEED = "train/tokens_per_second"
 
 def shortened(arguments: dict[str, Any], on_gpu: bool) -> dict[str, Any]:
     """The fields of a `TrainingSpec`, with a short limit and with the memory meter."""
-    # The long warm-up keeps the rate low, so that a trial on random tokens does not diverge.
+    # The long warm-up keeps the learning rate low, so that a trial on random tokens does not
+    # diverge.
     limits = {"epochs": None, "patience": None, "warmup_steps": 4000}
     plugins = (arguments["methods"]["plugins"] or {}) | {"nmt.check.meter:install": None}
     return merge(

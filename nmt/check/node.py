@@ -20,7 +20,7 @@ Result = tuple[Status, str]
 
 
 def probe_environment(stages: list[str]) -> Result:
-    """That this finding arrives at all shows that the node can write to the output folder."""
+    """Import the stages' modules. If the finding arrives, the node can also write to the output."""
     try:
         for stage in stages:
             import_module(f"nmt.stages.{stage}")
@@ -36,7 +36,7 @@ def probe_environment(stages: list[str]) -> Result:
 
 
 def probe_lock(lock: Lock, host: str) -> Result:
-    """Try the lock that `nmt check` itself is holding on `host`."""
+    """Test whether this node sees the lock that `nmt check` is holding on `host`."""
     with lock.path.open("rb") as file:
         try:  # shared, so that two probes on one node do not refuse each other
             fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
@@ -46,13 +46,14 @@ def probe_lock(lock: Lock, host: str) -> Result:
             pass
     if lock.has_heartbeat():
         return Status.WARNING, (
-            f"A lock taken on {host} does not hold, so nmt relies on its holder's heartbeat, which "
-            "does arrive. After a node dies, the next job or run waits up to a minute. To avoid "
-            "that, put `output` on a file system whose `flock` spans nodes."
+            f"A lock taken on {host} does not hold on this node, so nmt falls back on heartbeat "
+            "files, which do work. After a node dies, the next job or run waits up to a minute. "
+            "To avoid that, put `output` on a file system whose `flock` works across nodes."
         )
     return Status.FAILED, (
-        f"A lock taken on {host} does not hold, and its holder's heartbeat does not arrive, so two "
-        "runs could overwrite each other. Put `output` on another shared file system."
+        f"A lock taken on {host} does not hold on this node, and its holder's heartbeat does not "
+        "arrive either, so two runs could overwrite each other. Put `output` on another shared "
+        "file system."
     )
 
 
@@ -81,7 +82,9 @@ def probe_gpus(device_name: str, submitted: bool) -> Result:
     except UserError as error:
         return Status.FAILED, str(error)
     except RuntimeError as error:
-        return Status.FAILED, f"torch fails on a GPU: {error!s:.200}. Report it to your site."
+        return Status.FAILED, (
+            f"torch fails on a GPU: {error!s:.200}. Report it to your cluster's administrators."
+        )
     if warnings.buffer:
         return Status.WARNING, warnings.buffer[0].getMessage()
     if names:

@@ -31,11 +31,11 @@ from nmt.plan.store import Store
 _POLL_SECONDS = 2
 _STARTING_SECONDS = 300  # for Snakemake, which a busy file system can slow down
 _EXITING_SECONDS = 10
-_OWN = "check"  # the board of the findings that no job makes, and the name of every job
+_OWN = "check"  # the name of every job, and of the board for findings made outside jobs
 
 
 class Check:
-    """It shares nothing with the experiment's runs but the finished results that it reads."""
+    """One run of `nmt check`. It reads the experiment's finished results, and changes none."""
 
     def __init__(self, dag: Dag, wait_minutes: float) -> None:
         self._dag, self._wait_minutes = dag, wait_minutes
@@ -45,7 +45,7 @@ class Check:
         self.logs = self._scratch.output / "logs"
 
     def run(self, snakemake_arguments: Sequence[str]) -> list[Finding]:
-        """Run the check. If it is interrupted, that is one more finding."""
+        """Run the check and return its findings. An interruption is reported as a finding too."""
         with self._scratch_folder():
             try:
                 jobs = self._plan()
@@ -96,7 +96,7 @@ class Check:
         return jobs
 
     def _plan_trial(self) -> dict[str, object] | None:
-        if self._board.has_failed():  # the trial would only meet the same faulty files
+        if self._board.has_failed():  # the trial would fail on the same faulty files
             return None
         try:
             if trial := Trial(self._dag, self._board).plan():

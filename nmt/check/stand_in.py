@@ -1,4 +1,4 @@
-"""Random data in the shape of an experiment's, which costs a model the same time and memory."""
+"""Random stand-in data with the sizes of the real data, for measuring speed and memory."""
 
 import math
 from collections.abc import Sequence
@@ -36,7 +36,7 @@ def vocabulary_size(subwords: Job, pairs: int) -> int:
 
 
 def estimate_tokens(corpora: Sequence[CorpusSize], method: str, side: int) -> int:
-    """The tokens of the source (0) or the target (1), with the end of each sentence."""
+    """Estimate the number of tokens on one side (0 is the source, 1 the target), including EOS."""
     total = 0.0
     for corpus in filter(lambda corpus: corpus.sample, corpora):
         mean_bytes = sum(pair[side] for pair in corpus.sample) / len(corpus.sample)
@@ -85,7 +85,8 @@ def write_pairs(
 
 
 def write_dev(folder: Path, binarized: Path, text: TextPipeline) -> None:
-    """Save a few training pairs as a dev set, since a whole one would outlast the trial."""
+    """Save a few training pairs as a dev set, since the real one would take too long to
+    validate."""
     source, target = read_binarized(binarized)
     rows = (
         (text.source.decode(source[i].tolist()), text.target.decode(target[i].tolist()))

@@ -1,4 +1,4 @@
-"""The trial training: which of the experiment's models it is, and the data that it gets."""
+"""Plans the trial training: which of the experiment's models to train, and on what data."""
 
 from contextlib import chdir
 from dataclasses import dataclass
@@ -33,9 +33,9 @@ _STAND_IN = Path(".store/stand-in")
 class _Candidate:
     job: Job
     tokens: int
-    """Target tokens in the real corpora, from which the `auto` settings follow."""
+    """Number of target tokens in the non-synthetic corpora, which decides the `auto` settings."""
     estimates: list[CorpusSize]
-    """Of each corpus. Empty if the corpora are prepared, and so have been counted."""
+    """The estimated size of each corpus. Empty if the corpora are prepared and were counted."""
     recipe: Recipe
 
 
@@ -96,7 +96,7 @@ class Trial:
         return self._estimates[job.key]
 
     def _weight(self, candidate: _Candidate) -> tuple[int, int, int]:
-        """Orders trainings by rough number of parameters, then by batch size, then by methods."""
+        """A sort key for trainings: rough number of parameters, batch size, number of methods."""
         shape, job = candidate.recipe.architecture, candidate.job
         parameters = 14 * (shape["encoder_layers"] + shape["decoder_layers"]) * shape["width"] ** 2
         if models := _models_of(job):
@@ -132,7 +132,8 @@ class Trial:
         dev["folder"] = str(_STAND_IN / "dev")
         changes |= {"corpora": corpora, "dev": [dev], "monolingual": monolingual}
         kept = {k: v for k, v in (given | changes).items() if k not in ("lineage", "monitored")}
-        for name, value in _choices(candidate).items():  # a stand-in's own size must not decide
+        # Use the `auto` values of the real data, and not of the stand-in.
+        for name, value in _choices(candidate).items():
             section, setting = name.split(".")
             kept = merge(kept, {section: {setting: value}})
         return kept
@@ -162,7 +163,10 @@ class Trial:
         return self._dag.plan.jobs[Path(path).parts[2]]
 
     def _provide(self, path: str) -> bool:
-        """Put a job's result into the scratch folder, if it exists or is quickly made."""
+        """Make a job's result available in the scratch folder, if it exists or is quick to make.
+
+        Return whether that succeeded.
+        """
         job = self._maker(path)
         ours = self._scratch.output / result_of(job)
         if ours.exists():

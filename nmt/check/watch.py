@@ -1,4 +1,4 @@
-"""Following one job of a check from outside, to report what the job itself cannot."""
+"""Watches one job of a check from outside, to report what the job cannot: waits, hangs, crashes."""
 
 import re
 import sys
@@ -14,7 +14,7 @@ from nmt.plan.store import Store
 from nmt.tracking.journal import Journal
 
 PATIENCE_MINUTES = dict.fromkeys(Topic, 5.0) | {Topic.TRAINING: 15.0}
-"""How long a running job may stay at each topic."""
+"""How long a running job may spend on each topic before it counts as hung."""
 SNAKEMAKE_LOG = "logs/snakemake.log"
 _TIME_LIMIT_MINUTES = 30
 # Slurm accepts a job that is pending for one of these reasons, but will never start it.
@@ -31,7 +31,8 @@ _ADVICE = {
 
 class Watch:
     def __init__(self, job: Job, board: Board, rules: list[str], wait_minutes: float) -> None:
-        """`rules` are those that the job stands for. `wait_minutes` is for the job to start."""
+        """`rules` are the rules that the job represents. `wait_minutes` limits its time in the
+        queue."""
         self._job, self._board, self._rules = job, board, ", ".join(rules)
         self._wait_minutes = wait_minutes
         self._topic: Topic | None = None  # None while the job waits to start
@@ -39,7 +40,10 @@ class Watch:
         self._is_shortened = self._is_accepted = self.is_over = False
 
     def update(self, listed: slurm.ListedJob | None, snakemake_has_ended: bool) -> None:
-        """Look at the job, which Slurm may list, and set `is_over` if nothing more will come."""
+        """Check on the job, and set `is_over` once no more findings can come.
+
+        `listed` is the job's entry in Slurm's queue, if it has one.
+        """
         board = self._board
         self.is_over = board.is_finished()
         if listed:
@@ -84,7 +88,8 @@ class Watch:
             account = f"the account {listed.account}" if listed.account else "no account"
             text = f"Slurm starts these jobs in the partition {listed.partition}, with {account}."
             self._board.post(Status.OK, Topic.SLURM, text, self._rules)
-        # Slurm has judged the real time limit once it gives a reason. A short job starts sooner.
+        # Once Slurm gives a reason, it has checked the real time limit. Lowering the limit then
+        # makes the job start sooner.
         is_judged = listed.state == "RUNNING" or (listed.state == "PENDING" and listed.reason)
         if is_judged and not self._is_shortened and not _NEVER_STARTS.search(listed.reason):
             self._is_shortened = True

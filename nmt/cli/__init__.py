@@ -50,7 +50,9 @@ app.command()(tracking.sync)
 
 
 @app.callback(invoke_without_command=True)
-def options(version: Annotated[bool, typer.Option("--version", help="Print it.")] = False) -> None:
+def options(
+    version: Annotated[bool, typer.Option("--version", help="Print nmt's version.")] = False,
+) -> None:
     if version:
         print(nmt.__version__)
         raise typer.Exit

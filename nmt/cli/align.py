@@ -16,33 +16,56 @@ from nmt.importing import heavy_imports
 if TYPE_CHECKING:
     from nmt.alignment.encoder import Encoder
 
-Source = Annotated[str, Option(help="The source's language.")]
-Target = Annotated[str, Option(help="The translation's language.")]
-Threads = Annotated[int | None, Option(min=1, help="CPU threads. [default: all]")]
-_ENCODER = "A sentence encoder: hf:owner/name, or a folder. auto is LaBSE."
+Source = Annotated[str, Option(help="Language code of the source, such as en.")]
+Target = Annotated[str, Option(help="Language code of the translation, such as de.")]
+_ENCODER = "The multilingual sentence encoder: hf:owner/name, or a folder. auto is LaBSE."
 
 
 def align(
-    document: Annotated[Path, Argument(help="In any format that `nmt translate --input` takes.")],
-    translation: Annotated[Path, Argument(help="Likewise.")],
+    document: Annotated[
+        Path,
+        Argument(help="The source document, in any format that `nmt translate --input` takes."),
+    ],
+    translation: Annotated[Path, Argument(help="Its translation, in any of those formats.")],
     source: Source,
     target: Target,
-    output: Annotated[Path | None, Option(help="A .tmx or .tsv file for the kept pairs.")] = None,
-    presplit: Annotated[bool, Option("--presplit", help="Each line is a sentence.")] = False,
-    as_json: Annotated[
-        bool, Option("--json", help="Print each link by its sentences' numbers, in JSON Lines.")
+    output: Annotated[
+        Path | None,
+        Option(help="Write the kept pairs to this .tmx or .tsv file, and do not print them."),
+    ] = None,
+    presplit: Annotated[
+        bool,
+        Option(
+            "--presplit",
+            help="The files already have one sentence on each line, so do not split them.",
+        ),
     ] = False,
-    min_score: Annotated[float, Option(min=0, max=1, help="The lowest that is kept.")] = 0.5,
-    encoder: Annotated[str, Option(help=f"{_ENCODER} none uses no model.")] = "auto",
+    as_json: Annotated[
+        bool,
+        Option(
+            "--json",
+            help="Print every link as JSON Lines, with the numbers of its sentences and its score.",
+        ),
+    ] = False,
+    min_score: Annotated[
+        float,
+        Option(
+            min=0,
+            max=1,
+            help="Keep only the pairs with at least this probability of being aligned correctly.",
+        ),
+    ] = 0.5,
+    encoder: Annotated[str, Option(help=f"{_ENCODER} none aligns without a model.")] = "auto",
     encoding: reading.Encoding = None,
     device: hardware.Device = "auto",
     precision: hardware.Precision = "auto",
-    threads: Threads = None,
+    threads: hardware.Threads = None,
 ) -> None:
     """Align the sentences of a document with those of its translation.
 
-    It prints each kept pair after its score. With --json, it prints every link, including the
-    doubtful ones and the sentences without a counterpart.
+    Prints each kept pair as score, source and target, separated by tabs. With --json, it prints
+    every link between sentences, including those below --min-score and the sentences without a
+    counterpart.
     """
     with heavy_imports():
         from nmt.alignment import aligner, review
@@ -112,7 +135,9 @@ def similarity(
     files: Annotated[list[Path], Argument(help="One file with both languages, or one for each.")],
     source: Source,
     target: Target,
-    as_json: Annotated[bool, Option("--json", help="Print each pair too, in JSON Lines.")] = False,
+    as_json: Annotated[
+        bool, Option("--json", help="Print each score with its pair, as JSON Lines.")
+    ] = False,
     encoder: Annotated[str, Option(help=_ENCODER)] = "auto",
     format: reading.Format = None,
     encoding: reading.Encoding = None,
@@ -120,11 +145,12 @@ def similarity(
     target_column: reading.TargetColumn = None,
     device: hardware.Device = "auto",
     precision: hardware.Precision = "auto",
-    threads: Threads = None,
+    threads: hardware.Threads = None,
 ) -> None:
-    """Print a score from 0 to 1 for each pair, which is higher if its sides are parallel.
+    """Score how likely each pair's two sides are to be translations of each other, from 0 to 1.
 
-    One file may have rows that hold no pair, or several. With --json, each score has its pair.
+    Prints one score for each pair. A row of a table or memory may hold no pair or several, so use
+    --json to see which pair a score belongs to.
     """
     with heavy_imports():
         from nmt.alignment.choosing import encoder_folder
@@ -140,7 +166,8 @@ def similarity(
     reader = CorpusReader([[*map(opening.Source.at, files)]], Request(source, target, how))
     pairs = ((unit.source, text) for unit in reader for text in unit.translations)
     try:
-        block = list(islice(pairs, BLOCK))  # so that a fault in the file shows before any download
+        # Read first, so that a faulty file is reported before a download.
+        block = list(islice(pairs, BLOCK))
         model = _load(encoder_folder(encoder, (source, target)), device, precision, threads)
         while block:
             for sides, score in zip(block, scores(block, model), strict=True):
@@ -153,7 +180,7 @@ def similarity(
 
 
 def _code(language: str) -> str:
-    """The code of a language that is given by name, since CAT tools read only codes in TMX."""
+    """Turn a language's name into its code, since CAT tools accept only codes in TMX."""
     from nmt.languages import language_of
 
     is_name = language.isalpha() and len(language) > 3
@@ -163,7 +190,7 @@ def _code(language: str) -> str:
 def _encoder_or_none(
     name: str, languages: tuple[str, str], device: str, precision: str, threads: int | None
 ) -> "Encoder | None":
-    """An encoder that the user has named must work, but `auto` may do without."""
+    """Load the encoder. If `auto` cannot be used, warn and return None. A named one must load."""
     from nmt.alignment.choosing import encoder_folder
     from nmt.settings.alignment import NO_ENCODER
 

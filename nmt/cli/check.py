@@ -19,14 +19,15 @@ def check(
         float, typer.Option(min=0, help="Minutes to wait for a job to leave Slurm's queue.")
     ] = 15,
 ) -> None:
-    """Try a cluster, or this machine, with short jobs before a long run.
+    """Test a cluster, or this machine, with short jobs before a long run.
 
-    Further arguments, such as --cores 2, go to Snakemake.
+    Checks the shared file system, the GPUs, the network and your data, and trains for a few steps
+    to measure speed and memory. Further arguments, such as --cores 2, go to Snakemake.
     """
     from nmt.check.findings import Status, lines
     from nmt.check.session import Check
 
-    for number in (signal.SIGTERM, signal.SIGHUP):  # these too must cancel the check's jobs
+    for number in (signal.SIGTERM, signal.SIGHUP):  # cancel the check's jobs on these, as on Ctrl-C
         signal.signal(number, signal.default_int_handler)
     session = Check(planned(config, looking_only=False), wait)
     chosen = [f"--profile={profile}"] if profile else []

@@ -23,23 +23,31 @@ def compare(
     reference: score.References,
     language: score.Language,
     source: Annotated[
-        Path | None, Option(help="The sources, a line each, for the page and for commands.")
+        Path | None,
+        Option(
+            help="The source sentences, one on each line. They are shown in --report, and passed "
+            "to --command."
+        ),
     ] = None,
     metric: score.Metrics = None,
     command: Annotated[
-        list[str] | None, Option(help="A metric of your own, as NAME=COMMAND.")
+        list[str] | None,
+        Option(help="A metric of your own, as NAME=COMMAND. See `nmt settings scoring.commands`."),
     ] = None,
     tokenizer: score.Tokenizer = None,
     lowercase: score.Lowercase = False,
-    table: Annotated[Literal["markdown", "latex"], Option(help="The form to print.")] = "markdown",
+    table: Annotated[
+        Literal["markdown", "latex"], Option(help="The format of the printed table.")
+    ] = "markdown",
     as_json: Annotated[
         bool, Option("--json", help="Print every figure, as one JSON list.")
     ] = False,
-    report: Annotated[Path | None, Option(help="Write the HTML page here.")] = None,
+    report: Annotated[Path | None, Option(help="Write an HTML report to this file.")] = None,
     encoding: reading.Encoding = None,
     output_encoding: score.OutputEncoding = None,
 ) -> None:
-    """Test whether systems' translations are significantly better or worse than the first's."""
+    """Test whether each system's translations are significantly better or worse than the
+    first's."""
     from nmt.corpus.lines import read_lines
     from nmt.corpus.opening import Source
     from nmt.corpus.outputs import read_outputs
@@ -62,13 +70,19 @@ def compare(
     sources = list(read_lines(source, encoding)) if source else [""] * len(references[0])
     for path, (_, matched) in zip(translations, read, strict=True):
         if matched != references:
-            raise UserError(f"{path} has other sentences than {translations[0]}, or another order.")
+            raise UserError(
+                f"{path} does not translate the same sentences as {translations[0]}, in the same "
+                "order. Compare translations of one test set."
+            )
     if len(sources) != len(references[0]):
         raise UserError(
-            f"{source} has {len(sources)} lines, and the translations have {len(references[0])}."
+            f"{source} has {len(sources)} lines, and the translations have {len(references[0])}. "
+            "Give the sources of these translations."
         )
     if not source and any("{source}" in text for text in (commands or {}).values()):
-        raise UserError("A command takes {source}. Give --source.")
+        raise UserError(
+            "A --command uses {source}, so it needs the source sentences. Give --source."
+        )
 
     scorer = Scorer(references, language, settings, sources)
     outputs = {
@@ -109,7 +123,7 @@ def _refuse_overwriting(report: Path, inputs: list[Path | None]) -> None:
 
 
 def _names(paths: list[Path]) -> list[str]:
-    """The files' names if those tell them apart, or else their paths, numbered if need be."""
+    """Distinct system names: the file names, or else the paths, or else the numbered paths."""
     whole = [_legible(str(path)) for path in paths]
     for names in ([_legible(path.name) for path in paths], whole):
         if len(set(names)) == len(names):
@@ -118,5 +132,5 @@ def _names(paths: list[Path]) -> list[str]:
 
 
 def _legible(name: str) -> str:
-    """A file's name may have bytes that are not UTF-8, which pandas cannot hold as text."""
+    """Replace the bytes of a file name that are not UTF-8, which pandas cannot hold as text."""
     return name.encode(errors="replace").decode()

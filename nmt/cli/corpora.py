@@ -11,7 +11,10 @@ def corpora(
     source: Annotated[str, Option(help="One language, such as en.")],
     target: Annotated[str, Option(help="The other language.")],
 ) -> None:
-    """List the public corpora that `mtdata:` can name for two languages. It needs no network."""
+    """List the public corpora for two languages, with the IDs to use under `mtdata:`.
+
+    This reads mtdata's index, and needs no network.
+    """
     from nmt.corpus.mtdata import corpora_for
     from nmt.direction import Direction
 

@@ -27,7 +27,10 @@ Input = Annotated[
 ]
 Output = Annotated[
     str | None,
-    Option("--output", help="The file to write, or a folder for the translations of several."),
+    Option(
+        "--output",
+        help="The file to write. If --input has several files, the folder for their translations.",
+    ),
 ]
 
 
@@ -39,9 +42,14 @@ def plan(input: str | None, output: str | None, **line_options: object) -> "File
     if input is None and output is None:
         return None
     if input is None or output is None:
-        raise UserError("--input and --output go together. For lines of text, use < and >.")
+        raise UserError(
+            "--input and --output must be given together. To translate plain lines, use standard "
+            "input and output instead."
+        )
     if given := [f"--{name}" for name, value in line_options.items() if value]:
-        raise UserError(f"{given[0]} is for lines on standard input. Leave it out with --input.")
+        raise UserError(
+            f"{given[0]} works only for lines on standard input. Leave it out with --input."
+        )
     from nmt.documents.file_set import FileSet
 
     return FileSet.plan(input, output)

@@ -14,8 +14,12 @@ from nmt.errors import UserError
 _NOT_THIS_MACHINE = ("--profile", "--executor", "-e", "--jobs", "-j")
 
 
-def init(folder: Annotated[Path, typer.Argument(help="Made if it does not exist.")]) -> None:
-    """Start a project: a configuration, a toy corpus to try it on, and the slurm profile."""
+def init(
+    folder: Annotated[
+        Path, typer.Argument(help="The project's folder. It is created if it does not exist.")
+    ],
+) -> None:
+    """Start a project, with an example configuration, a toy corpus and a Slurm profile."""
     from nmt.corpus.toy import write_toy_corpus
 
     for name in ("config.yaml", "example", "slurm"):
@@ -39,14 +43,15 @@ def run(
 
     if str(config).startswith("-") and not config.exists():
         raise UserError(f"Put the configuration first: nmt run CONFIG {config} …")
-    Document(config)  # Snakemake parses it first, and would not say where it is faulty
+    Document(config)  # report YAML errors here, since Snakemake would not give their line
     workflow = [f"--snakefile={bundle.SNAKEFILE}", f"--configfile={config.absolute()}"]
     arguments = [*with_cores(context.args), *workflow]
     os.execv(sys.executable, [sys.executable, "-m", "snakemake", *arguments])
 
 
 def with_cores(arguments: list[str]) -> list[str]:
-    """Add `--cores`, which Snakemake needs on one machine. On a cluster it would cap every job."""
+    """Add `--cores=all`, which Snakemake needs for a local run. On a cluster it is left out, since
+    it would limit the cores of every job."""
     elsewhere = any(given.startswith(_NOT_THIS_MACHINE) for given in arguments)
     cores = [] if elsewhere or "SNAKEMAKE_PROFILE" in os.environ else ["--cores=all"]
     return [*cores, *arguments]

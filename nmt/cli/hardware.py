@@ -9,16 +9,24 @@ from typer import Option
 
 Device = Annotated[
     Literal["auto", "cpu", "cuda"],
-    Option(help="auto takes a GPU if there is one, except for an export."),
+    Option(
+        help="Where the model runs. auto uses a GPU if there is one, except for a "
+        "CTranslate2 export."
+    ),
 ]
 Precision = Annotated[
     Literal["auto", "float32", "bfloat16", "float16"],
-    Option(help="The type of the matrix products. auto is half precision on a GPU, else float32."),
+    Option(
+        help="Number type of the matrix products. auto is half precision on a GPU, and float32 "
+        "on a CPU."
+    ),
 ]
+Threads = Annotated[int | None, Option(min=1, help="Number of CPU threads. [default: all]")]
 
 
 def use_threads(threads: int | None, models: Sequence[Path]) -> None:
-    """Set the process up to translate with these models. For exports alone, torch is not loaded."""
+    """Set the number of CPU threads. torch is not imported if all models are CTranslate2
+    exports."""
     from nmt.models.exports import is_export
 
     if not all(map(is_export, models)):

@@ -23,10 +23,18 @@ def inspect(
     files: Annotated[list[Path], Argument(help="One file with both languages, or one for each.")],
     source: Annotated[str | None, Option(help="The source language.")] = None,
     target: Annotated[
-        str | None, Option(help="The target language. Give only one for monolingual text.")
+        str | None,
+        Option(
+            help="The target language. For monolingual text, give only one of --source and "
+            "--target."
+        ),
     ] = None,
     pairs: Annotated[
-        bool, Option("--pairs", help="Print only the pairs, as read, in JSON Lines.")
+        bool,
+        Option(
+            "--pairs",
+            help="Print the pairs as they are read, as JSON Lines, in place of the overview.",
+        ),
     ] = False,
     format: reading.Format = None,
     encoding: reading.Encoding = None,
@@ -36,19 +44,29 @@ def inspect(
     delimiter: reading.Delimiter = None,
     quoted: reading.Quoted = None,
     header: Annotated[
-        bool | None, Option(help="Whether a table has one.", show_default=False)
+        bool | None,
+        Option(help="Whether a table has a header row. [default: detected]", show_default=False),
     ] = None,
     skip_bad_rows: Annotated[
-        bool, Option("--skip-bad-rows", help="Skip a table's rows of the wrong width.")
+        bool,
+        Option("--skip-bad-rows", help="Skip a table's rows that have too many or too few cells."),
     ] = False,
     keep_unconfirmed: Annotated[
-        bool, Option("--keep-unconfirmed", help="Also read unconfirmed translations.")
+        bool,
+        Option(
+            "--keep-unconfirmed",
+            help="Also read translations that are marked as unconfirmed, fuzzy, machine-made or "
+            "rejected.",
+        ),
     ] = False,
     placeholders: Annotated[
-        bool, Option("--placeholders", help="Keep inline codes, as tags.")
+        bool,
+        Option(
+            "--placeholders", help="Keep the inline codes of TMX and XLIFF, and show them as tags."
+        ),
     ] = False,
 ) -> None:
-    """Show how files are read: counts, lengths, and what cleaning would drop."""
+    """Show how corpus files are read: counts, sentence lengths, and what cleaning would drop."""
     from nmt.corpus.formats.units import Request
     from nmt.corpus.opening import Source
     from nmt.corpus.reading import CorpusReader
@@ -79,7 +97,10 @@ def inspect(
 
 
 def _are_memories(files: list["Source"], request: "Request") -> bool:
-    """Whether each file holds both languages. Two catalogues may instead hold one each."""
+    """Whether each file is a translation memory with both languages.
+
+    Two PO or XLIFF files might instead hold one language each, so those are read to find out.
+    """
     from nmt.corpus.formats import format_of, read_units
     from nmt.corpus.formats.units import Report
 

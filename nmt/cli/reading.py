@@ -18,14 +18,30 @@ SourceLanguage = Annotated[
 TargetLanguage = Annotated[
     str | None, Option(help="The language to translate into, if the model has several.")
 ]
-Format = Annotated[str | None, Option(help="If the suffix does not say: text, tsv, csv, tmx, …")]
-Encoding = Annotated[str | None, Option(help="If it is not UTF-8, such as cp1252 or utf-16.")]
-SourceColumn = Annotated[str | None, Option(help="Its heading, or its number from 1.")]
-TargetColumn = Annotated[
-    list[str] | None, Option(help="Likewise. Repeat it for several references.")
+Format = Annotated[
+    str | None,
+    Option(
+        help="The file format, such as text, tsv, csv or tmx. [default: from the file's suffix]"
+    ),
 ]
-Sheet = Annotated[str | None, Option(help="The one sheet to read of a workbook.")]
-Delimiter = Annotated[str | None, Option(help="Of a CSV file.")]
+Encoding = Annotated[
+    str | None, Option(help="The character encoding if it is not UTF-8, such as cp1252 or utf-16.")
+]
+SourceColumn = Annotated[
+    str | None,
+    Option(help="A table's column of source sentences: its heading, or its number counted from 1."),
+]
+TargetColumn = Annotated[
+    list[str] | None,
+    Option(
+        help="A table's column of translations: its heading or number. Repeat the option for "
+        "several references."
+    ),
+]
+Sheet = Annotated[str | None, Option(help="The sheet to read from a workbook.")]
+Delimiter = Annotated[
+    str | None, Option(help="The character between the cells of a CSV file. [default: detected]")
+]
 Quoted = Annotated[
     bool | None, Option(help="Whether a TSV file puts quotes around cells.", show_default=False)
 ]
@@ -46,6 +62,7 @@ def checked_encoding(name: str | None) -> str | None:
 
 
 def validated(section: type[S], **options: Any) -> S:
+    """Build a settings section from command-line options. A bad value is a `UserError`."""
     from pydantic import ValidationError
 
     from nmt.settings.problems import explain

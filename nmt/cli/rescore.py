@@ -20,20 +20,27 @@ def rescore(
     source: reading.SourceLanguage = None,
     target: reading.TargetLanguage = None,
     per_token: Annotated[
-        bool, Option("--per-token", help="Divide by the target's subwords.")
+        bool,
+        Option(
+            "--per-token",
+            help="Divide each log-probability by the number of subwords in the target.",
+        ),
     ] = False,
-    as_json: Annotated[bool, Option("--json", help="Print each pair too, in JSON Lines.")] = False,
+    as_json: Annotated[
+        bool, Option("--json", help="Print each score with its pair, as JSON Lines.")
+    ] = False,
     format: reading.Format = None,
     encoding: reading.Encoding = None,
     source_column: reading.SourceColumn = None,
     target_column: reading.TargetColumn = None,
     device: hardware.Device = "auto",
     precision: hardware.Precision = "auto",
-    threads: Annotated[int | None, Option(min=1, help="CPU threads. [default: all]")] = None,
+    threads: hardware.Threads = None,
 ) -> None:
-    """Print the model's log-probability of each pair's target, a line for each pair.
+    """Print the log-probability that a model gives each pair's target, one pair on each line.
 
-    One file may have rows that hold no pair, or several, so each score then comes with its pair.
+    With a single file, each line also has the pair itself, since a row of a table or memory may
+    hold no pair or several.
     """
     with heavy_imports():
         from nmt.corpus.formats.units import Request

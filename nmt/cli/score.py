@@ -13,7 +13,9 @@ if TYPE_CHECKING:
     from nmt.settings.decoding import Scoring
 
 References = Annotated[list[Path], Option(help="A file of references. Repeat it for several.")]
-Language = Annotated[str, Option(help="The references' language, which picks BLEU's tokeniser.")]
+Language = Annotated[
+    str, Option(help="The language of the references, which selects BLEU's tokeniser.")
+]
 Metrics = Annotated[
     list[str] | None,
     Option(
@@ -23,7 +25,7 @@ Metrics = Annotated[
 ]
 Tokenizer = Annotated[
     Literal["13a", "intl", "char", "zh", "ja-mecab", "ko-mecab", "none"] | None,
-    Option(help="Another tokeniser for BLEU."),
+    Option(help="BLEU's tokeniser. [default: chosen by --language]"),
 ]
 OutputEncoding = Annotated[
     str | None, Option(help="The translations' encoding, if it is not that of --encoding.")
@@ -32,7 +34,7 @@ Lowercase = Annotated[bool, Option("--lowercase", help="Ignore case.")]
 
 
 def score(
-    hypotheses: Annotated[Path, Argument(help="The translations, in any format.")],
+    hypotheses: Annotated[Path, Argument(help="The translations, in any corpus format.")],
     reference: References,
     language: Language,
     metric: Metrics = None,
@@ -51,7 +53,10 @@ def score(
     quoted: reading.Quoted = None,
     output_encoding: OutputEncoding = None,
 ) -> None:
-    """Score translations against references. The reading options apply to the references."""
+    """Score translations against references, with BLEU, chrF or other metrics.
+
+    --format and the other options for reading a file apply to the references.
+    """
     from nmt.corpus.opening import Source
     from nmt.corpus.outputs import read_outputs
     from nmt.scoring.scorer import Scorer

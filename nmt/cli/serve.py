@@ -13,32 +13,50 @@ from nmt.importing import heavy_imports
 def serve(
     models: Annotated[
         list[Path],
-        Argument(help="Model folders. The first that has a request's languages answers it."),
+        Argument(
+            help="Model folders. A request goes to the first model that supports its languages."
+        ),
     ],
-    host: Annotated[str, Option(help="Any but a loopback address needs a key.")] = "127.0.0.1",
-    port: Annotated[int, Option(min=0, max=65535, help="0 takes a free one.")] = 5050,
+    host: Annotated[
+        str,
+        Option(help="The address to listen on. Any address other than loopback needs --api-key."),
+    ] = "127.0.0.1",
+    port: Annotated[
+        int, Option(min=0, max=65535, help="The port to listen on. 0 picks a free one.")
+    ] = 5050,
     api_key: Annotated[
         str | None,
         Option(
             envvar="NMT_API_KEY",
-            help="The key that clients must send. Prefer the variable: `ps` shows a flag.",
+            help="The key that clients must send. Prefer the environment variable, since other "
+            "users can see an option with `ps`.",
         ),
     ] = None,
     source: Annotated[str | None, Option(help="Serve only this source language.")] = None,
     target: Annotated[str | None, Option(help="Serve only this target language.")] = None,
     glossary: Annotated[
-        list[Path] | None, Option(help="As for `nmt translate`. It needs a single direction.")
+        list[Path] | None,
+        Option(help="A table or TBX file of terms to use. Only a single direction may be served."),
     ] = None,
     memory: Annotated[
-        list[Path] | None, Option(help="As for `nmt translate`. It needs a single direction.")
+        list[Path] | None,
+        Option(
+            help="A translation memory, such as a TMX file. Only a single direction may be served."
+        ),
     ] = None,
-    max_request: Annotated[int, Option(min=1, help="The size of a request, in MiB.")] = 16,
+    max_request: Annotated[
+        int, Option(min=1, help="Largest request that is accepted, in MiB.")
+    ] = 16,
     max_queue: Annotated[
-        int, Option(min=1, help="Requests held at once. Further ones get the status 429.")
+        int,
+        Option(
+            min=1,
+            help="Most requests that may be running or waiting. Further ones get HTTP status 429.",
+        ),
     ] = 128,
     device: hardware.Device = "auto",
     precision: hardware.Precision = "auto",
-    threads: Annotated[int | None, Option(min=1, help="CPU threads. [default: all]")] = None,
+    threads: hardware.Threads = None,
 ) -> None:
     """Serve LibreTranslate's HTTP API, and a page that shows the models side by side."""
     from nmt.server.listening import address_of, check_access, http_server, listen

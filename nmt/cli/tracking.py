@@ -14,12 +14,15 @@ if TYPE_CHECKING:
 
 Experiment = Annotated[
     Path | None,
-    Argument(help="Its YAML file or its output folder. [default: the output folder found here]"),
+    Argument(
+        help="The experiment's YAML file or output folder. [default: the output folder in "
+        "the current folder]"
+    ),
 ]
 
 
 def sync(experiment: Experiment = None) -> None:
-    """Send MLflow the records that it lacks, and restore a deleted or damaged MLflow store."""
+    """Send MLflow the records that it has missed, or rebuild a deleted or damaged MLflow store."""
     from nmt.tracking import relay
 
     relay.sync(find_store(experiment))
@@ -27,7 +30,9 @@ def sync(experiment: Experiment = None) -> None:
 
 def ui(
     experiment: Experiment = None,
-    port: Annotated[int, Option(min=1, max=65535, help="On 127.0.0.1.")] = 5000,
+    port: Annotated[
+        int, Option(min=1, max=65535, help="The port to listen on, at 127.0.0.1.")
+    ] = 5000,
 ) -> None:
     """Serve MLflow's UI for an experiment, on this machine only."""
     from nmt.plan.plan import Plan
@@ -37,7 +42,10 @@ def ui(
     store = find_store(experiment)
     uri = Plan.load(store).tracking or LOCAL_URI
     if uri.startswith(("http", "databricks")):
-        raise UserError("This experiment's `tracking` server has a UI of its own. Open that.")
+        raise UserError(
+            "This experiment logs to the MLflow server named by `tracking`, which has a UI of "
+            "its own. Open that server's address."
+        )
     relay = Relay(store)
     try:
         relay.sync()
@@ -55,6 +63,7 @@ def ui(
 
 
 def find_store(experiment: Path | None) -> "Store":
+    """Find the output folder from a configuration file or a folder, or look for one here."""
     from nmt.plan.store import Store
     from nmt.settings.loading import load_outline
 
@@ -65,7 +74,10 @@ def find_store(experiment: Path | None) -> "Store":
             if os.access(Store(folder).plan, os.R_OK)
         ]
         if Path("results") not in found and len(found) > 1:
-            raise UserError(f"Name one of these experiments: {', '.join(map(str, sorted(found)))}.")
+            raise UserError(
+                "There are several output folders here. Name one of these experiments: "
+                f"{', '.join(map(str, sorted(found)))}."
+            )
         experiment = found[0] if len(found) == 1 else Path("results")
     elif experiment.is_file():
         experiment = Path(load_outline(experiment).output).expanduser()

@@ -25,28 +25,63 @@ def translate(
     output: documents.Output = None,
     source: reading.SourceLanguage = None,
     target: reading.TargetLanguage = None,
-    weight: Annotated[list[float] | None, Option(help="Repeat it, once for each model.")] = None,
-    method: Annotated[str | None, Option(help="beam, greedy, sampling, top_k or mbr.")] = None,
-    beam: Annotated[int | None, Option(help="Hypotheses that beam search keeps.")] = None,
-    length_penalty: Annotated[float | None, Option(help="Power of the length.")] = None,
-    top_k: Annotated[int | None, Option(help="Tokens that top_k chooses among.")] = None,
-    temperature: Annotated[float | None, Option(help="For sampling and top_k.")] = None,
-    samples: Annotated[int | None, Option(help="Candidates that mbr samples.")] = None,
-    max_source_length: Annotated[int | None, Option(help="Longer lines are cut.")] = None,
+    weight: Annotated[
+        list[float] | None,
+        Option(help="A model's weight in an ensemble. Give the option once for each model."),
+    ] = None,
+    method: Annotated[
+        str | None, Option(help="The search algorithm: beam, greedy, sampling, top_k or mbr.")
+    ] = None,
+    beam: Annotated[int | None, Option(help="Beam size.")] = None,
+    length_penalty: Annotated[
+        float | None,
+        Option(
+            help="Exponent of the length normalisation. A higher value favours longer translations."
+        ),
+    ] = None,
+    top_k: Annotated[
+        int | None, Option(help="Number of the likeliest tokens that top_k and mbr sample from.")
+    ] = None,
+    temperature: Annotated[
+        float | None, Option(help="Sampling temperature, for sampling, top_k and mbr.")
+    ] = None,
+    samples: Annotated[
+        int | None, Option(help="Number of candidate translations that mbr samples.")
+    ] = None,
+    max_source_length: Annotated[
+        int | None, Option(help="Longest source, in subwords. A longer line is truncated.")
+    ] = None,
     nbest: Annotated[
         int | None,
-        Option(min=1, max=1000, help="Print this many of `line<TAB>score<TAB>text` for each line."),
+        Option(
+            min=1,
+            max=1000,
+            help="Print this many translations of each line, as line number, score and text, "
+            "separated by tabs.",
+        ),
     ] = None,
     alignments: Annotated[
         bool,
-        Option("--alignments", help="Add a column of source-target word pairs, as in `0-0 2-1`."),
+        Option(
+            "--alignments",
+            help="Add a column with the word alignment, as source-target indices such as `0-0 "
+            "2-1`.",
+        ),
     ] = False,
     replace_unknown: Annotated[
         bool | None,
-        Option(help="Copy the attended source word for an unknown one.", show_default=False),
+        Option(
+            help="Replace each unknown word by the source word that received the most attention.",
+            show_default=False,
+        ),
     ] = None,
     paragraphs: Annotated[
-        bool, Option("--paragraphs", help="Split each line into sentences, and join them again.")
+        bool,
+        Option(
+            "--paragraphs",
+            help="Each line may hold several sentences. Translate them one by one, and join the "
+            "results.",
+        ),
     ] = False,
     glossary: Annotated[
         list[Path] | None, Option(help="A table or TBX file of terms to use. May be repeated.")
@@ -56,17 +91,21 @@ def translate(
     ] = None,
     as_json: Annotated[
         bool,
-        Option("--json", help="Print each translation with its confidence, flags and match."),
+        Option(
+            "--json",
+            help="Print each translation as JSON, with its confidence, review flags and "
+            "translation memory match.",
+        ),
     ] = False,
-    seed: Annotated[int, Option(min=0, help="For sampling and top_k.")] = 1,
+    seed: Annotated[int, Option(min=0, help="Random seed, for the methods that sample.")] = 1,
     device: hardware.Device = "auto",
     precision: hardware.Precision = "auto",
-    threads: Annotated[int | None, Option(min=1, help="CPU threads. [default: all]")] = None,
+    threads: hardware.Threads = None,
     encoding: reading.Encoding = None,
 ) -> None:
     """Translate standard input line for line, or documents with --input and --output.
 
-    Search options default to the model's own.
+    The search options default to the `decoding` settings that were saved with the model.
     """
     batch = documents.plan(input, output, nbest=nbest, alignments=alignments, json=as_json)
     with heavy_imports():
@@ -91,8 +130,8 @@ def translate(
         )
     if file := next(filter(Path.is_file, models[1:]), None):
         raise UserError(
-            f"{file} is no model folder. Give lines with `<`, or documents with --input: one file, "
-            "a folder, or a glob in quotes."
+            f"{file} is a file, not a model folder. Give lines with `<`, or documents with "
+            "--input: one file, a folder, or a glob in quotes."
         )
     encoding = reading.checked_encoding(encoding)
     given = {name: value for name, value in options.items() if value is not None}

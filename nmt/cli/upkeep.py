@@ -9,11 +9,16 @@ if TYPE_CHECKING:
     from nmt.driver.dag import Dag
 
 Config = Annotated[Path, Argument(help="The experiment's YAML file.")]
-Delete = Annotated[bool, Option("--delete", help="Remove it. Otherwise it is only listed.")]
+Delete = Annotated[
+    bool,
+    Option(
+        "--delete", help="Really delete the results. Without this option, they are only listed."
+    ),
+]
 
 
 def planned(config: Path, looking_only: bool = True) -> "Dag":
-    """Plan the experiment, unless the user's own rules have yet to make some of its files."""
+    """Plan the experiment. It is an error if the user's own rules have yet to make a corpus."""
     from nmt.driver.dag import Dag
     from nmt.driver.own.phases import OwnRules
 
@@ -35,7 +40,11 @@ def status(config: Config) -> None:
 
 
 def clean(config: Config, delete: Delete = False) -> None:
-    """List what neither this configuration nor the last run of another one needs."""
+    """List or delete the stored results that are no longer needed.
+
+    A result is kept if this configuration needs it, or if the last run of another configuration
+    with the same output folder does.
+    """
     from nmt.driver.leftovers import clean_up
 
     for line in clean_up(planned(config), delete):
@@ -44,13 +53,15 @@ def clean(config: Config, delete: Delete = False) -> None:
 
 def redo(
     config: Config,
-    stage: Annotated[str, Argument(help="Such as train or translate.")],
+    stage: Annotated[
+        str, Argument(help="The stage whose results are discarded, such as train or translate.")
+    ],
     name: Annotated[
-        str | None, Argument(help="A job's name, or a system's. [default: all of the stage]")
+        str | None, Argument(help="The name of a job or a system. [default: all jobs of the stage]")
     ] = None,
     delete: Delete = False,
 ) -> None:
-    """Discard a result and all that was made from it, so that the next run makes them again."""
+    """Discard a result and everything that depends on it, so that the next run makes them again."""
     from nmt.driver.redo import discard
 
     for line in discard(planned(config), stage, name, delete):

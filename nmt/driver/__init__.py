@@ -1,1 +1,1 @@
-"""What happens in and beside the Snakemake process during a run."""
+"""The part of a run that lives in the Snakemake process: the DAG, locking and terminal output."""

@@ -1,4 +1,4 @@
-"""Where the workflow, the profile and the example lie, in a checkout or an installed package."""
+"""Paths of the files that ship with nmt, both in a checkout and in an installed package."""
 
 from pathlib import Path
 

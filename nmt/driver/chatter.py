@@ -8,7 +8,7 @@ from nmt.driver.dag import Dag
 from nmt.driver.terminal import Terminal
 from nmt.plan.jobs import Job
 
-# Only what is listed is hidden, so that a message that nobody foresaw reaches the user.
+# Only the messages listed here are hidden, so an unexpected one still reaches the user.
 _EVENTS = ("job_started", "job_finished", "progress", "resources_info", "group_info")
 _MESSAGES = re.compile(
     r"Assuming unrestricted|Building DAG|Using shell|Select jobs|Execute \d+ jobs|Elapsed time"
@@ -22,7 +22,7 @@ _SUBMISSION = re.compile(r"Job (\d+) has been submitted with SLURM jobid (\S+)")
 
 
 class Chatter(logging.Filter):
-    """A filter for Snakemake's terminal handler, which passes news of jobs to nmt's `Terminal`."""
+    """Filters Snakemake's terminal output, and forwards job events to nmt's `Terminal`."""
 
     def __init__(self, dag: Dag, terminal: Terminal) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""The Slurm jobs that Snakemake would lose track of."""
+"""Finds and handles the Slurm jobs that Snakemake has lost track of."""
 
 import shutil
 import subprocess
@@ -15,7 +15,7 @@ _DOUBTFUL = (None, "NODE_FAIL", "PREEMPTED")
 
 
 def slurm_logs(store: Store) -> Path:
-    """The folder in which the plugin keeps the log of each job, by which nmt recognises them."""
+    """The folder of the Slurm plugin's job logs. nmt recognises its own jobs by their log paths."""
     return store.output.resolve() / ".snakemake" / "slurm_logs"
 
 
@@ -26,12 +26,15 @@ def jobs_of(store: Store) -> set[str]:
         return set()
     try:
         return {job.id for job in slurm.my_jobs() if job.log.is_relative_to(logs)}
-    except subprocess.CalledProcessError:  # the jobs' own locks still keep them apart
+    except subprocess.CalledProcessError:  # the jobs' own locks still prevent double work
         return set()
 
 
 def cancel_orphans(store: Store) -> None:
-    """Call it with the folder's lock: its jobs then have no Snakemake. Wait while they save."""
+    """Cancel the Slurm jobs that an earlier run left, and wait while they save their state.
+
+    The caller must hold the output folder's lock, which proves that no live run owns those jobs.
+    """
     if orphans := sorted(jobs_of(store)):
         print(f"Cancelling jobs that an earlier run left: {', '.join(orphans)}", file=sys.stderr)
         slurm.cancel(orphans)
@@ -41,20 +44,24 @@ def cancel_orphans(store: Store) -> None:
 
 
 class LostJobs:
-    """Settles the state of jobs whose node failed, that were preempted, or that Slurm forgot.
+    """Works out the state of jobs that lost their node, were preempted, or left Slurm's queue.
 
-    Snakemake's plugin expects Slurm to start such a job again, which a site may forbid.
+    Snakemake's plugin expects Slurm to restart such a job, and would wait for ever on a cluster
+    that forbids this.
     """
 
     def __init__(self) -> None:
         self._suspects: set[str] = set()
 
     def settle(self, outputs: Mapping[str, list[str]], states: Mapping[str, str]) -> dict[str, str]:
-        """The corrected states of the doubtful jobs. `outputs` has each awaited job's files."""
+        """Return corrected states for the jobs whose state in `states` is missing or not final.
+
+        `outputs` has the output files of each job that Snakemake is waiting for, by Slurm job id.
+        """
         doubtful = [job for job in outputs if states.get(job) in _DOUBTFUL]
         try:
             known = slurm.job_states() if doubtful else {}
-        except subprocess.CalledProcessError:  # a silent controller says nothing about its jobs
+        except subprocess.CalledProcessError:  # Slurm's controller did not answer
             return {}
         settled, suspects = {}, set()
         for job in doubtful:
@@ -69,7 +76,7 @@ class LostJobs:
             elif job in self._suspects:
                 print(f"Job {job} has failed: {state or 'it left the queue'}.", file=sys.stderr)
                 settled[job] = "FAILED"
-            else:  # Slurm gets until the next poll to list it or to requeue it
+            else:  # give Slurm until the next poll to list or requeue the job
                 suspects.add(job)
                 settled[job] = "PENDING"
         self._suspects = suspects

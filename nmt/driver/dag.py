@@ -1,4 +1,4 @@
-"""A plan in Snakemake's terms: the files that stand for jobs, and the command that runs one."""
+"""Presents a plan to Snakemake: a marker file for each job, and the command that runs a job."""
 
 import os
 import shlex
@@ -24,11 +24,14 @@ from nmt.settings.loading import load_experiment
 from nmt.storage import is_disk_full
 
 OUTPUT_VARIABLE = "NMT_OUTPUT"
-_HERE = Store(Path())  # the workflow runs in the output folder, so no user's path enters a rule
+_HERE = Store(Path())  # the workflow runs in the output folder, so its rules use relative paths
 
 
 class Dag:
-    """A job's output is a marker in its result, named after the job so that people can read it."""
+    """The plan of an experiment and its store, as Snakemake's rules see them.
+
+    For Snakemake, a job's output is a marker: an empty file `NAME.done` in the job's result folder.
+    """
 
     module = "nmt.stages"
     """The module that each rule runs."""
@@ -37,7 +40,8 @@ class Dag:
         self.plan, self.store, self.config = plan, store, config
         self.publish_again = False
         self.is_scheduling = False
-        """Whether Snakemake runs or lists the jobs, as opposed to drawing or describing them."""
+        """Whether Snakemake runs jobs or lists them in a dry run, and is not just drawing the
+        DAG."""
 
     @classmethod
     def from_config(
@@ -70,10 +74,10 @@ class Dag:
 
     @classmethod
     def from_running_plan(cls) -> "Dag":
-        """Inside a cluster job. The configuration may have been edited since it was submitted."""
+        """Load the saved plan inside a cluster job. The configuration may have changed since."""
         store = Store(Path(os.environ[OUTPUT_VARIABLE]))
         dag = cls(Plan.load(store), store, config=store.plan)
-        dag.due = {}  # the Snakemake that submitted the job has decided that
+        dag.due = {}  # the submitting Snakemake has already decided what runs
         return dag
 
     @staticmethod
@@ -87,26 +91,27 @@ class Dag:
 
     @cached_property
     def survey(self) -> Survey:
-        """The store as it was when this was first asked for."""
+        """Which results exist in the store. It is computed once, on first use."""
         return Survey(self.plan, self.store, self.publish)
 
     @cached_property
     def due(self) -> dict[str, str | None]:
-        """The keys of the jobs to run. One that has run before comes with the reason."""
+        """The keys of the jobs to run. A job that has run before maps to the reason for rerunning
+        it."""
         return self.survey.due(self.publish_again)
 
     def marker(self, job: Job) -> Path:
-        """A finished job keeps the name that it ran under, so renaming reruns nothing."""
+        """The job's marker file. A finished job keeps its old name, so a rename reruns nothing."""
         name = self.survey.marker(job.key) or f"{job.name}.done"
         return _HERE.result(job.stage, job.key) / name
 
     def job_of(self, snakemake_job: Any) -> Job | None:
-        """The plan's job behind one of Snakemake's, if that has a key in its wildcards."""
+        """The plan's job for a Snakemake job, or None if that has no `key` wildcard."""
         wildcards = getattr(snakemake_job, "wildcards_dict", {})  # a group of jobs has none
         return self.plan.jobs.get(wildcards.get("key", ""))
 
     def is_finished(self, job: Job) -> bool:
-        """Whether the job has run and need not run again. Published files are not looked at."""
+        """Whether the job has run and need not run again. Published files are not checked."""
         has_run = self.survey.marker(job.key) is not None
         return has_run and (job is self.publish or job.key not in self.due)
 
@@ -131,17 +136,19 @@ class Dag:
     def command(self, use_conda: bool, submitted: bool) -> str:
         """The start of each rule's shell command. The stage and the key follow."""
         python = "python" if use_conda else shlex.quote(sys.executable)
-        # Jobs run the package that planned them, even in an environment that lacks it.
+        # Jobs import the same nmt that planned them, even in an environment where it is not
+        # installed.
         path = f"$PWD/{_HERE.code}"
-        if not use_conda:  # a cluster's modules bring packages this way
+        if not use_conda:  # a cluster's environment modules provide packages through PYTHONPATH
             path += "${PYTHONPATH:+:$PYTHONPATH}"
         command = f'PYTHONSAFEPATH=1 PYTHONUTF8=1 PYTHONPATH="{path}" {python} -m {self.module}'
         return f"{command} --submitted" if submitted else command
 
     def advice_on_full_disk(self) -> str:
         return (
-            f"The disk of {self.store.output} is full. What was saved before is whole. Free some "
-            f"space, perhaps with `nmt clean {self.config} --delete`, and run the same command."
+            f"The disk of {self.store.output} is full. Results that were saved earlier are "
+            f"intact. Free some space, perhaps with `nmt clean {self.config} --delete`, and run "
+            "the same command."
         )
 
     @contextmanager
@@ -155,7 +162,10 @@ class Dag:
 
 
 def _check_related(plan: Plan, store: Store, config: Path) -> None:
-    """Two files that set neither `name` nor `output` would take each other's results for waste."""
+    """Refuse an output folder whose last run was of an unrelated configuration file.
+
+    Two files that set neither `name` nor `output` would otherwise share a folder by accident.
+    """
     other = store.last_config()
     last = Plan.load_if_whole(store) if other not in (None, config) else None
     if last and last.jobs.keys().isdisjoint(plan.jobs):

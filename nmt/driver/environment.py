@@ -12,9 +12,10 @@ _TORCH_INDEX = "https://download.pytorch.org/whl"
 
 
 def conda_environment(store: Store, name: str = "nmt") -> Path:
-    """A file of `envs/`, or a copy of it that asks for the CUDA build of the torch installed here.
+    """The path of a conda environment file from `envs/`.
 
-    A user who needs another build than PyPI's, for an older driver, then chooses it only once.
+    If the installed torch is a specific CUDA build, this returns a copy of the file that asks for
+    the same build. A user with an older driver then has to choose the build only once.
     """
     original = ENVIRONMENT.with_stem(name)
     build = metadata.version("torch").partition("+")[2]

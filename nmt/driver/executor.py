@@ -1,4 +1,4 @@
-"""Repairs to Snakemake's Slurm plugins, which have no settings for any of these faults."""
+"""Monkey patches for faults in Snakemake's Slurm plugins that no option of theirs can avoid."""
 
 import os
 import re
@@ -19,7 +19,7 @@ from nmt.tracking.journal import Journal
 _WHERE_SLURM_IS = ("SLURM_CONF", "SLURM_CONF_SERVER")
 _OTHER_CLUSTER = ("cluster", "clusters", "slurm_cluster")  # resources that send a job there
 _MISSING_COMMAND = re.compile(r"No such file or directory: '(\w+)'|(\w+): (?:command )?not found")
-# Slurm's words for a request that it will never accept. Any other refusal may pass, and is retried.
+# Words in Slurm's refusal of a request that it will never accept. Other refusals are retried.
 _WRONG_REQUEST = re.compile(
     "invalid|unrecognized|not available|can ?not be satisfied|denied|exceeds|required|violates",
     re.IGNORECASE,
@@ -27,7 +27,7 @@ _WRONG_REQUEST = re.compile(
 
 
 def repair_slurm_plugins(dag: Dag | None = None) -> None:
-    """`dag` is None for the user's own rules, whose jobs have no journals."""
+    """Apply all patches. `dag` is None for the user's own rules, whose jobs have no journals."""
     _quote_python()
     _pass_on_slurm_conf()
     _notice_lost_jobs()
@@ -36,16 +36,17 @@ def repair_slurm_plugins(dag: Dag | None = None) -> None:
 
 
 def _quote_python() -> None:
-    """The plugins write the path of Python into each job's script without quotes."""
+    """Quote the path of Python, which the plugins write into each job's script unquoted."""
     if shlex.quote(sys.executable) != sys.executable:
         for executor in (batch_plugin.Executor, step_plugin.Executor):
             executor.get_python_executable = lambda _: shlex.quote(sys.executable)
 
 
 def _pass_on_slurm_conf() -> None:
-    """The plugins drop `SLURM_*` variables, and at some sites Slurm's commands need these two.
+    """Keep the variables that some clusters need to find Slurm's configuration.
 
-    One does so when Snakemake itself runs in a job, and the other before each job's `srun`.
+    The batch plugin deletes all `SLURM_*` variables when Snakemake itself runs in a job, and the
+    job step plugin does so before each `srun`.
     """
     kept = {name: os.environ[name] for name in _WHERE_SLURM_IS if name in os.environ}
     delete_variables = batch_plugin.delete_slurm_environment
@@ -62,7 +63,7 @@ def _pass_on_slurm_conf() -> None:
 
 
 def _notice_lost_jobs() -> None:
-    """The plugin waits for ever on a job that has ended in a way that it does not expect."""
+    """Report lost jobs to the plugin, which would otherwise wait for them for ever."""
     check_jobs, query = batch_plugin.Executor.check_active_jobs, batch_plugin.query_job_status
     lost_jobs, awaited = LostJobs(), dict[str, list[str]]()
 
@@ -101,13 +102,13 @@ def _record_refusals(dag: Dag) -> None:
 
 
 def explain_refusal(reason: str) -> tuple[str, bool]:
-    """The message for a job that could not be submitted, and whether a retry would be futile."""
+    """Return the message for a job that could not be submitted, and whether the error is final."""
     if missing := _MISSING_COMMAND.search(reason):
         return (
             f"Slurm's command {missing[1] or missing[2]} is not on the PATH. Start from a login "
             "node, with Slurm's module loaded."
         ), True
-    # A full quota of queued jobs is worded as a violation, but empties by itself.
+    # Slurm reports a full quota of queued jobs as a violation, but that quota frees up by itself.
     if _WRONG_REQUEST.search(reason) and "MaxSubmit" not in reason:
         return (
             f"Slurm refused the job: {reason}. Correct the rule's `slurm_account`, "
@@ -121,7 +122,7 @@ def explain_refusal(reason: str) -> tuple[str, bool]:
 
 
 def _reason_for_refusal(message: str) -> str:
-    """Slurm's own words, on one line and without the plugin's copy of the whole command."""
+    """Extract Slurm's own message from the plugin's, which also quotes the whole command."""
     quoted = re.search(r"message was '(.*?)'\.\n", message, re.DOTALL)
     reason = quoted[1] if quoted else message.partition("exception: ")[2] or message
     return " ".join(reason.replace("\nsbatch: error:", ";").replace("sbatch: error:", "").split())

@@ -1,4 +1,4 @@
-"""`nmt clean`: what an output folder holds that no configuration needs any more."""
+"""`nmt clean`: finds and deletes the results that no configuration needs any more."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext, suppress
@@ -15,7 +15,11 @@ from nmt.storage import remove, size_of
 
 
 def clean_up(dag: Dag, delete: bool) -> Iterator[str]:
-    """Journals, logs and MLflow's store stay: they are small, and they are the record."""
+    """List the unused results and, with `delete`, remove them. Yield the lines to print.
+
+    Journals, logs and MLflow's store are always kept, since they are small and record what was
+    done.
+    """
     store, total = dag.store, 0
     with no_other_run(store) if delete else nullcontext():
         others = needs_of_others(store, dag.config)
@@ -26,10 +30,10 @@ def clean_up(dag: Dag, delete: bool) -> Iterator[str]:
             if delete:
                 remove(path)
                 for folder in path.relative_to(store.output).parents[:-1]:
-                    with suppress(OSError):  # unless it has become empty
+                    with suppress(OSError):  # rmdir fails, as intended, unless the folder is empty
                         (store.output / folder).rmdir()
     for config in others:
-        yield f"What the last run of {config} needs is kept."
+        yield f"The results that the last run of {config} needs are kept."
     if delete:
         yield f"Removed {total / 1e6:,.1f} MB."
     elif total:

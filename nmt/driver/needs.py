@@ -1,4 +1,7 @@
-"""What the last run of each configuration file needs of an output folder that they share."""
+"""Records which results each configuration file needs, when several share an output folder.
+
+`nmt clean` uses these records to keep the results of the other files.
+"""
 
 import hashlib
 import os
@@ -14,14 +17,15 @@ from nmt.storage import read_json_or_empty, write_json
 
 @dataclass(frozen=True)
 class Needs:
-    """The part of a plan that `nmt clean` must know."""
+    """The job keys, systems and models of a plan, which `nmt clean` must keep."""
 
     keys: list[str] = field(default_factory=list)
     lineages: list[str] = field(default_factory=list)
-    """A training may go on from the state of any other in its lineage."""
+    """The lineages of its trainings. Trainings that differ only in their length share a lineage,
+    and one may resume from another's saved state."""
     systems: list[str] = field(default_factory=list)
     models: list[str] = field(default_factory=list)
-    """The model folders that it takes from outside the store, which may be published ones."""
+    """Model folders outside the store that the plan reads. They may be published models."""
 
     @classmethod
     def of(cls, plan: Plan, store: Store) -> "Needs":
@@ -33,7 +37,11 @@ class Needs:
 
 
 def record_needs(store: Store, config: Path, plan: Plan) -> None:
-    """Call this before the plan is saved: the first release kept no record but its last plan."""
+    """Record what `config` needs. Call this before saving the new plan.
+
+    The first release wrote no such records, so the previous configuration's needs may have to be
+    recovered from the old plan.
+    """
     last = store.last_config()
     if last and not _record(store, last).exists() and (earlier := Plan.load_if_whole(store)):
         _write(store, last, earlier)

@@ -1,4 +1,4 @@
-"""Why a job would run: how it differs from the earlier results of the same stage and name."""
+"""Explains why a job would run, by comparing it with earlier results of the same stage and name."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -10,13 +10,13 @@ from nmt.plan.store import Store
 
 Arguments = dict[str, Any]
 
-_OPERATIONAL = ("device", "precision", "path", "origin")  # inside settings and files
-# Where a stage has another name for a setting.
+_OPERATIONAL = ("device", "precision", "path", "origin")  # nested fields that do not cause a rerun
+# The setting behind a stage's argument, where their names differ.
 _SETTINGS = {("export", "weights"): "export.ctranslate2", ("read", "how"): ""}
 
 
 class EarlierResults:
-    """The arguments in the store's receipts. Each receipt is read once."""
+    """The arguments of the jobs that have finished, which are read once from their receipts."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -28,7 +28,7 @@ class EarlierResults:
         return min((list(_job_changes(job, old)) for old in earlier), key=len, default=None)
 
     def _of_stage(self, stage: str) -> dict[str, list[Arguments]]:
-        """By the jobs' names, the newest first."""
+        """The arguments of a stage's results by job name, the newest first."""
         if stage not in self._by_stage:
             found = self._by_stage[stage] = {}
             receipts = (self._store.root / stage).glob(f"*/{RECEIPT}")
@@ -48,7 +48,10 @@ def _job_changes(job: Job, old: Arguments) -> Iterator[str]:
 
 
 def _publishing_changes(old: Arguments, new: Arguments) -> Iterator[str]:
-    """Its arguments are other jobs' results, so their settings show only in which there are."""
+    """Explain a new `publish` job by the systems, seeds, exports and test sets that changed.
+
+    Its arguments are paths of other jobs' results, so there are no settings to compare directly.
+    """
     yield from _changes(old.get("baseline"), new["baseline"], "baseline")
     before, after = (
         {(o["system"], o["seed"], str(o.get("direction"))): o for o in arguments["outcomes"]}
@@ -80,13 +83,13 @@ def _changes(old: Any, new: Any, name: str) -> Iterator[str]:
         if "sha256" in new and "origin" in new and old.get("sha256") != new["sha256"]:
             yield f"{new['origin']} changed"
             return
-        # A field that only one has came or went with an upgrade.
+        # A field that only one side has was added or removed by an upgrade.
         for key in [key for key in new if key in old and key not in _OPERATIONAL]:
             yield from _changes(old[key], new[key], f"{name}.{key}".lstrip("."))
     elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         for before, after in zip(old, new, strict=True):
             yield from _changes(before, after, name)
-    elif ".store/" not in f"{old}{new}":  # another job's result explains itself
+    elif ".store/" not in f"{old}{new}":  # a changed input is explained on its own job's line
         yield f"{name} was {_shown(old)}, and is {_shown(new)}"
 
 

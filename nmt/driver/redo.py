@@ -35,7 +35,7 @@ def discard(dag: Dag, stage: str, name: str | None, delete: bool) -> Iterator[st
                 remove(path)
             archive_journal(job, store)
     if not jobs:
-        yield "None of that has been made yet."
+        yield "None of these results has been made yet, so there is nothing to discard."
     elif delete:
         yield "Discarded. The next run makes them again."
     else:
@@ -43,7 +43,8 @@ def discard(dag: Dag, stage: str, name: str | None, delete: bool) -> Iterator[st
 
 
 def _chosen(plan: Plan, stage: str, name: str | None) -> list[str]:
-    """`name` is a job's whole name, or else the beginning of several, such as a system's."""
+    """The keys of the stage's jobs that `name` selects: by a whole name, or else by a dotted prefix
+    such as a system's name."""
     jobs = [job for job in plan.jobs.values() if job.stage == stage]
     if not jobs:
         stages = dict.fromkeys(job.stage for job in plan.jobs.values())
@@ -57,7 +58,8 @@ def _chosen(plan: Plan, stage: str, name: str | None) -> list[str]:
 
 
 def _paths(job: Job, store: Store) -> list[Path]:
-    """A training loses its whole lineage's state, or it would go on from a shorter run's."""
+    """The folders to delete for a job. For a training, they include the saved states of its whole
+    lineage, or it would resume from a shorter training's state."""
     state = state_of(job, store)
     return [*([state.parent] if state else []), store.result(job.stage, job.key)]
 

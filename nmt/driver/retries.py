@@ -11,8 +11,8 @@ from nmt.tracking.journal import Record, last_attempt
 
 
 def never_retry_user_errors(dag: Dag) -> None:
-    """From now on, a job has no retries left once its journal records a user's error."""
-    # What earlier runs recorded does not count: the user may have put it right since.
+    """Patch Snakemake so that a job is not retried once its journal records a `UserError`."""
+    # Errors from earlier runs do not count, since the user may have fixed them.
     tails = {key: JournalTail(dag.store.journal(key)) for key in dag.due}
     attempts: dict[str, list[Record]] = {key: [] for key in tails}
     configured = SnakemakeJob.restart_times.fget

@@ -23,21 +23,26 @@ from nmt.tracking.progress import is_up_to_date
 
 
 def take_run_lock(store: Store) -> Lock:
-    """Lock the output folder. Unlike Snakemake's lock, this one does not outlive a killed run."""
+    """Lock the output folder. Unlike Snakemake's lock, this one is released if the run is
+    killed."""
     lock = Lock(store.lock("run"))
     try:
         lock.acquire(wait=False)
     except Held as holder:
         raise UserError(
-            f"Another run is at work in {store.output} ({holder}). "
-            "Wait for it, stop it, or set `output`."
+            f"Another run is at work in {store.output} ({holder}). Wait for it, stop it, or set "
+            "`output` to another folder."
         ) from None
     return lock
 
 
 @contextmanager
 def no_other_run(store: Store) -> Iterator[None]:
-    """Hold the folder's lock. On a disk too full for the lock's empty file, no run can start."""
+    """Hold the output folder's lock during the block.
+
+    If the disk is too full to take the lock, the block runs without it, since no run could start
+    either.
+    """
     with ExitStack() as stack:
         try:
             stack.callback(take_run_lock(store).release)
@@ -59,7 +64,7 @@ def link_code(store: Store) -> None:
 
 
 def update_records(dag: Dag) -> None:
-    """Write the store's small files for this plan, which also mends any that were lost."""
+    """Write the plan and the store's other bookkeeping files, which restores any that were lost."""
     plan, store = dag.plan, dag.store
     record_needs(store, dag.config, plan)
     store.claim(plan.name, dag.config)
@@ -71,7 +76,8 @@ def update_records(dag: Dag) -> None:
 
 
 class LiveRun:
-    """Holds the output folder's lock, and keeps the terminal and the relay to MLflow going."""
+    """A run in progress. It holds the output folder's lock, and runs the terminal display and the
+    relay process that sends the jobs' journals to MLflow."""
 
     def __init__(self, dag: Dag) -> None:
         self._dag, self._store = dag, dag.store
@@ -94,12 +100,12 @@ class LiveRun:
         self.terminal.close()
         self._relay.communicate()
         if not success:
-            atexit.register(self.terminal.show_failures)  # after Snakemake's own last words
+            atexit.register(self.terminal.show_failures)  # print after Snakemake's last messages
         elif not Survey(self._dag.plan, self._store, self._dag.publish).due():
             self.terminal.show_scores()
 
     def finish_idle(self) -> None:
-        """End a run that had no job to do: mend the records, sync if needed, show the scores."""
+        """End a run that had no jobs: restore the records, update MLflow, and show the scores."""
         try:
             with no_other_run(self._store):
                 update_records(self._dag)
@@ -111,7 +117,7 @@ class LiveRun:
         self.terminal.show_scores()
 
     def _start_relay(self) -> "subprocess.Popen[bytes]":
-        """The relay syncs a last time and ends when its input is closed."""
+        """Start the relay to MLflow. When its input is closed, it syncs once more and exits."""
         return subprocess.Popen(
             [sys.executable, "-P", "-m", "nmt.tracking.watch", self._store.output],
             stdin=subprocess.PIPE,

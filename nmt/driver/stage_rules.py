@@ -1,4 +1,4 @@
-"""The parts that all rules of stages have, so that a rule shows only what it reads and writes."""
+"""Adds the directives that all stage rules share, so that a rule lists only inputs and outputs."""
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -21,9 +21,10 @@ class StageRules:
         self._environment = str(conda_environment(dag.store))
 
     def install(self) -> None:
-        """Complete each later rule that has a stage's name, just before Snakemake registers it.
+        """Patch the workflow so that each later rule named after a stage gets the shared
+        directives.
 
-        A profile's `set-resources` and `set-threads` are applied after that, and so prevail.
+        A profile's `set-resources` and `set-threads` are applied afterwards, and so override them.
         """
         declare = self._workflow.rule
 
@@ -34,10 +35,11 @@ class StageRules:
         self._workflow.rule = rule
 
     def reads(self, argument: str) -> Callable[[Any], list[str]]:
-        """An input function that gives the markers of the results named in a job's argument.
+        """Return an input function for the markers of the results that a job's `argument` names.
 
-        The times of finished results are ignored, since a key covers all that matters. A result
-        that is neither finished nor due is left out, or Snakemake would make it again in vain.
+        Finished results are marked `ancient`, since cache keys decide what reruns and timestamps do
+        not. A result that is neither finished nor due is left out, or Snakemake would remake it
+        needlessly.
         """
 
         def markers(wildcards: Any) -> list[str]:
@@ -57,7 +59,7 @@ class StageRules:
             workflow.input(**inputs, waits_for=self._waits_for),
             workflow.params(stage=stage),
             workflow.conda(info.conda_env or self._environment),
-            # On one machine. The slurm profile sets threads of its own.
+            # These threads are for a local run. The slurm profile sets its own.
             workflow.threads(asked.threads(workflow.resource_settings.cores or 1)),
             workflow.resources(mem_mb=asked.mem_mb, runtime=asked.minutes, **resources),
             workflow.localrule(asked.is_local),
@@ -71,8 +73,8 @@ class StageRules:
     def _waits_for(self, wildcards: Any) -> list[str]:
         """The markers of due jobs that must finish first, although no argument names them.
 
-        For example, no training starts until every corpus has been checked. These edges would
-        bury the flow of data in the pictures of `--dag` and `--rulegraph`, so those lack them.
+        For example, no training starts until every corpus has been checked. These edges are left
+        out of `--dag` and `--rulegraph`, where they would hide the flow of data.
         """
         dag, job = self._dag, self._job(wildcards)
         if not dag.is_scheduling:
@@ -82,7 +84,8 @@ class StageRules:
         return self._awaited(job, [other for other in earlier if other.key not in named])
 
     def _awaited(self, job: Job, others: list[Job]) -> list[str]:
-        """The markers of those that are due. Snakemake would not wait for an `ancient` one."""
+        """The markers of the due jobs among `others`. They are not marked `ancient`, since
+        Snakemake does not wait for such inputs."""
         due = self._dag.due
         return [str(self._dag.marker(o)) for o in others if o.key in due and job.key in due]
 
@@ -92,7 +95,7 @@ class StageRules:
 
 
 def _keys_in(argument: Any) -> Iterator[str]:
-    """The keys of the results whose paths an argument holds, in its saved form as JSON."""
+    """The keys of the results whose paths appear anywhere in a JSON argument."""
     if isinstance(argument, str) and is_result(Path(argument)):
         yield maker_of(argument)
     elif isinstance(argument, dict | list):

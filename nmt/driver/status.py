@@ -1,4 +1,4 @@
-"""Where an experiment stands."""
+"""`nmt status`: which jobs are done, running, failed or still to run."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -35,12 +35,12 @@ def _state(dag: Dag, job: Job, earlier: EarlierResults) -> tuple[str, str]:
         log = f"Log: {dag.store.output / Dag.log(job.stage, job.name, job.key)}"
         if "failure" in texts and "pause" not in texts:
             return "failed", f"{next(r['text'] for r in records if r['kind'] == 'failure')} {log}"
-        return "stopped", f"{texts.get('progress', 'unfinished')}. The next run goes on. {log}"
+        return "stopped", f"{texts.get('progress', 'unfinished')}. The next run resumes it. {log}"
     return "to run", dag.due[job.key] or _reason(dag, job, earlier)
 
 
 def _reason(dag: Dag, job: Job, earlier: EarlierResults) -> str:
-    """Why a job has no result under its present key."""
+    """Why the store has no result under the job's current key."""
     changes = earlier.changes(job)
     waited_for = (dag.plan.jobs[key] for key in job.inputs if key in dag.due)
     inputs = [f"{other.stage} {other.name}" for other in waited_for]
@@ -50,4 +50,4 @@ def _reason(dag: Dag, job: Job, earlier: EarlierResults) -> str:
         return "it is new"
     if inputs:
         return f"it follows {listing(inputs, 3)}"
-    return "its inputs, its names or nmt's way of making it changed"
+    return "its inputs, its names or nmt's version of this stage changed"

@@ -1,4 +1,4 @@
-"""Fitting Snakemake's execution to the store, where Snakemake has no setting or hook for that."""
+"""Patches Snakemake to run the jobs that the store needs, where it offers no option or hook."""
 
 import logging
 from typing import Any
@@ -13,9 +13,9 @@ from nmt.errors import UserError, exit_on_user_error
 
 
 def steer(workflow: Any, dag: Dag, run: LiveRun) -> None:
-    """Wrap the method that runs the jobs or lists them in a dry run. Other commands do not call it.
+    """Wrap `workflow.execute`, which Snakemake calls only for real runs and dry runs.
 
-    Snakemake calls no hook when there is nothing to do, so the wrapper ends such a run itself.
+    Snakemake calls no hook when there is nothing to do, so the wrapper also finishes such a run.
     """
     execute, shown = workflow.execute, workflow.output_settings
     if not (shown.dryrun or shown.verbose):
@@ -29,7 +29,7 @@ def steer(workflow: Any, dag: Dag, run: LiveRun) -> None:
             try:
                 execute(executor_plugin=executor_plugin, **settings)
             finally:
-                if run.is_running:  # Snakemake calls no hook after an error of its own either
+                if run.is_running:  # Snakemake calls no hook after an error of its own
                     run.finish(success=False)
             if is_real and not dag.due:
                 run.finish_idle()
@@ -41,7 +41,10 @@ def steer(workflow: Any, dag: Dag, run: LiveRun) -> None:
 
 
 def _choose_jobs(settings: Any, dag: Dag, is_real: bool) -> None:
-    """Snakemake sees only whether a marker exists, so the due jobs that have one are forced."""
+    """Set Snakemake's targets, and force the due jobs that already have a marker file.
+
+    Snakemake only checks whether a marker exists, so it would skip a damaged or outdated result.
+    """
     published = set(dag.published()) if settings.targets else set()
     settings.targets = ["publish" if name in published else name for name in settings.targets]
     forced = {*settings.forcerun, *((settings.targets or ["all"]) if settings.forcetargets else ())}
@@ -56,16 +59,17 @@ def _choose_jobs(settings: Any, dag: Dag, is_real: bool) -> None:
 
 
 def _hide_chatter(chatter: Chatter) -> None:
-    logging.raiseExceptions = False  # or each line that a full disk refuses brings a traceback
+    logging.raiseExceptions = False  # or a full disk would cause a traceback for each log line
     for handler in logger.handlers:
         if handler.name == "DefaultStreamHandler":
             handler.addFilter(chatter)
 
 
 def _repair_until() -> None:
-    """Snakemake never starts a job that follows one of `--until`, even if it is one of them too.
+    """Make `--until` run all the rules that it names, even if one depends on another.
 
-    That check is not needed: the jobs beyond `--until` have left the DAG before any job runs.
+    Snakemake refuses to start any job downstream of an `--until` job. That check is not needed,
+    since the jobs beyond `--until` are removed from the DAG before any job runs.
     """
     is_named = SnakemakeDag.in_until
     SnakemakeDag.until_jobs = lambda dag: (job for job in dag.jobs if is_named(dag, job))

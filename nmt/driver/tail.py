@@ -6,7 +6,8 @@ from nmt.tracking.journal import Journal, Record
 
 
 class JournalTail:
-    """Reads on from the present end of a journal, or from the start of one that replaces it."""
+    """Follows a journal like `tail -F`: from its current end, or from the start if it is
+    replaced."""
 
     def __init__(self, path: Path) -> None:
         self._path = path

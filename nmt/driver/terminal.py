@@ -17,7 +17,7 @@ _PROGRESS_SECONDS = 10  # between a job's progress lines
 
 
 class Terminal:
-    """Follows the journals, so it shows the same whether jobs run here or on a cluster."""
+    """Prints a run's progress. It reads the jobs' journals, so it works the same on a cluster."""
 
     def __init__(self, dag: Dag) -> None:
         self._dag = dag
@@ -52,13 +52,14 @@ class Terminal:
             self._console.print(f"[{len(self._started)}/{total}] {job.stage} {job.name}{reason}")
 
     def show_failure(self, job: Job) -> bool:
-        """Show that a job has failed. Return whether the cause is known without Snakemake's."""
+        """Show that a job has failed. Return whether nmt knows the cause, in which case Snakemake's
+        own error can be hidden."""
         with self._printing:
             self._show_news()
             if not has_room(self._dag.store.root):  # then the job could not record its failure
                 self._failures.setdefault(job.key, self._dag.advice_on_full_disk())
             is_known = job.key in self._failures
-            unknown = "It ended without recording a cause. See the lines above, and its log."
+            unknown = "The job ended without recording a cause. See the lines above, and its log."
             self._failures.setdefault(job.key, unknown)
             self.say(job, "failed", style="bold red")
             return is_known
@@ -76,7 +77,7 @@ class Terminal:
     def show_failures(self) -> None:
         errors = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
         if not self._failures:
-            errors.print("\nThe run did not finish. The same command goes on from here.")
+            errors.print("\nThe run did not finish. Run the same command to resume it.")
         for key, text in self._failures.items():
             job = self._dag.plan.jobs[key]
             errors.print(f"\nError in {job.stage} {job.name}: {text}", style="bold red")
@@ -99,7 +100,7 @@ class Terminal:
         match record["kind"]:
             case "start":
                 self._failures.pop(job.key, None)
-            case "failure":  # the first is the cause; other workers fail for its sake
+            case "failure":  # the first failure is the cause, and other workers fail because of it
                 self._failures.setdefault(job.key, record["text"])
             case "notice":
                 self.say(job, record["text"])

@@ -1,4 +1,4 @@
-"""Aligning documents, and the sentence encoder that this shares with the similarity filter."""
+"""Settings for aligning documents and for the similarity filter. Both use a sentence encoder."""
 
 from typing import Annotated
 
@@ -10,13 +10,14 @@ from nmt.settings.section import Auto, Section
 LABSE = "sentence-transformers/LaBSE"
 NO_ENCODER = "none"
 NEEDS_ENCODER = (
-    "similarity is scored by an encoder, so `none` cannot be used. Leave it out for LaBSE"
+    "similarity is computed by a sentence encoder, so `none` cannot be used. Name an encoder, or "
+    "leave it out to use LaBSE"
 )
 ENCODER_FILES = (
     *("*.json", "*.model", "vocab.txt", "merges.txt", "model*.safetensors"),
     *("[0-9]_*/config.json", "[0-9]_*/model.safetensors"),
 )
-"""What is taken of a model in the layout of sentence-transformers. No code is among it."""
+"""The files that are fetched from a sentence-transformers model. None of them is code."""
 _LABSE_LANGUAGES = """
     af am ar as az be bg bn bo bs ca ceb co cs cy da de el en eo es et eu fa fi fr fy ga gd gl gu ha
     haw he hi hmn hr ht hu hy id ig is it ja jv ka kk km kn ko ku ky la lb lo lt lv mg mi mk ml mn
@@ -34,28 +35,32 @@ def unknown_to_labse(*languages: str) -> list[str]:
 
 
 class Alignment(Section):
-    """Takes `source` and `target` as documents, and [aligns their
-    sentences](how-to/from-documents.md). Each is a file, a folder or a glob. `align: true` turns it
-    on."""
+    """Treats the corpus's `source` and `target` as whole documents, and
+    [aligns their sentences](alignment.md) to make training pairs. Each side is a file, a folder or
+    a glob. `align: true` turns this on with the defaults."""
 
     encoder: Auto[EncoderName] = None
-    """A multilingual sentence encoder: `hf:owner/name`, or a folder. `none` aligns by lengths,
-    spelling and a lexicon learnt from the documents. `auto` is LaBSE, or `none` with a warning if
-    LaBSE lacks a language or cannot be fetched."""
+    """The multilingual sentence encoder that compares sentences: `hf:owner/name`, or a folder.
+    `none` uses no model, and aligns by sentence length, spelling and a lexicon learnt from the
+    documents. `auto` is LaBSE. It falls back to `none`, with a warning, if LaBSE does not cover a
+    language or cannot be downloaded."""
     min_score: Score = 0.5
-    """The lowest score that is kept. A pair's score is the probability that it is aligned right."""
+    """Pairs that score below this are dropped. A pair's score is the estimated probability that its
+    sentences are aligned correctly."""
 
 
 class Similarity(Section):
-    """Drops misaligned pairs [by a sentence encoder](data.md#misaligned-pairs), with no
-    training. `similarity: true` turns it on."""
+    """Drops [misaligned pairs](alignment.md#misaligned-pairs) by comparing their two sides with a
+    pretrained sentence encoder. Nothing is trained for it. `similarity: true` turns this on with
+    the defaults."""
 
     encoder: Auto[EncoderName] = None
-    """`hf:owner/name`, or a folder. `auto` is LaBSE. A direction with a language that LaBSE lacks
-    then gets a warning, and is not filtered."""
+    """The multilingual sentence encoder: `hf:owner/name`, or a folder. `auto` is LaBSE. With
+    `auto`, a direction whose languages LaBSE does not cover is left unfiltered, with a warning."""
     min_score: Auto[Score] = None
-    """The lowest score that is kept. `auto` is the limit at which the fewest mistakes are expected,
-    judging by the scores of the corpus's own sentences when they are paired wrongly."""
+    """Pairs that score below this are dropped. `auto` scores deliberately mismatched sentences of
+    the corpus, and from those scores picks the threshold that is expected to make the fewest
+    mistakes."""
 
     @field_validator("encoder")
     @classmethod

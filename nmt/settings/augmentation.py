@@ -1,30 +1,36 @@
-"""Changes made to pairs as they are trained on."""
+"""Settings for the random changes that are made to training pairs on the fly."""
 
 from nmt.settings.section import Auto, Probability, Section
 
 
 class Augmentation(Section):
-    """Chances that a pair is altered, drawn afresh in each epoch from the seed."""
+    """On-the-fly data augmentation. Each value is the probability that a training pair is changed
+    in that way. The choices are made anew in each epoch, and depend on the seed."""
 
     uppercase: Probability = 0.0
-    """Both sides are put in UPPER CASE."""
+    """Probability that both sides are converted to UPPER CASE."""
     titlecase: Probability = 0.0
-    """Both sides are put in Title Case."""
+    """Probability that both sides are converted to Title Case."""
     typos: Probability = 0.0
-    """The source gets a typing error or several."""
+    """Probability that one or more typing errors are put into the source."""
     urls: Probability = 0.0
-    """Both sides get the same made-up URL or e-mail address, to be copied through."""
+    """Probability that the same made-up URL or e-mail address is added to both sides, which teaches
+    the model to copy them."""
     numbers: Probability = 0.0
-    """Both sides get the same number."""
+    """Probability that the same number is added to both sides."""
     emoji: Probability = 0.0
-    """Both sides get the same emoji."""
+    """Probability that the same emoji is added to both sides."""
     placeholders: Auto[Probability] = None
-    """Both sides get the same inline codes. `auto` is 0.1 with `tokenization.placeholders`."""
+    """Probability that the same inline codes are added to both sides. `auto` is 0.1 if
+    `tokenization.placeholders` is on, and otherwise 0."""
     terms: Auto[Probability] = None
-    """The source gets the translation of a word or two, as a glossary will give it. `auto` is 0.25
-    with placeholders."""
+    """Probability that the translation of a word or two is written into the source, which teaches
+    the model to follow a glossary. `auto` is 0.25 if `tokenization.placeholders` is on, and
+    otherwise 0."""
     matches: Auto[Probability] = None
-    """The source is followed by the translation of the nearest other pair, if one is near enough.
-    `auto` is 0.8 with `memory`."""
+    """Probability that the target of the most similar other pair, if there is a close one, is
+    appended to the source. This teaches the model to use fuzzy matches from a translation memory.
+    `auto` is 0.8 if `memory` is set, and otherwise 0."""
     subword_dropout: Probability = 0.0
-    """Not for a pair, but for each subword of the source: it falls into the two it was made of."""
+    """Probability that a source subword is split into two smaller subwords. Unlike the other
+    settings here, this applies to each subword and not to each pair."""

@@ -1,8 +1,8 @@
-"""Which systems run through `transformers`, and which of them on nmt's own networks.
+"""Decides which systems run through `transformers`, and which on nmt's own networks.
 
-A public model runs through `transformers`. The exception is a Marian model, which can also be
-converted into nmt's own Transformer. That is done where a system needs something that only such a
-network has, or where `transformers` is not installed.
+A public model normally runs through `transformers`. A Marian model can also be converted into nmt's
+own Transformer. It is converted if a system uses a feature that only nmt's own networks have, or if
+`transformers` is not installed.
 """
 
 from collections.abc import Collection, Iterator
@@ -14,14 +14,14 @@ from nmt.settings.experiment import OF_HUGGING_FACE, Experiment, System, SystemS
 from nmt.settings.public import is_marian, is_public
 
 Place = Path | str
-"""A folder, or a name on the hub."""
+"""Where a model comes from: a folder, or a name on the Hugging Face hub."""
 _FINE_TUNING = {"optimizer": "adamw", "label_smoothing": 0.0}
 
 
 def with_back_ends(experiment: Experiment, converted_before: Collection[Place] = ()) -> Experiment:
-    """Decide which public models are converted, and give the others' systems their defaults.
+    """Choose the public models to convert, and give the rest their fine-tuning defaults.
 
-    A model that an earlier run has converted stays so, or everything built on it would train again.
+    A model in `converted_before` stays converted, or everything built on it would be retrained.
     """
     systems = experiment.systems.values()
     places = {place for system in systems for place in _named(experiment, system)}
@@ -56,7 +56,10 @@ def runs_in_transformers(experiment: Experiment, place: Place) -> bool:
 
 
 def roots(experiment: Experiment, name: str) -> set[Place]:
-    """The folders and hub names that a model goes back to. None, if it trains from scratch."""
+    """Follow a model's chain of origins back to the folder or hub name at its start.
+
+    The set is empty if the chain ends at a system that trains from scratch.
+    """
     found = experiment.resolve(name)
     while isinstance(found, SystemSeed):
         if not (origin := experiment.systems[found.system].origin):
@@ -66,7 +69,7 @@ def roots(experiment: Experiment, name: str) -> set[Place]:
 
 
 def own_network_needs(system: System) -> str | None:
-    """A setting of the system that works only on nmt's own networks."""
+    """The name of a setting of `system` that works only on nmt's own networks, if it has one."""
     methods = system.methods
     given = {
         "combination": system.combination,
@@ -79,7 +82,7 @@ def own_network_needs(system: System) -> str | None:
 
 
 def transformers_needs(system: System) -> str | None:
-    """A setting of the system that a converted model could not serve."""
+    """The name of a setting of `system` that rules out converting its model, if it has one."""
     given: dict[str, object] = {"lora": system.lora, "prompt": system.prompt}
     given |= {"pretrained": system.pretrained}
     given |= {f"training.{name}": getattr(system.training, name) for name in OF_HUGGING_FACE}
@@ -100,10 +103,11 @@ def _parts(system: System) -> list[str]:
 
 
 def _is_public(place: Place) -> bool:
-    """An ensemble's folder goes by its first member."""
+    """Whether a model is in Hugging Face's format. An ensemble is judged by its first member."""
     return isinstance(place, str) or is_public(next(place.glob("member1"), place))
 
 
 def _may_be_marian(place: Place) -> bool:
-    """A name on the hub says nothing of the model, and a folder from nmt stays as it is."""
+    """Whether a model might be converted. A hub model's type is unknown until it is fetched, and a
+    folder that nmt wrote is never converted."""
     return isinstance(place, str) or (is_marian(place) and not (place / "model.json").exists())

@@ -1,4 +1,4 @@
-"""Synthetic pairs from monolingual text."""
+"""Settings for back-translation, which makes synthetic pairs from monolingual text."""
 
 from typing import Annotated, Literal
 
@@ -18,46 +18,53 @@ from nmt.settings.section import (
 
 
 class Noise(Section):
-    """What is done to the words of a source. One word always survives."""
+    """Word-level noise that is applied to a source sentence. At least one word is always kept."""
 
     shuffle: NonNegative = 3.0
-    """Words are sorted by their position plus a random number up to this."""
+    """How far words may move. Each word's position gets a random offset between 0 and this value,
+    and the words are then sorted by position. 0 keeps their order."""
     drop: Probability = 0.1
-    """Chance that a word is removed."""
+    """Probability that a word is removed."""
     blank: Probability = 0.1
-    """Chance that a word is replaced by the blank symbol."""
+    """Probability that a word is replaced by a reserved blank symbol."""
 
 
 class Backtranslation(Section):
-    """A reverse model translates target-language text, and the pairs join the training data."""
+    """Back-translation. A reverse model (target to source) translates monolingual target-language
+    text, and the resulting synthetic pairs are added to the training data."""
 
     operational = frozenset({"shards"})
 
     monolingual: OneOrMore[Name] = Field(default_factory=list)
-    """Corpora from `data.monolingual`. Naming one turns back-translation on."""
+    """Names of the corpora in `data.monolingual` to translate. Naming one turns back-translation
+    on."""
     system: ModelName | None = None
-    """A system with swapped `languages`, or a model folder, that translates. Without one, a reverse
-    model is trained with this system's settings."""
+    """The reverse model: a model folder, or a system whose `languages` are swapped. By default, a
+    reverse model is trained with this system's settings."""
     method: Literal["beam", "greedy", "sampling", "top_k", "noised_beam"] = "beam"
-    """How the text is translated."""
+    """The search that the reverse model uses. `noised_beam` is beam search, with
+    `backtranslation.noise` applied to its output."""
     beam: Beam = 5
-    """Hypotheses that `beam` and `noised_beam` keep."""
+    """Beam size for `beam` and `noised_beam`."""
     top_k: Count = 10
-    """Tokens that `top_k` chooses among."""
+    """Number of the likeliest tokens that `top_k` samples from."""
     temperature: Positive = 1.0
-    """Divides the logits before sampling."""
+    """Sampling temperature for `sampling` and `top_k`. The logits are divided by it."""
     noise: Noise = Noise()
     tag: bool = True
-    """Start each synthetic source with a reserved symbol."""
+    """Start each synthetic source with a reserved symbol, so that the model can tell it from real
+    text (tagged back-translation)."""
     upsample: Count = 1
-    """Times that each real pair is seen in an epoch."""
+    """Number of times that each real pair is seen in an epoch. A synthetic pair is seen once."""
     ratio: Positive | None = None
-    """Translate a seeded sample of ⌊ratio × real pairs⌋ lines, or all if there are fewer."""
+    """Number of monolingual lines to translate for each real pair. The lines are a reproducible
+    random sample. By default, or if there are too few, all lines are translated."""
     rounds: Annotated[int, Field(ge=1, le=10)] = 1
-    """Each further round retrains the reverse model on source-language text, translated by the
-    forward model of the round before."""
+    """Number of rounds of iterated back-translation. In each round after the first, the previous
+    round's forward model translates source-language monolingual text, and the reverse model is
+    retrained with those pairs."""
     shards: Annotated[int, Field(ge=1, le=1000)] = 4
-    """Jobs that share the translating."""
+    """Number of jobs over which the translation is split."""
 
     @property
     def decoding(self) -> Decoding:
@@ -73,4 +80,4 @@ class Backtranslation(Section):
         if self.method != "noised_beam":
             options.append("noise")
         causes = dict.fromkeys(options, f"with `method: {self.method}`")
-        return causes | ({"rounds": "when `system` does the translating"} if self.system else {})
+        return causes | ({"rounds": "when `system` names the reverse model"} if self.system else {})

@@ -1,4 +1,4 @@
-"""Systems that are built from other models."""
+"""Settings for systems that are built from other models: fine-tuning, ensembles, combinations."""
 
 from typing import Annotated, Any, ClassVar, Literal, Self
 
@@ -7,11 +7,15 @@ from pydantic import Field, StringConstraints, model_validator
 from nmt.settings.section import Auto, Count, OneOrMore, Positive, Probability, Section
 
 ModelName = Annotated[str, StringConstraints(min_length=1)]
-"""A system, one with a seed as in `baseline.seed2`, a model's folder, or `hf:owner/name`."""
+"""How a setting names a model: a system, a system and its seed as in `baseline.seed2`, a model
+folder, or `hf:owner/name`."""
 
 
 class Building(Section):
-    """A section that is off until its first setting is given, which may stand for all of it."""
+    """A section that is off until the setting named by `switch` is given.
+
+    That setting's value may replace the whole section: `start: a` is `start: {model: a}`.
+    """
 
     switch: ClassVar[str]
 
@@ -29,32 +33,43 @@ class Building(Section):
 
 
 class Start(Building):
-    """Fine-tuning. The architecture, vocabulary and text handling are the starting model's, which
-    is scored too, as the checkpoint `start`. `start: general` is short for `model: general`."""
+    """Fine-tunes an existing model, called the starting model. The system inherits that model's
+    architecture, vocabulary and text handling. The starting model is scored too, under the
+    checkpoint name `start`. `start: general` is short for `start: {model: general}`."""
 
     switch = "model"
 
     model: ModelName | None = None
-    """A system; one with a seed, as in `general.seed2`; a model folder; or a
-    [public model](how-to/fine-tune.md), as in `hf:owner/name`."""
+    """The starting model: a system, a system and its seed as in `general.seed2`, a model folder, or
+    a [public model](public-models.md) as in `hf:owner/name`."""
     checkpoint: str = "selected"
-    """Which of a system's: any that `scores.tsv` names, such as `last` or `moving_average`."""
+    """Which checkpoint of the starting system to use, by its name in `scores.tsv`, such as `last`
+    or `moving_average`. `selected` is the one that scored best on the dev set."""
     optimizer: bool = False
-    """Take over the optimiser's state too. It belongs to the checkpoint `last`."""
+    """Also load the starting system's optimiser state. Training then starts from the checkpoint
+    `last`, which is the only one that has this state."""
     data_position: bool = False
-    """Continue in the data where that system stopped. Both need the same data and seed and, unless
-    it stopped at the end of an epoch, the same batch limits and order."""
+    """Continue from the position in the training data where the starting system stopped. Both
+    systems need the same data and seed. If it stopped in the middle of an epoch, they also need the
+    same batch limits and data order."""
     frozen: OneOrMore[Literal["embeddings", "encoder", "decoder"]] = Field(default_factory=list)
-    """Parts that do not change. The output projection is one of the embeddings."""
+    """Parts of the model that are not trained. `embeddings` includes the output projection."""
     old_data: Positive | None = None
-    """Pairs of that system's own data to mix in for each new pair, drawn afresh in each epoch."""
+    """Number of pairs from the starting system's training data to mix in for each new pair, which
+    limits forgetting. They are sampled anew in each epoch."""
 
     @model_validator(mode="after")
     def _something_trains(self) -> Self:
         if len(set(self.frozen)) == 3:
-            raise ValueError("freezes everything. To score a model as it is, use `pretrained`")
+            raise ValueError(
+                "`frozen` lists every part, so nothing would be trained. To score a model as it "
+                "is, use `pretrained`"
+            )
         if (self.optimizer or self.data_position) and self.checkpoint not in ("selected", "last"):
-            raise ValueError("`optimizer` and `data_position` belong to the checkpoint `last`")
+            raise ValueError(
+                "`optimizer` and `data_position` work only with the checkpoint `last`. Remove "
+                "them, or remove `checkpoint`"
+            )
         return self
 
     @property
@@ -63,14 +78,14 @@ class Start(Building):
 
 
 class Lora(Section):
-    """Low-rank adaptation (Hu et al. 2022) of the Hugging Face model that `start` names. Its
-    weights stay as they are, and a small pair of matrices trains beside each linear layer. They are
-    merged into the published model. `lora: true` takes the defaults."""
+    """Low-rank adaptation (LoRA, Hu et al. 2022) of the Hugging Face model named by `start`. The
+    model's weights are frozen, and two small matrices are trained beside each linear layer. These
+    adapters are merged into the published model. `lora: true` turns this on with the defaults."""
 
     rank: Count = 16
-    """The inner size of each pair of matrices."""
+    """Rank of the adapters, which is the inner dimension of their two matrices."""
     alpha: Auto[Positive] = None
-    """Their product is multiplied by `alpha` ÷ `rank`. `auto` is twice the rank."""
+    """Scales the adapters' output by `alpha` ÷ `rank`. `auto` is twice the rank."""
     dropout: Probability = 0.0
     """Dropout on the adapters' inputs."""
     layers: Auto[OneOrMore[str]] = None
@@ -78,38 +93,45 @@ class Lora(Section):
 
 
 class Ensembling(Building):
-    """A system that trains nothing, and translates with the mean of its members' probabilities.
-    They may be of any architectures, and must share a target vocabulary."""
+    """An ensemble translates with the mean of its members' probabilities, and trains nothing
+    itself. The members may have different architectures, but must share a target vocabulary.
+    `ensemble: [a, b]` is short for `ensemble: {members: [a, b]}`."""
 
     switch = "members"
 
     members: OneOrMore[ModelName] = Field(default_factory=list)
-    """Systems; systems with a seed, as in `baseline.seed2`; or model folders."""
+    """The models to ensemble. Each is a system, a system and its seed as in `baseline.seed2`, or a
+    model folder."""
     weights: OneOrMore[Positive] | None = None
-    """One for each member. Without them, all count the same."""
+    """A weight for each member, in the same order. By default, all have the same weight."""
 
     @model_validator(mode="after")
     def _one_weight_each(self) -> Self:
         if self.weights is not None and len(self.weights) != len(self.members):
-            raise ValueError(f"has {len(self.members)} members and {len(self.weights)} weights")
+            raise ValueError(
+                f"has {len(self.members)} members and {len(self.weights)} weights. Give one "
+                "weight for each member"
+            )
         return self
 
 
 class Combination(Building):
-    """Trained models become the members of one, which trains on with a fresh optimiser. They may
-    be of any architectures, and must share both vocabularies."""
+    """Joins several trained models into one network, and trains that network further with a new
+    optimiser. The members may have different architectures, but must share their source and target
+    vocabularies."""
 
     switch = "members"
 
     members: OneOrMore[ModelName] = Field(default_factory=list)
-    """Systems; systems with a seed; or model folders."""
+    """The models to combine. Each is a system, a system and its seed, or a model folder."""
     method: Literal["mean", "gated", "bottleneck"] = "mean"
-    """The mean of the members' logits; a mean whose shares are predicted at each position; or their
-    decoder states through a linear layer into one projection."""
+    """How the members' outputs are combined. `mean` averages their logits. `gated` takes a weighted
+    average, with weights predicted at each position. `bottleneck` passes their decoder states
+    through a linear layer into a single output projection."""
     width: Auto[Count] = None
-    """Of the bottleneck. `auto` is the widest member's."""
+    """Size of the linear layer of `method: bottleneck`. `auto` is the widest member's width."""
     frozen: OneOrMore[ModelName] = Field(default_factory=list)
-    """Members that do not change."""
+    """Members whose weights are not trained."""
 
     def unused(self) -> dict[str, str]:
         narrow = {} if self.method == "bottleneck" else {"width": f"with `method: {self.method}`"}
@@ -118,9 +140,16 @@ class Combination(Building):
     @model_validator(mode="after")
     def _something_trains(self) -> Self:
         if len(self.members) == 1:
-            raise ValueError("needs two members or more. To train one on, use `start`")
+            raise ValueError(
+                "needs at least two members. To continue training a single model, use `start`"
+            )
         if strangers := set(self.frozen) - set(self.members):
-            raise ValueError(f"`frozen` names {min(strangers)!r}, which is no member")
+            raise ValueError(
+                f"`frozen` names {min(strangers)!r}, which is not one of the `members`"
+            )
         if self and self.method == "mean" and set(self.frozen) == set(self.members):
-            raise ValueError("freezes every member, and a mean has nothing of its own to train")
+            raise ValueError(
+                "every member is frozen and `method: mean` has no weights of its own, so nothing "
+                "would be trained. Unfreeze a member, or choose another method"
+            )
         return self

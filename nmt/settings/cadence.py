@@ -1,4 +1,4 @@
-"""How often something happens in a training."""
+"""Intervals at which something happens during training: in steps, in epochs, or `off`."""
 
 import math
 import re
@@ -15,14 +15,16 @@ def _parse(given: Any) -> int | str:
         return f"{float(found[1] or 1):g} epochs"
     if (found := re.fullmatch(r"(\d+)(\.0| ?steps?)?", text)) and int(found[1]):
         return int(found[1])
-    raise ValueError(f"should be a number of updates, `2 epochs` or `off`, not {given!r}")
+    raise ValueError(
+        f"should be a number of steps, a number of epochs as in `2 epochs`, or `off`, not {given!r}"
+    )
 
 
 Cadence = Annotated[int | str, PlainValidator(_parse)]
 
 
 def is_due(cadence: Cadence, step: int, epochs: tuple[float, float]) -> bool:
-    """`epochs` are those before and after this step."""
+    """Whether an interval ends at this step. `epochs` has the epochs done before and after it."""
     if isinstance(cadence, int):
         return step % cadence == 0
     if cadence == "off":

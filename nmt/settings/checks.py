@@ -1,4 +1,4 @@
-"""Faults that no one section can see: missing files, and systems that do not fit together."""
+"""Checks that need the whole experiment: missing files, and systems that do not fit together."""
 
 import json
 import os
@@ -32,7 +32,7 @@ RESERVED_NAMES = (
 
 
 def check_data(experiment: Experiment, common: System, document: Document) -> None:
-    """Check that each corpus serves a direction, and that its files are there and pair up."""
+    """Check that each corpus is used in some direction, and that its files exist and pair up."""
     places = {("data",): common} | {
         ("systems", n, "data"): s for n, s in experiment.systems.items()
     }
@@ -51,32 +51,38 @@ def check_data(experiment: Experiment, common: System, document: Document) -> No
             used |= _check_files(served, document, place)
     for data in checked:
         for file in data.checksums.keys() - used:
-            raise document.error(("data", "checksums"), f"no corpus has the file {file!r}")
+            raise document.error(
+                ("data", "checksums"),
+                f"no corpus has the file {file!r}. Spell it as the corpus does, or remove it",
+            )
 
 
 def _serving_problem(data: Data, entry: AnyCorpus, scope: list[Direction]) -> str | None:
     if not (directions := directions_of(entry, scope)):
         name = getattr(entry, "mtdata", None)
         own = f"the languages of {name}" if name and not entry.languages else "its `languages`"
-        return f"{own} are none of the experiment's: {listing(map(str, scope))}"
+        return (
+            f"{own} match none of the experiment's directions, which are: "
+            f"{listing(map(str, scope))}"
+        )
     if (sides := unnamed_sides(entry, scope)) and not getattr(entry, "path", None):
         example = f"{{source: {directions[0].source}, target: {directions[0].target}}}"
         return (
-            f"the experiment has several {sides[0]} languages, and nothing says which is in "
-            f"these `{sides[0]}` files. Use {{{sides[0]}}} in their paths, or add "
+            f"the experiment has several {sides[0]} languages, so the language of these "
+            f"`{sides[0]}` files is unknown. Use {{{sides[0]}}} in their paths, or add "
             f"`languages: {example}`"
         )
     if not any(entry_for(data, entry, direction, scope) for direction in directions):
         files = files_of(fill(entry, directions[0]))
         return (
-            f"has files for no direction. For {directions[0]}, they would be "
+            f"no files were found for any direction. For {directions[0]}, the paths would be "
             f"{' and '.join(map(data.locate, files))}"
         )
     return None
 
 
 def _check_files(data: Data, document: Document, place: Place) -> set[str]:
-    """Check the files of one direction, and return them as they are written."""
+    """Check the files of one direction. Return their names as the configuration spells them."""
     found = {entry: [location.file for location in files] for entry, files in data.files().items()}
     for entry, files in found.items():
         for file in files:
@@ -89,8 +95,9 @@ def _check_files(data: Data, document: Document, place: Place) -> set[str]:
                 problem = f"there is no file {location}"
                 if document.content.get("rules"):
                     problem += (
-                        ". If one of your rules should make it, compare the rule's `output`, which "
-                        "starts from the folder in which you run the command"
+                        ". If one of your rules should make it, check that the rule's `output` "
+                        "is this path. A rule's paths are relative to the folder in which you "
+                        "run the command"
                     )
             elif Path(location).is_dir():
                 problem = _folder_problem(location, data.entries()[entry[:-1]])
@@ -130,7 +137,8 @@ def check_languages(experiment: Experiment, common: System, document: Document) 
     has_temperature = any(s.multilingual not in (None, Multilingual()) for s in systems)
     if has_temperature and not any(system.is_joint for system in systems):
         raise document.error(
-            ("multilingual",), "`temperature` has no effect, since no model has several directions"
+            ("multilingual",),
+            "`temperature` has no effect, since no model has several directions. Remove it",
         )
 
 
@@ -138,10 +146,16 @@ def check_systems(experiment: Experiment, document: Document) -> None:
     systems = experiment.systems
     for name, system in systems.items():
         if name.casefold() in RESERVED_NAMES:
-            raise document.error(("systems", name), "the output folder needs this name for itself")
+            raise document.error(
+                ("systems", name),
+                "nmt uses this name for one of its own files in the output folder. Rename the "
+                "system",
+            )
         if system.methods.online_backtranslation and name + REVERSE in systems:
             raise document.error(
-                ("systems", name + REVERSE), f"is the name of {name}'s other direction"
+                ("systems", name + REVERSE),
+                f"this name is taken by the reverse direction of {name}, which online "
+                "back-translation publishes. Rename this system",
             )
         teaching = system.methods.distillation
         for corpus in teaching.monolingual if teaching else ():
@@ -149,14 +163,16 @@ def check_systems(experiment: Experiment, document: Document) -> None:
                 side = _side_of_data(experiment, system.languages.directions[0], "source")
                 raise document.error(
                     ("systems", name, "methods"),
-                    f"{corpus!r} has no `{side}` files for the teachers",
+                    f"the monolingual corpus {corpus!r} has no `{side}` files for the teachers to "
+                    "translate",
                 )
     try:
         TopologicalSorter({name: experiment.builds_on(name) for name in systems}).prepare()
     except CycleError as error:
         cycle = " → ".join(error.args[1])
         raise document.error(
-            ("systems",), f"these build on each other in a cycle: {cycle}"
+            ("systems",),
+            f"these systems depend on each other in a cycle: {cycle}. Remove one dependency",
         ) from None
 
 
@@ -164,7 +180,7 @@ def check_backtranslation(experiment: Experiment, common: System, document: Docu
     systems = experiment.systems
     backtranslating = [name for name in systems if systems[name].backtranslation.monolingual]
     idle = [Backtranslation()]
-    if backtranslating:  # the settings at the top of the file are meant for those
+    if backtranslating:  # top-level settings then apply to those, and other systems ignore them
         idle.append(common.backtranslation.model_copy(update={"monolingual": []}))
     for name, system in systems.items():
         place = ("systems", name, "backtranslation")
@@ -207,5 +223,5 @@ def _has_text(experiment: Experiment, system: System, corpora: list[str], side: 
 
 
 def _side_of_data(experiment: Experiment, direction: Direction, side: str) -> str:
-    """Under which setting a corpus has the text of a direction's source or target side."""
+    """The key, `source` or `target`, under which a corpus lists one side of `direction`."""
     return direction.arrange(SIDES, experiment.stored(direction))[SIDES.index(side)]

@@ -1,4 +1,4 @@
-"""Which training text is dropped."""
+"""Settings for cleaning, which drops faulty training text."""
 
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -10,7 +10,7 @@ from nmt.settings.building import ModelName
 from nmt.settings.section import Auto, OneOrMore, Positive, Section, Switched, with_settings_of
 
 SKIPPABLE = ("repairs", *FILTERS, "duplicates")
-"""`nmt.corpus.cleaning` itself repairs rows before the filters, and finds duplicates after them."""
+"""The names that `skip` accepts. `nmt.corpus.cleaning` implements `repairs` and `duplicates`."""
 _FIRST_RELEASED = {"length", "copies", "letters", "ratio", "numbers", "language", "duplicates"}
 if TYPE_CHECKING:
     FilterName = str
@@ -19,29 +19,33 @@ else:
 
 
 class DualCrossEntropy(Section):
-    """Drops misaligned pairs: a model of each direction scores the pairs that the filters keep.
-    `dual_cross_entropy: true` turns it on."""
+    """Dual cross-entropy filtering, which drops misaligned pairs. A translation model for each
+    direction scores the pairs that pass the other filters. `dual_cross_entropy: true` turns this on
+    with the defaults."""
 
     forward: ModelName | None = None
-    """A system or model folder that translates from the data's source to its target. Without one,
-    a model is trained on the unfiltered pairs with this system's settings."""
+    """The system or model folder that scores from the data's source language to its target
+    language. By default, a model is trained with this system's settings, on the pairs as they are
+    before this filter."""
     backward: ModelName | None = None
-    """A system or model folder for the opposite direction, with the same default."""
+    """The system or model folder that scores in the opposite direction. By default, one is trained
+    in the same way."""
     max_score: Auto[Positive] = None
-    """The highest score that is kept. A pair's score is its two cross-entropies per token, divided
-    by those given an unrelated sentence, so a misaligned pair has about 1. `auto` is the limit that
-    best separates dev's pairs from misaligned ones."""
+    """Pairs that score above this are dropped. A pair's score is its per-token cross-entropy in
+    both directions, divided by the cross-entropy given an unrelated sentence. A misaligned pair
+    therefore scores about 1. `auto` is the threshold that best separates the dev set's pairs from
+    misaligned ones."""
 
 
 @with_settings_of(FILTERS.values())
 class Cleaning(Section):
-    """Filters for training and monolingual text. `cleaning: false` skips them all. Pairs with an
-    empty side, and those that match `data.exclude`, are always dropped. `repairs` mends HTML
-    entities and doubly encoded text. The filters below then run in order, and last `duplicates`
-    drops each pair that came earlier in its corpus."""
+    """Cleaning of parallel and monolingual training text. First, `repairs` fixes HTML entities and
+    doubly encoded text. The filters below then run in order. Last, `duplicates` drops each pair
+    that occurred earlier in the same corpus. `cleaning: false` skips all of these. Pairs with an
+    empty side, and pairs that match a set in `data.exclude`, are always dropped."""
 
     skip: OneOrMore[FilterName] = Field(default_factory=list)
-    """Filters to turn off."""
+    """Cleaning steps to turn off."""
     similarity: Switched[Similarity] = None
     dual_cross_entropy: Switched[DualCrossEntropy] = None
 
@@ -54,7 +58,7 @@ class Cleaning(Section):
     @field_validator("skip")
     @classmethod
     def _all_is_still_all(cls, skip: list[str]) -> list[str]:
-        """Listing all the filters of the first release has always meant no cleaning."""
+        """Treat a list of all the first release's filters as `cleaning: false`, as it was then."""
         return list(SKIPPABLE) if _FIRST_RELEASED.issubset(skip) else skip
 
     def filters(self) -> dict[str, Filter]:
@@ -74,12 +78,12 @@ class Cleaning(Section):
         }
 
     def effective(self) -> dict[str, Any]:
-        # Adding a filter must keep the key of `cleaning: false`.
+        # The cache key of `cleaning: false` must not change when nmt gains a filter.
         skipped = _FIRST_RELEASED if _FIRST_RELEASED.issubset(self.skip) else set(self.skip)
         return super().effective() | {"skip": sorted(skipped - self._unset())}
 
     def _unset(self) -> set[str]:
-        """The filters that are off because a setting of theirs is None."""
+        """The filters that are off because one of their settings is None."""
         return {
             name
             for name, kind in FILTERS.items()

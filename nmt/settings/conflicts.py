@@ -1,4 +1,4 @@
-"""Settings of different sections that cannot work together."""
+"""Finds settings in different sections of one system that cannot be used together."""
 
 from collections.abc import Iterator
 
@@ -8,10 +8,11 @@ from nmt.settings.experiment import System
 
 
 def conflicts(system: System) -> Iterator[str]:
+    """Yield an error message for each conflict among the system's settings."""
     yield from _of_directions(system)
     yield from _of_text(system)
     if system.trains:
-        yield from _of_watching(system)
+        yield from _of_validation(system)
         yield from _of_methods(system)
 
 
@@ -27,11 +28,15 @@ def _of_directions(system: System) -> Iterator[str]:
     if not system.subwords.joint:
         yield "a model of several directions needs one vocabulary. Remove `subwords.joint`"
     if len(targets) > 1 and system.methods.reinforce and system.methods.reinforce.reward == "bleu":
-        yield "`methods.reinforce` has one BLEU tokeniser for all languages. Set `reward: chrf`"
+        yield (
+            "`methods.reinforce` cannot use BLEU as its reward with several target languages, "
+            "since it has only one BLEU tokeniser. Set `reward: chrf`"
+        )
     if system.methods.has_directions:
         yield (
-            "`bidirectional`, `online_backtranslation` and `denoising` are for models of two "
-            "languages. Set `multilingual: false`, or list both directions in `languages`"
+            "`bidirectional`, `online_backtranslation` and `denoising` do not work in a "
+            "multilingual model. Set `multilingual: false`, or remove them and list both "
+            "directions in `languages`"
         )
 
 
@@ -42,22 +47,35 @@ def _of_text(system: System) -> Iterator[str]:
     if augmentation.placeholders and not (tokenization.placeholders or is_auto):
         yield "`augmentation.placeholders` needs `tokenization: {placeholders: true}`"
     if words and (tokenization.placeholders or augmentation.subword_dropout):
-        yield "placeholders and subword dropout need subwords, not a vocabulary of words"
+        yield (
+            "`tokenization.placeholders` and `augmentation.subword_dropout` need subwords, and "
+            "this system has a vocabulary of words. Remove them, or change `subwords.method`"
+        )
     if tokenization.method == "segmented":
         if not words:
-            yield "segmented text is not split again. Remove `subwords.method`"
+            yield (
+                "`tokenization: {method: segmented}` takes text that is already split into "
+                "subwords. Remove `subwords.method`"
+            )
         if (
             system.backtranslation.monolingual
             or augmentation != Augmentation()
             or system.methods.teaching("sequence")
         ):
-            yield "synthetic pairs and augmentation make new text, which nothing here could segment"
+            yield (
+                "back-translation, sequence-level distillation and augmentation make new text, "
+                "which nmt cannot split in the way that your segmented text was. Remove them, or "
+                "give unsegmented text"
+            )
     blind = system.model.options().get("attention") == "none" and not system.origin
     if system.decoding.replace_unknown and (blind or not words):
-        yield "`decoding.replace_unknown` needs `subwords: {method: word}`, and attention"
+        yield (
+            "`decoding.replace_unknown` needs `subwords: {method: word}`, and a model with "
+            "attention"
+        )
 
 
-def _of_watching(system: System) -> Iterator[str]:
+def _of_validation(system: System) -> Iterator[str]:
     validation, kept, training = system.validation, system.checkpoints, system.training
     for name, wanted, which in (
         ("averaging.last", system.averaging.last, "last"),
@@ -69,32 +87,47 @@ def _of_watching(system: System) -> Iterator[str]:
     for name in validation.monitor:
         given = system.data.test.get(name)
         if not (given.has_references if given else name in system.data.held_out[1:]):
-            yield f"`validation.monitor` names {name!r}, which is no test set with references"
+            yield f"`validation.monitor` names {name!r}, which is not a test set with references"
     if validation.every == "off":
         has_loss = validation.loss_every not in (None, "off")
         if training.plateau and not has_loss:
             yield "`training.plateau` needs the dev loss. Set `validation.loss_every`"
         if training.patience and not (has_loss and validation.metric == "loss"):
-            yield "`training.patience` needs `validation.every`, or `loss_every` and `metric: loss`"
+            yield (
+                "`training.patience` needs validations to count. Turn `validation.every` on, or "
+                "set `validation.loss_every` and `validation.metric: loss`"
+            )
 
 
 def _of_methods(system: System) -> Iterator[str]:
     methods, training, corpora = system.methods, system.training, system.data.monolingual
     if methods.has_directions and not system.subwords.joint:
-        yield "a model that writes both languages needs one vocabulary. Remove `subwords.joint`"
+        yield (
+            "`bidirectional`, `online_backtranslation` and `denoising` make the model write both "
+            "languages, so it needs one vocabulary for both. Remove `subwords.joint`"
+        )
     if methods.follow_limit and not training.has_length:
         yield (
-            "a share of the limit needs `epochs`, `steps` or `minutes` beside `patience`. "
-            "Set one. Otherwise use `online_backtranslation` with `after: 0` and `methods.phases` "
-            "in steps, and no `bidirectional`"
+            "a method or a phase starts or stops at a fraction of the training, whose length is "
+            "unknown when `training.patience` is the only limit. Set `training.epochs`, `steps` "
+            "or `minutes` too. Otherwise remove `bidirectional`, set `after: 0` in "
+            "`online_backtranslation`, and give the lengths of `methods.phases` in steps"
         )
     if methods.rdrop and system.model.dropout == 0:
-        yield "`methods.rdrop` has no effect without dropout"
+        yield (
+            "`methods.rdrop` has no effect without dropout. Raise `model.dropout`, or remove R-Drop"
+        )
     if methods.curriculum and not training.shuffle:
-        yield "`methods.curriculum` sets the order, so `training.shuffle` has no effect"
+        yield (
+            "`methods.curriculum` sets the order of the pairs, so `training.shuffle` has no "
+            "effect. Remove one of them"
+        )
     for method, names in methods.monolingual().items():
         for name in set(names) - corpora.keys():
-            yield f"`methods.{method}` names {name!r}, but the corpora are: {listing(corpora)}"
+            yield (
+                f"`methods.{method}` names {name!r}, but the monolingual corpora are: "
+                f"{listing(corpora)}"
+            )
     if (denoising := methods.denoising) and denoising.monolingual:
         named = [corpora[name] for name in denoising.monolingual if name in corpora]
         if not any(getattr(corpus, side) for corpus in named for side in denoising.sides):

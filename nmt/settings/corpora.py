@@ -1,4 +1,4 @@
-"""One corpus: its files, and how to read them."""
+"""Settings of a single corpus, dev set or test set: its files, and how to read them."""
 
 import re
 from typing import Annotated, Any, Literal, Self
@@ -20,7 +20,9 @@ def _check_encoding(name: str) -> str:
     try:
         b"".decode(name) or "a".encode(name)
     except LookupError:
-        raise ValueError(f"{name!r} is no encoding. Use a name such as cp1252 or utf-16") from None
+        raise ValueError(
+            f"{name!r} is not a known encoding. Use a name such as cp1252 or utf-16"
+        ) from None
     return name
 
 
@@ -44,44 +46,49 @@ Delimiter = Annotated[
 
 
 class Columns(Section):
-    """For a table whose header does not name the languages. Give a heading, or a number from 1."""
+    """The columns to read from a table whose header does not name the languages. Give each column's
+    heading, or its number counted from 1."""
 
     source: Column | None = None
-    """The source sentences."""
+    """The column of source sentences."""
     target: OneOrMore[Column] | None = None
-    """Their translations. A list gives several references."""
+    """The column of translations. A list of columns gives several references."""
     weight: Column | None = None
-    """A number for each training pair, which multiplies its loss."""
+    """A column of numbers. Each multiplies the loss of its training pair."""
 
 
 class Reading(Section):
     """How the files of a corpus or set are read."""
 
     format: Auto[Format] = None
-    """`auto` goes by the file's suffix."""
+    """The file format. `auto` chooses it by the file's suffix."""
     encoding: Annotated[str, AfterValidator(_check_encoding)] | None = None
-    """Of a format that does not declare its own, if it is not UTF-8: `cp1252`, `utf-16`."""
+    """The character encoding, such as `cp1252` or `utf-16`, if it is not UTF-8. A format that
+    declares its own encoding does not need this."""
     columns: Columns = Columns()
     header: Auto[bool] = None
-    """Whether a table has one. `auto` takes a row that names the columns for it."""
+    """Whether a table has a header row. `auto` assumes one if a row names the columns."""
     sheet: Column | None = None
-    """The one sheet to read of a workbook. Without it, all that have the columns are read."""
+    """The sheet to read from a workbook. By default, every sheet that has the columns is read."""
     delimiter: Auto[Delimiter] = None
-    """Of a CSV file. `auto` finds a comma, semicolon, tab or bar."""
+    """The character between the cells of a CSV file. `auto` detects a comma, semicolon, tab or
+    vertical bar."""
     quoted: Auto[bool] = None
-    """Whether a TSV file puts quotes around cells, as spreadsheets do, or means every quote."""
+    """Whether a TSV file puts quotation marks around cells, as spreadsheets do. With `false`,
+    quotation marks are ordinary text."""
     rows: Annotated[str, AfterValidator(_check_rows)] | None = None
-    """Only these of its pairs or lines, counted from 1, as in `1-5000` or `5001-`. Of monolingual
-    text, these of each file."""
+    """Read only this range of pairs or lines, counted from 1, as in `1-5000` or `5001-`. For
+    monolingual text, the range applies to each file."""
     skip_bad_rows: bool | None = None
-    """Count and skip a table's rows that have too many or too few cells, which are an error."""
+    """Skip and count a table's rows that have too many or too few cells. By default, such a row is
+    an error."""
     keep_unconfirmed: bool | None = None
     """Also read the translations that XLIFF, TMX or PO marks as unconfirmed, fuzzy, machine-made
     or rejected."""
 
     @property
     def span(self) -> tuple[int, int | None]:
-        """`rows`, as a slice takes them."""
+        """`rows` as the start and the stop of a Python slice."""
         first, _, last = (self.rows or "1-").partition("-")
         return int(first) - 1, int(last) if last else None
 
@@ -90,29 +97,35 @@ class Reading(Section):
 
 
 class AnyCorpus(Reading):
-    """These hold for any corpus or set."""
+    """Every training corpus, monolingual corpus, dev set and test set accepts these settings."""
 
     languages: Languages | None = None
-    """The directions that it serves, as in `{source: es, target: aym}`. Without this, it serves all
-    for which it has files, with their codes in place of `{source}` and `{target}` in its paths."""
+    """The directions that this corpus is used for, as in `{source: es, target: aym}`. By default,
+    it is used for each direction whose files exist once `{source}` and `{target}` in its paths are
+    replaced by the language codes."""
 
 
 class Parallel(AnyCorpus):
+    """The files of a training corpus, dev set or test set."""
+
     path: OneOrMore[File] = Field(default_factory=list)
-    """A file that has both languages, or several: a table, a translation memory, WMT's XML."""
+    """One or more files that each hold both languages, such as tables, translation memories or
+    WMT's XML."""
     source: OneOrMore[File] = Field(default_factory=list)
-    """In place of `path`: a file with the source sentences."""
+    """One or more files of source sentences. Use this with `target`, in place of `path`."""
     target: OneOrMore[File] = Field(default_factory=list)
-    """Their translations, line by line."""
+    """The files with the translations of `source`, line by line."""
     mtdata: CorpusId | None = None
-    """In place of files: a public corpus from mtdata's index, such as `OPUS-books-v1-deu-eng`. It
-    serves the directions between its two languages. `nmt corpora` lists the IDs."""
+    """The ID of a public corpus in mtdata's index, such as `OPUS-books-v1-deu-eng`, in place of
+    files. It is used for either direction between its two languages. `nmt corpora` lists the
+    IDs."""
 
     @model_validator(mode="after")
     def _has_one_layout(self) -> Self:
         if self.path and (self.source or self.target):
             raise ValueError(
-                "has `path`, so it takes no `source` or `target`. For a table's, use `columns`"
+                "has `path`, so it takes no `source` or `target`. To choose a table's columns, "
+                "put them under `columns`"
             )
         if self.mtdata and (self.path or self.source or self.target):
             raise ValueError("has `mtdata`, so it takes no `path`, `source` or `target`")
@@ -122,23 +135,25 @@ class Parallel(AnyCorpus):
 
 
 class Corpus(Parallel):
-    """Pairs to train on. Lists of sources and targets, and globs, are paired in their order."""
+    """A parallel training corpus. If `source` and `target` are lists or globs, their files are
+    paired in order."""
 
     weight: Positive = 1.0
-    """Multiplies the loss of each pair."""
+    """Multiplies the loss of every pair in this corpus."""
     ratio: Positive | None = None
-    """Its share of an epoch, in proportion to the others' ratios. Give it to all corpora or
-    none."""
+    """This corpus's share of each epoch, relative to the other corpora's ratios. Ratios of 3 and 1
+    give 75% and 25%, whatever the sizes. Set it for every training corpus or for none."""
     weights: File | None = None
-    """A file with a number on a line for each pair, which multiplies its loss too."""
+    """A file with a number for each pair, one on each line. The number multiplies that pair's loss,
+    on top of `weight`."""
     shards: Auto[Annotated[int, Field(ge=1, le=1000)]] = None
-    """Jobs that share aligning, scoring, tokenising and binarizing. `auto` is one for each 500 MB
-    on disk, and for aligning one for each 500 documents."""
+    """Number of jobs over which aligning, scoring, tokenising and binarizing this corpus are split.
+    `auto` is one for each 500 MB on disk, and for aligning one for each 500 documents."""
     align: Switched[Alignment] = None
 
     def unused(self) -> dict[str, str]:
         for_lines = ("weights", *(name for name in Reading.model_fields if name != "encoding"))
-        return dict.fromkeys(for_lines, "on documents that are aligned") if self.align else {}
+        return dict.fromkeys(for_lines, "on documents that `align` reads") if self.align else {}
 
     @model_validator(mode="after")
     def _is_parallel(self) -> Self:
@@ -161,12 +176,12 @@ class Corpus(Parallel):
 
 
 class EvaluationSet(Parallel):
-    """Sentences to translate. They are never filtered. Several targets for one source are several
-    references. A test set with none is translated and not scored, and a system of the opposite
-    direction passes it over."""
+    """A dev or test set. It is never filtered. One source file with several target files gives
+    several references. A test set without references is translated but not scored, and systems of
+    the opposite direction skip it."""
 
     group: bool = False
-    """Make one item, with many references, of the rows that repeat a source."""
+    """Merge the rows that have the same source into one sentence with several references."""
 
     @property
     def has_references(self) -> bool:
@@ -180,7 +195,8 @@ class EvaluationSet(Parallel):
 
 
 class Monolingual(AnyCorpus):
-    """Text without translations. Of a file with both languages, one side is taken."""
+    """A monolingual corpus. If a file holds both languages, only the side under which it is listed
+    is read."""
 
     source: OneOrMore[File] = Field(default_factory=list)
     """Files in the source language."""

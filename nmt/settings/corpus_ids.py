@@ -27,7 +27,8 @@ def languages_in(name: str) -> list[str]:
 
 
 def order_in(name: str, direction: Direction) -> tuple[int, int] | None:
-    """The places of the source and the target among the corpus's languages, if it has both."""
+    """The indices of the source and the target among the ID's two languages, or None if the corpus
+    does not have this direction."""
     codes = languages_in(name)
     for source, target in ((0, 1), (1, 0)):
         if _fits(direction.source, codes[source]) and _fits(direction.target, codes[target]):

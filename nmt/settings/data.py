@@ -1,4 +1,4 @@
-"""The languages, and the files that hold their text."""
+"""The `data` section, which lists the training corpora, the dev and test sets, and their files."""
 
 import re
 from collections.abc import Callable
@@ -27,39 +27,46 @@ Sha256 = Annotated[str, AfterValidator(_check_sha256)]
 
 
 class Split(Section):
-    """Without `data.dev`, sets are held out of the training data, before it is cleaned. A source
-    goes with all its translations, as references, and never stays in training. Of an aligned
-    corpus, whole documents are held out, so a set may be larger than asked for."""
+    """If `data.dev` is not given, a dev set and perhaps a test set are held out of the training
+    data before it is cleaned. A held-out source sentence is removed from training entirely, and all
+    its translations become its references. From a corpus with `align`, whole documents are held
+    out, so a set may be larger than requested."""
 
     dev: Auto[Count] = None
-    """Sources for dev. `auto` is one for every 20 pairs, up to 2,000."""
+    """Number of source sentences in the dev set. `auto` is one for every 20 pairs, up to 2,000."""
     test: Auto[Annotated[int, Field(ge=0)]] = None
-    """Sources for a set called `test`. `auto` is as many, or none if `data.test` has a set."""
+    """Number of source sentences in a test set called `test`. `auto` is the same as for dev, or 0
+    if `data.test` already has a set."""
     seed: Annotated[int, Field(ge=0)] = 1
-    """Another gives another split."""
+    """Random seed that chooses the held-out sentences."""
     corpora: Auto[OneOrMore[Name]] = None
-    """Those to take from. `auto` is the ones that all systems have."""
+    """Names of the training corpora to hold sentences out of. `auto` is the corpora that every
+    system has."""
 
 
 class Data(Section):
-    """A file is a path, a glob or an http(s) URL, plain or compressed (gz, bz2, xz, zst).
-    `wmt.tgz/dev/news.en` is a member of a tar or zip archive. [Your data](data.md) says more."""
+    """The training corpora, and the dev and test sets. A file is given as a path, a glob or an
+    http(s) URL, and may be compressed (gz, bz2, xz, zst). A path may lead into a tar or zip
+    archive, as in `wmt.tgz/dev/news.en`. See [Your data](data.md)."""
 
     root: File = "."
-    """Folder or URL at which relative files start. It starts at the configuration's folder."""
+    """The folder or URL that the corpora's paths are relative to. It is itself relative to the
+    configuration file's folder."""
     checksums: dict[File, Sha256] = Field(default_factory=dict)
-    """SHA-256 of each file or archive, under its name as written. A URL needs one. A corpus of
-    mtdata may have one, under its ID."""
+    """SHA-256 checksums, keyed by the name of the file or archive exactly as the corpus spells it.
+    Every URL needs one. An `mtdata` corpus may have one, keyed by its ID."""
     train: dict[Name, Corpus] = Field(default_factory=dict)
-    """Parallel corpora by name. Only an experiment in which no system trains can do without."""
+    """Parallel training corpora, by name. Required unless no system trains."""
     dev: OneOrMore[EvaluationSet] | None = None
-    """The set that selects the model, or a list of sets that each name their own `languages`."""
+    """The dev (validation) set, which is used for validation and to select the best checkpoint. For
+    several directions, this may be a list of sets that each have their own `languages`."""
     test: dict[Name, EvaluationSet] = Field(default_factory=dict)
     """Test sets by name."""
     split: Split = Split()
     exclude: OneOrMore[Name] = Field(default_factory=lambda: [DEV])
-    """Sets whose sentences are removed from all training text. A match on either side removes a
-    pair, whatever its case, punctuation and spacing. List `dev` too, to keep excluding it."""
+    """Names of the dev and test sets whose sentences are removed from all training text. A pair is
+    removed if either side matches, ignoring case, punctuation and spacing. A list replaces the
+    default, so include `dev` in it."""
     monolingual: dict[Name, Monolingual] = Field(default_factory=dict)
     """Monolingual corpora by name."""
 
@@ -86,14 +93,17 @@ class Data(Section):
         return dump(sets)[0] if sets and len(sets) == 1 else dump(sets)
 
     def unused(self) -> dict[str, str]:
-        return {"split": "beside `dev`"} if self.dev else {}
+        return {"split": "when `dev` is given"} if self.dev else {}
 
     @model_validator(mode="after")
     def _check_sets(self) -> Self:
         if self.dev == []:
             raise ValueError("`dev` is empty. Give a set, or leave the setting out")
         if not all(entry.has_references for entry in self.dev or ()):
-            raise ValueError("`dev` needs a `target`, since it selects the model")
+            raise ValueError(
+                "`dev` needs a `target`, since its references are used to select the best "
+                "checkpoint"
+            )
         for name in self.split.corpora or ():
             if name not in self.train:
                 raise ValueError(f"`split.corpora` names {name!r}, which `train` does not have")
@@ -133,7 +143,7 @@ class Data(Section):
         return sorted({*self.exclude, *self.held_out})
 
     def entries(self) -> dict[tuple[str, ...], AnyCorpus]:
-        """Every corpus and set, by its place in this section."""
+        """Every corpus and set, keyed by its path of settings, such as `("train", "news")`."""
         entries: dict[tuple[str, ...], AnyCorpus] = {
             (DEV, str(number)) if number > 1 else (DEV,): entry
             for number, entry in enumerate(self.dev or (), 1)
@@ -143,7 +153,7 @@ class Data(Section):
         return entries
 
     def files(self) -> dict[tuple[str, ...], list[Location]]:
-        """The files of every corpus, by the place of the setting that names them."""
+        """The files of every corpus, keyed by the path of the setting that names them."""
         return {
             (*place, key): self._files(entry, [written] if isinstance(written, str) else written)
             for place, entry in self.entries().items()
@@ -162,7 +172,7 @@ class Data(Section):
         return pair_documents(corpus.source, corpus.target, Path(self.root), self.matches)
 
     def matches(self, written: list[str]) -> list[Location]:
-        """Files as they are written, but with globs expanded."""
+        """Expand the globs among these file names. Relative names stay relative to `root`."""
         root = Path(self.root)
         return [
             Location(file, pattern.member)
@@ -171,7 +181,8 @@ class Data(Section):
         ]
 
     def parts(self, corpus: Parallel) -> list[list[Location]]:
-        """The files that are read side by side, for each stretch of the corpus."""
+        """Group a corpus's files into parts that are read one after another. The files within a
+        part, such as a source file and its target file, are read in parallel."""
         if isinstance(corpus, Corpus) and corpus.align:
             return [*self.documents(corpus).pairs.values()]
         sources = self.matches(corpus.path or corpus.source)
@@ -182,7 +193,8 @@ class Data(Section):
             and len(self.matches([corpus.weights])) > 1
         ):
             raise ValueError(
-                "takes one file of `weights`. Join them, or make a corpus of each part"
+                "`weights` matches several files, and must be one. Join them, or make each part "
+                "a corpus of its own"
             )
         if not targets or (len(sources) == 1 and isinstance(corpus, EvaluationSet)):
             return [[source, *targets] for source in sources]
@@ -195,7 +207,7 @@ class Data(Section):
         return [[*pair] for pair in zip(sources, targets, strict=True)]
 
     def locate(self, file: str) -> str:
-        """The full path or URL of a file as it is written."""
+        """The full path or URL of a file that the configuration names."""
         if is_url(file):
             return file
         path = Path(file).expanduser()
@@ -204,18 +216,25 @@ class Data(Section):
         return str(Path(self.root) / path)
 
     def _check_globs_agree(self, *patterns: str) -> None:
-        """`*.en` and `*.de` may match equally many files, and not the same ones."""
+        """Check that two globs match corresponding files, since equal counts do not prove that."""
         source, target = (
             {wildcard_parts(pattern, str(match)): match for match in self.matches([pattern])}
             for pattern in patterns
         )
         if len(source) > 1 and (lone := source.keys() ^ target.keys()):
             example = min(str((source | target)[key]) for key in lone)
-            raise ValueError(f"{example} has no counterpart. List the files in place of the globs")
+            raise ValueError(
+                f"{example} has no counterpart in the other language. Add that file, or list the "
+                "files in place of the globs"
+            )
 
 
 def _is_one_corpus(entry: dict[str, Any]) -> bool:
-    """False for corpora by name. One of those may be called `mtdata`, if its value is a file."""
+    """Whether `entry` is one unnamed corpus, as opposed to a mapping of corpora by name.
+
+    `mtdata: VALUE` is an unnamed corpus if the value looks like an ID. Otherwise it is a corpus
+    called `mtdata`, and the value is its file.
+    """
     has_id = isinstance(name := entry.get("mtdata"), str) and re.fullmatch(r"[^/]+-\w+", name)
     sides = ("path", "source", "target")
     return bool(has_id) or any(isinstance(entry.get(key), str | list) for key in sides)

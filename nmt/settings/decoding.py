@@ -1,4 +1,4 @@
-"""Search and scoring."""
+"""Settings for decoding and for scoring translations."""
 
 import shlex
 from typing import TYPE_CHECKING, Annotated, Literal, Self
@@ -33,37 +33,43 @@ def options_unused_by(method: str) -> list[str]:
 
 
 class Decoding(Section):
-    """How dev and test sets are translated. The model folder keeps these as its defaults."""
+    """How the dev and test sets are translated. These settings are also saved in the model folder,
+    as the defaults of `nmt translate`."""
 
     operational = frozenset({"batch_tokens"})
 
     method: Method = "beam"
-    """The search. `top_k` samples among the likeliest tokens only. `mbr`, minimum Bayes risk,
-    samples in the same way and takes the sample with the highest mean chrF against all of them."""
+    """The search algorithm. `top_k` samples among the likeliest tokens only. `mbr` (minimum Bayes
+    risk) draws samples in the same way, and picks the one with the highest mean chrF against all
+    the samples."""
     beam: Beam = 5
-    """Number of hypotheses that beam search keeps."""
+    """Beam size for beam search."""
     length_penalty: NonNegative = 1.0
-    """Hypotheses are ranked by log-probability ÷ length to this power."""
+    """Exponent of the length normalisation. Hypotheses are ranked by their log-probability divided
+    by their length to this power, so a higher value favours longer translations."""
     top_k: Count = 10
     """Number of the likeliest tokens that `top_k` and `mbr` sample from."""
     temperature: Positive = 1.0
-    """Divides the logits before sampling."""
+    """Sampling temperature. The logits are divided by it."""
     samples: Annotated[int, Field(ge=2, le=1024)] = 32
     """Number of candidate translations that `mbr` samples."""
     max_length_ratio: NonNegative = 2.0
-    """Output stops at this many subwords per source subword, plus `max_length_margin`."""
+    """Limits a translation's length: it may have this many subwords for each source subword, plus
+    `max_length_margin`."""
     max_length_margin: Count = 10
-    """Subwords that an output may have beyond `max_length_ratio`."""
+    """Number of subwords that are added to the length limit from `max_length_ratio`."""
     max_source_length: Count = 512
-    """A longer source is cut to this many subwords, with a warning."""
+    """Longest source, in subwords. A longer one is truncated, with a warning."""
     replace_unknown: bool = False
-    """With a vocabulary of words, put the most attended source word in place of an unknown one."""
+    """Replace each unknown word in the output by the source word that received the most attention.
+    This needs `subwords: {method: word}`."""
     corrections: Auto[bool] = None
-    """[Correct](how-to/localisation.md#what-is-corrected) the codes, numbers, case and loops that a
-    model gets wrong. `auto` does so between two languages, but not for data to text or segmented
-    text."""
+    """[Correct](localisation.md#what-is-corrected) a model's mistakes in inline codes, numbers and
+    letter case, and its repetition loops. `auto` is on for translation between two languages, and
+    off for data-to-text and for segmented text."""
     batch_tokens: Auto[Count] = None
-    """Size of a batch, in source tokens × hypotheses. It is halved when memory runs out."""
+    """Batch size, counted as source tokens × hypotheses per sentence. It is halved automatically
+    when memory runs out."""
 
     def unused(self) -> dict[str, str]:
         return dict.fromkeys(options_unused_by(self.method), f"with `method: {self.method}`")
@@ -74,32 +80,37 @@ class Decoding(Section):
 
 
 class Scoring(Section):
-    """How translations are scored: detokenised, and against all references."""
+    """How translations are scored. Scores are computed on detokenised text, against all
+    references."""
 
     metrics: OneOrMore[AnyMetric] = Field(default=["bleu", "chrf"], min_length=1)
-    """The metrics to compute, to which `validation.metric` is added. Those that are not sacreBLEU's
-    compare BLEU's tokens, and take each sentence's nearest reference. `comet` is a
-    [neural metric](how-to/compare-systems.md#neural-metrics)."""
+    """The metrics to compute. `validation.metric` is always added. The metrics that do not come
+    from sacreBLEU use BLEU's tokenisation, and score each sentence against its closest reference.
+    `comet` is a [neural metric](comparing.md#neural-metrics)."""
     comet_model: Auto[str] = None
     """COMET's weights: `hf:owner/name`, or a folder with `hparams.yaml` and
     `checkpoints/model.ckpt`. `auto` is `hf:Unbabel/wmt22-comet-da`."""
     commands: dict[Name, str] | None = None
-    """Metrics of your own, by name, where higher is better. Each is a command that takes the files
-    `{translation}`, `{reference}` and `{source}`, and prints a number for each sentence."""
+    """Your own metrics, as a command for each name. In the command, `{translation}`, `{reference}`
+    and `{source}` are replaced by file names. It must print one number for each sentence, where
+    higher is better."""
     tokenizer: Auto[BleuTokenizer] = None
     """BLEU's tokeniser. `auto` is `zh`, `ja-mecab` or `ko-mecab` for those languages, `char` for
     Thai, Lao, Khmer, Burmese and Tibetan, and else `13a`."""
     lowercase: bool = False
     """Ignore case. TER always does."""
     rejoin: Auto[bool] = None
-    """Join subwords in the references. `auto` does so with `tokenization: {method: segmented}`."""
+    """Join the subwords of the references into words before scoring. `auto` is on with
+    `tokenization: {method: segmented}`."""
 
     @field_validator("commands")
     @classmethod
     def _are_commands(cls, commands: dict[str, str]) -> dict[str, str]:
         for name, command in commands.items():
             if name in (*METRICS, "loss", "overlap"):
-                raise ValueError(f"{name!r} is a metric already. Give yours another name")
+                raise ValueError(
+                    f"{name!r} is the name of a built-in metric. Give yours another name"
+                )
             if not any("{translation}" in word for word in shlex.split(command)):
                 raise ValueError(f"the command of {name!r} must take the file {{translation}}")
         return commands
@@ -114,17 +125,17 @@ class Scoring(Section):
         return {} if COMET in self.metrics else {"comet_model": "without the metric `comet`"}
 
     def without_programs(self) -> "Scoring":
-        """These settings without COMET and the commands, each of which is a job of its own."""
+        """A copy without COMET and `commands`, which are computed by separate jobs."""
         metrics = [name for name in self.metrics if name != COMET] or ["bleu"]
         return self.model_copy(update={"metrics": metrics, "commands": None, "comet_model": None})
 
     def with_metric(self, name: str) -> "Scoring":
-        """These settings with one more metric, unless it is `loss`, which is no score of a text."""
+        """A copy with one more metric. `loss` is left out, since it does not score a text."""
         return self.model_copy(
             update={"metrics": [m for m in dict.fromkeys([*self.metrics, name]) if m != "loss"]}
         )
 
     def for_another_language(self) -> "Scoring":
-        """These settings, with the tokeniser back at `auto` if it is for particular languages."""
+        """A copy in which a language-specific BLEU tokeniser is reset to `auto`."""
         general = self.tokenizer in ("13a", "intl", "none")
         return self if general else self.model_copy(update={"tokenizer": None})

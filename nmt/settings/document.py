@@ -1,4 +1,4 @@
-"""A YAML file, read so that no value changes its meaning, and errors that point into it."""
+"""Reads the configuration's YAML, and makes error messages that give the line of a setting."""
 
 import re
 from collections.abc import Sequence
@@ -16,9 +16,9 @@ _MERGE = "tag:yaml.org,2002:merge"
 
 
 class _Loader(yaml.SafeLoader):
-    """Leaves scalars as text, for each setting's type to read.
+    """A YAML loader that leaves scalars as strings, so that each setting parses its own value.
 
-    YAML 1.1 would make `no` (Norwegian) false, `010` eight, and `1e-3` a string.
+    YAML 1.1 would read `no` (Norwegian) as false and `010` as eight.
     """
 
     yaml_implicit_resolvers = {}  # noqa: RUF012
@@ -41,6 +41,8 @@ _Loader.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(r"\d+\.?\d*[
 
 
 class Document:
+    """A configuration file: its `content`, and the line on which each setting stands."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         try:

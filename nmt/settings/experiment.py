@@ -1,4 +1,8 @@
-"""A system is every setting that makes one model; an experiment is several systems."""
+"""The top level of a configuration.
+
+A system is one way to translate, with all its settings. An experiment is one configuration file,
+with one or more systems.
+"""
 
 import re
 import shlex
@@ -34,7 +38,7 @@ OF_TRAINING = (
     *("cleaning", "tokenization", "subwords", "augmentation", "model", "training"),
     *("validation", "checkpoints", "averaging", "backtranslation", "methods"),
 )
-"""The sections that a system has no use for if it trains nothing."""
+"""The sections that configure training, and so do not apply to a system that trains nothing."""
 OF_HUGGING_FACE = ("activation_checkpointing", "fsdp")
 """The settings of `training` that only Hugging Face models have."""
 REVERSE = ".reverse"  # ends the name of a jointly trained system's other direction
@@ -42,9 +46,10 @@ TRACKING_SCHEMES = ("http", "https", "sqlite", "postgresql", "mysql", "mssql", "
 
 
 class System(Section):
-    """A system is one way to translate. It trains from scratch, unless it has `start`, `ensemble`,
-    `combination`, `pretrained`, `translations` or `command`. These settings and the sections below
-    stand at the top of the file for all systems, or under a system's name for that one."""
+    """A system is one way to translate, such as `baseline`. It trains a model from scratch, unless
+    it has `start`, `ensemble`, `combination`, `pretrained`, `translations` or `command`. Write
+    these settings and the sections below at the top of the file to apply them to all systems, or
+    under `systems.<name>` to apply them to one."""
 
     languages: Languages
     multilingual: Switched[Multilingual] = Multilingual()
@@ -67,26 +72,28 @@ class System(Section):
     combination: Combination = Combination()
     export: Export = Export()
     glossary: File | None = None
-    """A table or TBX file of [terms](how-to/localisation.md#glossary) that translations must use,
-    relative to the configuration file. It is applied to the dev and test sets, and retrains
-    nothing."""
+    """A [glossary](localisation.md#glossary) of terms that translations must use, as a table or a
+    TBX file. The path is relative to the configuration file. It is applied when the dev and test
+    sets are translated, so changing it retrains nothing."""
     memory: Annotated[bool | File, Field(union_mode="left_to_right")] | None = None
-    """A [translation memory](how-to/localisation.md#translation-memory) for the dev and test sets:
-    `true` for the training pairs, or a file in any format of corpora. The model learns to use
-    matches."""
+    """A [translation memory](localisation.md#translation-memory) that is consulted when the dev and
+    test sets are translated. `true` uses the training pairs. Otherwise give a file in any corpus
+    format. Setting this also trains the model to use fuzzy matches."""
     lora: Switched[Lora] = None
     pretrained: ModelName | None = None
-    """A model to use as it is: `hf:owner/name` on Hugging Face's hub, or a model's folder. See
-    [Public models](how-to/fine-tune.md)."""
+    """A model to evaluate without training it: `hf:owner/name` on the Hugging Face hub, or a model
+    folder. See [Public models](public-models.md)."""
     prompt: str | None = None
-    """The request to a language model or T5, in place of the usual one. `{text}` stands for the
-    sentence, and `{source}` and `{target}` for the languages' names in English."""
+    """The prompt for a language model or T5, in place of the default one. `{text}` is replaced by
+    the sentence, and `{source}` and `{target}` by the English names of the languages."""
     translations: dict[Name, File] | None = None
-    """Someone else's output, as a file for each dev or test set, with a line for each source line.
-    See [Outside systems](how-to/compare-systems.md#outside-systems)."""
+    """Existing translations to score, such as a vendor's. Give a file for each dev or test set, by
+    the set's name, with one line for each source line. See
+    [Outside systems](comparing.md#outside-systems)."""
     command: str | None = None
-    """A program that reads source lines on its standard input, and writes a translation for each.
-    `{source}` and `{target}` in it stand for the language codes."""
+    """An external program to use as the system. It reads source lines from standard input, and
+    prints one translation for each. In the command, `{source}` and `{target}` are replaced by the
+    language codes."""
 
     @field_validator("prompt")
     @classmethod
@@ -102,14 +109,14 @@ class System(Section):
             raise ValueError("is empty. Name a program, or leave the setting out")
         if operators := {"|", "<", ">", "&&", ";"}.intersection(words):
             raise ValueError(
-                f"has `{min(operators)}`, but runs without a shell. Put it in a script, or write "
-                "sh -c '…'"
+                f"has `{min(operators)}`, but the command runs without a shell. Put it in a "
+                "script, or write sh -c '…'"
             )
         return command
 
     @property
     def is_outside(self) -> bool:
-        """Whether its translations come from files or from a command, and it has no model."""
+        """Whether the system has no model, because files or a command give its translations."""
         return self.translations is not None or self.command is not None
 
     @property
@@ -118,23 +125,23 @@ class System(Section):
 
     @property
     def is_joint(self) -> bool:
-        """Whether it is one model for several directions."""
+        """Whether the system has one multilingual model for several directions."""
         return len(self.languages.directions) > 1 and self.multilingual is not None
 
     @property
     def is_separate(self) -> bool:
-        """Whether it is a model for each of several directions."""
+        """Whether the system has several directions, and a separate model for each."""
         return len(self.languages.directions) > 1 and self.multilingual is None
 
     @property
     def origin(self) -> str | None:
-        """The model whose vocabulary and text handling it has, if they are not its own."""
+        """The name of the model whose vocabulary and text handling the system inherits, if any."""
         members = self.ensemble.members + self.combination.members
         return self.start.model or self.pretrained or next(iter(members), None)
 
     @property
     def candidates(self) -> list[str]:
-        """The checkpoints that compete on dev."""
+        """The names of the checkpoints among which the best is selected on the dev set."""
         metrics = [*self.validation_metrics.metrics, "loss"]
         names = ["last", "best", "average_last", "average_best"]
         names += [f"best_{metric}" for metric in metrics if metric != self.validation.metric]
@@ -143,19 +150,23 @@ class System(Section):
 
     @property
     def metrics(self) -> Scoring:
-        """`scoring`, with all that the other sections imply."""
+        """The effective `scoring`: with `validation.metric` added, and `rejoin` on for segmented
+        text."""
         scoring = self.scoring.with_metric(self.validation.metric)
         segmented = scoring.rejoin is None and self.tokenization.method == "segmented"
         return scoring.model_copy(update={"rejoin": True}) if segmented else scoring
 
     @property
     def validation_metrics(self) -> Scoring:
-        """The same for a training, so that a further metric retrains nothing."""
+        """The scoring that is used during training: the default metrics and `validation.metric`.
+
+        It ignores `scoring.metrics`, so that adding a metric there retrains nothing.
+        """
         usual = self.metrics.without_programs().model_copy(update={"metrics": Scoring().metrics})
         return usual.with_metric(self.validation.metric)
 
     def models_named(self) -> list[tuple[str, str]]:
-        """The other models that this one needs, each after the section that names it."""
+        """The other models that this system needs, as pairs of (section, model name)."""
         method, judges = self.backtranslation, self.cleaning.dual_cross_entropy
         named: dict[str, Sequence[str | None]] = {
             "start": [self.start.model],
@@ -170,7 +181,7 @@ class System(Section):
         return [(section, name) for section in used for name in named[section] if name]
 
     def written_out(self) -> dict[str, Any]:
-        """Every setting, but for those that the models which it is built on decide."""
+        """All settings as JSON values, except those that are inherited or do not apply."""
         decided = OF_TRAINING if not self.trains else ("model", "subwords") if self.origin else ()
         settings = self.model_dump(mode="json", exclude=set(decided))
         settings["multilingual"] = settings["multilingual"] or False
@@ -182,9 +193,10 @@ class System(Section):
         return settings
 
     def plain(self, directions: Sequence[Direction], keep_cleaning: bool = False) -> "System":
-        """The settings of a helper model for these directions, such as one that back-translates.
+        """The settings of a helper model for these directions, such as a back-translation model.
 
-        It has the same data, architecture and training, and is built on no other model.
+        A helper has this system's data, architecture and training settings, but is not built on
+        another model.
         """
         languages = Languages.of(directions)
         unfiltered = self.cleaning.model_copy(update={"dual_cross_entropy": None})
@@ -208,35 +220,43 @@ class System(Section):
 
 
 class SystemSeed(NamedTuple):
+    """A reference to a system's model, such as `baseline` or `baseline.seed2`."""
+
     system: str
     seed: int | None
-    """None for the seed of the run that names it."""
+    """None if the reference gives no seed. The seed of the referring run is then used."""
 
 
 class Outline(Section):
-    """The settings of the whole experiment, which a system cannot override."""
+    """These settings apply to the whole experiment. They go at the top of the file, and a system
+    cannot override them."""
 
     name: Name = "experiment"
-    """Its name in MLflow."""
+    """The experiment's name in MLflow."""
     output: File = "results"
-    """Folder for everything that it makes, relative to where you run it. A folder that holds
-    an experiment of another name, or of another file with other data, is refused."""
+    """The folder for all results, relative to the folder in which you run the command. nmt refuses
+    a folder that holds an experiment with another `name`, or one from another configuration file
+    with unrelated data."""
     tracking: str | None = None
-    """An MLflow tracking URI, in place of `mlflow.db` in the output folder."""
+    """An MLflow tracking URI. By default, runs are logged to `mlflow.db` in the output folder."""
     seeds: OneOrMore[Seed] = Field(default_factory=lambda: [1])
-    """Each system is trained once for each. The first gives the published model."""
+    """Random seeds. Each system is trained once with each seed. The published model is the one from
+    the first seed."""
     systems: dict[Name, dict[str, Any] | None] = Field(default={"baseline": {}})
-    """Systems by name. Each overrides any of the sections below, key by key; null removes a key."""
+    """The systems to build and compare, by name. Each starts from the top-level settings and
+    overrides any of them, key by key. `null` removes a top-level key for that system."""
     grid: dict[str, Any] | None = None
-    """Lists of values by setting, as in `model.dropout: [0.1, 0.3]`. Each combination becomes a
-    further system, such as `dropout-0.1`. A `grid` inside a system replaces it by its variants."""
+    """A grid search: a list of values for each setting, as in `model.dropout: [0.1, 0.3]`. Every
+    combination is added as a system, with a name such as `dropout-0.1`. A system that has its own
+    `grid` is replaced by its variants."""
     baseline: Auto[Name] = None
-    """The system that the others are compared with. `auto` is `baseline`, or else the first."""
+    """The system that the others are compared with. `auto` is the system called `baseline`, or else
+    the first one."""
     rules: File | None = None
-    """A Snakefile with [rules of your own](how-to/own-rules.md), relative to the configuration
-    file. They can make corpora before training, and read the published files after it."""
+    """A Snakefile with [your own rules](own-rules.md), relative to the configuration file. The
+    rules can make corpora before training, and read the results afterwards."""
     custom: dict[str, Any] | None = None
-    """Any settings for those rules, which read them as `config["custom"]`."""
+    """Free-form settings for your own rules, which read them as `config["custom"]`."""
 
     def unused(self) -> dict[str, str]:
         return {} if self.rules else {"custom": "without `rules`"}
@@ -248,7 +268,7 @@ class Outline(Section):
             raise ValueError("is empty. Give at least one, or leave the setting out")
         # Names become folders, which some file systems compare without case.
         if len({str(item).casefold() for item in items}) < len(items):
-            raise ValueError("has the same one twice")
+            raise ValueError("has the same entry twice, ignoring case. Remove or rename one")
         return items
 
     @field_validator("tracking")
@@ -261,23 +281,25 @@ class Outline(Section):
 
 @dataclass(frozen=True)
 class Experiment:
+    """A loaded configuration, in which each system has been merged with the top-level settings."""
+
     name: str
     output: Path
     tracking: str | None
     seeds: list[int]
     languages: Languages
-    """Those at the top of the configuration."""
+    """The top-level `languages`. A system may have others."""
     systems: dict[str, System]
     folder: Path = Path()
-    """The folder of the configuration file, at which the paths of model folders start."""
+    """The configuration file's folder, which the paths of model folders are relative to."""
     baseline: str = "baseline"
     converted: frozenset[Path | str] = frozenset()
-    """The public models that become nmt's own Transformer: see `settings/back_ends.py`."""
+    """The public models that are converted into nmt's own Transformer: see `back_ends.py`."""
     traits: dict[str, Any] = field(default_factory=dict, init=False, compare=False)
-    """The cache of `traits_of`, by the name of a model that another is built on."""
+    """The cache of `inheritance.traits_of`, keyed by model name."""
 
     def resolve(self, name: str) -> SystemSeed | Path | str:
-        """A system, a folder, or the name of a model on the hub."""
+        """What a model's name refers to: a system, a folder, or a name on the hub."""
         if name in self.systems:
             return SystemSeed(name, None)
         if (found := re.fullmatch(r"(.+)\.seed(\d{1,9})", name)) and found[1] in self.systems:
@@ -286,7 +308,7 @@ class Experiment:
         return folder if folder.exists() else hub_name(name) or folder
 
     def builds_on(self, name: str) -> list[str]:
-        """The other systems that one needs."""
+        """The names of the systems whose models the system `name` needs."""
         found = (self.resolve(model) for _, model in self.systems[name].models_named())
         return [model.system for model in found if isinstance(model, SystemSeed)]
 
@@ -297,10 +319,10 @@ class Experiment:
         return list(dict.fromkeys([*self._own_directions, *map(self.stored, wanted)]))
 
     def stored(self, direction: Direction) -> Direction:
-        """The direction in which the data for `direction` is read.
+        """The direction in which the data for `direction` is read and stored.
 
-        That is the opposite one if only that is among the experiment's own. A model and its
-        back-translator then share their corpora, their dev set and their vocabulary.
+        This is the opposite direction if the top-level `languages` has only that one. A model and
+        its back-translation model then share their corpora, their dev set and their vocabulary.
         """
         own = self._own_directions
         return (
@@ -308,7 +330,8 @@ class Experiment:
         )
 
     def label(self, name: str, direction: Direction) -> str:
-        """The name of a corpus or set in one direction: `dev`, or among several, `dev.es-aym`."""
+        """The name of a corpus or set in one direction: `dev`, or `dev.es-aym` if the experiment
+        has several directions."""
         return f"{name}.{direction}" if self._has_many_directions else name
 
     @cached_property
@@ -326,7 +349,7 @@ class Experiment:
         return dict.fromkeys(self.languages.directions)
 
     def standalone(self, name: str, seed: int) -> dict[str, Any]:
-        """A configuration of one system and seed, and of the systems that it builds on."""
+        """A configuration that reproduces one system and seed, with the systems that it needs."""
         names, waiting = {name: None}, [name]
         for needed in waiting:
             waiting += [other for other in self.builds_on(needed) if other not in names]

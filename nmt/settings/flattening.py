@@ -1,4 +1,4 @@
-"""A system's settings as the flat parameters that MLflow compares."""
+"""Flattens a system's settings into the parameters of its MLflow run."""
 
 from pathlib import Path
 from typing import Any
@@ -18,12 +18,12 @@ _WITHOUT_TRAINING = (
     "memory",
 )
 _WITHOUT_A_MODEL = ("languages", "scoring", "command", "translations")
-# These are left out at `auto`, so that a run of the first release keeps its identity in MLflow.
+# The first release lacked these. Omitting them at `auto` keeps its MLflow runs up to date.
 _ONLY_IF_SET = ("augmentation.terms", "augmentation.matches", "decoding.corrections")
 
 
 def flatten(system: System) -> dict[str, Any]:
-    """Dotted names and values. Corpora's files are left out, since they can move unchanged."""
+    """The settings by dotted name. Corpus paths are left out, since files may be moved."""
     data, params = system.data, dict[str, Any]()
     if not (system.pretrained or system.is_outside):
         params = {

@@ -1,4 +1,4 @@
-"""A grid of values, as named systems."""
+"""Expands a `grid` of setting values into one named system for each combination."""
 
 import re
 from collections.abc import Iterator
@@ -10,10 +10,15 @@ MAX_SYSTEMS = 1000
 
 
 def expand(grid: Any, prefix: str) -> dict[str, dict[str, Any]]:
-    """Each combination's settings. Its name holds its own values, so adding one renames nothing."""
+    """The settings of each combination, by system name.
+
+    A name is made of the combination's values, so adding a value to the grid renames no system.
+    """
     axes = dict(_axes(grid, ()))
     if (count := prod(map(len, axes.values()))) > MAX_SYSTEMS:
-        raise ValueError(f"makes {count:,} systems, and the limit is {MAX_SYSTEMS:,}")
+        raise ValueError(
+            f"makes {count:,} systems, and the limit is {MAX_SYSTEMS:,}. List fewer values"
+        )
     lasts = [path[-1] for path in axes]
     labels = [path[-1] if lasts.count(path[-1]) == 1 else "_".join(path[-2:]) for path in axes]
     systems: dict[str, dict[str, Any]] = {}

@@ -1,4 +1,4 @@
-"""What a system takes from the models that it is built on: their shape and their text handling."""
+"""What a system inherits from the model that it is built on: architecture and text handling."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -14,9 +14,9 @@ from nmt.settings.public import architecture_of, is_marian, is_public
 from nmt.settings.section import Section
 from nmt.storage import read_json
 
-_ANY_FORMAT = 10**6  # the stage that loads the model says if it is too new
+_ANY_FORMAT = 10**6  # a format that is too new is reported by the stage that loads the model
 _OWN_TOKENIZER: dict[str, dict[str, Any]] = {"tokenization": {"method": "none"}, "subwords": {}}
-_FREE = ("dropout", "placeholders", "protect")  # a training that goes on may change these
+_FREE = ("dropout", "placeholders", "protect")  # fine-tuning may change these
 
 Named = System | Path | str
 """A system, a model folder, or a name on the hub."""
@@ -24,12 +24,12 @@ Named = System | Path | str
 
 @dataclass(frozen=True)
 class Traits:
-    """As much of a model as is known before anything trains."""
+    """What is known about a model before any job runs."""
 
     architecture: dict[str, Any] | None
     """None for an ensemble."""
     settings: dict[str, dict[str, Any]]
-    """Of `model`, `tokenization` and `subwords`, which a model brings with it."""
+    """The sections `model`, `tokenization` and `subwords`, which a derived system inherits."""
     languages: Languages | None = None
     """None for a public model."""
     is_multilingual: bool = False
@@ -63,7 +63,7 @@ def traits_of(experiment: Experiment, model: Named) -> Traits:
 
 
 def with_inherited_text(experiment: Experiment) -> Experiment:
-    """Each system gets the `tokenization` and `subwords` that its model will really have."""
+    """Give each system the `tokenization` and `subwords` that it inherits from its origin."""
 
     def resolved(system: System) -> System:
         settings = traits_of(experiment, system).settings
@@ -77,7 +77,7 @@ def with_inherited_text(experiment: Experiment) -> Experiment:
 def contradictions(
     experiment: Experiment, system: System, common: System
 ) -> Iterator[tuple[str, str]]:
-    """The settings of a system that its origin overrules, each after its section."""
+    """Yield (section, message) for each setting that conflicts with what the system inherits."""
     is_system = isinstance(named(experiment, str(system.origin)), System)
     from_scratch = any(other.trains and not other.origin for other in experiment.systems.values())
     for section, theirs in traits_of(experiment, system).settings.items():
@@ -91,14 +91,20 @@ def contradictions(
             if setting in _FREE and not system.ensemble:
                 continue
             if setting not in theirs:
-                yield section, f"`{setting}` has no effect, since {system.origin!r} decides it"
+                yield (
+                    section,
+                    (
+                        f"`{setting}` has no effect, since it is inherited from {system.origin!r}. "
+                        "Remove it"
+                    ),
+                )
             elif value != theirs[setting] and (value, theirs[setting]) != (False, None):
                 both = f"{_shown(value)} here, but {_shown(theirs[setting])} in {system.origin!r}"
                 yield section, f"`{setting}` is {both}, which it is built on. Remove it"
 
 
 def given(section: Section, base: Section) -> dict[str, Any]:
-    """The settings that are written down beyond those of `base`, even at their defaults."""
+    """The settings that `section` adds to `base` or changes, even if set to their defaults."""
     written = section.model_fields_set - base.model_fields_set
     return {n: value for n, value in section if n in written or value != getattr(base, n)}
 
@@ -108,7 +114,7 @@ def _of_folder(folder: Path | str) -> Traits:
     if isinstance(folder, str) or is_public(folder):
         shape = {"name": "transformer"}
         if isinstance(folder, Path) and is_marian(folder):
-            with suppress(UserError):  # the job that converts a model says why it cannot
+            with suppress(UserError):  # the job that converts the model reports this error
                 shape = architecture_of(folder)
         return Traits(shape, {"model": _as_settings(shape), **_OWN_TOKENIZER})
     shape = read_json(folder / "model.json", _ANY_FORMAT).get("architecture")

@@ -1,4 +1,4 @@
-"""The kinds of system, and the settings that each kind has no use for."""
+"""The kinds of system, and the settings that do not apply to each kind."""
 
 from collections.abc import Iterator
 
@@ -12,10 +12,10 @@ _WHERE_IT_RUNS = {"device", "precision"}  # which every model that translates ta
 
 
 def problems(experiment: Experiment, system: System, common: System) -> Iterator[tuple[str, str]]:
-    """What is wrong with a system for its kind, each after the section at fault."""
+    """Yield (section, message) for each setting that does not suit the system's kind."""
     kinds = [kind for kind in KINDS if getattr(system, kind)]
     if len(kinds) > 1:
-        yield kinds[1], f"cannot go with `{kinds[0]}`. Make two systems of them"
+        yield kinds[1], f"cannot be combined with `{kinds[0]}` in one system. Define two systems"
     if system.translations == {}:
         yield "translations", "is empty. Give a file for a dev or test set"
     if not system.trains:
@@ -30,7 +30,7 @@ def problems(experiment: Experiment, system: System, common: System) -> Iterator
         check_installed("peft", "`lora`")
     for name in ("lora", "prompt", *(f"training.{name}" for name in OF_HUGGING_FACE)):
         value = _value(system, name)
-        # A top-level setting is meant for the systems that can use it, if there are any.
+        # A top-level setting applies only to the systems that can use it, if there are any.
         is_shared = value == _value(common, name) and any(
             _takes(experiment, other, name) for other in experiment.systems.values()
         )

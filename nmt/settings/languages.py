@@ -1,4 +1,4 @@
-"""The languages of an experiment, and how one model serves several directions."""
+"""Settings for the languages of an experiment, and for multilingual models."""
 
 from collections.abc import Iterable, Sequence
 from itertools import product
@@ -11,17 +11,18 @@ from nmt.settings.section import Name, OneOrMore, Positive, Section
 
 
 class Languages(Section):
-    """Every source language is translated into every other target language. A system may set its
-    own, such as a single direction. One that exchanges the two sides reads the same data the other
-    way round. See [Many languages](how-to/many-languages.md)."""
+    """The languages to translate between. With lists, every source language is translated into
+    every target language other than itself. A system may set its own `languages`, for example a
+    single direction. A system that swaps source and target reads the same data with its sides
+    swapped. See [Many languages](many-languages.md)."""
 
     source: OneOrMore[Name] = Field(min_length=1)
     """Code of the language translated from, such as `en`, or a list of them."""
     target: OneOrMore[Name] = Field(min_length=1)
     """Code of the language translated into, or a list of them."""
     only: OneOrMore[str] | None = None
-    """Limits the directions. A language keeps those to and from it, and a direction such as `de-fr`
-    keeps itself."""
+    """Keep only some of the directions. A language such as `en` keeps all directions to and from
+    it, and a direction such as `de-fr` keeps just that one."""
 
     @classmethod
     def of(cls, directions: Iterable[Direction]) -> "Languages":
@@ -31,14 +32,14 @@ class Languages(Section):
 
     @classmethod
     def exactly(cls, directions: Sequence[Direction]) -> "Languages":
-        """Like `of`, without the further directions that combine their languages."""
+        """Like `of`, but limited with `only` to exactly these directions."""
         whole, wanted = cls.of(directions), sorted({f"{d.source}-{d.target}" for d in directions})
         is_limited = len(wanted) < len(whole.directions)
         return whole.model_copy(update={"only": wanted}) if is_limited else whole
 
     @property
     def directions(self) -> list[Direction]:
-        """In the order in which the languages are written."""
+        """The directions, in the order in which the languages are listed."""
         return [d for d in self._unlimited if not self.only or _names_of(d) & set(self.only)]
 
     @property
@@ -49,7 +50,7 @@ class Languages(Section):
         return direction.source in self.source and direction.target in self.target
 
     def idle_limits(self) -> list[str]:
-        """The entries of `only` that keep no direction."""
+        """The entries of `only` that match no direction."""
         names = {name for direction in self._unlimited for name in _names_of(direction)}
         return [name for name in self.only or () if name not in names]
 
@@ -73,7 +74,7 @@ class Languages(Section):
     @classmethod
     def _are_listed(cls, given: Any) -> Any:
         if isinstance(given, str) and "," in given:
-            raise ValueError(f"takes several languages in brackets, as in [{given}]")
+            raise ValueError(f"must list several languages in brackets, as in [{given}]")
         return given
 
     @field_validator("source", "target")
@@ -91,13 +92,14 @@ class Languages(Section):
 
 
 class Multilingual(Section):
-    """A system with several directions is one model for them all, in which a tag before the source
-    chooses the target language. With `multilingual: false` it is one model for each direction."""
+    """By default, a system with several directions is one multilingual model, and a tag in front of
+    the source selects the target language. With `multilingual: false`, the system has a separate
+    model for each direction."""
 
     temperature: Positive = 5.0
-    """Balances the directions, in training and in the sample from which the vocabulary is learnt.
-    A direction's share is proportional to its number of pairs to the power 1 ÷ temperature. So 1
-    keeps the natural sizes, and a high value makes the shares equal."""
+    """Sampling temperature that balances the directions, both in training and when the vocabulary
+    is learnt. A direction's share is proportional to its number of pairs to the power 1 ÷
+    temperature. 1 keeps the natural proportions, and a high value makes the shares equal."""
 
     def shares(self, sizes: Sequence[float]) -> list[float]:
         """The share of each direction, given its number of pairs. They add up to 1."""

@@ -1,4 +1,4 @@
-"""From a YAML file to an experiment that is known to be sound."""
+"""Loads a YAML file as an `Experiment`, and checks it."""
 
 from pathlib import Path
 from typing import Any, TypeVar
@@ -20,7 +20,7 @@ S = TypeVar("S", bound=Section)
 
 
 def load_experiment(path: Path, overrides: dict[str, Any] | None = None) -> Experiment:
-    """Read and check a configuration. `overrides` are laid over it, as from `--config`."""
+    """Read and check a configuration. `overrides`, as from `--config`, replace its settings."""
     document = Document(path)
     experiment, common = read_experiment(document, overrides)
     checks.check_languages(experiment, common, document)
@@ -39,7 +39,7 @@ def load_experiment(path: Path, overrides: dict[str, Any] | None = None) -> Expe
 def read_experiment(
     document: Document, overrides: dict[str, Any] | None = None
 ) -> tuple[Experiment, System]:
-    """The experiment and its top-level sections, before any check that looks at its files."""
+    """Return the experiment, and its top-level settings as a `System`. No data file is checked."""
     content = merge(document.content, overrides or {})
     sections = {key: value for key, value in content.items() if key not in Outline.model_fields}
     outline = _outline(content, document)
@@ -50,7 +50,9 @@ def read_experiment(
     }
     baseline = outline.baseline or ("baseline" if "baseline" in systems else next(iter(systems)))
     if baseline not in systems:
-        raise document.error(("baseline",), f"is no system. The systems are: {', '.join(systems)}")
+        raise document.error(
+            ("baseline",), f"is not the name of a system. The systems are: {', '.join(systems)}"
+        )
     experiment = Experiment(
         name=outline.name,
         output=Path(outline.output).expanduser().absolute(),
@@ -65,13 +67,13 @@ def read_experiment(
 
 
 def load_outline(path: Path, overrides: dict[str, Any] | None = None) -> Outline:
-    """Read only the experiment's own settings, for commands that need none of its data."""
+    """Read only the experiment-wide settings, for commands that do not need the data."""
     document = Document(path)
     return _outline(merge(document.content, overrides or {}), document)
 
 
 def merge(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-    """Lay `changes` over `base`, key by key. None removes a key that `base` has."""
+    """Merge `changes` into a copy of `base`, recursively. None removes a key that `base` has."""
     merged = dict(base)
     for key, value in changes.items():
         if isinstance(value, dict) and isinstance(base.get(key), dict):
@@ -88,7 +90,7 @@ def _validate(section: type[S], content: dict[str, Any], document: Document, pla
         return section.model_validate(content)
     except ValidationError as invalid:
         errors = invalid.errors()
-        # A misspelt key also makes the right one missing: name the cause alone.
+        # A misspelt key also causes an error for the missing right one. Report only the first.
         errors = [error for error in errors if error["type"] == "extra_forbidden"] or errors
         lines = [document.describe((*place, *e["loc"]), explain(e, section)) for e in errors]
         raise UserError("\n".join(lines)) from None
@@ -111,7 +113,10 @@ def _with_grids(outline: Outline, document: Document) -> dict[str, Any]:
             raise document.error(place, str(error)) from None
         systems += [(variant, merge(own, changes)) for variant, changes in variants.items()]
     if len(dict(systems)) < len(systems):
-        raise document.error(("systems",), "has a name that a grid makes too. Rename that system")
+        raise document.error(
+            ("systems",),
+            "a system has the same name as one that a grid generates. Rename that system",
+        )
     return _validate(Outline, {"systems": dict(systems)}, document, ()).systems
 
 
@@ -130,7 +135,10 @@ def _system(content: dict[str, Any], document: Document, place: Place) -> System
 
 
 def _with_one_split(systems: dict[str, System], document: Document) -> dict[str, System]:
-    """Scores compare only on the same sets, so these come from corpora that all systems have."""
+    """Default `data.split.corpora` to the corpora that all systems have.
+
+    All systems then hold out the same dev and test sets, so their scores are comparable.
+    """
     splitting = {
         n: s.data for n, s in systems.items() if s.data.held_out and not s.data.split.corpora
     }

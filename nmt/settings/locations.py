@@ -15,6 +15,8 @@ def is_url(location: str) -> bool:
 
 @dataclass(frozen=True)
 class Location:
+    """A file, or a member of an archive."""
+
     file: str
     """A path or a URL."""
     member: str | None = None
@@ -34,7 +36,8 @@ class Location:
 
 
 def expand(pattern: str, root: Path) -> list[str]:
-    """The files that a glob matches, in order. A file of that very name comes first."""
+    """The files that a glob matches, sorted. If a file has the pattern as its literal name, or
+    nothing matches, the pattern itself is returned."""
     if is_url(pattern) or not glob.has_magic(pattern):
         return [pattern]
     path = Path(pattern).expanduser()
@@ -45,7 +48,7 @@ def expand(pattern: str, root: Path) -> list[str]:
 
 
 def wildcard_parts(pattern: str, match: str) -> tuple[str, ...] | None:
-    """What the stars of `pattern` stand for in one of its matches."""
+    """The text that each wildcard of `pattern` matched in the file name `match`."""
     literals = re.split(r"\*+/?(?<=\*\*/)|\*+|\?|\[.+?\]", str(Path(pattern).expanduser()))
     found = re.fullmatch("(.*)".join(map(re.escape, literals)), match)
     return found.groups() if found else None

@@ -28,24 +28,25 @@ Function = Annotated[str, StringConstraints(pattern=r"^\w+(\.\w+)*:\w+$")]
 
 
 class Method(Section):
-    """A method's settings, and what must be known about the method before training starts.
+    """The base class of a method's settings. It also describes the method to the checks and the
+    planner, which cannot import torch.
 
-    A value in place of the section is its first setting: `rdrop: 2` is `rdrop: {alpha: 2}`.
+    A plain value in place of the section sets its first field: `rdrop: 2` is `rdrop: {alpha: 2}`.
     """
 
     writes_both_languages: ClassVar[bool] = False
     """Whether the model also learns to write the source language, so that sources need a tag."""
 
     def streams(self) -> list[str]:
-        """The names of the streams that it may add, which `phases` can weigh."""
+        """The names of the data streams that the method may add, which `phases` can reweight."""
         return []
 
     def follows_limit(self) -> bool:
-        """Whether it starts or stops at a share of the training's limit."""
+        """Whether the method starts or stops at a fraction of the training's length."""
         return False
 
     def needs_cross_entropy(self) -> bool:
-        """Whether it only changes the cross-entropy loss, and has no effect without that."""
+        """Whether the method only modifies the cross-entropy loss, and has no effect without it."""
         return False
 
     @model_validator(mode="before")
@@ -59,24 +60,26 @@ class RDrop(Method):
     difference between the two predictions is added."""
 
     alpha: Positive = 2.0
-    """Multiplies the mean of the two KL divergences, which is added to the passes' mean loss."""
+    """Weight of the added loss, which is the symmetric KL divergence: the mean of its two
+    directions. It is added to the mean of the two passes' cross-entropies."""
 
     def needs_cross_entropy(self) -> bool:
         return True
 
 
 class ScheduledSampling(Method):
-    """The decoder is fed some of its own predictions, from a first pass."""
+    """Scheduled sampling: some of the decoder's input tokens are replaced by the model's own
+    predictions, which come from a first pass over the batch."""
 
     probability: Share = 0.1
-    """The chance that an input token of the decoder is replaced by the model's own prediction."""
+    """Probability that a decoder input token is replaced by the model's own prediction."""
 
     def needs_cross_entropy(self) -> bool:
         return True
 
 
 class WordNoise(Method):
-    """The decoder's input embeddings are multiplied by noise."""
+    """A regulariser that multiplies the decoder's input embeddings by Gaussian noise."""
 
     sigma: Positive = 0.3
     """The standard deviation of the noise, whose mean is 1."""
@@ -86,12 +89,13 @@ class WordNoise(Method):
 
 
 class Bidirectional(Method):
-    """The first part of training also learns the opposite direction, from the stream `swapped`."""
+    """Bidirectional training: in the first part of training, the model also learns to translate
+    from target to source. The reversed pairs form the stream `swapped`."""
 
     writes_both_languages = True
 
     share: Share = 0.5
-    """The length of that first part, as a share of the training's limit."""
+    """Length of that first part, as a fraction of the whole training."""
 
     def streams(self) -> list[str]:
         return ["swapped"]
@@ -101,43 +105,49 @@ class Bidirectional(Method):
 
 
 class MovingAverage(Method):
-    """Keeps an exponential moving average of the weights, as the candidate `moving_average`."""
+    """Keeps an exponential moving average of the weights. It becomes the checkpoint
+    `moving_average`, which competes with the others on the dev set."""
 
     decay: Share = 0.999
-    """The share of the average that each update keeps. It is lower early in training, so that the
-    average covers about the last tenth of the updates."""
+    """Decay of the average in each step. A lower value is used early in training, so that the
+    average covers about the last tenth of the steps so far."""
 
 
 class Curriculum(Method):
-    """Easy pairs come first."""
+    """Curriculum learning: training starts with easy pairs."""
 
     by: Literal["length", "complexity"] = "length"
-    """`length` takes the shortest first. `complexity` makes a shuffled pass over the 200 pairs with
-    the fewest and commonest tokens, then over twice as many, and so on."""
+    """What makes a pair easy. `length` takes the shortest pairs first. `complexity` first makes a
+    shuffled pass over the 200 pairs with the fewest and most frequent tokens, then over twice as
+    many, and so on."""
     epochs: Count = 1
-    """Number of epochs that are ordered by length."""
+    """With `by: length`, the number of epochs that are sorted by length."""
 
     def unused(self) -> dict[str, str]:
-        return {"epochs": "by complexity"} if self.by == "complexity" else {}
+        return {"epochs": "with `by: complexity`"} if self.by == "complexity" else {}
 
 
 class OnlineBacktranslation(Method):
-    """One model learns both directions, and back-translates each batch of monolingual text with its
-    current weights. The other direction is published as `<system>.reverse`."""
+    """Online back-translation: one model learns both directions, and back-translates each batch of
+    monolingual text with its current weights. The model is also published for the opposite
+    direction, as `<system>.reverse`."""
 
     references = frozenset({"monolingual"})
     writes_both_languages = True
 
     monolingual: OneOrMore[Name] = Field(min_length=1)
-    """Corpora from `data.monolingual`. Each side that they have gives a stream."""
+    """Names of corpora in `data.monolingual`. Their source-language text and their target-language
+    text each form a stream."""
     ratio: Positive | None = None
-    """Use a seeded sample of ⌊ratio × real pairs⌋ lines of each side."""
+    """Number of monolingual lines of each language to use for each real pair, as a reproducible
+    random sample. By default, all lines are used."""
     weight: Positive = 1.0
     """The weight of each synthetic stream's loss."""
     after: Auto[Probability] = None
-    """The share of the training's limit after which back-translation starts. `auto` is 0.15."""
+    """Fraction of the training after which back-translation starts. `auto` is 0.15."""
     tag: bool = True
-    """Start each synthetic source with a reserved symbol."""
+    """Start each synthetic source with a reserved symbol, so that the model can tell it from real
+    text."""
 
     def streams(self) -> list[str]:
         return ["swapped", "online_backtranslation.source", "online_backtranslation.target"]
@@ -147,22 +157,23 @@ class OnlineBacktranslation(Method):
 
 
 class Denoising(Method):
-    """Adds streams in which the model learns to rebuild sentences from noisy copies."""
+    """Denoising autoencoding: the model also learns to reconstruct sentences from noisy copies."""
 
     references = frozenset({"monolingual"})
     writes_both_languages = True
 
     monolingual: OneOrMore[Name] = Field(default_factory=list)
-    """Corpora from `data.monolingual`. Each of `sides` that they have gives a stream."""
+    """Names of corpora in `data.monolingual`. Their text in each of `sides` forms a stream."""
     parallel: Auto[bool] = None
-    """Use the text of the parallel corpora, as streams of their own. `auto` does if there is no
-    monolingual text."""
+    """Also denoise the text of the parallel corpora, in separate streams. `auto` is on if
+    `monolingual` is empty."""
     sides: OneOrMore[Literal["source", "target"]] = Field(
         default=["source", "target"], min_length=1
     )
-    """The sides of the data whose language is denoised."""
+    """Which languages are denoised: the data's source language, its target language, or both."""
     ratio: Positive | None = None
-    """Use a seeded sample of ⌊ratio × real pairs⌋ lines of each side's monolingual text."""
+    """Number of monolingual lines of each language to use for each real pair, as a reproducible
+    random sample. By default, all lines are used."""
     weight: Positive = 0.5
     """The weight of each stream's loss."""
     noise: Noise = Noise(drop=0.2, blank=0.2)
@@ -176,7 +187,7 @@ class Denoising(Method):
 
     def unused(self) -> dict[str, str]:
         if self.parallel is False and not self.monolingual:
-            return {"parallel": "but to leave it no text"}
+            return {"parallel": "without `monolingual`, except to leave no text to denoise"}
         return {} if self.monolingual else {"ratio": "without `monolingual`"}
 
     def streams(self) -> list[str]:
@@ -189,30 +200,33 @@ class Denoising(Method):
 
 
 class Distillation(Method):
-    """Learning from the predictions of other models."""
+    """Knowledge distillation: the model learns from the predictions of teacher models."""
 
     operational = frozenset({"shards"})
     references = frozenset({"teachers", "monolingual"})
 
     teachers: OneOrMore[ModelName] = Field(min_length=1)
-    """Systems, ensembles or model folders. Their probabilities are averaged."""
+    """The teachers: systems, ensembles or model folders. Their probabilities are averaged."""
     level: Literal["word", "sequence"] = "word"
-    """`word` learns the teachers' distribution at each position, and needs their vocabulary.
-    `sequence` trains on their translations of the sources."""
+    """`word` trains on the teachers' output distribution at each position, and needs the same
+    vocabulary as theirs. `sequence` trains on the teachers' translations of the source
+    sentences."""
     weight: Annotated[float, Field(gt=0, le=1)] = 0.5
-    """Word: the teachers' share of the loss."""
+    """At the word level, the teachers' share of the loss. The real targets have the rest."""
     top_k: Count = 8
-    """Word: number of the likeliest tokens that are kept of the teachers' distribution."""
+    """At the word level, the number of likeliest tokens kept of the teachers' distribution."""
     search: Literal["beam", "mbr"] = "beam"
-    """Sequence: the teachers' search."""
+    """At the sequence level, the search with which the teachers translate."""
     beam: Beam = 5
-    """Sequence: the size of the teachers' beam."""
+    """At the sequence level, the teachers' beam size."""
     monolingual: OneOrMore[Name] = Field(default_factory=list)
-    """Sequence: corpora whose source-language text the teachers translate too."""
+    """At the sequence level, names of corpora in `data.monolingual` whose source-language text the
+    teachers also translate."""
     keep_real: bool = True
-    """Sequence: train on the real targets as well."""
+    """At the sequence level, also train on the real targets."""
     shards: Auto[Annotated[int, Field(ge=1, le=1000)]] = None
-    """Sequence: number of jobs that share the translating. `auto` is `backtranslation.shards`."""
+    """At the sequence level, the number of jobs over which the teachers' translation is split.
+    `auto` is `backtranslation.shards`."""
 
     def unused(self) -> dict[str, str]:
         of_words, of_sequences = (
@@ -233,47 +247,48 @@ class Distillation(Method):
 
 class Reinforce(Method):
     """REINFORCE: the model samples several translations of each source, and learns to prefer those
-    with a higher reward. It is meant for a model that is already trained: see `start`."""
+    with a higher reward. Use it with `start`, on a model that is already trained."""
 
     reward: Literal["bleu", "chrf"] = "bleu"
-    """The metric that scores each sample against its pair's target. BLEU is smoothed."""
+    """The metric that scores each sample against the reference. BLEU is smoothed."""
     samples: Annotated[int, Field(ge=2, le=128)] = 5
     """Number of translations that are sampled for each source."""
     cross_entropy: NonNegative = 0.0
-    """The weight of the usual cross-entropy loss, which is added."""
+    """Weight of the usual cross-entropy loss, which is added to the REINFORCE loss."""
 
     def streams(self) -> list[str]:
         return ["reinforce"]
 
 
 class Phase(Section):
-    """A part of the training with its own weights for the streams. Each phase but the last needs
-    one of `steps`, `epochs` and `share`."""
+    """A list of phases, which run in order. Each gives its own loss weights to the streams. A
+    stream is a source of mini-batches: the parallel data, or data that a method adds. Every phase
+    but the last needs its length, as one of `steps`, `epochs` and `share`."""
 
     steps: Count | None = None
-    """The phase's length in updates."""
+    """The phase's length in steps."""
     epochs: Positive | None = None
     """The phase's length in passes over the parallel data."""
     share: Share | None = None
-    """The phase's length as a share of the training's limit."""
+    """The phase's length as a fraction of the whole training."""
     weights: dict[str, NonNegative] = Field(default_factory=dict)
-    """The weights of streams, by name: `parallel`, `swapped`, `online_backtranslation`,
-    `denoising`, `reinforce`, or one such as `denoising.monolingual.target`. Other streams keep
-    their own weights."""
+    """Loss weights by stream name: `parallel`, `swapped`, `online_backtranslation`, `denoising`,
+    `reinforce`, or a single stream such as `denoising.monolingual.target`. A stream that is not
+    listed keeps its usual weight."""
 
     @property
     def lengths(self) -> list[float]:
         return [length for length in (self.steps, self.epochs, self.share) if length]
 
     def weight(self, stream: str, own: float) -> float:
-        """The weight under the longest name that covers the stream, or else its `own`."""
+        """The weight of `stream` by the most specific name that matches it, or else `own`."""
         given = max((group for group in self.weights if is_in(stream, group)), key=len, default="")
         return self.weights.get(given, own)
 
 
 class Methods(Section):
-    """Training methods. Each is off until it is given, and `true` turns it on with its defaults.
-    See [Methods](methods.md)."""
+    """Optional training methods. Each is off by default, and `true` turns it on with its defaults,
+    as in `methods: {rdrop: true}`. See [Methods](methods.md)."""
 
     rdrop: Switched[RDrop] = None
     scheduled_sampling: Switched[ScheduledSampling] = None
@@ -287,7 +302,8 @@ class Methods(Section):
     reinforce: Switched[Reinforce] = None
     phases: list[Phase] | None = None
     plugins: dict[Function, dict[str, Any] | None] | None = None
-    """Methods of your own, as `module:function`, each with its options."""
+    """Your own methods. Each key is a `module:function`, and its value holds the options that the
+    function receives."""
 
     def active(self) -> dict[str, Method]:
         """The built-in methods that are switched on, by name."""
@@ -300,12 +316,12 @@ class Methods(Section):
 
     @property
     def follow_limit(self) -> bool:
-        """Whether a method or a phase starts or stops at a share of the training's limit."""
+        """Whether a method or a phase starts or stops at a fraction of the training's length."""
         by_method = any(method.follows_limit() for method in self.active().values())
         return by_method or any(phase.share for phase in self.phases or ())
 
     def streams(self) -> list[str]:
-        """The names of the training's streams, if the monolingual corpora have both sides."""
+        """The names of all streams that the training may have, depending on its corpora."""
         return ["parallel", *(name for m in self.active().values() for name in m.streams())]
 
     def teaching(self, level: str) -> Distillation | None:
@@ -313,7 +329,7 @@ class Methods(Section):
         return self.distillation if self.distillation and self.distillation.level == level else None
 
     def monolingual(self) -> dict[str, list[str]]:
-        """The corpora that each method names."""
+        """The names of the monolingual corpora that each method uses, by method."""
         return {
             name: method.monolingual
             for name, method in self
@@ -329,7 +345,8 @@ class Methods(Section):
         on_cross_entropy = any(method.needs_cross_entropy() for method in self.active().values())
         if self.reinforce and not self.reinforce.cross_entropy and on_cross_entropy:
             raise ValueError(
-                "regularisers and teachers act on cross-entropy. Set `reinforce.cross_entropy`"
+                "another method here modifies the cross-entropy loss, which `reinforce` turns "
+                "off. Set `reinforce.cross_entropy` above 0, or remove that method"
             )
         return self
 
@@ -338,27 +355,30 @@ class Methods(Section):
         phases, streams = self.phases or [], self.streams()
         if sum(phase.share or 0 for phase in phases) >= 1:
             raise ValueError(
-                "the phases' shares leave none for the last. Make their sum less than 1"
+                "the `share` values of the phases leave none for the last phase. Make their sum "
+                "less than 1"
             )
         for number, phase in enumerate(phases, 1):
             if len(phase.lengths) != (1 if number < len(phases) else 0):
                 raise ValueError(
-                    "each phase but the last needs one of `steps`, `epochs` and `share`; the "
-                    "last, none"
+                    "each phase but the last needs one of `steps`, `epochs` and `share`. The "
+                    "last runs to the end of training, and takes none of them"
                 )
-            if self.plugins:  # whose streams are not known until training starts
+            if self.plugins:  # a plugin's streams are unknown until training starts
                 continue
             for group in phase.weights:
                 if not any(is_in(name, group) for name in streams):
                     raise ValueError(
-                        f"phase {number} weighs {group!r}, but the streams are: "
+                        f"phase {number} has a weight for {group!r}, but the streams are: "
                         f"{', '.join(streams)}"
                     )
             if not any(phase.weight(name, 1.0) for name in streams):
-                raise ValueError(f"no stream has a weight in phase {number}. Give one some")
+                raise ValueError(
+                    f"no stream has a weight in phase {number}. Give at least one a weight above 0"
+                )
         return self
 
 
 def is_in(stream: str, group: str) -> bool:
-    """Whether `group` is the stream's name or a dotted prefix of it, as `denoising` may be."""
+    """Whether `group` is the stream's name, or a dotted prefix of it such as `denoising`."""
     return f"{stream}.".startswith(f"{group}.")

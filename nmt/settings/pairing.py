@@ -31,10 +31,10 @@ class Pairing:
 
 
 def documents_at(written: str, root: Path, matches: Matches) -> list[tuple[str, Location]]:
-    """The documents of a file, a folder or a glob, each after its name.
+    """List the documents in a file, a folder or a glob, as pairs of (name, location).
 
-    A name is what the wildcards stand for, or the path in the folder, without the format's suffix.
-    A single file has an empty name.
+    The name is what documents are paired by. It is the text that the wildcards matched, or the path
+    within the folder, without the format's suffix. A single file has an empty name.
     """
     pattern = _pattern(written, root)
     found, is_folder = matches([pattern]), pattern != written
@@ -53,7 +53,7 @@ def documents_at(written: str, root: Path, matches: Matches) -> list[tuple[str, 
 
 
 def pair_documents(sources: list[str], targets: list[str], root: Path, matches: Matches) -> Pairing:
-    """The two lists are paired in order, and the documents of a folder or a glob by their names."""
+    """Pair the entries of the two lists in order, and the documents within each by name."""
     if len(sources) != len(targets):
         raise ValueError(
             f"has {len(sources)} entries in `source` and {len(targets)} in `target`, which are "
@@ -69,9 +69,10 @@ def pair_documents(sources: list[str], targets: list[str], root: Path, matches: 
             )
         if not (shared := sorted(ours.keys() & theirs.keys())):
             raise ValueError(
-                f"no document has a counterpart of the same name: {min(map(str, ours.values()))} "
-                f"and {min(map(str, theirs.values()))} do not pair up. Write what differs between "
-                "the languages outside the wildcard, as in `*.en.md` and `*.de.md`"
+                "no document has a counterpart of the same name. For example, "
+                f"{min(map(str, ours.values()))} and {min(map(str, theirs.values()))} do not pair "
+                "up. Use globs whose wildcards match only the part that both names share, as in "
+                "`*.en.md` and `*.de.md`"
             )
         for name in shared:
             label = name or _SUFFIX.sub("", PurePath(str(ours[name])).name)

@@ -1,4 +1,4 @@
-"""Pydantic's validation errors, in the words of someone who writes a configuration."""
+"""Rewords pydantic's validation errors for the person who wrote the configuration."""
 
 from difflib import get_close_matches
 from typing import get_origin
@@ -42,7 +42,7 @@ def _explain_unknown(place: Place, root: type[Section]) -> str:
     known = list(section.model_fields)
     if section is System:
         if key in Outline.model_fields:
-            return "holds for the whole experiment, so it belongs at the top of the file"
+            return "applies to the whole experiment, so it belongs at the top of the file"
         known += Outline.model_fields
     elsewhere = [
         f"{name}.{key}"
@@ -67,4 +67,4 @@ def _explain_unknown(place: Place, root: type[Section]) -> str:
     )
     if nearest:
         return f"unknown setting. Did you mean `{nearest[0]}`?"
-    return f"unknown setting. The ones here are: {', '.join(known)}"
+    return f"unknown setting. The settings allowed here are: {', '.join(known)}"

@@ -1,4 +1,4 @@
-"""Public models in Hugging Face's format, as far as their names and `config.json` describe them."""
+"""What can be known about a Hugging Face model from its name and `config.json`, without torch."""
 
 import json
 import re
@@ -11,10 +11,10 @@ Family = Literal["m2m_100", "mbart", "marian", "t5", "decoder_only"]
 
 DEFAULT_PROMPT = "Translate from {source} to {target}. Give only the translation.\n\n{text}"
 WEIGHT_FILES = ("model*.safetensors*", "pytorch_model*.bin*")
-"""Patterns for each way of storing weights, with its shards and their index. The first is best."""
+"""Globs for each format of weights, with its shards and their index. The first is preferred."""
 NETWORK_FILES = ("config.json", "generation_config.json", *WEIGHT_FILES)
 SMALL_FILES = ("*.json", "*.model", "*.spm", "merges.txt", "*.jinja", "README.md")
-"""The configuration, the tokeniser and the model card. No code is among them."""
+"""The configuration, the tokeniser and the model card. None of them is code."""
 COMET_FILES = ("hparams.yaml", "checkpoints/model.ckpt")
 
 MARIAN_FILES = ("config.json", "vocab.json", "source.spm", "target.spm")
@@ -26,7 +26,7 @@ _ENCODER_DECODERS: dict[str, Family] = {
     "marian": "marian",
     **dict.fromkeys(("t5", "mt5", "umt5"), "t5"),
 }
-# Any other `a/b` is more likely a mistyped folder, which must not be looked for on the network.
+# Any other `a/b` is probably a mistyped folder, so it is not looked up on the hub.
 _HUB_NAME = re.compile(r"(?:hf:|(?=Helsinki-NLP/))([\w.-]+/[\w.-]+(?:@[\w./-]+)?)")
 
 
@@ -36,7 +36,8 @@ def hub_name(name: str) -> str | None:
 
 
 def is_public(folder: Path) -> bool:
-    """Whether the folder is in Hugging Face's format. A CTranslate2 export has that file too."""
+    """Whether the folder is in Hugging Face's format. A CTranslate2 export also has a
+    `config.json`, and is recognised by its `model.bin`."""
     return (folder / "config.json").is_file() and not (folder / "model.bin").exists()
 
 
@@ -58,7 +59,10 @@ def family_of(config: dict[str, Any], name: object) -> Family:
     if config.get("quantization_config"):
         raise UserError(f"{name} is quantised, which nmt cannot use. Name the original model.")
     if kind == "marian" and not config.get("share_encoder_decoder_embeddings", True):
-        raise UserError(f"{name} has a vocabulary for each side, which nmt cannot use.")
+        raise UserError(
+            f"{name} has separate source and target vocabularies, which nmt does not support. "
+            "Choose a model with a shared vocabulary."
+        )
     is_generator = not classes or any(
         one.endswith(("ConditionalGeneration", "MTModel", "WithLMHeadModel")) for one in classes
     )
@@ -68,12 +72,13 @@ def family_of(config: dict[str, Any], name: object) -> Family:
         return "decoder_only"
     raise UserError(
         f"{name} is a model of the type {next(iter(classes), kind)}, which nmt cannot translate "
-        "with. It takes NLLB, M2M100, mBART, T5, MADLAD, Marian and decoder-only language models."
+        "with. It supports NLLB, M2M100, mBART, T5, MADLAD, Marian and decoder-only language "
+        "models."
     )
 
 
 def architecture_of(folder: Path) -> dict[str, Any]:
-    """The shape of a Marian model, once it is converted into nmt's own Transformer."""
+    """The architecture that a Marian model has once it is converted into nmt's Transformer."""
     try:
         config = json.loads((folder / "config.json").read_bytes())
         sizes = ("ffn_dim", "attention_heads")
@@ -99,5 +104,7 @@ def architecture_of(folder: Path) -> dict[str, Any]:
     except (ValueError, KeyError, AttributeError):
         raise UserError(f"{folder / 'config.json'} does not describe a Marian model.") from None
     if lacking := [need for need, met in needs.items() if not met]:
-        raise UserError(f"{folder} cannot be used: nmt takes Marian models that have {lacking[0]}.")
+        raise UserError(
+            f"{folder} cannot be converted: nmt converts only Marian models that have {lacking[0]}."
+        )
     return architecture

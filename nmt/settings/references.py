@@ -1,4 +1,4 @@
-"""The models that systems name, and whether they fit what they are named for."""
+"""Checks the models that systems refer to: that they exist, and that they suit their purpose."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -35,7 +35,9 @@ def check_names(experiment: Experiment, document: Document) -> None:
                 family_of(read_config(found), found)
             elif isinstance(found, SystemSeed) and experiment.systems[found.system].is_outside:
                 raise document.error(
-                    ("systems", name, section), f"{model!r} is an outside system, and has no model"
+                    ("systems", name, section),
+                    f"{model!r} is an outside system: it gets its translations from files or "
+                    "a command, and has no model to use here",
                 )
 
 
@@ -54,7 +56,10 @@ def export_problem(architecture: dict[str, Any] | None) -> str | None:
         or architecture.get("reverse_source")
         or not architecture.get("source_eos", True)
     ):
-        return "CTranslate2 knows nothing of `characters`, `reverse_source` and `source_eos`"
+        return (
+            "CTranslate2 does not support `model.characters`, `model.reverse_source` or "
+            "`model.source_eos: false`"
+        )
     return None
 
 
@@ -64,7 +69,9 @@ def _problems(experiment: Experiment, system: System, common: System) -> Iterato
         check_installed("ctranslate2", "`export.ctranslate2`")
         plain = system.decoding.method in ("beam", "greedy") and not system.decoding.replace_unknown
         if problem := export_problem(traits_of(experiment, system).architecture) or (
-            not plain and "an export has plain beam and greedy search only"
+            not plain
+            and "a CTranslate2 export supports only beam and greedy search, without "
+            "`replace_unknown`"
         ):
             yield "export", f"{problem}. Set `export: null` for this system"
     if system.export.shortlist and (obstacle := _shortlist_problem(experiment, system)):
@@ -82,7 +89,13 @@ def _problems(experiment: Experiment, system: System, common: System) -> Iterato
         if fault := _joining_problem(system, section, model):
             yield section, f"{name!r} {fault}"
         if section in ("start", "combination") and traits.architecture is None:
-            yield section, f"{name!r} is an ensemble, which cannot train on. Name its members"
+            yield (
+                section,
+                (
+                    f"{name!r} is an ensemble, which cannot be trained further. Name its members "
+                    "instead"
+                ),
+            )
         if section == "start":
             yield from _start_problems(system, name, model)
     if system.origin:
@@ -100,37 +113,39 @@ def _shortlist_problem(experiment: Experiment, system: System) -> str | None:
 
 
 def _directions(experiment: Experiment, system: System, section: str, name: str) -> list[Direction]:
-    """The directions that a named model has to translate. A starting point may have any."""
+    """The directions that the model `name` must translate for its use in `section`.
+
+    A starting model may have any direction.
+    """
     own = system.languages.directions
     if section == "cleaning" and (judges := system.cleaning.dual_cross_entropy):
         stored = [*map(experiment.stored, own)]
         forward = stored if judges.forward == name else []
         return forward + [direction.opposite for direction in stored if judges.backward == name]
     if section == "backtranslation":
-        return [
-            direction.opposite for direction in own if len(own) == 1
-        ]  # else only those with text
+        # With several directions, only those that have monolingual text are needed.
+        return [own[0].opposite] if len(own) == 1 else []
     return [] if section == "start" else own
 
 
 def translates(has: Languages, is_multilingual: bool, wanted: Direction) -> bool:
-    """Whether a model with these languages serves a direction."""
+    """Whether a model with the languages `has` can translate the direction `wanted`."""
     if has.are_many or is_multilingual:
         return has.cover(wanted)
     theirs, ours = (*has.source, *has.target), (wanted.source, wanted.target)
-    if theirs in (ours, ours[::-1]):  # two regions of a language differ in nothing else
+    if theirs in (ours, ours[::-1]):  # exact codes first: en-GB to en-US is not its own reverse
         return theirs == ours
     return [*map(base_language, theirs)] == [*map(base_language, ours)]
 
 
 def _joining_problem(system: System, section: str, model: Named) -> str | None:
-    """Why a named model cannot be a part of one model for several directions."""
+    """Why `model` cannot be used in `section` of a multilingual system, if it cannot."""
     if not system.is_joint:
         return None
     is_whole = section in ("start", "pretrained", "ensemble", "combination")
     is_whole |= section == "methods" and bool(system.methods.teaching("word"))
     if is_whole and isinstance(model, System) and model.is_separate:
-        return "is a model for each direction. Set `multilingual: false` here too"
+        return "has a separate model for each direction. Set `multilingual: false` here too"
     return None
 
 
@@ -138,7 +153,13 @@ def _start_problems(system: System, name: str, origin: Named) -> Iterator[tuple[
     start = system.start
     if not isinstance(origin, System) or not origin.trains:
         for setting in start.model_dump(exclude_defaults=True, exclude={"model", "frozen"}):
-            yield "start", f"`{setting}` needs a system that is trained here, and {name!r} is none"
+            yield (
+                "start",
+                (
+                    f"`{setting}` works only when starting from a system that this experiment trains, "
+                    f"and {name!r} is not one. Remove the setting"
+                ),
+            )
         return
     if start.checkpoint not in ("selected", *origin.candidates):
         has = ", ".join(origin.candidates)
@@ -146,8 +167,15 @@ def _start_problems(system: System, name: str, origin: Named) -> Iterator[tuple[
     if start.optimizer and origin.training.optimizer != system.training.optimizer:
         yield (
             "start",
-            f"{name!r} has the state of {origin.training.optimizer}, and this system uses "
-            f"{system.training.optimizer}",
+            f"`start.optimizer` cannot load the state of {name!r}, which uses "
+            f"{origin.training.optimizer}, into {system.training.optimizer}. Give both the same "
+            "`training.optimizer`",
         )
     if start.old_data and set(origin.languages.directions).isdisjoint(system.languages.directions):
-        yield "start", f"`old_data` needs the same direction, and {name!r} has the other"
+        yield (
+            "start",
+            (
+                f"`old_data` needs a starting system of the same direction, and {name!r} has another. "
+                "Remove `old_data`"
+            ),
+        )

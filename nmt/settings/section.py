@@ -1,4 +1,4 @@
-"""What all sections of the configuration have in common."""
+"""The base class of all configuration sections, and the types that their settings share."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -19,16 +19,16 @@ S = TypeVar("S", bound="Section")
 
 
 class Section(BaseModel):
-    """A group of settings. The string under each one is its entry in the reference."""
+    """A group of settings. The docstring of each field is its help in `nmt settings`."""
 
     model_config = ConfigDict(
         extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
     )
 
     operational: ClassVar[frozenset[str]] = frozenset()
-    """Settings that say how a job runs, not what it makes. Changing them reruns nothing."""
+    """Settings that affect how a job runs, but not its result. They stay out of cache keys."""
     references: ClassVar[frozenset[str]] = frozenset()
-    """Settings that name corpora or models. What they name enters a key in their place."""
+    """Settings that name corpora or models. A cache key has what they name, and not the names."""
 
     @model_validator(mode="before")
     @classmethod
@@ -39,7 +39,8 @@ class Section(BaseModel):
         return {key: value for key, value in given.items() if value is not None or key not in known}
 
     def unused(self) -> dict[str, str]:
-        """The settings that others here leave without effect, and the cause of each."""
+        """The settings that have no effect given the others. Each maps to the reason, which
+        completes the sentence "`name` has no effect …"."""
         return {}
 
     @model_validator(mode="after")
@@ -56,9 +57,10 @@ class Section(BaseModel):
         return {name: value for name, value in self if name not in idle}
 
     def identity(self) -> dict[str, Any]:
-        """What enters a job's key.
+        """The part of this section that goes into a job's cache key.
 
-        None stays out, so a new setting whose None is the old behaviour keeps the old keys.
+        Values of None are left out. A new setting therefore keeps existing keys valid, as long as
+        None selects the old behaviour.
         """
         settings = self.effective().items()
         return {k: _identity(v) for k, v in settings if v is not None and k not in self.references}
@@ -71,7 +73,7 @@ def _identity(value: Any) -> Any:
 
 
 def sections_in(annotation: Any) -> Iterator[type[Section]]:
-    """The sections that a type holds, as in `dict[Name, Corpus]`."""
+    """The section classes within a type annotation, such as `Corpus` in `dict[Name, Corpus]`."""
     if isinstance(annotation, type) and issubclass(annotation, Section):
         yield annotation
     for argument in get_args(annotation):
@@ -79,7 +81,7 @@ def sections_in(annotation: Any) -> Iterator[type[Section]]:
 
 
 def with_settings_of(parts: Iterable[type[Section]]) -> Callable[[type[S]], type[S]]:
-    """A class decorator that adds the parts' fields to a section. Their validators stay behind."""
+    """A class decorator that adds the fields of `parts` to a section, without their validators."""
     fields: dict[str, Any] = {
         name: (field.annotation, field)
         for part in parts
@@ -102,12 +104,12 @@ def _check_name(name: str) -> str:
 AUTO = BeforeValidator(lambda value: None if value == "auto" else value)
 
 Auto = Annotated[T | None, AUTO]
-"""A value that a stage chooses unless it is set. None stands for `auto`."""
+"""A setting that may be `auto`, which is stored as None. A stage then chooses the value."""
 
 Switched = Annotated[
     T | None, BeforeValidator(lambda v: {"true": {}, "false": None}.get(str(v).lower(), v))
 ]
-"""A section that is off unless it is given. `true` gives it with its defaults."""
+"""A section that is off (None) unless it is given. `true` turns it on with its defaults."""
 
 OneOrMore = Annotated[
     list[T], BeforeValidator(lambda value: value if isinstance(value, list) else [value])

@@ -1,9 +1,9 @@
-"""Which corpora and sets serve which direction, and with which files.
+"""Decides which corpora and sets are used in each direction, and with which files.
 
-A corpus serves the directions for which its files exist once `{source}` and `{target}` in their
-paths are filled in, unless it names its own `languages`. A file that holds both sides may not say
-in its path which languages those are. It is listed for every direction here, and the planner looks
-inside it.
+A corpus "serves" a direction if it is used for it. By default, it serves each direction whose files
+exist once `{source}` and `{target}` in its paths are filled in. Its own `languages` can limit that.
+The path of a file that holds both sides may not show its languages. Such a file is listed here for
+every direction, and the planner then looks inside it.
 """
 
 import re
@@ -38,7 +38,7 @@ def data_for(data: Data, direction: Direction, scope: Sequence[Direction]) -> Da
 
     train = served(data.train)
     dev = data.dev and [*filter(None, (entry_for(data, e, direction, scope) for e in data.dev))]
-    # Whether a test set is held out follows from what is written, and so is the same for all.
+    # Whether a test set is held out depends on the whole `data`, so all directions agree on it.
     split = data.split if "test" in data.held_out else data.split.model_copy(update={"test": 0})
     return data.model_copy(
         update={
@@ -56,14 +56,15 @@ def entry_for(data: Data, entry: C, direction: Direction, scope: Sequence[Direct
     if direction not in directions_of(entry, scope):
         return None
     filled = fill(entry, direction)
-    if len(directions_of(entry, scope)) == 1:  # so a missing file is an error, which is named later
+    # A missing file is then an error, which is reported later.
+    if len(directions_of(entry, scope)) == 1:
         return filled
     if isinstance(filled, Monolingual):
         sides = {side: [f for f in getattr(filled, side) if _exists(data, f)] for side in SIDES}
         return filled.model_copy(update=sides) if any(sides.values()) else None
     if _is_meant(data, entry, direction) or not _placeholders(files_of(entry)):
         return filled
-    # The files train.en-de.* serve de-en too, unless that has its own.
+    # Files such as train.en-de.* also serve de-en, unless that direction has its own.
     other = fill(entry, direction.opposite)
     is_pair = isinstance(other, Parallel) and (other.path or other.target)
     if is_pair and _names_both(entry) and all(_exists(data, file) for file in files_of(other)):
@@ -74,8 +75,9 @@ def entry_for(data: Data, entry: C, direction: Direction, scope: Sequence[Direct
 def possible_files(data: Data, scope: Sequence[Direction]) -> list[list[list[list[str]]]]:
     """The local files that the corpora and sets would read if those files existed.
 
-    The nesting is: each corpus, each of its directions, the ways to serve that direction with the
-    preferred one first, and the files. Each monolingual file counts as a corpus of its own.
+    The result is indexed as [corpus][direction][alternative][file]. The alternatives are the sets
+    of files that could serve a direction, the preferred one first. Each monolingual file counts as
+    a corpus of its own.
     """
 
     def paths(entry: AnyCorpus, direction: Direction) -> list[str]:
@@ -106,7 +108,8 @@ def directions_of(entry: AnyCorpus, scope: Sequence[Direction]) -> list[Directio
 
 
 def unnamed_sides(entry: AnyCorpus, scope: Sequence[Direction]) -> list[str]:
-    """The sides that could be in several languages, where no path or column says which."""
+    """The sides whose language is ambiguous, because the corpus serves several and neither a path
+    nor a column has `{source}` or `{target}`."""
     directions, shared = directions_of(entry, scope), getattr(entry, "path", [])
     in_table = {
         side: _placeholders([str(getattr(entry.columns, side)), str(entry.sheet)]) for side in SIDES
@@ -134,10 +137,12 @@ def fill(entry: C, direction: Direction) -> C:
 
 
 def _is_meant(data: Data, entry: AnyCorpus, direction: Direction) -> bool:
-    """Whether a file exists that is there for this direction alone, or else all files do.
+    """Whether the corpus is intended for this direction: either all its files exist, or one that
+    belongs to this direction alone does.
 
-    `train.es` says nothing about whether there is a `train.aym`. But `aym/train.es` does, so with
-    that file a missing `aym/train.aym` is an error, and no reason to pass the corpus over.
+    For Spanish to Aymara, `train.es` may be shared with other directions, but `aym/train.es` is
+    not. If the latter exists, a missing `aym/train.aym` is an error and not a reason to skip the
+    corpus.
     """
     written = files_of(entry)
     found = [_exists(data, file) for file in files_of(fill(entry, direction))]
@@ -150,7 +155,7 @@ def _names_both(entry: AnyCorpus) -> bool:
 
 
 def _turned(entry: P) -> P:
-    """The same files, read the other way round. The first of several references is the source."""
+    """The corpus with its sides swapped. The first of several references becomes the source."""
     source, target = entry.columns.source, entry.columns.target
     columns = {"source": target and target[0], "target": source and [source]}
     has_references = isinstance(entry, EvaluationSet) and len(entry.source) == 1

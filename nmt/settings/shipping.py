@@ -1,4 +1,4 @@
-"""What becomes of the selected model."""
+"""Settings for exporting and registering the selected model."""
 
 from typing import Literal
 
@@ -6,16 +6,18 @@ from nmt.settings.section import Name, Section
 
 
 class Export(Section):
-    """The selected model is always a logged model of its MLflow run, which `mlflow models serve`
-    takes. See [Shipping](how-to/ship-a-model.md)."""
+    """Exports the selected model for deployment. With or without these settings, the model is
+    logged to its MLflow run, from where `mlflow models serve` can serve it. See
+    [Shipping](shipping.md)."""
 
     ctranslate2: Literal["int8", "int16", "float16", "bfloat16", "float32"] | None = None
-    """Convert it, with weights of this type, and score it as the checkpoint `ctranslate2`."""
+    """Convert the model for CTranslate2, with weights of this type. The converted model is scored
+    too, under the checkpoint name `ctranslate2`."""
     shortlist: bool | None = None
-    """Give the export a lexical shortlist, which is learnt from the training pairs. The search then
-    scores only the likely translations of its sources' subwords, which is faster."""
+    """Add a lexical shortlist, learnt from the training pairs, to the CTranslate2 export. Decoding
+    then scores only the likely translations of the source's subwords, which is faster."""
     register_as: Name | None = None
-    """Also add the first seed's to MLflow's registry, as a version of this name."""
+    """Add the first seed's model to MLflow's model registry, as a new version under this name."""
 
     def unused(self) -> dict[str, str]:
         return (

@@ -1,4 +1,4 @@
-"""How text becomes tokens."""
+"""Settings for tokenisation and for the subword vocabulary."""
 
 import re
 from typing import Annotated, Any, Literal
@@ -8,50 +8,57 @@ from pydantic import AfterValidator, Field
 from nmt.settings.section import Auto, Count, OneOrMore, Section
 
 MASKING = 2
-"""The version of the way in which training text is masked. The first release has 1."""
+"""The version of the rules that replace inline codes by placeholders. The first release has 1."""
 
 
 def _check_pattern(pattern: str) -> str:
     try:
         if re.fullmatch(pattern, ""):
-            raise ValueError(f"{pattern!r} matches an empty text. Make it need a character")
+            raise ValueError(
+                f"{pattern!r} matches the empty string. Make it match at least one character"
+            )
     except re.error as error:
-        raise ValueError(f"{pattern!r} is no regular expression: {error}") from None
+        raise ValueError(f"{pattern!r} is not a valid regular expression: {error}") from None
     return pattern
 
 
 class Tokenization(Section):
-    """Splitting punctuation from words. Every split is marked, and undone in the output."""
+    """Tokenisation, which splits punctuation from words before subwords are applied. Every split is
+    marked, so it can be undone exactly in the output."""
 
     method: Literal["moses", "none", "segmented"] = "moses"
-    """Use `none` for text that is already tokenised, and `segmented` for text that is in subwords
-    marked with `@@` or `▁`. Those are joined in the output, and in the references before
-    scoring."""
+    """`moses` applies the Moses tokeniser. Use `none` for text that is already tokenised, and
+    `segmented` for text that is already split into subwords marked with `@@` or `▁`. Such subwords
+    are joined in the output, and in the references before scoring."""
     placeholders: Auto[bool] = None
-    """Turn [inline codes](how-to/localisation.md#codes) (`<b>`, `%s`, `{name}`, URLs, paths, and
-    those of TMX and XLIFF) into numbered symbols, in training and in translation. `auto` does so if
-    one in 50 of a training corpus's first pairs has a code, with `method: moses` and subwords."""
+    """Replace [inline codes](localisation.md#codes) (`<b>`, `%s`, `{name}`, URLs, paths, and the
+    tags of TMX and XLIFF) by numbered placeholders in training and in translation, and restore them
+    in the output. `auto` is on if at least one in 50 of a training corpus's first pairs has a code,
+    provided that the system uses `method: moses` and subwords."""
     protect: OneOrMore[Annotated[str, AfterValidator(_check_pattern)]] | None = None
-    """Regular expressions for further text that is copied unchanged, as in `['SKU-\\d+']`."""
+    """Regular expressions for more text to copy into the translation unchanged, as in
+    `['SKU-\\d+']`."""
 
     def identity(self) -> dict[str, Any]:
-        """Placeholders have a version of their own, so that a new kind of code retrains only the
-        models that have them."""
+        """The cache key holds the version `MASKING` in place of `placeholders: true`, so that a
+        change to the masking rules retrains only the models that use placeholders."""
         return super().identity() | {"placeholders": MASKING if self.placeholders else False}
 
 
 class Subwords(Section):
-    """The vocabulary, learnt from the parallel corpora."""
+    """The vocabulary, which is learnt from the parallel corpora."""
 
     method: Auto[Literal["bpe", "unigram", "character", "word"]] = None
-    """`auto` is `bpe`, or `word` for segmented text. Only `word` has unknown tokens, shown as ⁇."""
+    """The kind of vocabulary. `auto` is `bpe`, or `word` for segmented text. Only `word` can have
+    unknown tokens, which are shown as ⁇."""
     joint: bool = True
-    """One for both languages, or else one for each."""
+    """Learn one vocabulary for both languages. With `false`, each language gets its own."""
     size: Auto[Annotated[int, Field(ge=16, le=1_000_000)]] = None
-    """Subwords to learn; fewer if the corpus has no more. The vocabulary adds 256 bytes and 32
-    reserved symbols. `auto` is 4,000 to 32,000, by the number of pairs; 50,000 for words."""
+    """Number of subwords to learn, or fewer if the corpus is too small. The vocabulary also has 256
+    bytes and 32 reserved symbols. `auto` is 4,000 to 32,000, depending on the number of pairs, and
+    50,000 for `method: word`."""
     sample_pairs: Count = 1_000_000
-    """A larger corpus is sampled down to this many pairs for learning them."""
+    """Most pairs to learn the vocabulary from. A larger corpus is sampled down to this size."""
 
     def method_for(self, tokenization: Tokenization) -> str:
         return self.method or ("word" if tokenization.method == "segmented" else "bpe")

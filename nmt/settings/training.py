@@ -1,4 +1,4 @@
-"""Limits, batches and optimisation."""
+"""Settings for training: its length, the batch size, the optimiser, and the hardware."""
 
 from typing import Annotated, Any, Literal, Self
 
@@ -15,18 +15,22 @@ _DECAYING = ("linear", "cosine", "step")
 
 
 class Plateau(Section):
-    """The rate shrinks when the dev loss stops falling, on top of any schedule."""
+    """Reduce on plateau: lowers the learning rate when the dev loss stops falling. It works on top
+    of any schedule. `plateau: true` turns this on with the defaults."""
 
     factor: Factor = 0.5
-    """Multiplies the rate each time."""
+    """Factor by which the learning rate is multiplied at each reduction."""
     margin: NonNegative = 0.0
-    """By which the loss must beat its best."""
+    """Amount by which the dev loss must fall below its best value to count as an improvement."""
     patience: Steps = 0
-    """Measurements that may fail to do so before the rate shrinks."""
+    """Number of dev loss measurements without improvement that are tolerated. The next one lowers
+    the learning rate."""
 
 
 class Training(Section):
-    """Training ends at the first limit that it reaches: epochs, steps, minutes or patience."""
+    """How the model is trained. Training ends at the first limit that it reaches: `epochs`,
+    `steps`, `minutes` or `patience`. A step is one update of the weights, and a worker is one
+    training process, usually with its own GPU."""
 
     operational = frozenset(
         {"device", "precision", "compile", "overlap_exchange", "micro_batch_tokens", "log_every"}
@@ -34,85 +38,98 @@ class Training(Section):
     )
 
     epochs: Auto[Positive] = None
-    """Passes over the data. If no limit is set, `auto` is 10 to 60 by the corpus size, and a third
-    of that from trained weights. For a Hugging Face model, it is 1 to 3."""
+    """Stop after this many passes over the data. `auto` applies if no other limit is set: it is 10
+    to 60 depending on the corpus size, a third of that when fine-tuning, and 1 to 3 for a Hugging
+    Face model."""
     steps: Count | None = None
-    """Updates."""
+    """Stop after this many steps."""
     minutes: Positive | None = None
-    """Time spent on training and validation, summed over restarts."""
+    """Stop after this many minutes of training and validation, summed over restarts."""
     patience: Count | None = None
-    """Validations in a row without a new best, in the last phase."""
+    """Early stopping: stop after this many validations in a row without a new best score. With
+    `methods.phases`, only the last phase counts."""
     batch_tokens: Auto[Count] = None
-    """Target tokens in an update, without padding, over all workers and for each stream. `auto` is
-    512 to 32,768, or no cap beside `batch_sentences`."""
+    """Batch size in target tokens for each step, without padding and summed over all workers. Each
+    stream that a method adds gets a batch of this size too. `auto` is 512 to 32,768 depending on
+    the corpus size, or unlimited if `batch_sentences` is set."""
     batch_sentences: Count | None = None
-    """Pairs in an update."""
+    """Batch size in sentence pairs for each step. If `batch_tokens` is set too, both limits
+    apply."""
     micro_batch_tokens: Auto[Count] = None
-    """Padded tokens in one pass of one worker; a larger update accumulates gradients. It halves
-    when memory runs out, and stays so when the run resumes on the same kind of device."""
+    """Most tokens, padding included, that one worker processes in one forward and backward pass. A
+    larger batch is split, and its gradients are accumulated. The value is halved when memory runs
+    out, and the lower value is kept when training resumes on the same kind of device."""
     shuffle: bool = True
-    """Without it, each epoch has the order of the files."""
+    """Shuffle the pairs in each epoch. With `false`, they keep the order of the files."""
     max_length: Count = 256
-    """A pair with more subwords on either side is left out and counted."""
+    """Longest training sentence, in subwords. A pair with a longer side is skipped and counted."""
     label_smoothing: Probability = 0.1
-    """Probability spread evenly over the vocabulary. For a Hugging Face model, the default is 0."""
+    """Label smoothing: the share of the target probability that is spread evenly over the
+    vocabulary. For a Hugging Face model, the default is 0."""
     optimizer: Literal["muon", "adamw", "adam", "sgd", "adagrad", "adadelta", "rmsprop"] = "muon"
-    """`muon` trains the layers' matrices, and leaves the rest to Adam. For a Hugging Face model,
-    the default is `adamw`."""
+    """The optimiser. `muon` uses Muon for the layers' weight matrices, and Adam for the other
+    parameters. For a Hugging Face model, the default is `adamw`."""
     momentum: Probability = 0.9
-    """Of `sgd`."""
+    """Momentum, with `optimizer: sgd`."""
     learning_rate: Auto[Positive] = None
-    """The peak rate. `auto` follows the optimiser and the model's width."""
+    """Peak learning rate, reached at the end of warm-up. `auto` depends on the optimiser and the
+    model's width, and is lower when fine-tuning."""
     embedding_rate: Auto[Positive] = None
     """With `muon`, the learning rate of the embeddings, gains and biases, as a multiple of
     `learning_rate`. `auto` is 3 for a new model with `query_key_norm`, and otherwise 0.6."""
     weight_decay: Auto[NonNegative] = None
-    """Of the layers' matrices. `auto` is 0.05 for `muon` and `adamw`, which decouple it, else 0."""
+    """Weight decay of the layers' weight matrices. `auto` is 0.05 for `muon` and `adamw`, where the
+    decay is decoupled from the gradient, and otherwise 0."""
     clip_norm: NonNegative = 1.0
-    """Largest gradient norm; 0 turns clipping off."""
+    """Clip the gradient's norm to this value. 0 turns clipping off."""
     clip_value: Positive | None = None
-    """Largest size of each of the gradient's elements, after that."""
+    """Clip each element of the gradient to ± this value, after `clip_norm`."""
     schedule: Auto[Literal["linear", "cosine", "step", "inverse_sqrt", "constant"]] = None
-    """The rate after warm-up. `auto` is `linear`, or `inverse_sqrt` when patience is the only
-    limit."""
+    """The learning rate schedule after warm-up. `auto` is `linear`, or `inverse_sqrt` if `patience`
+    is the only limit."""
     warmup_steps: Auto[Steps] = None
-    """Updates over which the rate rises from zero."""
+    """Number of steps over which the learning rate rises linearly from zero. `auto` is 50 to 4,000
+    depending on the corpus size, and less for a short training."""
     decay_start: Auto[Steps] = None
-    """The update after which `linear`, `cosine` or `step` starts to fall. `auto` is 40% of the way,
-    or the end of the warm-up for `cosine` and with `decay_steps`."""
+    """The step after which the `linear`, `cosine` or `step` schedule starts to lower the learning
+    rate. `auto` is 40% of the way through training. For `cosine`, or if `decay_steps` is set, it is
+    the end of warm-up."""
     decay_steps: Auto[Count] = None
-    """Updates that `linear` or `cosine` takes to fall, or between the drops of `step`. `auto` is
-    the rest of the limit, or a fifth of that."""
+    """For `linear` and `cosine`, the number of steps over which the learning rate falls, and `auto`
+    is the rest of the training. For `step`, the number of steps between drops, and `auto` is a
+    fifth of the rest."""
     decay_factor: Factor = 0.5
-    """Multiplies the rate at each drop of `step`."""
+    """Factor by which the `step` schedule multiplies the learning rate at each drop."""
     min_learning_rate: NonNegative = 0.0
-    """The floor of every schedule, after warm-up."""
+    """Lowest learning rate after warm-up, in any schedule."""
     plateau: Switched[Plateau] = None
     device: Device = "auto"
-    """Where models train and translate. `auto` takes a GPU if there is one, and stops with an error
-    if torch cannot use the GPUs that Slurm gave. An export uses a GPU only with `cuda`."""
+    """The device on which models train and translate. `auto` uses a GPU if there is one, and stops
+    with an error if torch cannot use the GPUs that Slurm allocated. A CTranslate2 export uses a GPU
+    only with `cuda`."""
     precision: Precision = "auto"
-    """The type of the matrix products in training, validation, translation and scoring. Weights,
-    scores and losses stay in float32, and `float32` never rounds to TF32. `auto` is `bfloat16` on
-    GPUs that have it, and `float16` with loss scaling on older ones. On a CPU, `auto` is `float32`,
-    except for training updates given AVX-512 BF16 and a width of 128 or more."""
+    """The number type of the matrix products in training, validation, translation and scoring.
+    Weights, scores and losses stay in float32, and `float32` never uses TF32. On a GPU, `auto` is
+    `bfloat16` if supported, and otherwise `float16` with loss scaling. On a CPU, `auto` is
+    `float32`, except that training steps use `bfloat16` if the CPU has AVX-512 BF16 and the model's
+    width is at least 128."""
     compile: Auto[bool] = None
-    """Use `torch.compile`. `auto` does so on Ampere and later GPUs, given a C compiler and
-    Python's headers, if the model's parameters times `batch_tokens` reach 10¹¹. Where compiling
-    then fails, it warns and goes on. For a Hugging Face model, only the loss is compiled, and
-    `auto` is `false`."""
+    """Use `torch.compile`. `auto` is on for Ampere and later GPUs, if a C compiler and Python's
+    headers are installed and the number of parameters times `batch_tokens` is at least 10¹¹. If
+    compiling then fails, training continues without it, after a warning. For a Hugging Face model,
+    only the loss is compiled, and `auto` is off."""
     overlap_exchange: Auto[bool] = None
-    """Let workers exchange gradients while the last backward pass is still running, in bfloat16 if
-    that is the precision. `auto` does so on GPUs. With `false`, they exchange them once after the
-    pass, in float32."""
+    """With several workers, overlap the gradient all-reduce with the last backward pass. The
+    gradients are then sent in bfloat16 if that is the precision. `auto` is on for GPUs. With
+    `false`, they are sent once after the pass, in float32."""
     activation_checkpointing: Auto[bool] = None
-    """Compute a Hugging Face model's activations again in the backward pass, and so keep few of
-    them. That takes about a third more time. `auto` does so from a billion parameters on."""
+    """For a Hugging Face model, save memory by recomputing activations in the backward pass.
+    Training takes about a third longer. `auto` is on for a billion parameters or more."""
     fsdp: Auto[bool] = None
-    """Share a Hugging Face model's weights, gradients and optimiser state out among the workers,
-    with torch's FSDP. `auto` does so on several GPUs if those would fill 60% of one."""
+    """For a Hugging Face model, shard the weights, gradients and optimiser state over the workers
+    with torch's FSDP. `auto` is on with several GPUs, if that state would fill 60% of one."""
     log_every: Count = 20
-    """Updates between points on the training curves."""
+    """Number of steps between points on the training curves."""
 
     @property
     def arithmetic(self) -> dict[str, Any]:
@@ -132,7 +149,8 @@ class Training(Section):
 
     @property
     def anneals(self) -> bool:
-        """Whether every update depends on the limit."""
+        """Whether the learning rate decays towards the end of training, so that the schedule
+        depends on the training's length."""
         return self.schedule_name in _DECAYING and not self.decay_steps
 
     def unused(self) -> dict[str, str]:
@@ -148,8 +166,8 @@ class Training(Section):
     def _annealing_needs_an_end(self) -> Self:
         if self.anneals and not self.has_length:
             raise ValueError(
-                f"the {self.schedule} schedule must know the run's length, which patience does not "
-                "give. Set `epochs`, `steps`, `minutes` or `decay_steps`, or use `schedule: "
-                "inverse_sqrt`"
+                f"the {self.schedule} schedule needs the length of the training, which is unknown "
+                "when `patience` is the only limit. Set `epochs`, `steps`, `minutes` or "
+                "`decay_steps`, or use `schedule: inverse_sqrt`"
             )
         return self

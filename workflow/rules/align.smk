@@ -1,5 +1,5 @@
 rule fetch_encoder:
-    """Copy a sentence encoder into the store. It stays local, since it may come from the hub."""
+    """Copy a sentence encoder into the store. Runs locally, since it may need the network."""
     output:
         dag.output("fetch_encoder"),
     shell:
@@ -18,7 +18,7 @@ rule align:
 
 
 rule gather:
-    """Join the aligned shards, without the doubtful pairs."""
+    """Join the aligned shards, and drop the pairs that score below `min_score`."""
     input:
         shards=reads("shards"),
     output:

@@ -12,7 +12,7 @@ os.chdir(dag.store.output)
 # threads, memory and time that the stage's class in nmt/plan/arguments/ declares.
 stage_rules = StageRules(workflow, dag)
 stage_rules.install()
-# reads("corpus") is the results of other jobs that a job's argument `corpus` names.
+# reads("corpus") is an input function: the results of the jobs named by a job's argument `corpus`.
 reads = stage_rules.reads
 
 NMT = dag.command(
@@ -22,13 +22,13 @@ NMT = dag.command(
 
 
 def running(command):
-    """Runs the module of nmt.stages that has the rule's name, and marks its result as made."""
+    """The shell command that runs the rule's module of nmt.stages, and then writes the marker."""
     rest = " {params.stage} {wildcards.key} --threads {threads} > {log:q} 2>&1 && touch {output:q}"
     return command.replace("{", "{{").replace("}", "}}") + rest
 
 
 RUN_STAGE = running(NMT)
-# Snakemake deletes a log before the next attempt. A second name keeps it.
+# Snakemake deletes a log before the next attempt, so a hard link with a timestamp keeps it.
 KEEP_LOG = "touch {log:q}; ln -f {log:q} {log:q}.$(date +%Y%m%d-%H%M%S) || true; "
 
 

@@ -11,7 +11,7 @@ rule translate:
 
 
 rule overlap:
-    """Count the test lines that the training text also has."""
+    """Count the test sentences that also occur in the training data."""
     input:
         test_set=reads("test_set"),
         corpora=reads("corpora"),
@@ -22,7 +22,7 @@ rule overlap:
 
 
 rule score:
-    """Score a translation with sacreBLEU."""
+    """Score the translation of a test set."""
     input:
         translation=reads("translation"),
         test_set=reads("test_set"),
@@ -46,13 +46,13 @@ rule export:
 
 
 rule publish:
-    """Copy the results to their readable names, and write the report."""
+    """Copy the results from the store to the public output paths, and write the report."""
     input:
         outcomes=reads("outcomes"),
         sets=reads("sets"),
         aligned=reads("aligned"),
     output:
-        # Not the published files: Snakemake would delete them before their replacements exist.
+        # Only the marker. Snakemake would delete published files before their replacements exist.
         str(dag.marker(dag.publish)),
     log:
         dag.log("publish", dag.publish.name, dag.publish.key),

@@ -12,7 +12,7 @@ rule collect:
 
 
 rule call:
-    """Translate a test set with a command. It stays local, since it may need the network."""
+    """Translate a test set with a command. Runs locally, since it may need the network."""
     input:
         test_set=reads("test_set"),
     output:
@@ -33,7 +33,7 @@ rule measure:
 
 
 rule fetch_comet:
-    """Copy COMET's weights into the store. It stays local, since they may come from the hub."""
+    """Copy COMET's weights into the store. Runs locally, since it may need the network."""
     output:
         dag.output("fetch_comet"),
     shell:
@@ -51,5 +51,5 @@ rule comet:
     conda:
         str(conda_environment(dag.store, "comet"))
     shell:
-        # The environment has COMET alone, so the stage runs in the Python beside Snakemake.
+        # The conda environment has only COMET, so the stage itself runs in Snakemake's Python.
         running(dag.command(use_conda=False, submitted=False))

@@ -1,5 +1,5 @@
 rule download:
-    """Fetch a file by URL. It stays local, since compute nodes may have no network."""
+    """Fetch a file by URL. Runs locally, since compute nodes may have no network."""
     output:
         dag.output("download"),
     shell:
@@ -7,7 +7,7 @@ rule download:
 
 
 rule read:
-    """Check a user's files and store their text; locally, so that faults show at once."""
+    """Check a corpus's files and store their text. Runs locally, so that errors show at once."""
     input:
         parts=reads("parts"),
         weights=reads("weights"),
@@ -40,7 +40,7 @@ rule clean:
 
 
 rule exclude:
-    """Remove the sentences that a model's other directions hold out."""
+    """Remove the sentences that occur in the held-out sets of a model's other directions."""
     input:
         corpus=reads("corpus"),
         held_out=reads("held_out"),

@@ -1,5 +1,5 @@
 rule fetch:
-    """Copy a Hugging Face model into the store. It stays local, since it may come from the hub."""
+    """Copy a Hugging Face model into the store. Runs locally, since it may need the network."""
     output:
         dag.output("fetch"),
     shell:

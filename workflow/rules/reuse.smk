@@ -1,5 +1,5 @@
 rule adopt:
-    """Copy a model into the store. It stays local, since it may come from the hub."""
+    """Copy an existing model into the store. Runs locally, since it may need the network."""
     output:
         dag.output("adopt"),
     shell:

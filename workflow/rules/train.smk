@@ -1,5 +1,5 @@
 rule train:
-    """Train a model, or go on from its last checkpoint."""
+    """Train a model, or resume from its last checkpoint."""
     input:
         corpora=reads("corpora"),
         dev=reads("dev"),
@@ -12,7 +12,7 @@ rule train:
     output:
         dag.output("train"),
     resources:
-        mpi="",  # keeps the Slurm plugin from starting it with srun: it calls srun on every node
+        mpi="",  # stops the Slurm plugin from wrapping the job in srun, which the stage calls itself
     shell:
         KEEP_LOG + RUN_STAGE
 

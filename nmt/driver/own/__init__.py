@@ -1,5 +1,6 @@
-"""The user's own Snakemake rules, which run in a second Snakemake before and after the experiment.
+"""Runs the user's own rules in a second Snakemake, once before the experiment and once after it.
 
-They cannot join nmt's DAG: its keys hash the corpora, so it is unknown until those are made. Apart,
-they also keep Snakemake's usual triggers and working folder.
+The rules cannot be part of nmt's DAG. Its cache keys hash the corpora, so it cannot be built until
+the rules have made them. A separate Snakemake also keeps its usual rerun triggers and working
+folder.
 """

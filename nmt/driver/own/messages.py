@@ -1,13 +1,13 @@
-"""What nmt and the Snakemake of the user's rules pass to each other, as temporary files."""
+"""The request and answer that nmt exchanges, as temporary files, with the user's Snakemake."""
 
 from pathlib import Path
 
 from pydantic import BaseModel
 
 RULES_VARIABLE = "NMT_RULES"
-"""The user's Snakefile. Cluster jobs inherit the variable."""
+"""The environment variable with the path of the user's Snakefile. Cluster jobs inherit it."""
 REQUEST_VARIABLE = "NMT_RULES_REQUEST"
-"""The file that holds the request. The answer goes beside it."""
+"""The environment variable with the path of the request. The answer is written beside it."""
 
 
 class Request(BaseModel):
@@ -25,11 +25,11 @@ class Answer(BaseModel):
     """The user's rules and files among the command's targets and options such as `--until`."""
     has_own_targets: bool = False
     is_complete: bool = False
-    """Whether the command needs nothing of the experiment."""
+    """Whether the command is finished without running the experiment."""
     missing: list[str] = []
     """The experiment's files that the rules have yet to make."""
     due: list[str] = []
-    """The jobs that were found to be due, each with Snakemake's reason."""
+    """The user's jobs that need to run, each with Snakemake's reason."""
     later: list[str] = []
     """The rules or files to make once the experiment is published."""
 

@@ -54,8 +54,10 @@ class OwnRules:
         return cls(files[0], rules, request)
 
     def run_before(self, workflow: Any) -> None:
-        """Make the corpora. Exit if that was all, or if they are only listed and do not exist."""
-        self._folder = Path(workflow.rundir)  # the options hold from there, --directory included
+        """Make the corpora. Exit if the command asks for nothing more, or if a dry run leaves
+        corpora missing, since the experiment cannot be planned without them."""
+        # Relative paths in the options start there, even with --directory.
+        self._folder = Path(workflow.rundir)
         self._answer = answer = self._snakemake(sys.argv[1:], is_after=False)
         if answer.is_complete:
             sys.exit(0)
@@ -75,7 +77,7 @@ class OwnRules:
                 setattr(settings, option, set(getattr(settings, option)) - answer.own_names)
             is_partial = settings.until or settings.omit_from or settings.targets - {"all"}
             if answer.has_own_targets:
-                settings.forcetargets = False  # --force was meant for those
+                settings.forcetargets = False  # --force applied to the user's targets
             execute(**options)
             if not answer.later or (is_partial and not answer.has_own_targets):
                 return
@@ -116,7 +118,10 @@ class OwnRules:
 
     @staticmethod
     def _announce(answer: Answer) -> str:
-        return f"After publishing, these of yours are made if outdated: {listing(answer.later)}."
+        return (
+            "After publishing, these rules or files of yours are made if outdated: "
+            f"{listing(answer.later)}."
+        )
 
     def _look(self, is_after: bool) -> Answer:
         """A dry run that prints nothing unless it fails."""
@@ -126,7 +131,7 @@ class OwnRules:
     def _snakemake(self, arguments: list[str], is_after: bool, is_silent: bool = False) -> Answer:
         end = arguments.index("--") if "--" in arguments else len(arguments)
         own = [f"--snakefile={OWN_SNAKEFILE}", "--nolock", "--rerun-incomplete"]
-        # Of two values for an option, the later one holds.
+        # If an option is given twice, the later value wins.
         options = ["--quiet=host", *arguments[:end], *own, *arguments[end:]]
         command = [sys.executable, "-m", "snakemake", *options]
         with tempfile.TemporaryDirectory() as folder:
@@ -138,7 +143,7 @@ class OwnRules:
                 state = "The experiment is published" if is_after else "No job of nmt's was started"
                 raise UserError(
                     f"The rules in {self._rules} did not complete, for the reason above. {state}. "
-                    "Put that right, and run the same command again."
+                    "Fix the error, and run the same command again."
                 )
             if not answer_file(file).exists():  # as with --list-rules, which builds no DAG
                 return Answer()
@@ -146,7 +151,7 @@ class OwnRules:
 
 
 def _succeeds(command: list[str], folder: Path, variables: dict[str, str], is_silent: bool) -> bool:
-    """Run Snakemake. If this process is told to stop, wait while that one cancels its jobs."""
+    """Run Snakemake. On SIGINT or SIGTERM, wait for it to cancel its jobs, and then exit."""
     streams: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     process = subprocess.Popen(command, cwd=folder, env=variables, **streams if is_silent else {})
     received = []

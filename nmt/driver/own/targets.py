@@ -39,7 +39,7 @@ def serve_request(workflow: Any) -> None:
             if not executor_plugin.common_settings.dryrun_exec:
                 if not request.is_after:  # afterwards, nmt's Snakemake still holds this lock
                     locks.enter_context(no_other_run(Store(request.output)))
-                # Experiments that share the rules take turns. This lock does not outlive a kill.
+                # Experiments that share the rules take turns. This lock is released on a kill.
                 locks.enter_context(Lock(Path(".snakemake/nmt", rules.name).absolute()))
             execute(executor_plugin=executor_plugin, **settings)
 
@@ -50,7 +50,7 @@ def serve_request(workflow: Any) -> None:
         answer.due = [f"{_label(job)}: {dag.reason(job)}" for job in dag.needrun_jobs()]
         answer_file(file).write_text(answer.model_dump_json(), "utf-8")
         if not (answer.is_complete or (answer.due if is_executing else answer.missing)):
-            sys.exit(0)  # "Nothing to be done", or a second picture, would only mislead
+            sys.exit(0)  # or Snakemake would print "Nothing to be done", or a second graph
 
     workflow.execute, SnakemakeDag.init = execute_locked, build_with_targets
 
@@ -69,7 +69,8 @@ def _label(job: Any) -> str:
 
 
 class _Targets:
-    """Finds targets by adding their jobs to the DAG on trial. Snakemake drops the unused ones."""
+    """Chooses the targets of one phase. To see what a target depends on, it adds the target's jobs
+    to the DAG. Snakemake later drops the jobs that are not needed."""
 
     def __init__(self, dag: Any, request: Request) -> None:
         self._dag, self._workflow, self._request = dag, dag.workflow, request
@@ -110,10 +111,10 @@ class _Targets:
         return answer
 
     async def _corpora(self) -> dict[str, Any]:
-        """The experiment's files that the rules can make, as the rules spell them, and their jobs.
+        """Map each corpus file that the rules can make, spelt as in its rule, to its job.
 
-        A direction whose rule lacks an input has no files, as when a corpus lacks that language.
-        That is an error only if it leaves the corpus without any direction.
+        If a rule lacks an input for one direction, as when a corpus lacks that language, the
+        direction is skipped. This is an error only if the corpus has no direction left.
         """
         found: dict[str, Any] = {}
         for directions in self._request.corpora:
@@ -139,7 +140,8 @@ class _Targets:
         return found
 
     async def _maker(self, file: str) -> tuple[str, Any] | None:
-        """The output that is or holds a file, and its job. None if no rule makes the file."""
+        """The rule output that is or contains `file`, and its job. None if no rule makes the
+        file."""
         for output in self._outputs_for(Path(file)):
             try:
                 return output, await self._job(output)
@@ -181,13 +183,15 @@ class _Targets:
         return bool(self._published_inputs)
 
     async def _last_of(self, rules: list[str]) -> list[str]:
-        """The rules that none of the others needs. As targets, those would remake `temp` files."""
+        """The rules that none of the others depends on. Making the others targets too would remake
+        their `temp` files."""
         jobs = {name: await self._job(name) for name in rules}
         needed = self._upstream(d for job in jobs.values() for d in self._dag.dependencies[job])
         return [name for name, job in jobs.items() if job not in needed]
 
     def _expand(self, names: set[str], early: set[Any]) -> Iterator[str]:
-        """A rule with wildcards is no valid target, so it stands for its jobs that corpora need."""
+        """Turn names into targets. A rule with wildcards cannot be a target, so it is replaced by
+        the outputs of its jobs that the corpora need."""
         for name in names:
             if not self._workflow.is_rule(name):
                 yield _as_target(name)
