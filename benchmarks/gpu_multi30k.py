@@ -23,7 +23,7 @@ from nmt.plan.store import MODEL
 from nmt.settings.decoding import Decoding, Scoring
 from nmt.settings.model import Model
 from nmt.settings.training import Training
-from nmt.settings.watching import Averaging
+from nmt.settings.validation import Averaging
 from nmt.stages import average, download, select
 from nmt.training.checkpointing.saving import StopRequests
 from nmt.training.distributed.workers import Workers

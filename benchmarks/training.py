@@ -18,7 +18,7 @@ from nmt.data.binarized import read_binarized
 from nmt.precision import training_precision
 from nmt.settings.model import Model
 from nmt.settings.training import Training
-from nmt.settings.watching import Validation
+from nmt.settings.validation import Validation
 from nmt.text.pipeline import TextPipeline
 from nmt.tracking.journal import Journal
 from nmt.training.spec import TrainingSpec

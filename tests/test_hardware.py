@@ -1,4 +1,4 @@
-"""Choosing a device where torch and the GPU's driver do not suit each other."""
+"""Choosing a device where torch and the GPU's driver do not These are compatible."""
 
 import pytest
 import torch
@@ -33,7 +33,7 @@ def machine(tmp_path, monkeypatch):
         ("B200, 580.65.06, 10.0", "12.6", "CUDA 12.6.*TORCH=cu130", False),
         ("Tesla K80, 470.256.02, 3.7", "13.0", "driver 470.256.02. No build", False),
         (None, None, "CPU-only.*no GPU driver.*TORCH=cu126", False),
-        ("H100, 580.65.06, 9.0", "13.0", "suit each other", True),
+        ("H100, 580.65.06, 9.0", "13.0", "These are compatible", True),
         (None, "13.0", "no GPU driver. Report this machine", True),
     ],
 )

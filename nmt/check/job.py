@@ -54,11 +54,13 @@ class Probes:
             self._fail(Topic.FILES, f"The job could not run on every node. {FILES_ADVICE}")
 
     def _probe_exchange(self) -> None:
-        if not self._on_every_node("nmt.check.exchange", "launch", *self._launching("exchange")):
+        if not self._on_every_node(
+            "nmt.check.exchange", "launch", *self._worker_arguments("exchange")
+        ):
             self._fail(Topic.WORKERS, f"The workers could not sum a tensor. {NETWORK_ADVICE}")
 
     def _probe_training(self) -> None:
-        self._on_every_node("nmt.training.node", *self._launching("training"))
+        self._on_every_node("nmt.training.node", *self._worker_arguments("training"))
         folder, name = self._folder("training"), self.job.arguments["trial"]["name"]
         records = Journal(folder / "journal.jsonl").read()
         if (folder / DESCRIPTION).exists():
@@ -81,7 +83,7 @@ class Probes:
         )
         self.board.post(Status.WARNING, Topic.REQUEUE, text)
 
-    def _launching(self, name: str) -> tuple[Path, int, int]:
+    def _worker_arguments(self, name: str) -> tuple[Path, int, int]:
         """Write the trial's spec into a new folder. Return the arguments that start its workers."""
         import torch  # imported here, since the jobs of other rules do not need it
 

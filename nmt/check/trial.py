@@ -17,7 +17,7 @@ from nmt.plan.store import Store
 from nmt.settings.loading import merge
 from nmt.settings.model import Model
 from nmt.settings.training import Training
-from nmt.settings.watching import Validation
+from nmt.settings.validation import Validation
 from nmt.stages.__main__ import run_job
 from nmt.storage import size_of
 from nmt.text.pipeline import TextPipeline
@@ -55,7 +55,7 @@ class Trial:
         candidates = [self._size(job) for job in trainings if self._can_start(job)]
         if not candidates:
             return None
-        chosen = max(candidates, key=self._weight)
+        chosen = max(candidates, key=self._demand)
         arguments = self._with_data(chosen)
         self._describe(chosen, len(trainings))
         return {"name": chosen.job.name, "arguments": arguments}
@@ -95,7 +95,7 @@ class Trial:
             )
         return self._estimates[job.key]
 
-    def _weight(self, candidate: _Candidate) -> tuple[int, int, int]:
+    def _demand(self, candidate: _Candidate) -> tuple[int, int, int]:
         """A sort key for trainings: rough number of parameters, batch size, number of methods."""
         shape, job = candidate.recipe.architecture, candidate.job
         parameters = 14 * (shape["encoder_layers"] + shape["decoder_layers"]) * shape["width"] ** 2

@@ -58,7 +58,7 @@ class Watch:
             topic = None
         if topic != self._topic:
             self._topic, self._since = topic, time.monotonic()
-        self._tell(listed)
+        self._print_progress(listed)
 
         minutes = (time.monotonic() - self._since) / 60
         if refusal := Journal(board.store.journal(self._job.key)).last_attempt():
@@ -116,7 +116,7 @@ class Watch:
         self._board.post(status, topic, text, self._rules)
         self.is_over = True
 
-    def _tell(self, listed: slurm.ListedJob | None) -> None:
+    def _print_progress(self, listed: slurm.ListedJob | None) -> None:
         news = f"checking {self._topic}" if self._topic else ""
         if listed and not self._topic and listed.reason:
             news = f"job {listed.id} is waiting ({listed.reason})"

@@ -16,14 +16,17 @@ from nmt.cli import (
     rescore,
     score,
     serve,
+    settings,
     tracking,
     translate,
     upkeep,
 )
+from nmt.driver.bundle import MANUAL
 from nmt.errors import exit_on_user_error
 
 app = typer.Typer(
     help="From raw text to a scored translation model.",
+    epilog=f"\b\nThe manual is in {MANUAL}",  # \b keeps the path on one line
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -33,6 +36,7 @@ app.command()(experiments.init)
 _PASSING_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
 app.command(context_settings=_PASSING_ON)(experiments.run)
 app.command(context_settings=_PASSING_ON)(check.check)
+app.command()(settings.settings)
 app.command()(upkeep.status)
 app.command()(upkeep.clean)
 app.command()(upkeep.redo)

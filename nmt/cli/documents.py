@@ -57,7 +57,6 @@ def plan(input: str | None, output: str | None, **line_options: object) -> "File
 
 def translate(files: "FileSet", translator: "SegmentTranslator", encoding: str | None) -> None:
     """Translate the files, with a line for each finished one, and a progress bar on a terminal."""
-    from rich.console import Console
     from rich.progress import (
         BarColumn,
         Progress,
@@ -66,7 +65,9 @@ def translate(files: "FileSet", translator: "SegmentTranslator", encoding: str |
         TimeRemainingColumn,
     )
 
-    console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+    from nmt.driver.pipes import PlainConsole
+
+    console = PlainConsole(stderr=True)
     if files.skipped:
         skipped = listing(map(str, files.skipped))
         console.print(f"Left out, as nmt does not translate such files: {skipped}")

@@ -32,6 +32,7 @@ def init(
     except OSError as error:
         raise UserError(f"Cannot write to {folder}: {error.strerror}. Choose another.") from None
     print(f"Wrote config.yaml, example/ and slurm/ in {folder}. There, try: nmt run config.yaml")
+    print(f"`nmt settings` describes every setting. The manual is in {bundle.MANUAL}")
 
 
 def run(

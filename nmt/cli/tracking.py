@@ -65,7 +65,7 @@ def ui(
 def find_store(experiment: Path | None) -> "Store":
     """Find the output folder from a configuration file or a folder, or look for one here."""
     from nmt.plan.store import Store
-    from nmt.settings.loading import load_outline
+    from nmt.settings.loading import load_global_settings
 
     if experiment is None:
         found = [
@@ -80,7 +80,7 @@ def find_store(experiment: Path | None) -> "Store":
             )
         experiment = found[0] if len(found) == 1 else Path("results")
     elif experiment.is_file():
-        experiment = Path(load_outline(experiment).output).expanduser()
+        experiment = Path(load_global_settings(experiment).output).expanduser()
     elif not experiment.exists():
         raise UserError(f"There is no file or folder {experiment}.")
     return Store(experiment.absolute())

@@ -51,7 +51,7 @@ class LostJobs:
     """
 
     def __init__(self) -> None:
-        self._suspects: set[str] = set()
+        self._missing_before: set[str] = set()
 
     def settle(self, outputs: Mapping[str, list[str]], states: Mapping[str, str]) -> dict[str, str]:
         """Return corrected states for the jobs whose state in `states` is missing or not final.
@@ -63,7 +63,7 @@ class LostJobs:
             known = slurm.job_states() if doubtful else {}
         except subprocess.CalledProcessError:  # Slurm's controller did not answer
             return {}
-        settled, suspects = {}, set()
+        settled, missing = {}, set()
         for job in doubtful:
             state = known.get(job)
             if state is not None and state not in _DOUBTFUL:
@@ -73,11 +73,11 @@ class LostJobs:
             elif state == "PREEMPTED" and slurm.requeue(job):
                 print(f"Requeued the preempted job {job}.", file=sys.stderr)
                 settled[job] = "PENDING"
-            elif job in self._suspects:
+            elif job in self._missing_before:
                 print(f"Job {job} has failed: {state or 'it left the queue'}.", file=sys.stderr)
                 settled[job] = "FAILED"
             else:  # give Slurm until the next poll to list or requeue the job
-                suspects.add(job)
+                missing.add(job)
                 settled[job] = "PENDING"
-        self._suspects = suspects
+        self._missing_before = missing
         return settled

@@ -55,6 +55,8 @@ class Dag:
         if config == EXAMPLE.resolve() and not (path.parent / "example/mono.de").exists():
             write_toy_corpus(path.parent / "example")
         experiment = load_experiment(path, dict(overrides))
+        for warning in experiment.warnings:
+            print(f"Warning: {warning}", file=sys.stderr)
         store = Store(experiment.output)
         store.check_owner(experiment.name)
         if looking_only and not store.root.exists():

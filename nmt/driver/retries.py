@@ -19,7 +19,7 @@ def never_retry_user_errors(dag: Dag) -> None:
 
     def restart_times(snakemake_job: Any) -> int:
         if (job := dag.job_of(snakemake_job)) and job.key in tails:
-            attempts[job.key] = last_attempt(attempts[job.key] + tails[job.key].news())
+            attempts[job.key] = last_attempt(attempts[job.key] + tails[job.key].read_new())
             if is_final(attempts[job.key]):
                 return 0
         return configured(snakemake_job)

@@ -6,8 +6,8 @@ from typing import Any
 from snakemake.dag import DAG as SnakemakeDag
 from snakemake.logging import logger
 
-from nmt.driver.chatter import Chatter
 from nmt.driver.dag import Dag
+from nmt.driver.log_filter import LogFilter
 from nmt.driver.run import LiveRun
 from nmt.errors import UserError, exit_on_user_error
 
@@ -19,7 +19,7 @@ def steer(workflow: Any, dag: Dag, run: LiveRun) -> None:
     """
     execute, shown = workflow.execute, workflow.output_settings
     if not (shown.dryrun or shown.verbose):
-        _hide_chatter(Chatter(dag, run.terminal))
+        _add_log_filter(LogFilter(dag, run.terminal))
 
     def execute_plan(executor_plugin: Any, **settings: Any) -> None:
         dag.is_scheduling = True
@@ -58,11 +58,11 @@ def _choose_jobs(settings: Any, dag: Dag, is_real: bool) -> None:
     settings.forcerun = {*settings.forcerun, *map(str, again)}
 
 
-def _hide_chatter(chatter: Chatter) -> None:
+def _add_log_filter(log_filter: LogFilter) -> None:
     logging.raiseExceptions = False  # or a full disk would cause a traceback for each log line
     for handler in logger.handlers:
         if handler.name == "DefaultStreamHandler":
-            handler.addFilter(chatter)
+            handler.addFilter(log_filter)
 
 
 def _repair_until() -> None:

@@ -13,7 +13,7 @@ class JournalTail:
         self._path = path
         self._inode, self._offset = self._stat()
 
-    def news(self) -> list[Record]:
+    def read_new(self) -> list[Record]:
         """The records since the last call."""
         inode, size = self._stat()
         if inode != self._inode:

@@ -3,9 +3,8 @@
 import threading
 import time
 
-from rich.console import Console
-
 from nmt.driver.dag import Dag
+from nmt.driver.pipes import PlainConsole
 from nmt.driver.tail import JournalTail
 from nmt.plan.jobs import Job
 from nmt.storage import has_room
@@ -21,7 +20,7 @@ class Terminal:
 
     def __init__(self, dag: Dag) -> None:
         self._dag = dag
-        self._console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+        self._console = PlainConsole()
         self._tails: dict[str, JournalTail] = {}
         self._started: set[str] = set()
         self._next_progress: dict[str, float] = {}
@@ -37,15 +36,15 @@ class Terminal:
     def close(self) -> None:
         self._stop.set()
         self._thread.join()
-        self._show_news()
+        self._show_new_records()
 
     def show_start(self, job: Job, total: int) -> None:
         """Show that a job has been started or submitted, with the reason if it has run before."""
         with self._printing:
-            self._show_news()
+            self._show_new_records()
             self._failures.pop(job.key, None)
             if job.key in self._started:
-                self.say(job, "trying again")
+                self.show_line(job, "trying again")
                 return
             self._started.add(job.key)
             reason = f": {reason}" if (reason := self._dag.due.get(job.key)) else ""
@@ -55,13 +54,13 @@ class Terminal:
         """Show that a job has failed. Return whether nmt knows the cause, in which case Snakemake's
         own error can be hidden."""
         with self._printing:
-            self._show_news()
+            self._show_new_records()
             if not has_room(self._dag.store.root):  # then the job could not record its failure
                 self._failures.setdefault(job.key, self._dag.advice_on_full_disk())
             is_known = job.key in self._failures
             unknown = "The job ended without recording a cause. See the lines above, and its log."
             self._failures.setdefault(job.key, unknown)
-            self.say(job, "failed", style="bold red")
+            self.show_line(job, "failed", style="bold red")
             return is_known
 
     def show_scores(self) -> None:
@@ -75,7 +74,7 @@ class Terminal:
             self._console.print(f"Model:  {store.model(folder)}")
 
     def show_failures(self) -> None:
-        errors = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+        errors = PlainConsole(stderr=True)
         if not self._failures:
             errors.print("\nThe run did not finish. Run the same command to resume it.")
         for key, text in self._failures.items():
@@ -83,17 +82,17 @@ class Terminal:
             errors.print(f"\nError in {job.stage} {job.name}: {text}", style="bold red")
             errors.print(f"Log: {self._dag.store.output / Dag.log(job.stage, job.name, key)}")
 
-    def say(self, job: Job, text: str, style: str = "cyan") -> None:
+    def show_line(self, job: Job, text: str, style: str = "cyan") -> None:
         self._console.print(f"{job.stage} {job.name}: {text}", style=style)
 
     def _follow(self) -> None:
         while not self._stop.wait(_POLL_SECONDS):
-            self._show_news()
+            self._show_new_records()
 
-    def _show_news(self) -> None:
+    def _show_new_records(self) -> None:
         with self._printing:
             for key, tail in self._tails.items():
-                for record in tail.news():
+                for record in tail.read_new():
                     self._show(self._dag.plan.jobs[key], record)
 
     def _show(self, job: Job, record: Record) -> None:
@@ -103,9 +102,9 @@ class Terminal:
             case "failure":  # the first failure is the cause, and other workers fail because of it
                 self._failures.setdefault(job.key, record["text"])
             case "notice":
-                self.say(job, record["text"])
+                self.show_line(job, record["text"])
             case "alarm":
                 self._console.print(alarm_line(job, record), style="bold red")
             case "progress" if time.monotonic() > self._next_progress.get(job.key, 0):
                 self._next_progress[job.key] = time.monotonic() + _PROGRESS_SECONDS
-                self.say(job, record["text"])
+                self.show_line(job, record["text"])

@@ -18,7 +18,7 @@ from nmt.models.folder import TranslationModel
 from nmt.models.positions import ROTARY_BASE, sinusoids
 from nmt.models.transformer import Transformer, TransformerShape
 from nmt.settings.decoding import Decoding
-from nmt.settings.references import export_problem
+from nmt.settings.named_models import export_problem
 from nmt.storage import read_json
 from nmt.text.pipeline import TextPipeline
 from nmt.text.vocabulary import BOS, EOS, UNK

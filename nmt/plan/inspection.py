@@ -17,8 +17,8 @@ from nmt.plan.keys import key_of
 from nmt.plan.store import FORMAT
 from nmt.settings.corpora import Corpus, Parallel
 from nmt.settings.data import DEV, Data
+from nmt.settings.directions import data_for, entry_for, fill, unnamed_sides
 from nmt.settings.locations import Location, is_url
-from nmt.settings.serving import data_for, entry_for, fill, unnamed_sides
 from nmt.storage import read_json, write_json
 
 P = TypeVar("P", bound=Parallel)

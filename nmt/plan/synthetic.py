@@ -13,7 +13,7 @@ from nmt.plan.keys import by_key
 from nmt.plan.vocabularies import with_same_vocabulary
 from nmt.settings.backtranslation import Noise
 from nmt.settings.methods import Distillation
-from nmt.settings.references import translates
+from nmt.settings.named_models import translates
 
 
 def backtranslate(blueprint: Blueprint, encoding: Encoding, direction: Direction) -> Path | None:

@@ -36,8 +36,8 @@ def unknown_to_labse(*languages: str) -> list[str]:
 
 class Alignment(Section):
     """Treats the corpus's `source` and `target` as whole documents, and
-    [aligns their sentences](alignment.md) to make training pairs. Each side is a file, a folder or
-    a glob. `align: true` turns this on with the defaults."""
+    [aligns their sentences](how-to/from-documents.md) to make training pairs. Each side is a file,
+    a folder or a glob. `align: true` turns this on with the defaults."""
 
     encoder: Auto[EncoderName] = None
     """The multilingual sentence encoder that compares sentences: `hf:owner/name`, or a folder.
@@ -50,7 +50,7 @@ class Alignment(Section):
 
 
 class Similarity(Section):
-    """Drops [misaligned pairs](alignment.md#misaligned-pairs) by comparing their two sides with a
+    """Drops [misaligned pairs](data.md#misaligned-pairs) by comparing their two sides with a
     pretrained sentence encoder. Nothing is trained for it. `similarity: true` turns this on with
     the defaults."""
 

@@ -10,7 +10,7 @@ from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
-from nmt.settings.experiment import OF_HUGGING_FACE, Experiment, System, SystemSeed
+from nmt.settings.experiment import HUGGING_FACE_SETTINGS, Experiment, System, SystemSeed
 from nmt.settings.public import is_marian, is_public
 
 Place = Path | str
@@ -85,7 +85,7 @@ def transformers_needs(system: System) -> str | None:
     """The name of a setting of `system` that rules out converting its model, if it has one."""
     given: dict[str, object] = {"lora": system.lora, "prompt": system.prompt}
     given |= {"pretrained": system.pretrained}
-    given |= {f"training.{name}": getattr(system.training, name) for name in OF_HUGGING_FACE}
+    given |= {f"training.{name}": getattr(system.training, name) for name in HUGGING_FACE_SETTINGS}
     given |= {"multilingual": system.is_joint, "placeholders": system.tokenization.placeholders}
     return next((name for name, value in given.items() if value), None)
 

@@ -14,6 +14,7 @@ from nmt.settings.section import (
     Positive,
     Probability,
     Section,
+    Shards,
 )
 
 
@@ -63,7 +64,7 @@ class Backtranslation(Section):
     """Number of rounds of iterated back-translation. In each round after the first, the previous
     round's forward model translates source-language monolingual text, and the reverse model is
     retrained with those pairs."""
-    shards: Annotated[int, Field(ge=1, le=1000)] = 4
+    shards: Shards = 4
     """Number of jobs over which the translation is split."""
 
     @property

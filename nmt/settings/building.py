@@ -11,7 +11,7 @@ ModelName = Annotated[str, StringConstraints(min_length=1)]
 folder, or `hf:owner/name`."""
 
 
-class Building(Section):
+class OptionalSection(Section):
     """A section that is off until the setting named by `switch` is given.
 
     That setting's value may replace the whole section: `start: a` is `start: {model: a}`.
@@ -32,7 +32,7 @@ class Building(Section):
         return {} if self else dict.fromkeys(others, f"without `{self.switch}`")
 
 
-class Start(Building):
+class Start(OptionalSection):
     """Fine-tunes an existing model, called the starting model. The system inherits that model's
     architecture, vocabulary and text handling. The starting model is scored too, under the
     checkpoint name `start`. `start: general` is short for `start: {model: general}`."""
@@ -41,7 +41,7 @@ class Start(Building):
 
     model: ModelName | None = None
     """The starting model: a system, a system and its seed as in `general.seed2`, a model folder, or
-    a [public model](public-models.md) as in `hf:owner/name`."""
+    a [public model](how-to/fine-tune.md) as in `hf:owner/name`."""
     checkpoint: str = "selected"
     """Which checkpoint of the starting system to use, by its name in `scores.tsv`, such as `last`
     or `moving_average`. `selected` is the one that scored best on the dev set."""
@@ -92,7 +92,7 @@ class Lora(Section):
     """Names of the linear layers to adapt, such as `q_proj`. `auto` is all but the output layer."""
 
 
-class Ensembling(Building):
+class Ensembling(OptionalSection):
     """An ensemble translates with the mean of its members' probabilities, and trains nothing
     itself. The members may have different architectures, but must share a target vocabulary.
     `ensemble: [a, b]` is short for `ensemble: {members: [a, b]}`."""
@@ -115,7 +115,7 @@ class Ensembling(Building):
         return self
 
 
-class Combination(Building):
+class Combination(OptionalSection):
     """Joins several trained models into one network, and trains that network further with a new
     optimiser. The members may have different architectures, but must share their source and target
     vocabularies."""
@@ -143,10 +143,8 @@ class Combination(Building):
             raise ValueError(
                 "needs at least two members. To continue training a single model, use `start`"
             )
-        if strangers := set(self.frozen) - set(self.members):
-            raise ValueError(
-                f"`frozen` names {min(strangers)!r}, which is not one of the `members`"
-            )
+        if unknown := set(self.frozen) - set(self.members):
+            raise ValueError(f"`frozen` names {min(unknown)!r}, which is not one of the `members`")
         if self and self.method == "mean" and set(self.frozen) == set(self.members):
             raise ValueError(
                 "every member is frozen and `method: mean` has no weights of its own, so nothing "

@@ -10,11 +10,7 @@ from nmt.errors import listing
 from nmt.settings.backtranslation import Backtranslation
 from nmt.settings.corpora import AnyCorpus, Parallel
 from nmt.settings.data import DEV, Data
-from nmt.settings.document import Document, Place
-from nmt.settings.experiment import REVERSE, Experiment, System, SystemSeed
-from nmt.settings.languages import Languages, Multilingual
-from nmt.settings.locations import is_url
-from nmt.settings.serving import (
+from nmt.settings.directions import (
     SIDES,
     data_for,
     directions_of,
@@ -23,6 +19,10 @@ from nmt.settings.serving import (
     fill,
     unnamed_sides,
 )
+from nmt.settings.document import Document, Place
+from nmt.settings.experiment import REVERSE, Experiment, System, SystemSeed
+from nmt.settings.languages import Languages, Multilingual
+from nmt.settings.locations import is_url
 
 # A system's folder would collide with these in the output folder.
 RESERVED_NAMES = (
@@ -130,7 +130,7 @@ def check_languages(experiment: Experiment, common: System, document: Document) 
         if s.languages.only != common.languages.only
     }
     for place, system in ({(): common} | limited).items():
-        for name in system.languages.idle_limits():
+        for name in system.languages.unmatched_filters():
             problem = f"{name!r} is neither one of the languages nor a direction"
             raise document.error((*place, "languages", "only"), problem)
     systems = experiment.systems.values()

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, 
 from nmt.settings.alignment import Alignment
 from nmt.settings.corpus_ids import CorpusId
 from nmt.settings.languages import Languages
-from nmt.settings.section import Auto, OneOrMore, Positive, Section, Switched
+from nmt.settings.section import Auto, OneOrMore, Positive, Section, Shards, Switched
 
 Format = Literal[
     "text", "tsv", "csv", "xlsx", "jsonl", "parquet", "tmx", "xliff", "po", "wmt", "sgml", "iwslt"
@@ -146,7 +146,7 @@ class Corpus(Parallel):
     weights: File | None = None
     """A file with a number for each pair, one on each line. The number multiplies that pair's loss,
     on top of `weight`."""
-    shards: Auto[Annotated[int, Field(ge=1, le=1000)]] = None
+    shards: Auto[Shards] = None
     """Number of jobs over which aligning, scoring, tokenising and binarizing this corpus are split.
     `auto` is one for each 500 MB on disk, and for aligning one for each 500 documents."""
     align: Switched[Alignment] = None

@@ -64,9 +64,9 @@ class Decoding(Section):
     """Replace each unknown word in the output by the source word that received the most attention.
     This needs `subwords: {method: word}`."""
     corrections: Auto[bool] = None
-    """[Correct](localisation.md#what-is-corrected) a model's mistakes in inline codes, numbers and
-    letter case, and its repetition loops. `auto` is on for translation between two languages, and
-    off for data-to-text and for segmented text."""
+    """[Correct](how-to/localisation.md#what-is-corrected) a model's mistakes in inline codes,
+    numbers and letter case, and its repetition loops. `auto` is on for translation between two
+    languages, and off for data-to-text and for segmented text."""
     batch_tokens: Auto[Count] = None
     """Batch size, counted as source tokens × hypotheses per sentence. It is halved automatically
     when memory runs out."""
@@ -86,7 +86,7 @@ class Scoring(Section):
     metrics: OneOrMore[AnyMetric] = Field(default=["bleu", "chrf"], min_length=1)
     """The metrics to compute. `validation.metric` is always added. The metrics that do not come
     from sacreBLEU use BLEU's tokenisation, and score each sentence against its closest reference.
-    `comet` is a [neural metric](comparing.md#neural-metrics)."""
+    `comet` is a [neural metric](how-to/compare-systems.md#neural-metrics)."""
     comet_model: Auto[str] = None
     """COMET's weights: `hf:owner/name`, or a folder with `hparams.yaml` and
     `checkpoints/model.ckpt`. `auto` is `hf:Unbabel/wmt22-comet-da`."""

@@ -30,16 +30,16 @@ from nmt.settings.section import Auto, Name, OneOrMore, Section, Switched
 from nmt.settings.shipping import Export
 from nmt.settings.text import Subwords, Tokenization
 from nmt.settings.training import Training
-from nmt.settings.watching import Averaging, Checkpoints, Validation
+from nmt.settings.validation import Averaging, Checkpoints, Validation
 
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 _NOT_FOR_HELPERS = ("distillation", "reinforce", "online_backtranslation", "phases")
-OF_TRAINING = (
+TRAINING_SECTIONS = (
     *("cleaning", "tokenization", "subwords", "augmentation", "model", "training"),
     *("validation", "checkpoints", "averaging", "backtranslation", "methods"),
 )
 """The sections that configure training, and so do not apply to a system that trains nothing."""
-OF_HUGGING_FACE = ("activation_checkpointing", "fsdp")
+HUGGING_FACE_SETTINGS = ("activation_checkpointing", "fsdp")
 """The settings of `training` that only Hugging Face models have."""
 REVERSE = ".reverse"  # ends the name of a jointly trained system's other direction
 TRACKING_SCHEMES = ("http", "https", "sqlite", "postgresql", "mysql", "mssql", "databricks")
@@ -72,24 +72,24 @@ class System(Section):
     combination: Combination = Combination()
     export: Export = Export()
     glossary: File | None = None
-    """A [glossary](localisation.md#glossary) of terms that translations must use, as a table or a
-    TBX file. The path is relative to the configuration file. It is applied when the dev and test
-    sets are translated, so changing it retrains nothing."""
+    """A [glossary](how-to/localisation.md#glossary) of terms that translations must use, as a table
+    or a TBX file. The path is relative to the configuration file. It is applied when the dev and
+    test sets are translated, so changing it retrains nothing."""
     memory: Annotated[bool | File, Field(union_mode="left_to_right")] | None = None
-    """A [translation memory](localisation.md#translation-memory) that is consulted when the dev and
-    test sets are translated. `true` uses the training pairs. Otherwise give a file in any corpus
-    format. Setting this also trains the model to use fuzzy matches."""
+    """A [translation memory](how-to/localisation.md#translation-memory) that is consulted when the
+    dev and test sets are translated. `true` uses the training pairs. Otherwise give a file in any
+    corpus format. Setting this also trains the model to use fuzzy matches."""
     lora: Switched[Lora] = None
     pretrained: ModelName | None = None
     """A model to evaluate without training it: `hf:owner/name` on the Hugging Face hub, or a model
-    folder. See [Public models](public-models.md)."""
+    folder. See [Public models](how-to/fine-tune.md)."""
     prompt: str | None = None
     """The prompt for a language model or T5, in place of the default one. `{text}` is replaced by
     the sentence, and `{source}` and `{target}` by the English names of the languages."""
     translations: dict[Name, File] | None = None
     """Existing translations to score, such as a vendor's. Give a file for each dev or test set, by
     the set's name, with one line for each source line. See
-    [Outside systems](comparing.md#outside-systems)."""
+    [Outside systems](how-to/compare-systems.md#outside-systems)."""
     command: str | None = None
     """An external program to use as the system. It reads source lines from standard input, and
     prints one translation for each. In the command, `{source}` and `{target}` are replaced by the
@@ -167,7 +167,7 @@ class System(Section):
 
     def models_named(self) -> list[tuple[str, str]]:
         """The other models that this system needs, as pairs of (section, model name)."""
-        method, judges = self.backtranslation, self.cleaning.dual_cross_entropy
+        method, scorers = self.backtranslation, self.cleaning.dual_cross_entropy
         named: dict[str, Sequence[str | None]] = {
             "start": [self.start.model],
             "pretrained": [self.pretrained],
@@ -175,14 +175,16 @@ class System(Section):
             "combination": self.combination.members,
             "backtranslation": [method.system] if method.monolingual else [],
             "methods": self.methods.distillation.teachers if self.methods.distillation else [],
-            "cleaning": [judges.forward, judges.backward] if judges else [],
+            "cleaning": [scorers.forward, scorers.backward] if scorers else [],
         }
-        used = (section for section in named if self.trains or section not in OF_TRAINING)
+        used = (section for section in named if self.trains or section not in TRAINING_SECTIONS)
         return [(section, name) for section in used for name in named[section] if name]
 
     def written_out(self) -> dict[str, Any]:
         """All settings as JSON values, except those that are inherited or do not apply."""
-        decided = OF_TRAINING if not self.trains else ("model", "subwords") if self.origin else ()
+        decided = (
+            TRAINING_SECTIONS if not self.trains else ("model", "subwords") if self.origin else ()
+        )
         settings = self.model_dump(mode="json", exclude=set(decided))
         settings["multilingual"] = settings["multilingual"] or False
         if self.origin and self.trains:
@@ -207,7 +209,7 @@ class System(Section):
             "start": Start(),
             "lora": None,
             "prompt": None,
-            "training": self.training.model_copy(update=dict.fromkeys(OF_HUGGING_FACE)),
+            "training": self.training.model_copy(update=dict.fromkeys(HUGGING_FACE_SETTINGS)),
             "combination": Combination(),
             "glossary": None,
             "memory": None,
@@ -227,7 +229,7 @@ class SystemSeed(NamedTuple):
     """None if the reference gives no seed. The seed of the referring run is then used."""
 
 
-class Outline(Section):
+class GlobalSettings(Section):
     """These settings apply to the whole experiment. They go at the top of the file, and a system
     cannot override them."""
 
@@ -253,8 +255,8 @@ class Outline(Section):
     """The system that the others are compared with. `auto` is the system called `baseline`, or else
     the first one."""
     rules: File | None = None
-    """A Snakefile with [your own rules](own-rules.md), relative to the configuration file. The
-    rules can make corpora before training, and read the results afterwards."""
+    """A Snakefile with [your own rules](how-to/own-rules.md), relative to the configuration file.
+    The rules can make corpora before training, and read the results afterwards."""
     custom: dict[str, Any] | None = None
     """Free-form settings for your own rules, which read them as `config["custom"]`."""
 
@@ -295,6 +297,8 @@ class Experiment:
     baseline: str = "baseline"
     converted: frozenset[Path | str] = frozenset()
     """The public models that are converted into nmt's own Transformer: see `back_ends.py`."""
+    warnings: tuple[str, ...] = field(default=(), compare=False)
+    """Messages about settings that are accepted, but have no effect."""
     traits: dict[str, Any] = field(default_factory=dict, init=False, compare=False)
     """The cache of `inheritance.traits_of`, keyed by model name."""
 

@@ -16,7 +16,7 @@ from nmt.storage import read_json
 
 _ANY_FORMAT = 10**6  # a format that is too new is reported by the stage that loads the model
 _OWN_TOKENIZER: dict[str, dict[str, Any]] = {"tokenization": {"method": "none"}, "subwords": {}}
-_FREE = ("dropout", "placeholders", "protect")  # fine-tuning may change these
+_CHANGEABLE = ("dropout", "placeholders", "protect")  # fine-tuning may change these
 
 Named = System | Path | str
 """A system, a model folder, or a name on the hub."""
@@ -88,7 +88,7 @@ def contradictions(
         if wanted.get("preset") and "preset" not in theirs:
             wanted |= ours.dimensions(wanted.pop("preset"))
         for setting, value in wanted.items():
-            if setting in _FREE and not system.ensemble:
+            if setting in _CHANGEABLE and not system.ensemble:
                 continue
             if setting not in theirs:
                 yield (

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from nmt.extras import check_installed
 from nmt.settings.back_ends import own_network_needs, uses_transformers
-from nmt.settings.experiment import OF_HUGGING_FACE, OF_TRAINING, Experiment, System
+from nmt.settings.experiment import HUGGING_FACE_SETTINGS, TRAINING_SECTIONS, Experiment, System
+from nmt.settings.section import Section
 
 KINDS = ("start", "ensemble", "combination", "pretrained", "translations", "command")
 """A system has at most one of these. With none, it trains from scratch."""
@@ -28,7 +29,7 @@ def problems(experiment: Experiment, system: System, common: System) -> Iterator
             yield need.partition(".")[0], f"`{need}` does not work with a Hugging Face model"
     if system.lora and _takes(experiment, system, "lora"):
         check_installed("peft", "`lora`")
-    for name in ("lora", "prompt", *(f"training.{name}" for name in OF_HUGGING_FACE)):
+    for name in ("lora", "prompt", *(f"training.{name}" for name in HUGGING_FACE_SETTINGS)):
         value = _value(system, name)
         # A top-level setting applies only to the systems that can use it, if there are any.
         is_shared = value == _value(common, name) and any(
@@ -40,14 +41,12 @@ def problems(experiment: Experiment, system: System, common: System) -> Iterator
 
 
 def _of_untrained(system: System, common: System, kind: str) -> Iterator[tuple[str, str]]:
-    idle = [*OF_TRAINING, *(("decoding", "export") if system.is_outside else ())]
+    idle = [*TRAINING_SECTIONS, *(("decoding", "export") if system.is_outside else ())]
     used = {} if system.is_outside else {"training": _WHERE_IT_RUNS}
     used |= {"tokenization": {"placeholders", "protect"}} if system.pretrained else {}
     for section in idle:  # top-level settings are meant for the other systems
-        ours, theirs = getattr(system, section), getattr(common, section)
-        if {name for name, value in ours if value != getattr(theirs, name)} - used.get(
-            section, set()
-        ):
+        own = _differing(getattr(system, section), getattr(common, section))
+        if own - used.get(section, set()):
             if kind == "ensemble":
                 yield (
                     section,
@@ -64,3 +63,31 @@ def _takes(experiment: Experiment, system: System, setting: str) -> bool:
 def _value(system: System, setting: str) -> object:
     section, _, name = setting.partition(".")
     return getattr(system.training, name) if name else getattr(system, section)
+
+
+def ignored_top_level(experiment: Experiment, common: System) -> Iterator[tuple[str, str]]:
+    """Yield (section, message) for the top-level settings that no system can use.
+
+    These are warnings and not errors, since earlier releases accepted such configurations.
+    """
+    systems = experiment.systems.values()
+    if any(system.trains for system in systems):
+        return
+    has_model = not all(system.is_outside for system in systems)
+    # Without training, `tokenization` and `validation.metric` still affect reading and scoring.
+    reasons = {name: "no system trains" for name in TRAINING_SECTIONS if name != "tokenization"}
+    used = {"validation": {"metric"}, "training": _WHERE_IT_RUNS if has_model else set()}
+    if any(system.memory is True for system in systems):
+        del reasons["cleaning"]  # the memory is made of the cleaned training pairs
+    if not has_model:
+        reasons |= dict.fromkeys(("decoding", "export"), "no system has a model")
+    for section, reason in reasons.items():
+        settings = getattr(common, section)
+        ignored = _differing(settings, type(settings)()) - used.get(section, set())
+        if names := ", ".join(f"`{name}`" for name in sorted(ignored)):
+            verb, pronoun = ("has", "it") if len(ignored) == 1 else ("have", "them")
+            yield section, f"{names} {verb} no effect, since {reason}. Remove {pronoun}"
+
+
+def _differing(ours: Section, theirs: Section) -> set[str]:
+    return {name for name, value in ours if value != getattr(theirs, name)}

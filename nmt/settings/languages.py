@@ -14,7 +14,7 @@ class Languages(Section):
     """The languages to translate between. With lists, every source language is translated into
     every target language other than itself. A system may set its own `languages`, for example a
     single direction. A system that swaps source and target reads the same data with its sides
-    swapped. See [Many languages](many-languages.md)."""
+    swapped. See [Many languages](how-to/many-languages.md)."""
 
     source: OneOrMore[Name] = Field(min_length=1)
     """Code of the language translated from, such as `en`, or a list of them."""
@@ -49,7 +49,7 @@ class Languages(Section):
     def cover(self, direction: Direction) -> bool:
         return direction.source in self.source and direction.target in self.target
 
-    def idle_limits(self) -> list[str]:
+    def unmatched_filters(self) -> list[str]:
         """The entries of `only` that match no direction."""
         names = {name for direction in self._unlimited for name in _names_of(direction)}
         return [name for name in self.only or () if name not in names]

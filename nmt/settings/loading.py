@@ -1,17 +1,19 @@
 """Loads a YAML file as an `Experiment`, and checks it."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
 from nmt.errors import UserError
-from nmt.settings import checks, grid, references
+from nmt.settings import checks, grid, named_models
 from nmt.settings.back_ends import with_back_ends
 from nmt.settings.conflicts import conflicts
 from nmt.settings.document import Document, Place
-from nmt.settings.experiment import Experiment, Outline, System
+from nmt.settings.experiment import Experiment, GlobalSettings, System
 from nmt.settings.inheritance import with_inherited_text
+from nmt.settings.kinds import ignored_top_level
 from nmt.settings.locations import is_url
 from nmt.settings.problems import explain
 from nmt.settings.section import Section
@@ -25,15 +27,17 @@ def load_experiment(path: Path, overrides: dict[str, Any] | None = None) -> Expe
     experiment, common = read_experiment(document, overrides)
     checks.check_languages(experiment, common, document)
     checks.check_data(experiment, common, document)
-    references.check_names(experiment, document)
+    named_models.check_names(experiment, document)
     checks.check_systems(experiment, document)
     checks.check_backtranslation(experiment, common, document)
-    references.check_fit(with_back_ends(experiment), common, document)
+    named_models.check_fit(with_back_ends(experiment), common, document)
     experiment = with_inherited_text(experiment)
     for name, system in experiment.systems.items():
         for problem in () if system.is_outside else conflicts(system):
             raise document.error(() if problem in conflicts(common) else ("systems", name), problem)
-    return experiment
+    ignored = ignored_top_level(experiment, common)
+    warnings = (document.describe((section,), problem) for section, problem in ignored)
+    return replace(experiment, warnings=tuple(warnings))
 
 
 def read_experiment(
@@ -41,23 +45,25 @@ def read_experiment(
 ) -> tuple[Experiment, System]:
     """Return the experiment, and its top-level settings as a `System`. No data file is checked."""
     content = merge(document.content, overrides or {})
-    sections = {key: value for key, value in content.items() if key not in Outline.model_fields}
-    outline = _outline(content, document)
+    sections = {
+        key: value for key, value in content.items() if key not in GlobalSettings.model_fields
+    }
+    settings = _global_settings(content, document)
     common = _system(sections, document, ())
     systems = {
         name: _system(merge(sections, changes or {}), document, ("systems", name))
-        for name, changes in _with_grids(outline, document).items()
+        for name, changes in _with_grids(settings, document).items()
     }
-    baseline = outline.baseline or ("baseline" if "baseline" in systems else next(iter(systems)))
+    baseline = settings.baseline or ("baseline" if "baseline" in systems else next(iter(systems)))
     if baseline not in systems:
         raise document.error(
             ("baseline",), f"is not the name of a system. The systems are: {', '.join(systems)}"
         )
     experiment = Experiment(
-        name=outline.name,
-        output=Path(outline.output).expanduser().absolute(),
-        tracking=outline.tracking,
-        seeds=outline.seeds,
+        name=settings.name,
+        output=Path(settings.output).expanduser().absolute(),
+        tracking=settings.tracking,
+        seeds=settings.seeds,
         languages=common.languages,
         systems=_with_one_split(systems, document),
         folder=document.path.absolute().parent,
@@ -66,10 +72,10 @@ def read_experiment(
     return experiment, common
 
 
-def load_outline(path: Path, overrides: dict[str, Any] | None = None) -> Outline:
+def load_global_settings(path: Path, overrides: dict[str, Any] | None = None) -> GlobalSettings:
     """Read only the experiment-wide settings, for commands that do not need the data."""
     document = Document(path)
-    return _outline(merge(document.content, overrides or {}), document)
+    return _global_settings(merge(document.content, overrides or {}), document)
 
 
 def merge(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
@@ -96,15 +102,15 @@ def _validate(section: type[S], content: dict[str, Any], document: Document, pla
         raise UserError("\n".join(lines)) from None
 
 
-def _outline(content: dict[str, Any], document: Document) -> Outline:
-    own = {key: value for key, value in content.items() if key in Outline.model_fields}
-    return _validate(Outline, own, document, ())
+def _global_settings(content: dict[str, Any], document: Document) -> GlobalSettings:
+    own = {key: value for key, value in content.items() if key in GlobalSettings.model_fields}
+    return _validate(GlobalSettings, own, document, ())
 
 
-def _with_grids(outline: Outline, document: Document) -> dict[str, Any]:
+def _with_grids(settings: GlobalSettings, document: Document) -> dict[str, Any]:
     systems: list[tuple[str, Any]] = []
-    general = {"": {"grid": outline.grid}} if outline.grid else {}
-    for name, given in (outline.systems | general).items():
+    general = {"": {"grid": settings.grid}} if settings.grid else {}
+    for name, given in (settings.systems | general).items():
         own = {key: value for key, value in (given or {}).items() if key != "grid"}
         try:
             variants = grid.expand(given["grid"], name) if given and "grid" in given else {name: {}}
@@ -117,7 +123,7 @@ def _with_grids(outline: Outline, document: Document) -> dict[str, Any]:
             ("systems",),
             "a system has the same name as one that a grid generates. Rename that system",
         )
-    return _validate(Outline, {"systems": dict(systems)}, document, ()).systems
+    return _validate(GlobalSettings, {"systems": dict(systems)}, document, ()).systems
 
 
 def _system(content: dict[str, Any], document: Document, place: Place) -> System:

@@ -1,7 +1,7 @@
-"""Ways of training beyond plain cross-entropy on the parallel corpora.
+"""The settings of the optional training methods, such as R-Drop and distillation.
 
-A method is registered by its line in `Methods`. The module of the same name in
-`nmt.training.methods` implements it; that module needs torch, so the settings are kept apart here.
+A method is registered by its field in `Methods`, and implemented by the module of the same name in
+`nmt.training.methods`. The two are separate so that a configuration can be read without torch.
 """
 
 from typing import Annotated, Any, ClassVar, Literal, Self
@@ -11,6 +11,7 @@ from pydantic import Field, StringConstraints, model_validator
 from nmt.settings.backtranslation import Noise
 from nmt.settings.building import ModelName
 from nmt.settings.decoding import Beam, Decoding
+from nmt.settings.phases import Phase, check_phases
 from nmt.settings.section import (
     Auto,
     Count,
@@ -20,10 +21,11 @@ from nmt.settings.section import (
     Positive,
     Probability,
     Section,
+    Shards,
+    Share,
     Switched,
 )
 
-Share = Annotated[float, Field(gt=0, lt=1)]
 Function = Annotated[str, StringConstraints(pattern=r"^\w+(\.\w+)*:\w+$")]
 
 
@@ -224,7 +226,7 @@ class Distillation(Method):
     teachers also translate."""
     keep_real: bool = True
     """At the sequence level, also train on the real targets."""
-    shards: Auto[Annotated[int, Field(ge=1, le=1000)]] = None
+    shards: Auto[Shards] = None
     """At the sequence level, the number of jobs over which the teachers' translation is split.
     `auto` is `backtranslation.shards`."""
 
@@ -258,32 +260,6 @@ class Reinforce(Method):
 
     def streams(self) -> list[str]:
         return ["reinforce"]
-
-
-class Phase(Section):
-    """A list of phases, which run in order. Each gives its own loss weights to the streams. A
-    stream is a source of mini-batches: the parallel data, or data that a method adds. Every phase
-    but the last needs its length, as one of `steps`, `epochs` and `share`."""
-
-    steps: Count | None = None
-    """The phase's length in steps."""
-    epochs: Positive | None = None
-    """The phase's length in passes over the parallel data."""
-    share: Share | None = None
-    """The phase's length as a fraction of the whole training."""
-    weights: dict[str, NonNegative] = Field(default_factory=dict)
-    """Loss weights by stream name: `parallel`, `swapped`, `online_backtranslation`, `denoising`,
-    `reinforce`, or a single stream such as `denoising.monolingual.target`. A stream that is not
-    listed keeps its usual weight."""
-
-    @property
-    def lengths(self) -> list[float]:
-        return [length for length in (self.steps, self.epochs, self.share) if length]
-
-    def weight(self, stream: str, own: float) -> float:
-        """The weight of `stream` by the most specific name that matches it, or else `own`."""
-        given = max((group for group in self.weights if is_in(stream, group)), key=len, default="")
-        return self.weights.get(given, own)
 
 
 class Methods(Section):
@@ -352,33 +328,5 @@ class Methods(Section):
 
     @model_validator(mode="after")
     def _phases_fit(self) -> Self:
-        phases, streams = self.phases or [], self.streams()
-        if sum(phase.share or 0 for phase in phases) >= 1:
-            raise ValueError(
-                "the `share` values of the phases leave none for the last phase. Make their sum "
-                "less than 1"
-            )
-        for number, phase in enumerate(phases, 1):
-            if len(phase.lengths) != (1 if number < len(phases) else 0):
-                raise ValueError(
-                    "each phase but the last needs one of `steps`, `epochs` and `share`. The "
-                    "last runs to the end of training, and takes none of them"
-                )
-            if self.plugins:  # a plugin's streams are unknown until training starts
-                continue
-            for group in phase.weights:
-                if not any(is_in(name, group) for name in streams):
-                    raise ValueError(
-                        f"phase {number} has a weight for {group!r}, but the streams are: "
-                        f"{', '.join(streams)}"
-                    )
-            if not any(phase.weight(name, 1.0) for name in streams):
-                raise ValueError(
-                    f"no stream has a weight in phase {number}. Give at least one a weight above 0"
-                )
+        check_phases(self.phases or [], self.streams(), bool(self.plugins))
         return self
-
-
-def is_in(stream: str, group: str) -> bool:
-    """Whether `group` is the stream's name, or a dotted prefix of it such as `denoising`."""
-    return f"{stream}.".startswith(f"{group}.")

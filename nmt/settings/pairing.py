@@ -22,6 +22,8 @@ Matches = Callable[[list[str]], list[Location]]
 
 @dataclass
 class Pairing:
+    """The result of matching source documents with their translations."""
+
     pairs: dict[str, list[Location]] = field(default_factory=dict)
     """Each document and its translation, by their name."""
     lone: list[Location] = field(default_factory=list)

@@ -6,7 +6,7 @@ from typing import get_origin
 from pydantic_core import ErrorDetails
 
 from nmt.settings.document import Place
-from nmt.settings.experiment import Outline, System
+from nmt.settings.experiment import GlobalSettings, System
 from nmt.settings.section import Section, sections_in
 
 
@@ -41,9 +41,9 @@ def _explain_unknown(place: Place, root: type[Section]) -> str:
         return f"a colon needs a space after it, as in `{key.replace(':', ': ', 1)}`"
     known = list(section.model_fields)
     if section is System:
-        if key in Outline.model_fields:
+        if key in GlobalSettings.model_fields:
             return "applies to the whole experiment, so it belongs at the top of the file"
-        known += Outline.model_fields
+        known += GlobalSettings.model_fields
     elsewhere = [
         f"{name}.{key}"
         for name, field in System.model_fields.items()

@@ -1,8 +1,12 @@
-"""Prints docs/configuration.md from the settings themselves: `make docs`."""
+"""The configuration reference, which is built from the settings' own docstrings and defaults.
+
+`nmt settings` prints it as text. Running this module prints it as Markdown, for the manual.
+"""
 
 import inspect
 import json
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any, Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
@@ -14,97 +18,154 @@ from nmt.settings.cleaning import Cleaning
 from nmt.settings.corpora import AnyCorpus
 from nmt.settings.data import Data
 from nmt.settings.decoding import Scoring
-from nmt.settings.experiment import Outline, System
+from nmt.settings.experiment import GlobalSettings, System
 from nmt.settings.languages import Languages
 from nmt.settings.model import Model
 from nmt.settings.section import AUTO, Section, sections_in
 
-_OF_A_CORPUS = AnyCorpus, Languages
 INTRODUCTION = """\
+One YAML file describes an experiment. Only `languages` and `data.train` are required. Paths are
+relative to the YAML file's folder, except `output`, which is relative to the folder you run in.
+
+A setting left at `auto` is chosen by the job that needs it. The job's log gives the value and the
+reason, and MLflow records the value.
+
+To override settings for one run, add an option such as `--config 'training={epochs: 2}'` to
+`nmt run`. To look up one section or setting, run `nmt settings training` or `nmt settings epochs`.\
+"""
+_PAGE = f"""\
 # Configuration
 
 <!-- Generated from nmt/settings by `make docs`. -->
 
-One YAML file describes an experiment. Only `languages` and `data.train` are needed.
-Relative files start at the YAML file's folder, and `output` at the folder you run in.
+{INTRODUCTION}
 
-A stage chooses each `auto` value, says why in its log, and records it in MLflow. A setting
-marked † changes how a job runs, not what it makes, so changing it reruns nothing.
-`snakemake --config 'training={epochs: 2}'` lays settings over the file's.
+A setting marked † changes how a job runs and not its result, so changing it reruns nothing.
 """
+_TITLES = {GlobalSettings: "The experiment", System: "A system"}
+ANY_CORPUS = "data.<any corpus>"
+
+Table = list[tuple[str, ...]]
+"""Rows of cells. The first row has the headings."""
 
 
-def reference() -> str:
-    return "\n".join([INTRODUCTION, *_describe(Outline, ""), *_describe(System, "")])
+@dataclass(frozen=True)
+class Setting:
+    """One setting's entry in the reference. `default`, `help` and `choices` are Markdown."""
+
+    path: str
+    default: str
+    help: str
+    choices: str
+    is_operational: bool
+
+    @classmethod
+    def of(cls, section: type[Section], path: str) -> "Setting":
+        """The setting of `section` that has the dotted name `path`."""
+        field = section.model_fields[name := path.rpartition(".")[2]]
+        choices = ", ".join(f"`{choice}`" for choice in choices_in(field.annotation))
+        help = _one_line(field.description)
+        return cls(path, _default(field), help, choices, name in section.operational)
 
 
-def _describe(section: type[Section], path: str) -> Iterator[str]:
-    yield (
-        f"## `{path}`\n"
-        if path
-        else f"## {'A system' if section is System else 'The experiment'}\n"
+@dataclass(frozen=True)
+class Chapter:
+    """One section's part of the reference, without its subsections."""
+
+    title: str
+    description: str
+    table: Table
+    """The filters, metrics or architectures that the section chooses among, if it has any."""
+    settings: list[Setting]
+
+
+def chapters() -> list[Chapter]:
+    """The whole reference."""
+    return [*chapters_of(GlobalSettings, ""), *chapters_of(System, "")]
+
+
+def chapters_of(section: type[Section], path: str) -> Iterator[Chapter]:
+    """The chapter of the section at the dotted name `path`, and those of its subsections."""
+    prefix, fields = path and f"{path}.", _own_fields(section)
+    title = "`data.dev`, `data.test.<name>`" if path == "data.dev" else f"`{path}`"
+    yield Chapter(
+        _TITLES.get(section, title),
+        inspect.cleandoc(section.__doc__ or ""),
+        _choices_table(section),
+        [Setting.of(section, prefix + name) for name in fields if fields[name].description],
     )
-    yield f"{inspect.cleandoc(section.__doc__ or '')}\n"
-    yield from _registered(section)
-    yield "| Setting | Default | Meaning |\n|---|---|---|"
-    for name, field in _own_fields(section).items():
-        if field.description:
-            mark = " †" if name in section.operational else ""
-            choices = ", ".join(f"`{choice}`" for choice in choices_in(field.annotation))
-            meaning = " ".join(field.description.split()) + (f" ({choices})" if choices else "")
-            yield f"| `{name}`{mark} | {_default(field)} | {meaning} |"
-    yield ""
-    yield from _subsections(section, path and f"{path}.")
-
-
-def _registered(section: type[Section]) -> Iterator[str]:
-    """A table of the filters, metrics or architectures that the section chooses among."""
-    if section is Cleaning:
-        yield "| Filter | Drops a pair if |\n|---|---|"
-        yield from (f"| `{name}` | {_summary(kind)} |" for name, kind in FILTERS.items())
-    elif section is Scoring:
-        yield "| Metric | Meaning |\n|---|---|"
-        yield from (f"| `{name}` | {_summary(kind)} |" for name, kind in METRICS.items())
-    elif section is Model:
-        yield "| Architecture | Meaning | Dimensions | Presets |\n|---|---|---|---|"
-        for name, family in FAMILIES.items():
-            dimensions = ", ".join(f"`{dimension}`" for dimension in family.dimensions)
-            presets = "; ".join(
-                f"`{preset}` {sizes}" + "".join(f", `{s}`" for s in family.switches.get(preset, ()))
-                for preset, sizes in family.presets.items()
-            )
-            yield f"| `{name}` | {_summary(family)} | {dimensions} | {presets} |"
-    else:
-        return
-    yield ""
-
-
-def _summary(kind: type) -> str:
-    return " ".join((kind.__doc__ or "").split())
-
-
-def _subsections(section: type[Section], prefix: str) -> Iterator[str]:
-    for name, field in _own_fields(section).items():
+    for name, field in fields.items():
         for inner in sections_in(field.annotation):
-            entry = ".<name>" if get_origin(field.annotation) is dict else ""
-            is_repeated = (section, name) == (Data, "test") or (section, inner) == _OF_A_CORPUS
-            if not is_repeated:
-                title = "dev`, `data.test.<name>" if name == "dev" else f"{name}{entry}"
-                yield from _describe(inner, f"{prefix}{title}")
+            # These two are described once, under `data.dev` and under `languages`.
+            if (section, name) != (Data, "test") and (section, inner) != (AnyCorpus, Languages):
+                yield from chapters_of(inner, path_of_section(prefix + name, field))
     if section is Data:
-        yield from _describe(AnyCorpus, f"{prefix}<any corpus>")
+        yield from chapters_of(AnyCorpus, ANY_CORPUS)
 
 
-def _own_fields(section: type[Section]) -> dict[str, FieldInfo]:
-    is_kind = section is not AnyCorpus and issubclass(section, AnyCorpus)
-    shared = AnyCorpus.model_fields if is_kind else {}
-    return {name: field for name, field in section.model_fields.items() if name not in shared}
+def path_of_section(path: str, field: FieldInfo) -> str:
+    """The dotted name of the section in a field: `data.train.<name>` for sections by name."""
+    return f"{path}.<name>" if get_origin(field.annotation) is dict else path
 
 
 def choices_in(annotation: Any) -> list[str]:
+    """The values of every `Literal` within a type annotation."""
     if get_origin(annotation) is Literal:
         return list(get_args(annotation))
     return [choice for argument in get_args(annotation) for choice in choices_in(argument)]
+
+
+def reference() -> str:
+    """The whole reference as a Markdown page."""
+    blocks = [_PAGE]
+    for chapter in chapters():
+        settings: Table = [("Setting", "Default", "Meaning"), *map(_row, chapter.settings)]
+        blocks += [f"## {chapter.title}\n", f"{chapter.description}\n"]
+        blocks += [_markdown(table) for table in (chapter.table, settings) if table]
+    return "\n".join(blocks)
+
+
+def _row(setting: Setting) -> tuple[str, ...]:
+    name = f"`{setting.path.rpartition('.')[2]}`" + " †" * setting.is_operational
+    meaning = f"{setting.help} ({setting.choices})" if setting.choices else setting.help
+    return name, setting.default, meaning
+
+
+def _markdown(table: Table) -> str:
+    headings, *rows = (f"| {' | '.join(row)} |\n" for row in table)
+    return "".join([headings, "|---" * len(table[0]) + "|\n", *rows])
+
+
+def _choices_table(section: type[Section]) -> Table:
+    def rows(registered: dict[str, Any]) -> Table:
+        return [(f"`{name}`", _one_line(kind.__doc__)) for name, kind in registered.items()]
+
+    if section is Cleaning:
+        return [("Filter", "Drops a pair if"), *rows(FILTERS)]
+    if section is Scoring:
+        return [("Metric", "Meaning"), *rows(METRICS)]
+    if section is not Model:
+        return []
+    table: Table = [("Architecture", "Meaning", "Dimensions", "Presets")]
+    for row, family in zip(rows(FAMILIES), FAMILIES.values(), strict=True):
+        dimensions = ", ".join(f"`{dimension}`" for dimension in family.dimensions)
+        presets = "; ".join(
+            f"`{preset}` {sizes}" + "".join(f", `{s}`" for s in family.switches.get(preset, ()))
+            for preset, sizes in family.presets.items()
+        )
+        table.append((*row, dimensions, presets))
+    return table
+
+
+def _one_line(text: str | None) -> str:
+    return " ".join((text or "").split())
+
+
+def _own_fields(section: type[Section]) -> dict[str, FieldInfo]:
+    """A section's fields, without those that all corpora share, which have their own chapter."""
+    is_corpus = section is not AnyCorpus and issubclass(section, AnyCorpus)
+    shared = AnyCorpus.model_fields if is_corpus else {}
+    return {name: field for name, field in section.model_fields.items() if name not in shared}
 
 
 def _default(field: FieldInfo) -> str:

@@ -116,6 +116,8 @@ OneOrMore = Annotated[
 ]
 Name = Annotated[str, AfterValidator(_check_name)]
 Count = Annotated[int, Field(gt=0)]
+Shards = Annotated[int, Field(ge=1, le=1000)]
 Positive = Annotated[float, Field(gt=0)]
 NonNegative = Annotated[float, Field(ge=0)]
+Share = Annotated[float, Field(gt=0, lt=1)]
 Probability = Annotated[float, Field(ge=0, lt=1)]

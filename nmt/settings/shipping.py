@@ -8,7 +8,7 @@ from nmt.settings.section import Name, Section
 class Export(Section):
     """Exports the selected model for deployment. With or without these settings, the model is
     logged to its MLflow run, from where `mlflow models serve` can serve it. See
-    [Shipping](shipping.md)."""
+    [Shipping](how-to/ship-a-model.md)."""
 
     ctranslate2: Literal["int8", "int16", "float16", "bfloat16", "float32"] | None = None
     """Convert the model for CTranslate2, with weights of this type. The converted model is scored

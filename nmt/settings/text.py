@@ -31,10 +31,10 @@ class Tokenization(Section):
     `segmented` for text that is already split into subwords marked with `@@` or `▁`. Such subwords
     are joined in the output, and in the references before scoring."""
     placeholders: Auto[bool] = None
-    """Replace [inline codes](localisation.md#codes) (`<b>`, `%s`, `{name}`, URLs, paths, and the
-    tags of TMX and XLIFF) by numbered placeholders in training and in translation, and restore them
-    in the output. `auto` is on if at least one in 50 of a training corpus's first pairs has a code,
-    provided that the system uses `method: moses` and subwords."""
+    """Replace [inline codes](how-to/localisation.md#codes) (`<b>`, `%s`, `{name}`, URLs, paths, and
+    the tags of TMX and XLIFF) by numbered placeholders in training and in translation, and restore
+    them in the output. `auto` is on if at least one in 50 of a training corpus's first pairs has a
+    code, provided that the system uses `method: moses` and subwords."""
     protect: OneOrMore[Annotated[str, AfterValidator(_check_pattern)]] | None = None
     """Regular expressions for more text to copy into the translation unchanged, as in
     `['SKU-\\d+']`."""

@@ -4,12 +4,20 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from nmt.settings.section import Auto, Count, NonNegative, Positive, Probability, Section, Switched
+from nmt.settings.section import (
+    Auto,
+    Count,
+    NonNegative,
+    Positive,
+    Probability,
+    Section,
+    Share,
+    Switched,
+)
 
 Device = Literal["auto", "cpu", "cuda"]
 Precision = Literal["auto", "float32", "bfloat16", "float16"]
 Steps = Annotated[int, Field(ge=0)]
-Factor = Annotated[float, Field(gt=0, lt=1)]
 LIMITS = ("epochs", "steps", "minutes", "patience")
 _DECAYING = ("linear", "cosine", "step")
 
@@ -18,7 +26,7 @@ class Plateau(Section):
     """Reduce on plateau: lowers the learning rate when the dev loss stops falling. It works on top
     of any schedule. `plateau: true` turns this on with the defaults."""
 
-    factor: Factor = 0.5
+    factor: Share = 0.5
     """Factor by which the learning rate is multiplied at each reduction."""
     margin: NonNegative = 0.0
     """Amount by which the dev loss must fall below its best value to count as an improvement."""
@@ -98,7 +106,7 @@ class Training(Section):
     """For `linear` and `cosine`, the number of steps over which the learning rate falls, and `auto`
     is the rest of the training. For `step`, the number of steps between drops, and `auto` is a
     fifth of the rest."""
-    decay_factor: Factor = 0.5
+    decay_factor: Share = 0.5
     """Factor by which the `step` schedule multiplies the learning rate at each drop."""
     min_learning_rate: NonNegative = 0.0
     """Lowest learning rate after warm-up, in any schedule."""

@@ -117,7 +117,7 @@ def test_slips_on_the_command_line_are_named(model_folder, tmp_path):
         (["ui", tmp_path / "nope.yaml"], "There is no file or folder"),
         (["init", table], f"Cannot write to {table}: Not a directory"),
         (["run", "--cores", 2, table], "Put the configuration first"),
-        (["translate", model_folder, table], "Give lines with `<`, or a document with --input"),
+        (["translate", model_folder, table], "Give lines with `<`, or documents with --input"),
         ([*inspect, "--target-column=4"], "has no column 4. It has 3"),
         (inspect, "The language filter does not know 'cn'"),
     ]:

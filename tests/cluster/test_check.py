@@ -65,7 +65,7 @@ def test_a_wrong_partition_unusable_gpus_and_local_locks_are_named(cluster, tmp_
     assert re.search("clean.*invalid partition specified: typo", found["FAILED", "slurm"])
     assert found["ok", "slurm"].startswith("train: ")
     assert re.search("Slurm gave this job GPUs.*TORCH=cu126", found["FAILED", "gpus"])
-    assert re.search("does not hold.*heartbeat, which does arrive", found["warning", "locks"])
+    assert re.search("does not hold.*heartbeat files, which do work", found["warning", "locks"])
     assert_no_job_is_left()
 
 

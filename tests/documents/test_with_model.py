@@ -53,8 +53,8 @@ def test_the_command_uses_the_glossary_and_the_memory(model_folder, tmp_path, mo
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        (["--input=a.po"], "--input and --output go together"),
-        (["--input=a.po", "--output=b.po", "--nbest=2"], "--nbest is for lines"),
+        (["--input=a.po"], "--input and --output must be given together"),
+        (["--input=a.po", "--output=b.po", "--nbest=2"], "--nbest works only for lines"),
         (["--input=a.po", "--output=b.po"], "There is no file a.po"),
     ],
 )

@@ -37,7 +37,7 @@ def test_clean_keeps_what_another_files_last_run_needs(finished, project, releas
     if released:
         shutil.rmtree(project.store.configs)
     other = variant(project, "other.yaml")
-    kept = [f"What the last run of {project.config} needs is kept.", "Removed 0.0 MB."]
+    kept = [f"The results that the last run of {project.config} needs are kept.", "Removed 0.0 MB."]
     assert clean(other) == kept
     update_records(dag_of(other.config))  # now the first file's run is no longer the latest
     assert clean(other) == kept

@@ -245,7 +245,10 @@ def test_the_start_is_scored_only_where_it_has_the_languages(plan):
         ({"languages": {"target": ["aym", "aym"]}}, "the same language twice"),
         ({"languages": {"only": ["aym", "es-cni"]}}, "'es-cni' is neither one of the languages"),
         ({"data": {"dev": {"target": "{target}/deb.{target}"}}}, "no file .*aym/deb.aym"),
-        ({"data": {"test": {"source": "{target}/test.es"}}}, "has files for no direction"),
+        (
+            {"data": {"test": {"source": "{target}/test.es"}}},
+            "no files were found for any direction",
+        ),
         (
             {"data": {"dev": {"languages": {"source": "es", "target": "aym"}}}},
             "no files for es-bzd",
@@ -271,7 +274,7 @@ def test_the_start_is_scored_only_where_it_has_the_languages(plan):
             "from aym to es, so it cannot translate the monolingual text in bzd",
         ),
         ({"subwords": {"joint": False}}, "needs one vocabulary"),
-        ({"methods": {"bidirectional": True}}, "for models of two languages"),
+        ({"methods": {"bidirectional": True}}, "do not work in a multilingual model"),
         ({"scoring": {"tokenizer": "zh"}}, "suits one language only"),
         ({"systems": {"both": {"ensemble": ["separate"]}}}, "Set `multilingual: false` here too"),
         (

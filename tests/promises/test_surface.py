@@ -16,7 +16,7 @@ from nmt.documents.translating import Flagged
 from nmt.plan.store import Store
 from nmt.report.results import Results
 from nmt.scoring.table import COLUMNS
-from nmt.settings.experiment import Outline, System
+from nmt.settings.experiment import GlobalSettings, System
 from nmt.settings.reference import choices_in
 from nmt.settings.section import sections_in
 
@@ -82,7 +82,7 @@ def names(prefix, thing):
 
 def surface():
     yield from commands()
-    yield from (*settings(Outline), *settings(System))
+    yield from (*settings(GlobalSettings), *settings(System))
     yield from paths()
     for module in (nmt, nmt.extend):
         for name in module.__all__:

@@ -178,7 +178,7 @@ def test_a_file_or_a_command_with_a_line_too_few_is_refused(tmp_path):
         ({"translations": {"news": "lost.de"}}, "there is no file"),
         ({"command": "cat | sort"}, "runs without a shell"),
         ({"command": "cat", "decoding": {"beam": 2}}, "has no effect"),
-        ({"command": "cat", "pretrained": "hf:a/b"}, "cannot go with"),
+        ({"command": "cat", "pretrained": "hf:a/b"}, "cannot be combined with"),
         ({"pretrained": "hf:a/b", "lora": True}, "`lora` needs a Hugging Face model under `start`"),
         ({"pretrained": "hf:a/b", "prompt": "Translate."}, "must have `{text}` exactly once"),
         ({"start": "hf:a/b"}, "needs pairs to train on"),

@@ -18,7 +18,7 @@ from nmt.plan.jobs import Job
 from nmt.plan.store import Store
 from nmt.settings.backtranslation import Noise
 from nmt.settings.decoding import Decoding, Scoring
-from nmt.settings.watching import Averaging
+from nmt.settings.validation import Averaging
 from nmt.stages.__main__ import run_job
 from nmt.storage import read_json
 from nmt.text.pipeline import TextPipeline

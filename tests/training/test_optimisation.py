@@ -13,10 +13,10 @@ from nmt.data.subset import Subset
 from nmt.errors import UserError
 from nmt.models import chunked_loss
 from nmt.models.chunked_loss import chunked_cross_entropy
-from nmt.settings.methods import Phase
 from nmt.settings.model import Model
+from nmt.settings.phases import Phase
 from nmt.settings.training import Training
-from nmt.settings.watching import Validation
+from nmt.settings.validation import Validation
 from nmt.training.distributed.workers import Workers
 from nmt.training.optimization.muon import Muon
 from nmt.training.optimization.optimizers import Optimizer

@@ -2,6 +2,7 @@
 
 import subprocess
 from http.client import HTTPConnection
+from pathlib import Path
 
 import pytest
 
@@ -17,6 +18,9 @@ def test_from_init_to_a_translation_and_the_ui(installed, tmp_path):
     project.use(installed)
     options = {"env": project.environment, "cwd": project.folder}
     subprocess.run([installed, "init", project.folder], env=project.environment, check=True)
+    described = subprocess.check_output([installed, "settings", "glossary"], **options).decode()
+    page = Path(described.partition("Manual: ")[2].strip())
+    assert page.is_file() and not page.is_relative_to(ROOT)
     project.config = project.folder / "config.yaml"
     store = Store(project.folder / "results-example")
 

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from nmt.errors import UserError
-from nmt.settings.loading import load_outline
+from nmt.settings.loading import load_global_settings
 from tests.in_process import run_in_process
 from tests.own_rules import assert_example_is_made, write_example
 from tests.project import BASELINE, Project
@@ -37,7 +37,7 @@ def test_the_example_of_the_manual(project):
 def test_custom_settings_need_rules(project):
     project.change(rules=None)
     with pytest.raises(UserError, match="`custom` has no effect without `rules`"):
-        load_outline(project.config)
+        load_global_settings(project.config)
 
 
 @slow
@@ -95,7 +95,7 @@ def test_looking_before_the_corpus_exists(project):
         ("example/train.de", "example/lost.de", "example/lost.de"),
         ("results/baseline/translations/test.txt", "lost.txt", "lost.txt"),
         ("example/train.de", "results/scores.tsv", "Use two experiments"),
-        ("made/short.tsv", "made/other.tsv", "compare the rule's `output`"),
+        ("made/short.tsv", "made/other.tsv", "check that the rule's `output`"),
     ],
 )
 def test_a_fault_stops_the_run_before_training(project, old, new, message):

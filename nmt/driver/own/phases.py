@@ -17,10 +17,10 @@ from nmt.driver.status import describe
 from nmt.errors import UserError, exit_on_user_error, listing
 from nmt.plan.survey import Survey
 from nmt.settings.checks import RESERVED_NAMES
+from nmt.settings.directions import possible_files
 from nmt.settings.document import Document
 from nmt.settings.experiment import REVERSE
-from nmt.settings.loading import load_outline, read_experiment
-from nmt.settings.serving import possible_files
+from nmt.settings.loading import load_global_settings, read_experiment
 
 _STALE = "Your rules remake a corpus first. If its content changes, more of nmt's jobs will run."
 
@@ -36,7 +36,9 @@ class OwnRules:
     @classmethod
     def from_config(cls, files: Sequence[Path], overrides: Mapping[str, Any]) -> "OwnRules | None":
         """None if the experiment in `--configfile` has no rules of its own."""
-        if len(files) != 1 or not (written := load_outline(files[0], dict(overrides)).rules):
+        if len(files) != 1 or not (
+            written := load_global_settings(files[0], dict(overrides)).rules
+        ):
             return None
         document = Document(files[0])
         experiment, common = read_experiment(document, dict(overrides))
@@ -167,6 +169,8 @@ def _succeeds(command: list[str], folder: Path, variables: dict[str, str], is_si
         printed, _ = process.communicate()
     if received:
         sys.exit(128 + received[0])
+    if process.returncode == -signal.SIGPIPE:  # the reader of a dry run has exited
+        sys.exit(128 + signal.SIGPIPE)
     if process.returncode and printed:
         print(printed.decode(errors="replace"), file=sys.stderr)
     return not process.returncode

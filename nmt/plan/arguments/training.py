@@ -14,7 +14,7 @@ from nmt.settings.languages import Multilingual
 from nmt.settings.methods import Methods
 from nmt.settings.model import Model
 from nmt.settings.training import Training
-from nmt.settings.watching import Averaging, Checkpoints, Validation
+from nmt.settings.validation import Averaging, Checkpoints, Validation
 
 
 class TrainingCorpus(Value):

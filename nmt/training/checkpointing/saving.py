@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from nmt.settings.watching import Checkpoints
+from nmt.settings.validation import Checkpoints
 from nmt.training.checkpointing.checkpoints import save_checkpoint
 from nmt.training.distributed.shards import is_sharded, own_part, whole_on_first
 from nmt.training.loop import Diverged, Observer, Trainer, Update

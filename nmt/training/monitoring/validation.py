@@ -11,7 +11,7 @@ from nmt.models.folder import TranslationModel
 from nmt.models.weights import average_weights, save_weights
 from nmt.scoring.scorer import merit
 from nmt.settings.cadence import Cadence
-from nmt.settings.watching import Checkpoints, Validation
+from nmt.settings.validation import Checkpoints, Validation
 from nmt.storage import replacing
 from nmt.tracking.journal import Journal
 from nmt.training.distributed.shards import gathered

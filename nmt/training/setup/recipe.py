@@ -15,10 +15,10 @@ from nmt.data.stream import BatchLimits
 from nmt.errors import UserError
 from nmt.models.architectures import Architecture, with_dropout
 from nmt.settings.cadence import Cadence
-from nmt.settings.methods import Phase
 from nmt.settings.model import Model
+from nmt.settings.phases import Phase
 from nmt.settings.training import Training
-from nmt.settings.watching import Validation
+from nmt.settings.validation import Validation
 from nmt.training.optimization.limits import Limit
 from nmt.training.optimization.schedules import Schedule
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from nmt.data.stream import Stream
 from nmt.errors import UserError
-from nmt.settings.methods import Phase, is_in
+from nmt.settings.phases import Phase, is_in
 from nmt.training.optimization.limits import Limit, Progress
 from nmt.training.update.objectives import Objective
 

@@ -62,13 +62,13 @@ def entry_for(data: Data, entry: C, direction: Direction, scope: Sequence[Direct
     if isinstance(filled, Monolingual):
         sides = {side: [f for f in getattr(filled, side) if _exists(data, f)] for side in SIDES}
         return filled.model_copy(update=sides) if any(sides.values()) else None
-    if _is_meant(data, entry, direction) or not _placeholders(files_of(entry)):
+    if _is_intended_for(data, entry, direction) or not _placeholders(files_of(entry)):
         return filled
     # Files such as train.en-de.* also serve de-en, unless that direction has its own.
     other = fill(entry, direction.opposite)
     is_pair = isinstance(other, Parallel) and (other.path or other.target)
     if is_pair and _names_both(entry) and all(_exists(data, file) for file in files_of(other)):
-        return _turned(other)  # type: ignore[type-var]
+        return _swapped(other)  # type: ignore[type-var]
     return None
 
 
@@ -136,7 +136,7 @@ def fill(entry: C, direction: Direction) -> C:
     return entry.model_copy(update=changes | {"columns": columns, "sheet": filled(entry.sheet)})
 
 
-def _is_meant(data: Data, entry: AnyCorpus, direction: Direction) -> bool:
+def _is_intended_for(data: Data, entry: AnyCorpus, direction: Direction) -> bool:
     """Whether the corpus is intended for this direction: either all its files exist, or one that
     belongs to this direction alone does.
 
@@ -154,7 +154,7 @@ def _names_both(entry: AnyCorpus) -> bool:
     return _placeholders(files_of(entry)) == set(SIDES)
 
 
-def _turned(entry: P) -> P:
+def _swapped(entry: P) -> P:
     """The corpus with its sides swapped. The first of several references becomes the source."""
     source, target = entry.columns.source, entry.columns.target
     columns = {"source": target and target[0], "target": source and [source]}

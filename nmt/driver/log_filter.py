@@ -21,7 +21,7 @@ _MESSAGES = re.compile(
 _SUBMISSION = re.compile(r"Job (\d+) has been submitted with SLURM jobid (\S+)")
 
 
-class Chatter(logging.Filter):
+class LogFilter(logging.Filter):
     """Filters Snakemake's terminal output, and forwards job events to nmt's `Terminal`."""
 
     def __init__(self, dag: Dag, terminal: Terminal) -> None:
@@ -44,7 +44,9 @@ class Chatter(logging.Filter):
             case "job_error" if fields["jobid"] in self._jobs:
                 return not self._terminal.show_failure(self._jobs[fields["jobid"]])
             case _ if (found := _SUBMISSION.match(message)) and int(found[1]) in self._jobs:
-                self._terminal.say(self._jobs[int(found[1])], f"submitted as Slurm job {found[2]}")
+                self._terminal.show_line(
+                    self._jobs[int(found[1])], f"submitted as Slurm job {found[2]}"
+                )
             case event:
                 return not (event in _EVENTS or _MESSAGES.match(message))
         return False

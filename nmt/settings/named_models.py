@@ -118,10 +118,10 @@ def _directions(experiment: Experiment, system: System, section: str, name: str)
     A starting model may have any direction.
     """
     own = system.languages.directions
-    if section == "cleaning" and (judges := system.cleaning.dual_cross_entropy):
+    if section == "cleaning" and (scorers := system.cleaning.dual_cross_entropy):
         stored = [*map(experiment.stored, own)]
-        forward = stored if judges.forward == name else []
-        return forward + [direction.opposite for direction in stored if judges.backward == name]
+        forward = stored if scorers.forward == name else []
+        return forward + [direction.opposite for direction in stored if scorers.backward == name]
     if section == "backtranslation":
         # With several directions, only those that have monolingual text are needed.
         return [own[0].opposite] if len(own) == 1 else []
@@ -156,8 +156,8 @@ def _start_problems(system: System, name: str, origin: Named) -> Iterator[tuple[
             yield (
                 "start",
                 (
-                    f"`{setting}` works only when starting from a system that this experiment trains, "
-                    f"and {name!r} is not one. Remove the setting"
+                    f"`{setting}` works only when starting from a system that this experiment "
+                    f"trains, and {name!r} is not one. Remove the setting"
                 ),
             )
         return
@@ -175,7 +175,7 @@ def _start_problems(system: System, name: str, origin: Named) -> Iterator[tuple[
         yield (
             "start",
             (
-                f"`old_data` needs a starting system of the same direction, and {name!r} has another. "
-                "Remove `old_data`"
+                f"`old_data` needs a starting system of the same direction, and {name!r} has "
+                "another. Remove `old_data`"
             ),
         )
