@@ -61,7 +61,7 @@ def align(
     precision: hardware.Precision = "auto",
     threads: hardware.Threads = None,
 ) -> None:
-    """Align the sentences of a document with those of its translation.
+    """Align the sentences of a document and its translation.
 
     Prints each kept pair as score, source and target, separated by tabs. With --json, it prints
     every link between sentences, including those below --min-score and the sentences without a
@@ -147,10 +147,11 @@ def similarity(
     precision: hardware.Precision = "auto",
     threads: hardware.Threads = None,
 ) -> None:
-    """Score how likely each pair's two sides are to be translations of each other, from 0 to 1.
+    """Score how well the two sides of each pair correspond.
 
-    Prints one score for each pair. A row of a table or memory may hold no pair or several, so use
-    --json to see which pair a score belongs to.
+    Prints one score from 0 to 1 for each pair, which is higher if its sides are translations of
+    each other. A row of a table or memory may hold no pair or several, so use --json to see which
+    pair a score belongs to.
     """
     with heavy_imports():
         from nmt.alignment.choosing import encoder_folder

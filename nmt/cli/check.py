@@ -19,10 +19,10 @@ def check(
         float, typer.Option(min=0, help="Minutes to wait for a job to leave Slurm's queue.")
     ] = 15,
 ) -> None:
-    """Test a cluster, or this machine, with short jobs before a long run.
+    """Test a cluster, or this machine, before a long run.
 
-    Checks the shared file system, the GPUs, the network and your data, and trains for a few steps
-    to measure speed and memory. Further arguments, such as --cores 2, go to Snakemake.
+    Short jobs check the shared file system, the GPUs, the network and your data, and train for a
+    few steps to measure speed and memory. Further arguments, such as --cores 2, go to Snakemake.
     """
     from nmt.check.findings import Status, lines
     from nmt.check.session import Check

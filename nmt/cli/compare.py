@@ -46,8 +46,7 @@ def compare(
     encoding: reading.Encoding = None,
     output_encoding: score.OutputEncoding = None,
 ) -> None:
-    """Test whether each system's translations are significantly better or worse than the
-    first's."""
+    """Test whether systems differ significantly from a baseline."""
     from nmt.corpus.lines import read_lines
     from nmt.corpus.opening import Source
     from nmt.corpus.outputs import read_outputs

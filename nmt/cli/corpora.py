@@ -11,9 +11,9 @@ def corpora(
     source: Annotated[str, Option(help="One language, such as en.")],
     target: Annotated[str, Option(help="The other language.")],
 ) -> None:
-    """List the public corpora for two languages, with the IDs to use under `mtdata:`.
+    """List the public corpora for two languages.
 
-    This reads mtdata's index, and needs no network.
+    Prints the IDs to use under `mtdata:` in a configuration. This needs no network.
     """
     from nmt.corpus.mtdata import corpora_for
     from nmt.direction import Direction

@@ -19,7 +19,10 @@ def init(
         Path, typer.Argument(help="The project's folder. It is created if it does not exist.")
     ],
 ) -> None:
-    """Start a project, with an example configuration, a toy corpus and a Slurm profile."""
+    """Start a project that has a runnable example.
+
+    Writes a configuration, a toy corpus to try it on, and a Slurm profile.
+    """
     from nmt.corpus.toy import write_toy_corpus
 
     for name in ("config.yaml", "example", "slurm"):

@@ -66,7 +66,7 @@ def inspect(
         ),
     ] = False,
 ) -> None:
-    """Show how corpus files are read: counts, sentence lengths, and what cleaning would drop."""
+    """Show how a corpus is read, and what cleaning would drop."""
     from nmt.corpus.formats.units import Request
     from nmt.corpus.opening import Source
     from nmt.corpus.reading import CorpusReader

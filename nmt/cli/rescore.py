@@ -37,10 +37,10 @@ def rescore(
     precision: hardware.Precision = "auto",
     threads: hardware.Threads = None,
 ) -> None:
-    """Print the log-probability that a model gives each pair's target, one pair on each line.
+    """Print a model's log-probability of each sentence pair.
 
-    With a single file, each line also has the pair itself, since a row of a table or memory may
-    hold no pair or several.
+    This is the probability of the target given the source. With a single file, each line also has
+    the pair itself, since a row of a table or memory may hold no pair or several.
     """
     with heavy_imports():
         from nmt.corpus.formats.units import Request

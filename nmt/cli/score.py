@@ -53,7 +53,7 @@ def score(
     quoted: reading.Quoted = None,
     output_encoding: OutputEncoding = None,
 ) -> None:
-    """Score translations against references, with BLEU, chrF or other metrics.
+    """Score translations with BLEU, chrF or other metrics.
 
     --format and the other options for reading a file apply to the references.
     """

@@ -58,7 +58,10 @@ def serve(
     precision: hardware.Precision = "auto",
     threads: hardware.Threads = None,
 ) -> None:
-    """Serve LibreTranslate's HTTP API, and a page that shows the models side by side."""
+    """Serve models through LibreTranslate's HTTP API.
+
+    The server also has a web page that shows the models' translations side by side.
+    """
     from nmt.server.listening import address_of, check_access, http_server, listen
 
     check_access(host, api_key)

@@ -27,7 +27,7 @@ def settings(
         ),
     ] = None,
 ) -> None:
-    """Describe the settings of a configuration file, with their defaults."""
+    """Describe the configuration's settings and their defaults."""
     from nmt.settings.lookup import look_up
     from nmt.settings.reference import INTRODUCTION, Chapter, chapters
 

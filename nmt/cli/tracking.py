@@ -22,7 +22,10 @@ Experiment = Annotated[
 
 
 def sync(experiment: Experiment = None) -> None:
-    """Send MLflow the records that it has missed, or rebuild a deleted or damaged MLflow store."""
+    """Send MLflow the records that it has missed.
+
+    This also rebuilds an MLflow store that was deleted or damaged.
+    """
     from nmt.tracking import relay
 
     relay.sync(find_store(experiment))

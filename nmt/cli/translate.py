@@ -103,9 +103,10 @@ def translate(
     threads: hardware.Threads = None,
     encoding: reading.Encoding = None,
 ) -> None:
-    """Translate standard input line for line, or documents with --input and --output.
+    """Translate lines of text or whole documents.
 
-    The search options default to the `decoding` settings that were saved with the model.
+    Reads standard input and prints one translation for each line, unless --input and --output name
+    documents. The search options default to the `decoding` settings that were saved with the model.
     """
     batch = documents.plan(input, output, nbest=nbest, alignments=alignments, json=as_json)
     with heavy_imports():

@@ -28,7 +28,10 @@ def planned(config: Path, looking_only: bool = True) -> "Dag":
 
 
 def status(config: Config) -> None:
-    """Show what is done, running or failed, and what would run next and why."""
+    """Show which jobs are done, running, failed or still to run.
+
+    Each job that is still to run comes with the reason.
+    """
     from nmt.driver.dag import Dag
     from nmt.driver.own.phases import OwnRules
     from nmt.driver.status import describe
@@ -61,7 +64,10 @@ def redo(
     ] = None,
     delete: Delete = False,
 ) -> None:
-    """Discard a result and everything that depends on it, so that the next run makes them again."""
+    """Discard results, so that the next run makes them again.
+
+    Everything that depends on them is discarded too.
+    """
     from nmt.driver.redo import discard
 
     for line in discard(planned(config), stage, name, delete):

@@ -37,7 +37,7 @@ class Filter(Section):
     """A rule that judges each pair or line on its own. A subclass defines `drops` or `check_for`.
 
     Its fields become settings of `cleaning`, and its docstring is its entry in
-    docs/configuration.md. It is off while one of its settings is None. A new filter should start
+    `nmt settings`. It is off while one of its settings is None. A new filter should start
     that way. One that is on by default changes existing results, so `Clean.revision` must rise.
     """
 

@@ -10,7 +10,7 @@ References = Sequence[Sequence[str | None]]
 
 
 class Metric(ABC):
-    """A corpus-level metric. The docstring of a subclass is its entry in docs/configuration.md.
+    """A corpus-level metric. The docstring of a subclass is its entry in `nmt settings`.
 
     A score is computed from the sum of the sentences' statistics, so that a significance test can
     resample the sentences without scoring them again.

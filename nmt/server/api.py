@@ -1,4 +1,4 @@
-"""What each endpoint answers: LibreTranslate's, and `/models`. docs/serving.md describes them."""
+"""What each endpoint answers: LibreTranslate's, and `/models`. The manual describes them."""
 
 from dataclasses import asdict, replace
 from pathlib import PurePosixPath
