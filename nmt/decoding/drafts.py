@@ -19,9 +19,9 @@ from nmt.settings.decoding import Decoding
 from nmt.text.accelerators import without_accelerator
 from nmt.text.casing import Truecaser, is_in_capitals, upper
 from nmt.text.code_syntax import tag_of
-from nmt.text.glossary import Glossary, Term
+from nmt.text.glossary import TRADEMARK_SIGNS, Glossary, Term
 from nmt.text.memory import Match, Memory
-from nmt.text.numbers import WITH_DIGITS, Number, compare_numbers, lacks_minus, with_numbers_of
+from nmt.text.numbers import WITH_DIGITS, Number, changed_numbers, lacks_minus, with_numbers_of
 from nmt.text.pipeline import TextPipeline
 from nmt.text.placeholders import SYMBOL
 from nmt.text.repetition import repeats
@@ -32,6 +32,7 @@ from nmt.text.unfamiliar import Unfamiliar, with_no_break_spaces_of
 from nmt.text.vocabulary import UNK
 
 _INVALID = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x9f\ufffd-\uffff]")
+_PLAIN_WORD = re.compile(r"(?<![\w.-])[^\W\d_]+(?![.-]?\w)")  # no part of `a_b`, `a.b` or `--a`
 _MOSES_ESCAPES = ("&amp;", "&apos;", "&quot;", "&lt;", "&gt;", "&#91;", "&#93;", "&#124;")
 _SHORT_SHARE, _SHORT_FROM = 0.35, 10  # of the source's subwords, if it has at least so many
 _MAX_PHRASES = 12
@@ -61,7 +62,9 @@ class Brief:
             protect = (*self.preparation.protect, *self._unfamiliar.patterns)
             self.preparation = replace(self.preparation, protect=protect)
         terms = () if glossary is None else pairs_in(glossary, "glossary", languages)
-        self.glossary = Glossary(terms, languages[0])
+        # A trademark sign that is a code comes back by itself, and the model could not write it.
+        as_codes = {ord(s): None for s in TRADEMARK_SIGNS if self.preparation.segment(s).text != s}
+        self.glossary = Glossary(((a, b.translate(as_codes)) for a, b in terms), languages[0])
         pairs = () if memory is None else pairs_in(memory, "memory", languages)
         self.memory = Memory(((self._visible(a), b) for a, b in pairs), self.preparation)
         self._truecaser = Truecaser(self.text.source.encode, languages[0])
@@ -146,8 +149,8 @@ class Draft:
     def terms(self) -> list[Term]:
         """The glossary's terms outside the codes, by their place in `plain` if that is masked."""
         text = self.segment.text if self.shows_codes else self.plain
-        glossary = self.brief.glossary
-        return glossary.terms_in(within_reach(text, self.brief.settings)) if glossary else []
+        glossary, text = self.brief.glossary, within_reach(text, self.brief.settings)
+        return glossary.terms_in(self._with_trademark_signs(text)) if glossary else []
 
     @cached_property
     def hinted(self) -> str:
@@ -178,7 +181,7 @@ class Draft:
         if brief.corrects and (right := with_numbers_of(segment.text, text)) != text:
             text, faults[Flag.REPAIRED_NUMBER] = right, 1
         wanted: list[str] = []
-        if numbers := compare_numbers(segment.text, text):
+        if numbers := changed_numbers(segment.text, text):
             # Outside technical text, a small number that is missing has probably become a word.
             is_strict = brief.text.source.placeholders or numbers.surplus
             lacking = [n for n in numbers.missing if is_strict or not n.is_often_spelt]
@@ -186,13 +189,16 @@ class Draft:
             faults[Flag.CHANGED_NUMBER] = 2 * max(len(lacking), bool(numbers.surplus))
         elif lacks_minus(segment.text, text):
             faults[Flag.CHANGED_NUMBER] = 2
-        if missed := [term.translations[0] for term in self.terms if not term.is_used_in(text)]:
+        words = self._with_trademark_signs(text) if self.terms else text
+        if missed := [term.translations[0] for term in self.terms if not term.is_used_in(words)]:
             wanted += dict.fromkeys(missed)
             faults[Flag.MISSED_TERM] = 3 * len(set(missed))
         if _may_repeat(ids) and repeats(text) and not repeats(segment.text):
             faults[Flag.REPETITION] = 2
         if source_length >= _SHORT_FROM and len(ids) < _SHORT_SHARE * source_length:
             faults[Flag.TOO_SHORT] = 2
+        if brief.corrects and _is_copy(segment.text, text):
+            faults[Flag.UNTRANSLATED] = 0  # no fault, since a copy may be right
         if brief.corrects and is_in_capitals(segment.text):
             text = upper(text, brief.text.target.language)
         if brief.corrects:
@@ -246,6 +252,11 @@ class Draft:
         name = re.search("[A-Za-z]+$", text[max(0, number.start - 20) : number.start])
         return (name[0] if name else "") + text[number.start : number.end]
 
+    def _with_trademark_signs(self, masked: str) -> str:
+        """Put back the codes that are trademark signs, so that a term can match across them."""
+        unmask = self.segment.codes.unmask
+        return SYMBOL.sub(lambda s: c if (c := unmask(s[0])) in TRADEMARK_SIGNS else s[0], masked)
+
     def _without_symbols(self, text: str) -> str:
         """A tag may stand inside a word. Any other code is a word, and must not join two others."""
         codes = self.segment.codes
@@ -271,6 +282,13 @@ def _preparation_of(pipelines: Sequence[TextPipeline]) -> Preparation:
     # Such a model may have learnt `<2de>` as an instruction, or `&quot;` as a word.
     words = (e for e in _MOSES_ESCAPES if source.vocabulary.ids([WORD_START + e]) != [UNK])
     return replace(shared, unknown_tags=False, text_tags=tuple(words))
+
+
+def _is_copy(source: str, output: str) -> bool:
+    """Whether the output has exactly the source's words, and those are more than a name."""
+    words = _PLAIN_WORD.findall(source)
+    is_phrase = len(words) > 1 and any(word.islower() and len(word) > 2 for word in words)
+    return is_phrase and _PLAIN_WORD.findall(output) == words
 
 
 def _may_repeat(ids: Sequence[int]) -> bool:

@@ -64,7 +64,7 @@ class Reviser:
         for text in texts:
             layout = Layout(text, source.language, brief.preparation.protect)
             if len(layout.sentences) > 1 and brief.memory and self._is_in_memory(text):
-                layout = Layout(text, source.language, is_whole=True)
+                layout = Layout(text, source.language, brief.preparation.protect, is_whole=True)
             layouts.append(layout)
             closed = closed_in(text)
             for sentence in layout.sentences:

@@ -11,6 +11,9 @@ from nmt.text.casing import folded
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 TOKEN = regex.compile(rf"[[\w]--[{_UNSPACED}]]+|[^\s\p{{Pd}}]", regex.VERSION1)
 """A word, a punctuation mark, or a character of a script without spaces. Hyphens are skipped."""
+TRADEMARK_SIGNS = frozenset("™®℠")
+"""Terms match with or without these signs."""
+_SIGNS_AS_SPACES = dict.fromkeys(map(ord, TRADEMARK_SIGNS), " ")
 _ENGLISH_ENDINGS = (
     *(("s", ""), ("es", ""), ("ies", "y")),
     *(("ed", ""), ("ed", "e"), ("ied", "y"), ("ing", ""), ("ing", "e")),
@@ -52,7 +55,7 @@ class Glossary:
 
     def terms_in(self, source: str) -> list[Term]:
         """The terms in order, whatever their case. Of those that overlap, the longest wins."""
-        tokens = list(TOKEN.finditer(source))
+        tokens = list(TOKEN.finditer(source.translate(_SIGNS_AS_SPACES)))
         forms = [[*dict.fromkeys(self._base_forms(token[0]))] for token in tokens]
         found = []
         for first in range(len(tokens)):
@@ -93,7 +96,7 @@ def _folded(text: str) -> str:
 
 
 def _words(text: str) -> list[str]:
-    return TOKEN.findall(_folded(text))
+    return TOKEN.findall(_folded(text.translate(_SIGNS_AS_SPACES)))
 
 
 def _inflected(term: str) -> str:

@@ -31,6 +31,7 @@ class Layout:
         self, text: str, language: str, protect: Sequence[str] = (), is_whole: bool = False
     ) -> None:
         """With `is_whole`, all the text counts as one sentence."""
+        self._protect = protect
         self._before = text[: len(text) - len(text.lstrip())]
         spans = [(len(self._before), len(text.rstrip()))]
         if not is_whole:
@@ -55,7 +56,7 @@ class Layout:
         for sentence, translation in zip(self._sentences, translations, strict=True):
             is_plain = sentence.after in ("", " ") and sentence is not self._sentences[-1]
             after = space_in(language) if is_plain else sentence.after
-            parts += _wrapped(translation, sentence.breaks, language), after
+            parts += _wrapped(translation, sentence.breaks, language, self._protect), after
         return "".join(parts)
 
 
@@ -95,11 +96,13 @@ def _unwrapped(text: str, after: str, language: str, protect: Sequence[str]) -> 
     return _Sentence(space_in(language).join([*lines, text[start:]]), places, after)
 
 
-def _wrapped(text: str, breaks: list[tuple[float, str]], language: str) -> str:
+def _wrapped(
+    text: str, breaks: list[tuple[float, str]], language: str, protect: Sequence[str]
+) -> str:
     """The text with each break between words, about as far through it as through its source."""
     if not breaks:
         return text
-    inside = {place for start, end in find_codes(text) for place in range(start + 1, end)}
+    inside = {place for start, end in find_codes(text, protect) for place in range(start + 1, end)}
     gaps = [gap.span() for gap in _SPACE.finditer(text) if gap[0] == " "]
     if not space_in(language):
         gaps += (gap.span() for gap in re.finditer(r"(?<=\w)(?=[^\W\x00-\u024f])", text))

@@ -5,7 +5,10 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import NamedTuple
+
+from rapidfuzz.distance import Levenshtein
 
 WITH_DIGITS = r"(?a:(?<!\w)[^\W\d]*\d(?:\w|[-.,:]+(?=[^\W\d]{0,8}\d))*)"
 """A pattern for a number, or a name with digits: `1,234.5`, `IPv6`, `8859-15`, `fe80::5054`."""
@@ -24,6 +27,18 @@ _NEGATIVE = re.compile(r"(?:^|(?<=[\s(\[=:]))(?<!\d\s)[-\u2212]\d")  # `3 -5` is
 # Arabic and Hebrew may have the sign after the digits.
 _MINUS = re.compile(r"[-\u2212–]\s?\d|\d[-\u2212]")
 _OFTEN_SPELT = {str(n) for n in range(13)}  # as words, or as the names of months
+_MAX_PAIRED = 20  # missing numbers that are compared with every surplus one, in quadratic time
+_LEADING_POINT = re.compile(r"(?<![^\s(])\.\d+")  # as in `.5 mm`
+# Words that multiply the number before them. "Billion" is 10^9 or 10^12, depending on the language.
+_SCALE_WORDS = {
+    re.compile(rf"\s?(?i:{words})"): factors
+    for words, factors in {
+        r"mil\smil[lh]|mil+[ij]ard|mrd\b|bn\b|млрд|миллиард": (10**9,),
+        r"bil+[ijhó]": (10**9, 10**12),
+        r"mil+(?:io|jo|ón|on|h[ãõ])|mio\b|(?-i:M)\b|млн|миллион": (10**6,),
+        r"thousand|tausend|mil(?:le|a)?\b|k\b|тыс": (10**3,),
+    }.items()
+}
 
 
 class Number(NamedTuple):
@@ -68,15 +83,93 @@ def lacks_minus(source: str, translation: str) -> bool:
     return bool(negative) and len(_MINUS.findall(translation)) < negative
 
 
-def with_numbers_of(source: str, translation: str) -> str:
-    """The translation, with the source's numbers in place of as many wrong ones."""
+def changed_numbers(source: str, translation: str) -> Difference:
+    """Like `compare_numbers`, but also accepts `2,000,000` for `2 million`, and `0.5` for `.5`.
+
+    Translation uses this comparison, since it must not "repair" a number that is right.
+    """
     found = compare_numbers(source, translation)
+    if len(found.missing) > _MAX_PAIRED:
+        return found
+    missing, surplus = [], [_with_leading_point(number, translation) for number in found.surplus]
+    for number in (_with_leading_point(number, source) for number in found.missing):
+        equal = (other for other in surplus if _are_equal(number, source, other, translation))
+        if counterpart := next(equal, None):
+            surplus.remove(counterpart)
+        else:
+            missing.append(number)
+    return Difference(missing, surplus)
+
+
+def with_numbers_of(source: str, translation: str) -> str:
+    """Replace each wrong number of the translation with the source's number that it stands for.
+
+    The translation is returned unchanged if the wrong numbers cannot be paired with missing ones.
+    """
+    found = changed_numbers(source, translation)
     if len(found.missing) != len(found.surplus) or _MYRIADS.search(source + translation):
         return translation
-    for right, wrong in reversed([*zip(found.missing, found.surplus, strict=True)]):
-        number = source[right.start : right.end]
-        translation = translation[: wrong.start] + number + translation[wrong.end :]
-    return translation
+    repaired = translation
+    for right, wrong in reversed([*zip(_intended(found), found.surplus, strict=True)]):
+        if _scale_after(right, source) != _scale_after(wrong, translation):
+            return translation  # the `2` of `2 million` cannot replace `2,000,001`
+        number = _with_separators_of(
+            translation[wrong.start : wrong.end], source[right.start : right.end]
+        )
+        repaired = repaired[: wrong.start] + number + repaired[wrong.end :]
+    return repaired
+
+
+def _intended(found: Difference) -> list[Number]:
+    """For each surplus number, the missing one that it stands for.
+
+    A translation may reorder its numbers, so the one with the most similar digits is taken. If two
+    would take the same one, they are paired in order.
+    """
+    if len(found.missing) > _MAX_PAIRED:
+        return found.missing
+
+    def nearest(position: int, wrong: Number) -> Number:
+        in_order_first = found.missing[position], *found.missing
+        return min(in_order_first, key=lambda right: Levenshtein.distance(right.value, wrong.value))
+
+    chosen = [nearest(position, wrong) for position, wrong in enumerate(found.surplus)]
+    return chosen if len(set(chosen)) == len(chosen) else found.missing
+
+
+def _with_separators_of(wrong: str, right: str) -> str:
+    """Write `right` with the points and commas of `wrong`, which follow the target language.
+
+    English `1,500` would be one and a half in German, so it replaces `1.600` as `1.500`.
+    """
+    right = f"0{right}" if right[0] == "." else right
+    ours, theirs = re.findall(r"\D", right), re.findall(r"\D", wrong)
+    is_same_kind = bool(_GROUPED.fullmatch(right)) == bool(_GROUPED.fullmatch(wrong))
+    if len(ours) != len(theirs) or not is_same_kind or not {*ours, *theirs} <= {".", ","}:
+        return right
+    separators = iter(theirs)
+    return re.sub(r"\D", lambda _: next(separators), right)
+
+
+def _with_leading_point(number: Number, text: str) -> Number:
+    """Extend the `5` of `.5` to the whole fraction."""
+    fraction = _LEADING_POINT.fullmatch(text, number.start - 1, number.end)
+    return Number(*fraction.span(), f"0{fraction[0]}") if fraction else number
+
+
+def _scale_after(number: Number, text: str) -> tuple[int, ...]:
+    """The factors that a word such as `million` after the number may stand for, or else 1."""
+    scales = (factors for word, factors in _SCALE_WORDS.items() if word.match(text, number.end))
+    return next(scales, (1,))
+
+
+def _are_equal(number: Number, text: str, other: Number, other_text: str) -> bool:
+    """Whether two numbers have the same value, counting the scale word that follows each."""
+    ours, theirs = _scale_after(number, text), _scale_after(other, other_text)
+    are_decimals = all(re.fullmatch(r"\d+(\.\d+)?", n.value) for n in (number, other))
+    if ours == theirs or not are_decimals:
+        return number.value == other.value
+    return any(Decimal(number.value) * a == Decimal(other.value) * b for a in ours for b in theirs)
 
 
 def _compare(

@@ -42,6 +42,7 @@ _FURTHER_ABBREVIATIONS = {
 }
 _LAST_WORD = re.compile(r"(\w+)\.$")
 _OPENS_A_GLOSS = regex.compile(r"[(\[]\p{Ll}{1,7}\. $")  # as in: Speicher (engl. memory)
+_LIST_NUMBER = re.compile(r"(?:\d{1,2}\.)+")  # as in: 2.1. Open the app.
 _NEXT_LETTER = re.compile(r"\W*(\w)")
 
 
@@ -71,10 +72,14 @@ def sentence_spans(paragraph: str, language: str, protect: Sequence[str] = ()) -
         and (found := closing.match(paragraph, end))
         and found.end() not in inside
     }
-    spans = []
+    spans: list[Span] = []
     for start, end in pairwise(sorted({0, *cuts, len(paragraph)})):
-        if (text := paragraph[start:end]).strip():
-            spans.append((end - len(text.lstrip()), start + len(text.rstrip())))
+        if not (text := paragraph[start:end]).strip():
+            continue
+        first = end - len(text.lstrip())
+        if spans and _LIST_NUMBER.fullmatch(paragraph, *spans[-1]):
+            first = spans.pop()[0]
+        spans.append((first, start + len(text.rstrip())))
     return spans
 
 

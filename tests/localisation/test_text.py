@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from nmt.text.accelerators import without_accelerator
 from nmt.text.alterations import titlecase, uppercase
 from nmt.text.layout import Layout
-from nmt.text.numbers import compare_numbers, with_numbers_of
+from nmt.text.numbers import changed_numbers, compare_numbers, with_numbers_of
 from nmt.text.repetition import repeats
 from nmt.text.segment import Preparation
 from nmt.text.sentences import split_sentences
@@ -43,11 +43,38 @@ def test_a_number_may_change_its_notation(source, translation):
         ("1.5 GB", "15 GB", "1.5 GB"),
         ("port 8443", "Port", "Port"),
         ("80 and 80", "80", "80"),
+        ("1,500 dollars", "1.600 Dollar", "1.500 Dollar"),
+        ("2.5 kg", "2,6 kg", "2,5 kg"),
+        ("2.5 kg", "2,500 kg", "2.5 kg"),
+        ("version 1.10", "Version 1.1", "Version 1.10"),
+        ("45 paid 300", "301 zahlten 46", "300 zahlten 45"),
+        ("45 paid 46", "71 zahlten 82", "45 zahlten 46"),
+        ("a .5 mm gap", "0,6 mm", "0,5 mm"),
+        ("2 million", "20 Millionen", "2 Millionen"),
+        ("2 million", "2.000 Millionen", "2 Millionen"),
+        ("2 million", "2.000.001", "2.000.001"),
+        ("5 km", "5.000 km", "5 km"),
     ],
 )
 def test_a_number_may_not_change_its_value(source, translation, repaired):
     assert compare_numbers(source, translation)
     assert with_numbers_of(source, translation) == repaired
+
+
+@pytest.mark.parametrize(
+    ("source", "translation"),
+    [
+        ("2 million users", "2.000.000 Nutzer"),
+        ("1,500,000 users", "1,5 Mio. Nutzer"),
+        ("50k users", "50.000 Nutzer"),
+        ("5 billion euros", "5.000 millones de euros"),
+        ("1.2 billion euros", "1 200 millions d'euros"),
+        ("a .5 mm gap", "ein Spalt von 0,5 mm"),
+    ],
+)
+def test_a_right_number_in_another_scale_is_not_repaired(source, translation):
+    assert not changed_numbers(source, translation)
+    assert with_numbers_of(source, translation) == translation
 
 
 def test_case_follows_the_language():
@@ -114,6 +141,17 @@ def test_a_wrapped_sentence_is_whole_and_is_wrapped_again():
     german = ["Der Hund sieht die Katze.", "Er rennt.", "- Eins", "- Zwei"]
     expected = "  Der Hund sieht\ndie Katze. Er rennt.\n\n- Eins\n- Zwei\n"
     assert layout.filled(german, "de") == expected
+
+
+def test_no_line_break_goes_into_a_protected_name():
+    layout = Layout("Please install the\nnew Acme Cloud Suite now.", "en", ["Acme Cloud Suite"])
+    filled = layout.filled(["Installiere Acme Cloud Suite jetzt neu."], "de")
+    assert "Acme Cloud Suite" in filled and filled.count("\n") == 1
+
+
+def test_the_number_of_a_list_item_is_no_sentence():
+    sentences = ["1. Open the app.", "2.1. Click Save."]
+    assert split_sentences(" ".join(sentences), "en") == sentences
 
 
 PIECES = ["The dog", "runs", ". ", " ", "\n", "\r\n", "\t", '"', "(", "<b>", "</b>", "%s", "\xa0"]

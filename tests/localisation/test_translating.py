@@ -139,6 +139,10 @@ LONG = "The dog sees the cat and the cat sees the dog."
         ("Set -1", ["Setze 1", "Setze \u22121"], "Setze \u22121", ()),
         ("Set -1", ["Setze 1"], "Setze 1", ("changed_number",)),
         ("Page 3 -5", ["Seite 3 bis 5"], "Seite 3 bis 5", ()),
+        ("2 million", ["2.000.000"], "2.000.000", ()),
+        ("&Open file", ["&Open file", "&Datei öffnen"], "&Open file", ("untranslated",)),
+        ("Linux Mint", ["Linux Mint"], "Linux Mint", ()),
+        ("ls --all max_size", ["ls --all max_size"], "ls --all max_size", ()),
         ("A king", ["Ein König"], "Ein König", ("missed_term",)),
     ],
 )
@@ -165,6 +169,16 @@ def test_signs_that_a_model_drops_are_put_back_and_flagged(
 ):
     text = with_placeholders(model.text) if placeholders else model.text
     assert revised(text, source, [output])[:2] == (expected, ("repaired_code",))
+
+
+@pytest.mark.parametrize("placeholders", [False, True])
+@pytest.mark.parametrize("term", ["Acme® Cloud", "Acme Cloud"])
+def test_a_term_matches_across_a_trademark_sign(model, placeholders, term):
+    text = with_placeholders(model.text) if placeholders else model.text
+    sign = SYMBOLS[0] if placeholders else "®"
+    outputs = [f"Nimm Acme{sign} Wolke", f"Nimm Acme{sign} Cloud"]
+    found = revised(text, "Use Acme® Cloud", outputs, glossary={term: term})
+    assert found[:2] == ("Nimm Acme® Cloud", ())
 
 
 def test_a_sign_that_a_model_copies_or_knows_is_not_flagged(model):
