@@ -1,7 +1,9 @@
 """Finding the sentences that translate each other: in two documents, or in a corpus's pairs.
 
-`aligner` links the sentences of two documents. `corridor` limits where it looks, `evidence` scores
-each possible link by its words, and `lattice` finds the best sequence of links. Words are compared
-by a multilingual `encoder`, or without one by a `lexicon` that is learnt from the documents.
-`similarity` scores given pairs with the same encoder.
+`aligner` aligns two documents. Its result is a list of links, each of which joins some consecutive
+source sentences to some consecutive target sentences. `corridor` narrows the search to a band,
+`evidence` and `links` score each possible link, and `lattice` finds the best sequence of links.
+Words are compared by a multilingual `encoder`, or by a `lexicon` that is learnt from the documents.
+
+`similarity` scores the pairs of a corpus with the same encoder, and `threshold` chooses a cut-off.
 """

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from nmt.alignment.lattice import Indices
-from nmt.alignment.lexicon import Lexicon, SpeltWords, Stems
-from nmt.alignment.links import Candidates, Link, Stakes, Weights
+from nmt.alignment.lexicon import LexicalWords, Lexicon, Stems
+from nmt.alignment.links import Candidates, Link, Utility, Weights
 
 if TYPE_CHECKING:
     from nmt.alignment.encoder import Encoder
@@ -26,16 +26,22 @@ _WITH_LEXICON = Weights(
     fit=0.095, matches=6.78, length=-3.28, ending=-1.28, pair=2.86,
     join=-0.81, clause=0.94, fragment=1.58, gap=-2.27, cosine=0,
 )  # fmt: skip
-# A right pair raises both precision and recall, and a lone sentence only precision, so the first
-# stakes give the highest expected F1. The lexicon's probabilities are too rough to gain from them.
-_FOR_F1, _EVEN = Stakes(pair=2, price=0.92), Stakes(pair=1, price=0.3)
-_LIKELY = 0.5  # the score from which a link is learnt from
-_ROUNDS = 2  # of learning a lexicon
+# A right pair raises both precision and recall, and a rightly unaligned sentence only precision. So
+# counting a pair twice gives the highest expected F1.
+_ENCODER_UTILITY = Utility(pair=2, cost=0.92)
+# The lexicon's probabilities are too rough to gain from that.
+_LEXICON_UTILITY = Utility(pair=1, cost=0.3)
+_MIN_SCORE_TO_LEARN = 0.5  # links above this score train the lexicon and the length ratio
+_LEARNING_ROUNDS = 2
 _SENTENCES_AT_ONCE = 20_000
 
 
 def align(documents: Iterable[Bitext], encoder: "Encoder | None") -> Iterator[list[Link]]:
-    """The links of each document. Short documents are taken together, and share their lexicon."""
+    """Yield the links of each document, in order.
+
+    Without an encoder, documents are aligned in groups of about 20,000 sentences that share a
+    lexicon.
+    """
     group, size = list[Bitext](), 0
     for document in documents:
         source, target = (
@@ -49,6 +55,7 @@ def align(documents: Iterable[Bitext], encoder: "Encoder | None") -> Iterator[li
 
 
 def _align_group(group: list[Bitext], encoder: "Encoder | None") -> Iterator[list[Link]]:
+    """Yield each document's links. If one side is empty, the other's sentences stay unaligned."""
     whole = [document for document in group if all(document)]
     found = (_by_encoder(one, encoder) for one in whole) if encoder else iter(_by_lexicon(whole))
     for source, target in group:
@@ -61,32 +68,43 @@ def _align_group(group: list[Bitext], encoder: "Encoder | None") -> Iterator[lis
 
 
 def _by_encoder(document: Bitext, encoder: "Encoder") -> list[Link]:
+    """Align twice, the second time with the length ratio that the first alignment shows."""
     candidates = Candidates(document, [encoder.words(side) for side in document])
-    draft = candidates.links(_WITH_ENCODER, _FOR_F1, _first_ratio([document]))
-    return candidates.links(_WITH_ENCODER, _FOR_F1, _ratio([document], [draft]))
+    draft = candidates.links(_WITH_ENCODER, _ENCODER_UTILITY, _initial_length_ratio([document]))
+    return candidates.links(_WITH_ENCODER, _ENCODER_UTILITY, _length_ratio([document], [draft]))
 
 
 def _by_lexicon(documents: list[Bitext]) -> list[list[Link]]:
-    """The first round has only lengths and equal stems. Each later one learns from the last."""
-    stems, ratio, found = Stems(), _first_ratio(documents), list[list[Link]]()
-    spelt = [[[*map(stems.of, side)] for side in document] for document in documents]
-    for _ in range(1 + _ROUNDS):
-        ours, theirs = list[Indices](), list[Indices]()
-        for (source, target), links in zip(spelt, found, strict=False):
-            for link in (link for link in links if link.score > _LIKELY):
-                ours.append(np.concatenate([source[i] for i in link.source]))
-                theirs.append(np.concatenate([target[j] for j in link.target]))
-        there, back = Lexicon(len(stems), ours, theirs), Lexicon(len(stems), theirs, ours)
-        words = (SpeltWords.of_pair(source, target, there, back) for source, target in spelt)
+    """Align by lengths and equal stems, then again with a lexicon learnt from each result."""
+    stems, ratio, found = Stems(), _initial_length_ratio(documents), list[list[Link]]()
+    stemmed = [[[*map(stems.of, side)] for side in document] for document in documents]
+    for _ in range(1 + _LEARNING_ROUNDS):
+        sources, targets = list[Indices](), list[Indices]()
+        for (source, target), links in zip(stemmed, found, strict=False):
+            for link in (link for link in links if link.score > _MIN_SCORE_TO_LEARN):
+                sources.append(np.concatenate([source[i] for i in link.source]))
+                targets.append(np.concatenate([target[j] for j in link.target]))
+        forward, backward = (
+            Lexicon(len(stems), sources, targets),
+            Lexicon(len(stems), targets, sources),
+        )
+        words = (
+            LexicalWords.of_pair(source, target, forward, backward) for source, target in stemmed
+        )
         found = [
-            one.links(_WITH_LEXICON, _EVEN, ratio) for one in map(Candidates, documents, words)
+            one.links(_WITH_LEXICON, _LEXICON_UTILITY, ratio)
+            for one in map(Candidates, documents, words)
         ]
-        ratio = _ratio(documents, found)
+        ratio = _length_ratio(documents, found)
     return found
 
 
-def _first_ratio(documents: list[Bitext]) -> float:
-    """Target characters for each source character. Mean lengths survive a missing passage."""
+def _initial_length_ratio(documents: list[Bitext]) -> float:
+    """Estimate the target characters per source character before anything is aligned.
+
+    The ratio of mean sentence lengths is used, since a missing passage would distort that of the
+    totals.
+    """
     source, target = (
         np.mean([len(text) for document in documents for text in document[side]] or [1]) + 1
         for side in (0, 1)
@@ -94,11 +112,14 @@ def _first_ratio(documents: list[Bitext]) -> float:
     return float(target / source)
 
 
-def _ratio(documents: list[Bitext], links: list[list[Link]]) -> float:
-    """The same from the likely links. The first estimate counts as one more sentence."""
-    ours, theirs = 100.0, 100 * _first_ratio(documents)
+def _length_ratio(documents: list[Bitext], links: list[list[Link]]) -> float:
+    """The target characters per source character in the likely links.
+
+    The initial estimate is added as one more sentence of 100 characters, for smoothing.
+    """
+    source_total, target_total = 100.0, 100 * _initial_length_ratio(documents)
     for (source, target), found in zip(documents, links, strict=True):
-        for link in (link for link in found if link.score > _LIKELY):
-            ours += sum(len(source[i]) for i in link.source)
-            theirs += sum(len(target[j]) for j in link.target)
-    return theirs / ours
+        for link in (link for link in found if link.score > _MIN_SCORE_TO_LEARN):
+            source_total += sum(len(source[i]) for i in link.source)
+            target_total += sum(len(target[j]) for j in link.target)
+    return target_total / source_total

@@ -1,4 +1,4 @@
-"""The encoder that a command's `--encoder` names."""
+"""Finding the folder of the sentence encoder that a command's `--encoder` names."""
 
 from pathlib import Path
 
@@ -11,14 +11,17 @@ from nmt.settings.public import hub_name
 
 class _Cached(Repository):
     def folder(self) -> Path:
-        """The model in the hub's cache. A command need not copy it, as a stage does."""
+        """Download the model into the Hugging Face cache, and return its folder there.
+
+        A stage copies its model into the store, but a command can use the cache directly.
+        """
         with self._explaining_failure():
             how = {"revision": self._asked, "allow_patterns": list(ENCODER_FILES)}
             return Path(self._hub.snapshot_download(self._name, **how))
 
 
 def encoder_folder(name: str, languages: tuple[str, str]) -> Path:
-    """The folder of `auto`, of `hf:owner/name` or of a path. A model on the hub is downloaded."""
+    """The folder for `auto` (LaBSE), `hf:owner/name` or a path. Downloads the model if needed."""
     if name == "auto" and (lacking := unknown_to_labse(*languages)):
         raise UserError(
             f"LaBSE lacks {' and '.join(lacking)}. If you have an encoder for both languages, name "

@@ -17,14 +17,16 @@ from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn import functional
 
-from nmt.alignment.evidence import MAX_WORDS, Words
+from nmt.alignment.evidence import MAX_WORDS, DocumentWords
 from nmt.errors import UserError, first_line
 from nmt.hardware import choose_device
 from nmt.precision import mixed_precision
 from nmt.text.huggingface.library import transformers
 
-_DEPTH = 5 / 6  # of the layer whose subwords are compared. The last ones blur them together
-_TEMPERATURE, _UNRELATED = 0.04, 0.5  # for the cosines of subwords
+# Subword vectors come from the layer at this relative depth. In the last layers they are too alike.
+_DEPTH = 5 / 6
+_TEMPERATURE = 0.04  # the affinity of two subwords is exp((cosine - 1) / temperature)
+_UNRELATED = 0.5  # the usual cosine of unrelated subwords
 _BATCH_TOKENS = {"cpu": 1024, "cuda": 16384}
 _MAX_CHARACTERS = 16 * MAX_WORDS
 _ACTIVATIONS = {"Tanh": torch.tanh, "Identity": torch.clone}
@@ -35,12 +37,14 @@ class Encoded:
     """One sentence, as unit vectors on the CPU."""
 
     sentence: Tensor
-    """[D]"""
+    """The sentence embedding [D]."""
     words: Tensor
-    """[subwords, H] in float16. There is at least one."""
+    """The subwords' vectors [subwords, H] in float16. There is at least one."""
 
 
 class Encoder:
+    """Computes sentence embeddings and subword vectors."""
+
     def __init__(self, folder: Path, device: str = "auto", precision: str = "auto") -> None:
         self._device, self._precision = choose_device(device), precision
         library = transformers()
@@ -61,7 +65,8 @@ class Encoder:
         self._limit = min(MAX_WORDS, positions - 2)
 
     def _read_head(self, folder: Path) -> None:
-        self._takes_first = False
+        """Load the pooling mode and the dense layers that follow the transformer."""
+        self._pools_cls = False
         self._dense: list[tuple[dict[str, Tensor], Any]] = []
         for module in json.loads((folder / "modules.json").read_bytes()):
             kind, path = module["type"].rpartition(".")[2], folder / module["path"]
@@ -73,7 +78,7 @@ class Encoder:
                 weights = load_file(path / "model.safetensors").items()
                 self._dense.append(({k: v.to(self._device) for k, v in weights}, activation))
             elif kind == "Pooling" and (mode := _pooling_in(settings)):
-                self._takes_first = mode == "cls"
+                self._pools_cls = mode == "cls"
             else:
                 raise UserError(
                     f"{folder} has a {kind} module that nmt cannot compute. Name an encoder that "
@@ -81,7 +86,7 @@ class Encoder:
                 )
 
     def encode(self, sentences: Sequence[str]) -> list[Encoded]:
-        """Each distinct sentence is computed once, in a batch of sentences of like length."""
+        """Encode the sentences in batches of similar length, and each distinct one only once."""
         texts, found = list(dict.fromkeys(sentences)), dict[str, Encoded]()
         starts = [text[:_MAX_CHARACTERS] for text in texts]
         ids = self._tokenizer(starts, truncation=True, max_length=self._limit) if texts else {}
@@ -91,6 +96,7 @@ class Encoder:
         return [found[sentence] for sentence in sentences]
 
     def words(self, sentences: Sequence[str]) -> "EncodedWords":
+        """Encode a document's sentences for the aligner."""
         return EncodedWords(self.encode(sentences))
 
     def _batches(self, lengths: list[int]) -> Iterator[list[int]]:
@@ -109,26 +115,28 @@ class Encoder:
         with mixed_precision(self._device, self._precision):
             layers = self._network(**given, output_hidden_states=True).hidden_states  # [B, T, H]
         last, mask = layers[-1].float(), given["attention_mask"][:, :, None]
-        pooled = last[:, 0] if self._takes_first else (last * mask).sum(1) / mask.sum(1)
+        pooled = last[:, 0] if self._pools_cls else (last * mask).sum(1) / mask.sum(1)
         for weights, activation in self._dense:
             linear = functional.linear(pooled, weights["linear.weight"], weights.get("linear.bias"))
             pooled = activation(linear)
         sentences = functional.normalize(pooled, dim=-1).cpu()
         words = functional.normalize(layers[self._layer].float(), dim=-1).half().cpu()
-        # The first and the last token are no words, but a sentence of invisible signs has no other.
+        # Drop the special first and last tokens. If there are no others, keep the first.
         own = (slice(1, len(row) - 1) if len(row) > 2 else slice(1) for row in ids)
         return [Encoded(sentences[i], words[i, span]) for i, span in enumerate(own)]
 
 
 def _pooling_in(settings: dict[str, Any]) -> str | None:
-    """`cls` or `mean`, in the old or the new spelling of sentence-transformers. None for others."""
+    """`cls` or `mean`, from the old or new form of a pooling configuration. None for others."""
     old = [name for name, is_on in settings.items() if name.startswith("pooling_mode_") and is_on]
     mode = str(settings.get("pooling_mode") or " ".join(old))
     names = {"pooling_mode_cls_token": "cls", "pooling_mode_mean_tokens": "mean"}
     return mode if mode in names.values() else names.get(mode)
 
 
-class EncodedWords(Words):
+class EncodedWords(DocumentWords):
+    """A document's subwords, compared by the cosines of their vectors."""
+
     chance = float(np.exp((_UNRELATED - 1) / _TEMPERATURE))
 
     def __init__(self, sentences: Sequence[Encoded]) -> None:

@@ -1,12 +1,15 @@
-"""What the words of two documents show about which sentences translate each other.
+"""Scoring possible links between sentences by their words.
 
-Two measures are taken from the words' affinities. Both add up over sentences, so a link of several
+The affinity of a source word and a target word is high if they translate each other. A sentence's
+neighbourhood is the other document's sentences that the band allows it to be linked with. Two
+measures are computed from the affinities. Both add up over sentences, so a link of several
 sentences needs no encoding of their joined text.
 
-- *Fit* is a log-likelihood ratio as in IBM Model 1: how much better the other side explains a word
-  than its whole neighbourhood does. It is negative for unrelated sentences.
-- *Matches* counts the words that prefer each other to all others nearby. It shows when a clause
-  has moved across a sentence boundary, so that two sentences on each side belong together.
+- *Fit* is a log-likelihood ratio as in IBM Model 1: how much better the link's other side explains
+  a word than the whole neighbourhood does. It is negative for unrelated sentences.
+- *Matches* is a soft count of the word pairs that are each other's best match in the neighbourhood.
+  It shows when a clause has moved across a sentence boundary, so that two sentences on each side
+  belong together.
 """
 
 from abc import ABC, abstractmethod
@@ -19,67 +22,77 @@ from numpy.typing import NDArray
 from nmt.alignment.lattice import Band, Indices, Scores, Shape
 
 MAX_WORDS = 256
-"""Of a longer sentence, only the start is compared."""
+"""Only this many words from the start of a sentence are compared."""
 _TRANSLATED = 0.5  # the probability that a word has a recognisable counterpart in a true link
-_CHANCE_WORDS = 200  # added to each neighbourhood, which in a short document is too small to judge
+# Each neighbourhood is smoothed with this many unrelated words, for the sake of short documents.
+_CHANCE_WORDS = 200
 _SENTENCES_AT_ONCE = 200
 
 
-class Words(ABC):
+class DocumentWords(ABC):
     """A document's words, in a form that can be compared with those of its translation."""
 
     chance: ClassVar[float]
     """The usual affinity of unrelated words."""
 
     def __init__(self, counts: list[int], vectors: NDArray[np.float32]) -> None:
+        """`counts` has the number of words in each sentence."""
         self.offsets: Indices = np.cumsum([0, *counts])
-        """Where each sentence starts among the words, and where the last ends."""
+        """The index of each sentence's first word, and then the total number of words."""
         self.vectors = vectors
-        """[sentences, D], alike for sentences that translate each other."""
+        """Sentence vectors [sentences, D], which are similar for translations of each other."""
 
     @abstractmethod
     def affinity(self, ours: slice, other: Self, theirs: slice) -> NDArray[np.float32]:
-        """[our words, their words]: not negative, and high where they translate each other."""
+        """The affinities [ours, theirs] of a slice of these words to a slice of `other`.
+
+        They are never negative.
+        """
 
 
 def evidence(
-    source: Words, target: Words, band: Band, shapes: Sequence[Shape]
+    source: DocumentWords, target: DocumentWords, band: Band, shapes: Sequence[Shape]
 ) -> tuple[Scores, Scores]:
-    """The fit and the matches [nodes, shapes] of each move.
+    """The fit and the matches of each move, both [nodes, shapes]. See `lattice` for these terms.
 
     The fit of a skip is 0, and that of a link which leaves the band is minus infinity.
     """
-    most, turned = max(map(max, shapes)), band.transposed()
-    there, back = _Side(source, target, band, most), _Side(target, source, turned, most)
-    matched = there.matches(back.totals)
+    max_span, transposed = max(map(max, shapes)), band.transposed()
+    forward, backward = (
+        _OneDirection(source, target, band, max_span),
+        _OneDirection(target, source, transposed, max_span),
+    )
+    matched = forward.matches(backward.totals)
     fit, matches = np.zeros((2, band.size, len(shapes)))
     for shape, (a, b) in enumerate(shapes):
         for k in range(a if b else 0):
             nodes = band.number(band.i - k, band.j)
-            fit[:, shape] += there.fit[nodes, b - 1]
+            fit[:, shape] += forward.fit[nodes, b - 1]
             matches[:, shape] += matched[nodes, b - 1]
         for k in range(b if a else 0):
-            fit[:, shape] += back.fit[turned.number(band.j - k, band.i), a - 1]
+            fit[:, shape] += backward.fit[transposed.number(band.j - k, band.i), a - 1]
     return fit, matches
 
 
-class _Side:
-    """Compares each of our sentences with those of theirs that the band has near it.
+class _OneDirection:
+    """Compares each sentence of one document (ours) with its neighbourhood in the other (theirs).
 
-    Its tables are [nodes + 1, most], with a last row for the outside. At the node (i, j), column k
-    is for our sentence i - 1 and their k + 1 sentences before j.
+    Its tables are [nodes + 1, max_span], where the last row stands for nodes outside the band. At
+    the node (i, j), column k is for our sentence i - 1 and their k + 1 sentences before j.
     """
 
-    def __init__(self, ours: Words, theirs: Words, band: Band, most: int) -> None:
-        self._ours, self._theirs, self._band, self._most = ours, theirs, band, most
-        self.fit = np.full((band.size + 1, most), -np.inf)
+    def __init__(
+        self, ours: DocumentWords, theirs: DocumentWords, band: Band, max_span: int
+    ) -> None:
+        self._ours, self._theirs, self._band, self._max_span = ours, theirs, band, max_span
+        self.fit = np.full((band.size + 1, max_span), -np.inf)
         self.totals = np.zeros(ours.offsets[-1], np.float32)
-        """The affinity of each of our words to its whole neighbourhood."""
+        """For each of our words, the sum of its affinities to its whole neighbourhood."""
         for row, words, near, start, stop in self._rows():
             parts = (
                 np.add.reduceat(a, starts, 1) for a, _, starts in self._affinities(words, near)
             )
-            sums = _running(np.concatenate([*parts], 1))  # [words, sentences + 1]
+            sums = _prefix_sums(np.concatenate([*parts], 1))  # [words, sentences + 1]
             counts = theirs.offsets[near.start : near.stop + 1] - theirs.offsets[near.start]
             self.totals[words] = sums[:, -1] + ours.chance * _CHANCE_WORDS
             usual = self.totals[words, None, None] / (counts[-1] + _CHANCE_WORDS)
@@ -87,35 +100,43 @@ class _Side:
             self.fit[row] = np.log(1 - _TRANSLATED + _TRANSLATED * mean / usual).sum(0)
 
     def matches(self, their_totals: NDArray[np.float32]) -> Scores:
-        """A logarithm for each pair of sentences, since its first matches say the most."""
+        """The table of matches. `their_totals` are the `totals` of the opposite direction.
+
+        Each pair of sentences adds log(1 + its matches), since the first few are the most
+        informative.
+        """
         table = np.zeros(self.fit.shape)
         for row, words, near, start, stop in self._rows():
             counts = []
             for affinity, others, starts in self._affinities(words, near):
                 ours, theirs = affinity / self.totals[words, None], affinity / their_totals[others]
                 counts.append(np.add.reduceat((ours * np.minimum(theirs, 1)).sum(0), starts))
-            sums = _running(np.log1p(np.concatenate(counts)))
+            sums = _prefix_sums(np.log1p(np.concatenate(counts)))
             table[row] = sums[stop] - sums[start]
         return table
 
     def _rows(self) -> Iterator[tuple[slice, slice, range, Indices, Indices]]:
-        """For each of our sentences: its nodes, its words, and their sentences near it.
+        """Yield five things for each of our sentences.
 
-        Then, among those, where each entry of a table starts [nodes, most] and stops [nodes, 1].
+        They are its nodes, its words, its neighbourhood, and where the sentences of each table
+        entry start [nodes, max_span] and stop [nodes, 1] within the neighbourhood.
         """
         band, offsets = self._band, self._ours.offsets
         for i in range(1, len(offsets)):
             row = slice(band.starts[i], band.starts[i + 1])
-            near = range(max(0, band.first[i] - self._most), band.last[i])
+            near = range(max(0, band.first[i] - self._max_span), band.last[i])
             stop = band.j[row, None] - near.start
-            start = np.maximum(stop - np.arange(1, self._most + 1), 0)
+            start = np.maximum(stop - np.arange(1, self._max_span + 1), 0)
             yield row, slice(offsets[i - 1], offsets[i]), near, start, stop
 
     def _affinities(
         self, words: slice, near: range
     ) -> Iterator[tuple[NDArray[np.float32], slice, Indices]]:
-        """In parts, since `near` may be a long missing passage: the affinities of our words, their
-        words that these are for, and where each of their sentences starts among those."""
+        """Yield the affinities of our `words` to their sentences `near`, in chunks to bound memory.
+
+        Each chunk has the affinities, the slice of their words that it covers, and the offset of
+        each of their sentences in that slice.
+        """
         for first in near[::_SENTENCES_AT_ONCE]:
             offsets = self._theirs.offsets[first : min(near.stop, first + _SENTENCES_AT_ONCE) + 1]
             others = slice(offsets[0], offsets[-1])
@@ -123,7 +144,7 @@ class _Side:
             yield affinity, others, offsets[:-1] - offsets[0]
 
 
-def _running(values: NDArray[np.floating]) -> Scores:
+def _prefix_sums(values: NDArray[np.floating]) -> Scores:
     """The sums of the first 0, 1, 2, … values along the last axis."""
     sums = np.zeros((*values.shape[:-1], values.shape[-1] + 1))
     np.cumsum(values, -1, float, sums[..., 1:])

@@ -1,8 +1,8 @@
-"""The best way through two sequences, in time and memory proportional to a band around it.
+"""Dynamic programming for aligning two sequences, in time and memory proportional to a band.
 
-The node (i, j) stands for having passed i source items and j target items. A move of the shape
-(a, b) links the next a source items with the next b target items. The way leads from (0, 0) to the
-last node, and its score is the sum of its moves' scores.
+The node (i, j) is the state after i source items and j target items. A move of the shape (a, b)
+links the next a source items with the next b target items. A path leads from (0, 0) to the last
+node, and its score is the sum of its moves' scores.
 """
 
 from collections.abc import Sequence
@@ -16,13 +16,13 @@ Scores = NDArray[np.float64]
 Shape = tuple[int, int]
 
 SKIPS: list[Shape] = [(0, 1), (1, 0)]
-"""The moves that pass an item without a counterpart. Every list of shapes starts with these."""
+"""The moves that leave one item unaligned. Every list of shapes must start with these."""
 
 
 class Band:
-    """The nodes that a way may visit: in row i, those with `first[i] <= j <= last[i]`.
+    """The nodes that a path may visit: in row i, those with `first[i] <= j <= last[i]`.
 
-    Both limits rise from row to row. The nodes are numbered row by row.
+    Neither limit falls from one row to the next. The nodes are numbered row by row.
     """
 
     def __init__(self, first: Indices, last: Indices) -> None:
@@ -38,7 +38,7 @@ class Band:
 
     @classmethod
     def around(cls, i: Indices, j: Indices, radius: int) -> "Band":
-        """The nodes within `radius` of the way that visits the nodes (i, j) in order."""
+        """The nodes within `radius` of the path that visits the nodes (i, j) in order."""
         rows = np.arange(i[-1] + 1)
         before = np.maximum(np.searchsorted(i, rows - radius, "left") - 1, 0)
         after = np.minimum(np.searchsorted(i, rows + radius, "right"), len(i) - 1)
@@ -58,16 +58,16 @@ class Band:
 
 
 class Lattice:
-    """The moves within a band. Scores [nodes, shapes] are those of the moves that end at a node."""
+    """The moves within a band. In `scores` [nodes, shapes], a move is listed where it ends."""
 
     def __init__(self, band: Band, shapes: Sequence[Shape]) -> None:
         self._band = band
         self._before = np.stack([band.number(band.i - a, band.j - b) for a, b in shapes], 1)
         self._after = np.stack([band.number(band.i + a, band.j + b) for a, b in shapes], 1)
 
-    def best_way(self, scores: Scores) -> list[tuple[int, int]]:
-        """Each move of the best way, as the node at which it ends and the index of its shape."""
-        best, _ = _sweep(self._band.starts, self._before, scores, 0, np.maximum)
+    def best_path(self, scores: Scores) -> list[tuple[int, int]]:
+        """The Viterbi path. Each move is the node at which it ends, and the index of its shape."""
+        best, _ = _forward_pass(self._band.starts, self._before, scores, 0, np.maximum)
         node, moves = self._band.size - 1, []
         while node:
             shape = int(np.argmax(best[self._before[node]] + scores[node]))
@@ -75,31 +75,34 @@ class Lattice:
             node = int(self._before[node, shape])
         return moves[::-1]
 
-    def probabilities(self, scores: Scores, gap: float) -> Scores:
-        """For each move, the share of all ways that take it, if a way counts as exp(its score).
+    def posteriors(self, scores: Scores, gap: float) -> Scores:
+        """The probability [nodes, shapes] of each move, by the forward-backward algorithm.
 
-        `gap` is added once for each run of skips, so that one long gap beats many short ones.
+        A path's weight is exp(its score). `gap` is a gap-opening score, added once for each run of
+        skips, so that one long gap beats many short ones.
         """
         starts, size, skips = self._band.starts, self._band.size, slice(len(SKIPS))
-        forward, forward_in_gap = _sweep(starts, self._before, scores, gap, np.logaddexp)
+        forward, forward_in_gap = _forward_pass(starts, self._before, scores, gap, np.logaddexp)
         # The backward pass is the forward pass of the lattice in reverse.
         leaving = np.take_along_axis(scores, np.minimum(self._after, size - 1), 0)[::-1]
         after = np.where(self._after < size, size - 1 - self._after, size)[::-1]
         backward, backward_in_gap = (
             totals[-2::-1, None]
-            for totals in _sweep(size - starts[::-1], after, leaving, gap, np.logaddexp)
+            for totals in _forward_pass(size - starts[::-1], after, leaving, gap, np.logaddexp)
         )
         around = forward[self._before] + backward
         around[:, skips] = forward_in_gap[self._before[:, skips]] + backward_in_gap - gap
         return np.exp(around + scores - forward[size - 1])
 
 
-def _sweep(
+def _forward_pass(
     starts: Indices, before: Indices, scores: Scores, gap: float, combine: np.ufunc
 ) -> tuple[Scores, Scores]:
-    """The combined score of the ways to each node: as they are, and if a skip is to follow.
+    """Combine the scores of all paths to each node: by maximum, or by log-sum-exp.
 
-    Both end with minus infinity, for the outside.
+    The first result [nodes + 1] has those totals. The second is for continuing with a skip, so it
+    adds `gap` to the paths that are not yet in a gap. The last entry of both is minus infinity, and
+    stands for nodes outside the band.
     """
     totals, in_gap = np.full((2, len(scores) + 1), -np.inf)
     for start, stop in pairwise(starts.tolist()):

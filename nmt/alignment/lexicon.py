@@ -1,6 +1,7 @@
-"""Comparing words without a model: by spelling, and by a lexicon learnt from linked sentences.
+"""Comparing words without an encoder: by spelling, and by a lexicon learnt from aligned sentences.
 
-Words are cut to their first letters, which joins inflected forms and finds names and cognates.
+A word's stem is its first five letters without accents. That merges inflected forms, and makes many
+names and cognates equal across languages.
 """
 
 import unicodedata
@@ -12,7 +13,7 @@ import regex
 from numpy.typing import NDArray
 from scipy import sparse
 
-from nmt.alignment.evidence import MAX_WORDS, Words
+from nmt.alignment.evidence import MAX_WORDS, DocumentWords
 from nmt.alignment.lattice import Indices
 
 # In a script without spaces, each character counts as a word.
@@ -26,9 +27,10 @@ _DIMENSIONS = 512
 
 
 class Stems(dict[str, int]):
-    """A number for each stem. Both languages share them, so equal stems have equal numbers."""
+    """An id for each stem. Both languages share the ids, so equal stems get the same one."""
 
     def of(self, sentence: str) -> Indices:
+        """The stem ids of a sentence's words. New stems are added."""
         decomposed = _ACCENTS.sub("", unicodedata.normalize("NFKD", sentence.casefold()))
         words = _WORD.findall(unicodedata.normalize("NFC", decomposed))[:MAX_WORDS] or [""]
         return np.array([self.setdefault(_stem(word), len(self)) for word in words])
@@ -41,10 +43,13 @@ def _stem(word: str) -> str:
 
 
 class Lexicon:
-    """For each stem, those of the other language that may translate it. The first is itself."""
+    """For each stem, its likely translations by co-occurrence, with a weight for each.
+
+    `translations` and `weights` are [stems, 4]. Column 0 is the stem itself, with a weight of 1.
+    """
 
     def __init__(self, stems: int, ours: Sequence[Indices], theirs: Sequence[Indices]) -> None:
-        """`ours` and `theirs` are the two sides of the links to learn from, which may be none."""
+        """`ours` and `theirs` have the stem ids of each link's two sides. They may be empty."""
         self.translations = np.repeat(np.arange(stems)[:, None], 1 + _TRANSLATIONS, 1)
         self.weights = np.zeros(self.translations.shape, np.float32)
         self.weights[:, 0] = 1
@@ -52,7 +57,7 @@ class Lexicon:
             return
         left, right = _occurrences(ours, stems), _occurrences(theirs, stems)
         together = (left.T @ right).tocoo()
-        # Dice's coefficient, less one meeting, so that no link is evidence for itself.
+        # Dice's coefficient with one co-occurrence left out, so no link is evidence for itself.
         apart = left.sum(0)[together.row] + right.sum(0)[together.col]
         dice = 2 * (together.data - 1) / apart
         is_kept = (dice > _MIN_DICE) & (together.row != together.col)
@@ -71,24 +76,31 @@ def _occurrences(texts: Sequence[Indices], stems: int) -> sparse.csr_array:
     return sparse.csr_array((np.ones(len(columns), np.int32), columns, starts), (len(texts), stems))
 
 
-class SpeltWords(Words):
+class LexicalWords(DocumentWords):
+    """A document's stems. Two have a high affinity if they are equal, or paired in the lexicon."""
+
     chance = 0.001
 
-    def __init__(self, sentences: Sequence[Indices], lexicon: Lexicon, marks: Indices) -> None:
-        """`marks` has, for each word, a number that its counterpart has too, or else -1."""
+    def __init__(self, sentences: Sequence[Indices], lexicon: Lexicon, shared_ids: Indices) -> None:
+        """`shared_ids` has, for each word, an id that it shares with its translation, or -1."""
         self._stems, self._lexicon = np.concatenate(sentences), lexicon
         counts = [*map(len, sentences)]
-        super().__init__(counts, _hashed(marks, counts))
+        super().__init__(counts, _hashed_bags(shared_ids, counts))
 
     @classmethod
     def of_pair(
-        cls, source: Sequence[Indices], target: Sequence[Indices], there: Lexicon, back: Lexicon
+        cls,
+        source: Sequence[Indices],
+        target: Sequence[Indices],
+        forward: Lexicon,
+        backward: Lexicon,
     ) -> tuple[Self, Self]:
+        """The words of a document and of its translation, given a lexicon for each direction."""
         ours, theirs = np.concatenate(source), np.concatenate(target)
-        likeliest = np.where(np.isin(ours, theirs), ours, there.translations[ours, 1])
+        likeliest = np.where(np.isin(ours, theirs), ours, forward.translations[ours, 1])
         return (
-            cls(source, there, np.where(np.isin(likeliest, theirs), likeliest, -1)),
-            cls(target, back, np.where(np.isin(theirs, likeliest), theirs, -1)),
+            cls(source, forward, np.where(np.isin(likeliest, theirs), likeliest, -1)),
+            cls(target, backward, np.where(np.isin(theirs, likeliest), theirs, -1)),
         )
 
     def affinity(self, ours: slice, other: Self, theirs: slice) -> NDArray[np.float32]:
@@ -97,10 +109,14 @@ class SpeltWords(Words):
         return np.einsum("wt,wtv->wv", self._lexicon.weights[stems], is_translation) + self.chance
 
 
-def _hashed(marks: Indices, counts: list[int]) -> NDArray[np.float32]:
-    """A bag of marks for each sentence, in which rare ones count most."""
-    _, kind, frequency = np.unique(marks, return_inverse=True, return_counts=True)
-    weights = np.where(marks < 0, 0, frequency[kind] ** -0.5 * (-1) ** (marks // _DIMENSIONS % 2))
+def _hashed_bags(shared_ids: Indices, counts: list[int]) -> NDArray[np.float32]:
+    """Sentence vectors [sentences, D] by feature hashing of the ids. Rare ids weigh more."""
+    _, kind, frequency = np.unique(shared_ids, return_inverse=True, return_counts=True)
+    weights = np.where(
+        shared_ids < 0, 0, frequency[kind] ** -0.5 * (-1) ** (shared_ids // _DIMENSIONS % 2)
+    )
     vectors = np.zeros((len(counts), _DIMENSIONS), np.float32)
-    np.add.at(vectors, (np.repeat(np.arange(len(counts)), counts), marks % _DIMENSIONS), weights)
+    np.add.at(
+        vectors, (np.repeat(np.arange(len(counts)), counts), shared_ids % _DIMENSIONS), weights
+    )
     return vectors

@@ -1,4 +1,4 @@
-"""Links as text, and which of them are kept."""
+"""Turning links into pairs of text, and deciding which pairs are kept."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -14,7 +14,7 @@ KEPT, DOUBTFUL, LONE = "kept", "doubtful", "no_counterpart"
 
 
 class AlignedPair(NamedTuple):
-    """A sentence without a counterpart is a pair with one empty side."""
+    """The text of one link. A sentence without a counterpart is a pair with one empty side."""
 
     source: str
     target: str
@@ -37,6 +37,7 @@ class AlignedPair(NamedTuple):
 def pairs_of(
     text: Bitext, links: Iterable[Link], languages: Direction, document: str
 ) -> Iterator[AlignedPair]:
+    """Yield each link as a pair, with the sentences of each side joined."""
     ours, theirs = space_in(languages.source), space_in(languages.target)
     name = "".join(sign if sign.isprintable() else "\ufffd" for sign in document)
     for link in links:

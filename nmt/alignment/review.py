@@ -14,7 +14,7 @@ _LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 
 
 def write_tsv(path: Path, pairs: Iterable[AlignedPair], languages: Direction) -> None:
-    """Every cell is quoted, so that a spreadsheet and nmt agree on what a quotation mark is."""
+    """Write a table with every cell quoted, so that spreadsheets and nmt read it alike."""
     is_one_language = languages.source == languages.target
     sides = ("source", "target") if is_one_language else (languages.source, languages.target)
     with path.open("w", encoding="utf-8", newline="") as file:
@@ -24,12 +24,12 @@ def write_tsv(path: Path, pairs: Iterable[AlignedPair], languages: Direction) ->
 
 
 def _as_text(cell: str) -> str:
-    """A space keeps a spreadsheet from running a cell as a formula. Reading a corpus drops it."""
+    """Put a space before a cell that a spreadsheet would run as a formula. nmt strips it again."""
     return f" {cell}" if cell.startswith(("=", "+", "-", "@")) else cell
 
 
 def write_tmx(path: Path, pairs: Iterable[AlignedPair], languages: Direction) -> None:
-    """TMX 1.4, with each unit's score and document as properties."""
+    """Write TMX 1.4, with each unit's score and document as properties."""
     codes = [code.replace("_", "-") for code in (languages.source, languages.target)]
     header = {
         "creationtool": "nmt",

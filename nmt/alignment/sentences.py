@@ -1,4 +1,4 @@
-"""The sentences of a document, as plain text."""
+"""Reading the sentences of a document as plain text, for alignment."""
 
 import re
 
@@ -19,13 +19,13 @@ _ELEMENT = re.compile(r"<[^<>]*>|!\[.*", re.DOTALL)
 
 
 def read_sentences(source: Source, language: str, encoding: str | None = None) -> list[str]:
-    """Those of a file in any format that can be translated, in their order."""
+    """Read a file in any document format, and split its text into sentences."""
     paragraphs = (normalize(_CONTROL.sub("", p)) for p in _paragraphs(source, language, encoding))
     return [sentence for text in paragraphs for sentence in split_sentences(text, language)]
 
 
 def read_presplit(source: Source, encoding: str | None = None) -> list[str]:
-    """Those of a text with a sentence on each line. A blank line keeps its number."""
+    """Read a text with one sentence on each line. Blank lines are kept, so line numbers hold."""
     if source.suffix == "docx" or source.implied_format in ("po", "xliff"):
         raise UserError(f"{source} does not have a sentence on each line. Leave --presplit out.")
     return [_CONTROL.sub("", line) for line in read_lines(source, encoding)]
@@ -39,7 +39,8 @@ def _paragraphs(source: Source, language: str, encoding: str | None) -> list[str
             "line, `nmt align` has --presplit."
         )
     if source.implied_format in ("po", "xliff"):
-        # A catalogue has two languages, and extraction gives only its untranslated originals.
+        # Document extraction would give only a catalogue's untranslated messages, so read it as a
+        # corpus.
         units = CorpusReader([[source]], Request(language, None, Reading()))
         return [unit.source for unit in units if has_letters(unit.source)]
     with source.open() as stream:
@@ -49,7 +50,11 @@ def _paragraphs(source: Source, language: str, encoding: str | None) -> list[str
 
 
 def _visible(piece: Piece) -> str:
-    """Text that is not to be translated, such as inline code, is still a word of its sentence."""
+    """The text that a reader sees of one piece of a segment.
+
+    Markup gives nothing, but untranslatable text such as inline code is kept as a word of its
+    sentence.
+    """
     if isinstance(piece, str):
         return piece
     match piece.role, piece.markup:

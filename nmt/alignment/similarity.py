@@ -1,7 +1,7 @@
-"""How likely the two sides of a pair are to translate each other.
+"""Scoring how likely the two sides of a pair are to translate each other.
 
-The cosine of two sentences hardly changes with a different date, price or name, and that is how
-many crawled pairs are misaligned. So numbers, lengths and the worst-matched subwords count too.
+Many crawled pairs differ only in a date, a price or a name, which hardly changes the cosine of
+their sentence embeddings. So numbers, lengths and the worst-matched subwords count too.
 """
 
 import math
@@ -21,24 +21,24 @@ _MAX_CHARACTERS = 2000
 Pair = tuple[str, str]
 
 
-class Signs(NamedTuple):
+class _Features(NamedTuple):
     cosine: float
-    """Of the two sentences."""
+    """The cosine of the two sentence embeddings."""
     worst_words: float
-    """Each subword has a cosine with its best match on the other side. The mean of the two lowest
-    shows a name or a word that is neither translated nor copied."""
+    """The mean of the two lowest cosines between a subword and its best match on the other side. It
+    is low if a name or a word is neither translated nor copied."""
     numbers: float
-    """The logarithm of one more than the count of numbers that only one side has."""
+    """log(1 + the count of numbers that only one side has)."""
     lengths: float
-    """The size of the logarithm of the ratio of the sides' subwords."""
+    """The absolute value of log(source subwords / target subwords)."""
 
 
 # A logistic regression on ParaCrawl's English-German pairs: valid or free against misaligned.
-_WEIGHTS, _BIAS = Signs(cosine=8.25, worst_words=5.36, numbers=-4.09, lengths=-1.15), -7.37
+_WEIGHTS, _BIAS = _Features(cosine=8.25, worst_words=5.36, numbers=-4.09, lengths=-1.15), -7.37
 
 
 def scores(pairs: Sequence[Pair], encoder: Encoder) -> list[float]:
-    """From 0 to 1, and higher if parallel. A pair with an empty side has 0."""
+    """A score from 0 to 1 for each pair: high if it is parallel, and 0 if a side is empty."""
     encoded = _encoded(pairs, encoder)
     return [_score(pair, encoded) for pair in pairs]
 
@@ -46,9 +46,10 @@ def scores(pairs: Sequence[Pair], encoder: Encoder) -> list[float]:
 def scores_beside_mismatched(
     pairs: Sequence[Pair], encoder: Encoder
 ) -> tuple[list[float], list[float]]:
-    """Also the scores of wrong pairs of the same sentences, which take no further encoding.
+    """The pairs' scores, and the scores of deliberately wrong pairs of the same sentences.
 
-    A source gets the target that is next in length, as in the pairs that the rules let through.
+    A wrong pair joins a source with the target that is next in length to its own, like the
+    misaligned pairs that pass the length filters. No further encoding is needed.
     """
     encoded, ordered = _encoded(pairs, encoder), sorted(pairs, key=lambda pair: len(pair[1]))
     wrong = (
@@ -59,11 +60,11 @@ def scores_beside_mismatched(
     return [_score(pair, encoded) for pair in pairs], [_score(pair, encoded) for pair in wrong]
 
 
-def signs(pair: Pair, source: Encoded, target: Encoded) -> Signs:
+def _features(pair: Pair, source: Encoded, target: Encoded) -> _Features:
     cosines = source.words.float() @ target.words.float().T
     best = torch.cat([cosines.amax(0), cosines.amax(1)])
     numbers = compare_numbers(*(side[:_MAX_CHARACTERS] for side in pair))
-    return Signs(
+    return _Features(
         cosine=float(source.sentence @ target.sentence),
         worst_words=float(best.topk(2, largest=False).values.mean()),
         numbers=math.log1p(len(numbers.missing) + len(numbers.surplus)),
@@ -79,5 +80,5 @@ def _encoded(pairs: Sequence[Pair], encoder: Encoder) -> dict[str, Encoded]:
 def _score(pair: Pair, encoded: dict[str, Encoded]) -> float:
     if not all(pair):
         return 0.0
-    found = signs(pair, encoded[pair[0]], encoded[pair[1]])
-    return float(expit(_BIAS + sum(w * sign for w, sign in zip(_WEIGHTS, found, strict=True))))
+    found = _features(pair, encoded[pair[0]], encoded[pair[1]])
+    return float(expit(_BIAS + sum(w * value for w, value in zip(_WEIGHTS, found, strict=True))))

@@ -1,33 +1,37 @@
-"""Choosing the lowest similarity to keep, without labels."""
+"""Choosing the lowest similarity score to keep, without labelled pairs."""
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit
 
-_UNLIKELY = 0.25  # a score is a probability, and losing a sound pair counts as three mistakes
+# Scores are probabilities, and dropping a good pair is taken to cost as much as keeping 3 bad ones.
+_NEAR_MISS_THRESHOLD = 0.25
 
 
 def choose_threshold(scores: NDArray[np.float64], wrong: NDArray[np.float64]) -> float:
-    """The limit for a corpus's `scores`. `wrong` are those of its sentences when mismatched.
+    """The threshold for a corpus's `scores`. `wrong` are the scores of its mismatched sentences.
 
-    A near miss, such as a wrong date, scores far above unrelated sentences, so it needs a fixed
-    limit. That is lowered where the encoder gives the whole corpus low scores.
+    A near miss, such as a pair with a wrong date, scores far above unrelated sentences. So the
+    threshold is at least 0.25, or the midpoint of the two medians in log odds if that is lower, as
+    it is when the encoder gives the whole corpus low scores.
     """
     if not len(wrong):
-        return _UNLIKELY
+        return _NEAR_MISS_THRESHOLD
     typical = np.clip([np.median(scores), np.median(wrong)], 1e-9, 1 - 1e-9)
-    return max(_against_unrelated(scores, wrong), min(_UNLIKELY, expit(logit(typical).mean())))
+    return max(
+        _against_unrelated(scores, wrong), min(_NEAR_MISS_THRESHOLD, expit(logit(typical).mean()))
+    )
 
 
 def _against_unrelated(scores: NDArray[np.float64], wrong: NDArray[np.float64]) -> float:
-    """The limit with the fewest expected mistakes, if misaligned pairs score like the `wrong` ones.
+    """The threshold with the fewest expected mistakes, if misaligned pairs score like `wrong`.
 
-    Hardly any sound pair scores below the median of those, and half of the misaligned pairs do,
-    which gives their share.
+    Half of the misaligned pairs score below the median of `wrong`, and hardly any good pair does.
+    So twice the share of the corpus below that median estimates the share that is misaligned.
     """
     scores, wrong = np.sort(scores), np.sort(wrong)
     share = min(1.0, 2 * float(np.mean(scores < np.median(wrong))))
-    limits = np.concatenate([[0], scores])
-    dropped = np.searchsorted(scores, limits) / len(scores)
-    caught = share * np.searchsorted(wrong, limits) / len(wrong)
-    return float(limits[np.argmin((dropped - caught) + (share - caught))])
+    thresholds = np.concatenate([[0], scores])
+    dropped = np.searchsorted(scores, thresholds) / len(scores)
+    caught = share * np.searchsorted(wrong, thresholds) / len(wrong)
+    return float(thresholds[np.argmin((dropped - caught) + (share - caught))])

@@ -26,5 +26,5 @@ def has_codes(parts: Sequence[Sequence[Source]], request: Request) -> bool:
 
 def _shares_a_code(pair: tuple[str, str]) -> bool:
     source, target = pair
-    segment = Preparation().tolerantly(source)
+    segment = Preparation().segment_or_none(source)
     return not segment or any(code in target for code in segment.codes.codes)

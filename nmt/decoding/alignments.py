@@ -1,4 +1,4 @@
-"""From attention between subwords to links between words."""
+"""Deriving word alignments from attention weights between subwords."""
 
 from collections.abc import Callable, Sequence
 
@@ -12,14 +12,20 @@ Link = tuple[int, int]
 
 
 def word_numbers(ids: Sequence[int], spell: Callable[[Sequence[int]], str]) -> list[int]:
-    """For each token, the space-separated word of the text that it is part of."""
+    """For each token, the index of the space-separated word that it belongs to.
+
+    `spell` decodes ids to text.
+    """
     return [max(0, len(spell(ids[: end + 1]).split()) - 1) for end in range(len(ids))]
 
 
 def links(attention: Attention, source_words: list[int], target_words: list[int]) -> list[Link]:
-    """Each target word with the source word that it attends to most, by `attention` [T, S]."""
+    """Link each target word to the source word that it attends to most.
+
+    `attention` is [T, S]. `source_words` [S] and `target_words` [T] are from `word_numbers`.
+    """
     if not (source_words and target_words):
         return []
     source, target = (np.eye(max(words) + 1)[words] for words in (source_words, target_words))
-    shares = attention / attention.sum(1, keepdims=True).clip(1e-9)  # EOS has been cut off
+    shares = attention / attention.sum(1, keepdims=True).clip(1e-9)  # rescale without EOS
     return sorted((int(row.argmax()), word) for word, row in enumerate(target.T @ shares @ source))

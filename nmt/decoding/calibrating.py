@@ -9,10 +9,13 @@ from nmt.decoding.translation import Translation
 
 
 def calibrate(found: Sequence[Translation], references: Sequence[Sequence[str]]) -> Calibration:
-    """`references` has a list of lines for each reference. Blank lines are missing ones."""
-    chrf, evidence, quality = CHRF(), [], []
+    """Fit the confidence to the sentence chrF of the translations `found`.
+
+    `references` has one list of lines for each reference. A blank line is a missing reference.
+    """
+    chrf, features, quality = CHRF(), [], []
     for translation, *lines in zip(found, *references, strict=True):
-        if translation._evidence and any(lines):
-            evidence.append(translation._evidence)
+        if translation._features and any(lines):
+            features.append(translation._features)
             quality.append(chrf.sentence_score(translation.text, [*filter(None, lines)]).score)
-    return Calibration.fit(evidence, quality)
+    return Calibration.fit(features, quality)

@@ -7,7 +7,10 @@ from nmt.text.pipeline import TextPipeline
 
 
 def choose_direction(text: TextPipeline, source: str | None, target: str | None) -> Direction:
-    """Each language may be a code or a name, and may be left out if only one is possible."""
+    """The model's direction that fits `source` and `target`.
+
+    Each may be a language's code or name, or None if only one language is possible.
+    """
     languages = text.languages
     targets = _fitting(target, languages.target, "target")
     sources = _fitting(source, languages.source, "source")
@@ -31,5 +34,6 @@ def _fitting(wanted: str | None, known: list[str], side: str) -> list[str]:
     if found := [wanted] if wanted in known else fitting(wanted, known):
         return found
     raise UserError(
-        f"This model does not have the {side} language {wanted!r}. It has: {', '.join(known)}."
+        f"This model does not have the {side} language {wanted!r}. Choose one of: "
+        f"{', '.join(known)}."
     )

@@ -1,4 +1,4 @@
-"""How good a translation probably is: a regression from what the search saw to sentence chrF."""
+"""Estimating a translation's quality: a linear regression from search features to sentence chrF."""
 
 import math
 from collections.abc import Sequence
@@ -15,54 +15,60 @@ from nmt.errors import UserError
 from nmt.storage import read_json, write_json
 
 FORMAT = 1
-_PRIOR_SENTENCES = 10  # the weight of the default calibration in a fit
+_PRIOR_SENTENCES = 10  # in a fit, the default weights count as much as this many sentences
 
 
-class Evidence(NamedTuple):
-    """What bears on one translation's quality. None stands for what could not be measured."""
+class ConfidenceFeatures(NamedTuple):
+    """The features of one translation. Those that need a second hypothesis are None without one."""
 
     probability: float
     """The geometric mean of its tokens' probabilities."""
     surprise: float
     """log(1 - log-probability), which grows with the number of doubtful tokens."""
     length: float
-    """The logarithm of its tokens."""
+    """The logarithm of its number of tokens."""
     shortfall: float
-    """The logarithm of how many times shorter than its source it is, or 0."""
+    """log(source tokens / its tokens), or 0 if it is the longer."""
     agreement: float | None
     """Its mean similarity in characters to the search's other hypotheses."""
     lead: float | None
-    """log(1 + how far its log-probability is above that of the next hypothesis)."""
+    """log(1 + the margin of its log-probability over the best other hypothesis), or 0 without a
+    margin."""
     faults: float
+    """The penalty for its faults, up to 3. See `CheckedOutput.faults`."""
     match: float
     """The similarity of the memory's match, or 0."""
     characters: float
-    """The logarithm of its characters. Long subwords are common words, which a model knows well."""
+    """The logarithm of its number of characters. With `length`, this shows how long its subwords
+    are. Long subwords are common words, which a model knows well."""
     character_probability: float
-    """Its probability for every four characters, since chrF counts characters."""
+    """Its probability, normalised to a length of four characters, since chrF counts characters."""
     ratio: float
-    """The logarithm of how many times as many characters as its source it has."""
+    """log(its characters / the source's characters)."""
     ratio_squared: float
-    """With this, a fit can find the ratio that is usual for the two languages."""
+    """The square of `ratio`, with which a fit can peak at the usual ratio for the two languages."""
 
 
-def evidence_for(
+def features_of(
     found: Hypothesis,
-    rivals: Sequence[Hypothesis],
+    hypotheses: Sequence[Hypothesis],
     subwords: Sequence[str],
     source_length: int,
     texts: tuple[str, str],
     faults: int,
     match: float,
-) -> Evidence:
-    """`subwords` is the vocabulary, and `texts` are the source and the finished translation."""
-    tokens, others = len(found.ids) + 1, [rival for rival in rivals if rival is not found]
+) -> ConfidenceFeatures:
+    """The features of `found`, which is one of a search's `hypotheses`.
+
+    `subwords` is the target vocabulary, and `texts` are the source and the finished translation.
+    """
+    tokens, others = len(found.ids) + 1, [other for other in hypotheses if other is not found]
     own, *theirs = ("".join([subwords[i] for i in one.ids]) for one in (found, *others))
     similarities = [Indel.normalized_similarity(own, other) for other in theirs]
     leads = [found.log_probability - other.log_probability for other in others]
     source_characters, characters = (len(text) + 1 for text in texts)
     ratio = math.log(characters / source_characters)
-    return Evidence(
+    return ConfidenceFeatures(
         math.exp(found.log_probability / tokens),
         math.log1p(max(0.0, -found.log_probability)),
         math.log(tokens),
@@ -80,26 +86,26 @@ def evidence_for(
 
 @dataclass(frozen=True)
 class Calibration:
-    """A linear model of chrF ÷ 100. The defaults serve a model that has no calibration."""
+    """A linear model that predicts chrF / 100. The defaults are used until one has been fitted."""
 
     base: float = 0.5
-    """The confidence where all evidence is at its mean."""
+    """The confidence when every feature is at its mean."""
     means: Sequence[float] = (0.5, 2.0, 2.3, 0.1, 0.7, 0.3, 0.0, 0.0, 3.7, 0.5, 0.0, 0.0)
     weights: Sequence[float] = (0.9, 0.0, 0.0, -0.1, 0.1, 0.0, -0.03, 0.0, 0.0, 0.0, 0.0, 0.0)
 
-    def confidence(self, evidence: Evidence) -> float:
-        # A stored fit may know only the first kinds of evidence, so new kinds are added last.
-        terms = zip(evidence, self.means, self.weights, strict=False)
+    def confidence(self, features: ConfidenceFeatures) -> float:
+        # An older stored fit has weights for the first features only, so add new features last.
+        terms = zip(features, self.means, self.weights, strict=False)
         estimate = self.base + sum(w * (x - mean) for x, mean, w in terms if x is not None)
-        return round(min(0.99, max(0.0, estimate)), 3)  # 1 is for what needed no model
+        return round(min(0.99, max(0.0, estimate)), 3)  # 1 is for lines that need no model
 
     @classmethod
-    def fit(cls, evidence: Sequence[Evidence], chrf: Sequence[float]) -> "Calibration":
-        """Ridge regression towards the defaults, so that a small dev set does no harm."""
+    def fit(cls, features: Sequence[ConfidenceFeatures], chrf: Sequence[float]) -> "Calibration":
+        """Fit a ridge regression that shrinks towards the defaults, so a small dev set is safe."""
         prior = cls()
-        if not evidence:
+        if not features:
             return prior
-        table, quality = np.array(evidence, float), np.array(chrf) / 100  # None becomes NaN
+        table, quality = np.array(features, float), np.array(chrf) / 100  # None becomes NaN
         table = np.where(np.isnan(table).all(0), prior.means, table)
         means = np.nanmean(table, 0)
         centred = np.nan_to_num(table - means)
@@ -118,9 +124,11 @@ class Calibration:
         stored = read_json(file, FORMAT)
         with suppress(KeyError, TypeError, ValueError):
             means, weights = ([*map(float, stored[name])] for name in ("means", "weights"))
-            if 0 < len(means) == len(weights) <= len(Evidence._fields):
+            if 0 < len(means) == len(weights) <= len(ConfidenceFeatures._fields):
                 return cls(float(stored["base"]), means, weights)
-        raise UserError(f"{file} is damaged. Copy it again, or delete it to go without it.")
+        raise UserError(
+            f"{file} is damaged. Copy it again, or delete it to use the default confidence."
+        )
 
 
 def _file(folder: Path, languages: tuple[str, str]) -> Path:

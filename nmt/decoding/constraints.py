@@ -1,4 +1,4 @@
-"""The rules that every search in torch keeps to: no banned token, and a limit on length."""
+"""The limits that every search in torch applies: banned tokens, and the length of the output."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,18 +12,22 @@ from nmt.text.vocabulary import EOS
 
 @dataclass(frozen=True)
 class Constraints:
+    """The limits for one batch of sentences."""
+
     banned: Tensor  # ids that are never output
     max_lengths: list[int]  # for each sentence, without EOS
 
     @property
     def max_steps(self) -> int:
-        """The steps after which every hypothesis has ended."""
+        """The number of decoding steps after which every hypothesis has ended."""
         return max(self.max_lengths) + 1
 
     def apply_(self, log_probs: Tensor, sentences: Tensor, length: int) -> None:
-        """Rule out tokens in `log_probs` [B, K, V], for hypotheses that have `length` so far.
+        """Set the forbidden tokens in `log_probs` [B, K, V] to minus infinity, in place.
 
-        `sentences` [B] are the numbers of those that are still being searched.
+        The hypotheses have `length` tokens so far. An empty one cannot end, and one at its limit
+        must. `sentences` [B] are the indices in the batch of the sentences that are still being
+        searched.
         """
         log_probs.index_fill_(-1, self.banned, -torch.inf)
         if length == 0:

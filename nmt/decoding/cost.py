@@ -1,4 +1,4 @@
-"""What a model costs to ship and to run, which the report shows beside its scores."""
+"""A model's size and translation speed, which the report shows beside its scores."""
 
 from collections.abc import Iterable
 from pathlib import Path

@@ -14,7 +14,7 @@ from nmt.text.pipeline import TextPipeline
 def search_of_export(
     folder: Path, text: TextPipeline, settings: Decoding, device: str
 ) -> ExportedSearch:
-    """The search that suits an export's kind of model."""
+    """Create the search that suits the kind of model that was exported."""
     if not isinstance(text, HuggingFacePipeline):
         return ExportedSearch(folder, text, settings, device)
     has_decoder_start = any(frame.start for frame in text.frames.values())
@@ -29,8 +29,9 @@ class _EncoderDecoder(ExportedSearch):
         self._text, self._config = text, json.loads((folder / "config.json").read_bytes())
         self._start = text.frame_of([*text.tags]).start
         self._end = text.target.tokenizer.inner.eos_token_id
-        # nmt has an id of its own for the end, and so lists the model's among those never written.
-        ends = set(self._spelled(self._ends))
+        # nmt's searches end with nmt's own EOS, so `never_output` has the model's end tokens.
+        # CTranslate2 needs to generate those.
+        ends = set(self._token_strings(self._ends))
         self._banned = [name for name in self._banned if name[0] not in ends]
 
     @property
@@ -44,11 +45,11 @@ class _EncoderDecoder(ExportedSearch):
         return names, names
 
     def _submit(self, batch: list[list[int]], longest: int, options: dict[str, Any]) -> list[Any]:
-        prefix = self._spelled(
+        prefix = self._token_strings(
             self._start[1:] if self._config["decoder_start_token"] else self._start
         )
         return self._engine.translate_batch(
-            [self._spelled(self._text.framed(ids)) for ids in batch],
+            [self._token_strings(self._text.framed(ids)) for ids in batch],
             target_prefix=[prefix] * len(batch) if prefix else None,
             max_input_length=0,
             max_decoding_length=longest + len(self._start) - 1,
@@ -57,11 +58,11 @@ class _EncoderDecoder(ExportedSearch):
         )
 
     def _outputs(self, result: Any) -> list[list[str]]:
-        language_code = self._spelled(self._start)
+        language_code = self._token_strings(self._start)
         return [[t for t in tokens if t not in language_code] for tokens in result.hypotheses]
 
-    def _spelled(self, ids: list[int]) -> list[str]:
-        """CTranslate2's names for the model's own ids."""
+    def _token_strings(self, ids: list[int]) -> list[str]:
+        """The token strings by which CTranslate2 takes the model's own ids."""
         return [self._source[i + OFFSET] for i in ids]
 
 
@@ -74,15 +75,15 @@ class _DecoderOnly(_EncoderDecoder):
         return sorted({self._end, *tokenizer.turn_ends, *tokenizer.line_ends})
 
     def _submit(self, batch: list[list[int]], longest: int, options: dict[str, Any]) -> list[Any]:
-        prompts = [self._spelled(self._text.framed(ids)) for ids in batch]
+        prompts = [self._token_strings(self._text.framed(ids)) for ids in batch]
         results: dict[int, Any] = {}
         for length in {*map(len, prompts)}:  # the prompts of one call must be equally long
             rows = [row for row, prompt in enumerate(prompts) if len(prompt) == length]
             submitted = self._engine.generate_batch(
                 [prompts[row] for row in rows],
                 include_prompt_in_result=False,
-                end_token=self._spelled(self._ends),
-                return_end_token=True,  # it may have text before its line break
+                end_token=self._token_strings(self._ends),
+                return_end_token=True,  # an end token may have text before its line break
                 max_length=longest,
                 min_length=1,
                 **options,
@@ -91,5 +92,5 @@ class _DecoderOnly(_EncoderDecoder):
         return [results[row] for row in range(len(batch))]
 
     def _outputs(self, result: Any) -> list[list[str]]:
-        (end,) = self._spelled([self._end])
+        (end,) = self._token_strings([self._end])
         return [[token for token in tokens if token != end] for tokens in result.sequences]

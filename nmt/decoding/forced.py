@@ -1,4 +1,4 @@
-"""What a model makes of a translation that it is given: its probability, and its attention."""
+"""Forced decoding: a model's log-probability and attention for a translation that is given."""
 
 from collections.abc import Iterator, Sequence
 
@@ -12,14 +12,14 @@ from nmt.models.interface import Seq2Seq
 from nmt.precision import mixed_precision
 from nmt.text.vocabulary import PAD
 
-MAX_SUBWORDS = 1024  # of a side: attention's memory grows with its square
+MAX_SUBWORDS = 1024  # on each side, since attention's memory grows with the square of the length
 _BATCH_TOKENS = {"cpu": 2048, "cuda": 16384}
 
 
 def log_probabilities(
     models: Ensemble, pairs: Sequence[tuple[str, str]], precision: str
 ) -> list[tuple[float, int]]:
-    """For each pair, the log-probability of its target, and that one's tokens with EOS."""
+    """For each pair, the log-probability of the target, and the target's tokens including EOS."""
     by_member = []
     for model in models.members:
         examples = [Example(*model.text.encode_pair(*pair)) for pair in pairs]
@@ -30,6 +30,7 @@ def log_probabilities(
 
 @torch.no_grad()
 def token_log_probs(network: Seq2Seq, examples: Sequence[Example], precision: str) -> list[Tensor]:
+    """For each example, the log-probability [T + 1] of each target token and of EOS."""
     found = {}
     for indices, batch in _batches(network, examples, precision):
         targets = batch.target.flatten()
@@ -45,7 +46,10 @@ def token_log_probs(network: Seq2Seq, examples: Sequence[Example], precision: st
 def attention_of(
     network: Seq2Seq, examples: Sequence[Example], precision: str
 ) -> list[Tensor] | None:
-    """For each example [T + 1, S + 1], with EOS on both sides. None without attention."""
+    """For each example, the attention weights [T + 1, S + 1], with EOS on both sides.
+
+    None if the network has no attention.
+    """
     found = {}
     for indices, batch in _batches(network, examples, precision):
         if (weights := network.attention(batch.source, batch.prefix)) is None:
@@ -59,11 +63,18 @@ def attention_of(
 def _batches(
     network: Seq2Seq, examples: Sequence[Example], precision: str
 ) -> Iterator[tuple[list[int], Batch]]:
+    """Yield batches of examples of similar length, each with the indices of its examples.
+
+    Mixed precision stays on while the caller handles a batch.
+    """
     device = next(network.parameters()).device
     order = sorted(range(len(examples)), key=lambda i: examples[i].length)
     lengths = [examples[i].length for i in order]
     if lengths and lengths[-1] > 2 * MAX_SUBWORDS + 20:
-        raise UserError(f"A pair has {lengths[-1]:,} subwords on a side. Split it into sentences.")
+        raise UserError(
+            f"A pair has {lengths[-1]:,} subwords on a side, which is too long to score. Split "
+            "it into sentences."
+        )
     with mixed_precision(device, precision):
         for run in cut_by_padded_size(lengths, _BATCH_TOKENS[device.type]):
             yield order[run], Batch.of([examples[i] for i in order[run]]).to(device)

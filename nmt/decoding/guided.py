@@ -1,8 +1,9 @@
-"""Beam search for a translation that has some phrases, or that does not repeat itself.
+"""Lexically constrained beam search: for a translation that must contain given phrases.
 
-The beam is shared among hypotheses that have placed different numbers of the phrases' tokens, as in
-the dynamic beam allocation of Post and Vilar (2018). This search keeps its state on the host, so it
-is slower than `beam_search`, and is used only for the sentences that need it.
+It can also block repeated trigrams. Hypotheses are grouped into banks by the number of phrase
+tokens that they still have to place, and the banks share the beam, as in the dynamic beam
+allocation of Post and Vilar (2018). This search keeps its state on the host, so it is slower than
+`beam_search`, and is used only for the sentences that need it.
 """
 
 from collections.abc import Iterator, Sequence
@@ -20,20 +21,25 @@ from nmt.decoding.hypotheses import Guide, Hypothesis, Phrase
 from nmt.models.interface import Decoder
 from nmt.text.vocabulary import BOS, EOS
 
-_FREE_CHOICES = 5  # the tokens that each hypothesis tries, beside those that start a phrase
+_FREE_CHOICES = 5  # the likeliest tokens that each hypothesis tries, besides those of phrases
 
 
 class _Path(NamedTuple):
+    """An unfinished hypothesis."""
+
     total: float
+    """Its log-probability."""
     parent: int
+    """The index in the previous step's beam of the hypothesis that it extends."""
     ids: tuple[int, ...]
     rest: Phrase
     """The tokens that must come next, to finish the phrase that it has begun."""
     waiting: tuple[Phrase, ...]
+    """The phrases that it has not begun."""
 
 
-class _Options(NamedTuple):
-    """The log-probabilities of a hypothesis's likeliest next tokens, and of its phrases' tokens."""
+class _NextTokens(NamedTuple):
+    """One hypothesis's log-probabilities by token: of the likeliest, and of those in phrases."""
 
     free: dict[int, float]
     forced: dict[int, float]
@@ -46,7 +52,7 @@ def guided_search(
     beam: int,
     length_penalty: float,
 ) -> list[list[Hypothesis]]:
-    """The best hypothesis that follows each sentence's guide, in a list, if there is one."""
+    """For each sentence, a list with the best hypothesis that satisfies its guide, if any."""
     device = constraints.banned.device
     beams = {b: [_Path(0.0, 0, (), (), guide.phrases)] for b, guide in enumerate(guides)}
     finished: list[list[Hypothesis]] = [[] for _ in guides]
@@ -55,7 +61,7 @@ def guided_search(
     for length in range(constraints.max_steps):
         log_probs = decoder.step(words)  # [B, K, V]
         constraints.apply_(log_probs, torch.tensor([*beams], device=device), length)
-        options, going = _options(log_probs, [guides[b] for b in beams]), []
+        options, active = _next_tokens(log_probs, [guides[b] for b in beams]), []
         for row, b in enumerate([*beams]):
             paths, score = [], partial(guides[b].score, length_penalty=length_penalty)
             for path in _continuations(beams[b], options[row], guides[b]):
@@ -66,21 +72,21 @@ def guided_search(
                     finished[b] = [Hypothesis([*path.ids[:-1]], path.total)]
             beams[b] = _allocate(paths, beam)
             if any(score(path.total, length + 1) > best[b] for path in beams[b]):
-                going.append(row)
+                active.append(row)
             else:
                 del beams[b]
-        if not going:
+        if not active:
             break
-        # A beam with too few hypotheses is filled up with copies, whose scores nothing reads.
+        # Pad a beam that has too few hypotheses with copies. Their scores are never read.
         full = [(paths * beam)[:beam] for paths in beams.values()]
         words = torch.tensor([[path.ids[-1] for path in paths] for paths in full], device=device)
         parents = torch.tensor([[path.parent for path in paths] for paths in full], device=device)
-        decoder.keep(torch.tensor(going, device=device), parents)
+        decoder.keep(torch.tensor(active, device=device), parents)
     return finished
 
 
-def _options(log_probs: Tensor, guides: Sequence[Guide]) -> list[list[_Options]]:
-    """The few of `log_probs` [B, K, V] that the search needs, by sentence and hypothesis."""
+def _next_tokens(log_probs: Tensor, guides: Sequence[Guide]) -> list[list[_NextTokens]]:
+    """Copy the entries of `log_probs` [B, K, V] that the search needs to the host, as [B][K]."""
     values, tokens = likeliest(log_probs, _FREE_CHOICES)
     longest = max(guide.tokens for guide in guides)
     wanted = [[*chain(*guide.phrases), *[EOS] * (longest - guide.tokens)] for guide in guides]
@@ -88,7 +94,7 @@ def _options(log_probs: Tensor, guides: Sequence[Guide]) -> list[list[_Options]]
     forced = log_probs.gather(-1, index[:, None].expand(-1, log_probs.size(1), -1))
     return [
         [
-            _Options(dict(zip(free, scores, strict=True)), dict(zip(own, costs, strict=True)))
+            _NextTokens(dict(zip(free, scores, strict=True)), dict(zip(own, costs, strict=True)))
             for free, scores, costs in zip(*rows, strict=True)
         ]
         for own, *rows in zip(
@@ -97,8 +103,8 @@ def _options(log_probs: Tensor, guides: Sequence[Guide]) -> list[list[_Options]]
     ]
 
 
-def _continuations(paths: list[_Path], known: list[_Options], guide: Guide) -> Iterator[_Path]:
-    """Each way to add a token to one of a sentence's hypotheses."""
+def _continuations(paths: list[_Path], known: list[_NextTokens], guide: Guide) -> Iterator[_Path]:
+    """Yield every allowed extension by one token of one sentence's hypotheses."""
     for k, (total, _, ids, rest, waiting) in enumerate(paths):
         free, forced = known[k]
         if rest:
@@ -119,10 +125,10 @@ def _continuations(paths: list[_Path], known: list[_Options], guide: Guide) -> I
 
 
 def _allocate(paths: list[_Path], beam: int) -> list[_Path]:
-    """The best of each bank in turn, starting with the bank that has the fewest tokens to place.
+    """Fill the beam from the banks in turn, starting with the one with the fewest tokens to place.
 
-    Hypotheses inside a phrase have not yet paid for all its tokens, so they compete only with
-    those that have come as far.
+    Placing a phrase lowers a hypothesis's score, so hypotheses compete only with those that have
+    placed as many phrase tokens.
     """
     banks: dict[int, list[_Path]] = {}
     for path in sorted(paths, key=lambda path: -path.total):

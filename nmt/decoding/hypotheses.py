@@ -1,4 +1,4 @@
-"""What a search is asked for, and what it gives back, whether it runs in torch or in an export."""
+"""The inputs and outputs of a search, shared by the searches in torch and in CTranslate2."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from nmt.errors import UserError
 from nmt.settings.decoding import Decoding
 
 Source = Sequence[list[int]]
-"""A sentence's ids, as each network reads it."""
+"""A sentence's ids, with one list for each member of an ensemble."""
 Phrase = tuple[int, ...]
 
 
@@ -23,17 +23,19 @@ class Hypothesis:
 
 @dataclass(frozen=True)
 class Guide:
-    """What a sentence's translation must be like."""
+    """The constraints on one sentence's translation in `guided_search`."""
 
     phrases: tuple[Phrase, ...] = ()
+    """The token sequences that the translation must contain."""
     avoids_repeats: bool = False
-    """Whether no three tokens may come twice."""
+    """Whether repeated trigrams are blocked."""
     length: float = inf
-    """The tokens that it is expected to have. More earn nothing from the length penalty, or padding
-    would pay, by thinning out the cost of an unlikely phrase."""
+    """The expected number of tokens. Length normalisation stops here, or a hypothesis could offset
+    the cost of an unlikely phrase by adding likely filler words."""
 
     @property
     def tokens(self) -> int:
+        """The total number of tokens in the phrases."""
         return sum(map(len, self.phrases))
 
     def score(self, log_probability: float, tokens: int, length_penalty: float) -> float:
@@ -41,7 +43,7 @@ class Guide:
 
 
 def hypotheses_for(settings: Decoding, n: int) -> int:
-    """How many a search must follow for each sentence, to give `n`."""
+    """The beam size, or the number of samples, with which a search can return `n` hypotheses."""
     width = {"beam": settings.beam, "greedy": 1}.get(settings.method, n)
     if n > width:
         raise UserError(f"A beam of {width} cannot give {n} translations. Raise the beam to {n}.")

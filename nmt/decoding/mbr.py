@@ -1,4 +1,4 @@
-"""Minimum Bayes risk: of many samples, the one that agrees best with them all."""
+"""Pairwise chrF, with which minimum Bayes risk decoding picks the most typical sample."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -10,11 +10,12 @@ _ORDERS, _BETA = 6, 2
 
 
 def pairwise_chrf(texts: Sequence[str]) -> NDArray[np.float64]:
-    """sacreBLEU's sentence chrF [N, N] of each text against each as the reference, all at once."""
+    """The sentence chrF [N, N] of text i with text j as its reference, as sacreBLEU computes it."""
     lines = ["".join(text.split()) for text in texts]
     precision, recall, orders = np.zeros((3, len(lines), len(lines)))
     for n in range(1, _ORDERS + 1):
-        # An n-gram's k-th occurrence has a column of its own, so that a product clips the counts.
+        # An n-gram's k-th occurrence in a text has its own column, so that one matrix product gives
+        # the clipped counts of matches for all pairs.
         columns: dict[tuple[str, int], int] = {}
         cells = [
             (row, columns.setdefault((gram, k), len(columns)))

@@ -21,7 +21,11 @@ def sample(
     top_k: int | None,
     generators: Sequence[np.random.Generator],
 ) -> list[list[Hypothesis]]:
-    """Samples for each sentence, drawn with its own generator so that its batch has no say."""
+    """Draw `samples` translations of each sentence.
+
+    Each sentence has its own random generator, so its samples do not depend on the rest of the
+    batch.
+    """
     device, count, steps = constraints.banned.device, len(generators), constraints.max_steps
     drawn = np.stack([rng.random((steps, samples), dtype=np.float32) for rng in generators], axis=1)
     draws = to_device(torch.from_numpy(drawn), device)  # [steps, sentences, K]
@@ -41,12 +45,12 @@ def sample(
         totals.index_add_(0, sentences, gains.masked_fill(ended, 0))
         ended |= words == EOS
 
-        going = (~ended.all(dim=1)).nonzero()[:, 0]  # the one wait for the device in a step
-        if not len(going):
+        active = (~ended.all(dim=1)).nonzero()[:, 0]  # the step's only device synchronisation
+        if not len(active):
             break
-        if len(going) < len(sentences):
-            sentences, words, ended = sentences[going], words[going], ended[going]
-            decoder.keep(going, torch.arange(samples, device=device).expand(len(going), -1))
+        if len(active) < len(sentences):
+            sentences, words, ended = sentences[active], words[active], ended[active]
+            decoder.keep(active, torch.arange(samples, device=device).expand(len(active), -1))
     return [
         [Hypothesis(ids[: ids.index(EOS)], total) for ids, total in zip(*both, strict=True)]
         for both in zip(tokens[..., : length + 1].tolist(), totals.tolist(), strict=True)
@@ -54,11 +58,14 @@ def sample(
 
 
 def _choose(log_probs: Tensor, draws: Tensor, temperature: float, top_k: int | None) -> Tensor:
-    """The tokens [B, K] at which the cumulative probability reaches `1 - draws`."""
+    """Sample tokens [B, K] from `log_probs` [B, K, V] by inverting the cumulative distribution.
+
+    `draws` [B, K] are uniform in [0, 1).
+    """
     candidates = None
     if top_k:
         log_probs, candidates = log_probs.topk(min(top_k, log_probs.size(-1)))
     cumulative = (log_probs / temperature).softmax(-1).cumsum(-1)
-    # The goal is above zero and at most the sum, so it never lands on an impossible token.
+    # The value sought is above 0 and at most the total, so no token of probability 0 is chosen.
     chosen = torch.searchsorted(cumulative, (1 - draws[..., None]) * cumulative[..., -1:])
     return (chosen if candidates is None else candidates.gather(-1, chosen))[..., 0]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from nmt.decoding.alignments import Link
-from nmt.decoding.confidence import Evidence
+from nmt.decoding.confidence import ConfidenceFeatures
 from nmt.text.memory import Match
 
 
@@ -25,27 +25,32 @@ class Flag(StrEnum):
 
 @dataclass(frozen=True)
 class Translation:
+    """One translation, with its scores and the reasons to review it."""
+
     text: str
     score: float
     """The log-probability, after the length penalty. It is 0 where no model was needed."""
     log_probability: float
     repairs: int = 0
-    """Inline codes that the model lost, repeated or misplaced, and that were put right."""
+    """The number of inline codes that the model lost, repeated or misplaced, and that were
+    repaired."""
     alignment: Sequence[Link] = ()
-    """On request, each word of the text after the source word that it attended to most."""
+    """If requested, pairs of word indices: for each target word, (the source word that it attended
+    to most, the target word)."""
     confidence: float = 1.0
-    """From 0 to 1: an estimate of its chrF against a person's translation, divided by 100."""
+    """An estimate from 0 to 1 of the chrF against a human translation, divided by 100."""
     flags: tuple[str, ...] = ()
-    """The reasons to review it, which are values of `Flag`."""
+    """The reasons to review the translation, as values of `Flag`."""
     match: Match | None = None
     """The translation memory's nearest pair, if one is near enough."""
-    _evidence: Evidence | None = field(default=None, repr=False, compare=False)
+    _features: ConfidenceFeatures | None = field(default=None, repr=False, compare=False)
 
 
 def combined(text: str, parts: Sequence[Translation]) -> Translation:
-    """The translation of a text of several sentences. Each counts by its length.
+    """Combine the translations of a text's sentences into one `Translation` with the given `text`.
 
-    It has a match only if all its sentences have one, and then the least similar of those.
+    Score and confidence are means weighted by length. The result has a memory match only if every
+    sentence has one, and it is then the least similar of those.
     """
     weights = [len(part.text) + 1 for part in parts]
     total = sum(weights) or 1

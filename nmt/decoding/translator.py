@@ -12,12 +12,12 @@ from nmt.corpus.aids import Pairs
 from nmt.decoding.alignments import Attention
 from nmt.decoding.choice import choose_direction
 from nmt.decoding.confidence import Calibration
-from nmt.decoding.drafts import Brief
+from nmt.decoding.drafts import TranslationContext
 from nmt.decoding.exported import ExportedSearch
 from nmt.decoding.exported_huggingface import search_of_export
 from nmt.decoding.hypotheses import Guide, Hypothesis
 from nmt.decoding.mbr import pairwise_chrf
-from nmt.decoding.revision import Reviser, Searched
+from nmt.decoding.revision import Reviser, SearchResult
 from nmt.decoding.sentences import Sentence
 from nmt.decoding.translation import Flag, Translation
 from nmt.errors import UserError
@@ -99,8 +99,8 @@ class Translator:
             )
         folder = self._loaded.models.folder if self._loaded else folders[0]
         calibration = Calibration.load(folder, self.languages) if folder else Calibration()
-        brief = Brief(self._texts, self._settings, glossary, memory)
-        self._reviser = Reviser(brief, self._hypotheses, calibration)
+        context = TranslationContext(self._texts, self._settings, glossary, memory)
+        self._reviser = Reviser(context, self._hypotheses, calibration)
 
     @property
     def languages(self) -> tuple[str, str]:
@@ -171,7 +171,7 @@ class Translator:
 
     def _hypotheses(
         self, texts: Mapping[int, str], n: int, align: bool, guides: Mapping[int, Guide] | None
-    ) -> dict[int, Searched]:
+    ) -> dict[int, SearchResult]:
         """Search for the translations of prepared texts, by line number."""
         # A sentence is aligned as its first pipeline reads it, and searched in the members' order.
         lead = self._networks.attending if align or self._settings.replace_unknown else 0
@@ -181,7 +181,9 @@ class Translator:
         found = self._search.guided(ids, guides) if guides else self._find(ids, n)
         attention = self._attention(sources, found, align)
         return {
-            i: Searched(sources[i], some, [attention.get((i, rank)) for rank in range(len(some))])
+            i: SearchResult(
+                sources[i], some, [attention.get((i, rank)) for rank in range(len(some))]
+            )
             for i, some in found.items()
         }
 

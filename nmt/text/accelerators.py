@@ -1,32 +1,40 @@
 """Keyboard accelerators, as in `&File` and `_Open`.
 
-The mark would split a word into pieces that a model has never seen. So it is taken out before
-translation, and put before a letter of the translation afterwards.
+The mark (`&` or `_`) would split a word into subwords that a model has never seen. So the mark is
+removed before translation, and inserted before a letter of the translation afterwards.
 """
 
 import re
 import unicodedata
 from dataclasses import dataclass
 
-_MAX_WORDS = 12  # a longer text is no label
+_MAX_WORDS = 12  # a longer text is not a menu or button label
 _BRACKETED = re.compile(r" ?\(([&_])([A-Za-z\d])\)")  # the convention of Chinese and Japanese
 _MARKED = re.compile(r"(?<![^\W_])(?<![&_])([^\W_]*+)([&_])([^\W_]++)(?![&_])")
-_FIRST_UNTYPABLE = "\u0900"  # from here on, scripts have no key for each letter
+_FIRST_UNTYPABLE = "\u0900"  # from Devanagari on, scripts may have no key for each letter
 
 
 @dataclass(frozen=True)
 class Accelerator:
+    """An accelerator that was removed from a source."""
+
     mark: str
     key: str
     word: str
+    """The word that had the mark. Empty for the bracketed form, `(&F)`."""
 
     def put_into(self, text: str) -> str:
-        """Mark the same key if the text has it, or else another letter that can be typed."""
+        """Insert the mark into a translation, unless the translation already has an accelerator.
+
+        The mark goes before the same key if possible, or else before the first letter of a word.
+        Text in a script such as Chinese gets the key in brackets at its end, as in `(&F)`.
+        """
         if without_accelerator(text)[1]:
             return text
         key, word = re.escape(self.key), re.escape(self.word)
         offset = self.word.find(self.key)
-        # Mid-word, `_` reads as an accelerator only in a capitalised word.
+        # Candidate positions, best first. Not all are valid: inside a word, `_` counts as an
+        # accelerator only if the word is capitalised.
         places = [
             *(found.start() + offset for found in re.finditer(rf"\b{word}\b", text) if self.word),
             *(found.start() for found in re.finditer(rf"\b{key}", text, re.IGNORECASE)),
@@ -44,7 +52,7 @@ class Accelerator:
 
 
 def without_accelerator(text: str) -> tuple[str, Accelerator | None]:
-    """The text without its accelerator, and that. Inline codes must have been masked."""
+    """Split a text into its plain text and its accelerator, if any. Mask inline codes first."""
     if ("&" not in text and "_" not in text) or text.count(" ") >= _MAX_WORDS:
         return text, None
     if found := _BRACKETED.search(text):
@@ -58,7 +66,10 @@ def without_accelerator(text: str) -> tuple[str, Accelerator | None]:
 
 
 def _is_accelerator(before: str, mark: str, after: str) -> bool:
-    """`AT&T`, `R&D`, `Tom&Jerry`, `mount_point`, `x86_64` and `Max_Size` are text."""
+    """Whether the mark between `before` and `after` is an accelerator.
+
+    The marks in `AT&T`, `R&D`, `Tom&Jerry`, `mount_point`, `x86_64` and `Max_Size` are not.
+    """
     if not before:
         return True
     if mark == "&":

@@ -1,4 +1,8 @@
-"""Ways in which real input differs from clean training text. Each makes one pair into another."""
+"""Data augmentations that make a clean training pair look like real input.
+
+Each takes a source and a target, and returns the altered pair. The two that change case take one
+line and its language.
+"""
 
 import re
 import string
@@ -29,7 +33,7 @@ _SYMBOL = re.compile(f"[{SYMBOLS}]")
 
 
 def uppercase(line: str, language: str) -> str:
-    """An address or a code stays, since it would mean something else in capitals."""
+    """Convert a line to capitals, except for addresses and codes, which are case-sensitive."""
     return " ".join(w if _LITERAL.search(w) else upper(w, language) for w in words_in(line))
 
 
@@ -38,7 +42,10 @@ def titlecase(line: str, language: str) -> str:
 
 
 def typos(source: str, target: str, rng: Random) -> Pair:
-    """About one in 40 letters is dropped, doubled, exchanged with the next, or missed."""
+    """Add typing errors to about one in 40 letters of the source, and to at least one.
+
+    A letter is dropped, doubled, swapped with the next one, or replaced by a neighbouring key.
+    """
     places = [i for i, character in enumerate(source) if character.isalpha()]
     characters = [*source, ""]
     for i in rng.sample(places, min(len(places), 1 + len(places) // 40)):
@@ -53,9 +60,11 @@ def typos(source: str, target: str, rng: Random) -> Pair:
 
 
 def urls(source: str, target: str, rng: Random) -> Pair:
+    """Insert the same random URL or e-mail address into both sides."""
+
     def name() -> str:
         if (words := re.findall("[a-z]{3,12}", source)) and rng.random() < 0.3:
-            return rng.choice(words)  # which it must learn to leave untranslated
+            return rng.choice(words)  # teaches the model not to translate words in a URL
         return "".join(rng.choices(string.ascii_lowercase * 3 + string.digits, k=rng.randint(2, 8)))
 
     host = f"{name()}.{rng.choice(('com', 'org', 'net', 'io', 'de', 'fr', 'co.uk', 'edu', 'info'))}"
@@ -67,7 +76,7 @@ def urls(source: str, target: str, rng: Random) -> Pair:
 
 
 def numbers(source: str, target: str, rng: Random) -> Pair:
-    """A number that both sides have is changed; where there is none, one is put in."""
+    """Replace a number that both sides have with a random one, or else insert one into both."""
     number = str(rng.randrange(2, 10 ** rng.randint(1, 7)))
     ours, theirs = _NUMBER.findall(source), _NUMBER.findall(target)
     if shared := [n for n in ours if n != "1" and ours.count(n) == theirs.count(n)]:
@@ -82,11 +91,17 @@ def numbers(source: str, target: str, rng: Random) -> Pair:
 
 
 def emoji(source: str, target: str, rng: Random) -> Pair:
+    """Insert the same one or two emoji into both sides."""
     return _insert(source, target, "".join(rng.choices(_EMOJI, k=rng.choice((1, 1, 2)))), rng)
 
 
 def placeholders(source: str, target: str, rng: Random) -> Pair:
-    """Symbols replace or enclose what both sides share, since only there is their place known."""
+    """Add placeholder symbols to a pair that has none, to teach the model to copy them.
+
+    Without word alignments, a symbol's right place in the target is known only for a word that both
+    sides share. So a symbol replaces such a word, or two enclose it or the whole sentence.
+    Otherwise one is inserted at the same relative position in both sides.
+    """
     if _SYMBOL.search(source):
         return source, target
     marks = iter(SYMBOLS)
@@ -107,7 +122,7 @@ def placeholders(source: str, target: str, rng: Random) -> Pair:
 
 
 def _insert(source: str, target: str, text: str, rng: Random) -> Pair:
-    """At the start, at the end, or equally far through both."""
+    """Insert `text` into both sides: at the start, at the end, or at one relative position."""
     share = rng.choice((0.0, 1.0, 1.0, rng.random(), rng.random()))
 
     def into(line: str) -> str:
@@ -118,6 +133,6 @@ def _insert(source: str, target: str, text: str, rng: Random) -> Pair:
     return into(source), into(target)
 
 
-# Case changes first, on each side by its language, so that what is copied through keeps its own.
+# Recasing is applied before the alterations, so that inserted text such as a URL keeps its case.
 RECASINGS = (titlecase, uppercase)
 ALTERATIONS: tuple[Alteration, ...] = (typos, placeholders, numbers, urls, emoji)

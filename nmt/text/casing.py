@@ -1,4 +1,4 @@
-"""Changing case as a language does, and finding the case in which a model knows a sentence."""
+"""Changing case by a language's own rules, and truecasing a source for a model."""
 
 import re
 import unicodedata
@@ -14,12 +14,13 @@ _CAPITALISED_NOUNS = ("de", "lb", "gsw")
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*(?:['’]\p{L}{1,2}(?!\p{L}))?")
 _SENTENCE_START = re.compile(r"(?:^|[.!?:] )\W*$")
 _ACUTE = "\u0301"
-_WORTHWHILE = 0.85  # the share of its subwords that a recased sentence may have at most
+_MAX_COST_RATIO = 0.85  # recasing must shrink a sentence to this share of its subwords
 
 Encode = Callable[[str], Sequence[int]]
 
 
 def upper(text: str, language: str) -> str:
+    """Like `str.upper`, but with the rules of Turkish `İ` and of Greek accents."""
     language = base_language(language)
     if language in _DOTTED_I:
         return text.replace("i", "İ").upper()
@@ -32,6 +33,7 @@ def upper(text: str, language: str) -> str:
 
 
 def lower(text: str, language: str) -> str:
+    """Like `str.lower`, but with the rules of Turkish `İ` and `ı`."""
     dotless = "ı" if base_language(language) in _DOTTED_I else "i"
     return text.replace("İ", "i").replace("I", dotless).lower()
 
@@ -42,7 +44,7 @@ def capitalised(word: str, language: str) -> str:
 
 
 def folded(text: str) -> str:
-    """A form that is the same in every case, in any language."""
+    """The text in NFC and case-folded, for comparisons that ignore case in any language."""
     return unicodedata.normalize("NFC", text).replace("İ", "i").replace("ı", "i").casefold()
 
 
@@ -52,18 +54,20 @@ def is_in_capitals(text: str) -> bool:
 
 
 class Truecaser:
-    """Restores ordinary case from the model's own vocabulary, so any model can have it.
+    """Restores a sentence's ordinary case, using only the model's vocabulary.
 
-    A word is spelt in the fewest subwords in the case in which the training text usually had it.
+    A word splits into the fewest subwords when it has the case that it usually had in the training
+    text. So no truecasing model has to be trained, and this works for public models too.
     """
 
     def __init__(self, encode: Encode, language: str) -> None:
         self._encode, self._language = encode, language
 
     def __call__(self, text: str) -> str:
-        """A sentence in capitals, title case or lower case, as it would usually be written.
+        """Recase a sentence that is in capitals, title case or lower case.
 
-        Any other sentence stays, and so does one that the model reads about as well as it is.
+        Any other sentence is returned unchanged, and so is one that recasing would not make clearly
+        shorter in subwords.
         """
         initials = [word[0].isupper() for word in _WORD.findall(text)]
         is_unusual = len(initials) > 2 and (text.islower() or sum(initials) >= 0.7 * len(initials))
@@ -71,7 +75,9 @@ class Truecaser:
             return text
         recased = _WORD.sub(self._recased, text)
         # A whole sentence in lower case may lack only its first capital, which saves no subword.
-        share = 1.0 if text.islower() and text.rstrip().endswith((".", "!", "?")) else _WORTHWHILE
+        share = (
+            1.0 if text.islower() and text.rstrip().endswith((".", "!", "?")) else _MAX_COST_RATIO
+        )
         return recased if self.cost(recased) <= share * self.cost(text) else text
 
     def _recased(self, found: regex.Match[str]) -> str:
@@ -92,11 +98,11 @@ class Truecaser:
         if base_language(self._language) == "en" and re.fullmatch(r"i(['’]\w+)?", small):
             return forms[1] if self.cost("I") <= self.cost("i") else small
         if base_language(self._language) in _CAPITALISED_NOUNS:
-            # Subwords are numbered by frequency, so the lower number is the commoner form.
+            # Subword ids follow frequency, so on a tie the lower ids are the commoner form.
             return min(forms, key=lambda form: (self.cost(form), sum(self._encode(form))))
         return min(forms, key=self.cost)
 
     def cost(self, text: str) -> int:
-        """The number of its subwords. An unknown word counts twice."""
+        """The number of subwords in the text, where an unknown word counts as two."""
         ids = self._encode(text)
         return len(ids) + ids.count(UNK)

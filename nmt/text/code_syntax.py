@@ -1,4 +1,7 @@
-"""What counts as an inline code: markup, format specifiers, variables, addresses and paths."""
+"""Finding inline codes: the parts of a line that a translation must copy unchanged.
+
+They are markup, format specifiers, variables, entities, addresses and paths.
+"""
 
 import re
 from collections.abc import Collection, Sequence
@@ -9,13 +12,13 @@ import regex
 from nmt.text.vocabulary import PLACEHOLDERS
 
 SYMBOLS = "".join(chr(0x10FF01 + n) for n in range(len(PLACEHOLDERS)))
-"""The private-use characters that stand for a sentence's codes."""
+"""The private-use characters that replace a sentence's codes in masked text, one for each code."""
 
 _VALUE = r"""(?:"[^"<]*+"|'[^'<]*+'|[^\s"'<>]+)"""
 _ATTRIBUTE = rf"\s+[a-zA-Z_][\w:.-]*+(?:\s*=\s*{_VALUE})?"
 _TAG = rf"</?[A-Za-z\d_][\w:.-]{{0,40}}(?:{_ATTRIBUTE}){{0,40}}+\s*/?>|<!--.{{0,500}}?-->"
-# Not after a number, and without printf's blank flag, so that "50%ige" and "5% of" stay text.
-# `\G` is the end of the previous code, as in "%1%2". Two hexadecimal digits are URL encoding.
+# A specifier cannot follow a digit or use printf's space flag, so "50%ige" and "5% of" stay text.
+# `\G` allows one straight after the previous code, as in "%1%2". "%E9" is URL encoding.
 _PERCENT = r"(?:\G|(?<![\d%]))%(?![A-F][\dA-F])"
 _FLAGS = r"[-+#0,']{0,3}(?:\d{0,3}|\*)(?:\.[\d*]+)?"
 _PRINTF = (
@@ -55,7 +58,9 @@ _CODE = regex.compile(
     "|".join((_TAG, _ICU, _BRACES, _PRINTF, _DOLLAR, _ENTITY, _ADDRESS, _PATH, f"[{SYMBOLS}]")),
     regex.VERSION1,
 )
-_SIGN = re.compile(rf"[<%{{$&@/\\{SYMBOLS}]|\.[a-z]{{2}}|www\.")  # most lines have none
+_MAY_HAVE_CODES = re.compile(
+    rf"[<%{{$&@/\\{SYMBOLS}]|\.[a-z]{{2}}|www\."
+)  # a quick test before `_CODE`
 _TAG_NAME = re.compile(r"<(/?)([^\s/>!]+)")
 _WORDS_IN_BRACKETS = re.compile(r"<(?![gh]?\d+>)\w+(?:[ -]\w+)*>")
 _ELEMENTS = {
@@ -68,8 +73,16 @@ Span = tuple[int, int]
 
 
 def find_codes(text: str, protect: Sequence[str] = ()) -> list[Span]:
-    """Where the codes are. `protect` has further patterns, which win over the built-in ones."""
-    spans = [f.span() for f in _CODE.finditer(text) if _is_code(f)] if _SIGN.search(text) else []
+    """The start and end of each code, in order.
+
+    `protect` lists regular expressions for further codes. A match that overlaps another code is
+    merged with it.
+    """
+    spans = (
+        [f.span() for f in _CODE.finditer(text) if _is_code(f)]
+        if _MAY_HAVE_CODES.search(text)
+        else []
+    )
     own = [found.span() for pattern in protect for found in re.finditer(pattern, text) if found[0]]
     if not own:
         return spans
@@ -81,8 +94,13 @@ def find_codes(text: str, protect: Sequence[str] = ()) -> list[Span]:
     return merged
 
 
+def positions_inside(spans: Sequence[Span]) -> set[int]:
+    """The offsets at which cutting the text would split one of the spans."""
+    return {position for start, end in spans for position in range(start + 1, end)}
+
+
 def _is_code(found: regex.Match[str]) -> bool:
-    """Qt's `%12` follows a `%11`. Without that, it is a percentage as Turkish writes it."""
+    """False for `%12` in a line without `%11`: that is a Turkish percentage, not Qt's argument."""
     code = found[0]
     is_two_digits = len(code) == 3 and code[0] == "%" and code[1:].isdecimal()
     return not is_two_digits or f"%{int(code[1:]) - 1}" in found.string
@@ -94,22 +112,26 @@ class Tag(NamedTuple):
 
 
 def tag_of(code: str) -> Tag | None:
+    """The tag's lower-cased name and whether it is a closing tag. None if the code is not a tag."""
     found = _TAG_NAME.match(code)
     return Tag(found[2].lower(), bool(found[1])) if found else None
 
 
 def paired_tag_of(code: str) -> Tag | None:
-    """The tag, if it is of a kind that opens or closes an element, unlike `<br>` or `<x/>`."""
+    """Like `tag_of`, but None for a tag that has no partner, such as `<br>` or `<x/>`."""
     tag = tag_of(code)
     return tag if tag and not code.endswith("/>") and tag.name not in ("br", "hr", "img") else None
 
 
 def closed_in(text: str) -> frozenset[str]:
-    """The names of the elements that the text closes."""
+    """The names of the elements that have a closing tag in the text."""
     return frozenset(name.lower() for slash, name in _TAG_NAME.findall(text) if slash)
 
 
 def may_be_text(code: str, closed: Collection[str]) -> bool:
-    """Whether it is words in angle brackets, like `<empty>`, and no element of HTML or `closed`."""
+    """Whether a code may be ordinary words in angle brackets, such as `<empty>`.
+
+    A common HTML element is not, and neither is one whose name is in `closed`.
+    """
     tag = tag_of(code) if _WORDS_IN_BRACKETS.fullmatch(code) else None
     return bool(tag and tag.name not in _ELEMENTS and tag.name not in closed)

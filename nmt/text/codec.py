@@ -1,4 +1,4 @@
-"""One language's way from a line of text to token ids, and back."""
+"""Converting a line in one language to token ids, and back."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -11,26 +11,29 @@ from nmt.text.subwords import WORD_START, Segmenter, Words
 from nmt.text.tokenizers import Tokenizer, make_tokenizer
 from nmt.text.vocabulary import EOS, PLACEHOLDERS, UNK, UNKNOWN_MARK, Vocabulary
 
-# The segmenter knows no symbol, and so spells each in its four bytes.
+# Placeholder symbols are not in SentencePiece's model, so it splits each into four byte pieces.
 _SYMBOL_PIECES = {
     i: tuple(f"<0x{byte:02X}>" for byte in symbol.encode())
     for i, symbol in zip(PLACEHOLDERS, SYMBOLS, strict=True)
 }
 _SYMBOL_IDS = {pieces: i for i, pieces in _SYMBOL_PIECES.items()}
 _SYMBOL_START = _SYMBOL_PIECES[PLACEHOLDERS[0]][0]
-_KNOWN_WORDS = 300_000
+_MAX_CACHED_WORDS = 300_000
 
 
 @dataclass(frozen=True)
 class Codec:
-    """`decode(encode(line))` is the line, but for white space and any unknown words."""
+    """The tokeniser, subword segmenter and vocabulary for one side of a model.
+
+    `decode(encode(line))` returns the line, apart from white space and any unknown words.
+    """
 
     language: str
     tokenization: str
     segmenter: Segmenter | Words
     vocabulary: Vocabulary
     placeholders: bool = False
-    """Whether the `SYMBOLS` that stand for inline codes get their reserved ids."""
+    """Whether the `SYMBOLS` that replace inline codes are encoded as their reserved ids."""
     right_to_left: bool = False
     """Whether the model writes the last token first."""
 
@@ -39,7 +42,7 @@ class Codec:
         return make_tokenizer(self.tokenization, self.language)
 
     @cached_property
-    def _known(self) -> dict[str, list[int]]:
+    def _word_cache(self) -> dict[str, list[int]]:
         return {}
 
     @cached_property
@@ -62,30 +65,39 @@ class Codec:
         return self.spell(self.in_reading_order(ids))
 
     def encode_tokenized(self, line: str) -> list[int]:
-        """No piece crosses a space, so each word's ids can be kept."""
-        ids, known = list[int](), self._known
+        """The ids of a line that is already tokenised, in reading order.
+
+        No subword crosses a space, so each word's ids are cached.
+        """
+        ids, cache = list[int](), self._word_cache
         for word in words_in(line):
-            if word not in known:
-                if len(known) >= _KNOWN_WORDS:
-                    known.clear()
-                known[word] = self._ids(self.segmenter.split(word))
-            ids += known[word]
+            if word not in cache:
+                if len(cache) >= _MAX_CACHED_WORDS:
+                    cache.clear()
+                cache[word] = self._ids(self.segmenter.split(word))
+            ids += cache[word]
         return ids
 
     def in_reading_order(self, ids: Iterable[int]) -> list[int]:
-        """From the model's order, or back to it."""
+        """Reverse the ids for a right-to-left model. The same call converts in both directions."""
         return list(ids)[:: -1 if self.right_to_left else 1]
 
     def pieces(self, line: str) -> list[str]:
+        """The line's subwords, as strings."""
         for space in self._unknown_spaces:
             line = line.replace(space, " ")
         return self.segmenter.split(self._tokenizer.tokenize(single_spaced(line)))
 
     def unknown_in(self, line: str) -> list[str]:
+        """The line's pieces that the vocabulary lacks."""
         return [piece for piece in self.pieces(line) if self.vocabulary.ids([piece]) == [UNK]]
 
     def spell(self, ids: Iterable[int], unknown: Sequence[str] = ()) -> str:
-        """The text of ids in reading order, with the `unknown` pieces for the unknown ones."""
+        """The text of ids that are in reading order.
+
+        Each `UNK` is replaced by the next piece of `unknown`, or by `UNKNOWN_MARK` when those run
+        out.
+        """
         pieces, spare = list[str](), iter(unknown)
         for is_symbol, run in groupby(ids, lambda i: i < self.vocabulary.reserved):
             if not is_symbol:
@@ -101,18 +113,19 @@ class Codec:
 
     @property
     def never_output(self) -> list[int]:
+        """The ids that a search must not generate, such as padding and language tags."""
         allowed = {EOS, *(PLACEHOLDERS if self.placeholders else ())}
         allowed |= {UNK} if isinstance(self.segmenter, Words) else set()
         symbols = [*range(self.vocabulary.reserved), *self.vocabulary.language_tags.values()]
         return [i for i in symbols if i not in allowed]
 
     def count_tags(self, ids: Iterable[int]) -> int:
-        """The number of symbols before a sentence, which stand for no text."""
+        """The number of tags, such as a language's, that come before a source's text."""
         tags = self.vocabulary.language_tags.values()
         return sum(1 for _ in takewhile(lambda i: UNK < i < PLACEHOLDERS[0] or i in tags, ids))
 
     def words(self, ids: Iterable[int]) -> list[list[int]]:
-        """Group ids by the token of the tokeniser that they spell."""
+        """Group subword ids into words, as the tokeniser split them."""
         words: list[list[int]] = []
         for i in ids:
             if not words or i == UNK or self.vocabulary.tokens[i].startswith(WORD_START):

@@ -1,10 +1,10 @@
-"""Hiding a character that a later step gives a meaning of its own."""
+"""Reversibly escaping a character that a later step treats as special, such as `▁`."""
 
 import re
 
 
 class Escape:
-    """Writes `character` as `mark` + 1, and `mark` itself as `mark` + 0."""
+    """Writes `character` as `mark` followed by "1", and `mark` itself as `mark` followed by "0"."""
 
     def __init__(self, character: str, mark: str) -> None:
         self._character, self._mark = character, mark

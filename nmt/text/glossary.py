@@ -18,19 +18,19 @@ _ENGLISH_ENDINGS = (
     *(("s", ""), ("es", ""), ("ies", "y")),
     *(("ed", ""), ("ed", "e"), ("ied", "y"), ("ing", ""), ("ing", "e")),
 )
-_MIN_STEM = 4  # letters that remain when an ending is taken off
+_MIN_STEM = 4  # letters that must remain when an ending is removed
 # Acronyms that spell a common English word. They match in capitals only.
 _ACRONYMS = {"AM", "AND", "AS", "AT", "CAN", "IF", "IN", "IS", "IT", "NOT", "OR", "SO", "US", "WHO"}
 
 
 @dataclass(frozen=True)
 class Term:
-    """A term of the glossary, where a source has it."""
+    """One occurrence of a glossary term in a source. `start` and `end` are character offsets."""
 
     start: int
     end: int
     translations: tuple[str, ...]
-    """Any of these is right. The first is the one that a model is given."""
+    """The allowed translations. The first is the preferred one, which the model is given."""
 
     def is_used_in(self, translation: str) -> bool:
         """Whether the translation has the term: in any case, inflected, or in a compound."""
@@ -39,8 +39,10 @@ class Term:
 
 
 class Glossary:
+    """Finds the terms of a glossary in source sentences."""
+
     def __init__(self, entries: Iterable[tuple[str, str]], language: str) -> None:
-        """`entries` are terms in `language`, each with a translation."""
+        """`entries` are pairs of a term in `language` and one of its translations."""
         self._is_english = base_language(language) == "en"
         self._entries: dict[tuple[str, ...], dict[str, None]] = {}
         for term, translation in entries:
@@ -48,13 +50,16 @@ class Glossary:
             key = (term.strip(),) if is_acronym else tuple(_words(term))
             if key and translation.strip():
                 self._entries.setdefault(key, {})[translation.strip()] = None
-        self._beginnings = {key[:n] for key in self._entries for n in range(1, len(key) + 1)}
+        self._prefixes = {key[:n] for key in self._entries for n in range(1, len(key) + 1)}
 
     def __len__(self) -> int:
         return len(self._entries)
 
     def terms_in(self, source: str) -> list[Term]:
-        """The terms in order, whatever their case. Of those that overlap, the longest wins."""
+        """The terms in the source, in order. They match in any case and with a regular ending.
+
+        Where terms overlap, the longest wins.
+        """
         tokens = list(TOKEN.finditer(source.translate(_SIGNS_AS_SPACES)))
         forms = [[*dict.fromkeys(self._base_forms(token[0]))] for token in tokens]
         found = []
@@ -62,7 +67,7 @@ class Glossary:
             keys: list[tuple[str, ...]] = [()]
             for last in range(first, len(tokens)):
                 longer = ((*key, form) for key in keys for form in forms[last])
-                if not (keys := [key for key in longer if key in self._beginnings]):
+                if not (keys := [key for key in longer if key in self._prefixes]):
                     break
                 if key := next((key for key in keys if key in self._entries), None):
                     found.append(
@@ -76,7 +81,7 @@ class Glossary:
         return sorted(terms, key=lambda term: term.start)
 
     def _base_forms(self, written: str) -> Iterator[str]:
-        """The word, and then what it may be an inflection of."""
+        """The forms to look a word up under: as it is, and without each regular ending."""
         if written in _ACRONYMS:
             yield written
         yield (word := _folded(written))
@@ -91,7 +96,7 @@ class Glossary:
 
 
 def _folded(text: str) -> str:
-    """A form that is the same in any case, and with either apostrophe."""
+    """The text case-folded, with a plain apostrophe for a typographic one."""
     return folded(text).replace("’", "'")
 
 
@@ -100,7 +105,10 @@ def _words(text: str) -> list[str]:
 
 
 def _inflected(term: str) -> str:
-    """A pattern for the term's words with other endings. A short word must start or end a word."""
+    """A regular expression that matches the term with other endings on its words.
+
+    A short term must start or end a word, or it would match inside unrelated ones.
+    """
     words = _words(term)
     stems = [word[: max(_MIN_STEM + 1, len(word) - 2)] for word in words]
     pattern = r"\w{0,4} ?".join(map(regex.escape, stems))

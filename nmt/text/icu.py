@@ -1,6 +1,7 @@
 """ICU messages that choose among branches, as in `{n, plural, one {# file} other {# files}}`.
 
-The frame is one inline code of its sentence. Its branches are translated on their own.
+The whole expression is called a frame, and is masked as one inline code of its sentence. Each
+branch is translated separately, and then put back into the frame.
 """
 
 import re
@@ -24,12 +25,17 @@ def branches_of(frame: str) -> list[str]:
 
 
 def with_branches(frame: str, translations: Iterable[str]) -> str:
-    """The frame around the translations of `branches_of(frame)`. No stray brace can break it."""
+    """The frame with its branches replaced by `translations`, in the order of `branches_of`.
+
+    Stray braces and `#` signs are removed from the translations, since they would break the
+    message.
+    """
     texts = (_outside_codes(text, {"{": None, "}": None, "#": None}) for text in translations)
     return replace_spans(frame, _spans(frame), lambda _: next(texts).replace(_COUNT, "#"))
 
 
 def _spans(frame: str) -> list[Span]:
+    """The start and end of each branch's text in the frame."""
     spans, depth, start = [], 0, 0
     for brace in re.finditer("[{}]", frame):
         depth += 1 if brace[0] == "{" else -1
@@ -41,6 +47,7 @@ def _spans(frame: str) -> list[Span]:
 
 
 def _outside_codes(text: str, changes: dict[str, str | None]) -> str:
+    """Replace or delete the characters in `changes`, except inside inline codes."""
     edges = [0, *(edge for span in find_codes(text) for edge in span), len(text)]
     between, table = [*zip(edges[::2], edges[1::2], strict=True)], str.maketrans(changes)
     return replace_spans(text, between, lambda words: words.translate(table))

@@ -1,36 +1,39 @@
-"""A message's layout: its edge spaces, its line breaks, and the sentences between them."""
+"""Splitting a text into sentences, and putting their translations back into its layout.
+
+The layout is the white space at the text's edges and between its sentences, and its line breaks.
+"""
 
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from nmt.text.code_syntax import find_codes
+from nmt.text.code_syntax import find_codes, positions_inside
 from nmt.text.sentences import sentence_spans, space_in
 
 _LINE_BREAK = re.compile(r"(?<!\s)\s*?[\n\r\u2028\u2029]\s*+")
 _SPACE = re.compile(r"\s+")
 _ENDS_A_LINE = re.compile(r"""[.!?:;。！？：।؟…>]["'”’»)\]]*$""")
 _STARTS_AN_ITEM = re.compile(r"[-*•–+#|]|\(?\w{1,2}[.)] |\S+:\s")
-_FULL_LINE = 50  # characters from which a line has probably been wrapped
+_FULL_LINE = 50  # a line of at least this many characters has probably been wrapped
 
 
 @dataclass(frozen=True)
 class _Sentence:
     text: str
     breaks: list[tuple[float, str]]
-    """The line breaks inside it, each after the share of the text that comes before it."""
+    """Each line break in the sentence: its relative position from 0 to 1, and its white space."""
     after: str
-    """The white space that follows it."""
+    """The white space that follows the sentence."""
 
 
 class Layout:
-    """A text, taken apart into sentences. One that is wrapped over several lines stays whole."""
+    """A text's sentences and the white space around them. A hard-wrapped sentence stays whole."""
 
     def __init__(
         self, text: str, language: str, protect: Sequence[str] = (), is_whole: bool = False
     ) -> None:
-        """With `is_whole`, all the text counts as one sentence."""
+        """`protect` is as in `find_codes`. With `is_whole`, the text counts as one sentence."""
         self._protect = protect
         self._before = text[: len(text) - len(text.lstrip())]
         spans = [(len(self._before), len(text.rstrip()))]
@@ -69,25 +72,26 @@ def _breaks_in(text: str, protect: Sequence[str]) -> list[re.Match[str]]:
 
 
 def _paragraphs(text: str, protect: Sequence[str]) -> list[tuple[int, str]]:
-    """The stretches between the line breaks that end a sentence, each after its offset."""
+    """Split the text at line breaks, except inside a sentence. Each part comes with its offset."""
     breaks, paragraphs, start = _breaks_in(text, protect), [], 0
     for index, found in enumerate(breaks):
         line = text[breaks[index - 1].end() if index else 0 : found.start()]
         following = text[found.end() : found.end() + 30]
-        if len(f".{found[0]}.".splitlines()) > 2 or not _goes_on(line, following):
+        if len(f".{found[0]}.".splitlines()) > 2 or not _is_soft_wrap(line, following):
             paragraphs.append((start, text[start : found.start()]))
             start = found.end()
     return [*paragraphs, (start, text[start:])]
 
 
-def _goes_on(line: str, following: str) -> bool:
-    """Whether the break after a line only wraps a sentence."""
+def _is_soft_wrap(line: str, following: str) -> bool:
+    """Whether the break between `line` and `following` is in the middle of a sentence."""
     if not following or _ENDS_A_LINE.search(line[-9:]) or _STARTS_AN_ITEM.match(following):
         return False
     return len(line) >= _FULL_LINE or (following[0].islower() and " " in line.strip())
 
 
 def _unwrapped(text: str, after: str, language: str, protect: Sequence[str]) -> _Sentence:
+    """Join a sentence's lines, and record where its line breaks were."""
     breaks, lines, start = _breaks_in(text, protect), [], 0
     for found in breaks:
         lines.append(text[start : found.start()])
@@ -99,10 +103,14 @@ def _unwrapped(text: str, after: str, language: str, protect: Sequence[str]) -> 
 def _wrapped(
     text: str, breaks: list[tuple[float, str]], language: str, protect: Sequence[str]
 ) -> str:
-    """The text with each break between words, about as far through it as through its source."""
+    """Insert the source's line breaks into a translation.
+
+    Each goes between words, near the relative position that it had in the source, and never in a
+    code.
+    """
     if not breaks:
         return text
-    inside = {place for start, end in find_codes(text, protect) for place in range(start + 1, end)}
+    inside = positions_inside(find_codes(text, protect))
     gaps = [gap.span() for gap in _SPACE.finditer(text) if gap[0] == " "]
     if not space_in(language):
         gaps += (gap.span() for gap in re.finditer(r"(?<=\w)(?=[^\W\x00-\u024f])", text))

@@ -1,4 +1,4 @@
-"""A translation memory: the stored pair whose source is most like a new one.
+"""A translation memory: finding the stored pair whose source is most similar to a new one.
 
 An inverted index proposes the sources that share the rarest words with the new one, and RapidFuzz
 compares only those, so the time of a lookup hardly depends on the size of the memory.
@@ -20,18 +20,19 @@ from nmt.text.spacing import single_spaced
 
 MIN_SIMILARITY = 0.5
 _NEARLY_EXACT = 0.99
-_STEM = 5  # letters by which a word is indexed, so that its inflections are found
-_POSTINGS, _CANDIDATES = 30_000, 100  # the most that one lookup reads, and that it compares
+_STEM = 5  # a word is indexed by this many first letters, so that its inflections are found
+_POSTINGS = 30_000  # index entries that one lookup reads at most
+_CANDIDATES = 100  # sources that one lookup compares by edit distance at most
 _MAX_CHARACTERS = 5000  # a longer text matches exactly or not at all
 
 
 @dataclass(frozen=True)
 class Match:
-    """A pair of the translation memory."""
+    """A pair from the translation memory, with its similarity to the sentence being translated."""
 
     similarity: float
-    """1 minus the edit distance between the sources, as a share of the longer one's characters.
-    Only an exact match has 1. Its inline codes may differ from the source's."""
+    """1 minus the edit distance between the two sources, divided by the longer one's characters.
+    Inline codes count as equal. Only an exact match has 1."""
     source: str
     target: str
 
@@ -41,7 +42,7 @@ class Match:
 
 
 class FuzzyIndex:
-    """Finds the nearest of some texts."""
+    """An index of texts, for finding the one that is nearest to a query by edit distance."""
 
     def __init__(self, texts: Sequence[str]) -> None:
         self._texts, self._numbers = texts, dict[str, int]()
@@ -56,7 +57,10 @@ class FuzzyIndex:
         self._starts = np.append(0, np.bincount(np.asarray(words)).cumsum())
 
     def nearest(self, text: str, other: bool = False) -> tuple[int, float] | None:
-        """The index and similarity of the nearest text. With `other`, `text` itself is left out."""
+        """The index and similarity of the nearest text, or None if none reaches `MIN_SIMILARITY`.
+
+        With `other`, texts that equal the query are skipped.
+        """
         rows = self._candidates(text).tolist() if len(text) <= _MAX_CHARACTERS else []
         choices = {row: self._texts[row] for row in rows if not other or self._texts[row] != text}
         best = process.extractOne(
@@ -65,6 +69,7 @@ class FuzzyIndex:
         return (best[2], best[1]) if best else None
 
     def _candidates(self, text: str) -> NDArray[np.int32]:
+        """The indices of the texts that share the most rare stems with `text`."""
         stems, starts = _stems(text), self._starts
         known = (self._numbers[stem] for stem in stems if stem in self._numbers)
         postings = sorted((self._postings[starts[n] : starts[n + 1]] for n in known), key=len)
@@ -77,12 +82,18 @@ class FuzzyIndex:
 
 
 class Memory:
+    """Earlier translations, looked up by their source."""
+
     def __init__(self, pairs: Iterable[tuple[str, str]], preparation: Preparation) -> None:
-        """Sources are compared as `preparation` masks them, so their codes may differ."""
+        """Sources are compared after `preparation` has masked their codes, so codes may differ."""
         self._preparation = preparation
         self._pairs: dict[str, list[tuple[str, str]]] = {}
         for source, target in pairs:
-            if source.strip() and target.strip() and (segment := preparation.tolerantly(source)):
+            if (
+                source.strip()
+                and target.strip()
+                and (segment := preparation.segment_or_none(source))
+            ):
                 self._pairs.setdefault(segment.text, []).append((segment.source, target))
         self._keys = list(self._pairs)
         self._index = FuzzyIndex(self._keys)
@@ -103,17 +114,17 @@ class Memory:
         return Match(similarity, *_commonest(self._pairs[self._keys[found[0]]]))
 
     def masked_target(self, match: Match) -> str:
-        """The match's translation, with the symbols of its own source's codes."""
+        """The match's translation, with each code replaced by its symbol in the match's source."""
         return self._preparation.segment(match.source).mask(match.target)
 
     def exact_translation(self, match: Match, segment: Segment) -> str:
-        """The translation of an exact match, with the codes of `segment`."""
+        """The translation of an exact match, with its codes replaced by those of `segment`."""
         if match.source == segment.source:
             return single_spaced(match.target)
         return segment.restore(self.masked_target(match))[0]
 
     def _fits(self, match: Match, segment: Segment) -> bool:
-        """Whether the match's translation can take the codes of `segment` with no repair."""
+        """Whether the codes of `segment` can replace those of the match without any repair."""
         theirs = self._preparation.segment(match.source)
         return theirs.shape == segment.shape and not segment.restore(theirs.mask(match.target))[1]
 

@@ -1,4 +1,7 @@
-"""Whether a translation has the numbers of its source, in any notation or digits."""
+"""Checking that a translation has the numbers of its source, and repairing it if not.
+
+Numbers are compared by value, so their notation and their script of digits may differ.
+"""
 
 import re
 import unicodedata
@@ -21,12 +24,13 @@ _SPACED_NUMBER = re.compile(rf"\d{{1,3}}(?:\s\d{{3}})+(?!\d)(?:[.,]\d+)?|{_RUN}"
 _GROUPED = re.compile(r"([1-9]\d{0,2}([^\d:\u066b])(?:\d{2,3}\2)*\d{3})(?:(?!\2)\D(\d+))?")
 _DATE_OR_LIST = re.compile(r"\d\d?\.\d\d?\.\d{4}|\d{4}\.\d\d?\.\d\d?|\d+(?:,\d+){2,}")
 _CLOCK = re.compile(r"(?<![\d.,:])(\d\d?)(?::(\d\d)(?![\d:])|(?:\.(\d\d))?(?= ?[apAP]\.?[mM]\b))")
+# Chinese, Japanese and Korean count in units of 10,000, so "3 million" is "300万".
 _MYRIADS = re.compile(r"\d ?[万萬亿億兆千만억조천]")
 _AFTER_LETTER = re.compile("(?<=[A-Za-z])")
 _NEGATIVE = re.compile(r"(?:^|(?<=[\s(\[=:]))(?<!\d\s)[-\u2212]\d")  # `3 -5` is a range
 # Arabic and Hebrew may have the sign after the digits.
 _MINUS = re.compile(r"[-\u2212–]\s?\d|\d[-\u2212]")
-_OFTEN_SPELT = {str(n) for n in range(13)}  # as words, or as the names of months
+_OFTEN_SPELT = {str(n) for n in range(13)}  # often written as words, or as the names of months
 _MAX_PAIRED = 20  # missing numbers that are compared with every surplus one, in quadratic time
 _LEADING_POINT = re.compile(r"(?<![^\s(])\.\d+")  # as in `.5 mm`
 # Words that multiply the number before them. "Billion" is 10^9 or 10^12, depending on the language.
@@ -42,31 +46,41 @@ _SCALE_WORDS = {
 
 
 class Number(NamedTuple):
+    """A number in a text. `start` and `end` are character offsets."""
+
     start: int
     end: int
     value: str
-    """In ASCII digits, with a point before any fraction, and no other separator."""
+    """The number in ASCII digits, with a point before any fraction and no thousands separator."""
     needs_digits: bool = False
-    """Whether it cannot stand for a word: it is part of a name such as `IPv6`, or the other side
-    has the same number in digits."""
+    """Whether the number cannot be the translation of a number word. That is so if it is part of a
+    name such as `IPv6`, or if it repeats a number that the source has in digits."""
 
     @property
     def is_often_spelt(self) -> bool:
+        """Whether the other side may well have this number as a word."""
         return self.value in _OFTEN_SPELT and not self.needs_digits
 
 
 @dataclass(frozen=True)
 class Difference:
+    """How the numbers of a translation differ from those of its source.
+
+    It is false if nothing is missing, and any surplus number may be the translation of a number
+    word.
+    """
+
     missing: list[Number]
-    """Where the source has numbers that the translation lacks."""
+    """The source's numbers that the translation lacks."""
     surplus: list[Number]
-    """Where the translation has numbers that the source lacks."""
+    """The translation's numbers that the source lacks."""
 
     def __bool__(self) -> bool:
         return bool(self.missing) or not all(number.is_often_spelt for number in self.surplus)
 
 
 def compare_numbers(source: str, translation: str) -> Difference:
+    """Compare the numbers of two texts by value, in any order."""
     if not (_DIGIT.search(source) or _DIGIT.search(translation)):
         return Difference([], [])
     readings = (  # "2 100" can be one number or two
@@ -175,6 +189,7 @@ def _are_equal(number: Number, text: str, other: Number, other_text: str) -> boo
 def _compare(
     source: str, translation: str, ours: re.Pattern[str], theirs: re.Pattern[str]
 ) -> Difference:
+    """`ours` and `theirs` are the patterns that find numbers in the source and the translation."""
     wanted, found = [*_numbers(source, ours)], [*_numbers(translation, theirs)]
     if _MYRIADS.search(source) or _MYRIADS.search(translation):  # 3 million is 300万
         wanted, found = (
@@ -190,6 +205,7 @@ def _compare(
 
 
 def _numbers(text: str, pattern: re.Pattern[str]) -> Iterator[Number]:
+    """Yield the numbers in a text. A date or a list such as `1,2,3` gives one for each part."""
     for found in pattern.finditer(text):
         written = "".join(str(unicodedata.decimal(c, c)) for c in found[0])
         if grouped := _GROUPED.fullmatch(written):
@@ -206,6 +222,7 @@ def _numbers(text: str, pattern: re.Pattern[str]) -> Iterator[Number]:
 
 
 def _without(numbers: list[Number], others: list[Number]) -> list[Number]:
+    """The multiset difference by value: `numbers` minus `others`."""
     spare, rest = Counter(number.value for number in others), []
     for number in numbers:
         spare[number.value] -= 1
@@ -217,8 +234,9 @@ def _without(numbers: list[Number], others: list[Number]) -> list[Number]:
 def _without_times(
     text: str, ours: list[Number], theirs: list[Number]
 ) -> tuple[list[Number], list[Number]]:
-    """Both sides' numbers, less the times of `text` that the other side writes in its own way.
+    """Remove the times of day that both sides have, but in different notations.
 
+    `ours` are the unmatched numbers of `text`, and `theirs` those of the other side. For example,
     `5:30 pm` may be `17.30` or `17 h 30`, and `9:00` may be `9`.
     """
     for time in _CLOCK.finditer(text):

@@ -1,4 +1,4 @@
-"""Everything between a pair of lines and a model's token ids."""
+"""A model's text processing for both sides, and how it is saved in a model folder."""
 
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -14,7 +14,8 @@ from nmt.text.subwords import Segmenter, Words
 from nmt.text.vocabulary import TO_SOURCE, TO_TARGET, Vocabulary
 
 FORMAT = 4
-BILINGUAL_FORMAT = 2  # which earlier releases read too
+# A pipeline is saved in the oldest format that can hold it, so that earlier releases can read it.
+BILINGUAL_FORMAT = 2
 MULTILINGUAL_FORMAT = 3
 DESCRIPTION = "text.json"
 HUGGING_FACE = "huggingface"  # the key under which a Hugging Face model's pipeline is described
@@ -23,18 +24,24 @@ _SUBWORDS, _TARGET_SUBWORDS = "subwords.model", "subwords.target.model"
 
 @dataclass(frozen=True)
 class TextPipeline:
+    """Converts source and target lines to a model's token ids, for one translation direction."""
+
     source: Codec
     target: Codec
     tag: int | None = None
-    """Starts each source, in a model of several directions, to name the language to produce."""
+    """In a model of several directions, the id that starts each source and names the target
+    language."""
     serves: Languages | None = None
-    """The languages of a multilingual model. The codecs are for one of its directions."""
+    """All the languages of a multilingual model, or else None. The codecs are set to one
+    direction."""
     backward: bool = False
-    """As in `Direction`."""
+    """Whether the direction runs from the data's target side to its source side. See
+    `Direction`."""
     preparation: Preparation = field(default=Preparation(), kw_only=True)
 
     @classmethod
     def joint(cls, source: Codec, target_language: str) -> "TextPipeline":
+        """A pipeline in which both sides share the vocabulary of `source`."""
         return cls(source, replace(source, language=target_language))
 
     @classmethod
@@ -71,13 +78,17 @@ class TextPipeline:
         return [*self.tags, *self.source.encode(line)]
 
     def encode_pair(self, source: str, target: str) -> tuple[list[int], list[int]]:
-        """From raw text, with its inline codes."""
+        """The ids of a raw pair. Inline codes are masked first if the model has placeholders."""
         if self.source.placeholders:
             source, target = self.preparation.pair(source, target)
         return self.encode_source(source), self.target.encode(target)
 
     def for_direction(self, direction: Direction) -> "TextPipeline":
-        """The pipeline for another direction: any of a multilingual model, or else the opposite."""
+        """The pipeline for another direction.
+
+        A multilingual model may be set to any of its directions, and a bilingual one to the
+        opposite one.
+        """
         if direction == self.direction:
             return self
         if self.serves:
@@ -89,17 +100,17 @@ class TextPipeline:
         return opposite.written(self.target.right_to_left).prepared(terms=False, matches=False)
 
     def prepared(self, **changes: Any) -> "TextPipeline":
-        """With these fields of its `Preparation` changed."""
+        """A copy with these fields of its `Preparation` changed."""
         return replace(self, preparation=replace(self.preparation, **changes))
 
     def relabelled(self, direction: Direction) -> "TextPipeline":
-        """The same vocabularies on the same sides, for text in other languages."""
+        """A copy for text in other languages. Each side keeps its vocabulary."""
         source = replace(self.source, language=direction.source)
         target = replace(self.target, language=direction.target)
         return replace(self, source=source, target=target, backward=direction.backward)
 
     def written(self, right_to_left: bool) -> "TextPipeline":
-        """With the target written from its last token, or from its first."""
+        """A copy whose target is generated right to left, or left to right."""
         source = replace(self.source, right_to_left=False)
         return replace(
             self, source=source, target=replace(self.target, right_to_left=right_to_left)
@@ -139,7 +150,7 @@ class TextPipeline:
             from nmt.text.huggingface.pipeline import HuggingFacePipeline
 
             return HuggingFacePipeline.load(folder)
-        # One of each serves both sides, or each side has its own.
+        # With one segmenter or vocabulary, both sides share it. With two, the source's is first.
         segmenters: list[Segmenter | Words] = [
             _load_segmenter(folder / name) for name in text["segmenters"]
         ]
@@ -160,4 +171,4 @@ def _load_segmenter(path: Path) -> Segmenter:
     try:
         return Segmenter(path.read_bytes())
     except (RuntimeError, FileNotFoundError):
-        raise UserError(f"{path} is damaged or missing. Copy it again.") from None
+        raise UserError(f"{path} is damaged or missing. Copy the model folder again.") from None

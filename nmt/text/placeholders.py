@@ -1,6 +1,8 @@
-"""Inline codes such as `<b>`, `%s` and `{name}`, as numbered symbols that a model can place.
+"""Masking inline codes such as `<b>`, `%s` and `{name}`, and restoring them in a translation.
 
-In text, symbol n is a private-use character, which `Codec` turns into a reserved id.
+Masking replaces a sentence's n-th code with the n-th of `SYMBOLS`. A symbol is a private-use
+character, which `Codec` encodes as a reserved id, so a model only has to copy it to the right
+place.
 """
 
 import re
@@ -23,11 +25,12 @@ from nmt.text.spacing import single_spaced
 MAX_CODES = 500
 SYMBOL = re.compile(f"([{SYMBOLS}])")
 
-# These take their values by position.
-_IN_ORDER = re.compile(r"%[^$(%{<]*[a-zA-Z@]|\{([:!].*)?\}")
+# Format specifiers that are filled by position, such as `%s` and `{}`.
+_POSITIONAL = re.compile(r"%[^$(%{<]*[a-zA-Z@]|\{([:!].*)?\}")
 _UNSPACED = "\u0e00"  # Thai, and the later scripts, may put no spaces between words
 _ICU_HEAD = re.compile(ICU_HEAD)
-_BREAKS_A_PROGRAM = re.compile(r"<|[$%#@]?\{|%(?!\d+$)")  # if the source does not have it
+# Codes that would break markup or a format string if a translation added them.
+_BREAKS_A_PROGRAM = re.compile(r"<|[$%#@]?\{|%(?!\d+$)")
 
 
 class TooManyCodes(UserError):
@@ -35,7 +38,7 @@ class TooManyCodes(UserError):
 
 
 def without_codes(text: str) -> str:
-    """The words of a text. Words in angle brackets, such as `<empty>`, are among them."""
+    """The text with its inline codes removed. Words in angle brackets, such as `<empty>`, stay."""
     if not (spans := find_codes(text)):
         return text
     closed = closed_in(text)
@@ -44,7 +47,7 @@ def without_codes(text: str) -> str:
 
 
 def replace_spans(text: str, spans: Sequence[Span], new: Callable[[str], str]) -> str:
-    """Replace each of these stretches of `text`, in order, with what `new` makes of it."""
+    """Replace each span of `text` with `new(the span's text)`. The spans must be in order."""
     parts, passed = list[str](), 0
     for start, end in spans:
         parts += text[passed:start], new(text[start:end])
@@ -53,16 +56,20 @@ def replace_spans(text: str, spans: Sequence[Span], new: Callable[[str], str]) -
 
 
 def _kind(code: str) -> str:
-    """What translators leave as it is: a tag's name but not its attributes, or an ICU argument."""
+    """The part of a code that identifies it in a translation.
+
+    Translators may change a tag's attributes and an ICU frame's branches, so those are left out.
+    """
     if tag := tag_of(code):
         return f"<{'/' * tag.closes}{tag.name}"
     return head[0] if (head := _ICU_HEAD.match(code)) else code
 
 
 class Codes:
-    """The codes of one source sentence, numbered in its order.
+    """The inline codes of one source sentence, numbered in their order in the source.
 
-    `protect` has further patterns for codes. `is_text` picks out what only looks like a code.
+    `protect` lists patterns for further codes. `is_text` is true of a match that only looks like a
+    code, which is then left as text.
     """
 
     def __init__(
@@ -80,21 +87,24 @@ class Codes:
         self.codes = [source[start:end] for start, end in self.spans]
         symbols = iter(SYMBOLS)
         self.masked = source
-        """Codes beyond the last symbol are hidden from the model, and come back as repairs."""
+        """The source with a symbol for each code. If there are more codes than symbols, the rest
+        are removed here, and `restore` inserts them by their position."""
         if self.codes:
             masked = replace_spans(source, self.spans, lambda _: next(symbols, ""))
             self.masked = single_spaced(masked)
 
     def mask(self, text: str) -> str:
-        """A translation, with the symbols of the source's codes."""
+        """Replace the codes in a translation with the symbols that they have in the source."""
         if not (spans := find_codes(text, self._protect)):
             return text
         free = dict(enumerate(self.codes))
-        positional = [n for n, code in free.items() if code[0] == "%" and _IN_ORDER.fullmatch(code)]
+        positional = [
+            n for n, code in free.items() if code[0] == "%" and _POSITIONAL.fullmatch(code)
+        ]
         kinds = [*map(_kind, self.codes)]
 
         def symbol(code: str) -> str:
-            """A code that the source lacks may be text, as `<Eingabe>` or `%5` is, and stays."""
+            """A code that the source lacks stays, since `<Eingabe>` or `%5` may be text."""
             index, kind = re.match(r"%(\d+)\$", code), _kind(code)
             fits = chain(
                 (n for n in free if free[n] == code),
@@ -109,9 +119,10 @@ class Codes:
         return single_spaced(replace_spans(text, spans, symbol))
 
     def of_pair(self, target: str) -> tuple[str, str]:
-        """Both sides, masked for training.
+        """The source and `target`, both masked for training.
 
-        A code that the translator did not keep stays text, so that a symbol is always copied.
+        A code that the target lacks stays as text in the source, so that the model learns to copy
+        every symbol.
         """
         masked = self.mask(target)
         if not target or all(symbol in masked for symbol in SYMBOLS[: len(self.codes)]):
@@ -125,12 +136,15 @@ class Codes:
         return self.masked.translate(as_text | numbering), masked.translate(numbering)
 
     def unmask(self, text: str) -> str:
+        """Replace each symbol with its code, without any check or repair."""
         return text.translate(dict(zip(map(ord, SYMBOLS), self.codes, strict=False)))
 
     def restore(self, output: str, strict: bool = False) -> tuple[str, int]:
-        """Put the codes back, each once and with tags properly nested. Also count the repairs.
+        """Turn a masked translation into text, and return that with the number of repairs.
 
-        With `strict`, tags and format specifiers that the model has made up are removed.
+        Each code of the source appears exactly once, tags nest, and positional specifiers keep
+        their order. With `strict`, tags and format specifiers that the model has invented are
+        removed.
         """
         if not self.codes and not find_codes(output):
             return output, 0
@@ -148,15 +162,15 @@ class Codes:
         for number in sorted(set(range(len(self.codes))) - set(order)):
             self._insert(number, texts, order)
             repairs += 1
-        sound = self._in_order(self._around_lone_tags(self._nested(order)))
+        sound = self._positional_in_order(self._with_lone_tags_in_order(self._nested(order)))
         repairs += sound != order
         joined = texts[0]
         for number, text in zip(sound, texts[1:], strict=True):
-            joined += self._apart(self.codes[number], joined, text) + text
+            joined += self._spaced(self.codes[number], joined, text) + text
         return single_spaced(joined), repairs
 
-    def _pairs(self) -> dict[int, int]:
-        """For each tag that the source opens and closes, the one that closes it."""
+    def _tag_pairs(self) -> dict[int, int]:
+        """Map the number of each opening tag to that of its closing tag, if the source has one."""
         open_now: dict[str, list[int]] = {}
         pairs = {}
         for number, code in enumerate(self.codes):
@@ -169,7 +183,10 @@ class Codes:
         return pairs
 
     def _surplus(self, text: str, strict: bool) -> list[Span]:
-        """The codes that the model has spelt out, although it should have placed a symbol."""
+        """The spans of the codes that the model wrote as text, and that must be removed.
+
+        They repeat a code of the source, or with `strict` they would break a program.
+        """
 
         def is_surplus(code: str) -> bool:
             if _kind(code) in map(_kind, self.codes):
@@ -180,8 +197,8 @@ class Codes:
 
         return [(a, b) for a, b in find_codes(text, self._protect) if is_surplus(text[a:b])]
 
-    def _apart(self, code: str, before: str, after: str) -> str:
-        """The code, with a space on each side where it would otherwise run into a word."""
+    def _spaced(self, code: str, before: str, after: str) -> str:
+        """The code, with a space on each side where it would otherwise merge with adjacent text."""
         if code[0] == "<":
             return code
         left, right = re.search(r"[^ <>]{0,20}$", before[-20:]), re.match(r"[^ <]{0,20}", after)
@@ -194,8 +211,8 @@ class Codes:
                 return start + code + end
         return code
 
-    def _place(self, number: int) -> tuple[float, str, str]:
-        """Where a code stands, as a share of the text, and the space before and after it."""
+    def _relative_position(self, number: int) -> tuple[float, str, str]:
+        """A code's position in the source from 0 to 1, and any space before and after it."""
         start, end = self.spans[number]
         lengths = [*map(len, self.codes)]
         share = (start - sum(lengths[:number])) / max(1, len(self._source) - sum(lengths))
@@ -203,8 +220,12 @@ class Codes:
         return share, " " * before, " " * after
 
     def _insert(self, number: int, texts: list[str], order: list[int]) -> None:
-        """At the end of the word that is as far through the output as it was through the source."""
-        share, before, after = self._place(number)
+        """Insert a lost code at the word boundary nearest to its relative position in the source.
+
+        `texts` and `order` are changed in place. Code `order[i]` stands between `texts[i]` and
+        `texts[i + 1]`.
+        """
+        share, before, after = self._relative_position(number)
         index, offset = 0, round(share * sum(map(len, texts)))
         while index < len(order) and (
             offset > len(texts[index]) or (offset == len(texts[index]) and order[index] < number)
@@ -219,8 +240,8 @@ class Codes:
         order.insert(index, number)
 
     def _nested(self, order: Sequence[int]) -> list[int]:
-        """The same codes in the same places, but exchanged so that pairs neither cross nor turn."""
-        closing = self._pairs()
+        """Permute the paired tags among their positions so that they nest properly."""
+        closing = self._tag_pairs()
         opening = {end: start for start, end in closing.items()}
         open_now: list[int] = []
         seen, sound = set[int](), []
@@ -236,12 +257,12 @@ class Codes:
                 sound.append(start)
         return sound
 
-    def _around_lone_tags(self, order: list[int]) -> list[int]:
-        """A tag whose partner is in another sentence must have the same tags before it.
+    def _with_lone_tags_in_order(self, order: list[int]) -> list[int]:
+        """Keep the order and nesting depth of each tag whose partner is in another sentence.
 
-        Where that fails, all tags take the source's order.
+        If the translation changed either, all tags are put back into the source's order.
         """
-        pairs = self._pairs()
+        pairs = self._tag_pairs()
         paired = {*pairs, *pairs.values()}
         tags = [number for number in order if paired_tag_of(self.codes[number])]
 
@@ -254,8 +275,8 @@ class Codes:
         in_order = dict(zip(tags, sorted(tags), strict=True))
         return [in_order.get(number, number) for number in order]
 
-    def _in_order(self, order: Sequence[int]) -> list[int]:
+    def _positional_in_order(self, order: Sequence[int]) -> list[int]:
         """`%s` and `%d` must keep their order, or the program would fill them wrongly."""
-        positional = {n for n in order if _IN_ORDER.fullmatch(self.codes[n])}
+        positional = {n for n in order if _POSITIONAL.fullmatch(self.codes[n])}
         next_in_order = iter(sorted(positional))
         return [next(next_in_order) if number in positional else number for number in order]

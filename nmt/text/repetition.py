@@ -1,4 +1,4 @@
-"""Loops, in which a model writes the same thing again and again."""
+"""Detecting degenerate output, in which a model writes the same thing again and again."""
 
 import re
 
@@ -8,7 +8,7 @@ _MAX_CHARACTERS = 2000
 
 
 def loops(line: str) -> bool:
-    """Whether some letters come three times in a row."""
+    """Whether a short string that contains a letter comes three times in a row."""
     return _has_letters(_THRICE, line)
 
 
@@ -18,5 +18,6 @@ def repeats(line: str) -> bool:
 
 
 def _has_letters(pattern: re.Pattern[str], line: str) -> bool:
+    """Whether `pattern` finds a repeated string that has a letter. `000` and `...` are normal."""
     stretches = (found[1] for found in pattern.finditer(line[:_MAX_CHARACTERS]))
     return any(any(map(str.isalpha, stretch)) for stretch in stretches)

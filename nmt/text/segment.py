@@ -1,4 +1,8 @@
-"""One preparation of text for training and for translation, whichever model reads it."""
+"""Preparing a source line for a model, in the same way for training and for translation.
+
+Inline codes are masked, an accelerator is removed, and glossary terms and a translation memory's
+match may be written into the source.
+"""
 
 import re
 import unicodedata
@@ -14,7 +18,8 @@ from nmt.text.placeholders import SYMBOL, Codes, TooManyCodes
 from nmt.text.spacing import single_spaced
 
 MARKS = TERM_START, TERM_IS, TERM_END, MATCH_START = "␂", "␟", "␃", "␞"
-"""These set terms and a match apart in a source: `the ␂ file ␟ Datei ␃ is open ␞ Sie ist offen`."""
+"""The characters that delimit terms and a memory's match in a source, as in
+`the ␂ file ␟ Datei ␃ is open ␞ Sie ist offen`."""
 MARK = re.compile(f"[{''.join(MARKS)}]")
 
 
@@ -23,7 +28,7 @@ class Segment:
     """A source sentence, taken apart into the text to translate and what is put back afterwards."""
 
     source: str
-    """In NFC, with single spaces."""
+    """The original line in NFC, with single spaces."""
     codes: Codes
     accelerator: Accelerator | None
     text: str
@@ -31,15 +36,16 @@ class Segment:
 
     @classmethod
     def verbatim(cls, line: str) -> "Segment":
-        """A line in which everything is text."""
+        """A segment in which nothing is treated as a code or an accelerator."""
         source = single_spaced(line)
         return cls(source, Codes(source, is_text=lambda code: True), None, source)
 
     @property
     def shape(self) -> list[str | bool | None]:
-        """What two sources must share for one's translation to fit the other's codes.
+        """A summary of the codes. If two sources have the same, their codes are interchangeable.
 
-        A paired tag must open or close alike, and an ICU frame must be the same, since it has text.
+        For a paired tag it records whether the tag closes. An ICU frame is recorded whole, because
+        it contains text to translate.
         """
         return [
             tag.closes if (tag := paired_tag_of(code)) else code if is_frame(code) else None
@@ -47,12 +53,12 @@ class Segment:
         ]
 
     def mask(self, translation: str) -> str:
-        """A translation of the source, prepared as `text` is."""
+        """Mask a translation of the source in the same way as `text`."""
         masked = self.codes.mask(unicodedata.normalize("NFC", translation))
         return without_accelerator(masked)[0] if self.accelerator else masked
 
     def restore(self, masked: str, strict: bool = False) -> tuple[str, int]:
-        """The finished translation, and the number of codes that had to be repaired."""
+        """Put the accelerator and the codes back into a translation. See `Codes.restore`."""
         if self.accelerator and masked:
             masked = self.accelerator.put_into(masked)
         return self.codes.restore(masked, strict)
@@ -60,17 +66,18 @@ class Segment:
 
 @dataclass(frozen=True)
 class Preparation:
-    """What a model's folder records about the text that it reads.
+    """How a model's sources are prepared. These settings are saved in the model folder.
 
-    The defaults describe a model that was trained without any of this, or elsewhere.
+    The defaults describe a model that was trained without any of this, such as a public one.
     """
 
     protect: tuple[str, ...] = ()
-    """The user's patterns for further codes."""
+    """The user's regular expressions for further codes."""
     text_tags: tuple[str, ...] = ()
-    """What looks like a code but is translated in the corpus, such as `<empty>`."""
+    """Strings that look like codes but are translated in the corpus, such as `<empty>`."""
     unknown_tags: bool = True
-    """Whether other words in angle brackets are codes, even if nothing closes them."""
+    """Whether words in angle brackets that are not in `text_tags` are codes even with no closing
+    tag."""
     terms: bool = False
     """Whether the model has learnt to use a term's translation that stands in the source."""
     matches: bool = False
@@ -78,12 +85,15 @@ class Preparation:
 
     @classmethod
     def stored(cls, fields: dict[str, Any]) -> "Preparation":
-        """From its fields as JSON has them."""
+        """Build a preparation from its fields as read from JSON, where tuples have become lists."""
         values: dict[str, Any] = {k: tuple(v) if type(v) is list else v for k, v in fields.items()}
         return cls(**values)
 
     def segment(self, line: str, closed: Collection[str] = ()) -> Segment:
-        """`closed` names the elements that are closed in the text around the line."""
+        """Mask a line. `closed` names the elements that the text around the line closes.
+
+        An opening tag of such an element is always a code, even if it looks like `<empty>`.
+        """
         source = single_spaced(unicodedata.normalize("NFC", line))
         own = closed_in(source) if "</" in source else ()
 
@@ -97,16 +107,16 @@ class Preparation:
         text, accelerator = without_accelerator(codes.masked)
         return Segment(source, codes, accelerator, text)
 
-    def tolerantly(self, line: str, closed: Collection[str] = ()) -> Segment | None:
-        """The segment, or None for a line with too many codes, which must not stop a corpus."""
+    def segment_or_none(self, line: str, closed: Collection[str] = ()) -> Segment | None:
+        """Like `segment`, but None for a line with too many codes, where that raises an error."""
         try:
             return self.segment(line, closed)
         except TooManyCodes:
             return None
 
     def pair(self, source: str, target: str) -> tuple[str, str]:
-        """A training pair, as a model with placeholders is to see it."""
-        if not (segment := self.tolerantly(source)):
+        """Mask a training pair for a model with placeholders."""
+        if not (segment := self.segment_or_none(source)):
             return source, target
         source, target = segment.codes.of_pair(unicodedata.normalize("NFC", target))
         if segment.accelerator:
@@ -115,13 +125,14 @@ class Preparation:
 
 
 def annotated(text: str, terms: Sequence[Term] = (), match: str | None = None) -> str:
-    """A masked source with its terms' translations inside it, and a match's translation after it.
+    """Write the terms' translations into a masked source, and append a match's translation.
 
-    These are the methods of Dinu et al. (2019) and of Bulté and Tezcan (2019).
+    These are the methods of Dinu et al. (2019) and of Bulté and Tezcan (2019). `MARKS` has an
+    example.
     """
     for term in reversed(terms):
         given = f" {TERM_START} {text[term.start : term.end]} {TERM_IS} {term.translations[0]}"
         text = f"{text[: term.start]}{given} {TERM_END} {text[term.end :]}"
-    if match:  # a symbol that the source lacks would stand for nothing
+    if match:  # drop the symbols that the source lacks, since they stand for no code
         text += f" {MATCH_START} " + SYMBOL.sub(lambda s: s[0] if s[0] in text else "", match)
     return single_spaced(text)

@@ -1,4 +1,4 @@
-"""Running text, as sentences and back."""
+"""Splitting running text into sentences, with sentencex and some corrections to it."""
 
 import re
 from collections.abc import Sequence
@@ -9,10 +9,11 @@ import regex
 from sentencex import segment
 
 from nmt.languages import base_language
-from nmt.text.code_syntax import Span, find_codes
+from nmt.text.code_syntax import Span, find_codes, positions_inside
 
 _WITHOUT_SPACES = ("zh", "yue", "ja")
-# The splitter keeps a quotation whole, and a model then drops all but one of its sentences.
+# Quotation marks and brackets are hidden from sentencex, which would keep a whole quotation as one
+# sentence. A model would then translate only one of the quotation's sentences.
 _ENCLOSING = re.compile(r"""["“”„«»‹›「」『』()（）\[\]]|(?<!\w)['‘‚]|['’](?!\w)""")
 _CLOSING = re.compile(r"""(?:["“”«»›」』)）\]'’]|</[^<>]*>|\s»(?!\w))*""")
 _CLOSING_UNSPACED = re.compile(r"(?:[”」』)）\]’]|</[^<>]*>)*")
@@ -51,19 +52,19 @@ def split_sentences(paragraph: str, language: str, protect: Sequence[str] = ()) 
 
 
 def sentence_spans(paragraph: str, language: str, protect: Sequence[str] = ()) -> list[Span]:
-    """Where the sentences are, without the space around them. No inline code is ever split.
+    """The start and end of each sentence, without surrounding space. No inline code is split.
 
     A closing tag, quotation mark or bracket stays with the sentence before it.
     """
     language, codes = base_language(language), find_codes(paragraph, protect)
-    plain, ends, end = _words_alone(paragraph, codes), [], 0
+    plain, ends, end = _without_markup(paragraph, codes), [], 0
     for sentence in filter(None, map(str.strip, segment(language, plain))):
         if (start := plain.find(sentence, end)) >= 0:
             ends.append(end := start + len(sentence))
     if language in _FURTHER_ENDS:
         ends += (found.end() for found in re.finditer(_FURTHER_ENDS[language], plain))
     closing = _CLOSING_UNSPACED if language in _WITHOUT_SPACES else _CLOSING
-    inside = {place for start, end in codes for place in range(start + 1, end)}
+    inside = positions_inside(codes)
     cuts = {
         found.end()
         for end in ends
@@ -84,12 +85,15 @@ def sentence_spans(paragraph: str, language: str, protect: Sequence[str] = ()) -
 
 
 def space_in(language: str) -> str:
-    """What stands between two sentences."""
+    """The separator between two sentences: a space, or nothing in Chinese and Japanese."""
     return "" if base_language(language) in _WITHOUT_SPACES else " "
 
 
-def _words_alone(paragraph: str, codes: list[Span]) -> str:
-    """A text of the same length, with spaces for tags and quotation marks, and words for codes."""
+def _without_markup(paragraph: str, codes: list[Span]) -> str:
+    """The paragraph as the splitter should see it, with every character at its original offset.
+
+    Tags, quotation marks and brackets become spaces. Other codes become dummy words such as `X00`.
+    """
     characters = list(paragraph)
     for start, end in codes:
         characters[start:end] = (" " if paragraph[start] == "<" else "0") * (end - start)
@@ -98,7 +102,10 @@ def _words_alone(paragraph: str, codes: list[Span]) -> str:
 
 
 def _ends_a_sentence(plain: str, end: int, language: str) -> bool:
-    """False after an abbreviation or an ordinal, and where no words follow."""
+    """Whether the splitter's boundary at `end` is a real one.
+
+    It is not after an abbreviation or an ordinal number, or where no words follow.
+    """
     if not (following := _NEXT_LETTER.match(plain, end)):
         return False
     if following[1].islower() and plain[end : end + 2] == "  ":  # as in: "Why?" he asked.
@@ -115,7 +122,7 @@ def _ends_a_sentence(plain: str, end: int, language: str) -> bool:
 
 @cache
 def _abbreviations(language: str) -> frozenset[str]:
-    """The words that a full stop follows inside a sentence."""
+    """The words after which a full stop does not end a sentence: Moses's non-breaking prefixes."""
     from sacremoses.corpus import NonbreakingPrefixes
 
     lists = NonbreakingPrefixes()

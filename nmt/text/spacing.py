@@ -1,4 +1,4 @@
-"""White space. No-break spaces are part of the text, as French punctuation needs them."""
+"""Normalising white space. No-break spaces count as text, since French punctuation needs them."""
 
 import re
 
@@ -17,7 +17,7 @@ def single_spaced(line: str) -> str:
 
 
 def spaced_like(line: str, text: str) -> str:
-    """`text`, inside the spaces that `line` starts and ends with."""
+    """`text`, with the leading and trailing spaces of `line` around it."""
     words = line.strip(f" {NO_BREAK}")
     before, _, after = line.partition(words) if words and text else ("", "", "")
     return before + text + after

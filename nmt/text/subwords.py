@@ -1,4 +1,4 @@
-"""Splitting tokens into pieces: by SentencePiece, set up to change no character, or not at all."""
+"""Splitting tokenised text into pieces: subwords with SentencePiece, or whole words."""
 
 import io
 from collections import Counter
@@ -18,6 +18,8 @@ _MAX_WORD_CHARACTERS = 1000
 
 
 class Segmenter:
+    """A SentencePiece model without normalisation, so that `join` restores the text exactly."""
+
     def __init__(self, model: bytes) -> None:
         self.model = model
         self._processor = sentencepiece.SentencePieceProcessor(model_proto=model)
@@ -27,13 +29,13 @@ class Segmenter:
         cls, lines: Iterable[str], size: int, threads: int = 1, method: str = "bpe"
     ) -> "Segmenter":
         """Learn `size` subwords, or as many as the text has."""
-        # No piece crosses a space, so the counts of words are all that it needs.
+        # No subword crosses a space, so SentencePiece needs only the word counts.
         words = Counter(word for line in lines for word in words_in(_ESCAPE.hide(line)))
         characters: Counter[str] = Counter()
         for word, count in words.items():
             for character in word:
                 characters[character] += count
-        # Leave room for merges where a script has more characters than the vocabulary has places.
+        # Keep only the commonest characters, so that a large script leaves room for merges.
         alphabet = size - 1 if method == "character" else size * 3 // 4
         rare = {ord(c): " " for c, _ in characters.most_common()[alphabet:]}
         rare |= dict.fromkeys(map(ord, SYMBOLS), " ")  # they have reserved ids
@@ -54,16 +56,17 @@ class Segmenter:
             normalization_rule_name="identity",
             bos_id=-1,
             eos_id=-1,
-            num_threads=1 if method == "unigram" else threads,  # its sums would depend on them
+            # The result of unigram training would depend on the number of threads.
+            num_threads=1 if method == "unigram" else threads,
             minloglevel=2,
         )
         return cls(model.getvalue())
 
     def extended(self, lines: Iterable[str], size: int) -> tuple["Segmenter", list[str]]:
-        """Add up to `size` subwords for the characters that this one spells in bytes.
+        """Learn up to `size` more subwords for the characters that this model encodes as bytes.
 
-        Return the new segmenter and those subwords. Each holds such a character, so text without
-        any is split as before.
+        Return the extended segmenter and the new subwords. Each new subword contains such a
+        character, so text without any is split as before.
         """
         from sentencepiece.sentencepiece_model_pb2 import ModelProto, TrainerSpec
 
@@ -86,13 +89,14 @@ class Segmenter:
         return self._processor.encode(_ESCAPE.hide(line), out_type=str)
 
     def join(self, pieces: list[str]) -> str:
-        # A public model's table may hold pieces of the other side, which come back as they are.
+        # An imported model's vocabulary may hold pieces of the other side's SentencePiece model.
+        # Decoding leaves their `▁` in the text.
         text = self._processor.decode_pieces(pieces) if pieces else ""
         return _ESCAPE.restore(text.replace(WORD_START, " "))
 
 
 class Words:
-    """Each token is one piece, which the vocabulary may not have."""
+    """The segmenter of a word-level model: each token is one piece, and may be unknown."""
 
     def commonest(self, lines: Iterable[str], size: int) -> list[str]:
         counts = Counter(piece for line in lines for piece in self.split(line))
@@ -100,7 +104,7 @@ class Words:
         return [piece for piece, _ in counts.most_common(size)]
 
     def extended(self, lines: Iterable[str], size: int) -> tuple["Words", list[str]]:
-        """Like `Segmenter.extended`: itself, and the commonest words of a new language."""
+        """Like `Segmenter.extended`. The new pieces are the `size` commonest words of `lines`."""
         return self, self.commonest(lines, size)
 
     def split(self, line: str) -> list[str]:

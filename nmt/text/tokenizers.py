@@ -1,4 +1,4 @@
-"""Tokenisers. Whatever they split, they can join again exactly."""
+"""Word tokenisers. Detokenising what one of them has split restores the line exactly."""
 
 import re
 import unicodedata
@@ -15,7 +15,7 @@ _ESCAPE = Escape(JOINER, "␛")
 _JOINT = re.compile(f" ?{JOINER} ?")
 _NO_BREAK = re.compile(f"([{NO_BREAK}])")
 _MOSES_MAX_CHARACTERS = 1000  # in a word: some of its rules take quadratic time
-_KNOWN_WORDS = 500_000
+_MAX_CACHED_WORDS = 500_000
 
 
 class Tokenizer(Protocol):
@@ -43,7 +43,7 @@ class Untokenized:
 
 
 class Segmented(Untokenized):
-    """Text that comes in subwords, marked as subword-nmt or SentencePiece marks them."""
+    """For text that subword-nmt or SentencePiece has already split into subwords."""
 
     def detokenize(self, line: str) -> str:
         if "▁" in line:
@@ -52,32 +52,36 @@ class Segmented(Untokenized):
 
 
 class Moses:
-    """Splits where Moses does, and marks each split on the side of the punctuation.
+    """Splits where Moses does, and marks each split with a joiner on the punctuation's side.
 
-    `(it's red)` becomes `(￭ it ￭'s red ￭)`. Moses only proposes the places: the characters
-    are always the line's own, and its detokeniser, which has to guess, is not needed.
+    `(it's red)` becomes `(￭ it ￭'s red ￭)`. Moses only chooses where to split, and changes no
+    character. Detokenising just removes the joiners, so Moses's lossy detokeniser is not needed.
     """
 
     def __init__(self, language: str) -> None:
         self._language = base_language(language)
-        self._known: dict[tuple[str, bool, str], str] = {}
+        self._cache: dict[tuple[str, bool, str], str] = {}
 
     @cached_property
     def _moses(self) -> Any:
-        from sacremoses import MosesTokenizer  # slow to import, and detokenising does without
+        from sacremoses import MosesTokenizer  # slow to import, and not needed to detokenise
 
         return MosesTokenizer(self._language)
 
     def tokenize(self, line: str) -> str:
-        """Moses sees each word with all the context that it uses, so its answers can be kept."""
+        """Tokenise word by word, and cache the results.
+
+        A word's split depends only on whether the word is the first, and on how the next word
+        starts.
+        """
         tokens = words = words_in(line)
         for i, word in enumerate(words):
             if not word.isalpha():
-                key = word, i > 0, _kind_of(words[i + 1][0]) if i + 1 < len(words) else ""
-                if (split := self._known.get(key)) is None:
-                    if len(self._known) >= _KNOWN_WORDS:
-                        self._known.clear()
-                    split = self._known[key] = _mark(self._split(*key))
+                key = word, i > 0, _character_class(words[i + 1][0]) if i + 1 < len(words) else ""
+                if (split := self._cache.get(key)) is None:
+                    if len(self._cache) >= _MAX_CACHED_WORDS:
+                        self._cache.clear()
+                    split = self._cache[key] = _mark(self._split(*key))
                 tokens[i] = split
         return " ".join(tokens)
 
@@ -85,7 +89,10 @@ class Moses:
         return _ESCAPE.restore(_JOINT.sub("", line))
 
     def _split(self, word: str, is_inside: bool, following: str) -> list[str]:
-        """The word's parts; the whole word if Moses does more to it than split it."""
+        """Split one word. If Moses would change any of its characters, the word stays whole.
+
+        `is_inside` is true unless the word starts the line. `following` stands for the next word.
+        """
         if len(word) > _MOSES_MAX_CHARACTERS:
             return [word]
         if len(stretches := _NO_BREAK.split(word)) > 1:  # Moses would drop the no-break spaces
@@ -96,12 +103,16 @@ class Moses:
         return parts if "".join(parts) == word else [word]
 
 
-def _kind_of(character: str) -> str:
-    """A stand-in for the start of the next word, by which Moses tells what a full stop ends."""
+def _character_class(character: str) -> str:
+    """`a`, `0` or `A`, standing for the next word's first character.
+
+    Moses uses the class of that character to decide whether a full stop ends an abbreviation.
+    """
     return "a" if character.islower() else "0" if character in "0123456789" else "A"
 
 
 def _mark(parts: list[str]) -> str:
+    """Join a word's parts with spaces, and put a joiner at each split."""
     marked = _ESCAPE.hide(parts[0])
     for previous, part in pairwise(parts):
         if not _is_in_word(part[0]):

@@ -31,24 +31,30 @@ _OPTIONAL_NO_BREAK = re.compile(rf"(?<!«)[{NO_BREAK}](?![!?:;»%])")
 _GAP = re.compile(rf"(\b\w++|[^\w\s])([ {NO_BREAK}])(?=(\w+|\S))")
 
 
-class Unfamiliar:
-    """The treatment of such characters for one model. `knows` is true of its vocabulary's."""
+class UnfamiliarCharacters:
+    """Handles the characters that one model has not learnt.
+
+    `knows` tells whether the model's vocabulary has a character.
+    """
 
     def __init__(self, knows: Callable[[str], bool]) -> None:
         unknown = "".join(sign for sign in _SIGNS if not knows(sign))
         sign = f"(?:[{_PICTURES}{unknown}]|{_AS_EMOJI})"
         self.patterns = (f"{sign}(?:{sign}|[{_JOINERS}])*", _LITERAL_AMPERSAND)
-        """The patterns of further inline codes, as `tokenization.protect` has them."""
+        """Regular expressions that make such signs inline codes, to add to
+        `tokenization.protect`."""
         self._invisible = dict.fromkeys(ord(c) for c in _INVISIBLE if not knows(c))
         self._simpler = {ord(mark): plain for mark, plain in _SIMPLER.items() if not knows(mark)}
 
     def without_invisible(self, text: str) -> str:
+        """Remove the invisible characters that the vocabulary lacks, such as soft hyphens."""
         return text if text.isascii() else text.translate(self._invisible)
 
     def simplified(self, text: str) -> str:
-        """The text with plain spaces for no-break ones, and with punctuation that the model has.
+        """Replace typographic punctuation that the model lacks, and most no-break spaces.
 
-        A vocabulary that both languages share may have a no-break space that no source ever had.
+        No-break spaces are replaced even if the vocabulary has them, since in a joint vocabulary
+        they may have come from the target side alone.
         """
         if text.isascii():
             return text
@@ -56,7 +62,7 @@ class Unfamiliar:
 
 
 def with_no_break_spaces_of(source: str, translation: str) -> str:
-    """The translation with the source's no-break spaces, where it has the same two neighbours."""
+    """Restore the source's no-break spaces where the translation has the same two neighbours."""
     if not any(space in source for space in NO_BREAK):
         return translation
     spaces = {(left, right): gap for left, gap, right in _GAP.findall(source) if gap != " "}

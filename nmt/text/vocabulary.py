@@ -1,18 +1,18 @@
-"""The table of tokens that a model knows."""
+"""A model's vocabulary: its tokens and their ids, including the reserved ones."""
 
 import hashlib
 from collections.abc import Iterable, Sequence
 
 PAD, UNK, BOS, EOS, BACKTRANSLATED, BLANK, TO_SOURCE, TO_TARGET = range(8)
 
-# No text is ever segmented into these, even text that spells them.
+# Text is never encoded as one of these tokens, even if it contains the string `</s>`.
 RESERVED = (
     *("<pad>", "<unk>", "<s>", "</s>", "<backtranslated>", "<blank>"),
     *("<to:source>", "<to:target>"),
     *(f"<placeholder:{number}>" for number in range(1, 25)),
 )
 PLACEHOLDERS = range(8, 32)
-UNKNOWN_MARK = "⁇"  # an unknown word, in text
+UNKNOWN_MARK = "⁇"  # how an unknown word is written in decoded text
 
 
 # A multilingual model's tags, such as `<to aym>`, follow its subwords. No subword holds a space.
@@ -21,7 +21,7 @@ _LANGUAGE_TAG = "<to "
 
 class Vocabulary:
     def __init__(self, tokens: Sequence[str], reserved: int) -> None:
-        """The first `reserved` tokens are symbols that stand for no text."""
+        """A token's id is its index. The first `reserved` tokens are special, and are not text."""
         self.tokens, self.reserved = tokens, reserved
         self._ids = {token: i for i, token in enumerate(tokens) if i >= reserved}
         self.language_tags = {
@@ -36,7 +36,7 @@ class Vocabulary:
         return cls([*RESERVED, *pieces], len(RESERVED))
 
     def extended(self, pieces: Iterable[str]) -> "Vocabulary":
-        """With those of the pieces that it lacks at its end, so that every token keeps its id."""
+        """A copy with the new ones of `pieces` appended, so that existing tokens keep their ids."""
         new = [piece for piece in pieces if piece not in self._ids]
         return Vocabulary([*self.tokens, *new], self.reserved)
 
@@ -47,7 +47,7 @@ class Vocabulary:
         return len(self.tokens)
 
     def summary(self) -> str:
-        """Equal for equal vocabularies."""
+        """The size and a short hash, for comparing vocabularies and naming them in messages."""
         digest = hashlib.sha256("\n".join(self.tokens).encode()).hexdigest()[:8]
         return f"{len(self):,} tokens ({digest})"
 
@@ -55,6 +55,6 @@ class Vocabulary:
         return [self._ids.get(token, UNK) for token in tokens]
 
     def pieces(self, ids: Iterable[int]) -> list[str]:
-        """The tokens of those ids that stand for text."""
+        """The tokens of the ids, without reserved tokens and language tags."""
         tokens = (self.tokens[i] for i in ids if i >= self.reserved)
         return [token for token in tokens if not token.startswith(_LANGUAGE_TAG)]

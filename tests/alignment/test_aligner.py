@@ -35,8 +35,8 @@ def test_the_lattice_agrees_with_enumerating_every_way(seed):
         gaps = sum(is_gap for is_gap, _ in groupby(way, lambda move: move[1] < len(SKIPS)))
         expected[*zip(*way, strict=True)] += np.exp(sum(scores[m] for m in way) + gap * gaps)
     lattice, turned = Lattice(band, SHAPES), band.transposed()
-    assert lattice.probabilities(scores, gap) == pytest.approx(expected / expected[-1].sum())
-    assert lattice.best_way(scores) == max(ways, key=lambda way: sum(scores[m] for m in way))
+    assert lattice.posteriors(scores, gap) == pytest.approx(expected / expected[-1].sum())
+    assert lattice.best_path(scores) == max(ways, key=lambda way: sum(scores[m] for m in way))
     assert set(zip(turned.j, turned.i, strict=True)) == set(nodes)
 
 

@@ -15,10 +15,10 @@ import torch
 
 from nmt import Translator
 from nmt.cli.translate import translate
-from nmt.decoding.confidence import Calibration, Evidence
-from nmt.decoding.drafts import Brief
+from nmt.decoding.confidence import Calibration, ConfidenceFeatures
+from nmt.decoding.drafts import TranslationContext
 from nmt.decoding.hypotheses import Guide, Hypothesis
-from nmt.decoding.revision import Reviser, Searched
+from nmt.decoding.revision import Reviser, SearchResult
 from nmt.decoding.search import Search
 from nmt.decoding.sentences import Sentence
 from nmt.errors import UserError
@@ -116,10 +116,10 @@ def revised(text, source, outputs, **aids):
         ids = [o if isinstance(o, list) else text.target.encode(o) for o in outputs]
         found = [Hypothesis(one, -1.0 - rank) for rank, one in enumerate(ids)]
         sentences = {i: Sentence(line, [text], settings) for i, line in texts.items()}
-        return {i: Searched(s, found, [None] * len(found)) for i, s in sentences.items()}
+        return {i: SearchResult(s, found, [None] * len(found)) for i, s in sentences.items()}
 
-    brief = Brief([text], settings, aids.get("glossary"), aids.get("memory"))
-    (best,) = Reviser(brief, find, Calibration()).translate_lines({1: source}, 1, False)[1]
+    context = TranslationContext([text], settings, aids.get("glossary"), aids.get("memory"))
+    (best,) = Reviser(context, find, Calibration()).translate_lines({1: source}, 1, False)[1]
     return best.text, best.flags, asked[0]
 
 
@@ -272,7 +272,9 @@ def test_guided_search_gives_the_best_translation_with_the_phrase(seed):
 
 def test_calibration_learns_a_linear_rule_and_is_stored(tmp_path):
     rng, languages = np.random.default_rng(1), ("en", "de")
-    evidence = [Evidence(*row) for row in rng.random((2000, len(Evidence._fields)))]
+    evidence = [
+        ConfidenceFeatures(*row) for row in rng.random((2000, len(ConfidenceFeatures._fields)))
+    ]
     chrf = [20 + 40 * one.agreement + 20 * one.probability for one in evidence]
     Calibration.fit(evidence, chrf).save(tmp_path, languages)
     confidences = [*map(Calibration.load(tmp_path, languages).confidence, evidence)]

@@ -113,7 +113,7 @@ def test_a_language_is_needed_only_where_there_are_several(finished):
     _, store = finished
     with pytest.raises(UserError, match=r"several target languages: de, ru\. Choose one"):
         Translator(store.model("joint"))
-    with pytest.raises(UserError, match=r"the target language 'fr'\. It has: de, ru"):
+    with pytest.raises(UserError, match=r"the target language 'fr'\. Choose one of: de, ru"):
         Translator(store.model("joint"), target="fr")
     assert Translator(store.model("joint"), target="Russian").languages == ("en", "ru")
     assert Translator(store.model("separate/en-de")).languages == ("en", "de")

@@ -1,4 +1,4 @@
-"""One side's way from a line of text to ids and back, with a Hugging Face tokeniser."""
+"""Converting one side's lines to ids and back with a Hugging Face tokeniser."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -13,7 +13,8 @@ from nmt.text.spacing import single_spaced
 from nmt.text.subwords import WORD_START
 from nmt.text.vocabulary import EOS
 
-# These models have no tokens for placeholders, but they copy text such as `[X1]` well.
+# These models have no placeholder tokens, but they copy text such as `[X1]` well. So each
+# placeholder symbol is written as such a stand-in.
 _STAND_IN = re.compile(r"\[X([1-9]\d{0,8})\]")
 _STAND_INS = {ord(symbol): f"[X{number}]" for number, symbol in enumerate(SYMBOLS, 1)}
 _WORD_STARTS = (WORD_START, "Ġ")
@@ -26,24 +27,25 @@ class HuggingFaceCodec(Codec):
 
     tokenizer: Tokenizer
     is_target: bool
-    """Marian models segment the two sides differently."""
+    """Whether this is the target side, since Marian models segment the two sides differently."""
     controls: frozenset[int]
-    """The model's ids that a translation must not have."""
+    """The model's own ids of the tokens that a translation must not contain."""
     lead: str = ""
-    """Text before each line, such as the space between a prompt and its answer."""
+    """Text to put before each line, such as the space between a prompt and its answer."""
 
     @cached_property
     def _spells_in_bytes(self) -> bool:
+        """Whether the tokeniser falls back on bytes, and so can encode any character."""
         return _RARE_LETTER in self.spell(self.encode(_RARE_LETTER))
 
     def knows(self, character: str) -> bool:
-        """A model that spells in bytes has read so much text that it has met any character."""
+        """A model with a byte fallback is assumed to have seen every character in training."""
         return self._spells_in_bytes or super().knows(character)
 
     def encode(self, line: str) -> list[int]:
         if not (line := single_spaced(line)):
             return []
-        if self.placeholders:  # text that looks like a stand-in gets a number beyond the symbols'
+        if self.placeholders:  # renumber a literal `[X1]`, so that it is not taken for a symbol
             line = _STAND_IN.sub(lambda found: f"[X{int(found[1]) + len(SYMBOLS)}]", line)
             line = line.translate(_STAND_INS)
         return [i + OFFSET for i in self.tokenizer.encode(self.lead + line, self.is_target)]

@@ -1,4 +1,4 @@
-"""The tokens by which multilingual models name languages, such as `deu_Latn` or `>>pob<<`."""
+"""The tokens with which multilingual models name languages, such as `deu_Latn` or `>>pob<<`."""
 
 import difflib
 import re
@@ -11,7 +11,7 @@ from langcodes import Language
 from nmt.languages import language_of
 
 _OPUS_CODES = {"pob": "pt-BR", "zhs": "zh-Hans", "zht": "zh-Hant"}
-_VARIETIES = {"ps": "pbt", "qu": "quy", "ff": "fuv"}  # NLLB's, which are not the CLDR's defaults
+_VARIETIES = {"ps": "pbt", "qu": "quy", "ff": "fuv"}  # NLLB's varieties, unlike CLDR's defaults
 _SCRIPTS = {"Hang": "Kore"}  # NLLB's `kor_Hang` is ordinary Korean
 
 
@@ -20,12 +20,12 @@ class Notation:
     """How one family of models writes a language as a token."""
 
     pattern: str
-    """Its first group is the language's code."""
+    """A regular expression for such a token. Its first group is the language's code."""
     template: str
-    """For a new language. It may use `{code}`, `{short}`, `{long}` and `{script}`."""
+    """The token for a new language. It may use `{code}`, `{short}`, `{long}` and `{script}`."""
 
     def codes(self, tokens: Iterable[str]) -> dict[str, str]:
-        """The language code in each of the tokens that have this notation."""
+        """Map each of the tokens that use this notation to its language code."""
         matches = map(re.compile(self.pattern).fullmatch, tokens)
         return {found[0]: found[1] for found in matches if found}
 
@@ -48,7 +48,10 @@ MARIAN = Notation(r">>(\w+)<<", ">>{code}<<")
 
 
 def token_for(wanted: str, codes: dict[str, str]) -> str | None:
-    """The token that fits a language best: in its script, and of its region if there is one."""
+    """The token that best fits the language `wanted`, or None. `codes` maps tokens to their codes.
+
+    The token must be for the same script. One for the same region is preferred.
+    """
     if (language := language_of(wanted)) is None:
         return next((token for token, code in codes.items() if code == wanted), None)
     known = {token: _language(code) for token, code in codes.items()}
@@ -78,7 +81,7 @@ def fits(wanted: str, code: str) -> bool:
 
 
 def nearest(wanted: str, codes: Iterable[str], count: int = 5) -> str:
-    """A list of the codes that are closest to a language, by kinship and then by spelling."""
+    """For a message: the codes closest to `wanted`, by relatedness and then by spelling."""
     language = language_of(wanted)
 
     def distance(code: str) -> tuple[bool, int, float]:
@@ -100,7 +103,8 @@ def name_of(code: str) -> str:
 
 
 def is_one_language(code: str) -> bool:
-    """False for the names of groups, such as `ROMANCE`, `gmw`, `mul` and `en+de`."""
+    """False for a code that names a group, such as `ROMANCE`, `gmw`, `mul` or
+    `en+de`."""
     language = _language(code)
     is_code = re.fullmatch(r"[a-z]{2,3}([_-]\w+)?", code)
     return bool(is_code and language and "language" not in language.display_name())

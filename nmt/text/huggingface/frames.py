@@ -1,4 +1,8 @@
-"""How each family of models is told what to translate: by language codes, a prefix or a prompt."""
+"""The tokens around a source that select the translation direction in a Hugging Face model.
+
+We call them a frame. Depending on the model's family, they are language codes, a task prefix or a
+prompt.
+"""
 
 import re
 from collections.abc import Callable
@@ -19,40 +23,45 @@ _TEXT = "\U0010fffc"  # stands for the source sentence while a prompt is put tog
 
 @dataclass(frozen=True)
 class Frame:
-    """What a model reads around a source sentence, in one direction. The ids are its own."""
+    """The tokens before and after a source, for one direction. The ids are the model's own."""
 
     before: list[int]
     after: list[int]
     start: list[int] = field(default_factory=list)
     """The decoder's first inputs, in an encoder-decoder model."""
     prompt: list[str] | None = None
-    """`before` and `after` as text, where a subword may span the edge of the sentence."""
+    """`before` and `after` as text, for a language model. Its prompt is tokenised together with the
+    sentence, since a subword may span the boundary."""
     answer: str = ""
-    """What separates a language model's translation from its prompt."""
+    """The text between a language model's prompt and its translation: a space, or nothing."""
 
 
 @dataclass
 class Framer:
-    """Makes the frames of one model."""
+    """Builds one model's frame for each direction, and checks that the model has the languages."""
 
     name: str
-    """The model, as the user knows it."""
+    """The model's name, for messages."""
     folder: Path
     config: dict[str, Any]
     tokenizer: Tokenizer
     prompt: str | None
     may_add: bool
-    """Whether a language that the model lacks is added for fine-tuning, or else refused."""
+    """Whether a language that the model lacks is added for fine-tuning. Otherwise it is an
+    error."""
     answers_directly: bool
-    """Whether a language model is trained to give the translation alone."""
+    """Whether a language model is fine-tuned to give the translation alone, with no preamble."""
     warn: Callable[[str], None]
     new_tokens: dict[int, list[int]] = field(default_factory=dict)
-    """For the id of each added language, those of the languages whose mean it starts from."""
+    """For the id of each added language token, the ids of the existing language tokens. The new
+    embedding starts as the mean of theirs."""
 
     def frame(self, direction: Direction) -> Frame:
         family = family_of(self.config, self.name)
         if self.prompt and family not in ("t5", "decoder_only"):
-            raise UserError(f"`prompt` has no effect on {self.name}, which takes language codes.")
+            raise UserError(
+                f"`prompt` has no effect on {self.name}, which takes language codes. Remove it."
+            )
         makers: dict[Family, Callable[[Direction], Frame]] = {
             "m2m_100": self._with_both_codes,
             "mbart": self._with_both_codes,
@@ -63,7 +72,7 @@ class Framer:
         return makers[family](direction)
 
     def _with_both_codes(self, direction: Direction) -> Frame:
-        """NLLB, M2M100 and mBART."""
+        """The frame of NLLB, M2M100 and mBART, which take a code for each of the two languages."""
         inner, notations = self.tokenizer.inner, (codes.NLLB, codes.M2M100, codes.MBART)
         notation = max(notations, key=lambda one: len(one.codes(self.tokenizer.ids)))
         source, target = (self._code(notation, c) for c in (direction.source, direction.target))
@@ -75,7 +84,11 @@ class Framer:
         return Frame([source], [end], start)
 
     def _warn_of_other_target(self, notation: Notation, target: int) -> None:
-        """A model for one target, such as mBART-50's many-to-one, still has all the codes."""
+        """Warn if the model's configuration fixes another target language.
+
+        A model for one target, such as mBART-50's many-to-one, still has the codes of all
+        languages.
+        """
         stated = {self.config.get(f"{name}_token_id") for name in ("forced_bos", "decoder_start")}
         for token in notation.codes(ids := self.tokenizer.ids):
             if ids[token] in stated - {target}:
@@ -86,7 +99,7 @@ class Framer:
 
     def _of_marian(self, direction: Direction) -> Frame:
         if problem := marian_mismatch(self.folder, direction):
-            self._lacks(f"{self.name} {problem}")
+            self._refuse_or_warn(f"{self.name} {problem}")
         has_codes = codes.MARIAN.codes(self.tokenizer.ids)
         before = [self._code(codes.MARIAN, direction.target)] if has_codes else []
         inner = self.tokenizer.inner
@@ -114,7 +127,7 @@ class Framer:
             if fits(direction.source, source) and fits(direction.target, target):
                 return prefix
         known = ", ".join(f"{source} to {target}" for source, target in tasks) or "none"
-        self._lacks(
+        self._refuse_or_warn(
             f"{self.name} has no task for {direction.source} to {direction.target}. Its "
             f"translation tasks are: {known}",
             ", give it a `prompt`",
@@ -148,12 +161,13 @@ class Framer:
         )
 
     def _code(self, notation: Notation, language: str) -> int:
+        """The id of a language's token. With `may_add`, a missing token is added."""
         ids = self.tokenizer.ids
         known = notation.codes(ids)
         if token := token_for(language, known):
             return ids[token]
         if (token := notation.new_token(language)) not in ids or token in known:
-            self._lacks(
+            self._refuse_or_warn(
                 f"{self.name} does not have the language {language} ({name_of(language)}). The "
                 f"nearest are: {nearest(language, known.values())}"
             )
@@ -161,7 +175,8 @@ class Framer:
             self.new_tokens[self.tokenizer.add(token)] = [ids[other] for other in known]
         return ids[token]
 
-    def _lacks(self, problem: str, other_remedy: str = "") -> None:
+    def _refuse_or_warn(self, problem: str, other_remedy: str = "") -> None:
+        """Report a direction that the model lacks: an error, or a warning if fine-tuning."""
         if not self.may_add:
             raise UserError(
                 f"{problem}. Correct `languages`{other_remedy}, or fine-tune it with `start`."

@@ -1,4 +1,4 @@
-"""Importing `transformers`, which is an extra."""
+"""Importing `transformers`, which is an optional dependency."""
 
 import os
 from types import ModuleType
@@ -7,7 +7,7 @@ from nmt.extras import require
 
 
 def transformers() -> ModuleType:
-    """The library, without its telemetry, progress bars and advice."""
+    """Import the library, and turn off its telemetry, progress bars and warnings."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
     library = require("transformers", "A Hugging Face model")

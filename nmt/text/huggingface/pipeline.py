@@ -1,4 +1,4 @@
-"""A Hugging Face model's tokeniser, set to the directions that a system translates."""
+"""The text pipeline of a Hugging Face model: its tokeniser, and a frame for each direction."""
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
@@ -24,16 +24,20 @@ _BACKTRANSLATED_TEXT = "[BT]"  # these models have no token that could mark a sy
 
 @dataclass(frozen=True, kw_only=True)
 class HuggingFacePipeline(TextPipeline):
-    """Each source starts with the tag of its direction. `framed` puts that frame in its place."""
+    """A `TextPipeline` around a Hugging Face tokeniser.
+
+    Each encoded source starts with a tag that names its direction. Just before the model reads the
+    source, `framed` replaces the tag with that direction's `Frame`.
+    """
 
     source: HuggingFaceCodec
     target: HuggingFaceCodec
     frames: dict[Direction, Frame]
     size: int
-    """The number of the model's own ids. The tags follow them."""
+    """The size of the model's own vocabulary. The direction tags have the ids after it."""
     prompt: str | None
     new_tokens: dict[int, list[int]]
-    """As in `Framer`. They have no trained embeddings yet."""
+    """The added language tokens, which have no trained embeddings yet. See `Framer.new_tokens`."""
     is_tuned: bool
     """Whether the model has been, or is being, fine-tuned with these frames."""
 
@@ -51,7 +55,11 @@ class HuggingFacePipeline(TextPipeline):
         may_add: bool = False,
         for_training: bool = False,
     ) -> "HuggingFacePipeline":
-        """The pipeline of the model in `folder`. If nmt has fine-tuned it, its frames are kept."""
+        """Build the pipeline of the model in `folder`.
+
+        A model that nmt has fine-tuned keeps the frames that it was trained with, unless `prompt`
+        differs.
+        """
         config, old = read_config(folder), None
         if (folder / DESCRIPTION).exists():
             old = cls.load(folder)
@@ -63,7 +71,7 @@ class HuggingFacePipeline(TextPipeline):
         is_tuned = was_tuned or for_training
         framer = Framer(name, folder, config, tokenizer, prompt, may_add, is_tuned, warn)
         kept = old.frames if old and was_tuned else {}
-        quiet = replace(framer, warn=lambda _: None)  # for a direction that has had its warnings
+        quiet = replace(framer, warn=lambda _: None)  # for directions that were warned of before
         frames = {
             d: kept.get(d) or (quiet if old and d in old.frames else framer).frame(d)
             for d in languages.directions
@@ -105,11 +113,18 @@ class HuggingFacePipeline(TextPipeline):
         write_json(folder / DESCRIPTION, description, FORMAT)
 
     def for_direction(self, direction: Direction) -> "HuggingFacePipeline":
-        """The pipeline for one of its directions, or for data stored the other way round."""
+        """The pipeline for one of the model's directions.
+
+        The opposite of such a direction is allowed too, for reading data that is stored the other
+        way round. That pipeline has no tag.
+        """
         plain = Direction(direction.source, direction.target)
         if plain not in self.frames:
             if (opposite := Direction(direction.target, direction.source)) not in self.frames:
-                raise UserError(f"This model translates from {self.languages}, and not {plain}.")
+                raise UserError(
+                    f"This model translates from {self.languages}, and not {plain}. Choose one "
+                    "of its directions, or another model."
+                )
             turned = self.for_direction(opposite)
             return replace(turned, source=turned.target, target=turned.source, tag=None)
         source = replace(self.source, language=plain.source, is_target=False, lead="")
@@ -119,10 +134,11 @@ class HuggingFacePipeline(TextPipeline):
         return replace(self, source=source, target=target, tag=tag, backward=direction.backward)
 
     def frame_of(self, source: list[int]) -> Frame:
+        """The frame of the direction whose tag starts `source`."""
         return [*self.frames.values()][source[0] - OFFSET - self.size]
 
     def framed(self, source: list[int]) -> list[int]:
-        """What the model reads for a source that starts with its tag. These are the model's ids."""
+        """Convert a tagged source in nmt's ids to the model's input, in the model's own ids."""
         frame, tokenizer = self.frame_of(source), self.source.tokenizer
         ids = [i - OFFSET for i in source[1:] if i >= OFFSET]
         if BACKTRANSLATED in source[:2]:

@@ -1,4 +1,4 @@
-"""The languages that a model states outside its vocabulary: in its settings, or in its card."""
+"""Checking a direction against the languages in a model's tokeniser settings or model card."""
 
 import json
 from collections.abc import Iterable
@@ -14,9 +14,10 @@ _MANY = {"multilingual", "mul"}
 
 
 def marian_mismatch(folder: Path, direction: Direction) -> str | None:
-    """Why a Marian model does not translate in this direction, as the end of a sentence.
+    """Why a Marian model does not translate in this direction, or None if it may.
 
-    A code in its vocabulary outranks the stated target: opus-mt-en-zh also has `>>yue<<`.
+    The reason is worded to follow the model's name in a message. A target code in the vocabulary
+    overrides the stated target language: opus-mt-en-zh also has `>>yue<<`.
     """
     settings = folder / "tokenizer_config.json"
     stated = json.loads(settings.read_bytes()) if settings.is_file() else {}
@@ -38,15 +39,18 @@ def marian_mismatch(folder: Path, direction: Direction) -> str | None:
 def _target_codes(folder: Path) -> dict[str, str]:
     try:
         return MARIAN.codes(json.loads((folder / "vocab.json").read_bytes()))
-    except (OSError, ValueError):  # whoever loads the vocabulary names the fault
+    except (OSError, ValueError):  # loading the tokeniser reports a bad vocabulary
         return {}
 
 
 def unlisted_in_card(folder: Path, languages: Iterable[str]) -> str | None:
-    """One of the languages that the model card leaves out, if the card lists any."""
+    """The first of `languages` that the model card does not list.
+
+    None if the card lists them all, lists no language, or calls the model multilingual.
+    """
     card = folder / "README.md"
     parts = card.read_text("utf-8", "replace").split("---", 2) if card.is_file() else []
-    try:  # as strings, or Norwegian's code would be read as false
+    try:  # BaseLoader keeps strings, or Norwegian's code `no` would be read as false
         listed = yaml.load(parts[1], yaml.BaseLoader)["language"]
     except (IndexError, KeyError, TypeError, yaml.YAMLError):
         return None

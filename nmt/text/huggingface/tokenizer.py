@@ -1,4 +1,4 @@
-"""A Hugging Face tokeniser, for which a user's text is never a control token."""
+"""A wrapper of Hugging Face tokenisers that never encodes a user's text as a control token."""
 
 import threading
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ _ANSWER = "\U0010fffc"  # marks the place of an answer in a chat
 
 
 class Tokenizer:
-    """Its ids are the model's own, without `OFFSET`."""
+    """The tokeniser in a model folder. Its ids are the model's own, without `OFFSET`."""
 
     def __init__(self, folder: Path) -> None:
         try:
@@ -57,7 +57,7 @@ class Tokenizer:
         return self.ids[token]
 
     def encode(self, text: str, is_target: bool = False) -> list[int]:
-        """The ids of a user's text. If it spells a control token, it gets ordinary subwords."""
+        """The ids of a user's text. A string such as `</s>` in it gets ordinary subwords."""
         has_own_subwords = is_target and hasattr(self.inner, "spm_target")  # as in Marian's
         side = {"text_target" if has_own_subwords else "text": text}
         with _LOCK:
@@ -72,7 +72,7 @@ class Tokenizer:
         return self.encode(text.replace(token, f"{token[0]} {token[1:]}"), is_target)
 
     def encode_template(self, text: str) -> list[int]:
-        """The ids of a prompt, in which control tokens do count."""
+        """The ids of a prompt template. Unlike `encode`, this recognises control tokens."""
         with _LOCK:
             return self.inner(text, add_special_tokens=False, split_special_tokens=False).input_ids
 
@@ -86,9 +86,9 @@ class Tokenizer:
 
     @cached_property
     def turn_ends(self) -> list[int]:
-        """The control token that follows an answer in the chat template, if there is one.
+        """The id of the control token that ends an answer in the chat template, if there is one.
 
-        It need not be the end-of-text token: Gemma has `<end_of_turn>` beside `<eos>`.
+        The token need not be the end-of-text token: Gemma has `<end_of_turn>` beside `<eos>`.
         """
         if not self.inner.chat_template:
             return []
@@ -99,6 +99,6 @@ class Tokenizer:
     @cached_property
     def line_ends(self) -> list[int]:
         """The ids of the tokens that hold a line break."""
-        # SentencePiece spells it as a byte, and byte-level BPE as Ċ.
+        # SentencePiece writes a line break as a byte piece, and byte-level BPE as Ċ.
         likely = (i for token, i in self.ids.items() if {*token} & {*"\nĊ"} or token == "<0x0A>")
         return sorted(i for i in likely if "\n" in self.decode([i]))
