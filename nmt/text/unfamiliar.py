@@ -66,4 +66,4 @@ def with_no_break_spaces_of(source: str, translation: str) -> str:
     if not any(space in source for space in NO_BREAK):
         return translation
     spaces = {(left, right): gap for left, gap, right in _GAP.findall(source) if gap != " "}
-    return _GAP.sub(lambda gap: gap[1] + spaces.get((gap[1], gap[3]), gap[2]), translation)
+    return _GAP.sub(lambda gap: gap[1] + (spaces.get((gap[1], gap[3])) or gap[2]), translation)

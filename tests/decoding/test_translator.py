@@ -114,7 +114,9 @@ def test_an_ensemble_aligns_by_its_first_member_with_attention(tmp_path, monkeyp
 
 
 def test_running_text_keeps_the_white_space_around_its_lines(monkeypatch):
-    monkeypatch.setattr(Draft, "ready", property(lambda draft: draft.segment.source.upper()))
+    monkeypatch.setattr(
+        Draft, "direct_translation", property(lambda draft: draft.segment.source.upper())
+    )
     text = "  One dog. Two cats. \r\n \r\n\tThree\n"
     assert Translator(word_model()).translate_texts([text, ""]) == [text.upper(), ""]
 
