@@ -3,9 +3,14 @@
     python -m tests.promises.make_fixtures
 
 A fixture that was released is never made again: it stands for what users have stored.
+The fixtures with a commit in their name are made by the first release's own code, taken from git.
 """
 
 import json
+import os
+import shutil
+import subprocess
+import sys
 import tarfile
 import tempfile
 from pathlib import Path
@@ -57,33 +62,57 @@ SYSTEMS = {
     "ensemble": {"ensemble": {"members": ["words", "recurrent"], "weights": [1, 3]}},
 }
 
+FIRST_RELEASE = "05d9e07"
+INTERRUPTED = FIXTURES / f"interrupted.{FIRST_RELEASE}.tar.xz"
+EXPORT = FIXTURES / f"export.{FIRST_RELEASE}.tar.xz"
+INTERRUPTED_SYSTEMS = {
+    "finished": SYSTEMS["recurrent"],
+    "stopped": {
+        # Without dropout, the rest of the training follows from the checkpoint and the data order.
+        "model": _TRANSFORMER | {"dropout": 0},
+        "training": {"steps": 6, "batch_sentences": 2, "precision": "float32"},
+    },
+}
+STOPPED_AT = 3  # in the middle of the second epoch
+
 
 def current(name):
     return FIXTURES / f"{name}.{'.'.join(map(str, VERSIONS[name]))}.tar.xz"
 
 
-def experiment(folder, **more):
+def write_project(folder, **more):
     folder.mkdir()
     for name, lines in zip(("en", "de"), zip(*PAIRS, strict=True), strict=True):
         (folder / name).write_text("\n".join(lines))
     (folder / "fr").write_text((folder / "de").read_text().upper())
     (folder / "weights").write_text("1\n2\n0.5\n")
     (folder / "my.yaml").write_text(yaml.safe_dump(SETTINGS | more))
-    return run_in_process(folder / "my.yaml")
+    return folder / "my.yaml"
+
+
+def experiment(folder, **more):
+    return run_in_process(write_project(folder, **more))
 
 
 def pack(name, root, *patterns):
-    """With no owner, time or path of the machine that made it."""
-    if current(name).exists():
-        return
-    with tarfile.open(current(name), "w:xz") as archive:
+    if not current(name).exists():
+        write_archive(current(name), root, patterns)
+
+
+def write_archive(path, root, patterns):
+    """Pack the matching files, with no owner, time or path of the machine that made them."""
+    with tarfile.open(path, "w:xz") as archive:
         for file in sorted(file for pattern in patterns for file in root.glob(pattern)):
-            if file.suffix in (".json", ".jsonl"):
-                file.write_text(file.read_text().replace(str(root.parent), "/project"))
             entry = tarfile.TarInfo(str(file.relative_to(root)))
-            entry.size = file.stat().st_size
-            with file.open("rb") as content:
-                archive.addfile(entry, content)
+            if file.is_symlink():
+                entry.type, entry.linkname = tarfile.SYMTYPE, str(file.readlink())
+                archive.addfile(entry)
+            elif file.is_file():
+                if file.suffix in (".json", ".jsonl"):
+                    file.write_text(file.read_text().replace(str(root.parent), "/project"))
+                entry.size = file.stat().st_size
+                with file.open("rb") as content:
+                    archive.addfile(entry, content)
 
 
 def pack_model(name, folder):
@@ -100,7 +129,44 @@ def pack_localised(scratch):
     pack_model("localised", results.model("baseline"))
 
 
+def run_first_release(folder, systems, *stop):
+    """Write a project and run it with the first release. `stop` is a system and a step."""
+    code, here = folder.with_name("code"), Path(__file__).parent
+    if not code.exists():
+        git = ["git", "archive", "--output", code.with_suffix(".tar"), FIRST_RELEASE]
+        subprocess.run(git, cwd=here.parents[1], check=True)
+        shutil.unpack_archive(code.with_suffix(".tar"), code, filter="data")
+    config = write_project(folder, systems=systems)
+    subprocess.run(
+        [sys.executable, here / "first_release.py", config, *map(str, stop)],
+        cwd=folder,
+        env=os.environ | {"PYTHONPATH": str(code)},
+        check=True,
+    )
+    return folder
+
+
+def pack_interrupted(scratch):
+    """A project that the first release left unfinished, and the weights that it would reach."""
+    whole = run_first_release(scratch / "whole", INTERRUPTED_SYSTEMS)
+    project = run_first_release(scratch / "project", INTERRUPTED_SYSTEMS, "stopped", STOPPED_AT)
+    (weights,) = whole.glob("results/.store/train/*/weights.6.safetensors")
+    shutil.copyfile(weights, project / "expected.safetensors")
+    write_archive(INTERRUPTED, project, ["**/*"])
+
+
+def pack_export(scratch):
+    """A CTranslate2 export of the first release, beside the model that it was made from."""
+    system = SYSTEMS["transformer"] | {"export": {"ctranslate2": "float32"}}
+    project = run_first_release(scratch / "exported", {"baseline": system})
+    write_archive(EXPORT, project / "results/baseline", ["model/*", "ctranslate2/*"])
+
+
 def main(scratch):
+    if not INTERRUPTED.exists():
+        pack_interrupted(scratch)
+    if not EXPORT.exists():
+        pack_export(scratch)
     pack_localised(scratch)
     _, results = experiment(scratch / "models", systems=SYSTEMS)
     for name in MODELS:

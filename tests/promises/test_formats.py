@@ -64,6 +64,21 @@ def test_a_model_predicts_what_it_did(stored):
         assert confidence == pytest.approx(expected["confidence"], abs=0.002)
 
 
+@of_every_release("export")
+def test_an_export_translates_as_its_original_does(stored):
+    pytest.importorskip("ctranslate2")
+    export, original = (
+        Translator(stored / name, method="greedy", corrections=False)
+        for name in ("ctranslate2", "model")
+    )
+    sources = [source for source, _ in PAIRS]
+    for (ours,), (theirs,) in zip(
+        export.nbest(sources, 1), original.nbest(sources, 1), strict=True
+    ):
+        assert ours.text == theirs.text
+        assert ours.score == pytest.approx(theirs.score, abs=1e-3)
+
+
 @of_every_release("data")
 def test_text_and_ids_are_whole(stored):
     rows = list(StoredCorpus(only(stored, "clean/*")))
