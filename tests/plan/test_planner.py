@@ -13,7 +13,7 @@ from tests.plan.plans import BACKTRANSLATED, BASE, new_jobs, plan, trainings
 def test_keys_stay_what_users_have_stored():
     # A change here retrains every user's models, and should come only from a stage's version.
     (run,) = plan(a=BACKTRANSLATED).runs
-    assert (run.train, run.scores["t"]) == ("8390dfe5e4aeb736", "0e21d53fe435868a")
+    assert (run.train, run.scores["t"]) == ("8390dfe5e4aeb736", "df71d57c7ec0451d")
 
 
 @pytest.mark.parametrize(

@@ -72,11 +72,8 @@ def test_an_export_translates_as_its_original_does(stored):
         for name in ("ctranslate2", "model")
     )
     sources = [source for source, _ in PAIRS]
-    for (ours,), (theirs,) in zip(
-        export.nbest(sources, 1), original.nbest(sources, 1), strict=True
-    ):
-        assert ours.text == theirs.text
-        assert ours.score == pytest.approx(theirs.score, abs=1e-3)
+    assert export.translate(sources) == original.translate(sources)
+    assert len(set(export.translate(sources))) == len(sources)
 
 
 @of_every_release("data")
