@@ -37,3 +37,11 @@ def test_pointers_from_the_code():
     for file in (file for pattern in patterns for file in ROOT.glob(pattern)):
         for path in re.findall(r"\bdocs/[\w/-]+\.md", file.read_text("utf-8")):
             assert (ROOT / path).exists(), f"{file} points to {path}"
+
+
+def test_troubleshooting_quotes_real_messages():
+    source = "".join(file.read_text("utf-8") for file in ROOT.glob("nmt/**/*.py"))
+    source = re.sub(r'"\n\s*f?"', "", source)  # joins a string that is split over lines
+    quoted = re.findall(r"^\| `(.*?)`", prose(ROOT / "docs/troubleshooting.md"), re.MULTILINE)
+    parts = [part for message in quoted if " " in message for part in message.split(" … ")]
+    assert parts and [part for part in parts if part not in source] == []
