@@ -14,8 +14,8 @@ from nmt.plan.store import Store
 from nmt.settings.loading import load_experiment
 from nmt.tracking.alarms import alarms
 from nmt.tracking.journal import Journal
-from nmt.tracking.progress import is_up_to_date
 from nmt.tracking.relay import Relay
+from nmt.tracking.sync_state import is_up_to_date
 
 STEPS, EVERY, CURVES = 1_000_000, 20, 17
 CONFIG = """

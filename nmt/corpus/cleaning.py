@@ -21,45 +21,52 @@ from nmt.settings.cleaning import Cleaning
 from nmt.text.placeholders import without_codes
 
 VERDICTS = ("kept", "empty", "excluded", *FILTERS, "duplicates")
-"""A row gets the first reason to drop it that applies."""
-_CODES = {name: code for code, name in enumerate(VERDICTS)}
-_CALIBRATION, _SHOWN = 2000, 10
+"""All verdicts. If several reasons to drop a row apply, the first in this order is recorded."""
+_VERDICT_INDEX = {name: code for code, name in enumerate(VERDICTS)}
+_SAMPLE_ROWS, _EXAMPLES = 2000, 10
 
 
 @dataclass(frozen=True)
-class _Judge:
+class _RowChecker:
+    """Repairs a row and runs the filters on it. It is pickled for worker processes."""
+
     sides: Sequence[str]
     checks: dict[str, Check]
     held_out: HeldOutIndex
     repairs: Repairs | None
 
     def __call__(self, row: Row) -> tuple[int, int, int]:
-        """The row's verdict as an index into VERDICTS, its repairs, and a hash of its text."""
+        """Return the row's index into `VERDICTS`, a bit mask of its repairs, and its text's
+        hash."""
         written = row[: len(self.sides)]
         repaired, kinds = self.repairs(written) if self.repairs else (written, 0)
         if not all(texts := [*map(_canonical, repaired)]):
-            return _CODES["empty"], 0, 0
+            return _VERDICT_INDEX["empty"], 0, 0
         fingerprints = [*map(fingerprint, texts)]
-        # A set that was held out of this corpus has the text as it was written.
+        # A dev or test set that was split from this corpus has the unrepaired text, so compare that
+        # too.
         if self.held_out.matches(self.sides, fingerprints) or (
             kinds and self.held_out.matches(self.sides, map(fingerprint, written))
         ):
-            return _CODES["excluded"], 0, 0
+            return _VERDICT_INDEX["excluded"], 0, 0
         sides = Sides(texts, [*map(without_codes, texts)], fingerprints)
         for name, drops in self.checks.items():
             if drops(sides):
-                return _CODES[name], 0, 0
+                return _VERDICT_INDEX[name], 0, 0
         digest = hashlib.blake2b("\n".join(texts).encode(), digest_size=8).digest()
         return 0, kinds, int.from_bytes(digest)
 
 
 def _canonical(text: str) -> str:
-    """One spelling for texts that look the same: composed, and with plain spaces."""
+    """Normalise to NFC with plain spaces, so that texts that look the same compare equal."""
     return text if text.isascii() else " ".join(unicodedata.normalize("NFC", text).split())
 
 
 class Cleaned:
-    """A corpus with a verdict on each row. Rows that match `held_out` are dropped too."""
+    """The result of cleaning a corpus: a verdict for each row, and counts for the log.
+
+    Rows that share a sentence with a `held_out` set get the verdict `excluded`.
+    """
 
     def __init__(
         self,
@@ -71,7 +78,7 @@ class Cleaned:
     ) -> None:
         self._corpus, sides = corpus, [side for side in corpus.sides if side != WEIGHT]
         rows: list[Sequence[str]] = [
-            row[: len(sides)] for row in sample_rows([corpus], _CALIBRATION, seed=0)
+            row[: len(sides)] for row in sample_rows([corpus], _SAMPLE_ROWS, seed=0)
         ]
         self._width, self._repairs = len(sides), None
         if "repairs" not in settings.skip:
@@ -88,7 +95,7 @@ class Cleaned:
 
         index = HeldOutIndex((found.sides, found) for found in held_out)
         judged = np.fromiter(
-            parallel_map(_Judge(sides, checks, index, self._repairs), corpus, processes),
+            parallel_map(_RowChecker(sides, checks, index, self._repairs), corpus, processes),
             [("verdict", np.uint8), ("repairs", np.uint8), ("hash", np.uint64)],
             len(corpus),
         )
@@ -98,9 +105,9 @@ class Cleaned:
             applied.append("duplicates")
             repeated = self.verdicts == 0
             repeated[np.unique(judged["hash"], return_index=True)[1]] = False
-            self.verdicts[repeated] = _CODES["duplicates"]
+            self.verdicts[repeated] = _VERDICT_INDEX["duplicates"]
         totals = np.bincount(self.verdicts, minlength=len(VERDICTS))
-        self.counts = {name: int(totals[_CODES[name]]) for name in applied}
+        self.counts = {name: int(totals[_VERDICT_INDEX[name]]) for name in applied}
         self._kinds = judged["repairs"][self.verdicts == 0]  # of the kept rows
         self.repaired = {
             kind: count
@@ -109,18 +116,18 @@ class Cleaned:
         }
 
     def kept(self) -> Iterator[Row]:
-        """The rows that remain, repaired."""
+        """Yield the rows that were kept, with their repairs applied."""
         for row, kinds in zip(compress(self._corpus, self.verdicts == 0), self._kinds, strict=True):
             if kinds and self._repairs:
                 row = (*self._repairs(row[: self._width])[0], *row[self._width :])
             yield row
 
     def samples(self) -> dict[str, list[tuple[int, Row]]]:
-        """A few of the rows that each filter dropped, with their numbers from 1."""
+        """For each reason, a few random rows that were dropped, with their 1-based row numbers."""
         chosen, rng = np.zeros(len(self._corpus), bool), np.random.default_rng(0)
         for name in self.dropped:
-            rows = np.flatnonzero(self.verdicts == _CODES[name])
-            chosen[rng.choice(rows, min(_SHOWN, len(rows)), replace=False)] = True
+            rows = np.flatnonzero(self.verdicts == _VERDICT_INDEX[name])
+            chosen[rng.choice(rows, min(_EXAMPLES, len(rows)), replace=False)] = True
         samples: dict[str, list[tuple[int, Row]]] = {name: [] for name in self.dropped}
         for index, row in zip(np.flatnonzero(chosen), compress(self._corpus, chosen), strict=False):
             samples[VERDICTS[self.verdicts[index]]].append((int(index) + 1, row))
@@ -133,11 +140,11 @@ class Cleaned:
     def summary(self) -> str:
         losses = ", ".join(f"{name} {count:,}" for name, count in self.dropped.items())
         kept = f"Kept {self.counts['kept']:,} of {len(self._corpus):,} lines."
-        mended = ", ".join(f"{k.replace('_', ' ')} {n:,}" for k, n in self.repaired.items())
-        parts = [kept, losses and f"Dropped: {losses}.", mended and f"Repaired: {mended}."]
+        repairs = ", ".join(f"{k.replace('_', ' ')} {n:,}" for k, n in self.repaired.items())
+        parts = [kept, losses and f"Dropped: {losses}.", repairs and f"Repaired: {repairs}."]
         return " ".join([*filter(None, parts), *self.notes])
 
-    def sample_text(self, most: int = _SHOWN) -> str:
+    def sample_text(self, most: int = _EXAMPLES) -> str:
         lines = []
         for name, rows in self.samples().items():
             lines.append(f"{name}: {self.counts[name]:,}")

@@ -14,10 +14,10 @@ _SAMPLE, _CODED_SHARE, _MIN_CODED = 3000, 0.02, 10
 
 
 def has_codes(parts: Sequence[Sequence[Source]], request: Request) -> bool:
-    """Whether enough of the first pairs of these parts have a code that their translation keeps."""
+    """Whether enough pairs at the start of the corpus have the same inline code on both sides."""
     pairs: list[tuple[str, str]] = []
     for files in parts:
-        with suppress(UserError, OSError):  # the job that reads the corpus names the fault
+        with suppress(UserError, OSError):  # the `read` job reports the error later
             units = islice(CorpusReader([[*files]], request), _SAMPLE // len(parts))
             pairs.extend((unit.source, unit.targets[0]) for unit in units if unit.targets)
     coded = sum(map(_shares_a_code, pairs))

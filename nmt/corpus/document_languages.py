@@ -1,4 +1,4 @@
-"""Checking that a document and its translation are in the languages that they are given as."""
+"""Checking that a document and its translation are in the languages that the user specified."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -9,13 +9,13 @@ from nmt.errors import UserError
 from nmt.filters.language import Identifier
 
 _SAMPLE = 200  # sentences of each document
-_LEAST_SENTENCES, _LEAST_SHARE = 3, 0.8  # of those whose language can be identified
+_MIN_SENTENCES, _MIN_SHARE = 3, 0.8  # needed to decide a language, among identified sentences
 
 
 @dataclass(frozen=True)
 class DocumentLanguages:
     warnings: list[str]
-    """One for each document that is in another language, such as an untranslated copy."""
+    """A warning for each document that is in another language, such as an untranslated copy."""
     swap: UserError | None
     """The error to raise if each document is in the other's language."""
 
@@ -23,7 +23,10 @@ class DocumentLanguages:
 def check_languages(
     names: Sequence[str], documents: Sequence[Sequence[str]], languages: Direction
 ) -> DocumentLanguages:
-    """`names` and `documents` are the file and the sentences of the source, then the target's."""
+    """Identify the languages of a document pair.
+
+    `names` holds the two file names and `documents` their sentences, both with the source first.
+    """
     given = languages.source, languages.target
     found = [*map(_other_language, documents, given)]
     warnings = [
@@ -38,12 +41,13 @@ def check_languages(
 
 
 def _other_language(sentences: Sequence[str], language: str) -> str | None:
-    """The language of nearly all sentences if it is another, "" if it is this one, or None."""
+    """Return the language of most sentences if that is not `language`, "" if it is, None if
+    unsure."""
     if not (identifier := Identifier(language)).knows_language:
         return None
     votes = Counter(map(identifier.other_language, sentences[:: 1 + len(sentences) // _SAMPLE]))
     del votes[None]
-    least = max(_LEAST_SENTENCES, _LEAST_SHARE * votes.total())
+    least = max(_MIN_SENTENCES, _MIN_SHARE * votes.total())
     return next((other for other, count in votes.items() if count >= least), None)
 
 

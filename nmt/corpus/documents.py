@@ -1,4 +1,4 @@
-"""Recognising a document that is given as a corpus."""
+"""Detecting that a file given as a parallel corpus is an unaligned document, such as a DOCX."""
 
 from nmt.corpus.formats.units import Request
 from nmt.corpus.opening import Source
@@ -27,13 +27,13 @@ _ALIGN = (
 
 
 def check_is_no_document(source: Source, request: Request, is_alone: bool) -> None:
-    """Refuse a document, or warn if it is text that may have been aligned line by line.
+    """Raise if the file is a document, or only warn if it may have been aligned line by line.
 
-    The lines of two documents need not translate each other, even if they are equally many.
-    `is_alone` is true if this one file has to give both sides.
+    Two documents with the same number of lines are not necessarily parallel. `is_alone` is true if
+    this one file must provide both the source and the target.
     """
     suffix = source.suffix
-    # `train.srt` may be in the language Sauri.
+    # A suffix can be a language code: `train.srt` may be text in Sauri.
     if request.how.format or suffix in (request.source, request.target):
         return
     if kind := _BINARY.get(suffix) or (is_alone and _TEXTUAL.get(suffix)):

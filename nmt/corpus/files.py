@@ -1,4 +1,4 @@
-"""A user's file, known by its content."""
+"""An input file of a stage, which enters the cache key by the hash of its content."""
 
 import hashlib
 from pathlib import Path
@@ -19,20 +19,24 @@ class InputFile(Section):
 
     path: Path
     origin: str
-    """The path or URL by which the user knows it."""
+    """The path or URL as the user wrote it, for messages."""
     sha256: str | None = None
-    """None for a file of a corpus by name, which its download has checked."""
+    """None for a file of a public corpus from mtdata's index, which is verified on download."""
     member: str | None = None
+    """The name of a file inside the archive at `path`, if that is an archive."""
 
     @property
     def source(self) -> Source:
         return Source(self.path, self.origin, self.member)
 
     def effective(self) -> dict[str, Any]:
-        # Of the name, only the format that it implies bears on what is read.
+        # The file name affects the result only through the format that its suffix implies.
         return super().effective() | {"format": self.source.implied_format}
 
     def verify(self) -> None:
-        """Refuse to store new content under the key of the old."""
+        """Raise if the file has changed since planning, as its result would get a stale cache
+        key."""
         if self.sha256 and sha256_of(self.path) != self.sha256:
-            raise UserError(f"{self.origin} changed after the run started. Run it again.")
+            raise UserError(
+                f"{self.origin} changed after the run started. Run the same command again."
+            )

@@ -1,4 +1,4 @@
-"""Whether a file with many languages has text in a given direction."""
+"""Testing whether a multilingual file contains a given language pair."""
 
 from dataclasses import replace
 
@@ -8,11 +8,11 @@ from nmt.corpus.reading import CorpusReader
 
 
 def holds(source: Source, request: Request) -> bool:
-    """Whether the file states the request's languages, and has them together in some unit.
+    """Whether at least one unit of the file is labelled with all the requested languages.
 
-    Reading stops at the first such unit. Text labelled `pt-BR` is Portuguese, but text labelled
-    `pt` is not taken for pt-BR. A file that does not state its languages raises
-    `UnstatedLanguageError`, and any other fault raises the reader's usual `UserError`.
+    Reading stops at the first such unit. Text labelled `pt-BR` matches a request for `pt`, but text
+    labelled `pt` does not match `pt-BR`. Raises `UnstatedLanguageError` if the file does not label
+    its languages, and `UserError` if it cannot be read.
     """
     reader = CorpusReader([[source]], replace(request, stated_only=True, report=Report()))
     try:

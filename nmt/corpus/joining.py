@@ -8,18 +8,22 @@ from nmt.corpus.formats.units import Unit
 from nmt.corpus.opening import Source
 from nmt.errors import UserError
 
-_LOOK_AHEAD = 20_000  # units whose keys show whether the files share them
-_LONE = Unit("", ("",), withheld="in_only_one_file")
+_LOOK_AHEAD = 20_000  # units read from each file to decide whether to join by key
+_UNMATCHED = Unit("", ("",), withheld="in_only_one_file")
 
 Columns = list[Iterator[Unit]]
 
 
 def side_by_side(columns: Columns, files: list[Source], formats: set[str]) -> Iterator[Unit]:
-    """`columns` has the units of each file, and the first is the source's."""
+    """Join the units of a source file and its target files into parallel units.
+
+    `columns` has one iterator per file, with the source first. Files whose units share keys, such
+    as message ids, are joined by key, and other files by position.
+    """
     if formats == {"po", "xliff"}:
         raise UserError(
-            f"{files[0]} and {files[1]} name their messages differently, so they cannot be joined. "
-            "Export both as PO, or both as XLIFF."
+            f"{files[0]} and {files[1]} cannot be joined, because PO and XLIFF identify their "
+            "messages differently. Export both as PO, or both as XLIFF."
         )
     if formats == {"sgml"}:
         columns = _in_the_same_order([list(column) for column in columns], files)
@@ -39,10 +43,10 @@ def _joined(row: Sequence[Unit]) -> Unit:
 
 
 def _share_keys(starts: list[list[Unit]], files: list[Source], is_catalogue: bool) -> bool:
-    """Whether the same key names the same sentence in each file.
+    """Whether the files can be joined by key, judging from their first units.
 
-    A table's ids may instead name documents, or count its rows from 0 in one file and from 1 in
-    the other.
+    A table's ids are not usable as keys if they repeat, as document ids do, or if they are row
+    numbers that start at 0 in one file and at 1 in the other.
     """
     keys = [{unit.key for unit in start if unit.key} for start in starts]
     shared, fewest = len(set.intersection(*keys)), min(map(len, keys))
@@ -67,7 +71,8 @@ def _count_from_0_and_1(starts: list[list[Unit]]) -> bool:
 
 
 def _by_key(columns: Columns, files: list[Source]) -> Iterator[Unit]:
-    """In the source's order. Only the units that come too early in a target's file are held."""
+    """Join by key, in the source's order. Only target units that arrive early are held in
+    memory."""
     sources, *targets = columns
     held: list[dict[object, deque[Unit]]] = [defaultdict(deque) for _ in targets]
 
@@ -78,12 +83,12 @@ def _by_key(columns: Columns, files: list[Source]) -> Iterator[Unit]:
             if unit.key == key:
                 return unit
             early[unit.key].append(unit)
-        return _LONE
+        return _UNMATCHED
 
     has_match = False
     for source in sources:
         found = [take(source.key, *target) for target in zip(targets, held, strict=True)]
-        has_match |= found[0] is not _LONE
+        has_match |= found[0] is not _UNMATCHED
         unit = _joined([source, *found])
         yield unit._replace(withheld=unit.withheld or "untranslated")
     if not has_match:
@@ -91,7 +96,7 @@ def _by_key(columns: Columns, files: list[Source]) -> Iterator[Unit]:
             f"{files[0]} and {files[1]} have no key in common. Give two catalogues of the same "
             "messages."
         )
-    yield from (_LONE for _ in chain(*held[0].values(), targets[0]))
+    yield from (_UNMATCHED for _ in chain(*held[0].values(), targets[0]))
 
 
 def _by_position(columns: Columns, files: list[Source]) -> Iterator[Unit]:
@@ -102,7 +107,7 @@ def _by_position(columns: Columns, files: list[Source]) -> Iterator[Unit]:
         rests = [
             chain([unit], column) if unit else () for unit, column in zip(row, columns, strict=True)
         ]
-        # Blank lines after the last sentence shift nothing.
+        # Trailing blank lines do not misalign the files, so they are not counted.
         counts = [
             rows + max((n for n, u in enumerate(rest, 1) if u.source or any(u.targets)), default=0)
             for rest in rests

@@ -1,4 +1,4 @@
-"""The one place where users' bytes become lines of text."""
+"""Decoding users' files into lines of text. All line-based readers use this module."""
 
 import codecs
 import re
@@ -19,20 +19,22 @@ class WrongEncoding(ReadingError):
 
 
 def normalize(text: str) -> str:
-    """Make each run of white space one space. A lone no-break space stays, as French needs it."""
+    """Collapse each run of white space to one space. A single no-break space is kept, for
+    French."""
     if "\xa0" in text or "\u202f" in text:
         return _BREAKING.sub(" ", text.strip())
     return " ".join(text.split())
 
 
 def read_lines(source: Source | Path, encoding: str | None = None) -> Iterator[str]:
-    """The lines of a file, normalised."""
+    """Yield the lines of a file, with normalised white space."""
     source = source if isinstance(source, Source) else Source.at(source)
     return map(normalize, raw_lines(source, encoding))
 
 
 def raw_lines(source: Source, encoding: str | None = None) -> Iterator[str]:
-    """The lines of a file as they are, without their ends. A byte order mark declares UTF-16."""
+    """Yield the lines of a file without their endings. UTF-16 is detected by its byte order
+    mark."""
     with source.open() as stream:
         if not encoding and stream.peek().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             encoding = "utf-16"
@@ -42,14 +44,18 @@ def raw_lines(source: Source, encoding: str | None = None) -> Iterator[str]:
 
 
 def line_end(start: bytes) -> str:
-    """LF, or CR alone as from Excel for the Mac."""
+    """Detect the line ending from a file's first bytes: LF, or a bare CR as Excel for Mac
+    writes."""
     return "\r" if b"\r" in start.rstrip(b"\r\0") and b"\n" not in start else "\n"
 
 
 def read_blocks(
     stream: BufferedIOBase, name: str, encoding: str | None = None, end: str = "\n"
 ) -> Iterator[list[str]]:
-    """Yield lines as soon as they arrive. Form feed, U+2028 and their like do not end one."""
+    """Yield lists of lines as soon as the stream delivers them.
+
+    Only `end` separates lines. Form feed, U+2028 and other Unicode line separators do not.
+    """
     decoder = codecs.getincrementaldecoder(encoding or "utf-8")()
     chunks = chain(iter(lambda: stream.read1(BLOCK_BYTES), b""), [b""])
     is_utf8 = codecs.lookup(encoding or "utf-8").name.startswith("utf-8")
@@ -79,7 +85,10 @@ def read_blocks(
 
 
 def _unless_utf8(chunks: Iterator[bytes], name: str, encoding: str | None) -> Iterator[bytes]:
-    """cp1252 and its like would read UTF-8 without complaint, and garble it."""
+    """Pass the chunks through, and raise at the end if they were valid non-ASCII UTF-8.
+
+    A single-byte encoding such as cp1252 would decode UTF-8 without an error, and garble it.
+    """
     decoder, is_ascii = codecs.getincrementaldecoder("utf-8")(), True
     for chunk in chunks:
         yield chunk
@@ -92,8 +101,8 @@ def _unless_utf8(chunks: Iterator[bytes], name: str, encoding: str | None) -> It
     if not is_ascii:
         raise WrongEncoding(
             f"{name} is UTF-8, and reading it as {encoding} would garble it.",
-            "One `encoding` holds for all files that are read together: save the others as UTF-8 "
-            "too, and leave it out.",
+            "`encoding` applies to all files that are read together. Save the others as UTF-8 "
+            "too, and remove the setting.",
         )
 
 
@@ -101,5 +110,5 @@ def _not_text(name: str, line: int, encoding: str | None) -> WrongEncoding:
     return WrongEncoding(
         f"{name}, line {line}: not {encoding or 'UTF-8'} text.",
         "Save it as UTF-8, or set its `encoding`: Windows programs write cp1252 or utf-16. If it "
-        "is no text file, give it the suffix of its format.",
+        "is not a text file, give it the suffix of its format.",
     )

@@ -27,7 +27,7 @@ from nmt.settings.corpora import Reading
 from nmt.settings.corpus_ids import languages_in, order_in
 from nmt.storage import replacing
 
-# Each format, by a part of mtdata's name for it, and the settings that read it as mtdata does.
+# Maps a substring of mtdata's format name to the reading settings that match mtdata's behaviour.
 _FORMATS: dict[str, dict[str, Any]] = {
     "tsv": {"format": "tsv", "quoted": False},
     "csvwithheader": {"format": "csv", "header": True, "delimiter": ","},
@@ -37,7 +37,9 @@ _FORMATS: dict[str, dict[str, Any]] = {
     "sgm": {"format": "sgml"},
     "wmt21xml": {"format": "wmt"},
 }
-_WITH_GAPS = "Neulab-"  # its tables have `__NULL__` in place of missing text; OPUS has it without
+# These corpora have `__NULL__` in place of missing text, so they are not offered. OPUS has clean
+# copies.
+_WITH_GAPS = "Neulab-"
 _LINE_START = '{"did": "'
 
 log = logging.getLogger(__name__)
@@ -46,24 +48,27 @@ log = logging.getLogger(__name__)
 class RemoteFile(NamedTuple):
     url: str
     name: str
-    """The URL, or a name with the suffix of the archive if the URL lacks that."""
+    """The name whose suffix gives the format: the URL, or a made-up name if that lacks the
+    suffix."""
     member: str | None
 
 
 @dataclass(frozen=True)
 class PublicCorpus:
-    """A parallel corpus of the index. Its files and columns are in the order of its languages."""
+    """A parallel corpus in mtdata's index. Its files and columns follow the language order of its
+    ID."""
 
     id: str
     files: list[RemoteFile]
     kind: str | None
-    """A key of `_FORMATS`, or None."""
+    """A key of `_FORMATS`, or None if nmt has no reader for the format."""
     columns: list[int]
-    """Of a table, from 0. With a file for each language, it is the one column of both."""
+    """The 0-based table columns of the two languages. If each language has its own file, there is
+    one column, which is read from both files."""
 
     @classmethod
     def of(cls, entry: dict[str, Any]) -> "PublicCorpus":
-        """From a line of the index."""
+        """Build a corpus from a parsed line of the index."""
         name, url, suffix = entry["did"], entry["url"], entry["ext"]
         if members := entry.get("in_paths"):
             archive = url if url.endswith(f".{suffix}") else f"{name}.{suffix}"
@@ -84,7 +89,8 @@ class PublicCorpus:
         return bool(self.kind) and is_whole and not self.id.startswith(_WITH_GAPS)
 
     def parts(self, direction: Direction) -> list[list[RemoteFile]]:
-        """The files that are read side by side, for each stretch of the corpus."""
+        """The corpus's files as `CorpusReader.parts`: each part is one file, or a source and a
+        target."""
         if self._has_file_per_side:
             return [[self.files[side] for side in self._order(direction)]]
         return [[file] for file in self.files]
@@ -96,7 +102,7 @@ class PublicCorpus:
             source, target = ((self.columns * 2)[side] + 1 for side in self._order(direction))
             own["columns"] = {"source": source, "target": target} | own.get("columns", {})
         if how["format"] in ("tsv", "csv") and not self._has_file_per_side:
-            how["skip_bad_rows"] = True  # since nobody can mend a download
+            how["skip_bad_rows"] = True  # since the user cannot fix a downloaded file
         return Reading(**how | own)
 
     @property
@@ -111,7 +117,8 @@ class PublicCorpus:
 
 @cache
 def find(name: str) -> PublicCorpus:
-    """The corpus with this ID. Its languages may be in either order, and spelt as in `en-de`."""
+    """Look up a corpus by ID. The languages may be in either order, and in short form like
+    `en-de`."""
     start, wanted = name.rsplit("-", 2)[0].casefold() + "-", _languages(name)
     found = {
         other: line
@@ -125,22 +132,24 @@ def find(name: str) -> PublicCorpus:
         raise UserError(
             f"mtdata's index has no corpus {name}. "
             + (f"The closest are {listing(close)}. " if close else "")
-            + f"`nmt corpora --source {direction.source} --target {direction.target}` lists all."
+            + f"`nmt corpora --source {direction.source} --target {direction.target}` lists all "
+            "corpora for this language pair."
         )
     exact = [line for other, line in found.items() if other.casefold() == name.casefold()]
-    if not exact and len(found) > 1:  # as with WMT's test sets, which differ by their original
+    # WMT's en-de and de-en test sets, for example, are different texts
+    if not exact and len(found) > 1:
         raise UserError(f"{name} may be any of {listing(found)}. Write one of those.")
     corpus = PublicCorpus.of(json.loads((exact or [*found.values()])[0]))
     if not corpus.is_readable:
         raise UserError(
-            f"{corpus.id} is in a form that only mtdata itself reads. Fetch it with `mtdata get`, "
-            "and give its files as `source` and `target`."
+            f"{corpus.id} is in a format that only mtdata itself reads. Fetch it with `mtdata "
+            "get`, and give its files as `source` and `target`."
         )
     return corpus
 
 
 def corpora_for(direction: Direction) -> list[PublicCorpus]:
-    """The corpora that can be read in this direction, by their IDs."""
+    """The readable corpora for this language pair, sorted by ID."""
     lines = (line for name, line in _index() if order_in(name, direction))
     corpora = (PublicCorpus.of(json.loads(line)) for line in lines)
     return sorted((c for c in corpora if c.is_readable), key=lambda c: c.id.casefold())
@@ -158,7 +167,8 @@ def _languages(name: str) -> set[object]:
 
 
 def _index() -> Iterator[tuple[str, str]]:
-    """The ID and the line of each parallel corpus. Parsing every line would take seconds."""
+    """Yield each parallel corpus's ID and unparsed JSON line. Parsing all lines would take
+    seconds."""
     if not (file := index_file()).exists():
         _write_index(file)
     with file.open(encoding="utf-8") as lines:
@@ -171,8 +181,8 @@ def _index() -> Iterator[tuple[str, str]]:
 def _write_index(file: Path) -> None:
     """Have mtdata build its index, which needs no network.
 
-    It does so in a process and a folder of its own, because importing it configures logging and
-    runs every `mtdata*.py` of the current folder.
+    mtdata runs in a subprocess and a temporary folder, because importing it configures logging and
+    executes every `mtdata*.py` in the current folder.
     """
     log.warning("Building mtdata's index in %s. This takes a minute, once.", file.parent)
     with tempfile.TemporaryDirectory() as scratch:
@@ -186,7 +196,7 @@ def _write_index(file: Path) -> None:
         )
         if done.returncode:
             cause = done.stderr.strip().rpartition("\n")[2]
-            raise UserError(f"mtdata cannot build its index ({cause}). Install it again.")
+            raise UserError(f"mtdata cannot build its index ({cause}). Reinstall mtdata.")
         try:
             with replacing(file) as draft:
                 shutil.copyfile(next(Path(scratch).glob("*.jsonl")), draft)

@@ -1,4 +1,4 @@
-"""The bytes of a user's file, through its compression and its archive."""
+"""Opening a user's file as a byte stream, decompressing it or extracting it from an archive."""
 
 import fnmatch
 import io
@@ -18,16 +18,18 @@ from xopen import xopen
 from nmt.errors import UserError, listing
 from nmt.settings.locations import ARCHIVE, Location, is_url
 
-# Text shrinks about 5-fold, and the most repetitive XML about 50-fold.
+# The limit against decompression bombs: a file may expand to FREE_BYTES plus MAX_EXPANSION times
+# its size. Text compresses about 5-fold, and the most repetitive XML about 50-fold.
 MAX_EXPANSION, FREE_BYTES = 200, 16 << 20
 BLOCK_BYTES = 1 << 18
 
-_COMPRESSION = re.compile(r"\.(gz|bz2|xz|zst)$")
+COMPRESSION = re.compile(r"\.(gz|bz2|xz|zst)$", re.IGNORECASE)
 _IWSLT = re.compile(r"train\.tags\.[a-z_-]+\.[a-z_-]+")  # train.tags.de-en.de
 _FORMATS = {
     **{suffix: suffix for suffix in ("tsv", "csv", "xlsx", "jsonl", "parquet", "tmx", "po", "xml")},
     **dict.fromkeys(("xliff", "xlf", "sdlxliff", "mqxliff", "mxliff"), "xliff"),
-    **dict.fromkeys(("xlsm", "xls", "ods"), "xlsx"),  # whose reader says how to save the last two
+    # the reader tells the user to convert .xls and .ods
+    **dict.fromkeys(("xlsm", "xls", "ods"), "xlsx"),
     **dict.fromkeys(("json", "ndjson"), "jsonl"),
     **dict.fromkeys(("sgm", "sgml"), "sgml"),
     "tab": "tsv",
@@ -37,10 +39,13 @@ _FORMATS = {
 
 @dataclass(frozen=True)
 class Source:
+    """A file to read, or one member of an archive. It may hold either side of a corpus, or both."""
+
     path: Path
     origin: str
-    """The path or URL by which the user knows it, whose suffix gives the format."""
+    """The path or URL as the user wrote it. Messages show it, and its suffix gives the format."""
     member: str | None = None
+    """The name of a file inside the archive at `path`, or a glob that matches one."""
 
     @classmethod
     def at(cls, written: str | Path) -> "Source":
@@ -57,7 +62,7 @@ class Source:
 
     @property
     def suffix(self) -> str:
-        """In lower case, without its dot, and without that of a compression."""
+        """The lower-case suffix without its dot, ignoring compression: `tsv` for `a.TSV.gz`."""
         return self._plain_name.suffix[1:]
 
     @property
@@ -65,10 +70,10 @@ class Source:
         return not self.member and bool(re.search(f"{ARCHIVE}$", self._name))
 
     def with_member(self, may_be_plain: bool = False) -> "Source":
-        """An archive stands for its only file, and a glob in an archive for its only match.
+        """Resolve an archive to its only file, or a glob inside an archive to its only match.
 
-        A file that is only named like an archive stands for itself, if it `may_be_plain`. That
-        always holds for `.tar`, which is also the code of the language Rarámuri.
+        If `may_be_plain`, a file that is named like an archive but is not one is returned
+        unchanged. That always applies to `.tar`, which is also the language code of Rarámuri.
         """
         if self.member and "*" in self.member:
             return self._with_only_match(self.member)
@@ -86,27 +91,28 @@ class Source:
     @contextmanager
     def open(self) -> Iterator[io.BufferedReader]:
         with ExitStack() as stack:
-            with self._failing_clearly():
+            with self._reporting_damage():
                 packed = file = stack.enter_context(self._file())
                 if self.member:
                     members = self._members(file)  # it holds the archive open
                     packed = self._find_member(members)
                 stream = stack.enter_context(_decompressed(packed, self.member or self._name))
-            yield io.BufferedReader(_Guarded(self, stream, file), BLOCK_BYTES)
+            yield io.BufferedReader(_CheckedStream(self, stream, file), BLOCK_BYTES)
 
     @contextmanager
     def as_file(self, suffix: str = "") -> Iterator[Path]:
-        """A plain copy on disk, for the formats that are not read from start to end."""
+        """Decompress to a temporary file, for formats that need random access."""
         with self.open() as stream, tempfile.NamedTemporaryFile(suffix=suffix) as copy:
             shutil.copyfileobj(stream, copy)
             copy.flush()
             yield Path(copy.name)
 
     def check_expansion(self, packed: int, unpacked: int) -> None:
+        """Raise if `packed` bytes expand to so many that the file may be a decompression bomb."""
         if unpacked > FREE_BYTES + MAX_EXPANSION * packed:
             raise UserError(
-                f"{self} expands more than {MAX_EXPANSION}-fold, which no real corpus does. "
-                "If you trust it, unpack it, or save it as plain text."
+                f"{self} expands more than {MAX_EXPANSION}-fold when decompressed, far more than "
+                "real text does. If you trust the file, unpack it, or save it as plain text."
             )
 
     @property
@@ -115,10 +121,10 @@ class Source:
 
     @property
     def _plain_name(self) -> PurePosixPath:
-        return PurePosixPath(_COMPRESSION.sub("", (self.member or self._name).lower()))
+        return PurePosixPath(COMPRESSION.sub("", (self.member or self._name).lower()))
 
     def _member_names(self) -> list[str]:
-        with self._failing_clearly(), self._file() as file:
+        with self._reporting_damage(), self._file() as file:
             return [name for name, _ in self._members(file)]
 
     def _with_only_match(self, pattern: str) -> "Source":
@@ -147,7 +153,8 @@ class Source:
             raise UserError(f"Cannot read {self.origin}: {error.strerror}.") from None
 
     def _members(self, file: IO[bytes]) -> Iterator[tuple[str, Any]]:
-        """Each file's name, and a function that opens it. What macOS adds is left out."""
+        """Yield each archive member's name and a function that opens it, skipping macOS
+        metadata."""
         if self._name.endswith(".zip"):
             folder = zipfile.ZipFile(file)
             entries: Iterator[tuple[str, Any]] = (
@@ -156,9 +163,9 @@ class Source:
                 if not info.is_dir()
             )
         else:
-            stream = io.BufferedReader(_Guarded(self, _decompressed(file, self._name), file))
-            tape = tarfile.open(fileobj=stream, mode="r|")  # noqa: SIM115
-            entries = ((i.name, lambda i=i: tape.extractfile(i)) for i in tape if i.isfile())
+            stream = io.BufferedReader(_CheckedStream(self, _decompressed(file, self._name), file))
+            archive = tarfile.open(fileobj=stream, mode="r|")  # noqa: SIM115
+            entries = ((i.name, lambda i=i: archive.extractfile(i)) for i in archive if i.isfile())
         for name, opener in entries:
             if not PurePosixPath(name).name.startswith(("._", ".DS_Store")):
                 yield name.removeprefix("./"), opener
@@ -172,7 +179,7 @@ class Source:
         raise UserError(f"{self.origin} has no {self.member}. It holds: {listing(others)}.")
 
     @contextmanager
-    def _failing_clearly(self) -> Iterator[None]:
+    def _reporting_damage(self) -> Iterator[None]:
         try:
             yield
         except UserError:
@@ -184,13 +191,16 @@ class Source:
 
 
 def _decompressed(file: IO[bytes], name: str) -> Any:
-    """By the suffix, or else by the first bytes."""
-    suffix: Any = _COMPRESSION.search(name.lower())
-    return xopen(io.BufferedReader(_Unnamed(file)), "rb", threads=0, format=suffix and suffix[1])
+    """Decompress a stream. The compression is detected by the suffix, or else by the first
+    bytes."""
+    suffix: Any = COMPRESSION.search(name.lower())
+    return xopen(
+        io.BufferedReader(_AnonymousStream(file)), "rb", threads=0, format=suffix and suffix[1]
+    )
 
 
-class _Unnamed(io.RawIOBase):
-    """Hides a member's archive, whose name and length xopen would take for the member's."""
+class _AnonymousStream(io.RawIOBase):
+    """Hides a stream's name and length. xopen would mistake the archive's for the member's."""
 
     def __init__(self, stream: IO[bytes]) -> None:
         self._stream = stream
@@ -204,8 +214,8 @@ class _Unnamed(io.RawIOBase):
         return len(content)
 
 
-class _Guarded(_Unnamed):
-    """Names the file when it turns out to be damaged, and stops one that expands without end."""
+class _CheckedStream(_AnonymousStream):
+    """Reports a decompression error with the file's name, and enforces the expansion limit."""
 
     def __init__(self, source: Source, stream: IO[bytes], packed: IO[bytes]) -> None:
         super().__init__(stream)
@@ -213,7 +223,7 @@ class _Guarded(_Unnamed):
         self._start = packed.tell()
 
     def readinto(self, buffer: Any) -> int:
-        with self._source._failing_clearly():
+        with self._source._reporting_damage():
             count = super().readinto(buffer)
         self._size += count
         self._source.check_expansion(abs(self._packed.tell() - self._start), self._size)

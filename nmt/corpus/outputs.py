@@ -1,4 +1,4 @@
-"""A system's translations beside their references, from files in any format."""
+"""Reading a system's translations and their references for scoring, from files in any format."""
 
 import logging
 from collections import Counter
@@ -25,10 +25,10 @@ def read_outputs(
     encoding: str | None = None,
     advice: str = "For a table, give --output-column.",
 ) -> tuple[list[str], list[list[str]]]:
-    """The translations, and a list of lines for each reference. `how` is for the references.
+    """Return the translations, and one list of lines per reference, all in the same order.
 
-    `column` and `encoding` are the output's. `advice` follows the warning about a file that is its
-    own reference.
+    `how` has the reading settings of the references. `column` and `encoding` apply to `output`.
+    `advice` is appended to the warning that a file is being scored against itself.
     """
     output = output.with_member()
     takes_encoding = "encoding" in settings_of(format_of(output, Request(None, language)))
@@ -41,7 +41,10 @@ def read_outputs(
     except WrongEncoding as error:
         raise UserError(f"{error} Or give the translations' own: --output-encoding.") from None
     if any(len(unit.targets) > 1 for unit in units):
-        raise UserError(f"{output} has several translations of a sentence. Give one system's.")
+        raise UserError(
+            f"{output} has several translations of a sentence. Give a file with the output of one "
+            "system."
+        )
     _warn_of_blanks(units, output)
     columns: list[list[str]] = []
     for file in references:
@@ -54,7 +57,11 @@ def read_outputs(
 
 
 def _references(file: Source, language: str, how: Reading, count: int) -> list[Unit]:
-    """Unconfirmed references are left out if the `count` translations leave them out too."""
+    """Read a reference file.
+
+    Unconfirmed references are left out if the number of translations, `count`, matches the
+    confirmed ones alone. Otherwise they are included, with a warning.
+    """
 
     def read(how: Reading) -> list[Unit]:
         return list(CorpusReader([[file]], Request(None, language, how)))
@@ -76,7 +83,11 @@ def _warn_of_blanks(units: list[Unit], file: Source) -> None:
 
 
 def _matching(outputs: list[Unit], items: list[Unit], output: Source, file: Source) -> list[Unit]:
-    """The items as they are; or without the untranslated ones; or with repeated sources joined."""
+    """Return one reference item per output, in the outputs' order.
+
+    The first of these with the right length is used: all items, only the translated items, or the
+    translated items grouped by source.
+    """
     translated = [item for item in items if any(item.targets)]
     readings = [items]
     if any(item.source for item in items):
@@ -95,7 +106,7 @@ def _matching(outputs: list[Unit], items: list[Unit], output: Source, file: Sour
 
 
 def _in_order_of(outputs: list[Unit], items: list[Unit], files: str) -> list[Unit]:
-    """Where both files name the same sentences, by id or by source, the names count."""
+    """Reorder references to match the outputs, if both files have the same sources or ids."""
     for field in ("source", "key"):
         by_name = {getattr(item, field): item for item in items}
         names = [getattr(unit, field) for unit in outputs]
@@ -109,7 +120,7 @@ def _in_order_of(outputs: list[Unit], items: list[Unit], files: str) -> list[Uni
             and name != (item.source or item.key)
         ):
             raise UserError(
-                f"{files} have different sources in item {number}. Give both the same, in one "
-                "order."
+                f"{files} have different sources in item {number}. Both files must have the same "
+                "source sentences in the same order."
             )
     return items

@@ -7,10 +7,13 @@ from nmt.corpus.stored import StoredCorpus
 
 
 class HeldOutIndex:
-    """The items of some evaluation sets, numbered in order, by the text of either side."""
+    """An index from a sentence's fingerprint to the dev or test items that contain the sentence.
+
+    Items are numbered consecutively across all sets.
+    """
 
     def __init__(self, sets: Iterable[tuple[Sequence[str], StoredCorpus]]) -> None:
-        """Each set comes after a label for each column: its side, or its language."""
+        """`sets` has `(labels, corpus)` pairs. A label is a column's side or its language."""
         self._items: dict[tuple[str, str], set[int]] = {}
         rows = ((sides, row) for sides, corpus in sets for row in corpus)
         for item, (sides, row) in enumerate(rows):
@@ -19,7 +22,8 @@ class HeldOutIndex:
                     self._items.setdefault((side, fingerprint(line)), set()).add(item)
 
     def matches(self, sides: Sequence[str], fingerprints: Iterable[str]) -> set[int]:
-        """The items that share a sentence with a row, in columns of the same label."""
+        """The numbers of the items that share a sentence with a row, in a column of the same
+        label."""
         found: set[int] = set()
         for key in zip(sides, fingerprints, strict=False):
             found.update(self._items.get(key, ()))

@@ -1,4 +1,4 @@
-"""From a corpus's files, in whatever format, to its sentences."""
+"""Reading the files of a corpus, in any format, as one stream of units."""
 
 import math
 import re
@@ -20,22 +20,26 @@ MAX_REFERENCES = 200
 
 @dataclass(frozen=True)
 class CorpusReader:
+    """An iterable over the units of a corpus. A unit is a sentence with its translations."""
+
     parts: Sequence[Sequence[Source]]
-    """Read one after another. Each is one file, or a source beside its targets."""
+    """The parts, which are read in turn. Each is one file, or a source file and its target
+    files."""
     request: Request
     weights: Source | None = None
     formats: dict[str, str] = field(default_factory=dict)
-    """Of each file that has been opened."""
+    """The format of each file that has been opened so far, by file name."""
 
     def __iter__(self) -> Iterator[Unit]:
-        """Units with normalised white space. Untranslated or withheld ones are counted and skipped.
+        """Yield units with normalised white space.
 
-        Where only one side is asked for, they stay as blanks, so that positions still hold.
+        Untranslated and withheld units are counted in the report and skipped. If only one side is
+        requested, they are yielded as blanks instead, so that line numbers stay aligned.
         """
         request = self.request
         units: Iterator[Unit] = chain.from_iterable(map(self._part, self.parts))
         if self.weights:
-            units = self._weighed(units, self.weights)
+            units = self._with_weights(units, self.weights)
         for unit in islice(units, *request.how.span):
             if unit.withheld and _lacks_text(unit, request):
                 request.report.skipped[unit.withheld] += 1
@@ -55,13 +59,13 @@ class CorpusReader:
         self.formats.update(zip(map(str, files), formats, strict=True))
         _check_settings_apply(request.how, files, formats)
         columns = [*map(_normalized, map(read_units, files, formats, requests), files)]
-        if len(self.parts) == 1 or len(files) > 1:  # one catalogue of many may well be untranslated
+        if len(self.parts) == 1 or len(files) > 1:  # one of several single-file parts may be empty
             columns = [*map(_not_empty, columns, files, requests)]
         if len(files) > 1:
             return side_by_side(columns, files, set(formats))
         return _marking_untranslated(columns[0]) if is_alone else columns[0]
 
-    def _weighed(self, units: Iterator[Unit], file: Source) -> Iterator[Unit]:
+    def _with_weights(self, units: Iterator[Unit], file: Source) -> Iterator[Unit]:
         lines = read_lines(file)
         for count, (unit, line) in enumerate(zip_longest(units, lines)):
             if unit is not None and line is not None:
@@ -75,7 +79,7 @@ class CorpusReader:
 
 
 def grouped(units: Iterable[Unit]) -> list[Unit]:
-    """One unit for each source, with all its translations, in the order of first appearance."""
+    """Merge units with the same source into one with all their translations, keeping the order."""
     targets: dict[str, list[str]] = {}
     for unit in units:
         targets.setdefault(unit.source, []).extend(filter(None, unit.targets))
@@ -83,11 +87,14 @@ def grouped(units: Iterable[Unit]) -> list[Unit]:
 
 
 def as_references(units: Sequence[Unit]) -> list[tuple[str, ...]]:
-    """Each unit's targets, filled up with blanks to the same number. The real ones come first."""
+    """Each unit's non-empty targets, padded with empty strings to the same number for all units."""
     most = max((len(unit.targets) for unit in units), default=0)
     if most > MAX_REFERENCES:
         source = max(units, key=lambda unit: len(unit.targets)).source
-        raise UserError(f"{source!r:.80} has {most} references, and the limit is {MAX_REFERENCES}.")
+        raise UserError(
+            f"The source {source!r:.80} has {most} references, and the limit is {MAX_REFERENCES}. "
+            "Remove some of them."
+        )
     return [(*filter(None, unit.targets), *[""] * most)[:most] for unit in units]
 
 
@@ -96,7 +103,10 @@ def _lacks_text(unit: Unit, request: Request) -> bool:
 
 
 def _marking_untranslated(units: Iterator[Unit]) -> Iterator[Unit]:
-    """They are dropped only after a file of weights has been counted along."""
+    """Mark units that lack a side as withheld.
+
+    They cannot be dropped yet, because a file of weights has a line for them too.
+    """
     for unit in units:
         is_settled = unit.withheld or (unit.source and any(unit.targets))
         yield unit if is_settled else unit._replace(withheld="untranslated")
@@ -113,7 +123,7 @@ def _normalized(units: Iterator[Unit], file: Source) -> Iterator[Unit]:
 
 
 def _not_empty(units: Iterator[Unit], file: Source, request: Request) -> Iterator[Unit]:
-    """Refuses a file in which a side that is wanted has no text at all."""
+    """Pass units through, and raise at the end if a requested side had no text at all."""
     lacking, count = {"source": request.source, "target": request.target}, 0
     has_doubts = False
     for count, unit in enumerate(units, 1):  # noqa: B007
@@ -142,7 +152,7 @@ def _not_empty(units: Iterator[Unit], file: Source, request: Request) -> Iterato
 
 
 def _weight(text: str, where: str) -> str:
-    # A decimal comma, unless it may be one between thousands.
+    # Accept a decimal comma, unless it could be a thousands separator, as in 1,000.
     number = text if re.fullmatch(r"\s*[1-9]\d{0,2},\d{3}\s*", text) else text.replace(",", ".")
     try:
         if math.isfinite(weight := float(number)) and 0 <= weight < 1e30:

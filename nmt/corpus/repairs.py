@@ -1,4 +1,4 @@
-"""Repairing text that an export has spoilt: HTML entities, and UTF-8 that was encoded twice."""
+"""Repairing common export damage: leftover HTML entities, and UTF-8 that was encoded twice."""
 
 import html
 import re
@@ -10,21 +10,23 @@ from nmt.corpus.lines import normalize
 KINDS = ("entities", "double_encoding")
 
 _ENTITY = re.compile(r"&(?:amp;)*(#\d{1,7}|#[xX][\da-fA-F]{1,6}|[a-zA-Z][a-zA-Z\d]{1,30});")
-# A wrongly decoded character has become several of a one-byte encoding. Other lines need no ftfy.
+# A quick test that spares most lines the call to ftfy. Mojibake turns one character into several
+# characters of a single-byte encoding.
 _ONE_BYTE = "\x80-\u04ff\u2013-\u25ff\ufb01\ufb02\ufffd"
 _MAY_BE_MOJIBAKE = re.compile(f"[{_ONE_BYTE}]{{2}}|[ÂÃ] |[\x80-\x9f]")
 
 
 class Repairs:
-    """Repairs the rows of one corpus, of which `sample` has some."""
+    """Repairs the rows of one corpus. `sample` has random rows, to detect tokenised text."""
 
     def __init__(self, sample: Sequence[Sequence[str]]) -> None:
-        # Moses escapes the text that it tokenises, and the dev and test sets are then escaped too.
+        # Entities are kept in Moses-tokenised text, because its dev and test sets are escaped in
+        # the same way.
         ends = [text[-2:] for row in sample for text in row if text.endswith(".")]
         self._is_tokenized = ends.count(" .") > len(ends) / 2
 
     def __call__(self, texts: Sequence[str]) -> tuple[Sequence[str], int]:
-        """The sides of a row, repaired, and a bit for each of the `KINDS` that they needed."""
+        """Return the repaired sides of a row, and a bit mask of the `KINDS` that were applied."""
         decoded = [*map(_decoded, texts)]
         is_escaped = not self._is_tokenized and any("&" in text for text in decoded)
         plain = _unescaped(decoded) if is_escaped else decoded
@@ -41,7 +43,11 @@ def _decoded(text: str) -> str:
 
 
 def _unescaped(texts: list[str]) -> list[str]:
-    """An entity that both sides have is markup to be copied, unless it is part of a word."""
+    """Replace HTML entities by their characters.
+
+    An entity that appears on both sides is kept as markup, unless it is a letter or an apostrophe
+    inside a word.
+    """
     entities = [{found[0] for found in _ENTITY.finditer(text)} for text in texts]
     shared = set.intersection(*entities) if len(texts) > 1 else set()
 

@@ -1,4 +1,4 @@
-"""Seeded samples of corpora that are too large to hold."""
+"""Seeded random samples of corpora that are too large for memory."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,7 @@ from nmt.corpus.stored import Row, StoredCorpus
 
 
 def sample_rows(corpora: Sequence[StoredCorpus], size: int, seed: int) -> Iterator[Row]:
-    """Stream `size` of the corpora's rows in their order, or all if they have no more."""
+    """Yield `size` random rows of the corpora in corpus order, or all rows if there are fewer."""
     chosen = np.zeros(sum(map(len, corpora)), dtype=bool)
     chosen[:size] = True
     np.random.default_rng(seed).shuffle(chosen)
@@ -19,5 +19,5 @@ def sample_rows(corpora: Sequence[StoredCorpus], size: int, seed: int) -> Iterat
 
 
 def lines_for(ratio: float, pairs: int) -> int:
-    """⌊ratio × pairs⌋, as on paper: in floats, 0.29 × 100 is less than 29."""
+    """⌊ratio × pairs⌋ in exact arithmetic. With floats, 0.29 × 100 would round down to 28."""
     return math.floor(Fraction(str(ratio)) * pairs)

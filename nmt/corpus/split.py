@@ -1,4 +1,8 @@
-"""Holding sets out of training data."""
+"""Choosing dev and test sets from the training data.
+
+Each sentence or document is ranked by a seeded hash, and the lowest ranks are held out. A corpus
+that grows therefore keeps most of its split.
+"""
 
 import hashlib
 import heapq
@@ -12,19 +16,18 @@ from nmt.corpus.formats.units import Unit
 from nmt.corpus.stored import Row, StoredCorpus
 
 DOCUMENTS = "documents"
-"""In the folder of an aligned corpus, a stored corpus with each pair's document."""
-_MAX_DOCUMENT = 2000  # pairs. A longer document counts as several
+"""A subfolder of an aligned corpus: a `StoredCorpus` with the document name of each pair."""
+_MAX_DOCUMENT = 2000  # in pairs. A longer document is split into several.
 _MAX_REFERENCES = 16
-_MAX_CHARACTERS = 1000  # a longer line is no sentence, and would be cut
+_MAX_CHARACTERS = 1000  # a longer line is not a sentence, and would be truncated
 
 
 def first_sources(corpora: Sequence[Iterable[Row]], count: int, seed: int) -> list[Unit]:
-    """The first `count` of the distinct sources in a seeded order, with their translations.
+    """Return the `count` distinct sources with the lowest ranks, each with its translations.
 
-    Sources that differ only in case, punctuation or spacing are one, and stand as first written.
-    The order comes from a hash, so a corpus that grows keeps most of its split.
+    Sources that differ only in case, punctuation or spacing count as one, in their first spelling.
     """
-    last: list[int] = []  # a heap of negated ranks, so the one to go is on top
+    last: list[int] = []  # a heap of negated ranks, so that the highest rank is evicted first
     chosen: dict[int, tuple[str, dict[str, None]]] = {}
     for source, target, *_ in filter(_is_sentence, chain.from_iterable(corpora)):
         if (rank := _rank(fingerprint(source), seed)) not in chosen:
@@ -44,10 +47,10 @@ def first_sources(corpora: Sequence[Iterable[Row]], count: int, seed: int) -> li
 def first_documents(
     folders: Sequence[Path], count: int, seed: int, taken: Collection[str] = ()
 ) -> list[Unit] | None:
-    """The sources of the first documents in a seeded order, until there are `count` or more.
+    """Return the sources of the lowest-ranked whole documents, until there are at least `count`.
 
-    A pair of a corpus without documents is a document of its own. Sources whose fingerprints are
-    `taken` are left out. None if such a set would be more than a third of all pairs.
+    In a corpus without documents, each pair counts as one. Sources whose fingerprints are in
+    `taken` are left out. Return None if the set would need more than a third of all pairs.
     """
     sizes, last, pairs = Counter[int](), list[int](), 0  # `last` is a heap, as above
     total, limit = 0, sum(len(StoredCorpus(folder)) for folder in folders) / 3
@@ -56,7 +59,8 @@ def first_documents(
         if size and len(rows) <= limit and rank not in sizes:
             heapq.heappush(last, -rank)
             sizes[rank], total = size, total + size
-            while total - sizes[-last[0]] >= 4 * count:  # documents may share sources
+            # keep spare documents, since they may share sources
+            while total - sizes[-last[0]] >= 4 * count:
                 total -= sizes.pop(-heapq.heappop(last))
     documents: dict[int, list[Row]] = {rank: [] for rank in sorted(sizes)}
     for rank, rows in _documents(folders, seed):

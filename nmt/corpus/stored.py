@@ -1,4 +1,4 @@
-"""A corpus as stages pass it on: a folder with a checked text file for each column."""
+"""The format in which stages exchange a corpus: a folder with one text file per column."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
@@ -16,7 +16,10 @@ Row = tuple[str, ...]
 
 
 class StoredCorpus:
-    """Each column is a `source`, a `target` or a `weight`. References are further targets."""
+    """A corpus on disk. `sides` names each column: `source`, `target` or `weight`.
+
+    A set with several references has several `target` columns.
+    """
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -47,7 +50,8 @@ class StoredCorpus:
         return zip(*map(self.column, range(len(self.sides))), strict=True)
 
     def shard(self, index: int, count: int) -> Iterator[Row]:
-        """One of `count` stretches of nearly equal length."""
+        """Yield the rows of shard `index`, out of `count` contiguous shards of nearly equal
+        length."""
         start, stop = (self._rows * i // count for i in (index, index + 1))
         return zip(*(self.column(i, start, stop) for i in range(len(self.sides))), strict=True)
 

@@ -1,4 +1,4 @@
-"""Units, stored as the columns that a training corpus, a test set or monolingual text has."""
+"""Writing what a `CorpusReader` yields as a `StoredCorpus`."""
 
 from pathlib import Path
 
@@ -7,17 +7,18 @@ from nmt.corpus.stored import WEIGHT, StoredCorpus
 
 
 def store_pairs(folder: Path, reader: CorpusReader) -> StoredCorpus:
-    """A source with several translations makes several pairs."""
+    """Store training pairs. A source with several translations gives one pair for each."""
     weighted = bool(reader.weights or reader.request.how.columns.weight)
     rows = (
-        (source, target, weight or "1") if weighted else (source, target)
-        for source, targets, weight, _, _ in reader
-        for target in (targets if len(targets) == 1 else [*filter(None, targets)] or [""])
+        (unit.source, target, unit.weight or "1") if weighted else (unit.source, target)
+        for unit in reader
+        for target in unit.translations
     )
     return StoredCorpus.write(folder, ["source", "target", WEIGHT][: 2 + weighted], rows)
 
 
 def store_lines(folder: Path, reader: CorpusReader) -> StoredCorpus:
+    """Store monolingual text, as a single column."""
     if reader.request.source:
         return StoredCorpus.write(folder, ["source"], ((unit.source,) for unit in reader))
     rows = ((target,) for unit in reader for target in unit.targets)
@@ -25,7 +26,7 @@ def store_lines(folder: Path, reader: CorpusReader) -> StoredCorpus:
 
 
 def store_items(folder: Path, reader: CorpusReader, group: bool) -> StoredCorpus:
-    """Each source with all its references."""
+    """Store a dev or test set, with a column per reference. `group` merges repeated sources."""
     units = grouped(reader) if group else list(reader)
     rows = [(unit.source, *texts) for unit, texts in zip(units, as_references(units), strict=True)]
     references = len(rows[0]) - 1 if rows else 0

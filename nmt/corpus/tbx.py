@@ -1,11 +1,11 @@
-"""TermBase eXchange: the 2008 version with `<martif>`, and the 2019 one with `<tbx>`."""
+"""Reading TBX (TermBase eXchange) glossaries: 2008's with `<martif>`, and 2019's with `<tbx>`."""
 
 import re
 from collections.abc import Iterator
 
 from lxml import etree
 
-from nmt.corpus.formats.markup import XML_LANG, Element
+from nmt.corpus.formats.markup import XML_LANG, Element, xml_error
 from nmt.corpus.opening import Source
 from nmt.errors import UserError, listing
 from nmt.languages import fitting
@@ -23,7 +23,8 @@ def is_tbx(file: Source) -> bool:
 
 
 def read(file: Source, source: str, target: str) -> Iterator[tuple[str, str]]:
-    """Each source term with each allowed translation of its concept, the preferred one first."""
+    """Yield (source term, translation) for each allowed translation, with the preferred one
+    first."""
     concepts = [
         [(side.get(XML_LANG, ""), side) for side in concept.iter("{*}langSet", "{*}langSec")]
         for concept in _parse(file).iter("{*}termEntry", "{*}conceptEntry")
@@ -51,13 +52,11 @@ def _parse(file: Source) -> Element:
         try:
             return etree.parse(stream, parser).getroot()
         except etree.XMLSyntaxError as error:
-            raise UserError(
-                f"{file}, line {error.lineno or 1}: not well-formed XML. Export it again as TBX."
-            ) from None
+            raise xml_error(str(file), error) from None
 
 
 def _status(term: Element) -> str:
-    """The status is a note beside the term, or in one style of the 2019 version an element."""
+    """A term's normalised usage status, from a sibling note or, in TBX 2019, a sibling element."""
     notes = (note for note in term.getparent().iter("{*}*") if note is not term)
     found = (n for n in notes if n.get("type", etree.QName(n).localname) in _STATUS)
     return next((_text(note).replace(" ", "").lower() for note in found), "")

@@ -1,7 +1,7 @@
-"""A small English-German corpus from a grammar, so that the example needs no download.
+"""A small English-German corpus generated from a grammar, so that the example needs no download.
 
-There is something to learn in it: German articles and adjectives follow gender and case, a
-fronted adverb moves the subject behind the verb, and a modal verb sends the other to the end.
+The task is not word for word: German articles and adjectives agree in gender and case, a fronted
+adverb moves the subject behind the verb, and a modal verb sends the main verb to the end.
 """
 
 import random

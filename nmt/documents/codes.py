@@ -1,4 +1,4 @@
-"""Inline codes: the markup inside a segment, such as a link or a footnote's mark."""
+"""Inline codes: the markup inside a segment, such as a link or a footnote marker."""
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
@@ -8,34 +8,38 @@ from typing import Any
 
 
 class Role(Enum):
-    """What a code does in a sentence, which decides how far a translation may move it."""
+    """The kind of an inline code, which determines where a translation may place it."""
 
     OPEN = auto()
+    """Starts a span, as `<b>` does."""
     CLOSE = auto()
+    """Ends a span, as `</b>` does."""
     WORD = auto()
-    """Is read as part of the sentence, as inline code and pictures are."""
+    """Visible content that acts as a word of the sentence, such as inline code or an image."""
     MARK = auto()
-    """Is not seen, as a comment or deleted text is not."""
+    """Invisible content, such as a comment or deleted text."""
     FENCE = auto()
-    """Is not seen, and no code may cross it. A tag that closes in a later paragraph is one."""
+    """Invisible, and no other code may move past it. An example is a tag that is closed in a later
+    paragraph."""
     BREAK = auto()
-    """Separates words, as a line break and a tab do."""
+    """Separates words, as a line break or a tab does."""
 
 
 @dataclass(frozen=True, eq=False)
 class Code:
     role: Role
     markup: Any
-    """Whatever the format needs to write the code again."""
+    """The format's own representation of the code, from which the format writes it back."""
     name: Hashable = None
-    """A code that closes belongs to the nearest open one of the same name."""
+    """Pairs codes: a closing code matches the nearest open code with the same name."""
 
 
 Piece = str | Code
 
 
 def pairs_in(pieces: Sequence[Piece]) -> dict[int, int]:
-    """Map the index of each code that opens a well-nested pair to that of its partner."""
+    """Map the index of each opening code to that of its closing code, for well-nested pairs
+    only."""
     pairs, stack, open_names = {}, [], Counter[Hashable]()
     for index, piece in enumerate(pieces):
         if has_role(piece, Role.OPEN):
@@ -62,7 +66,7 @@ def text_of(pieces: Iterable[Piece]) -> str:
 
 
 def joined(pieces: Iterable[Piece]) -> list[Piece]:
-    """The same pieces with no empty text, and with neighbouring texts as one."""
+    """The pieces with adjacent strings concatenated and empty strings removed."""
     result: list[Piece] = []
     texts: list[str] = []
     for piece in (*pieces, None):

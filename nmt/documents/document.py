@@ -1,4 +1,4 @@
-"""The interface that each format implements."""
+"""The interface that each document format implements."""
 
 from abc import ABC, abstractmethod
 
@@ -10,9 +10,24 @@ from nmt.languages import base_language, fitting, language_of
 
 
 class Document(ABC):
-    """A file taken apart into the segments to translate, and everything else.
+    """A parsed file: the segments to translate, and what is needed to rebuild the file.
 
-    `direction` is that of the translation to come. It may be None if only the segments are wanted.
+    `direction` is the language pair of the translation. It may be None if the caller only reads the
+    segments. A subclass defines `_extract` and `merge`. A text format can do both with
+    `nmt.documents.templates`, as in this complete format for lines of `key=value`:
+
+        class Properties(Document):
+            def _extract(self) -> list[Segment]:
+                self._text = self.file.decode()
+                self._template: Template = []
+                for number, line in enumerate(self._text.lines(), 1):
+                    key, sign, value = line.partition("=")
+                    segment = Segment([value], f"line {number}")
+                    self._template += key + sign, Slot(value, [segment], written)
+                return list(segments_in(self._template))
+
+            def merge(self, targets: Targets) -> bytes:
+                return self._text.encode(fill(self._template, targets))
     """
 
     def __init__(self, file: File, direction: Direction | None) -> None:
@@ -22,15 +37,23 @@ class Document(ABC):
 
     @abstractmethod
     def _extract(self) -> list[Segment]:
-        """Parse the file, or raise `UserError`. Segments without words may be included."""
+        """Parse `self.file` and return its segments, or raise `UserError` if it is malformed.
+
+        Segments without words may be included. They are not sent to the translator.
+        """
 
     @abstractmethod
     def merge(self, targets: Targets) -> bytes:
-        """The file with the translations in place of their segments. Call it only once."""
+        """Return the file's bytes with each segment replaced by its translation.
+
+        This may modify the parsed document, so call it only once.
+        """
 
     def finished(self) -> dict[str, bool]:
-        """For each source text of a bilingual file, whether it has a translation that is not
-        marked as a draft. Other formats have no entries."""
+        """Map each source text of a bilingual file to whether it has a final translation.
+
+        A draft, such as a fuzzy entry of a PO file, is not final. Monolingual formats return {}.
+        """
         return {}
 
     def check_lengths(self, characters: int) -> None:
@@ -42,7 +65,7 @@ class Document(ABC):
                 )
 
     def _check_language(self, side: str, stated: str | None) -> None:
-        """Refuses a file that states another language than the model has on that side."""
+        """Raise if the language that the file declares for `side` differs from the model's."""
         wanted = getattr(self.direction, side, "")
         if not (stated and language_of(stated) and language_of(wanted)):
             return
@@ -50,6 +73,6 @@ class Document(ABC):
         is_wrong_variety = side == "target" and not fitting(stated, [wanted])
         if base_language(stated) != base_language(wanted) or is_wrong_variety:
             raise UserError(
-                f"{self.file.name} states the {side} language {stated}, and the model's is "
-                f"{wanted}. Use another model, or correct the file."
+                f"{self.file.name} states the {side} language {stated}, but the model's {side} "
+                f"language is {wanted}. Use another model, or correct the file."
             )

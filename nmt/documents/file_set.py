@@ -1,4 +1,4 @@
-"""Translating a file, a folder or a glob into files on disk."""
+"""Translating the documents in a file, folder or glob, and writing the results to disk."""
 
 import glob
 import os
@@ -12,7 +12,8 @@ from typing import Any
 
 from xopen import xopen
 
-from nmt.documents.files import COMPRESSION, File, suffix_of
+from nmt.corpus.opening import COMPRESSION
+from nmt.documents.files import File, suffix_of
 from nmt.documents.formats import BILINGUAL, FORMATS, check_supported, extract, output_name
 from nmt.documents.translating import Flagged, SegmentTranslator, translate_document
 from nmt.errors import UserError, listing
@@ -20,7 +21,8 @@ from nmt.storage import replacing
 
 Location = str | os.PathLike[str]
 
-# Programs read these, so a translation would break them. They are left out of folders and globs.
+# Configuration files that end in `.txt`. Translating would break them, so folders and globs skip
+# them.
 _FOR_PROGRAMS = re.compile(r"(robots|security|ads|CMakeLists|constraints|requirements[\w.-]*)\.txt")
 
 
@@ -35,16 +37,19 @@ class TranslatedFile:
 
 @dataclass
 class FileSet:
-    """The files to translate, which are checked before a model is loaded."""
+    """The input files and their output paths. Both are validated before a model is loaded."""
 
     outputs: dict[Path, Path]
     """The output file for each input file."""
     skipped: list[Path] = field(default_factory=list)
-    """The files of a folder or a glob that are no documents, and are not translated."""
+    """The files of a folder or glob that are not documents, and so are not translated."""
 
     @classmethod
     def plan(cls, input: Location, output: Location) -> "FileSet":
-        """With several files, `output` is a folder, in which each keeps its relative path."""
+        """Find the input files, and choose and validate an output path for each.
+
+        If `input` is a folder or a glob, `output` is a folder, and files keep their relative paths.
+        """
         source, target = Path(input).expanduser(), Path(output).expanduser()
         if source.exists() and not source.is_dir():
             check_supported(str(source))
@@ -59,7 +64,8 @@ class FileSet:
                 )
             if target.is_file() or (suffix_of(target.name) in FORMATS and not target.is_dir()):
                 raise UserError(
-                    f"The output for a folder or a glob is a folder, and {target} is a file's name."
+                    f"The output for a folder or a glob is a folder, but {target} is a file name. "
+                    "Give a folder as the output."
                 )
             outputs = {path: _as_output(target / path.relative_to(base)) for path in documents}
             batch = cls(outputs, [path for path in found if path not in outputs])
@@ -73,7 +79,10 @@ class FileSet:
         progress: Callable[[Path, float], None] = lambda path, share: None,
         finished: Callable[[TranslatedFile], None] = lambda file: None,
     ) -> list[TranslatedFile]:
-        """A faulty file does not stop the others. Their errors are raised together at the end."""
+        """Translate and write every file.
+
+        A file that fails does not stop the others. All errors are raised together at the end.
+        """
         results, errors = [], []
         for source, target in self.outputs.items():
             progress(source, 0.0)
@@ -117,9 +126,12 @@ class FileSet:
 
 
 def _files_at(source: Path, output: Path) -> tuple[Path, list[Path]]:
-    """The folder that the files' paths are relative to, and the files. Hidden ones, Word's lock
-    files and those in an output folder below the input are left out."""
-    # A folder that exists is meant literally, even if its name has brackets.
+    """Return the base folder of a folder or glob, and the files that it matches.
+
+    Hidden files, Word's lock files and the contents of an output folder inside the input folder are
+    left out.
+    """
+    # The name of an existing folder is not treated as a glob, even if it contains brackets.
     base = next(filter(Path.is_dir, (source, *source.parents)))
     pattern = str(
         Path(glob.escape(str(base)), "**/*" if base == source else source.relative_to(base))
@@ -142,7 +154,10 @@ def _as_output(path: Path) -> Path:
 
 
 def _check_replaceable(output: Path, input: File) -> None:
-    """Refuse to write over people's work, as translating `app.pot` into a used `de.po` would."""
+    """Raise if writing `output` would destroy finished translations that `input` lacks.
+
+    That happens, for example, when `app.pot` is translated into an existing `de.po`.
+    """
     is_bilingual = FORMATS[suffix_of(input.name)] in BILINGUAL
     if not (is_bilingual and output.exists() and output.stat().st_size):
         return
@@ -156,7 +171,7 @@ def _check_replaceable(output: Path, input: File) -> None:
 
 
 def _identity(path: Path) -> tuple[int, int]:
-    """The same for all names of a file, links included."""
+    """The device and inode of a file, which are the same for every link to it."""
     status = path.stat()
     return status.st_dev, status.st_ino
 

@@ -1,19 +1,19 @@
-"""A document's bytes, and the text that they encode."""
+"""Reading a document's bytes, and decoding and encoding its text."""
 
 import codecs
 import re
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
-from nmt.corpus.opening import Source
+from nmt.corpus.opening import COMPRESSION, Source
 from nmt.errors import UserError
 
 MAX_BYTES = 256 << 20
-COMPRESSION = re.compile(r"\.(gz|bz2|xz|zst)$", re.IGNORECASE)
 LINE_END = re.compile(r"\r\n?|\n")
 
 _BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32-le",  # before UTF-16's, with which it starts
+    # must be tested before UTF-16's mark, which is a prefix of it
+    codecs.BOM_UTF32_LE: "utf-32-le",
     codecs.BOM_UTF32_BE: "utf-32-be",
     codecs.BOM_UTF16_LE: "utf-16-le",
     codecs.BOM_UTF16_BE: "utf-16-be",
@@ -22,18 +22,19 @@ _BYTE_ORDER_MARKS = {
 
 
 def suffix_of(name: str) -> str:
-    """A name's suffix in lower case, not counting a compression's: `.po` in `a.PO.gz`."""
+    """The lower-case suffix of a file name, ignoring compression: `.po` for `a.PO.gz`."""
     return PurePath(COMPRESSION.sub("", name)).suffix.lower()
 
 
 @dataclass(frozen=True)
 class Text:
-    """A file's characters, and what is needed to store others in the same way."""
+    """A file's decoded text, with the encoding and byte order mark needed to write it back."""
 
     content: str
-    """Without the byte order mark. Line ends are as the file has them."""
+    """The text without its byte order mark, and with its original line endings."""
     encoding: str
     mark: bytes
+    """The byte order mark, or empty if the file has none."""
 
     @property
     def newline(self) -> str:
@@ -41,7 +42,7 @@ class Text:
         return found[0] if found else "\n"
 
     def lines(self) -> list[str]:
-        """The lines with their ends. Unlike in `str.splitlines`, only CR and LF end one."""
+        """The lines with their endings. Unlike `str.splitlines`, this splits only at CR and LF."""
         return re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", self.content)
 
     @property
@@ -49,23 +50,28 @@ class Text:
         return self.encoding.startswith("utf")
 
     def encode(self, content: str) -> bytes:
-        """An old encoding may lack the target language's letters, so it gives way to UTF-8."""
+        """Encode `content` like the original file.
+
+        A legacy encoding is replaced by UTF-8, since it may lack the target language's letters.
+        """
         return self.mark + content.encode(self.encoding if self.is_unicode else "utf-8")
 
     def encode_markup(self, content: str) -> bytes:
-        """HTML and XML keep their encoding, and write the characters that it lacks as numbers."""
+        """Encode HTML or XML in its original encoding, with `&#…;` for unsupported characters."""
         return self.mark + content.encode(self.encoding, "xmlcharrefreplace")
 
 
 @dataclass(frozen=True)
 class File:
+    """A document's name and its decompressed bytes."""
+
     name: str
-    """Its suffix gives the format, and messages start with it."""
+    """The file name. Its suffix selects the format, and error messages start with it."""
     data: bytes
     encoding: str | None = None
-    """For a text file that states none, and is not UTF-8."""
+    """The encoding that the user gave. It applies only if the file declares none."""
     max_bytes: int = MAX_BYTES
-    """The most that it may hold once it is unpacked."""
+    """The limit on the file's size after decompression."""
 
     @classmethod
     def read(cls, path: Path, encoding: str | None = None) -> "File":
@@ -82,7 +88,11 @@ class File:
             )
 
     def decode(self, declared: str | None = None) -> Text:
-        """A byte order mark decides, then the encoding that the file declares, then the user's."""
+        """Decode the file as text.
+
+        The encoding is the first that is given of: a byte order mark, the encoding `declared`
+        inside the file, `self.encoding`, and UTF-8.
+        """
         mark = next(filter(self.data.startswith, _BYTE_ORDER_MARKS), b"")
         name = _BYTE_ORDER_MARKS.get(mark) or declared or self.encoding or "UTF-8"
         data = self.data[len(mark) :]

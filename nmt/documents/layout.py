@@ -1,4 +1,4 @@
-"""Dividing a translation among the lines or subtitles that its source came from."""
+"""Splitting a translation across the lines or subtitle cues that its source occupied."""
 
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -10,12 +10,15 @@ from nmt.documents.codes import Piece, joined
 from nmt.documents.scripts import word_starts
 
 _PAUSE = regex.compile(r"[\p{Terminal_Punctuation}–—…]\s*\Z")
-_PAUSE_BONUS = 0.25  # of an average part's length: how far a cut moves to fall at punctuation
+# How far a split point may move to fall after punctuation, as a share of the mean part length.
+_PAUSE_BONUS = 0.25
 
 
 def spread(pieces: list[Piece], lengths: Sequence[int]) -> list[list[Piece]]:
-    """Cut between words, into parts in proportion to `lengths`. If words run out, the last parts
-    are empty. A code stays with the word that it touches."""
+    """Split pieces between words into parts whose lengths are proportional to `lengths`.
+
+    If there are too few words, the last parts are empty. A code stays with the word next to it.
+    """
     text = "".join(piece if isinstance(piece, str) else "\ufffc" for piece in pieces)
     starts, total = word_starts(text), max(1, sum(lengths))
     bonus = _PAUSE_BONUS * len(text) / len(lengths)
@@ -36,7 +39,7 @@ def spread(pieces: list[Piece], lengths: Sequence[int]) -> list[list[Piece]]:
 
 
 def cut(pieces: list[Piece], offsets: Sequence[int]) -> list[list[Piece]]:
-    """The parts between ascending offsets, where a code counts as one character."""
+    """Split pieces at ascending character offsets, counting each code as one character."""
     units: list[Piece] = [u for p in pieces for u in (p if isinstance(p, str) else [p])]
     return [joined(units[start:end]) for start, end in pairwise([0, *offsets, len(units)])]
 

@@ -1,4 +1,4 @@
-"""What differs among writing systems: their direction, their spaces and their full stops."""
+"""Properties of writing systems: text direction, spaces between words, and sentence endings."""
 
 import regex
 
@@ -16,7 +16,10 @@ _ENDS_SENTENCE = regex.compile(r"(?r)\p{Sentence_Terminal}[\p{Pe}\p{Pf}\p{Pi}\"'
 
 
 def ends_sentence(text: str) -> bool:
-    """Whether a text ends a sentence. An ellipsis does not: in subtitles, the sentence goes on."""
+    """Whether the text ends with sentence-final punctuation.
+
+    An ellipsis does not count, since subtitles use it for a sentence that continues.
+    """
     return bool(_ENDS_SENTENCE.match(text)) and not text.rstrip().endswith("...")
 
 
@@ -26,10 +29,11 @@ def is_right_to_left(language: str) -> bool:
 
 
 def space_between(left: str, right: str) -> str:
-    """What takes the place of a line break: a space, or nothing in scripts that use no spaces."""
+    """The string that replaces a line break between two texts: a space, or nothing in scripts
+    without spaces."""
     return "" if _TOUCHING.match(left[-1:] + right[:1]) else " "
 
 
 def word_starts(text: str) -> list[int]:
-    """The offsets inside a text at which a line may start."""
+    """The offsets in a text at which it may be wrapped onto a new line."""
     return [found.start() for found in _WORD_START.finditer(text)]

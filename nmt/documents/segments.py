@@ -1,7 +1,8 @@
-"""A segment: a stretch of running text on its way to a translator, and back.
+"""Segments: the text that is sent to a translator, and how its codes are restored afterwards.
 
-What comes back is not trusted. Whatever it does to the tags, the result has each of the source's
-codes once, inside the same pair and between the same fences. Everything else in it is text.
+A translator may drop, repeat, invent or reorder tags. `Segment.restore` repairs that, so that the
+result has each of the source's codes exactly once, inside the same pair and between the same fences
+(see `Role.FENCE`). The rest of the translation is treated as plain text, never as markup.
 """
 
 import re
@@ -33,20 +34,23 @@ class Target:
 
 
 class Segment:
+    """A run of text that is translated as a whole, such as a paragraph or a table cell."""
+
     def __init__(self, pieces: list[Piece], place: str = "") -> None:
         self.pieces = pieces
         self.place = place
         """Where the segment is in its file, such as `line 12`."""
         before, items, after = _without_edges(with_tags(pieces))
         self.before, self.body, self.after = map(pieces_of, (before, items, after))
-        """White space and markup around all the words are in `before` and `after`."""
+        """`body` is translated. `before` and `after` hold the white space and markup around it."""
         self._tags: dict[str, Tag] = {}
         self.text = "".join(self._written(items))
-        """The body with numbered tags for its codes, which is what a translator is given."""
+        """The text that the translator receives: `body` with numbered tags in place of its
+        codes."""
 
     @property
     def plain(self) -> str:
-        """The words alone, with single spaces between them."""
+        """The text without codes, and with single spaces between words."""
         return " ".join(text_of(self.body).split())
 
     @property
@@ -54,7 +58,8 @@ class Segment:
         return has_letters(TAG.sub("", self.text))
 
     def restore(self, translation: str, flags: tuple[str, ...] = ()) -> Target:
-        """Turn a translation of `text` into pieces, with its tags repaired and made codes again."""
+        """Convert a translation of `text` to a `Target`: repair its tags, and put the codes
+        back."""
         if translation == self.text:
             return Target(self.pieces, False, flags)
         translation = _LAYOUT.sub(
@@ -64,7 +69,7 @@ class Segment:
             return Target(self.pieces, False, (*flags, UNTRANSLATED))
         words, found = _without_tags(translation.strip())
         places = self._repaired(words, found)
-        # A translator that has repaired a code has guessed its place too.
+        # If the translator itself had to repair a code, the positions of its tags are guesses too.
         placed = set() if REPAIRED in flags else {name for name, _ in found}
         if places != found and REPAIRED not in flags:
             flags = (*flags, REPAIRED)
@@ -75,6 +80,7 @@ class Segment:
         return Target(joined([*self.before, *body, *self.after]), True, flags)
 
     def _written(self, items: list[Item]) -> Iterator[str]:
+        """Yield the text with numbered tags, and record each tag by name in `self._tags`."""
         numbers: dict[Tag | None, int] = {}
         for index, item in enumerate(items):
             if isinstance(item, str):
@@ -84,14 +90,17 @@ class Segment:
             number = numbers.setdefault(item.partner if closes else item, len(numbers) + 1)
             name = f"<{'/' * closes}g{number}>" if item.partner else f"<x{number}/>"
             self._tags[name] = item
-            if item.role is Role.BREAK:  # never at an edge
+            if item.role is Role.BREAK:  # a break is never the first or last item
                 left, right = items[index - 1], items[index + 1]
                 name = " " * (not (isinstance(left, str) and left[-1].isspace())) + name
                 name += " " * (not (isinstance(right, str) and right[0].isspace()))
             yield name
 
     def _repaired(self, words: str, found: list[tuple[str, int]]) -> list[tuple[str, int]]:
-        """Each tag's name and offset in the words, in an order that the document can take."""
+        """Return the name and offset in `words` of every source tag, in a validly nested order.
+
+        `found` lists the tags that the translation has. Missing or misplaced ones are guessed.
+        """
         offsets: dict[str, int] = {}
         for name, offset in found:
             if name in self._tags:
@@ -107,16 +116,17 @@ class Segment:
         if len(offsets) < len(self._tags):
             offsets |= {name: at for name, at in self._guessed(words) if name not in offsets}
         places = sorted(offsets.items(), key=lambda place: place[1])
-        if self._surroundings([name for name, _ in places]) == self._surroundings([*self._tags]):
+        if self._nesting([name for name, _ in places]) == self._nesting([*self._tags]):
             return places
-        # The tags take the translation's offsets in the source's order, unless that empties a pair.
+        # The nesting is invalid. Keep the translation's offsets but assign them to the tags in
+        # source order. If that leaves a pair empty, guess all positions.
         offsets = {name: at for name, (_, at) in zip(self._tags, places, strict=True)}
         pairs = ((offsets[name], offsets[_closing(name)]) for name in offsets if name[1] == "g")
-        is_sound = all(words[start:end].strip() for start, end in pairs)
-        return list(offsets.items() if is_sound else self._guessed(words))
+        is_valid = all(words[start:end].strip() for start, end in pairs)
+        return list(offsets.items() if is_valid else self._guessed(words))
 
     def _guessed(self, words: str) -> Iterator[tuple[str, int]]:
-        """Place each tag at the word that is as far through `words` as it is in the source."""
+        """Place each tag at the word boundary nearest to its relative position in the source."""
         source, places = _without_tags(self.text)
         starts, opened, previous = [0, *word_starts(words), len(words)], {}, 0
         end = len(starts) - 1
@@ -133,8 +143,9 @@ class Segment:
             previous = max(previous, index)
             yield name, starts[previous]
 
-    def _surroundings(self, names: list[str]) -> dict[str, tuple[str, int]]:
-        """For each tag, the innermost open pair and the number of fences before it."""
+    def _nesting(self, names: list[str]) -> dict[str, tuple[str, int]]:
+        """Map each tag to the innermost pair that encloses it and the number of fences before
+        it."""
         surroundings, stack, fences = {}, [""], 0
         for name in names:
             role = self._tags[name].role
@@ -147,7 +158,7 @@ class Segment:
         return surroundings
 
     def _assembled(self, words: str, places: list[tuple[str, int]], placed: set[str]) -> list[Item]:
-        """The words with the tags in them. `placed` names the tags that the model put in place."""
+        """Insert the tags into `words`. `placed` names the tags whose position the model chose."""
         texts = [words[a:b] for a, b in pairwise([0, *(at for _, at in places), len(words)])]
         items: list[Item] = []
         for index, (name, offset) in enumerate(places):
@@ -162,7 +173,7 @@ class Segment:
 
 
 class Targets(dict[Segment, Target]):
-    """The translations of a document's segments. A segment without one stays as it is."""
+    """The translations of a document's segments. A segment without one keeps its source text."""
 
     def __missing__(self, segment: Segment) -> Target:
         return Target(segment.pieces)
@@ -173,7 +184,10 @@ class Targets(dict[Segment, Target]):
 
 
 def split_at_breaks(pieces: list[Piece], place: str) -> list[Segment]:
-    """A paragraph's segments. A break ends one, unless the sentence goes on in lower case."""
+    """Split a paragraph into segments at line breaks and tabs.
+
+    There is no split where an unfinished sentence continues in lower case.
+    """
     runs: list[list[Piece]] = [[]]
     last_break, last_text = None, ""
     for piece in pieces:
@@ -193,7 +207,7 @@ def _closing(name: str) -> str:
 
 
 def _without_tags(text: str) -> tuple[str, list[tuple[str, int]]]:
-    """The text around the tags, and each tag's name with its offset in that text."""
+    """Return the text with its tags removed, and each tag's name and offset in that text."""
     parts, places, offset = TAG.split(text), [], 0
     for before, name in zip(parts[::2], parts[1::2], strict=False):
         offset += len(before)
@@ -224,7 +238,10 @@ def _spaces_outside(items: list[Item]) -> list[Item]:
 
 
 def _without_edges(items: list[Item]) -> tuple[list[Item], list[Item], list[Item]]:
-    """Takes from both ends what a translation cannot move, so that the model need not copy it."""
+    """Split items into leading markup, body and trailing markup.
+
+    White space and tags at either end cannot move in a translation, so the model is not given them.
+    """
     before: list[Item] = []
     after: deque[Item] = deque()
     body = deque(filter(None, _spaces_outside(items)))
@@ -251,7 +268,8 @@ def _without_edges(items: list[Item]) -> tuple[list[Item], list[Item], list[Item
 
 
 def _is_footnote(body: deque[Item]) -> bool:
-    """Whether the last tag comes after the end of the last sentence."""
+    """Whether the body ends with a single tag after a complete sentence, as a footnote marker
+    does."""
     last, previous = body[-1], body[-2] if len(body) > 1 else ""
     is_single = isinstance(last, Tag) and not last.partner
     return is_single and isinstance(previous, str) and ends_sentence(previous)

@@ -1,6 +1,6 @@
-"""Codes as the numbered tags that a translator keeps: `<g1>…</g1>` for a pair, else `<x2/>`.
+"""Replacing inline codes by numbered tags: `<g1>…</g1>` for a pair, and `<x2/>` for a single code.
 
-A model translates better with few tags, so codes that belong together share one.
+A model translates better with fewer tags, so adjacent codes share one tag where possible.
 """
 
 import re
@@ -15,19 +15,27 @@ from nmt.documents.codes import Piece, Role, has_role, joined, pairs_in
 
 TAG = re.compile(r"(</?g\d+>|<x\d+/>)")
 _LETTERS = regex.compile(r"[\p{L}\p{M}]*")
-_STRENGTH = [Role.MARK, Role.WORD, Role.FENCE, Role.BREAK]
+# When single tags are merged, the result takes the role that comes later in this list.
+_PRECEDENCE = [Role.MARK, Role.WORD, Role.FENCE, Role.BREAK]
 
 
 @dataclass(eq=False)
 class Tag:
+    """One placeholder in a segment's text, which replaces one or more adjacent codes."""
+
     role: Role
     pieces: list[Piece]
     """The codes that the tag stands for, with any text between them that needs no translation."""
     partner: "Tag | None" = None
+    """The other tag of an opening and closing pair."""
 
     @cached_property
     def is_fence(self) -> bool:
-        """A break is one too if it has taken in a fence. Ask only once the tags are merged."""
+        """Whether other tags must not move past this one. True also for a break merged with a
+        fence.
+
+        The result is cached, so read it only after the tags have been merged.
+        """
         return self.role is Role.FENCE or (self.role is Role.BREAK and _has_fence(self.pieces))
 
 
@@ -39,15 +47,18 @@ def has_letters(text: str) -> bool:
 
 
 def with_tags(pieces: list[Piece]) -> list[Item]:
+    """Convert pieces to text and tags, using as few tags as possible."""
     return _outside_words(_merged(_grouped(joined(pieces))))
 
 
 def pieces_of(items: list[Item]) -> list[Piece]:
+    """Convert text and tags back to pieces."""
     return joined(p for item in items for p in ([item] if isinstance(item, str) else item.pieces))
 
 
 def _grouped(pieces: list[Piece]) -> Iterator[Item]:
-    """A tag for each code, and one for a whole pair that holds nothing to translate."""
+    """Yield the text and a tag for each code. A pair with no letters inside becomes a single
+    tag."""
     pairs = pairs_in(pieces)
     texts_before = [0, *accumulate(isinstance(p, str) and has_letters(p) for p in pieces)]
     closing: dict[int, Tag] = {}
@@ -55,7 +66,8 @@ def _grouped(pieces: list[Piece]) -> Iterator[Item]:
     while index < len(pieces):
         piece, end = pieces[index], pairs.get(index)
         if isinstance(piece, str):
-            # Text that looks like a tag is hidden behind one, so that it comes back as text.
+            # Literal text that looks like a tag is wrapped in a real tag, so that it is restored as
+            # text.
             for number, part in enumerate(TAG.split(piece)):
                 if part:
                     yield Tag(Role.WORD, [part]) if number % 2 else part
@@ -82,25 +94,25 @@ def _role_of_pair(inner: list[Piece]) -> Role:
 
 
 def _has_fence(pieces: list[Piece]) -> bool:
-    """A code whose partner lies elsewhere counts as one."""
+    """Whether the pieces contain a fence. An unpaired opening or closing code counts as one."""
     codes = sum(has_role(piece, Role.FENCE, Role.OPEN, Role.CLOSE) for piece in pieces)
     return codes > 2 * len(pairs_in(pieces))
 
 
 def _merged(items: Iterator[Item]) -> list[Item]:
-    """Neighbouring tags become one wherever a translation could not put a word between them."""
+    """Merge adjacent tags wherever a translation has no reason to put a word between them."""
     merged: list[Item] = []
-    opened_within: dict[Tag, Tag] = {}  # a tag that opens, and the one directly before it
+    opened_within: dict[Tag, Tag] = {}  # maps an opening tag to the opening tag directly before it
     absorbed: set[Tag] = set()
     for item in items:
         last = merged[-1] if merged else ""
         if isinstance(item, str) or isinstance(last, str):
             merged.append(item)
-        elif item.role in _STRENGTH and last.role in _STRENGTH:
+        elif item.role in _PRECEDENCE and last.role in _PRECEDENCE:
             if {item.role, last.role} == {Role.WORD, Role.BREAK}:
                 merged.append(item)
                 continue
-            last.role = max(last.role, item.role, key=_STRENGTH.index)
+            last.role = max(last.role, item.role, key=_PRECEDENCE.index)
             last.pieces += item.pieces
         elif last.role is Role.OPEN and item.role is Role.MARK:
             last.pieces += item.pieces
@@ -125,7 +137,7 @@ def _merged(items: Iterator[Item]) -> list[Item]:
 
 
 def _outside_words(items: list[Item]) -> list[Item]:
-    """Moves an unseen tag from the middle of a word to its end. Word's bookmarks fall anywhere."""
+    """Move invisible tags from inside a word to its end. Word's bookmarks can fall inside words."""
     result: list[Item] = []
     waiting: list[Item] = []
     for item in items:

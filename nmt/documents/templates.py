@@ -1,6 +1,6 @@
-"""A text file as a template: what stays as it is, and slots for what is translated.
+"""Templates: a text file as a list of fixed strings and of slots for translatable text.
 
-Only a slot whose text changes is written anew, so the rest of the file keeps every character.
+Only slots whose text has changed are rewritten, so the rest of the file keeps every character.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -12,28 +12,33 @@ from nmt.documents.segments import Segment, Targets
 
 @dataclass
 class Slot:
-    """A stretch of the file that has text to translate."""
+    """A span of the file that contains text to translate."""
 
     original: str
+    """The span as it is in the file. It is written back if no segment changes."""
     segments: list[Segment]
-    """Each code in them has a template as its markup, since a picture's `alt` is translated."""
+    """The segments of the span. The `markup` of each of their codes must be a `Template`, because a
+    code can contain translatable text itself, such as an image's `alt`."""
     write: Callable[[list[Piece]], str]
-    """Escapes a translation for this place. It gets codes whose markup is a finished string."""
+    """Converts the translated pieces to the format's syntax, escaping the text. By then, the
+    `markup` of each code is a string. `written` is the simplest such function."""
 
 
 Template = list[str | Slot]
 
 
 def literal(role: Role, markup: str, name: str | None = None) -> Code:
-    """A code with nothing to translate inside it."""
+    """Make a code whose markup has nothing to translate."""
     return Code(role, [markup], name)
 
 
 def written(pieces: Iterable[Piece], escape: Callable[[str], str] = str) -> str:
+    """Join pieces into a string: text goes through `escape`, and a code becomes its markup."""
     return "".join(escape(piece) if isinstance(piece, str) else piece.markup for piece in pieces)
 
 
 def segments_in(template: Template) -> Iterator[Segment]:
+    """Yield all segments of a template, including those nested inside codes."""
     for slot in template:
         for segment in () if isinstance(slot, str) else slot.segments:
             yield segment
@@ -43,6 +48,7 @@ def segments_in(template: Template) -> Iterator[Segment]:
 
 
 def fill(template: Template, targets: Targets) -> str:
+    """Render a template with the translations in its slots."""
     return "".join(part if isinstance(part, str) else _filled(part, targets) for part in template)
 
 

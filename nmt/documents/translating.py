@@ -1,4 +1,4 @@
-"""Translating a document: its segments go to a translator, and what comes back is merged."""
+"""Translating one document: extract its segments, translate them, and merge the results."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,11 +11,12 @@ from nmt.documents.formats import extract
 from nmt.documents.segments import Targets
 from nmt.errors import UserError
 
-# Enough to fill a search's batches with sentences of like length, and few enough to show progress.
+# Characters per call to the translator: enough to batch sentences by length, yet few enough for
+# regular progress updates.
 _CHUNK_CHARACTERS = 40_000
 
 Progress = Callable[[float], None]
-"""Is called with the share of the work that is done, from 0 to 1."""
+"""A callback that receives the share of the work that is done, from 0 to 1."""
 
 
 class Translation(Protocol):
@@ -34,7 +35,7 @@ class SegmentTranslator(Protocol):
     def languages(self) -> tuple[str, str]: ...
 
     def translate_segments(self, texts: Iterable[str]) -> Sequence[Translation]:
-        """One translation for each running text, with its tags such as `<g1>…</g1>` and `<x2/>`."""
+        """Return one translation per text, keeping tags such as `<g1>…</g1>` and `<x2/>`."""
 
 
 @dataclass(frozen=True)
@@ -49,10 +50,12 @@ class Flagged:
 
 @dataclass(frozen=True)
 class Translated:
+    """A translated document's bytes, with the number of segments and those to review."""
+
     data: bytes
     segments: int
     confidence: float | None
-    """The mean over the segments, weighted by their length. None if the translator gives none."""
+    """The segments' mean confidence, weighted by length. None if the translator reports none."""
     flagged: list[Flagged]
 
 
@@ -73,7 +76,7 @@ def translate_document(
 
 
 def texts_of(*documents: Document) -> list[str]:
-    """Each text once, so that a repeated one is translated once, and alike everywhere."""
+    """The distinct segment texts, so that a repeated text is translated once and consistently."""
     return list(dict.fromkeys(s.text for document in documents for s in document.segments))
 
 

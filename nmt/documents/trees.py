@@ -1,14 +1,13 @@
-"""XML that is read whole, changed in a few places, and written again."""
+"""Loading a whole XML file, so that it can be edited in place and written back."""
 
 import re
-from typing import Any
 
 from lxml import etree
 
+from nmt.corpus.formats.markup import Element, xml_error
 from nmt.documents.files import File
 from nmt.errors import UserError
 
-Element = Any
 XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 
 _DECLARED = re.compile(rb"""<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)""")
@@ -16,7 +15,7 @@ _DECLARATION = re.compile(r"(<\?xml\s[^>]*>)?\s*")
 
 
 class Tree:
-    """Keeps the file's declaration, encoding, line ends, comments and CDATA sections."""
+    """An XML tree that preserves the declaration, encoding, line endings, comments and CDATA."""
 
     def __init__(self, file: File) -> None:
         declared = _DECLARED.match(file.data)
@@ -25,7 +24,7 @@ class Tree:
         start = _DECLARATION.match(content)
         assert start
         self._start, self._end = start[0], content[len(content.rstrip()) :]
-        # libxml2 itself limits the depth, and how far the file's own entities expand.
+        # libxml2 limits nesting depth and entity expansion, so no such check is needed here.
         parser = etree.XMLParser(
             resolve_entities="internal", load_dtd=False, no_network=True, strip_cdata=False
         )
@@ -33,11 +32,7 @@ class Tree:
             lines_before = "\n" * self._start.count("\n")
             self.root = etree.fromstring((lines_before + content[start.end() :]).encode(), parser)
         except etree.XMLSyntaxError as error:
-            cause = str(error.msg).partition(", line ")[0].strip()
-            raise UserError(
-                f"{file.name}, line {error.lineno or 1}: not well-formed XML ({cause}). "
-                "Correct it, or export it again."
-            ) from None
+            raise xml_error(file.name, error) from None
         for entity in self.root.iter(etree.Entity):
             raise UserError(
                 f"{file.name}, line {entity.sourceline}: the entity {entity.text} is not defined. "
@@ -51,7 +46,7 @@ class Tree:
 
 
 def name_of(element: Element) -> str:
-    """The tag without its namespace. A comment or a processing instruction has none."""
+    """An element's tag without its namespace, or "" for a comment or processing instruction."""
     return element.tag.rpartition("}")[2] if isinstance(element.tag, str) else ""
 
 

@@ -19,7 +19,7 @@ from nmt.plan.history import restore_journal
 from nmt.plan.store import Store
 from nmt.plan.survey import Survey
 from nmt.storage import has_room, is_disk_full, remove
-from nmt.tracking.progress import is_up_to_date
+from nmt.tracking.sync_state import is_up_to_date
 
 
 def take_run_lock(store: Store) -> Lock:

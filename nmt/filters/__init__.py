@@ -1,7 +1,8 @@
-"""The cleaning filters. A filter is a module here and a line in `FILTERS`; they run in that order.
+"""The cleaning filters. To add one, write a module here and add a line to `FILTERS`.
 
-No filter counts words, since Chinese, Japanese and Thai put no spaces between them. The settings
-import these modules, so slow libraries are imported where used.
+Filters run in the order of `FILTERS`. They measure length in characters, since Chinese, Japanese
+and Thai put no spaces between words. Import slow libraries inside functions, because the settings
+import these modules.
 """
 
 from nmt.filters.base import Filter

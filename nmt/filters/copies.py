@@ -5,15 +5,16 @@ from nmt.filters.base import Check, Filter, Sample, Sides
 from nmt.filters.words import ordinary_words
 from nmt.languages import base_language
 
-_MOST_WORDS = 3  # of a name or a label
-_MOST_CASELESS = 4  # characters of a name in Chinese, whose sentences have no spaces
+_MAX_NAME_WORDS = 3  # a longer copy is not a name or a label
+_MAX_CASELESS_NAME = 4  # the same limit in characters, for scripts such as Chinese
 
 
 class Copies(Filter):
-    """The sides differ only in case, punctuation and spacing. Copies that teach what to leave
-    untranslated are kept: codes, numbers, identifiers, and a name or label of up to three words
-    that the corpus does not usually translate. This does not apply if both sides are in one
-    language, where a copy may be the right answer."""
+    """The target is an untranslated copy: the sides differ only in case, punctuation and spacing.
+    Copies that teach the model what to leave untranslated are kept. Those are codes, numbers,
+    identifiers, and names or labels of up to three words that the corpus does not usually
+    translate. The filter is skipped if both sides are in the same language, where a copy may be
+    correct."""
 
     needs_pairs = True
 
@@ -27,15 +28,16 @@ def _is_untranslated(translated: frozenset[str], sides: Sides) -> bool:
         return False
     words = ordinary_words(sides.plain[0])
     return bool(words) and (
-        len(words) > _MOST_WORDS
+        len(words) > _MAX_NAME_WORDS
         or (len(words) > 1 and " " in sides.plain[0] and any(map(str.islower, words)))
-        or any(word.lower() == word.upper() and len(word) > _MOST_CASELESS for word in words)
+        or any(word.lower() == word.upper() and len(word) > _MAX_CASELESS_NAME for word in words)
         or not translated.isdisjoint(map(str.casefold, words))
     )
 
 
 def _translated_words(sample: Sample) -> frozenset[str]:
-    """The source words that the targets of their pairs nearly always lack, copies aside."""
+    """The source words that the corpus usually translates: the target has them in under a third of
+    their pairs. Pairs with identical sides are not counted."""
     seen, copied = Counter[str](), Counter[str]()
     for source, target in sample.rows:
         words = {word.casefold() for word in ordinary_words(source) if source != target}

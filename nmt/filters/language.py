@@ -8,23 +8,26 @@ from nmt.filters.base import Check, Filter, Sample, Sides
 from nmt.filters.words import ordinary_words
 from nmt.languages import base_language
 
-# CLD2 confuses the languages of each group, so any of them passes for the others.
-_ALIKE = (
+# CLD2 confuses the languages within each group, so any of them is accepted for the others.
+_CONFUSED = (
     *("bs hr sr", "da nn no", "id ms", "cs sk", "es gl pt", "en sco", "bh hi mr ne sa"),
     *("nr ss xh zu", "nso st tn", "rn rw", "af nl", "bg mk", "crs ht mfe", "ja zh", "bo dz"),
 )
-_LEAST_BYTES = 24  # CLD2 errs on shorter lines: it takes "Tom hat verloren." for Dutch
-_LEAST_OWN_BYTES = 36  # it takes "Configure virtual hosts" for another language too
-_LEAST_PROSE = 8  # words in lower case that no name or label has
-_CODES = {"fil": "tl", "he": "iw", "jv": "jw", "yue": "zh"}
-_COMMON = 0.02  # of the sample's lines, which chance does not put in one other language
-_LEAST_LINES = 50  # identified in the sample, before a whole side is taken for another language
+_MIN_BYTES = 24  # CLD2 is unreliable on shorter lines: it labels "Tom hat verloren." as Dutch
+_MIN_UNSHARED_BYTES = 36  # it also mislabels terms such as "Configure virtual hosts"
+_MIN_PROSE_WORDS = 8  # a line with this many lower-case words is prose, not a name or a label
+_CLD2_CODES = {"fil": "tl", "he": "iw", "jv": "jw", "yue": "zh"}
+# Another language in this share of the sample is really present, and not a detection error.
+_FREQUENT_SHARE = 0.02
+# Identified lines needed to conclude that a whole side is in another language.
+_MIN_IDENTIFIED_LINES = 50
 
 
 class Language(Filter):
-    """CLD2 is sure that a side is in another language. Names, identifiers and borrowed terms only
-    look foreign, so a short side must have 36 bytes of foreign words that the other side lacks,
-    unless both sides are foreign, or the corpus has much text in that language."""
+    """The language identifier CLD2 reliably detects another language on one side. Names,
+    identifiers and loanwords can look foreign, so a short side is dropped only if it has 36 bytes
+    of foreign words that are not on the other side. That minimum does not apply if both sides are
+    foreign, or if the detected language is frequent in the corpus."""
 
     def check_for(self, sample: Sample) -> Check:
         sides = range(len(sample.languages))
@@ -36,7 +39,7 @@ def _is_foreign(identifiers: Sequence["Identifier | None"], sides: Sides) -> boo
     if len(found) > 1 and all(found) and found[0] != found[1]:  # as when they are swapped
         return True
     return any(
-        language in identifier.intruders or _has_foreign_words(identifier, sides, side)
+        language in identifier.frequent_others or _has_foreign_words(identifier, sides, side)
         for side, (identifier, language) in enumerate(zip(identifiers, found, strict=True))
         if identifier and language
     )
@@ -44,33 +47,40 @@ def _is_foreign(identifiers: Sequence["Identifier | None"], sides: Sides) -> boo
 
 def _has_foreign_words(identifier: "Identifier", sides: Sides, side: int) -> bool:
     words = ordinary_words(sides.plain[side])
-    if sum(map(str.islower, words)) >= _LEAST_PROSE:
+    if sum(map(str.islower, words)) >= _MIN_PROSE_WORDS:
         return bool(identifier.other_language(" ".join(words)))
     others = (text for n, text in enumerate(sides.plain) if n != side)
     shared = {word.casefold() for text in others for word in ordinary_words(text)}
     own = " ".join(word for word in words if word.casefold() not in shared)
-    is_long = len(own.encode()) >= _LEAST_OWN_BYTES
+    is_long = len(own.encode()) >= _MIN_UNSHARED_BYTES
     return is_long and bool(identifier.other_language(own))
 
 
 def _identifier_for(sample: Sample, side: int) -> "Identifier | None":
-    """None if CLD2 does not know the side's language, or rejects nearly all of its sample."""
+    """Return the language identifier for one side, calibrated on the sample.
+
+    Return None if CLD2 does not support the language, or rejects nearly all of the sample.
+    """
     language = sample.languages[side]
     identifier = Identifier(language)
     if not identifier.knows_language:
-        sample.notes.append(f"The language filter does not know {language!r}.")
+        sample.notes.append(
+            f"The language filter does not support {language!r}, so that side is not checked."
+        )
         return None
     found = Counter(identifier.other_language(row[side]) for row in sample.rows)
     del found[None]
-    if found.total() >= _LEAST_LINES and found[""] < found.total() / 10:
+    if found.total() >= _MIN_IDENTIFIED_LINES and found[""] < found.total() / 10:
         sample.warnings.append(
-            f"WARNING: the text given as {language} seems to be {found.most_common(1)[0][0]}, "
-            "nearly all of it. Are source and target swapped? If not, it may be a language "
-            "that the identifier confuses, so this side is not filtered by language."
+            f"WARNING: the text given as {language} seems to be {found.most_common(1)[0][0]} in "
+            "nearly all lines. Check whether source and target are swapped. The language filter "
+            "is disabled for this side, in case the identifier confuses the two languages."
         )
         return None
-    often = _COMMON * max(len(sample.rows), 500)
-    identifier.intruders = {other for other, lines in found.items() if other and lines >= often}
+    often = _FREQUENT_SHARE * max(len(sample.rows), 500)
+    identifier.frequent_others = {
+        other for other, lines in found.items() if other and lines >= often
+    }
     return identifier
 
 
@@ -82,19 +92,24 @@ def _known() -> set[str]:
 
 
 class Identifier:
+    """Tests with CLD2 whether lines are in one expected language."""
+
     def __init__(self, language: str) -> None:
         base = base_language(language)
-        self._code = _CODES.get(base, base)
+        self._code = _CLD2_CODES.get(base, base)
         self.knows_language = self._code in _known()
-        groups = [group.split() for group in _ALIKE if self._code in group.split()]
+        groups = [group.split() for group in _CONFUSED if self._code in group.split()]
         self._accepted = {self._code}.union(*groups)
-        self.intruders: set[str] = set()  # the other languages that a corpus has much text in
+        self.frequent_others: set[str] = set()  # other languages that are frequent in the corpus
 
     def other_language(self, line: str) -> str | None:
-        """The line's language if it is surely another, "" if it is this one, None if unsure."""
+        """Return the code of another language that is reliably detected in the line.
+
+        Return "" if the line is in the expected language, and None if CLD2 is unsure.
+        """
         import pycld2
 
-        if len(line.encode()) < _LEAST_BYTES:
+        if len(line.encode()) < _MIN_BYTES:
             return None
         try:
             reliable, _, guesses = pycld2.detect(line, isPlainText=True, hintLanguage=self._code)

@@ -10,13 +10,15 @@ _SLACK = 10  # characters added to both sides, since the ratio varies widely in 
 
 
 class Ratio(Filter):
-    """One side is over `max_ratio` times as long as the corpus's median ratio of lengths predicts,
-    with 10 characters of slack."""
+    """One side is more than `max_ratio` times as long as expected from the other side and the
+    corpus's median length ratio. 10 characters are added to both lengths, so that short pairs pass.
+    """
 
     needs_pairs = True
 
     max_ratio: Annotated[float, Field(gt=1)] = 2.0
-    """How many times longer one side may be than the other, beyond the corpus's median ratio."""
+    """Largest allowed ratio between the lengths of the two sides, after correcting for the corpus's
+    median ratio."""
 
     def check_for(self, sample: Sample) -> Check:
         return partial(self._exceeds, median([len(t) / len(s) for s, t in sample.rows] or [1.0]))

@@ -3,16 +3,16 @@ from collections.abc import Sequence
 from functools import partial
 
 from nmt.filters.base import Check, Filter, Sample, Sides
-from nmt.filters.writing import check_not_swapped, fits, script_of
+from nmt.filters.script_detection import check_not_swapped, fits, script_of
 from nmt.languages import base_language, language_of
 
-_MIXED = 0.03  # of a side's lines in a second script
+_MIXED = 0.03  # warn if this share of a side's lines is in another script
 
 
 class Script(Filter):
-    """A side is not in the script that its language's code states, as `sr-Latn` and `zh-Hant` do.
-    Where the code states none, a mixture of scripts gets a warning. A corpus whose sides are in
-    each other's scripts is refused as swapped."""
+    """A side is not in the script that its language code specifies, as in `sr-Latn` or `zh-Hant`.
+    If the code specifies no script, a mixture of scripts only causes a warning. If each side is in
+    the other language's script, the run stops with an error that source and target are swapped."""
 
     def check_for(self, sample: Sample) -> Check | None:
         check_not_swapped(sample.languages, sample.rows)
@@ -36,7 +36,8 @@ def _warn_of_mixture(sample: Sample, side: int) -> None:
     if others.total() >= _MIXED * len(sample.rows):
         other, code = others.most_common(1)[0][0], base_language(language)
         sample.warnings.append(
-            f"WARNING: the text given as {language} mixes scripts: beside {main}, "
-            f"{others.total() / len(sample.rows):.0%} of it is in {other} or another. A model "
-            f"would mix them too. To keep one, write the language as {code}-{main}."
+            f"WARNING: the text given as {language} mixes scripts: most is in {main}, but "
+            f"{others.total() / len(sample.rows):.0%} of it is in {other} or another script. A "
+            f"model trained on it would mix them too. To keep only {main}, write the language as "
+            f"{code}-{main}."
         )

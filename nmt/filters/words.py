@@ -1,13 +1,15 @@
-"""The ordinary words of a line, as against identifiers, which are the same in every language."""
+"""Separating a line's ordinary words from identifiers, which are the same in every language."""
 
 import re
 
-# Letters up to a space, a hyphen or punctuation. `lvm.txt`, `udev_id` and `MD5` are taken whole.
+# A token ends at a space, a hyphen or punctuation, but `lvm.txt`, `udev_id` and `MD5` are one token
+# each.
 _TOKEN = re.compile(r"[^\s!-/:-@\[-`{-~–—«»“”„…]+(?:[._/:@=]+\w+)*")
 _IN_IDENTIFIER = re.compile(r"[\d._/:@=]|[a-z][A-Z]|[A-Z]{2}[a-z]")
 
 
 def ordinary_words(line: str) -> list[str]:
-    """Without numbers, file names, addresses and words in mixed case, such as `BlendSpace`."""
+    """The line's words, without numbers, file names, URLs and mixed-case words like
+    `BlendSpace`."""
     tokens = _TOKEN.findall(re.sub(r"&(?=\w)", "", line))  # `C&luster` marks a keyboard shortcut
     return [token for token in tokens if not (token.isascii() and _IN_IDENTIFIER.search(token))]

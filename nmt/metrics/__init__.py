@@ -1,6 +1,7 @@
-"""The built-in metrics. A metric is a module here and a line in `METRICS`.
+"""The built-in metrics. To add one, write a module here and add a line to `METRICS`.
 
-The settings and `nmt --help` import these modules, so slow libraries are imported where used.
+Subclass `WordMetric` for a score per sentence, or `Metric` for a corpus-level score. Import slow
+libraries inside functions, because the settings and `nmt --help` import these modules.
 """
 
 from nmt.metrics.base import Metric

@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any, ClassVar
 
 References = Sequence[Sequence[str | None]]
-"""A list of lines for each reference. None stands where a sentence lacks that reference."""
+"""One list of lines per reference. A line is None if the sentence lacks that reference."""
 
 
 class Metric(ABC):
@@ -28,11 +28,14 @@ class Metric(ABC):
 
     @abstractmethod
     def statistics(self, hypotheses: Sequence[str]) -> Sequence[Sequence[float]]:
-        """A row of counts for each sentence."""
+        """Return one row of sufficient statistics per sentence, such as BLEU's n-gram counts."""
 
     @classmethod
     def score(cls, total: Sequence[float]) -> float:
-        """The score for a sum of rows. By default, a row is a sentence's score and the count 1."""
+        """Compute the score from the sum of the rows of `statistics`.
+
+        The default is the mean of sentence scores, for rows of the form `(score, 1)`.
+        """
         return total[0] / total[1] if total[1] else 0.0
 
 

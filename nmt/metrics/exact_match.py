@@ -2,7 +2,7 @@ from nmt.metrics.word_metric import WordMetric
 
 
 class ExactMatch(WordMetric):
-    """The share of sentences that have exactly the words of a reference."""
+    """The share of translations that equal a reference after tokenisation."""
 
     heading = "exact match"
 

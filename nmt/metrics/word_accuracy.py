@@ -2,7 +2,8 @@ from nmt.metrics.word_metric import WordMetric
 
 
 class WordAccuracy(WordMetric):
-    """The share of positions that have the reference's word, out of those of the longer line."""
+    """The share of word positions at which the translation and the reference have the same word,
+    counted over the longer of the two."""
 
     heading = "word accuracy"
 

@@ -1,4 +1,4 @@
-"""The base of the metrics that compare one sentence's words with one reference's."""
+"""The base class of metrics that score each sentence by comparing its words with a reference's."""
 
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -8,12 +8,13 @@ from nmt.metrics.bleu import Bleu
 
 
 class WordMetric(Metric):
-    """The mean, from 0 to 100, of each sentence's score against its most favourable reference."""
+    """The mean sentence score, scaled to 0 to 100. Each sentence uses its best-scoring
+    reference."""
 
     @staticmethod
     @abstractmethod
     def compare(output: list[str], reference: list[str]) -> float:
-        """Score one sentence from 0 to 1. Its words are BLEU's tokens."""
+        """Score one sentence from 0 to 1. Both arguments are tokenised with BLEU's tokeniser."""
 
     def __init__(self, references: References, tokenizer: str, lowercase: bool) -> None:
         self._tokenizer, self._lowercase = Bleu.create(None, tokenizer, False).tokenizer, lowercase

@@ -1,4 +1,4 @@
-"""What the report needs to know about the data that jobs read."""
+"""Looking up in a job's arguments which data it read, for the report."""
 
 from pathlib import Path
 from urllib.parse import urlparse
@@ -11,12 +11,12 @@ from nmt.settings.locations import is_url
 
 
 def cleaned_corpus(clean: Job) -> str:
-    """The key of the job whose text was cleaned."""
+    """The key of the job that produced a `clean` job's input."""
     return clean.given(Clean).corpus.name
 
 
 def training_shards(train: Job) -> list[str]:
-    """The keys of the jobs that made the pairs on which it trained."""
+    """The keys of the jobs that produced a `train` job's binarized data."""
     used = (corpus for corpus in train.given(Train).corpora if corpus.repeat)
     return [shard.name for corpus in used for shard in corpus.binarized]
 
@@ -27,10 +27,11 @@ def files_read(job: Job) -> list[tuple[str, str]]:
     for file in job.given(Align).files if job.stage == "align" else job.given(Read).files:
         name = file_name(file.origin)
         name = f"{name} ({file.member})" if file.member else name
-        named.append((name, file.sha256 or "unknown"))  # a named corpus is planned without one
+        # a corpus from mtdata's index has no hash in the plan
+        named.append((name, file.sha256 or "unknown"))
     return named
 
 
 def file_name(origin: str) -> str:
-    """Without its folder or a URL's query, since reports and cards are passed on to others."""
+    """A file's name without its folder or URL query, which may be private in a shared report."""
     return Path(urlparse(origin).path if is_url(origin) else origin).name

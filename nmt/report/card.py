@@ -1,4 +1,4 @@
-"""A model folder's README: what the model was trained on and how, and how good it is."""
+"""The model card: a model folder's README, with its scores, training data and settings."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -17,9 +17,9 @@ from nmt.settings.languages import Languages
 class CorpusSummary:
     name: str
     files: list[tuple[str, str]]
-    """The name and the SHA-256 of each."""
+    """The name and SHA-256 of each file."""
     counts: list[int | None]
-    """Its lines, and for training text also those that cleaning kept. None if unknown."""
+    """The number of lines read and, for training text, kept by cleaning. None if unknown."""
 
 
 @dataclass(frozen=True)
@@ -32,9 +32,9 @@ class Card:
     """The run's rows of `scores.tsv`."""
     versions: dict[str, str]
     zero_shot: Sequence[str] = ()
-    """The sets in directions that had no training pairs."""
+    """The test sets whose direction had no training pairs."""
     public_model: str | None = None
-    """The name and revision of the Hugging Face model that it goes back to."""
+    """The name and revision of the Hugging Face model that this model derives from."""
 
     def markdown(self, exported: bool = False) -> str:
         sections: dict[str, list[Any]] = {

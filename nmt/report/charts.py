@@ -1,4 +1,4 @@
-"""The geometry of a chart of learning curves, in the pixels of its SVG."""
+"""Computing the ticks, lines and markers of a learning-curve chart, in SVG pixels."""
 
 import math
 from collections import Counter
@@ -11,7 +11,7 @@ import numpy as np
 Points = list[tuple[float, float]]
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 50, 440, 30, 230
-_MOST_POINTS = 100  # of a line, which is one for every four pixels
+_MAX_POINTS = 100  # per line, which is about one for every four pixels
 
 
 @dataclass(frozen=True)
@@ -19,9 +19,10 @@ class Line:
     system: str
     points: Points
     markers: Points
-    """Where to draw the system's symbol. Each line has other places, so none hides another's."""
+    """Where to draw the system's symbol. Positions differ between lines, so that all are
+    visible."""
     covered_by: int
-    """The number of equal lines that are drawn over this one, which must be wider to be seen."""
+    """The number of identical lines drawn over this one. It is drawn wider to remain visible."""
 
     @property
     def width(self) -> int:
@@ -29,7 +30,8 @@ class Line:
 
     @property
     def marker_size(self) -> int:
-        """A single point has only one place for its symbol, so there the lower one is larger."""
+        """The symbol's scale. Identical one-point lines share a position, so lower ones are
+        larger."""
         return 1 + min(self.covered_by, 3) if len(self.points) == 1 else 1
 
 
@@ -38,7 +40,7 @@ class Chart:
     x_label: str
     y_label: str
     curves: list[tuple[str, Points]]
-    """A system and its points, for each seed."""
+    """The system's name and the points, for each seed of each system."""
     ceiling: float = math.inf
     """The highest possible value, beyond which the axis does not go."""
 
@@ -87,7 +89,7 @@ def _scaled(value: float, ticks: list[float], start: int, end: int) -> float:
 
 
 def _thinned(points: Points) -> Points:
-    """Evenly spaced points of a long curve, with its highest and its lowest."""
+    """Downsample a long curve to evenly spaced points, plus its maximum and minimum."""
     values = [y for _, y in points]
-    spaced = np.linspace(0, len(points) - 1, _MOST_POINTS).round().astype(int)
+    spaced = np.linspace(0, len(points) - 1, _MAX_POINTS).round().astype(int)
     return [points[i] for i in np.union1d(spaced, [np.argmin(values), np.argmax(values)])]

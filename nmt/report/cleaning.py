@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from nmt.errors import listing
 from nmt.plan.plan import Plan
 from nmt.plan.store import DROPPED
-from nmt.report.histories import Histories, History
+from nmt.report.histories import Histories, ReportHistory
 
-_AFTER_THE_NAME = {
+_LABEL_SUFFIX = {
     "gather": ", aligned",
     "clean": "",
     "threshold": ", by similarity",
@@ -30,17 +30,17 @@ class Example:
 
 
 @dataclass(frozen=True)
-class Cleaning:
+class CleaningResult:
     """The outcome of one job that drops pairs, such as `clean`."""
 
     corpus: str
     lines: int | None
     dropped: dict[str, int]
-    """By the filter's name, for those that dropped any."""
+    """The number of lines dropped by each filter that dropped any."""
     examples: dict[str, list[Example]]
 
     @classmethod
-    def of(cls, corpus: str, history: History) -> "Cleaning":
+    def of(cls, corpus: str, history: ReportHistory) -> "CleaningResult":
         counts = history.metrics
         dropped = {name: n for name, n in counts.items() if n and name not in ("lines", "kept")}
         examples = parse_examples(history.artifacts.get(DROPPED, ""), next(iter(dropped), ""))
@@ -51,19 +51,22 @@ class Cleaning:
         return sum(self.dropped.values())
 
 
-def cleanings(plan: Plan, histories: Histories) -> Iterator[Cleaning]:
-    """A corpus that was cleaned in several ways is named with the systems that each way served."""
-    jobs = [job for job in plan.jobs.values() if job.stage in _AFTER_THE_NAME]
+def cleanings(plan: Plan, histories: Histories) -> Iterator[CleaningResult]:
+    """Yield the result of each job that drops pairs.
+
+    If a corpus was cleaned with different settings, each label also names the systems that use it.
+    """
+    jobs = [job for job in plan.jobs.values() if job.stage in _LABEL_SUFFIX]
     ways = Counter((job.stage, job.name) for job in jobs)
     users: dict[str, dict[str, None]] = {job.key: {} for job in jobs}
     for run in plan.runs:
         for key in users.keys() & plan.upstream([run.train]).keys():
             users[key][run.system] = None
     for job in jobs:
-        name = job.name + _AFTER_THE_NAME[job.stage]
+        name = job.name + _LABEL_SUFFIX[job.stage]
         if ways[job.stage, job.name] > 1:
             name += f" (for {listing(users[job.key], 3)})"
-        yield Cleaning.of(name, histories[job.key])
+        yield CleaningResult.of(name, histories[job.key])
 
 
 def parse_examples(text: str, reason: str) -> dict[str, list[Example]]:

@@ -1,4 +1,4 @@
-"""Several systems' translations of one test set."""
+"""Comparing several systems on one test set: scores, significance, and breakdowns of the scores."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -19,9 +19,10 @@ from nmt.scoring.faults import FAULTS, faults_in
 from nmt.scoring.scorer import Statistics, score_of
 from nmt.scoring.significance import Contrast, Estimate, corrected
 
-_LENGTHS = (0, 10, 20, 30, 50)  # in words, or in pairs of characters where there are no spaces
+# bucket limits in words. Without spaces, two characters count as a word.
+_LENGTHS = (0, 10, 20, 30, 50)
 BANDS = {"no match": 0.0, "50–69%": 0.5, "70–84%": 0.7, "85–99%": 0.85, "exact": 1.0}
-"""The bands of memory matches, each with its least similarity."""
+"""The fuzzy-match bands of a translation memory, each with its minimum similarity."""
 
 
 @dataclass(frozen=True)
@@ -34,9 +35,10 @@ class Output:
     copy_score: float | None = None
     """The BLEU of a copy of the source, if it is high."""
     lookup: dict[str, Statistics] = field(default_factory=dict)
-    """With a memory: each line's `similarity` to its match, and that match's statistics."""
+    """With a translation memory: each line's `similarity` to its best match and, by metric, the
+    statistics of that match taken as the translation."""
     cost: tuple[float, float] | None = None
-    """The model's bytes and words a second. An outside system's are unknown."""
+    """The model's size in bytes and its speed in words per second. None for an external system."""
 
 
 @dataclass(frozen=True)
@@ -80,16 +82,18 @@ class Result:
 
 @dataclass(frozen=True)
 class Comparison:
+    """All systems' translations of one test set."""
+
     name: str
     sources: list[str]
-    """Blank if they are unknown."""
+    """The source sentences, or empty strings if they are unknown."""
     references: list[str]
     outputs: dict[str, list[Output]]
-    """By system, for each seed. The first system is the baseline."""
+    """Each system's outputs, one per seed. The first system is the baseline."""
     originals: dict[str, str] = field(default_factory=dict)
-    """By export, the system that it was made from."""
+    """Maps each export to the system that it was made from."""
     languages: tuple[str, str] = ("", "")
-    """The source's and the target's code. Blank if it is unknown."""
+    """The source and target language codes. An unknown one is empty."""
     zero_shot: frozenset[str] = frozenset()
     """The systems that had no training pairs in this direction."""
 
@@ -129,7 +133,7 @@ class Comparison:
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        """Its rows of `comparison.tsv`."""
+        """This test set's rows of `comparison.tsv`."""
         return tsv.table_of(map(Result.row, self.results), tsv.COMPARISON)
 
     @cached_property
@@ -146,7 +150,8 @@ class Comparison:
         return [f"{heading(row.metric)}: {row.signature}" for row in distinct.itertuples()]
 
     def against(self, system: str) -> str:
-        """The system that this one is compared with."""
+        """The system that `system` is compared with: the baseline, or for an export its
+        original."""
         return self.originals.get(system, self.baseline)
 
     def by_length(self) -> dict[str, dict[str, float]]:
@@ -178,7 +183,10 @@ class Comparison:
         return "chrf" if "chrf" in self.metrics else self.metrics[0]
 
     def by_match(self) -> dict[str, dict[str | None, float]]:
-        """Scores for each band of the first memory's matches. None stands for the matches alone."""
+        """Each system's score per fuzzy-match band, using the first system that has a memory.
+
+        The key None holds the score of the memory's matches themselves.
+        """
         metric, outputs = self.match_metric, (seeds[0] for seeds in self.outputs.values())
         if not (lookup := next((o.lookup for o in outputs if metric in o.lookup), None)):
             return {}
@@ -217,7 +225,8 @@ class Comparison:
             for system, signature in signatures.items()
             if system != self.baseline and signature == signatures.get(self.against(system))
         }
-        # Exports answer another question, so adding one changes no system's verdict.
+        # Exports are corrected as a separate family, so that adding one changes no system's
+        # verdict.
         contrasts = corrected({s: c for s, c in raw.items() if s not in self.originals})
         contrasts |= corrected({s: c for s, c in raw.items() if s in self.originals})
         for system, estimate in estimates.items():

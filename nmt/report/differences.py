@@ -1,4 +1,4 @@
-"""The report's "What differs": how each system was trained, and the settings that are not alike."""
+"""The report's table "What differs": the training data and settings in which systems differ."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
@@ -23,7 +23,7 @@ class Cell:
     is_automatic: bool = False
     """Whether nmt chose the value, for a setting that is `auto`."""
     differs: bool = False
-    """From the first system's."""
+    """Whether the value differs from the first system's."""
 
     @property
     def is_known(self) -> bool:
@@ -34,7 +34,7 @@ ABSENT = Cell("")
 
 
 def differences(runs: Sequence[Run], plan: Plan, histories: Histories) -> pd.DataFrame:
-    """Cells, with a row for each figure or setting and a column for each system."""
+    """A DataFrame of `Cell`s, with a row per figure or setting and a column per system."""
     by_system: dict[str, list[Run]] = {}
     for run in runs:
         by_system.setdefault(run.system, []).append(run)
@@ -67,8 +67,11 @@ def differing(systems: dict[str, dict[str, Cell]]) -> pd.DataFrame:
 
 
 def _is_a_difference(name: str, systems: list[dict[str, Cell]]) -> bool:
-    """An ensemble has no training, and one architecture lacks another's settings. Neither is worth
-    a row for every setting, so only the systems to which a setting applies are compared."""
+    """Whether a setting differs among the systems to which it applies.
+
+    An ensemble has no training settings, and one architecture lacks another's settings. Such
+    absences are not differences.
+    """
     trained = [cells for cells in systems if "training.optimizer" in cells]
     among = trained if any(name in cells for cells in trained) else systems
     if name.startswith("model."):
@@ -82,7 +85,7 @@ def _is_a_difference(name: str, systems: list[dict[str, Cell]]) -> bool:
 
 
 def _over_models(models: list[dict[str, Cell]], directions: list[str | None]) -> dict[str, Cell]:
-    """One cell for each name, which lists the values of the seeds or directions if they differ."""
+    """Merge the cells of a system's seeds or directions, listing all values where they differ."""
     merged = {}
     for name, cell in models[0].items():
         texts = [cells[name].text for cells in models]
@@ -107,16 +110,16 @@ def _training(run: Run, plan: Plan, histories: Histories) -> Iterator[tuple[str,
 
 
 def _settings(run: Run, histories: Histories) -> Iterator[tuple[str, Cell]]:
-    is_whole = histories[run.subwords].is_whole and histories[run.train].is_whole
+    is_complete = histories[run.subwords].is_complete and histories[run.train].is_complete
     settings = histories.settings(run)
     settings.pop("direction", None)
     for name, value in settings.items():
-        text = UNKNOWN if value == "auto" and not is_whole else str(value)
+        text = UNKNOWN if value == "auto" and not is_complete else str(value)
         yield name, Cell(text, is_automatic=run.params[name] == "auto")
 
 
 def _data(run: Run, checksums: dict[str, str]) -> Iterator[tuple[str, str]]:
-    """The `data` section, which `Run.params` mostly lacks. Files show a digest of their content."""
+    """Yield the `data` settings, which `Run.params` mostly lacks. Files get a content digest."""
     section = {k: v for k, v in run.config["data"].items() if k not in ("root", "checksums")}
     for place, value in pd.json_normalize(section).astype(object).iloc[0].items():
         values = value if isinstance(value, list) else [value]

@@ -1,4 +1,4 @@
-"""What a finished experiment's store has to show: its comparisons, and its jobs' histories."""
+"""Collecting a finished experiment's results from its store, for the report and model cards."""
 
 import math
 from collections import Counter
@@ -32,10 +32,13 @@ from nmt.tracking.journal import Record
 
 
 class Findings:
+    """Reads an experiment's scores, translations and journals. `baseline` is listed first."""
+
     def __init__(self, store: Store, plan: Plan, baseline: str) -> None:
         self.store, self.plan, self.histories = store, plan, Histories(store)
         self._runs = sorted(plan.runs, key=lambda run: run.system != baseline)
-        # A job need not have run, such as a download of a file that was read from a copy before.
+        # Skip jobs that never ran, such as the download of a file that was already read from a
+        # copy.
         self._jobs = [
             job
             for job in plan.jobs.values()
@@ -68,7 +71,7 @@ class Findings:
         )
 
     def comparisons(self) -> Iterator[Comparison]:
-        """One for each text and direction that systems were scored on. Dev comes last."""
+        """Yield a comparison for each test set and direction, with the dev sets last."""
         groups: dict[tuple[str, EvaluationText], dict[str, list[Job]]] = {}
         originals = {}
         for run in self._runs:
@@ -98,7 +101,8 @@ class Findings:
             taken.add(name)
 
     def corpora(self, keys: Iterable[str]) -> list[CorpusSummary]:
-        """The corpora that these jobs go back to, with those of any teacher or back-translator."""
+        """The corpora that these jobs depend on, including through teachers and
+        back-translation."""
         jobs = self.plan.upstream(keys).values()
         cleaned = {cleaned_corpus(job): job.key for job in jobs if job.stage == "clean"}
         excluded = {job.inputs[0]: job.key for job in jobs if job.stage == "exclude"}
@@ -118,7 +122,7 @@ class Findings:
         return self.histories.settings(run)
 
     def seconds_by_stage(self) -> dict[str, list[float]]:
-        """The time of each job whose journal is whole. The slowest stage comes first."""
+        """The times of the jobs with complete journals, by stage, with the slowest stage first."""
         seconds: dict[str, list[float]] = {job.stage: [] for job in self._jobs}
         for job in self._jobs:
             if (taken := self.histories[job.key].seconds) is not None:
@@ -128,7 +132,8 @@ class Findings:
     def _output(self, job: Job) -> Output:
         result = self.store.result(job.stage, job.key)
         translation = self.store.output / job.given(Score).translation / TRANSLATION
-        lines = translation.read_text("utf-8").split("\n")[:-1]  # a model can write any character
+        # not splitlines(), which also splits at characters that a model may output
+        lines = translation.read_text("utf-8").split("\n")[:-1]
         scores = read_json(result / SCORES, FORMAT)["scores"]
         costs = self.histories[job.given(Score).translation.name].metrics
         return Output(
@@ -141,9 +146,9 @@ class Findings:
         )
 
     def _charts(self) -> list[Chart]:
-        """The baseline's validation metric for every run, by updates and by minutes.
+        """Charts of the baseline's validation metric for every run, against updates and minutes.
 
-        Where models have several directions or one each, every direction gets charts of its own.
+        In a multilingual experiment, each direction gets its own charts.
         """
         metric = self._runs[0].params.get("validation.metric", "bleu")
         has_many = any("multilingual" in run.params for run in self._runs)
@@ -165,6 +170,6 @@ class Findings:
 
 
 def _by_minutes(points: Points, minutes: dict[int, float]) -> Points:
-    """The time is logged at other steps than validation's, so it is interpolated."""
+    """Convert steps to minutes by interpolation, since time is not logged at validation steps."""
     steps, times = np.array(sorted(({0: 0.0} | minutes).items())).T
     return [(float(np.interp(step, steps, times)), y) for step, y in points if step <= steps[-1]]

@@ -1,4 +1,4 @@
-"""How metrics, scores, p-values and times are written, wherever a person reads them."""
+"""Formatting metric names, scores, p-values, counts and durations for display."""
 
 from nmt.metrics import HEADINGS
 from nmt.scoring.table import COPY, TERM_USE, WITHOUT_CODES
@@ -17,7 +17,8 @@ def heading(metric: str) -> str:
 
 
 def score_text(score: float, metric: str, sign: str = "") -> str:
-    """A user's own metric gets four decimals, since its scores often lie between 0 and 1."""
+    """Format a score with two decimals, or four for an external metric, which is often in 0 to
+    1."""
     return f"{score:{sign}.{2 if metric in HEADINGS | _HEADINGS else 4}f}"
 
 

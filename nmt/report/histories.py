@@ -1,6 +1,6 @@
-"""What the journals record about an experiment's jobs, with each journal read once.
+"""The figures and curves that the report takes from jobs' journals. Each journal is read once.
 
-A journal may have been deleted or cut short. A figure that it no longer holds is None, never zero.
+A journal may have been deleted or truncated. A figure that it has lost is None, never zero.
 """
 
 from dataclasses import dataclass
@@ -16,29 +16,30 @@ _OTHER_DIRECTION = "validation/reverse/"
 
 
 @dataclass(frozen=True)
-class History:
-    """The parts of one job's journal that are worth keeping in memory."""
+class ReportHistory:
+    """What the report needs from one job's journal. Unlike the relay's `History`, it has curves."""
 
     ended: float | None
-    """When its last attempt succeeded."""
+    """The time at which the last attempt finished, or None if no success is recorded."""
     seconds: float | None
-    """Over all attempts."""
+    """The running time, summed over all attempts."""
     steps: int | None
     params: dict[str, Any]
     metrics: dict[str, Any]
-    """The latest value of each."""
+    """The latest value of each metric."""
     artifacts: dict[str, str]
     versions: dict[str, str]
     alarms: list[Record]
     samples: list[Record]
     """The latest translation of each sample sentence."""
     curves: dict[str, dict[int, float]]
-    """By name and step."""
+    """Metric values, by metric name and then by step."""
     monitored: dict[str, str]
-    """A hash of each set that has curves, by the name that it had in training."""
+    """A hash of each evaluation set that has curves, by the name that the set had during
+    training."""
 
     @classmethod
-    def of(cls, records: list[Record], prefixes: tuple[str, ...]) -> "History":
+    def of(cls, records: list[Record], prefixes: tuple[str, ...]) -> "ReportHistory":
         """Only the curves whose names begin with one of the `prefixes` are kept."""
         attempt = last_attempt(records)
         ended = next((record["time"] for record in attempt if record["kind"] == "end"), None)
@@ -64,20 +65,20 @@ class History:
         )
 
     @property
-    def is_whole(self) -> bool:
+    def is_complete(self) -> bool:
         return self.ended is not None
 
 
-class Histories(dict[str, History]):
-    """By job key. A journal is read when its history is first asked for."""
+class Histories(dict[str, ReportHistory]):
+    """Maps a job's key to its history. A journal is read on first access."""
 
     def __init__(self, store: Store, all_curves: bool = False) -> None:
-        """By default only the curves that the report draws are kept, since all are large."""
+        """Unless `all_curves`, only the curves that the report draws are kept, to save memory."""
         self._store = store
         self._prefixes = ("",) if all_curves else (VALIDATION, MINUTES)
 
-    def __missing__(self, key: str) -> History:
-        self[key] = History.of(Journal(self._store.journal(key)).read(), self._prefixes)
+    def __missing__(self, key: str) -> ReportHistory:
+        self[key] = ReportHistory.of(Journal(self._store.journal(key)).read(), self._prefixes)
         return self[key]
 
     def settings(self, run: Run) -> dict[str, Any]:
@@ -97,7 +98,11 @@ class Histories(dict[str, History]):
         return (target, source) if run.is_opposite else (source, target)
 
     def curves(self, run: Run) -> dict[str, dict[int, float]]:
-        """The curves of a run's training, where `validation/` is in the run's own direction."""
+        """The training curves of a run.
+
+        If the run uses a bidirectional model in reverse, its `validation/reverse/` curves become
+        `validation/`.
+        """
         training = self[run.train]
         curves = {run.curve_name(k, training.monitored): v for k, v in training.curves.items()}
         if not run.is_opposite:

@@ -17,7 +17,7 @@ _ESCAPES = {
     "|": r"\textbar{}",
     "<": r"\textless{}",
     ">": r"\textgreater{}",
-    "[": "{[}",  # after a row's closing \\, these two would be taken for its options
+    "[": "{[}",  # after a row's \\, LaTeX would parse `[` and `*` as its options
     "*": "{*}",
 }
 _MARKS = {"better": r"\,$\uparrow$", "worse": r"\,$\downarrow$"}
@@ -41,7 +41,8 @@ def latex(comparisons: Sequence[Comparison]) -> str:
 
 
 def _float(comparison: Comparison, label: str) -> Iterator[str]:
-    """A table too wide for a column spans both, and one too wide for that is set in parts."""
+    """The lines of one float. A wide table spans both columns, and a wider one is split by
+    metric."""
     grid = comparison.grid
     kind = "table" if _width(grid) <= _COLUMN else "table*"
     yield rf"\begin{{{kind}}}"
@@ -65,7 +66,7 @@ def _float(comparison: Comparison, label: str) -> Iterator[str]:
 
 
 def _tabular(grid: pd.DataFrame) -> Iterator[str]:
-    """Scores are right-aligned and all else follows them, which lines the decimal points up."""
+    """The lines of one tabular. Scores get a right-aligned column, which aligns decimal points."""
     yield r"\begin{tabular}{@{}l" + r" r@{\,}l" * len(grid.columns) + "@{}}"
     yield r"\toprule"
     names = (rf"\multicolumn{{2}}{{c}}{{{_escaped(heading(metric))}}}" for metric in grid.columns)
@@ -79,7 +80,7 @@ def _tabular(grid: pd.DataFrame) -> Iterator[str]:
 
 
 def _cells(results: pd.Series) -> Iterator[str]:
-    """One metric's two cells for each system. Invisible zeros align the figures in the second."""
+    """Yield each system's two cells for a metric: the score, and its padded margin and spread."""
     figures = zip_longest(*map(_figures, results.dropna()), fillvalue="")
     widths = [max(map(len, column)) for column in figures]
     for result in results:
@@ -101,7 +102,7 @@ def _figures(result: Result) -> list[str]:
 
 
 def _width(grid: pd.DataFrame) -> float:
-    """An estimate in points, from the longest text of each column."""
+    """Estimate a table's width in points, from the longest text in each column."""
     characters = max(map(len, ["System", *grid.index]))
     for metric, results in grid.items():
         cells = ("±".join(_figures(result)) for result in results.dropna())

@@ -8,11 +8,11 @@ from nmt.report.comparison import Comparison
 
 
 def means_over_directions(comparisons: Sequence[Comparison]) -> pd.DataFrame:
-    """A row for each `test_set`, `directions` and `system`, and a column for each metric.
+    """A table with a row per `test_set`, `directions` and `system`, and a column per metric.
 
-    Zero-shot directions are left out. Only means over the same directions can be compared, so
-    `directions` names them, and such rows stand together. The table is empty unless a system has
-    several directions.
+    Zero-shot directions are left out. Means are comparable only over the same directions, so
+    `directions` lists them, and rows with the same list are adjacent. The table is empty unless a
+    system has several directions.
     """
     rows = [
         (c.name_without_direction, "-".join(c.languages), r.system, r.metric, r.estimate.mean)

@@ -1,4 +1,4 @@
-"""The report: one HTML file that needs nothing else."""
+"""Rendering the report as one self-contained HTML file."""
 
 from base64 import b64encode
 from collections.abc import Iterator, Sequence
@@ -14,7 +14,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from nmt.languages import language_of
 from nmt.report import figures
 from nmt.report.charts import Chart
-from nmt.report.cleaning import Cleaning
+from nmt.report.cleaning import CleaningResult
 from nmt.report.comparison import Comparison
 from nmt.report.latex import latex
 from nmt.report.markdown import markdown
@@ -23,9 +23,10 @@ from nmt.report.sentences import Changes, direction, marked
 from nmt.tracking.journal import Record
 from nmt.tracking.pictures import attention_picture
 
-# The lists that make a page large share a number of bytes, so they shorten as systems are added.
+# Byte budgets for the long parts of the page. All systems share them, so the page's size is
+# bounded.
 _SENTENCE_BYTES, _PICTURE_BYTES, _EXAMPLE_BYTES = 2_400_000, 1_000_000, 200_000
-_MOST_SENTENCES, _MOST_PICTURES = 50, 3
+_MAX_SENTENCES, _MAX_PICTURES = 50, 3
 
 Key = TypeVar("Key")
 
@@ -35,19 +36,19 @@ class Page:
     title: str
     comparisons: Sequence[Comparison]
     finished: date | None = None
-    """When the last job ended. Without it, the page gives the day on which it was written."""
+    """The day on which the last job ended. If None, the page shows the day it was written."""
     lost_journals: int = 0
     """The number of jobs whose journal is missing or cut short."""
     alarms: Sequence[str] = ()
     differences: pd.DataFrame = field(default_factory=pd.DataFrame)
     charts: Sequence[Chart] = ()
-    cleanings: Sequence[Cleaning] = ()
+    cleanings: Sequence[CleaningResult] = ()
     samples: dict[str, list[Record]] = field(default_factory=dict)
     """Translations of dev sentences with their attention, by system."""
     jobs: dict[str, int] = field(default_factory=dict)
     """The number of jobs, by stage."""
     seconds: dict[str, list[float]] = field(default_factory=dict)
-    """The times of those jobs, as far as they are known."""
+    """The running times of the jobs by stage, where they are known."""
 
     @cached_property
     def numbers(self) -> dict[str, int]:
@@ -92,7 +93,7 @@ class Page:
             comparison = changes.comparison
             as_row = partial(row, changes, any(comparison.sources), ways[comparison.name])
             for gained in (True, False):
-                largest = islice(changes.sentences(gained), _MOST_SENTENCES)
+                largest = islice(changes.sentences(gained), _MAX_SENTENCES)
                 yield (number, gained), map(as_row, largest)
 
     def _examples(self, row: Any) -> Iterator[tuple[tuple[int, str], Iterator[str]]]:
@@ -102,12 +103,13 @@ class Page:
 
     def _pictures(self) -> Iterator[tuple[str, Iterator[str]]]:
         for system, samples in self.samples.items():
-            pictures = map(attention_picture, samples[:_MOST_PICTURES])
+            pictures = map(attention_picture, samples[:_MAX_PICTURES])
             yield system, (b64encode(svg.encode()).decode() for svg in pictures)
 
 
 def _within(budget: int, lists: dict[Key, Iterator[str]]) -> dict[Key, list[str]]:
-    """Equally many first items of each list: as many as fit in `budget` bytes, and at least one."""
+    """Take equally many items from the start of each list: all that fit `budget`, or at least
+    one."""
     taken: dict[Key, list[str]] = {key: [] for key in lists}
     while items := {key: item for key, rest in lists.items() if (item := next(rest, None))}:
         budget -= sum(len(item.encode()) for item in items.values())
@@ -119,7 +121,7 @@ def _within(budget: int, lists: dict[Key, Iterator[str]]) -> dict[Key, list[str]
 
 
 def _languages(comparison: Comparison) -> str:
-    """As in "English (en) → German (de)"."""
+    """Format the language pair, as in "English (en) → German (de)"."""
     source, target = (
         f"{language.display_name()} ({code})" if (language := language_of(code)) else code
         for code in comparison.languages

@@ -40,7 +40,7 @@ class Results:
 
         A system with a model for each direction has curves such as `train/es-aym/loss`.
         """
-        plan, histories = self._record
+        plan, histories = self._plan_and_histories
         rows = [
             (run.system, run.seed, _with_direction(name, run), *point)
             for run in plan.runs
@@ -55,7 +55,7 @@ class Results:
 
         Where a system's separate models differ, the cell is a dict of the values by direction.
         """
-        plan, histories = self._record
+        plan, histories = self._plan_and_histories
         models: dict[tuple[str, int], list[dict[str, Any]]] = {}
         for run in plan.runs:
             models.setdefault((run.system, run.seed), []).append(histories.settings(run))
@@ -63,8 +63,8 @@ class Results:
         return pd.DataFrame(rows)
 
     @cached_property
-    def _record(self) -> tuple[Plan, Histories]:
-        """The plan that gave the scores, and its journals. Another plan's would mislead."""
+    def _plan_and_histories(self) -> tuple[Plan, Histories]:
+        """Load the plan and its journals, after checking that this plan produced the scores."""
         store = self._store
         if not store.plan.exists():
             raise UserError(
@@ -85,7 +85,7 @@ class Results:
         gaps = [
             run.name
             for run in plan.runs
-            if not (histories[run.train].is_whole and histories[run.subwords].is_whole)
+            if not (histories[run.train].is_complete and histories[run.subwords].is_complete)
         ]
         if gaps:
             warnings.warn(
@@ -97,7 +97,8 @@ class Results:
 
 
 def _merged(models: list[dict[str, Any]]) -> dict[str, Any]:
-    """The settings of a system's one model, or of its model for each direction."""
+    """Merge the settings of a system's models. A setting that differs becomes a dict by
+    direction."""
     merged = {}
     for name in (name for name in models[0] if name != "direction"):
         values = {model.get("direction"): model.get(name) for model in models}
@@ -106,7 +107,8 @@ def _merged(models: list[dict[str, Any]]) -> dict[str, Any]:
 
 
 def _with_direction(curve: str, run: Run) -> str:
-    """A separate model's curve is named like the same direction's of a multilingual model."""
+    """Insert a per-direction model's direction into a curve's name, as a multilingual model
+    does."""
     direction = run.params.get("direction")
     return curve.replace("/", f"/{direction}/", 1) if direction else curve
 

@@ -1,4 +1,4 @@
-"""The sentences in which a system gained or lost most against the one it is compared with."""
+"""Finding the sentences whose scores improved or worsened most between two systems."""
 
 import operator
 import re
@@ -33,7 +33,7 @@ class Sentence:
 
 @dataclass(frozen=True)
 class Changes:
-    """The first seeds of two systems, sentence by sentence."""
+    """A sentence-level comparison of a system with its baseline, using the first seed of each."""
 
     comparison: Comparison
     system: str
@@ -44,7 +44,8 @@ class Changes:
 
     @cached_property
     def metric(self) -> str | None:
-        """chrF if both systems have it, since BLEU is a poor measure of one sentence."""
+        """The metric that ranks sentences: chrF if both systems have it, as BLEU is noisy on
+        one."""
         before, after = (output.signatures for output in self._outputs)
         shared = (m for m in ("chrf", *self.comparison.metrics) if m in before)
         return next((m for m in shared if before[m] == after.get(m)), None)
@@ -79,7 +80,7 @@ class Changes:
 
 
 def marked(text: str, other: str) -> list[tuple[str, bool]]:
-    """The stretches of `text`, each with whether `other` lacks it."""
+    """Split `text` into spans for a word diff, each with whether it is missing from `other`."""
     ours, theirs = _WORD.findall(text), _WORD.findall(other)
     matcher = SequenceMatcher(None, [*map(str.strip, ours)], [*map(str.strip, theirs)])
     stretches = matcher.get_opcodes()
@@ -87,6 +88,7 @@ def marked(text: str, other: str) -> list[tuple[str, bool]]:
 
 
 def direction(lines: Sequence[str]) -> str:
-    """The direction of most letters. A browser goes by the first, which may be a foreign name's."""
+    """The writing direction of most letters. Browsers use the first letter, which may be a
+    name's."""
     kinds = Counter(map(unicodedata.bidirectional, "".join(lines[:1000])))
     return "rtl" if kinds["R"] + kinds["AL"] > kinds["L"] else "ltr"

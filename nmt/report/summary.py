@@ -35,7 +35,8 @@ def summary(scores: pd.DataFrame, comparison: pd.DataFrame, sets: Sequence[Compa
 
 
 def verdict_lines(comparison: pd.DataFrame) -> list[str]:
-    """A line for each system and set: the first metric's verdict, and every one that disagrees."""
+    """One line per system and test set: the first metric's verdict, and any that differs from
+    it."""
     compared = comparison[comparison.difference.notna()]
     lines = []
     for (test_set, system), rows in compared.groupby(["test_set", "system"], sort=False):
@@ -68,7 +69,7 @@ def _by_metric(scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def _aligned(table: pd.DataFrame) -> list[str]:
-    """rich pads the cells, because it knows which characters take two columns of a terminal."""
+    """Format a table as aligned lines, using rich because it handles double-width characters."""
     metrics = (Column(Text(heading(metric)), justify="right") for metric in table.columns)
     shown = Table("system", "seed", "test set", *metrics, box=None, pad_edge=False)
     for names, *cells in table.itertuples():

@@ -24,18 +24,18 @@ COMPARISON: Columns = {
 
 
 def table_of(rows: Iterable[Mapping[str, Any]], columns: Columns) -> pd.DataFrame:
-    """A table that keeps Python's values, so that None (does not apply) stays apart from NaN."""
+    """Build a table of Python objects, so that None (not applicable) stays distinct from NaN."""
     return pd.DataFrame(list(rows), columns=list(columns), dtype=object)
 
 
 def as_tsv(table: pd.DataFrame) -> str:
-    """Floats get four decimals, and None gives an empty cell."""
+    """Format a table as TSV, with four decimals for floats and an empty cell for None."""
     cells = table.map(lambda value: f"{value:.4f}" if isinstance(value, float) else value)
     return cells.to_csv(sep="\t", index=False, lineterminator="\n")
 
 
 def read_tsv(path: Path, columns: Columns) -> pd.DataFrame:
-    """Names stay text, although pandas would take `NA` for a missing value and `1e3` for 1000."""
+    """Read a table with fixed column types, so that names like `NA` or `1e3` remain strings."""
     remedy = "Delete it if it exists, and run the experiment again to restore it."
     missing = {name: ["", "nan"] for name, kind in columns.items() if kind is float}
     try:

@@ -1,4 +1,4 @@
-"""The texts that a run publishes about its results: tables, the report and the model cards."""
+"""Generating the result files that a run publishes: score tables, the report and model cards."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -69,7 +69,10 @@ def _card(findings: Findings, run: Run, outcome: Outcome, scores: pd.DataFrame) 
 
 
 def _score_rows(outcome: Outcome) -> Iterator[dict[str, Any]]:
-    """The selection's own scores come last. Each of them names its candidate as `checkpoint`."""
+    """Yield one run's rows of `scores.tsv`.
+
+    The dev scores from checkpoint selection come last, each with its candidate as `checkpoint`.
+    """
     run = {"system": outcome.system, "seed": outcome.seed}
     scored = [(SELECTED, *entry) for entry in outcome.scores.items()]
     scored += [(c, *entry) for c, sets in outcome.other_scores.items() for entry in sets.items()]

@@ -1,1 +1,1 @@
-"""Metrics and the table of scores."""
+"""Scoring translations: applying metrics, significance tests, and the names in `scores.tsv`."""

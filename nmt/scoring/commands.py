@@ -1,4 +1,4 @@
-"""A metric that is a command of the user's."""
+"""External metrics: the commands in `scoring.commands`, which print a score per sentence."""
 
 import math
 import re
@@ -23,7 +23,8 @@ def sentence_scores(
 ) -> list[float]:
     """Run the command in `folder` without a shell, and return its score for each sentence.
 
-    Each of `texts` is written to a file, whose path replaces that text's `{name}` in the command.
+    `texts` maps a name such as `translation` to lines. Each is written to a temporary file, whose
+    path replaces `{translation}` and so on in the command.
     """
     count = len(texts["translation"])
     with tempfile.TemporaryDirectory() as scratch:
@@ -37,11 +38,11 @@ def sentence_scores(
     lines = printed.decode("utf-8", "replace").splitlines()
     scores = [float(found[1]) for line in lines if (found := _LAST_NUMBER.search(line))]
     if len(scores) == count + 1 and math.isclose(scores[-1], fmean(scores[:-1]), abs_tol=0.01):
-        scores.pop()  # COMET ends with the mean
+        scores.pop()  # COMET prints the mean as its last line
     if len(scores) != count or not all(map(math.isfinite, scores)):
         raise UserError(
-            f"The metric {name} printed {len(scores):,} scores for {count:,} sentences. "
-            "It must print a line for each, which ends with a finite number."
+            f"The metric {name} printed {len(scores):,} scores for {count:,} sentences. It must "
+            "print one line per sentence, and each line must end with a finite number."
         )
     return scores
 

@@ -1,4 +1,4 @@
-"""Scores that matter for software strings and documents: terms, codes, and copying the source."""
+"""Scores for localisation: use of glossary terms, and BLEU without inline codes."""
 
 from collections.abc import Sequence
 
@@ -13,9 +13,10 @@ from nmt.text.placeholders import without_codes
 def term_statistics(
     glossary: Glossary, sources: Sequence[str], hypotheses: Sequence[str]
 ) -> Statistics | None:
-    """For each line, 100 × the terms that it uses and the terms of its source [lines, 2].
+    """Statistics for the percentage of glossary terms that are used, of shape [lines, 2].
 
-    None if no source has a term.
+    A row holds 100 × the number of terms that the hypothesis uses, and the number of terms in its
+    source. Return None if no source has a term.
     """
     rows = []
     for source, hypothesis in zip(sources, hypotheses, strict=True):
@@ -27,7 +28,7 @@ def term_statistics(
 def scorer_without_codes(
     references: Sequence[Sequence[str]], language: str, scoring: Scoring
 ) -> Scorer | None:
-    """A scorer of BLEU on the words alone, if the references have many codes."""
+    """A BLEU scorer that ignores inline codes, or None if few references have any."""
     if not has_codes(references[0]):
         return None
     return Scorer(

@@ -19,15 +19,17 @@ from nmt.text.placeholders import without_codes
 from nmt.text.tokenizers import Segmented
 from nmt.text.vocabulary import UNKNOWN_MARK
 
-# These languages do not put spaces between all words, which the usual tokeniser relies on.
+# BLEU's default tokeniser splits at spaces, which these languages do not put between all words.
 _TOKENIZERS = {"zh": "zh", "yue": "zh", "ja": "ja-mecab", "ko": "ko-mecab"}
-_BY_CHARACTER = ("th", "lo", "km", "my", "bo", "dz")  # and for these, sacreBLEU has none
+# Unspaced languages for which sacreBLEU has no tokeniser. They are scored by character.
+_BY_CHARACTER = ("th", "lo", "km", "my", "bo", "dz")
 _CJK = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")  # kana, Han, Hangul
 _CODED_SHARE = 0.03
-_MATCHLESS = "\U0010fffd"
+_UNMATCHABLE = "\U0010fffd"  # a private-use character, which references do not contain
 
 Statistics = NDArray[np.float64]
-"""A metric's counts [sentences, k], whose sum over the sentences gives the score."""
+"""A metric's sufficient statistics, of shape [sentences, k]. The score is computed from their
+sum."""
 
 
 @dataclass(frozen=True)
@@ -49,16 +51,18 @@ class Scorer:
         folder: Path = Path(),
         codes: bool = True,
     ) -> None:
-        """`references` has a list of lines for each reference.
+        """`references` has one list of lines per reference.
 
-        `sources` and `folder` are for the user's commands, which run in that folder. Without
-        `codes`, inline codes are taken out of both sides, if the references have many.
+        `sources` and `folder` are only for external metrics, which run in that folder. If `codes`
+        is false and the references have many inline codes, the codes are removed from references
+        and hypotheses.
         """
         rejoin = Segmented().detokenize if settings.rejoin else str
         self._plain = not codes and has_codes(references[0])
         if self._plain:
             references = [[*map(without_codes, lines)] for lines in references]
-        # A blank beside a real reference is a missing one, and must not count as the shortest.
+        # If a sentence has other references, a blank one is missing. It must not count as the
+        # shortest reference in BLEU's brevity penalty.
         by_sentence = ([*map(rejoin, item)] for item in zip(*references, strict=True))
         items = [[line or None for line in item] if any(item) else item for item in by_sentence]
         streams = [list(stream) for stream in zip(*items, strict=True)]
@@ -82,8 +86,8 @@ class Scorer:
         ]
 
     def statistics(self, hypotheses: Sequence[str]) -> dict[str, Statistics]:
-        # An unknown word is never right, even where the reference has the same mark.
-        lines = [line.replace(UNKNOWN_MARK, _MATCHLESS) for line in hypotheses]
+        # An unknown token must not score, even if the reference contains the same symbol.
+        lines = [line.replace(UNKNOWN_MARK, _UNMATCHABLE) for line in hypotheses]
         lines = [*map(without_codes, lines)] if self._plain else lines
         found = {name: metric.statistics(lines) for name, metric in self.metrics.items()}
         for name, command in self._commands.items():
@@ -95,17 +99,17 @@ class Scorer:
 
 
 def has_codes(lines: Sequence[str]) -> bool:
-    """Whether inline codes are common enough in these lines to raise a score."""
+    """Whether enough of these lines have inline codes for the codes to inflate a score."""
     return sum(without_codes(line) != line for line in lines) > _CODED_SHARE * len(lines)
 
 
 def score_of(metric: str, total: Statistics) -> float:
-    """The score of any sentences, from the sum of their statistics. A command's is the mean."""
+    """Compute a metric's score from summed statistics. For an external metric, it is the mean."""
     return METRICS.get("bleu" if metric == WITHOUT_CODES else metric, Metric).score(total.tolist())
 
 
 def sentence_metric(name: str, language: str, settings: Scoring) -> Callable[[str, str], float]:
-    """Smoothed BLEU or chrF, of a translation against one reference."""
+    """Return a function that scores a translation against one reference: smoothed BLEU, or chrF."""
     tokenizer = settings.tokenizer or _tokenizer_for(language, [])
     bleu = BLEU(settings.lowercase, tokenize=tokenizer, effective_order=True)
     metric = bleu if name == "bleu" else CHRF(lowercase=settings.lowercase)
@@ -118,15 +122,15 @@ def _tokenizer_for(language: str, lines: Sequence[str]) -> str:
     if base_language(language) in _BY_CHARACTER:
         return "char"
     text = "".join(lines[:100])
-    if len(_CJK.findall(text)) > len(text) / 2:  # as with `jp` or `cn`, which name countries
+    if len(_CJK.findall(text)) > len(text) / 2:  # as when the country code `jp` or `cn` was given
         raise UserError(
-            f"The references are in a Chinese, Japanese or Korean script, but the language is "
-            f"{language!r}, so BLEU would not find their words. Call it zh, ja or ko, or name "
-            "BLEU's `tokenizer`. If source and target are swapped, set `columns`."
+            "The references are in a Chinese, Japanese or Korean script, but the language is "
+            f"{language!r}, so BLEU would not split them into words. Set the language to zh, ja "
+            "or ko, or set BLEU's `tokenizer`. If source and target are swapped, set `columns`."
         )
     return "13a"
 
 
 def merit(metric: str, scores: dict[str, float]) -> tuple[float, float]:
-    """A sort key on which higher is better. The loss breaks ties, as when BLEU is still zero."""
+    """A key for ranking checkpoints, where higher is better. The loss breaks ties, as at 0 BLEU."""
     return (-scores[metric] if metric in LOWER_IS_BETTER else scores[metric], -scores["loss"])

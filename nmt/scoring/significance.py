@@ -1,4 +1,4 @@
-"""Whether a difference between two systems is real."""
+"""Significance tests for the difference between two systems, over sentences and over seeds."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -8,8 +8,9 @@ from statistics import fmean, stdev
 import numpy as np
 from numpy.typing import NDArray
 
-SAMPLES, _SEED, LEVEL = 1000, 12345, 0.05  # sacreBLEU's, so that its p-values are ours
-MIN_SENTENCES = 10  # resampling fewer says little about other sentences
+# The same values as in sacreBLEU, so that `p_sacrebleu` reproduces its p-values.
+SAMPLES, _SEED, LEVEL = 1000, 12345, 0.05
+MIN_SENTENCES = 10  # the bootstrap is unreliable on fewer sentences
 
 
 @dataclass(frozen=True)
@@ -19,15 +20,16 @@ class Estimate:
     scores: list[float]
     """The score of each seed."""
     resampled: NDArray[np.float64]
-    """The seeds' mean score on each resampling of the sentences."""
+    """The mean score over seeds on each bootstrap sample of the sentences, of shape [SAMPLES]."""
     statistics: NDArray[np.float64]
-    """Each sentence's statistics, as the mean over the seeds."""
+    """Each sentence's statistics, averaged over seeds, of shape [sentences, k]."""
 
     @classmethod
     def of(
         cls, seeds: Sequence[NDArray[np.float64]], score: Callable[[NDArray[np.float64]], float]
     ) -> "Estimate":
-        """Each seed has statistics [sentences, k]. `score` turns their sum into a score."""
+        """`seeds` has an array [sentences, k] per seed. `score` computes a score from a summed
+        row."""
         counts = _resamplings(len(seeds[0]))
         resampled = [fmean(score(count @ statistics) for statistics in seeds) for count in counts]
         scores = [score(statistics.sum(0)) for statistics in seeds]
@@ -55,26 +57,27 @@ class Contrast:
 
     difference: float
     p_sacrebleu: float
-    """From sacreBLEU's paired bootstrap. No verdict uses it: 12% of equal pairs get p < 0.05."""
+    """The p-value of sacreBLEU's paired bootstrap. It is reported but not used for verdicts,
+    because it gives p < 0.05 for 12% of pairs of equally good systems."""
     p_sentences: float | None
-    """Two-sided, from the same resamplings. None if there are too few sentences."""
+    """The two-sided p-value from the same bootstrap samples. None if there are too few
+    sentences."""
     p_seeds: float | None
-    """From Welch's test over the seeds. None with a single seed."""
+    """The p-value of Welch's t-test over seeds. None with a single seed."""
     p_corrected: float = 1.0
+    """`p` after Holm's correction, which `corrected` sets. The verdict is based on this value."""
 
     @classmethod
     def of(cls, system: Estimate, baseline: Estimate) -> "Contrast":
         difference, gaps = system.mean - baseline.mean, abs(system.resampled - baseline.resampled)
         larger = int((gaps - gaps.mean() > abs(difference)).sum())
-        # For two equal outputs no gap is larger, which sacreBLEU takes for significance.
+        # sacreBLEU's formula gives identical outputs the smallest p-value, so they get 1 instead.
         p = (larger + 1) / (SAMPLES + 1) if abs(difference) > 1e-9 else 1.0
-        return cls(
-            difference, p, _student(system, baseline), _welch(system.scores, baseline.scores)
-        )
+        return cls(difference, p, _t_test(system, baseline), _welch(system.scores, baseline.scores))
 
     @property
     def p(self) -> float:
-        """A difference must hold for other sentences, and for other seeds."""
+        """The larger of the p-values over sentences and over seeds, since both tests must pass."""
         return 1.0 if self.p_sentences is None else max(self.p_sentences, self.p_seeds or 0.0)
 
     def verdict(self, lower_is_better: bool) -> str:
@@ -96,13 +99,15 @@ def corrected(contrasts: dict[str, Contrast]) -> dict[str, Contrast]:
 
 @lru_cache(1)
 def _resamplings(size: int) -> list[NDArray[np.float64]]:
-    """How often each resampling draws each sentence. All systems on a test set share them."""
+    """For each bootstrap sample, how often it draws each sentence. All systems share the
+    samples."""
     draws = np.random.default_rng(_SEED).choice(size, (SAMPLES, size))
     return [np.bincount(draw, minlength=size).astype(float) for draw in draws]
 
 
-def _student(system: Estimate, baseline: Estimate) -> float | None:
-    """Student's test of the difference, with the standard error that the resamplings give."""
+def _t_test(system: Estimate, baseline: Estimate) -> float | None:
+    """The p-value of a two-sided t-test on the score difference, with a bootstrap standard
+    error."""
     size, difference = len(system.statistics), abs(system.mean - baseline.mean)
     if size < MIN_SENTENCES:
         return None
@@ -112,7 +117,8 @@ def _student(system: Estimate, baseline: Estimate) -> float | None:
 
     error = np.std(system.resampled - baseline.resampled) * (size / (size - 1)) ** 0.5
     p = 2 * stdtr(size - 1, -difference / error) if error else 0.0
-    # Where few sentences differ, chance alone can put them all on one side.
+    # If few sentences differ, all may favour one system by chance. The sign test's smallest p-value
+    # is therefore a lower bound.
     differing = int((system.statistics != baseline.statistics).any(1).sum())
     return min(1.0, max(float(p), 2 * 0.5**differing))
 

@@ -2,15 +2,17 @@
 
 COLUMNS = ["system", "seed", "checkpoint", "test_set", "metric", "score", "signature"]
 
-# In the column `checkpoint`
+# Special values of the column `checkpoint`: the selected checkpoint, the model before fine-tuning,
+# and the export.
 SELECTED = "selected"
 START = "start"
 EXPORTED = "ctranslate2"
 
-# In the column `metric`: the share of a test set's lines that the training text also has
+# Special values of the column `metric` follow. This one is the share of a test set's lines that
+# also occur in the training text.
 OVERLAP = "overlap"
-# The share of a glossary's terms that are used, and BLEU on the words between inline codes
+# The share of glossary terms that are used, and BLEU with inline codes removed.
 TERM_USE = "term_use"
 WITHOUT_CODES = "bleu_without_codes"
-# The BLEU that a copy of the source gets, where that is high
+# The BLEU of the untranslated source, which is reported only if it is high.
 COPY = "bleu_of_source"

@@ -1,7 +1,11 @@
-"""The HTTP server of `nmt serve`, which answers LibreTranslate's API.
+"""The HTTP server of `nmt serve`, which implements LibreTranslate's API.
 
-`application` routes a request, `admission` lets it in, `parameters` reads it and `api` answers it.
-In `service`, its text or file becomes a document, and gets one of the `engines`. The document's
-segments share batches with those of other requests in `batching`.
-Only `loading` needs torch: elsewhere, a model is anything that translates segments.
+A request passes through these modules:
+
+- `application` routes it, and `admission` checks its origin, key and size.
+- `parameters` parses it, and `api` builds the response.
+- `service` turns its text or file into a document, and picks a model from `engines`.
+- `batching` translates its segments together with those of other requests.
+
+Only `loading` imports torch. For the other modules, a model is any `SegmentTranslator`.
 """

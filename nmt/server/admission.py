@@ -1,4 +1,4 @@
-"""Which requests the server takes on: from whom, how large, and how many at once."""
+"""Admission control: the API key, the request's origin, and limits on size and concurrency."""
 
 import asyncio
 import hmac
@@ -18,11 +18,11 @@ _LARGEST_AT_ONCE = 4
 class Limits:
     request_bytes: int = 16 << 20
     requests: int = 128
-    """How many may be held at once, from their upload to their answer."""
+    """The most requests in progress at once, counted from the start of upload to the response."""
 
     @property
     def bytes_held(self) -> int:
-        """How large the requests that are held may be together."""
+        """The limit on the total size of all requests in progress."""
         return _LARGEST_AT_ONCE * self.request_bytes
 
 
@@ -39,9 +39,9 @@ class Admission:
         self._requests = self._bytes = 0
 
     def check_origin(self, request: Request) -> None:
-        """Without a key, refuse the requests that a page of another site makes a browser send.
+        """If the server has no API key, reject requests that another website makes a browser send.
 
-        Such a page names itself in `Origin`, or in `Host` if it has pointed its name at loopback.
+        Such a request has the site's name in `Origin`, or in `Host` in the case of DNS rebinding.
         """
         if self.key is not None:
             return
@@ -50,7 +50,9 @@ class Admission:
         origin = request.headers.get("origin")
         if not is_loopback(name) or (origin and origin.partition("://")[2] != host):
             raise HTTPException(
-                403, "Without a key, this server answers this machine only. Set --api-key."
+                403,
+                "Without an API key, this server only accepts requests from this machine. "
+                "Start it with --api-key.",
             )
 
     def check_key(self, given: object) -> None:
@@ -63,7 +65,7 @@ class Admission:
 
     @asynccontextmanager
     async def admitted(self, request: Request) -> AsyncIterator[bytes]:
-        """Read a request's body, and keep its place in the queue until the block ends."""
+        """Read a request's body, and count the request against the limits until the block ends."""
         self._check_size(int(request.headers.get("content-length", 0)))
         if self._requests >= self.limits.requests:
             raise _overloaded()

@@ -1,4 +1,4 @@
-"""What each endpoint answers: LibreTranslate's, and `/models`. The manual describes them."""
+"""The handlers of LibreTranslate's endpoints, and of nmt's own `/models`."""
 
 from dataclasses import asdict, replace
 from pathlib import PurePosixPath
@@ -9,7 +9,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-from nmt.documents.files import COMPRESSION
+from nmt.corpus.opening import COMPRESSION
 from nmt.documents.formats import FORMATS, extract, output_name
 from nmt.documents.scripts import is_right_to_left
 from nmt.documents.translating import Translated
@@ -24,7 +24,7 @@ from nmt.server.parameters import FileRequest, TextRequest, Texts, validated
 from nmt.server.service import Service
 from nmt.server.texts import document_of, text_in
 
-# Up to this size, a request is parsed faster than it is handed to another thread.
+# Up to this size, parsing a request takes less time than handing it to another thread.
 _SMALL_CHARACTERS, _SMALL_TEXTS = 5_000, 100
 
 Json = dict[str, Any]
@@ -116,7 +116,8 @@ class Api:
 
 
 def _language(code: str) -> Json:
-    """The API names languages in English. A name of the user's own, such as `attributes`, stays."""
+    """A language's code and English name. An unknown code, such as `attributes`, is its own
+    name."""
     found = language_of(code)
     return {"code": code, "name": found.display_name() if found else code}
 

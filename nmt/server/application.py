@@ -1,4 +1,4 @@
-"""The web application: its routes, the checks before each endpoint, its errors and its page."""
+"""The Starlette application: routes, admission checks, error responses and the web page."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Coroutine
@@ -78,7 +78,7 @@ async def _get(admission: Admission, endpoint: _Get, request: Request) -> Respon
 
 
 async def _post(admission: Admission, endpoint: _Post, request: Request) -> Response:
-    """Unlike a GET, a POST needs the key, and a place in the queue."""
+    """Handle a POST. Unlike a GET, it needs the API key and counts against the request limits."""
     admission.check_origin(request)
     async with admission.admitted(request) as body:
         parameters = await parameters_of(request, body)
@@ -88,7 +88,8 @@ async def _post(admission: Admission, endpoint: _Post, request: Request) -> Resp
 
 
 async def _while_connected(request: Request, work: Coroutine[None, None, object]) -> object:
-    """Give up the work if its client goes away. The request's body must have been read."""
+    """Await `work`, and cancel it if the client disconnects. The body must already have been
+    read."""
     working, leaving = asyncio.create_task(work), asyncio.ensure_future(request.receive())
     try:
         await asyncio.wait((working, leaving), return_when=asyncio.FIRST_COMPLETED)
@@ -101,7 +102,7 @@ async def _while_connected(request: Request, work: Coroutine[None, None, object]
 
 
 async def _failure(request: Request, error: Exception) -> Response:
-    """The API gives every error as `{"error": message}`."""
+    """Convert an exception to the API's error response, `{"error": message}`."""
     if isinstance(error, HTTPException):
         headers = _HEADERS | dict(error.headers or {})
         return JSONResponse({"error": error.detail}, error.status_code, headers)

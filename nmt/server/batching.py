@@ -1,7 +1,8 @@
-"""Sharing batches among concurrent requests.
+"""Dynamic batching: translating the texts of concurrent requests together.
 
-One thread runs the models, a round at a time. A round takes texts from every waiting request for
-one engine in turn, so a short request waits for one round of a long file, not for all of it.
+One thread runs the models in rounds. A round is one call to one engine, with up to
+`ROUND_CHARACTERS` of text taken round-robin from the waiting requests. A short request therefore
+waits for one round of a long file, and not for the whole file.
 """
 
 import asyncio
@@ -15,10 +16,10 @@ from nmt.documents.translating import Translation
 from nmt.server.engines import Engine
 
 ROUND_CHARACTERS = 16_000
-# A client that was just answered usually sends its next request at once. The next round waits for
-# such clients, for at most this share of the last round's time and at most these seconds.
+# A client that has just been answered usually sends its next request at once. The next round waits
+# for such clients for this share of the last round's time, up to this many seconds.
 _WAITING_SHARE, _MAX_WAIT = 0.25, 0.05
-# Requests that were sent together arrive one by one. A pause of these seconds ends such a burst.
+# Requests that were sent together arrive one by one. A pause of this many seconds ends the burst.
 _BURST_PAUSE = 0.002
 
 
@@ -29,7 +30,7 @@ class _Job:
     engine: Engine
     texts: Sequence[str]
     finished: "asyncio.Future[None]"
-    """Is cancelled if the client goes away."""
+    """Completes when all texts are translated. It is cancelled if the client disconnects."""
     translations: list[Translation] = field(default_factory=list)
 
 
@@ -37,7 +38,7 @@ _Round = dict[_Job, list[str]]
 
 
 class Batcher:
-    """Queues requests and translates them in rounds. `run` must be a task on their event loop."""
+    """Queues requests and translates them in rounds. Start `run` as a task on the server's loop."""
 
     def __init__(self) -> None:
         self._jobs: list[_Job] = []
@@ -58,10 +59,10 @@ class Batcher:
                 if not self._waiting():
                     await self._until_waiting(1)
                     await self._until_burst_ends()
-                    continue  # their clients may have gone
+                    continue  # check again, since the clients may have disconnected
                 began, round_ = time.monotonic(), self._next_round()
                 await self._translate(round_, thread)
-                # Those that were served go to the back, which gives other engines their turn.
+                # Move the jobs just served to the back, so that other engines get a turn.
                 self._jobs.sort(key=round_.__contains__)
                 with suppress(TimeoutError):
                     seconds = min(_MAX_WAIT, _WAITING_SHARE * (time.monotonic() - began))
@@ -69,7 +70,7 @@ class Batcher:
                         await self._until_waiting(len(self._jobs))
 
     def _waiting(self) -> int:
-        """Forget the jobs that are finished or cancelled, and count the others."""
+        """Drop finished and cancelled jobs, and return the number that remain."""
         self._jobs = [job for job in self._jobs if not job.finished.done()]
         return len(self._jobs)
 
@@ -79,7 +80,8 @@ class Batcher:
             await self._arrival.wait()
 
     async def _until_burst_ends(self) -> None:
-        """Without this wait, an idle server would give a burst's first request a round alone."""
+        """Wait while requests keep arriving, so that the first of a burst is not translated
+        alone."""
         count, deadline = 0, time.monotonic() + _MAX_WAIT
         while count < len(self._jobs) and time.monotonic() < deadline:
             count = len(self._jobs)

@@ -19,7 +19,7 @@ class Detection(TypedDict):
 
 
 def detect(texts: Iterable[str]) -> list[Detection]:
-    """Up to three languages, the likeliest first. Text without letters has none."""
+    """Return up to three languages, the likeliest first, or none for text without letters."""
     _, _, guesses = pycld2.detect(_sample(texts), isPlainText=True, bestEffort=True)
     return [
         Detection(language=base_language(code), confidence=float(percent))
@@ -29,10 +29,10 @@ def detect(texts: Iterable[str]) -> list[Detection]:
 
 
 def detect_source(texts: Sequence[str], sources: Sequence[str]) -> Detection:
-    """Choose among the source languages that are served.
+    """Detect which of the served source languages the texts are in.
 
-    A few words are too little to identify. If there is only one source language, it is therefore
-    taken, with a confidence of 0, unless the text is surely in another.
+    Short texts often cannot be identified. If only one source language is served, it is therefore
+    chosen with confidence 0, unless the text is reliably detected as another language.
     """
     found = detect(texts)
     for detection in found:

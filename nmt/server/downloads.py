@@ -23,7 +23,8 @@ class Downloads:
         self._files: dict[str, Download] = {}
 
     def add(self, name: str, data: bytes) -> str:
-        """Return the file's address, which cannot be guessed: clients fetch it without the key."""
+        """Store a file and return its random id. Downloads need no API key, so the id is the
+        secret."""
         self._bytes += len(data)
         self._drop_old()
         address = secrets.token_urlsafe(24) + PurePosixPath(name).suffix

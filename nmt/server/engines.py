@@ -20,12 +20,12 @@ class Engine:
 
     @cached_property
     def translator(self) -> SegmentTranslator:
-        """Made on first use, since a multilingual model may have hundreds of directions."""
+        """The translator, created on first use, since a model may have hundreds of directions."""
         return self.load()
 
 
 class Engines:
-    """All engines, in the order of the command line. The first that fits a request answers it."""
+    """All engines, in command-line order. A request goes to the first that matches it."""
 
     def __init__(self, engines: Sequence[Engine]) -> None:
         self.directions: dict[str, list[Direction]] = {}
@@ -38,7 +38,7 @@ class Engines:
 
     @property
     def targets(self) -> dict[str, list[str]]:
-        """The targets of each language. One that is only a target is listed too, with none."""
+        """Each language's target languages. A language that is only a target has an empty list."""
         sources = {source: list(targets) for source, targets in self._by_languages.items()}
         return sources | {t: [] for found in sources.values() for t in found if t not in sources}
 
@@ -74,6 +74,6 @@ class Engines:
 
 
 def _matching(wanted: str, known: list[str]) -> list[str]:
-    """The codes that may mean `wanted`, the same spelling first: `de_AT` finds a model's `de`."""
+    """The known codes that match `wanted`, an exact match first. `de_AT` matches a model's `de`."""
     alike = [code for code in known if base_language(code) == base_language(wanted)]
     return [wanted] * (wanted in known) + fitting(wanted, alike or known)

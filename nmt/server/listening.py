@@ -1,4 +1,4 @@
-"""The server's socket, and the HTTP server on it."""
+"""Opening the server's socket, and configuring uvicorn."""
 
 import socket
 
@@ -30,7 +30,7 @@ def listen(host: str, port: int) -> socket.socket:
         raise UserError(
             f"Cannot listen on {host}, port {port}: {cause}. Choose another --host or --port."
         ) from None
-    # Connections inherit this. Without it, each answer's body waits 40 ms behind its headers.
+    # Connections inherit this option. Without it, Nagle's algorithm delays each response by 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 
@@ -41,7 +41,8 @@ def address_of(listener: socket.socket) -> str:
 
 
 def http_server(application: Starlette) -> uvicorn.Server:
-    """Requests are not logged, since a query may hold a user's text and the key."""
+    """Configure uvicorn. The access log is off, since a query may hold user text and the API
+    key."""
     return uvicorn.Server(
         uvicorn.Config(
             application,

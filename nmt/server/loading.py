@@ -36,8 +36,8 @@ def load_engines(
             ]
         )
     engines = [engine for some in by_model for engine in some]
-    _check_aids(engines, options)
-    for first, *_ in by_model:  # a faulty file or option stops the start, not the first request
+    _check_glossary_and_memory(engines, options)
+    for first, *_ in by_model:  # fail on a bad file or option now, not on the first request
         first.translator.translate_segments(["Hello."])
     return Engines(engines)
 
@@ -63,13 +63,13 @@ def _directions(
     if found := [d for d in known if fits(source, d.source) and fits(target, d.target)]:
         return found
     raise UserError(
-        f"{folder} translates {listing(map(str, known))}, which --source and --target rule out. "
-        "Change them, or leave that model out."
+        f"{folder} translates {listing(map(str, known))}, and none of those matches --source and "
+        "--target. Change these options, or leave that model out."
     )
 
 
-def _check_aids(engines: Sequence[Engine], options: dict[str, Any]) -> None:
-    """Refuse a glossary or a memory for several directions: a table does not state its own."""
+def _check_glossary_and_memory(engines: Sequence[Engine], options: dict[str, Any]) -> None:
+    """Raise if a glossary or memory is given with several directions. It may not name its own."""
     directions = dict.fromkeys(str(engine.direction) for engine in engines)
     for name in ("glossary", "memory"):
         if options.get(name) and len(directions) > 1:

@@ -1,4 +1,4 @@
-"""A request's parameters, which may come as JSON, as a form or in the query."""
+"""Parsing and validating a request's parameters, from JSON, a form or the query string."""
 
 import json
 from codecs import BOM_UTF8
@@ -18,7 +18,8 @@ from nmt.errors import UserError
 MAX_TEXTS = 10_000
 
 Label = Annotated[str, Field(max_length=200)]
-_Text = Annotated[str, Field(min_length=0)]  # any constraint makes pydantic refuse broken Unicode
+# Any constraint makes pydantic reject invalid Unicode, such as lone surrogates.
+_Text = Annotated[str, Field(min_length=0)]
 
 
 class Texts(BaseModel):
@@ -32,6 +33,8 @@ class Texts(BaseModel):
 
 
 class Choice(BaseModel):
+    """The parameters that select an engine."""
+
     source: Label = Field(description="a language's code, or `auto`")
     target: Label = Field(description="a language's code")
     model: Label | None = Field(None, description="a name from /models")
@@ -61,12 +64,12 @@ R = TypeVar("R", bound=BaseModel)
 
 
 async def parameters_of(request: Request, body: bytes) -> dict[str, Any]:
-    """Clients send null or an empty string for a parameter that is not set. Those are left out."""
+    """Parse a request's parameters. Null and empty values count as unset, except an empty `q`."""
     kind = request.headers.get("content-type", "").partition(";")[0].strip().lower()
     try:
         if kind == "multipart/form-data":
             given = await _multipart(request, body)
-        # curl calls a body a form unless it is told otherwise.
+        # `curl -d` labels JSON as a form by default, so look at the body too.
         elif kind.endswith("json") or body.removeprefix(BOM_UTF8).lstrip().startswith(b"{"):
             given = json.loads(body)
         else:
@@ -91,7 +94,7 @@ def validated(kind: type[R], parameters: dict[str, Any]) -> R:
 
 
 def _form(encoded: bytes) -> dict[str, Any]:
-    """Starlette's own parser would garble the unescaped UTF-8 that `curl -d q=Größe` sends."""
+    """Parse a URL-encoded form. Starlette would garble raw UTF-8, as from `curl -d q=Größe`."""
     fields = parse_qsl(encoded.decode(), True, errors="strict", max_num_fields=2 * MAX_TEXTS)
     return _gathered(fields)
 
@@ -117,7 +120,7 @@ async def _content(value: str | UploadFile) -> str | File:
 
 
 def _gathered(fields: Iterable[tuple[str, Any]]) -> dict[str, Any]:
-    """A field that is repeated becomes a list."""
+    """Collect form fields in a dict. A repeated field becomes a list."""
     values: dict[str, list[Any]] = {}
     for name, value in fields:
         values.setdefault(name, []).append(value)

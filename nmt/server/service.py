@@ -1,4 +1,4 @@
-"""What `/translate` and `/translate_file` do, apart from HTTP."""
+"""The logic of `/translate` and `/translate_file`, independent of HTTP."""
 
 import asyncio
 from collections.abc import Callable
@@ -14,7 +14,8 @@ from nmt.server.detection import Detection, detect_source
 from nmt.server.engines import Engine, Engines
 from nmt.server.parameters import Choice
 
-# A segment is never split among rounds, so every other client would wait for a longer one.
+# The longest segment in characters. A segment cannot be split across rounds, so a longer one would
+# stall all other clients.
 MAX_SEGMENT = 50_000
 
 T = TypeVar("T")
@@ -35,9 +36,10 @@ class Service:
         self._thread = ThreadPoolExecutor(1, "documents")
 
     async def translate(self, choice: Choice, extract: Extraction, is_small: bool) -> Answer:
-        """Choose an engine, and translate the documents that `extract` gives for its direction.
+        """Choose an engine, and translate the documents that `extract` returns for its direction.
 
-        They are parsed and merged in a thread, so that other requests go on, unless `is_small`.
+        Unless `is_small`, parsing and merging run in a thread, so that they do not block other
+        requests.
         """
 
         async def call(work: Callable[[], T]) -> T:

@@ -1,4 +1,4 @@
-"""The texts of `/translate` as documents, so that they are treated as files are."""
+"""Wrapping the texts of `/translate` as documents, so that they take the same path as files."""
 
 import codecs
 import re
@@ -15,7 +15,8 @@ _AFTER_BLANK_LINE = re.compile(r"(?<=\n\n)|(?<=\n\r\n)")
 
 
 class Message(Document):
-    """Plain text. The translator gets each paragraph as it is, as it gets a catalogue's entry."""
+    """Plain text from a request. Each paragraph is one segment, with its line breaks left in
+    place."""
 
     def _extract(self) -> list[Segment]:
         self._text, line = self.file.decode(), 1
@@ -32,11 +33,11 @@ class Message(Document):
 def document_of(text: str, format: str, direction: Direction | None) -> Document:
     if "\0" in text:
         raise UserError("`q` has a null character, so it is not text. Remove the character.")
-    # The byte order mark overrules any encoding that a page declares.
+    # The byte order mark forces UTF-8, whatever encoding an HTML text declares.
     file = File("`q`", codecs.BOM_UTF8 + text.encode())
     return (Html if format == "html" else Message)(file, direction)
 
 
 def text_in(merged: bytes) -> str:
-    """The reverse of `document_of`, for a merged document."""
+    """Decode the merged bytes of a document that `document_of` made."""
     return merged.decode("utf-8-sig")

@@ -6,7 +6,7 @@ from nmt.corpus.formats.units import Request
 from nmt.corpus.reading import CorpusReader
 from nmt.corpus.storing import store_items, store_lines, store_pairs
 from nmt.errors import UserError
-from nmt.filters.writing import check_not_swapped
+from nmt.filters.script_detection import check_not_swapped
 from nmt.plan.arguments.text import Read
 from nmt.stages.context import Context
 

@@ -1,4 +1,4 @@
-"""Alarms are warnings that are shown beside the scores, however long ago their jobs ran."""
+"""Alarms: warnings that are repeated with the final scores, even if their jobs ran long before."""
 
 from nmt.plan.jobs import Job
 from nmt.plan.plan import Plan

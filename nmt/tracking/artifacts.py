@@ -1,4 +1,5 @@
-"""Sending a run's small files: its configuration, pictures of attention and samples of text."""
+"""Uploading an MLflow run's small artifacts: its configuration, attention plots and text
+samples."""
 
 from copy import deepcopy
 from functools import reduce
@@ -10,14 +11,16 @@ import yaml
 from nmt.plan.plan import Run
 from nmt.plan.store import MODEL
 from nmt.tracking.pictures import attention_picture
-from nmt.tracking.progress import digest_of, fingerprint_of_artifacts
+from nmt.tracking.sync_state import digest_of, fingerprint_of_artifacts
 from nmt.tracking.views import RunView
 
-_SENT = "nmt.files"  # the bookmark in the journal, the digest of the texts, and a fingerprint
+# The tag that records what was uploaded: the journal's bookmark, a digest of the texts, and a
+# fingerprint of the uploaded files.
+_SENT = "nmt.files"
 
 
 def send_files(client: Any, view: RunView, run: Any, is_local: bool) -> None:
-    """Upload what is new. In the output folder's own store, also restore what is damaged."""
+    """Upload new artifacts. If MLflow's store is local, also replace missing or truncated ones."""
     run_id, journal = run.info.run_id, view.history.journal
 
     def fingerprint() -> str:
@@ -44,9 +47,9 @@ def send_files(client: Any, view: RunView, run: Any, is_local: bool) -> None:
 
 
 def _resolved_config(run: Run, params: dict[str, Any], shown: dict[str, str]) -> dict[str, Any]:
-    """The run's configuration, with the values that stages chose in place of `auto`.
+    """The run's configuration, with each `auto` replaced by the value that a stage chose.
 
-    A value that a damaged journal has lost is taken from the params that MLflow has, `shown`.
+    If a damaged journal has lost a value, it is taken from `shown`, the params already in MLflow.
     """
     config = deepcopy(run.config)
     system = next(iter(config["systems"].values()))

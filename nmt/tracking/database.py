@@ -1,4 +1,4 @@
-"""Upkeep of the output folder's own MLflow store. Paths are relative to the output folder."""
+"""Maintenance of the local MLflow database. Paths are relative to the output folder."""
 
 import sqlite3
 import time
@@ -8,7 +8,7 @@ from pathlib import Path
 
 DATABASE = Path("mlflow.db")
 ARTIFACTS = Path("mlartifacts")
-_COMPANIONS = ("-journal", "-wal", "-shm")  # endings of the files that SQLite keeps beside one
+_SIDECARS = ("-journal", "-wal", "-shm")  # suffixes of SQLite's auxiliary files
 _LOCATIONS = (
     ("experiments", "artifact_location"),
     ("runs", "artifact_uri"),
@@ -16,7 +16,7 @@ _LOCATIONS = (
     ("model_versions", "source"),
     ("model_versions", "storage_location"),
 )
-_PATIENCE = 20  # seconds to wait for another program's lock, as MLflow does
+_LOCK_TIMEOUT = 20  # seconds to wait for another program's lock, as MLflow does
 
 
 def is_damaged() -> bool:
@@ -31,28 +31,29 @@ def is_damaged() -> bool:
         if error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
             return True
         raise
-    except UnicodeDecodeError:  # SQLite's complaint quotes the damaged bytes
+    except UnicodeDecodeError:  # SQLite's error message quotes the damaged bytes
         return True
 
 
 def set_aside() -> Path:
-    """Rename the database, since it may hold notes that no journal has. Return its new name."""
+    """Rename the database and return its new name. It is kept because it may hold user notes."""
     names = (Path(f"{DATABASE}.damaged-{time.strftime('%Y%m%d')}-{n}") for n in count(1))
     aside = next(name for name in names if not name.exists())
-    for ending in (*_COMPANIONS, ""):
+    for ending in (*_SIDECARS, ""):
         if (file := Path(f"{DATABASE}{ending}")).exists():
             file.rename(f"{aside}{ending}")
     return aside
 
 
-def remove_companions() -> None:
-    """Remove what a deleted database has left, which SQLite would apply to a new one."""
-    for ending in _COMPANIONS:
+def remove_sidecars() -> None:
+    """Delete a removed database's auxiliary files, which SQLite would apply to a new database."""
+    for ending in _SIDECARS:
         Path(f"{DATABASE}{ending}").unlink(missing_ok=True)
 
 
 def follow_move() -> None:
-    """Correct the artifacts' absolute URIs after the folder has moved. MLflow has no such call."""
+    """Update the absolute artifact URIs if the output folder has moved. MLflow has no API for
+    it."""
     here = ARTIFACTS.absolute().as_uri()
     with closing(_open()) as database, database:
         query = "SELECT artifact_location FROM experiments WHERE experiment_id = 0"
@@ -64,7 +65,7 @@ def follow_move() -> None:
 
 
 def _open() -> sqlite3.Connection:
-    return sqlite3.connect(DATABASE, timeout=_PATIENCE)
+    return sqlite3.connect(DATABASE, timeout=_LOCK_TIMEOUT)
 
 
 def _tables(database: sqlite3.Connection) -> list[str]:

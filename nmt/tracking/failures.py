@@ -1,4 +1,4 @@
-"""Turning a job's exceptions and warnings into records that say what went wrong."""
+"""Recording a job's exceptions and warnings in its log and its journal."""
 
 import errno
 import logging
@@ -15,44 +15,45 @@ class Reported(Exception):
 
 
 def record_failure(journal: Journal, error: BaseException) -> None:
-    """Log the cause, with a traceback only if the fault may be ours."""
+    """Log and journal the cause of a failure. Only unexpected errors get a traceback."""
     if isinstance(error, Reported):
         return
     expected = True
     if isinstance(error, UserError):
         text = str(error)
     elif isinstance(error, KeyboardInterrupt):
-        text = "Interrupted. Run the same command to go on."
+        text = "Interrupted. Run the same command to resume."
     elif isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         text = (
-            f"The disk is full ({error.strerror}). What was saved before is whole. "
-            "Free some space, and run the same command to go on."
+            f"The disk is full ({error.strerror}). Files that were saved earlier are intact. Free "
+            "some space, and run the same command to resume."
         )
     else:
         text, expected = f"{type(error).__name__}: {error}", False
     log.error("%s", text, exc_info=None if expected else error)
     final = expected and not isinstance(error, TransientError | KeyboardInterrupt)
-    with suppress(OSError):  # a full disk takes no record either
+    with suppress(OSError):  # on a full disk, the journal cannot be written either
         journal.write("failure", text=text, final=final)
 
 
 def is_final(attempt: list[Record]) -> bool:
-    """Whether an attempt failed in a way that only the user can put right, so retrying is futile.
+    """Whether an attempt failed with an error that only the user can fix, so a retry is pointless.
 
-    The first failure decides, since a training's other workers fail because of it.
+    Only the first failure counts, since it causes those of a training's other workers.
     """
     return next((r.get("final", False) for r in attempt if r["kind"] == "failure"), False)
 
 
 def start_logging(journal: Journal | None = None) -> None:
-    """For a job's processes: all goes to the log, and warnings to the `journal` too."""
+    """Set up logging in a job's process. Warnings are also copied to `journal`, if one is given."""
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
     if journal:
         logging.getLogger("nmt").addHandler(_WarningsToJournal(journal))
 
 
 class _WarningsToJournal(logging.Handler):
-    """Passes the first few distinct warnings on to the user's terminal. The log has them all."""
+    """Copies the first five distinct warnings to the journal, from which the terminal shows
+    them."""
 
     def __init__(self, journal: Journal) -> None:
         super().__init__()

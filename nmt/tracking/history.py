@@ -19,9 +19,9 @@ class History:
 
     journal: Journal
     bookmark: str = ""
-    """How far the journal has been read."""
+    """How far the journal has been read, from `Journal.bookmark`."""
     began: float = 0.0
-    """Time of the first record. A job that is redone has a new journal, and so a new time."""
+    """The time of the first record. `nmt redo` starts a new journal, which changes this time."""
     start: Record = field(default_factory=dict)
     """The first record of the latest attempt."""
     status: str = "RUNNING"
@@ -35,7 +35,8 @@ class History:
     _latest_time: float = 0.0
 
     def updated(self) -> "History":
-        """Add the new records, or start a new summary if the journal was truncated or replaced."""
+        """Return this history with new records added, or a fresh one if the journal was
+        replaced."""
         offset = self.journal.offset_of(self.bookmark)
         history, end = self if offset else History(self.journal), offset
         for record, end in self.journal.skim(offset):  # noqa: B007
@@ -68,7 +69,7 @@ class History:
 
 
 def read_histories(store: Store, known: dict[str, History] | None = None) -> dict[str, History]:
-    """The history of each job that has started, by key. `known` ones are only extended."""
+    """Map the key of each started job to its history. `known` ones are updated incrementally."""
     histories = (
         (path.stem, ((known or {}).get(path.stem) or History(Journal(path))).updated())
         for path in sorted(store.journals.glob("*.jsonl"))

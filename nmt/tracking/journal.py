@@ -1,6 +1,8 @@
-"""A journal is a job's record of what it did: a file of JSON lines that is only appended to.
+"""Journals. A journal is one job's append-only log of events, as a JSON Lines file.
 
-Writing one needs no network. The terminal, the report and the relay to MLflow all read it.
+Each line is a record with a `kind` and a `time`. An attempt is the records from one `start` to the
+next, since a job may be retried or resumed. Writing needs no network. The terminal display, the
+report and the MLflow relay all read journals.
 """
 
 import json
@@ -19,14 +21,14 @@ log = logging.getLogger(__name__)
 
 Record = dict[str, Any]
 
-# How the lines begin that make up nearly all of a training's journal.
+# Prefixes of the kinds of record that make up nearly all of a training's journal.
 _FREQUENT = (b'{"kind": "metrics"', b'{"kind": "progress"', b'{"kind": "sample"')
 _CHECKED_BYTES = 256
 
 
 class Journal:
     def __init__(self, path: Path | None) -> None:
-        """Without a path nothing is recorded. Only a training's first worker has one."""
+        """If `path` is None, nothing is recorded. In training, only the first worker has a path."""
         self.path = path
 
     def start(self, stage: str, name: str, versions: Mapping[str, str]) -> None:
@@ -41,11 +43,11 @@ class Journal:
 
     def notice(self, text: str) -> None:
         """Record a message for the user's terminal."""
-        self._say("notice", text)
+        self._message("notice", text)
 
     def alarm(self, text: str) -> None:
         """Record a warning that is repeated when the run ends, and tagged in MLflow."""
-        self._say("alarm", text)
+        self._message("alarm", text)
 
     def artifact(self, name: str, text: str) -> None:
         """Record a small text file for MLflow."""
@@ -53,26 +55,26 @@ class Journal:
 
     def progress(self, text: str) -> None:
         """Record how far the job is. The terminal shows only some of these messages."""
-        self._say("progress", text)
+        self._message("progress", text)
 
     def write(self, kind: str, **content: Any) -> None:
         if self.path:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             line = json.dumps({"kind": kind, "time": time.time(), **content})
             with self.path.open("ab") as file:
-                # The line break comes first, to close a line that a crash cut off.
+                # The newline is written first, to terminate a line that a crash may have cut off.
                 file.write(f"\n{line}".encode())
 
     def read(self) -> list[Record]:
         return self.read_from(0)[0]
 
     def read_from(self, offset: int) -> tuple[list[Record], int]:
-        """The whole records after a byte offset, and the offset from which to read on."""
+        """Return the complete records after a byte offset, and the offset at which to continue."""
         found = list(self.stream(offset))
         return [record for record, _ in found], found[-1][1] if found else offset
 
     def stream(self, offset: int = 0) -> Iterator[tuple[Record, int]]:
-        """The whole records after a byte offset, one by one, each with the offset of its end."""
+        """Yield each complete record after a byte offset, with the offset of its end."""
         return self._parse(self._lines(offset))
 
     def skim(self, offset: int = 0) -> Iterator[tuple[Record, int]]:
@@ -83,11 +85,11 @@ class Journal:
         return self._parse(_without_frequent(self._lines(offset)))
 
     def last_attempt(self) -> list[Record]:
-        """The records of `skim` from the latest start of the job onwards."""
+        """The records of the job's latest attempt, thinned out as by `skim`."""
         return last_attempt([record for record, _ in self.skim()])
 
     def bookmark(self, offset: int) -> str:
-        """An offset together with a checksum of the bytes before it, for `offset_of`."""
+        """Encode a read position as its offset and a checksum of the bytes just before it."""
         before = b""
         if self.path and self.path.exists():
             with self.path.open("rb", buffering=0) as file:
@@ -96,7 +98,7 @@ class Journal:
         return f"{offset}-{zlib.crc32(before)}"
 
     def offset_of(self, bookmark: str) -> int:
-        """Where to read on from a bookmark: 0 if the file has been truncated or replaced since."""
+        """The byte offset of a bookmark, or 0 if the file has since been truncated or replaced."""
         offset = int(bookmark.partition("-")[0] or 0)
         return offset if self.bookmark(offset) == bookmark else 0
 
@@ -118,14 +120,15 @@ class Journal:
                 check_format(self.path, record.get("format", FORMAT), FORMAT)
                 yield record, end
 
-    def _say(self, kind: str, text: str) -> None:
+    def _message(self, kind: str, text: str) -> None:
         if self.path:
             log.info("%s", text)
             self.write(kind, text=text)
 
 
 def _without_frequent(lines: Iterable[tuple[bytes, int]]) -> list[tuple[bytes, int]]:
-    """Of each frequent kind, keep the last two lines of every attempt: one may be cut off."""
+    """Keep only the last two lines of each frequent kind per attempt. The last may be
+    incomplete."""
     kept: list[Iterable[tuple[bytes, int]]] = []
     latest: dict[bytes, deque[tuple[bytes, int]]] = {}
     for line, end in lines:

@@ -1,7 +1,7 @@
-"""Which MLflow run shows a view, and what runs are called.
+"""Matching a view to an existing MLflow run, and naming runs.
 
-MLflow cannot delete a metric. So when a run holds a figure that no longer applies, the run is
-superseded, and the view gets a new one.
+MLflow cannot delete a metric. A run with a value that no longer applies is therefore marked as
+superseded, and the view gets a new run.
 """
 
 import math
@@ -27,15 +27,16 @@ def is_superseded(run: Any) -> bool:
     return run.data.tags.get(SUPERSEDED) == "true"
 
 
-def is_same_figure(shown: float | None, value: float) -> bool:
-    """Allows for how databases store numbers, such as infinity as the largest float."""
+def is_same_value(shown: float | None, value: float) -> bool:
+    """Whether MLflow's value equals ours, allowing for rounding and for how it stores infinity."""
     if shown is None:
         return False
     return not math.isfinite(value) or math.isclose(shown, value, rel_tol=1e-6)
 
 
 def has_same_history(run: Any, view: RunView) -> bool:
-    """Whether a run with the view's key shows the same work, and not the work before a redo."""
+    """Whether a run with the view's key comes from the same execution, and not one before a
+    redo."""
     selected_at = run.data.tags.get(SELECTED_AT)
     if selected_at and view.selected_at and selected_at != str(view.selected_at):
         return False
@@ -43,24 +44,24 @@ def has_same_history(run: Any, view: RunView) -> bool:
 
 
 def run_for(view: RunView, runs: list[Any]) -> Any | None:
-    """Among the runs with the view's key, the one to bring up to date. None if none fits."""
+    """Choose the run to update among `runs`, which have the view's key. None if none is usable."""
 
     def fits(run: Any) -> bool:
         stays_deleted = not is_active(run) and not is_superseded(run)
         return has_same_history(run, view) and (stays_deleted or not _is_outdated(run, view))
 
-    def merit(run: Any) -> tuple[bool, bool, int]:
+    def preference(run: Any) -> tuple[bool, bool, int]:
         shown = run.data.metrics
-        agreeing = sum(is_same_figure(shown.get(name), v) for name, v in view.scores.items())
+        agreeing = sum(is_same_value(shown.get(name), v) for name, v in view.scores.items())
         return not is_superseded(run), is_active(run), agreeing
 
-    return max(filter(fits, runs), key=merit, default=None)
+    return max(filter(fits, runs), key=preference, default=None)
 
 
 def _is_outdated(run: Any, view: RunView) -> bool:
     """Whether a run has a score or a comparison that the view does not have."""
     shown = run.data.metrics
-    if any(name in shown and not is_same_figure(shown[name], v) for name, v in view.scores.items()):
+    if any(name in shown and not is_same_value(shown[name], v) for name, v in view.scores.items()):
         return True
     if not view.is_settled:
         return False
@@ -76,7 +77,10 @@ def _is_outdated(run: Any, view: RunView) -> bool:
 
 
 def name_for(run: Any, name: str | None, superseded: bool) -> str:
-    """What to call a run: `name`, unless that is None or the user has renamed the run."""
+    """The name that a run should have, with a prefix if it is superseded.
+
+    It is `name`, unless that is None or the user has renamed the run in MLflow.
+    """
     marked = _MARKED.fullmatch(run.info.run_name)
     plain = marked[1] if marked else run.info.run_name
     given = run.data.tags.get(NAME)  # the first release set no such tag

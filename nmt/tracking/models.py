@@ -1,4 +1,4 @@
-"""Sending a model folder to MLflow, as a model that takes and returns raw text."""
+"""Logging a model folder to MLflow, as a pyfunc model that takes and returns raw text."""
 
 import tempfile
 import warnings
@@ -10,14 +10,15 @@ from typing import Any
 
 import nmt
 from nmt.plan.store import MODEL
-from nmt.tracking.connection import patiently
-from nmt.tracking.progress import fingerprint_of_artifacts, local_path
+from nmt.tracking.connection import long_timeout
+from nmt.tracking.sync_state import fingerprint_of_artifacts, local_path
 
 REGISTERED = "registered_as"
 _ADDRESS, _ID, _FILES = "model", "nmt.model_id", "nmt.model_files"  # tags of the model's run
 
-# The model carries nmt's code, since an installation by name would fetch another project.
-_NEEDS = (
+# The logged model's pip requirements. nmt's code is bundled with the model instead, because `pip
+# install nmt` would fetch an unrelated project.
+_REQUIREMENTS = (
     *("langcodes", "language_data", "numpy", "pydantic", "pyyaml", "regex", "sacremoses"),
     *("safetensors", "sentencepiece", "sentencex", "torch"),
 )
@@ -28,9 +29,9 @@ def has_model(run: Any) -> bool:
 
 
 def log_model(client: Any, run: Any, folder: Path) -> None:
-    """Give a run its model, as the logged model that `runs:/<id>/model` refers to.
+    """Upload a run's model as the logged model that `runs:/<id>/model` refers to.
 
-    A server before MLflow 3 has no logged models, so there the files are the run's artifacts.
+    Servers before MLflow 3 have no logged models, so there the files become artifacts of the run.
     """
     from mlflow.entities import LoggedModelOutput
 
@@ -46,7 +47,7 @@ def log_model(client: Any, run: Any, folder: Path) -> None:
 
 
 def restore_model(client: Any, run: Any, folder: Path) -> None:
-    """Upload a model again if any of its files in the output folder's own store is damaged."""
+    """Upload a model again if its copy in the local MLflow store has missing or truncated files."""
     from mlflow.exceptions import MlflowException
 
     model_id, recorded = run.data.tags.get(_ID), run.data.tags.get(_FILES)
@@ -57,18 +58,21 @@ def restore_model(client: Any, run: Any, folder: Path) -> None:
             raise
         return  # the user has deleted the model
     found = fingerprint_of_artifacts(location)
-    if not recorded and _holds(local_path(location), folder):  # a run of the first release
+    if not recorded and _is_complete_copy(
+        local_path(location), folder
+    ):  # a run of the first release
         client.set_tag(run.info.run_id, _FILES, found)
     elif found != recorded:
         _upload(client, run, model_id, folder)
 
 
 def register(client: Any, run: Any, name: str, same_model: list[Any]) -> None:
-    """Add a run's model to the registry, unless it is there from one of the `same_model` runs."""
+    """Add a run's model to the model registry, unless a run in `same_model` already registered
+    it."""
     from mlflow.exceptions import MlflowException
 
     run_id = run.info.run_id
-    with suppress(MlflowException):  # it exists
+    with suppress(MlflowException):  # the name is already registered
         client.create_registered_model(name)
     queries = (f"run_id = '{each.info.run_id}'" for each in (run, *same_model))
     if not any(v.name == name for query in queries for v in client.search_model_versions(query)):
@@ -101,8 +105,8 @@ def _location(client: Any, run: Any, model_id: str | None) -> str:
     return f"{run.info.artifact_uri}/{MODEL}"
 
 
-def _holds(uploaded: Path, folder: Path) -> bool:
-    """Whether an uploaded model has MLflow's description, and all of a model folder's bytes."""
+def _is_complete_copy(uploaded: Path, folder: Path) -> bool:
+    """Whether an uploaded model has its `MLmodel` file, and every file of `folder` at full size."""
     copies = {
         uploaded / "data" / file.relative_to(folder.parent): file.stat().st_size
         for file in folder.rglob("*")
@@ -113,7 +117,7 @@ def _holds(uploaded: Path, folder: Path) -> bool:
 
 
 def _upload(client: Any, run: Any, model_id: str | None, folder: Path) -> None:
-    with _packaged(folder, run.info.run_id, model_id) as package, patiently():
+    with _packaged(folder, run.info.run_id, model_id) as package, long_timeout():
         if model_id:
             client.log_model_artifacts(model_id, package)
         else:
@@ -129,11 +133,12 @@ def _packaged(folder: Path, run_id: str, model_id: str | None) -> Iterator[str]:
     from mlflow.models import Model, ModelSignature
     from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 
-    needs = (*_NEEDS, "transformers") if any(folder.rglob("config.json")) else _NEEDS
+    needs = (*_REQUIREMENTS, "transformers") if any(folder.rglob("config.json")) else _REQUIREMENTS
     text = Schema([ColSpec("string")])
     languages = ParamSchema([ParamSpec(side, "string", "") for side in ("source", "target")])
     with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings():
-        # MLflow would run an example, and so load torch beside every run.
+        # No input example is given, because MLflow would run it, which would load torch in the
+        # relay.
         warnings.filterwarnings("ignore", ".*input example")
         pyfunc.save_model(
             f"{scratch}/model",

@@ -1,4 +1,4 @@
-"""A sample translation's attention as SVG, which the viewer sets in whatever fonts it has."""
+"""Drawing a sample translation's attention matrix as SVG, so that the viewer's fonts are used."""
 
 import re
 import unicodedata
@@ -11,7 +11,7 @@ _NOT_XML = re.compile("[\x00-\x1f\ufffe\uffff]")
 
 
 def attention_picture(sample: Record) -> str:
-    """The source runs along the top, and the output down the side."""
+    """Return the SVG, with source tokens along the top and output tokens down the side."""
     source, output, weights = sample["source"], sample["output"], sample["attention"] or []
     captions = [f"{name}: {sample[f'{name}_text']}" for name in ("source", "reference", "output")]
     left = max(map(_width, output)) + 12
@@ -33,9 +33,9 @@ def attention_picture(sample: Record) -> str:
 
 
 def _cells(weights: list[list[float]], left: int, top: int) -> str:
-    """Each cell is a short, thick stroke, and all cells of one shade share a path.
+    """Draw the matrix with a short, thick stroke per cell, and one path per shade.
 
-    This is much smaller than a rectangle for each cell, which matters in a report of many systems.
+    This takes far fewer bytes than a rectangle per cell, which matters in a report of many systems.
     """
     shades: dict[str, list[str]] = {}
     for row, cells in enumerate(weights):

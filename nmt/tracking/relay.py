@@ -1,7 +1,7 @@
-"""The relay, which sends MLflow what the journals have and MLflow lacks.
+"""The relay, which copies new records from the journals to MLflow.
 
-Each run's tags record how much of it has been sent. So the relay can die, or find the server dead,
-at any moment, and the next one goes on from there.
+Each MLflow run has tags that record how much has been sent. If the relay or the server stops at any
+point, the next sync resumes from there.
 """
 
 import sys
@@ -13,7 +13,7 @@ from nmt.errors import UserError
 from nmt.locks import Lock
 from nmt.plan.plan import Plan
 from nmt.plan.store import Store
-from nmt.tracking import database, models, progress, remedies
+from nmt.tracking import database, models, remedies, sync_state
 from nmt.tracking.artifacts import send_files
 from nmt.tracking.connection import connect
 from nmt.tracking.history import History, read_histories
@@ -21,7 +21,7 @@ from nmt.tracking.matching import has_same_history, is_active
 from nmt.tracking.runs import Experiment, state_of
 from nmt.tracking.views import RunView, experiment_names, views
 
-_FEW = 20  # changed runs, up to which fetching each is quicker than listing all runs
+_MAX_SINGLE_FETCHES = 20  # with more changed runs than this, listing all runs is faster
 
 
 class ArtifactsMissing(UserError):
@@ -34,56 +34,57 @@ def sync(store: Store) -> None:
 
 
 class Relay:
-    """Remembers what it has read and sent, so that a repeated call only deals with what is new."""
+    """Syncs an output folder to MLflow. It caches what it has sent, so repeated calls are cheap."""
 
     def __init__(self, store: Store) -> None:
         self.experiment_ids: dict[str, str] = {}
-        """By name, once MLflow has been reached."""
+        """MLflow's experiment ids by name. Empty until MLflow has been reached."""
         self._store, self._plan = store, Plan.load(store)
         self._histories: dict[str, History] = {}
-        self._sources = ""  # their fingerprint when all was last sent
+        self._sources = ""  # `fingerprint_of_sources` at the last successful send
         self._sent: dict[str, str] = {}  # the state of each view that was sent in full, by key
 
     def sync(self) -> None:
-        """Check every run, restore what the output folder's store has lost, and leave a receipt."""
+        """Check every run, restore anything that the local store has lost, and write a receipt."""
         self._sent.clear()
         self._send()
 
     def tick(self) -> None:
         """Send the runs that have changed since the last call. If none has, no file is read."""
-        if progress.fingerprint_of_sources(self._store, self._plan) != self._sources:
+        if sync_state.fingerprint_of_sources(self._store, self._plan) != self._sources:
             self._send()
 
     def _send(self) -> None:
         store, plan, is_complete = self._store, self._plan, not self._sent
         with ExitStack() as stack:
-            with self._explaining(remedies.for_records):
+            with self._as_user_error(remedies.for_records):
                 stack.enter_context(Lock(store.lock("relay")))
-            sources = progress.fingerprint_of_sources(store, plan)
+            sources = sync_state.fingerprint_of_sources(store, plan)
             self._histories = read_histories(store, self._histories)
             found = views(store, plan, self._histories)
             changed = [view for view in found if self._sent.get(view.key) != state_of(view)]
             stack.enter_context(chdir(store.output))
 
-            with self._explaining(remedies.for_records):
+            with self._as_user_error(remedies.for_records):
                 client = self._connect(check=is_complete)
                 sent = list(self._send_records(client, changed, is_complete))
-            # Uploads come last, so that a failed one withholds no score.
+            # Uploads come last, so that scores reach MLflow even if an upload fails.
             self._sent |= {view.key: state_of(view) for view in changed}
             self._sent |= {view.key: "" for view, _, _ in sent}
-            with self._explaining(remedies.for_artifacts, ArtifactsMissing):
+            with self._as_user_error(remedies.for_artifacts, ArtifactsMissing):
                 for view, run, others in sent:
                     self._upload(client, view, run, others)
                     self._sent[view.key] = state_of(view)
             self._sources = sources
             if is_complete:
-                progress.write_receipt(store, plan, sources)
+                sync_state.write_receipt(store, plan, sources)
 
     def _connect(self, check: bool) -> Any:
-        """With `check`, a damaged `mlflow.db` is first set aside, so that a new one is made."""
+        """Connect to MLflow. With `check`, a corrupt `mlflow.db` is first renamed, and so
+        rebuilt."""
         store, uri = self._store, self._plan.tracking
-        is_in_doubt = check and not uri and not progress.is_database_untouched(store)
-        if is_in_doubt and database.DATABASE.exists() and database.is_damaged():
+        may_be_damaged = check and not uri and not sync_state.is_database_untouched(store)
+        if may_be_damaged and database.DATABASE.exists() and database.is_damaged():
             aside = store.output / database.set_aside()
             print(
                 f"Warning: {database.DATABASE} is damaged, so it is rebuilt from the journals. The "
@@ -95,9 +96,10 @@ class Relay:
     def _send_records(
         self, client: Any, changed: list[RunView], is_complete: bool
     ) -> Iterator[tuple[RunView, Any, list[Any]]]:
-        """Yield each view with its run, and with the superseded runs of the same history."""
+        """Send each changed view, and yield it with its run and with its superseded earlier
+        runs."""
         location = None if self._plan.tracking else database.ARTIFACTS.absolute().as_uri()
-        at_once = is_complete or len(changed) > _FEW
+        at_once = is_complete or len(changed) > _MAX_SINGLE_FETCHES
         for name in experiment_names(self._plan):
             experiment = Experiment(client, name, location)
             self.experiment_ids[name] = experiment.id
@@ -107,12 +109,15 @@ class Relay:
                 if run := experiment.send(view, runs):
                     others = [other for other in runs if other.info.run_id != run.info.run_id]
                     yield view, run, [other for other in others if has_same_history(other, view)]
-            for key in self._former(set(unclaimed)):
+            for key in self._obsolete(set(unclaimed)):
                 for run in unclaimed[key]:
                     experiment.supersede(run)
 
-    def _former(self, keys: set[str]) -> set[str]:
-        """Of the keys of runs whose journals are lost, those that the plan no longer has."""
+    def _obsolete(self, keys: set[str]) -> set[str]:
+        """Select the runs to supersede, from the `keys` of MLflow runs that have no journal.
+
+        They are those that are no longer in the plan.
+        """
         store, plan = self._store, self._plan
         keys = keys - {*plan.jobs, *(run.key for run in plan.runs)}
         if plan.tracking:  # another output folder may send its runs to the same experiment
@@ -120,7 +125,8 @@ class Relay:
         return keys
 
     def _upload(self, client: Any, view: RunView, run: Any, others: list[Any]) -> None:
-        """Send the files of a view's run. Those of `others` are only restored."""
+        """Upload the artifacts and model of a view's run. The `others` only get lost files
+        restored."""
         is_local = not self._plan.tracking
         for each in filter(is_active, [run, *others] if is_local else [run]):
             send_files(client, view, each, is_local)
@@ -133,10 +139,10 @@ class Relay:
                 models.register(client, run, view.register_as, others)
 
     @contextmanager
-    def _explaining(
+    def _as_user_error(
         self, remedy: Callable[[Exception, Store, Plan], str], kind: type[UserError] = UserError
     ) -> Iterator[None]:
         try:
             yield
-        except Exception as error:  # MLflow passes on the errors of whatever its store is made of
+        except Exception as error:  # MLflow raises the errors of its various back ends unwrapped
             raise kind(remedy(error, self._store, self._plan)) from None

@@ -11,13 +11,13 @@ _FULL = ("disk is full", "No space left", "quota exceeded", "File too large")
 
 
 def for_records(error: Exception, store: Store, plan: Plan) -> str:
-    """For an error from MLflow's database or server."""
+    """The message for an error from MLflow's database or server."""
     text, database = str(error), plan.tracking or store.output / DATABASE
     if "database schema" in text:
         return (
-            f"Another version of MLflow wrote this store. If it was an older one, go to "
-            f"{store.output} and run `mlflow db upgrade {plan.tracking or LOCAL_URI}`; else "
-            "upgrade MLflow. Then `nmt sync` sends the records."
+            "Another version of MLflow wrote this store. If that version was older, go to "
+            f"{store.output} and run `mlflow db upgrade {plan.tracking or LOCAL_URI}`. If it was "
+            "newer, upgrade MLflow. Then run `nmt sync` to send the records."
         )
     if "database is locked" in text:
         remedy = f"Close the program that has locked {database}."
@@ -31,13 +31,15 @@ def for_records(error: Exception, store: Store, plan: Plan) -> str:
 
 
 def for_artifacts(error: Exception, store: Store, plan: Plan) -> str:
-    """For an error from an upload, which follows the records."""
+    """The message for a failed upload of artifacts, by which time the metrics have been sent."""
     if any(sign in str(error) for sign in _FULL):
         remedy = "Free some disk space, also in the folder for temporary files."
     elif plan.tracking:
         remedy = "Check that the artifact store of `tracking` is writable and can be reached."
     else:
-        remedy = f"Make {store.output / ARTIFACTS} a folder that is writable throughout."
+        remedy = (
+            f"Make {store.output / ARTIFACTS} a folder that is writable, including its subfolders."
+        )
     return (
         f"MLflow has the metrics, params and status, but not all artifacts and models "
         f"({_cause(error)}). {remedy} {_THEN}"

@@ -8,12 +8,12 @@ from typing import Any
 
 from nmt.tracking import matching
 from nmt.tracking.matching import KEY, NAME, SELECTED_AT, SUPERSEDED, milliseconds
-from nmt.tracking.progress import digest_of
+from nmt.tracking.sync_state import digest_of
 from nmt.tracking.views import RunView, metric_name
 
-_SENT = "nmt.records"  # the bookmark in the journal and the digest of the view that were sent
+_SENT = "nmt.records"  # the tag that holds `state_of` the view when it was last sent
 _KIND = {"mlflow.experimentKind": "custom_model_development"}  # the UI then shows runs, not traces
-_BATCH = 1000  # points: the most that MLflow takes in one call
+_BATCH = 1000  # the most metric points that MLflow accepts in one call
 
 
 def state_of(view: RunView) -> str:
@@ -27,7 +27,8 @@ class Experiment:
     def __init__(self, client: Any, name: str, artifact_location: str | None) -> None:
         self._client = client
         found = client.get_experiment_by_name(name)
-        if found and found.lifecycle_stage == "deleted":  # it keeps its name, and takes no runs
+        # a deleted experiment blocks its name, and accepts no runs
+        if found and found.lifecycle_stage == "deleted":
             client.restore_experiment(found.experiment_id)
         self.id: str = (
             found.experiment_id
@@ -50,9 +51,9 @@ class Experiment:
                 return found
 
     def send(self, view: RunView, runs: list[Any]) -> Any | None:
-        """Update or create the view's run and return it. The other `runs` are superseded.
+        """Update or create the view's run and return it, and supersede the other `runs`.
 
-        A superseded view gets no second run, so the result may be None.
+        Return None if the view is itself superseded and none of its existing runs matches it.
         """
         run = matching.run_for(view, runs)
         for other in runs:
@@ -64,11 +65,11 @@ class Experiment:
             tags = {KEY: view.key, NAME: view.name, SUPERSEDED: str(view.superseded).lower()}
             began = milliseconds(view.history.began)
             run = self._client.create_run(self.id, began, tags, view.name)
-        # A run that ended after its journal does has records that the journal has lost.
-        knows_more = (run.info.end_time or 0) > milliseconds(view.history.status_time)
+        # If the run ended later than the journal does, the journal has lost records.
+        journal_is_behind = (run.info.end_time or 0) > milliseconds(view.history.status_time)
         if matching.is_active(run):
             if run.data.tags.get(_SENT) != state_of(view):
-                self._send_records(view, run, keep_status=knows_more)
+                self._send_records(view, run, keep_status=journal_is_behind)
                 run = self._client.get_run(run.info.run_id)
             self._label(run, None if view.superseded else view.name, view.superseded)
         return run
@@ -89,7 +90,10 @@ class Experiment:
                 client.set_tag(run_id, tag, value)
 
     def _send_records(self, view: RunView, run: Any, keep_status: bool) -> None:
-        """The tag that marks them as sent is set last, so an interrupted call is repeated."""
+        """Send a view's metrics, params, tags and status.
+
+        The tag that marks them as sent is set last, so that an interrupted call is repeated.
+        """
         from mlflow.entities import Metric, Param, RunTag
 
         client, run_id, shown = self._client, run.info.run_id, run.data
@@ -101,7 +105,7 @@ class Experiment:
         metrics = [
             Metric(name, value, now, 0)
             for name, value in (view.scores | view.figures).items()
-            if not matching.is_same_figure(latest.get(name), value)
+            if not matching.is_same_value(latest.get(name), value)
         ]
         params = [Param(k, str(v)) for k, v in view.params.items() if k not in shown.params]
         tags = {metric_name(name): value for name, value in view.tags.items()}
@@ -124,9 +128,9 @@ class Experiment:
 
 
 def _new_points(view: RunView, run: Any) -> Iterator[Any]:
-    """The points beyond the end of each of the run's curves, read from where sending stopped.
+    """Yield the curve points that the run lacks, reading the journal from the last bookmark.
 
-    A resumed training repeats the steps since its checkpoint, and those are left out.
+    A resumed training repeats the steps since its checkpoint. Those steps are not sent twice.
     """
     from mlflow.entities import Metric
 

@@ -1,4 +1,4 @@
-"""What MLflow should show, worked out from the plan and the journals. A view describes one run."""
+"""Views: what each MLflow run should contain, computed from the plan and the journals."""
 
 import math
 from collections import Counter, defaultdict
@@ -14,46 +14,48 @@ from nmt.tracking.history import History, read_histories
 from nmt.tracking.journal import Record
 
 BASELINE = "baseline"
-"""The tag that names the system which a run's differences and p-values refer to."""
+"""The tag that names the system against which a run's differences and p-values are computed."""
 _FIGURES = {"score": "mean"} | {name: name for name in ("ci", "sd", "difference", "p_corrected")}
 
 
 @dataclass
 class RunView:
+    """The desired content of one MLflow run, which shows either a job or a system with one seed."""
+
     experiment: str
     key: str
     name: str
     superseded: bool
     """Whether the latest plan no longer has this run."""
     history: History = field(repr=False)
-    """Of the job, or of a system's training."""
+    """The history of the job, or for a system that of its training job."""
     status: str
     params: dict[str, Any] = field(default_factory=dict)
     tags: dict[str, str] = field(default_factory=dict)
     has_curves: bool = True
     """Whether the run gets the metrics and samples of its history's journal."""
     scores: dict[str, float] = field(default_factory=dict)
-    """The model's own scores. If one changes, then the model or the test set has changed."""
+    """The model's scores. A changed score means that the model or the test set has changed."""
     figures: dict[str, float] = field(default_factory=dict)
-    """Other single values, which may change: a p-value does when a system is added."""
+    """Other scalar metrics. These may change, as a p-value does when a system is added."""
     is_settled: bool = False
-    """Whether all scores and verdicts are in, so that any other on the run is out of date."""
+    """Whether all scores and verdicts are available, so that any others on the run are stale."""
     artifacts: dict[str, str] = field(default_factory=dict)
     planned: Run | None = field(default=None, repr=False)
-    """The system and seed. None for a run in the stages' experiment."""
+    """The system and seed from the plan. None for the view of a job."""
     selected_at: float | None = None
-    """When the job began that selected the model. That tells a redone model from the old one."""
+    """The start time of the `select` job, which distinguishes a redone model from the old one."""
     model: Path | None = None
     register_as: str | None = None
 
 
 def experiment_names(plan: Plan) -> tuple[str, str]:
-    """The first experiment has a run for each system and seed, and the second for each job."""
+    """The names of the two MLflow experiments: one with a run per system and seed, one per job."""
     return plan.name, f"{plan.name}/stages"
 
 
 def metric_name(name: str) -> str:
-    """MLflow refuses the name `chrf++`."""
+    """Make a name valid in MLflow, which rejects `+`: `chrf++` becomes `chrfpp`."""
     return name.replace("+", "p")
 
 
@@ -90,7 +92,7 @@ def _job_view(experiment: str, key: str, name: str, superseded: bool, history: H
 
 
 class _Systems:
-    """Makes a system's view: that of its training, with what the jobs around the training add."""
+    """Builds a system's view from its training job, plus params and scores from related jobs."""
 
     def __init__(self, store: Store, plan: Plan, histories: dict[str, History]) -> None:
         self._store, self._plan, self._histories = store, plan, histories
@@ -112,11 +114,11 @@ class _Systems:
         selection = self._after(training, run.select)
         for history in filter(None, (self._histories.get(run.subwords), selection)):
             view.params |= history.values["params"]
-        # MLflow cannot change a param, so one that is `auto` waits until a stage has chosen it.
+        # MLflow params are immutable, so an `auto` value is not sent until a stage has resolved it.
         view.params |= {name: value for name, value in run.params.items() if value != "auto"}
         if selection:
             view.selected_at = selection.began
-            view.model = _whole_model(self._store.result(selection.start["stage"], run.select))
+            view.model = _intact_model(self._store.result(selection.start["stage"], run.select))
 
         unscored = self._add_scores(view, run)
         if not superseded:
@@ -125,14 +127,15 @@ class _Systems:
             if run.seed == self._plan.runs[0].seed:
                 view.register_as = _registered_name(run)
             if self._verdicts and self._after(training, self._plan.publish):
-                rows = self._verdicts[run.system]  # which may be of a model for each direction
+                # these may cover several models, one per direction
+                rows = self._verdicts[run.system]
                 own = [row for row in rows if row["test_set"].partition(" ")[0] in run.scores]
                 _add_verdicts(view, own, self._baselines)
                 view.is_settled = not unscored
         return view
 
     def _add_scores(self, view: RunView, run: Run) -> list[str]:
-        """Return the keys of the jobs whose scores are missing."""
+        """Add the run's scores to the view, and return the keys of the jobs that have none yet."""
         unscored = []
         for test_set, key in run.scores.items():
             history = self._after(view.history, key)
@@ -142,7 +145,8 @@ class _Systems:
         return unscored
 
     def _after(self, training: History, key: str) -> History | None:
-        """The history of a job after a training, unless it is left from before a redo of that."""
+        """The history of a job that follows training, or None if it predates a redo of the
+        training."""
         history = self._histories.get(key)
         is_left_over = history and history.status_time < training.began
         return None if is_left_over and not self._has_result(key) else history
@@ -153,13 +157,13 @@ class _Systems:
 
 
 def _registered_name(run: Run) -> str | None:
-    """A system with a model for each direction registers each under a name of its own."""
+    """The name in the model registry. A system with a model per direction appends the direction."""
     name, direction = run.params.get("export.register_as"), run.params.get("direction")
     return f"{name}.{direction}" if name and direction else name
 
 
-def _whole_model(result: Path) -> Path | None:
-    """The model in a result. None if it is damaged, so that it never replaces MLflow's copy."""
+def _intact_model(result: Path) -> Path | None:
+    """The model folder in a result, or None if it is damaged and must not replace MLflow's copy."""
     receipt = Receipt.read(result)
     sizes = (receipt and receipt.sizes) or {}
     is_damaged = any(name.startswith(f"{MODEL}/") for name in wrong_sizes(result, sizes))
@@ -167,7 +171,7 @@ def _whole_model(result: Path) -> Path | None:
 
 
 def _add_verdicts(view: RunView, rows: list[Record], baselines: dict[str, str]) -> None:
-    """Add the rows of `comparison.tsv` of a system and its export. All seeds get the same."""
+    """Add a system's and its export's rows of `comparison.tsv` to a view. All seeds share them."""
     for row in rows:
         export = row["system"].partition(" (")[2].removesuffix(")")
         parts = row["metric"], row["test_set"].partition(" ")[0], export

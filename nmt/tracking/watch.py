@@ -1,6 +1,7 @@
-"""The relay beside a run: `python -m nmt.tracking.watch OUTPUT`, until its input closes.
+"""The relay's process during a run: `python -m nmt.tracking.watch OUTPUT`.
 
-It is a process of its own, so that Snakemake neither imports MLflow nor waits for a server.
+It syncs at intervals until its standard input closes. It is a separate process, so that Snakemake
+neither imports MLflow nor waits for a server.
 """
 
 import select

@@ -119,7 +119,7 @@ def test_slips_on_the_command_line_are_named(model_folder, tmp_path):
         (["run", "--cores", 2, table], "Put the configuration first"),
         (["translate", model_folder, table], "Give lines with `<`, or documents with --input"),
         ([*inspect, "--target-column=4"], "has no column 4. It has 3"),
-        (inspect, "The language filter does not know 'cn'"),
+        (inspect, "The language filter does not support 'cn'"),
     ]:
         done = nmt(*arguments)
         assert message in (done.stdout + done.stderr).decode()

@@ -96,7 +96,9 @@ def test_a_stray_quote_in_a_quoted_tsv_merges_no_rows(write):
     expected = [('a "b"', "c"), ('"stray', "x"), ("plain", "y"), ('e "f"', "g")]
     assert pairs(write("a.tsv", content)) == expected
     either = write("a.tsv", 'en\tde\n"a ""b"""\tc\nd\t"e\nf\tg"\n')
-    with pytest.raises(UserError, match="line 3: a quote may join this row to line 4"):
+    with pytest.raises(
+        UserError, match="line 3: a quotation mark may start a cell that ends on line 4"
+    ):
         pairs(either)
     assert pairs(either, quoted=True)[1] == ("d", "e f g")
 
@@ -125,7 +127,7 @@ def test_what_pythons_csv_module_writes_is_read_back(tmp_path_factory, rows, del
         ("a.csv", "Key,Foo,Bar\nk,a,b", "give headings or numbers in `columns`"),
         ("a.csv", "en,de\na,b\none, two,eins\n", "line 3: the row has 3 cells where 2"),
         ("a.csv", "en,de,note\na,b,\none, two,eins,\nc,d,", "line 3: the row has 4 cells"),
-        ("a.csv", 'en,de\na,b\n"stray,x\nc,d\n"e",f\n', "line 3: a quoted cell does not end"),
+        ("a.csv", 'en,de\na,b\n"stray,x\nc,d\n"e",f\n', "line 3: a quoted cell is not closed"),
         ("a.csv", "en,de,note\na,b,x\nc,d\ne,x\nf,g,x\nh,i,x", "line 3: .* a line break"),
         ("a.jsonl", '{"source": "opus", "input": "a", "output": "b"}', "source, input all fit"),
         ("a.csv", "a,b;c\nd,e;f\n", "Set `delimiter`"),
@@ -139,11 +141,11 @@ def test_what_pythons_csv_module_writes_is_read_back(tmp_path_factory, rows, del
         ("a.csv", "en,de\ngrün,x".encode("cp1252"), "line 2: not UTF-8 .* `encoding`"),
         ("a.jsonl", '{"en": "a", "de": "b"}\n{"en": "a",\n', "line 2: not valid JSON"),
         ("a.jsonl", '{"en": "a", "de": {"x": 1}}', "line 1: `de` holds"),
-        ("a.jsonl", '{"en": "a", "de": "\\ud83d"}', "which is no text"),
+        ("a.jsonl", '{"en": "a", "de": "\\ud83d"}', "which is not text"),
         ("a.jsonl", '{"translation": {"en": "a", "ha": "b"}}', "among: en, ha"),
         ("a.xls", b"\xd0\xcf\x11\xe0", "save it as .xlsx"),
         ("a.xlsx", workbook(A=TWO, B=TWO), "Set `sheet` to one of: A, B"),
-        ("a.parquet", b"PAR1", "no sound Parquet file"),
+        ("a.parquet", b"PAR1", "not a valid Parquet file"),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else "",
 )

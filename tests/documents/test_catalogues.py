@@ -125,8 +125,18 @@ def test_xliff_2_has_a_state_and_the_flags():
     [
         ("a.po", HEADER + 'msgid "a\nmsgstr ""', "de", "a.po, line 6: not valid PO"),
         ("a.po", HEADER, "fr", "states the target language de, and the model's is fr"),
-        ("a.po", HEADER.replace(": de", ": pt_BR"), "pt-PT", "pt_BR, and the model's is pt-PT"),
-        ("a.po", HEADER.replace(": de", ": sr@latin"), "sr-Cyrl", "the model's is sr-Cyrl"),
+        (
+            "a.po",
+            HEADER.replace(": de", ": pt_BR"),
+            "pt-PT",
+            "pt_BR, but the model's target language is pt-PT",
+        ),
+        (
+            "a.po",
+            HEADER.replace(": de", ": sr@latin"),
+            "sr-Cyrl",
+            "the model's target language is sr-Cyrl",
+        ),
         ("a.xlf", xliff_1(""), "fr", "states the target language de"),
         ("a.xlf", xliff_1("<trans-unit>"), "de", "a.xlf, line 2: not well-formed"),
         ("a.xlf", "<tmx/>", "de", "is not XLIFF"),

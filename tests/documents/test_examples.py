@@ -199,7 +199,7 @@ def test_a_word_document_that_expands_without_end_is_refused():
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.pdf", b"a", "a.pdf is in no format that nmt can write back"),
+        ("a.pdf", b"a", "a.pdf is not in a document format"),
         ("a.docx", b"\xd0\xcf\x11\xe0", "a.docx is not a valid DOCX document"),
         ("a.srt", b"Hello.", "a.srt, line 1: not a valid cue"),
         ("a.vtt", srt("a").encode(), "does not start with WEBVTT"),

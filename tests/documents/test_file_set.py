@@ -62,7 +62,7 @@ def test_a_template_becomes_a_catalogue_and_compression_follows_the_name():
         ("site/a.md", "a.pdf", "keeps its format"),
         ("site/a.md", "out", "Give the output the suffix .md, or end it with /"),
         ("site", "a.md", "is a folder"),
-        ("site/logo.png", "out", "no format that nmt can write back"),
+        ("site/logo.png", "out", "not in a document format"),
         ("site/*.png", "out", "has no document"),
         ("missing.md", "out.md", "There is no file missing.md"),
         ("site/a.md", "site/logo.png/a.md", "Cannot write"),

@@ -48,7 +48,7 @@ def test_merit_prefers_low_loss_and_breaks_ties_with_it():
 
 @pytest.mark.parametrize(("language", "line"), [("jp", "犬が走る。"), ("kr", "개가 달린다")])
 def test_a_countrys_code_does_not_give_a_silent_zero(language, line):
-    with pytest.raises(UserError, match="Call it zh, ja or ko"):
+    with pytest.raises(UserError, match="Set the language to zh, ja or ko"):
         bleu([line], [[line]], language)
     assert bleu([line], [[line]], language, tokenizer="char").score == pytest.approx(100)
 

@@ -96,7 +96,12 @@ def test_a_body_as_curl_sends_it(client, body):
         ("translate", {"content": b"a" * (1 << 20) + b"a"}, 413, "--max-request"),
         ("translate", {"content": iter([b"a" * (1 << 19)] * 3)}, 413, "--max-request"),
         ("translate_file", {"data": EN_DE}, 400, "`file` is missing"),
-        ("translate_file", {"data": EN_DE, "files": {"file": ("a.pdf", b"a")}}, 400, "no format"),
+        (
+            "translate_file",
+            {"data": EN_DE, "files": {"file": ("a.pdf", b"a")}},
+            400,
+            "not in a document format",
+        ),
         (
             "translate_file",
             {"data": EN_DE, "files": {"file": ("a.docx", b"a")}},

@@ -58,7 +58,9 @@ def test_the_directions_of_a_model_are_served_and_can_be_limited(tiny, tmp_path)
     assert engines.targets["en"] == ["de", "fr"]
     assert engines.choose("en", "fr", None).translator.languages == ("en", "fr")
     assert load_engines([folder], None, "French", "cpu").targets["en"] == ["fr"]
-    with pytest.raises(UserError, match="en-de, en-fr, which --source and --target rule out"):
+    with pytest.raises(
+        UserError, match="en-de, en-fr, and none of those matches --source and --target"
+    ):
         load_engines([folder], "es", None, "cpu")
     with pytest.raises(UserError, match="--glossary is for one direction"):
         load_engines([folder], None, None, "cpu", glossary={"a": "b"})

@@ -27,7 +27,7 @@ def test_checking_is_exact_and_imports_no_mlflow(tracked):
     assert tracked.is_up_to_date()
     tracked.journal("read", "train").notice("More.")
     assert not tracked.is_up_to_date()
-    program = "import sys, nmt.tracking.progress; sys.exit('mlflow' in sys.modules)"
+    program = "import sys, nmt.tracking.sync_state; sys.exit('mlflow' in sys.modules)"
     subprocess.run([sys.executable, "-c", program], check=True)
 
 
@@ -93,7 +93,7 @@ def test_a_lock_a_full_disk_and_another_schema_are_not_damage(tracked, monkeypat
         connection.execute("PRAGMA max_page_count = 1")  # the file cannot grow
         return connection
 
-    monkeypatch.setattr(database, "_PATIENCE", 0)
+    monkeypatch.setattr(database, "_LOCK_TIMEOUT", 0)
     with closing(sqlite3.connect(tracked.database)) as other:
         other.execute("BEGIN EXCLUSIVE")
         with pytest.raises(UserError, match="Close the program that has locked"):

@@ -9,8 +9,8 @@ from nmt.plan.plan import Plan
 from nmt.plan.store import Store
 from nmt.tracking import connection
 from nmt.tracking.journal import Journal
-from nmt.tracking.progress import is_up_to_date
 from nmt.tracking.relay import sync
+from nmt.tracking.sync_state import is_up_to_date
 from tests.in_process import run_in_process
 from tests.promises import make_fixtures
 

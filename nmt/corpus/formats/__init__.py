@@ -1,4 +1,10 @@
-"""A reader for each format of users' files. All stream `Unit`s, or raise `UserError`."""
+"""The corpus readers, one module per file format.
+
+Each reader has a function `read(source, request)` that yields `Unit`s or raises `UserError`. To add
+one, list it in `_READERS` here, add its suffixes to `_FORMATS` in `nmt/corpus/opening.py`, and add
+its name to the `format` setting in `nmt/settings/corpora.py`. Modules that are not in `_READERS`
+hold code that several readers share.
+"""
 
 from collections.abc import Iterator
 from importlib import import_module
@@ -7,8 +13,8 @@ from nmt.corpus.formats.units import Request, Unit
 from nmt.corpus.opening import Source
 from nmt.errors import UserError
 
-# Each format's module, imported when it is needed, and the settings that it takes.
 _TABLE = {"columns", "header", "skip_bad_rows"}
+# Maps a format to its module, which is imported on first use, and to the settings that it accepts.
 _READERS = {
     "text": ("text", {"encoding"}),
     "iwslt": ("iwslt", {"encoding"}),
@@ -26,7 +32,11 @@ _READERS = {
 
 
 def format_of(source: Source, request: Request) -> str:
-    """A file with no telling suffix is text, or is tab-separated if it must give several things."""
+    """The format of a file: from the `format` setting, or else from its suffix.
+
+    A file with an unknown suffix is plain text, or TSV if it must provide both sides or named
+    columns.
+    """
     name = request.how.format or source.implied_format
     if name == "xml":
         from nmt.corpus.formats.markup import format_of_xml

@@ -1,4 +1,4 @@
-"""Comma-separated values, or whatever else a spreadsheet's locale puts between them."""
+"""CSV files. The delimiter is detected among tab, semicolon, comma and `|`, unless it is set."""
 
 import csv
 import re
@@ -27,7 +27,7 @@ _DIALECT = Dialect(remedy="Put that sentence in double quotes")
 def read(source: Source, request: Request) -> Iterator[Unit]:
     lines = raw_lines(source, request.how.encoding)
     start, delimiter = list(islice(lines, SAMPLE)), request.how.delimiter
-    if start and (hint := re.fullmatch(r"sep=(.)\s*", start[0])):  # Excel's
+    if start and (hint := re.fullmatch(r"sep=(.)\s*", start[0])):  # Excel's delimiter declaration
         start[0], delimiter = "", delimiter or hint[1]
     delimiter = delimiter or _find_delimiter(str(source), start, request)
     rows = _rows(str(source), chain(start, lines), delimiter)
@@ -38,7 +38,8 @@ def _rows(name: str, lines: Iterable[str], delimiter: str) -> Iterator[Numbered]
     csv.field_size_limit(MAX_LINE)
     number = 1
     try:
-        # Only strictness keeps a stray quote from swallowing the rows after it.
+        # Without `strict`, a stray quotation mark would silently merge the following rows into one
+        # cell.
         ended = (line.replace("\r", " ") + "\n" for line in lines)
         rows = csv.reader(ended, delimiter=delimiter, skipinitialspace=True, strict=True)
         for cells in rows:
@@ -46,13 +47,14 @@ def _rows(name: str, lines: Iterable[str], delimiter: str) -> Iterator[Numbered]
             number = rows.line_num + 1
     except (csv.Error, ValueError) as error:
         raise UserError(
-            f"{name}, line {number}: a quoted cell does not end as it should ({error}). Put the "
+            f"{name}, line {number}: a quoted cell is not closed properly ({error}). Put the "
             'whole cell in quotes, and write each quote inside it twice: "a ""b"" c".'
         ) from None
 
 
 def _find_delimiter(name: str, lines: list[str], request: Request) -> str:
-    """The one that shows a header, or else the one that every row has equally often."""
+    """Choose the delimiter that reveals a header, or else the one giving the most equally wide
+    rows."""
     evenness = {}
     for delimiter in _DELIMITERS:
         sample: list[Numbered] = []
@@ -63,14 +65,15 @@ def _find_delimiter(name: str, lines: list[str], request: Request) -> str:
             return delimiter
         if (width := usual_width(cells for _, cells in sample)) > 1:
             evenness[delimiter] = sum(len(cells) == width for _, cells in sample)
-    # In a file of one language, commas that all have a space after them belong to the sentences.
+    # In a monolingual file, commas that are all followed by a space are punctuation.
     if not (request.source and request.target) and not re.search(r',\S|, *"', "\n".join(lines)):
         evenness.pop(",", None)
         if not evenness:
-            return "\x1f"
+            return "\x1f"  # not found in text, so each line is one cell
     best = [delimiter for delimiter, rows in evenness.items() if rows == max(evenness.values())]
     if len(best) > 1 and "\t" not in best:
         raise ReadingError(
-            f"{name} splits as well at {best[0]!r} as at {best[1]!r}.", "Set `delimiter`."
+            f"{name}: the delimiter could be {best[0]!r} or {best[1]!r}.",
+            "Set `delimiter`.",
         )
     return best[0] if best else ","

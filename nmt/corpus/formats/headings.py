@@ -1,7 +1,7 @@
 """Finding a table's columns by their headings."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from nmt.corpus.formats.units import Request, Unit, UnstatedLanguageError
@@ -10,7 +10,7 @@ from nmt.languages import fitting, language_of
 
 NO_TEXT = re.compile(r"[\W\d_]+|\S*[\d_/]\S*", re.ASCII)  # a number, an id or an address
 
-# Headings that say what a column is for, and not its language.
+# Headings that name a column's role instead of its language.
 _SOURCE = ("source", "src", "input", "original", "msgid", "mr")
 _TARGET = ("target", "tgt", "trg", "translation", "msgstr")
 _REFERENCE = ("reference", "references", "ref")
@@ -26,25 +26,25 @@ _KEY = re.compile(r"((string|message|segment)[ _-]?)?(id|key)", re.I)
 
 
 class Formatted(str):
-    """The value of a workbook's cell that is shown as something else: 0.5 for 50%.
+    """A spreadsheet value that is displayed differently from how it is stored, such as 0.5 as 50%.
 
-    What is shown depends on the locale of whoever opens the workbook, so it is not read as text.
+    The displayed form depends on the viewer's locale, so such a cell is not read as text.
     """
 
 
 @dataclass(frozen=True)
 class Layout:
-    """Positions of columns, from 0."""
+    """Which columns of a table to read, as 0-based indices."""
 
     source: int | None
     targets: tuple[int, ...]
     weight: int | None = None
     languages: tuple[tuple[int, str], ...] = ()
-    """Columns that state each row's language, and the one that they must state."""
+    """`(column, language)` pairs. A row is read only if each such column holds that language."""
     exchange: tuple[tuple[int, ...], ...] = ()
-    """Pairs of columns whose cells change places in a row that has its languages the other way."""
+    """Pairs of columns to swap in a row whose languages are in the opposite order."""
     key: int | None = None
-    """The column that names each row, by which the rows of two files are joined."""
+    """The column of row ids, by which the rows of two files are joined."""
 
     @property
     def texts(self) -> list[int]:
@@ -57,11 +57,11 @@ class Layout:
 
     @property
     def width(self) -> int:
-        """The cells that a row must have."""
+        """The minimum number of cells that a row must have."""
         return max(self.columns) + 1
 
     def wants(self, cells: Sequence[str], request: Request, name: str) -> bool:
-        """Whether a row is in the languages asked for, by its columns of languages if any."""
+        """Whether a row is in the requested languages. Always true without language columns."""
         stated = [(wanted, cells[i]) for i, wanted in self.languages if cells[i].strip()]
         if not all(request.fitting(wanted, [label]) for wanted, label in stated):
             return False
@@ -87,21 +87,21 @@ class Layout:
         return Unit(texts[0], tuple(texts[1:]), weight, (name,) if name else None, withheld)
 
     def note(self, name: str, headings: Sequence[str]) -> list[str]:
-        """Which columns it took, where there was a choice."""
+        """A log line that names the columns read, or no line if the table has no others."""
         taken = listing(headings[i] for i in self.columns)
         had_choice = len([*filter(None, headings)]) > len(self.columns)
         return [f"{name}: read the columns {taken}."] if had_choice else []
 
 
 def find_layout(cells: Sequence[str], request: Request, where: str) -> Layout | None:
-    """The columns, if these cells are a header that has all of them.
+    """Treat `cells` as a header and find the requested columns. Return None if any is missing.
 
-    Each side is the column that the settings name, or else the one headed by its language, or
-    else the one headed by its role.
+    Each side is the column that the `columns` setting names, or else the one headed by its
+    language, or else the one headed by its role, such as `source`.
     """
-    if request.is_glossary:  # `Term [en]` and `Source term` then read as they do with `text`
+    if request.is_glossary:  # treat `Term [en]` like `Text [en]`
         cells = [_TERM.sub("text", cell) for cell in cells]
-    header, named = Header([" ".join(cell.split()) for cell in cells], where), request.how.columns
+    header, named = Header.of(cells, where), request.how.columns
     source, weight = header.named(named.source), header.named(named.weight)
     targets = [header.named(name) for name in named.target or ()]
     if (named.source and not source) or (named.weight and not weight) or not all(targets):
@@ -112,7 +112,8 @@ def find_layout(cells: Sequence[str], request: Request, where: str) -> Layout | 
     source = source or header.in_language(request.source, request.target, taken=target)
     target = target or header.in_language(request.target, request.source, taken=source)
 
-    # Beside columns of other languages, one called `source` is more likely where a row came from.
+    # If the table has columns in other languages, one headed `source` more likely gives a row's
+    # provenance, so roles are ignored.
     if not (source or target) or not header.has_other_languages(request):
         for roles in (_TARGET, _REFERENCE, _OUTPUT, () if request.source else _TEXT):
             target = target or header.with_role(roles)
@@ -136,7 +137,7 @@ def find_layout(cells: Sequence[str], request: Request, where: str) -> Layout | 
 
 
 def looks_like_header(cells: Sequence[str], request: Request) -> bool:
-    header = Header([" ".join(cell.split()) for cell in cells if cell.strip()], "")
+    header = Header.of(filter(str.strip, cells))
     wanted = filter(None, (request.source, request.target))
     roles = header.with_role(("id", *ROLES))
     return (
@@ -163,7 +164,10 @@ def no_such_columns(where: str, headings: Sequence[str], request: Request) -> Us
 
 
 def is_language(label: str) -> bool:
-    """Surely so. Most words of three letters are some language's code."""
+    """Whether a label clearly names a language, which must be one with a two-letter code.
+
+    Other languages do not count, because most three-letter words are some language's code.
+    """
     known = len(getattr(language_of(label), "language", "...")) == 2
     return known and label.casefold() not in ("id", "no", *_SOURCE, *_OUTPUT)
 
@@ -174,10 +178,16 @@ class Header:
 
     headings: list[str]
     where: str
+    """The file and line of the header, for error messages."""
+
+    @classmethod
+    def of(cls, cells: Iterable[str], where: str = "") -> "Header":
+        """Build a header from a row's cells, normalising their white space."""
+        return cls([" ".join(cell.split()) for cell in cells], where)
 
     @property
     def labels(self) -> list[str]:
-        """What each says besides its role: `de` of `text_de` or of `Target text (de)`."""
+        """Each heading without its role words: `de` for `text_de` or `Target text (de)`."""
         return [*map(_label, self.headings)]
 
     @property
@@ -202,7 +212,8 @@ class Header:
             return []
         labels = {i: label for i, label in enumerate(self.labels) if i not in taken}
         theirs = other and language_of(other)
-        if theirs and theirs != language_of(language):  # en-GB is not en's too
+        # if the other side is en-GB, its column does not also match en
+        if theirs and theirs != language_of(language):
             labels = {i: label for i, label in labels.items() if language_of(label) != theirs}
         fits = fitting(language, labels.values())
         found = [i for i, label in labels.items() if label in fits]
@@ -211,7 +222,7 @@ class Header:
         return found
 
     def with_role(self, roles: Sequence[str]) -> list[int]:
-        """With `Source text`, and the numbered references `ref1` and `ref_2`."""
+        """The columns headed by one of `roles`, including forms like `Source text` and `ref_2`."""
         pattern = re.compile(rf"({'|'.join(roles)})([ _-]?({'|'.join(_TEXT)}|\d+))?", re.I)
         return [
             i for i, heading in enumerate(self.headings) if roles and pattern.fullmatch(heading)
@@ -226,7 +237,7 @@ class Header:
         return ReadingError(
             f"{self.where}: the columns {listing(self.headings[i] for i in columns)} all fit "
             f"{wanted}.",
-            "Choose in `columns`, or add the region to the language.",
+            "Choose one in `columns`, or add the region to the language code.",
         )
 
 

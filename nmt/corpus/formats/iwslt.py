@@ -1,4 +1,5 @@
-"""IWSLT's training files, `train.tags.*`: sentences, between lines about each talk."""
+"""IWSLT's training files, `train.tags.*`: sentences, mixed with lines of metadata about each
+talk."""
 
 import re
 from collections.abc import Iterator
@@ -12,7 +13,8 @@ _AROUND_TEXT = re.compile(r"</?(title|description|transcript)/?>")
 
 
 def read(source: Source, request: Request) -> Iterator[Unit]:
-    """A talk's title and description are translated like its sentences, so only their tags go."""
+    """Skip the metadata lines. Titles and descriptions are parallel text, so only their tags are
+    removed."""
     for unit in text.read(source, request):
         line = unit.source or "".join(unit.targets)
         plain = "" if _METADATA.match(line) else _AROUND_TEXT.sub("", line)

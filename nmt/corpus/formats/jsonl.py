@@ -29,7 +29,7 @@ def _records(source: Source, request: Request) -> Iterator[tuple[str, Any]]:
 
 def _parse(source: Source, number: int, text: str) -> Any:
     try:
-        return json.loads(text, strict=False)  # lets a tab stand unescaped
+        return json.loads(text, strict=False)  # allows unescaped tabs in strings
     except (ValueError, RecursionError) as error:
         raise UserError(
             f"{source}, line {number + getattr(error, 'lineno', 1) - 1}: not valid JSON "

@@ -1,4 +1,5 @@
-"""Recognising a catalogue whose originals are keys, such as `cart.empty`, and not text."""
+"""Detecting localisation files whose source strings are keys, such as `cart.empty`, and not
+text."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -8,7 +9,7 @@ from nmt.corpus.formats.units import Request
 from nmt.errors import ReadingError, listing
 
 KEYS = "keys"
-"""The label of such originals, in place of a language."""
+"""The label that such source strings get in place of a language code."""
 _KEY = re.compile(
     r"[^\W_]\w*(?:[.:/]+[\w-]+)+"  # cart.empty
     r"|[^\W_]+(?:_+[^\W_]+)+"  # cart_empty, CART_EMPTY
@@ -18,11 +19,14 @@ _KEY = re.compile(
     re.ASCII,
 )
 _ACCELERATED = re.compile(r"[A-Z][a-z]*_[a-z]+")  # E_xit
-_SENTENCE = 4  # words that no translation of a single word has
+_SENTENCE = 4  # a single word with a translation of this many words is probably a key
 
 
 def has_keys(name: object, entries: Sequence[tuple[str, str]], request: Request) -> bool:
-    """Whether the originals of these translated entries are keys. Raises if pairs are asked for."""
+    """Whether the source strings of these `(source, translation)` entries are keys.
+
+    If they are and the request is for parallel text, raise an error that says how to get pairs.
+    """
     keys, texts, words = [], 0, 0
     for original, translation in entries:
         if not translation or original.casefold() in translation.casefold():
@@ -38,7 +42,7 @@ def has_keys(name: object, entries: Sequence[tuple[str, str]], request: Request)
         raise ReadingError(
             f"{name} has keys ({listing(keys, 3)}) in place of source sentences.",
             f"Give the catalogue in {request.source} as `source` and the one in {request.target} "
-            "as `target`, and they are joined by key.",
+            "as `target`, so that they can be joined by key.",
         )
     return True
 
@@ -54,8 +58,8 @@ def check_has_no_keys(
     if len(keys) > max(1, len(cells) / 2):
         raise ReadingError(
             f"{name}: a column of keys ({listing(keys, 3)}) would be read as source sentences.",
-            "Give a file for each language, with a header such as `key, text`, and they are joined "
-            "by key. Or name the right column in `columns`.",
+            "Give one file per language, each with a header such as `key, text`, so that they "
+            "can be joined by key. Or name the source column in `columns`.",
         )
 
 

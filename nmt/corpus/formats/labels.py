@@ -1,4 +1,4 @@
-"""Choosing the two sides among texts that each state their language."""
+"""Selecting the source and the target among texts that are labelled with languages, as in TMX."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -8,12 +8,16 @@ from nmt.errors import UserError, listing
 from nmt.languages import base_language, language_of
 
 Labelled = tuple[str | None, str]
-"""A language, if the file gives one, and a text."""
+"""A language label, or None if the file gives none, and a text."""
 _NO_LABEL = (None, "", "und", "unknown")
 
 
-class Sides:
-    """Follows one file, to refuse it if it lacks a language or mixes two regions of one."""
+class LanguageSelector:
+    """Selects the requested languages from each unit of one file.
+
+    It records the labels that it sees, to report a language that the file lacks, or one that
+    matches two regional variants such as pt-BR and pt-PT.
+    """
 
     def __init__(self, name: str, request: Request) -> None:
         self._name, self._wanted = name, (request.source, request.target)
@@ -23,11 +27,12 @@ class Sides:
         self._choose = lru_cache(1024)(self._choose_anew)
 
     def unit(self, texts: Sequence[Labelled]) -> Unit:
-        """The original comes first in `texts`, where the format says which it is."""
+        """Build a unit from labelled texts. If the format marks an original, it must come first."""
         sources, targets = self._choose(tuple(label for label, _ in texts))
         return Unit(texts[sources[0]][1] if sources else "", tuple(texts[i][1] for i in targets))
 
     def check_found(self) -> None:
+        """Raise if a requested language never appeared. Call this after the last unit."""
         for language, used in zip(self._wanted, self._used, strict=True):
             if language and not used and self._seen:
                 raise MissingLanguageError(
@@ -35,6 +40,7 @@ class Sides:
                 )
 
     def _choose_anew(self, labels: tuple[str | None, ...]) -> tuple[list[int], list[int]]:
+        """Return the indices of the source texts and of the target texts among these labels."""
         self._seen |= dict.fromkeys(filter(None, labels))
         sources, targets = (self._side(side, labels) for side in (0, 1))
         if all(self._wanted) and sources == targets:  # one language, as in a correction task
@@ -42,8 +48,9 @@ class Sides:
         lacking = (self._wanted[0] and not sources) or (self._wanted[1] and not targets)
         if self._request.stated_only and lacking and any(x in _NO_LABEL for x in labels):
             raise UnstatedLanguageError(self._name)
-        # A text without a label is in whichever language is left. An original is the source,
-        # though, unless the target is English, which nearly all originals are.
+        # An unlabelled text is assumed to be in the requested language that is still missing. An
+        # unlabelled original can only be the target if that is English, as nearly all originals
+        # are.
         rest = [i for i in range(len(labels)) if i not in sources + targets]
         for side, found in enumerate((sources, targets)):
             wanted = self._wanted[side]

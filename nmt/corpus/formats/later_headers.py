@@ -1,4 +1,4 @@
-"""Recognising a header in the middle of a table, where two tables were joined."""
+"""Detecting a header in the middle of a table, as when two tables were concatenated."""
 
 import re
 from collections.abc import Sequence
@@ -10,15 +10,17 @@ from nmt.errors import UserError, listing
 from nmt.languages import base_language, language_of
 
 _LONGEST = 60  # characters of a heading
-# Codes that are more likely words in a pair, as in the Spanish `en` for `in`.
+# Language codes that are also common English words. In a row, they are more likely text, as in the
+# pair `in`, `en` (English, Spanish).
 _WORDS = ("am", "an", "as", "be", "he", "in", "is", "my", "or", "so", "to")
 
 
 class LaterHeaders:
-    """Tells headers from pairs, in the rows of one table."""
+    """Distinguishes header rows from sentence pairs in one table."""
 
     def __init__(self, header: Sequence[str], codes: Sequence[int], request: Request) -> None:
-        """`header` is empty if the table starts without one. The columns `codes` hold languages."""
+        """`header` is the table's first header, or empty. `codes` are its columns of language
+        codes."""
         self._request, self._first, self._codes = request, _folded(header), codes
         self._wanted = {base_language(code) for code in (request.source, request.target) if code}
         names = {*ROLES, *self._first, *(name for code in self._wanted for name in _names(code))}
@@ -29,15 +31,15 @@ class LaterHeaders:
         if self._codes:
             cells = [cell for i, cell in enumerate(cells) if i not in self._codes] or [""]
         if max(map(len, cells)) > _LONGEST or not any(map(self._start.match, cells)):
-            return False  # nearly all rows, quickly
+            return False  # the fast path, for nearly all rows
         if len(self._first) > 1 and sorted(_folded(cells)) == sorted(self._first):
             return True
-        header = Header([" ".join(cell.split()) for cell in cells if cell.strip()], "")
+        header = Header.of(filter(str.strip, cells))
         labels = [
             label
             for label in header.labels
             if label in header.languages or base_language(label) in self._wanted
-            # In a table without a header, only plain codes are sure enough.
+            # In a table without a header, a capitalised word like `German` may be text.
             if label.casefold() not in _WORDS and (self._first or not label.istitle())
         ]
         languages = set(map(base_language, labels))
@@ -47,7 +49,8 @@ class LaterHeaders:
         )
 
     def layout_under(self, cells: Sequence[str], above: Layout, where: str) -> Layout:
-        """The columns of the rows below a header. `above` is the layout of those before it."""
+        """The layout of the rows below the header `cells`. `above` is the layout before that
+        header."""
         named = self._request.how.columns
         is_numbered = any(name.isdecimal() for name in (named.source or "", *(named.target or ())))
         if not is_numbered and (layout := self._layout_of(cells)):
@@ -70,7 +73,7 @@ def _folded(cells: Sequence[str]) -> list[str]:
 
 
 def _names(code: str) -> list[str]:
-    """How the heading of a column in this language may start."""
+    """The codes and names of a language with which a column heading may start."""
     names = [code]
     if language := language_of(code):
         names += [language.language_name(), language.autonym()]

@@ -1,4 +1,4 @@
-"""Streaming XML safely, and the text of a segment that has inline codes."""
+"""Shared code of the XML readers: safe streaming, and the text of segments with inline codes."""
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -18,25 +18,26 @@ _ROOTS = {
     **dict.fromkeys(("mteval", "srcset", "refset", "tstset"), "sgml"),
 }
 
-# From 2.11 on, libxml2 limits the expansion of entities even while it allows long texts.
+# From version 2.11 on, libxml2 limits entity expansion even with `huge_tree`, so that option is
+# safe.
 _LONG_TEXTS = etree.LIBXML_VERSION >= (2, 11)
 _MAX_DEPTH = 200
 
 Element = Any
 
 
-class Code(NamedTuple):
-    """An empty element that opens or closes a span, such as TMX's <bpt> and <ept>."""
+class SpanCode(NamedTuple):
+    """An element that marks the start or end of a span, such as TMX's <bpt> and <ept>."""
 
     element: Element
     opens: bool
     name: str
     link: str | None
-    """The value of the attribute that its counterpart should share."""
+    """The id that pairs this code with its counterpart."""
 
 
 def tag_of(element: Element) -> str:
-    """Without its namespace."""
+    """An element's tag without its namespace."""
     return element.tag.rpartition("}")[2]
 
 
@@ -48,13 +49,17 @@ def format_of_xml(source: Source) -> str:
     root = tag_of(next(_parse(source, "start")))
     if root not in _ROOTS:
         raise UserError(
-            f"{source} starts with <{root}>, so it is neither TMX, XLIFF nor WMT's XML."
+            f"{source} starts with <{root}>, so it is neither TMX, XLIFF nor WMT's XML. Convert "
+            "it to one of those formats."
         )
     return _ROOTS[root]
 
 
 def elements(source: Source, name: str, tags: Collection[str]) -> Iterator[Element]:
-    """Each whole element of a file in this format, with its ancestors. It is dropped afterwards."""
+    """Stream the elements with these tags, after checking that the file's format is `name`.
+
+    An element's ancestors are available. To save memory, it is cleared when the next is requested.
+    """
     if (found := format_of_xml(source)) != name:
         raise ReadingError(f"{source} is {found}, not {name}.", "Rename it, or set its `format`.")
     for element in _parse(source, "end", [f"{{*}}{tag}" for tag in tags]):
@@ -68,7 +73,11 @@ def elements(source: Source, name: str, tags: Collection[str]) -> Iterator[Eleme
 def inline_text(
     element: Element, codes: Callable[[Element], tuple[str, str | None]], keep: bool, depth: int = 0
 ) -> str:
-    """`codes` gives the tags that open and close a child; None to close one that holds no text."""
+    """The text of a segment, with its inline codes as tags if `keep`, or else without them.
+
+    `codes` returns the opening and closing tag for a child element. The closing tag is None if the
+    child's content is not part of the sentence.
+    """
     if depth > _MAX_DEPTH:
         raise UserError(f"line {element.sourceline}: inline codes nest over {_MAX_DEPTH} deep.")
     parts = [element.text or ""]
@@ -86,7 +95,7 @@ def inline_text(
 
 
 def _is_break(code: Element) -> bool:
-    """Whether it stands between two words, which must not be glued together without it."""
+    """Whether a code is a line break or a tab, which must become a space when codes are dropped."""
     kinds = (
         code.get(name, "").removeprefix("xlf:").removeprefix("x-")
         for name in ("ctype", "type", "subType")
@@ -97,15 +106,16 @@ def _is_break(code: Element) -> bool:
 
 
 def code_name(*candidates: str | None) -> str:
-    """A tag's name, from the first of a code's attributes that it has."""
+    """A tag name such as `g1`, from the first non-empty candidate attribute."""
     name = next(filter(None, candidates), "")
     return "g" + "".join(c for c in name if c.isascii() and c.isalnum())
 
 
-def paired_names(codes: Iterable[Code]) -> dict[Element, str]:
-    """The tag's name for each of a segment's codes. A closing code gets that of its opening one.
+def paired_names(codes: Iterable[SpanCode]) -> dict[Element, str]:
+    """Map each code of a segment to its tag name. A closing code gets the name of its opening code.
 
-    The two may lie at different depths. Codes that share no link are paired by their nesting.
+    The two may be at different depths of the tree. Codes with no matching `link` are paired by
+    nesting.
     """
     names: dict[Element, str] = {}
     by_link: dict[str | None, list[Element]] = {}
@@ -127,10 +137,19 @@ def paired_names(codes: Iterable[Code]) -> dict[Element, str]:
     return names
 
 
+def xml_error(name: str, error: etree.XMLSyntaxError) -> UserError:
+    """Convert lxml's error about the file `name` to a message for the user."""
+    where = f"{name}, line {error.lineno or 1}"
+    cause = str(error.msg).partition(", line ")[0].strip()
+    if re.search("text node|buffer size|too big", cause, re.IGNORECASE):
+        return UserError(f"{where}: a text is too long ({cause}). Split it.")
+    return UserError(f"{where}: not well-formed XML ({cause}). Correct it, or export it again.")
+
+
 def _parse(source: Source, event: str, tags: list[str] | None = None) -> Iterator[Element]:
     with source.open() as stream:
         try:
-            # libxml2 itself limits how far the file's own entities expand.
+            # libxml2 limits entity expansion, so no such check is needed here.
             for _, element in etree.iterparse(
                 stream,
                 (event,),
@@ -140,16 +159,9 @@ def _parse(source: Source, event: str, tags: list[str] | None = None) -> Iterato
                 no_network=True,
                 remove_comments=True,
                 remove_pis=True,
-                huge_tree=_LONG_TEXTS,  # the usual 10 MB hold only 3.3 million Chinese signs
+                # the default limit of 10 MB is only 3.3 million Chinese characters
+                huge_tree=_LONG_TEXTS,
             ):
                 yield element
         except etree.XMLSyntaxError as error:
-            cause = str(error.msg).partition(", line ")[0].strip()
-            if re.search("text node|buffer size|too big", cause, re.IGNORECASE):
-                raise UserError(
-                    f"{source}, line {error.lineno or 1}: a text is too long ({cause}). Split it."
-                ) from None
-            raise UserError(
-                f"{source}, line {error.lineno or 1}: not well-formed XML ({cause}). "
-                "Mend it, or export it again."
-            ) from None
+            raise xml_error(str(source), error) from None

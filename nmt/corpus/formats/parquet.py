@@ -1,4 +1,4 @@
-"""Parquet."""
+"""Parquet files, read in batches of rows."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -25,10 +25,13 @@ def _records(source: Source, path: Path) -> Iterator[tuple[str, Any]]:
             groups = map(file.metadata.row_group, range(file.num_row_groups))
             source.check_expansion(size, sum(group.total_byte_size for group in groups))
             for batch in file.iter_batches(batch_size=256, use_threads=False):
-                # A dictionary's values expand once more, for each row that has them.
+                # Dictionary-encoded values expand again for each row that uses them, so check the
+                # batches too.
                 source.check_expansion(size, unpacked := unpacked + batch.nbytes)
                 for record in batch.to_pylist():
                     yield f"row {(rows := rows + 1)}", record
     except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
         cause = first_line(error)
-        raise UserError(f"{source} is no sound Parquet file ({cause}). Fetch it again.") from None
+        raise UserError(
+            f"{source} is not a valid Parquet file ({cause}). Fetch it again."
+        ) from None

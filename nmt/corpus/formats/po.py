@@ -1,4 +1,4 @@
-"""gettext catalogues."""
+"""gettext PO files as corpora. Each entry is a pair, and an entry with a plural is two."""
 
 import gettext
 import re
@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import polib
 
 from nmt.corpus.formats.keys import KEYS, has_keys
-from nmt.corpus.formats.labels import Sides
+from nmt.corpus.formats.labels import LanguageSelector
 from nmt.corpus.formats.units import Request, Unit
 from nmt.corpus.opening import Source
 from nmt.errors import UserError
@@ -26,10 +26,11 @@ def read(source: Source, request: Request) -> Iterator[Unit]:
             else "not valid PO"
         )
         raise UserError(
-            f"{source}{f', line {line[1]}' if line else ''}: {cause}. `msgfmt --check` says more."
+            f"{source}{f', line {line[1]}' if line else ''}: {cause}. "
+            "Run `msgfmt --check` on the file for details."
         ) from None
 
-    sides, header = Sides(str(source), request), catalogue.metadata
+    selector, header = LanguageSelector(str(source), request), catalogue.metadata
     forms = _forms(header.get("Plural-Forms", ""))
     entries = [entry for entry in catalogue if not entry.obsolete]
     languages = _languages(header, request)
@@ -40,18 +41,19 @@ def read(source: Source, request: Request) -> Iterator[Unit]:
     for entry in entries:
         for index, (original, translation) in enumerate(_pairs(entry, forms)):
             texts = original, "" if entry.fuzzy and not keeps_fuzzy else translation or ""
-            yield sides.unit(list(zip(languages, texts, strict=True)))._replace(
+            yield selector.unit(list(zip(languages, texts, strict=True)))._replace(
                 key=(entry.msgid, entry.msgctxt or "", str(index)),
                 withheld="singulars_without_a_form" if translation is None else None,
             )
-    sides.check_found()
+    selector.check_found()
 
 
 def _pairs(entry: polib.POEntry, forms: tuple[int, int] | None) -> list[tuple[str, str | None]]:
-    """Each original with its translation. A singular has None if no form translates just it.
+    """An entry's `(original, translation)` pairs: the singular, and the plural if it has one.
 
-    Japanese has one form for all numbers. Russian's form for 1 also serves 21, so it has a `%d`
-    where the original may spell out "One".
+    The singular's translation is None if no plural form translates exactly the singular. Japanese
+    has one form for all numbers. The Russian form for 1 is also used for 21, so it has a `%d` where
+    the original may spell out "One".
     """
     if not entry.msgid_plural:
         return [(entry.msgid, entry.msgstr)]
@@ -85,7 +87,7 @@ def language_of_locale(locale: str) -> str:
 
 
 def _forms(rule: str) -> tuple[int, int] | None:
-    """Which of a language's forms go with one thing, and with several."""
+    """The indices of the singular and plural forms under a `Plural-Forms` rule. None if invalid."""
     try:
         form = gettext.c2py(rule.partition("plural=")[2].partition(";")[0])
         return form(1), form(5)

@@ -1,4 +1,7 @@
-"""Records with named fields, flat or under `translation` as Hugging Face has them."""
+"""Shared code of JSON Lines and Parquet: records with named fields.
+
+The languages may be top-level fields, or nested under `translation` as in Hugging Face data sets.
+"""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -7,7 +10,7 @@ from typing import Any
 
 from nmt.corpus.formats.headings import find_layout, no_such_columns
 from nmt.corpus.formats.keys import check_has_no_keys
-from nmt.corpus.formats.stated import check_stated
+from nmt.corpus.formats.stated_languages import check_stated
 from nmt.corpus.formats.tables import SAMPLE
 from nmt.corpus.formats.units import MissingLanguageError, Request, Unit, UnstatedLanguageError
 from nmt.errors import UserError
@@ -16,9 +19,9 @@ from nmt.errors import UserError
 def read_records(
     name: str, records: Iterable[tuple[str, Any]], request: Request, same_keys: bool = False
 ) -> Iterator[Unit]:
-    """Read records, each of which comes after its place in the file, such as `line 7`.
+    """Convert `(place, record)` pairs to units. A place, such as `line 7`, is for error messages.
 
-    `same_keys` is for a format with a schema, where no later record can have a new key.
+    `same_keys` is true for a format with a schema, where all records have the same fields.
     """
     flat = ((place, _flatten(record, f"{name}, {place}")) for place, record in records)
     if not (sample := list(islice(flat, SAMPLE))):
@@ -61,7 +64,8 @@ def _cells(record: dict[str, Any], keys: list[str]) -> list[str]:
 def _check_no_late_keys(
     name: str, keys: list[str], rest: Iterator[tuple[str, dict[str, Any]]], request: Request
 ) -> None:
-    """Refuse a file whose languages appear only after the records that the keys were taken from."""
+    """Raise if the requested languages first appear after the records that were sampled for
+    keys."""
     known = {frozenset(keys)}
     for place, record in rest:
         if (own := frozenset(record)) in known:
@@ -71,8 +75,9 @@ def _check_no_late_keys(
             layout = find_layout([*record], request, name)
             check_stated(name, [*record], [_cells(record, [*record])], layout, request)
             raise UserError(
-                f"{name}, {place}: has the languages asked for, but the first {SAMPLE} records, "
-                "from which the keys are taken, do not. Move this record to the top of the file."
+                f"{name}, {place}: this record has the requested languages, but the first "
+                f"{SAMPLE} records, which determine the file's fields, do not. Move this record "
+                "to the top of the file."
             )
 
 
@@ -80,7 +85,7 @@ def _flatten(record: Any, where: str) -> dict[str, Any]:
     if not isinstance(record, dict):
         raise UserError(f'{where}: not an object such as {{"en": "…", "de": "…"}}.')
     if isinstance(inner := record.get("translation"), dict):
-        # Fields beside the languages are never text, though `id` is Indonesian's code.
+        # Drop the record's `id`, which would be mistaken for the language code of Indonesian.
         outer = {k: v for k, v in record.items() if k not in ("translation", "id")}
         return outer | inner
     return record
@@ -93,7 +98,10 @@ def _as_text(record: dict[str, Any], key: str, where: str) -> str:
     try:
         if isinstance(value, bool) or not isinstance(value, str | int | float):
             raise ValueError
-        str(value).encode()  # JSON can spell half of a character
+        str(value).encode()  # fails on a lone surrogate, which JSON allows
     except ValueError:
-        raise UserError(f"{where}: `{key}` holds {value!a:.60}, which is no text.") from None
+        raise UserError(
+            f"{where}: `{key}` holds {value!a:.60}, which is not text. Correct the record, or "
+            "choose another field in `columns`."
+        ) from None
     return str(value)

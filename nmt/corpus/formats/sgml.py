@@ -1,6 +1,6 @@
-"""The SGML of NIST, WMT until 2020 and IWSLT: a file for the source, and one for the references.
+"""The SGML test sets of NIST, IWSLT and WMT until 2020, with separate source and reference files.
 
-It is seldom well-formed, since `&` and `<` stand in its segments as they are.
+They are parsed with regular expressions, because their segments often have unescaped `&` and `<`.
 """
 
 import html
@@ -24,7 +24,7 @@ def read(source: Source, request: Request) -> Iterator[Unit]:
         raise UserError(
             f"{source} holds one language. Give it and its counterpart as `source` and `target`."
         )
-    # Test sets are small, and a segment's references lie far apart.
+    # Read the whole file: test sets are small, and a segment's references are far apart.
     text = "\n".join(raw_lines(source, request.how.encoding))
     segments: dict[tuple[str, str], dict[str, str]] = {}
     for key, version, segment in _segments(source, text, request):
@@ -39,7 +39,7 @@ def read(source: Source, request: Request) -> Iterator[Unit]:
 def _segments(
     source: Source, text: str, request: Request
 ) -> Iterator[tuple[tuple[str, str], str, str]]:
-    """Each segment's document and number, whose version it is, and its text."""
+    """Yield each segment's key (document and number), its system or reference id, and its text."""
     state, tags = {"docid": "", "sysid": "", "refid": ""}, _TAG.finditer(text)
     seen: Counter[tuple[str, ...]] = Counter()
     if request.stated_only and not re.search("<(src|ref|tst)set", text, re.IGNORECASE):
@@ -57,7 +57,9 @@ def _segments(
         end = tag if tag[3].endswith("/") else next(tags, None)
         if closing or not end or (end is not tag and end[0].lower().replace(" ", "") != "</seg>"):
             line = text.count("\n", 0, tag.start()) + 1
-            raise UserError(f"{source}, line {line}: <seg> and </seg> do not pair up. Mend it.")
+            raise UserError(
+                f"{source}, line {line}: <seg> and </seg> do not pair up. Add the missing tag."
+            )
         document, number = state["docid"], attributes.get("id", "")
         version = f"{state['sysid']} {state['refid']}"
         seen[version, document, number] += 1  # numbers may start again in each paragraph

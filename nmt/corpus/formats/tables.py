@@ -1,11 +1,13 @@
-"""Rows of cells, with or without a header, under a title or not."""
+"""Shared code of TSV, CSV and XLSX: finding a table's header and columns, and reading its rows.
+
+A table may start with title rows, and may have no header.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
-from nmt.corpus.formats.coded import code_columns, coded_layout, has_codes, is_one_name, labelled
 from nmt.corpus.formats.headings import (
     NO_TEXT,
     Layout,
@@ -14,25 +16,36 @@ from nmt.corpus.formats.headings import (
     no_such_columns,
 )
 from nmt.corpus.formats.keys import check_has_no_keys
+from nmt.corpus.formats.language_columns import (
+    code_columns,
+    coded_layout,
+    has_language_codes,
+    is_one_name,
+    labelled,
+)
 from nmt.corpus.formats.later_headers import LaterHeaders
-from nmt.corpus.formats.stated import check_stated, states_languages
+from nmt.corpus.formats.stated_languages import check_stated, states_languages
 from nmt.corpus.formats.units import Request, Unit, UnstatedLanguageError
 from nmt.errors import ReadingError, listing
 
-SAMPLE = 200  # rows that show a table's shape
+SAMPLE = 200  # rows that are examined to detect a table's layout
+# A header is sought in this many rows, and after at most this many rows of the table's full width.
 _TITLE_ROWS, _FULL_TITLE_ROWS = 20, 3
 
 Numbered = tuple[int, list[str]]
-"""A row's cells, after the number by which an editor shows it."""
+"""A row's number, as an editor shows it, and its cells."""
 
 
 @dataclass(frozen=True)
 class Dialect:
+    """The ways in which the table formats differ."""
+
     place: str = "line"
+    """The word for a row in messages."""
     remedy: str | None = None
-    """What to do about a row of the wrong width. None where cells cannot shift."""
+    """The advice for a row with the wrong number of cells. None if the format cannot have one."""
     extra_columns: bool = False
-    """Whether it is usual to have no header, and more columns after the first two."""
+    """Whether a table without a header may have further columns after source and target."""
 
 
 def filled(rows: Iterable[Numbered]) -> Iterator[Numbered]:
@@ -40,7 +53,7 @@ def filled(rows: Iterable[Numbered]) -> Iterator[Numbered]:
 
 
 def usual_width(rows: Iterable[Sequence[str]]) -> int:
-    """The commonest number of cells. A row of one may be a title, so those count least."""
+    """The most common number of cells per row. One-cell rows may be titles, so they count less."""
     counts = Counter(map(len, rows))
     return max(counts, key=lambda n: (counts[n] / (4 if n == 1 else 1), -n), default=0)
 
@@ -48,14 +61,14 @@ def usual_width(rows: Iterable[Sequence[str]]) -> int:
 def find_header(
     sample: list[Numbered], request: Request, name: str, place: str = "line"
 ) -> tuple[int, Layout] | None:
-    """Its index in the sample, and the columns."""
+    """Return the header's index in `sample` and the columns to read, or None if there is none."""
     named, told = request.how.columns, request.how.header
     given = [*filter(None, (named.source, named.weight)), *(named.target or ())]
-    only_numbers = given and all(map(str.isdecimal, given))  # which any row has
+    only_numbers = given and all(map(str.isdecimal, given))  # column numbers match any row
     width, full_rows = usual_width([*filter(str.strip, cells)] for _, cells in sample), 0
     codes = [] if told else _code_columns(sample, request)
     for index, (number, cells) in enumerate(sample[:_TITLE_ROWS] if told is not False else ()):
-        if has_codes(cells, codes):
+        if has_language_codes(cells, codes):
             break
         may_be = told or not only_numbers or looks_like_header(cells, request)
         wide, where = _count(cells) >= min(2, width), f"{name}, {place} {number}"
@@ -63,7 +76,7 @@ def find_header(
             return None if set(layout.texts) & set(codes) else (index, layout)
         full_rows += _count(cells) >= width and not cells[0].endswith(":")
         if full_rows > (_FULL_TITLE_ROWS if width > 1 else 0):
-            break  # this far into the pairs, a row of languages is one of them
+            break  # this far down, a row of language names is a sentence pair
     return None
 
 
@@ -98,7 +111,7 @@ def read_table(
         return
     if request.stated_only:
         check_header(name, sample, request, dialect.place)
-    header, layout, above = _shape(name, sample, request, dialect)
+    header, layout, above = _detect_layout(name, sample, request, dialect)
     sample = [row for row in sample if row[0] > above]
     _check_is_text(name, sample, layout, request)
     check_has_no_keys(name, (cells for _, cells in sample), layout, request)
@@ -109,16 +122,17 @@ def read_table(
     later = LaterHeaders(header, _code_columns(sample, request), request)
     for number, cells in (row for row in chain(start, rows) if row[0] > above):
         if not _count(cells):
-            if width == 1:  # a lone column is aligned with another file by its rows
+            # keep blank rows of a single column, which is aligned with another file by position
+            if width == 1:
                 yield layout.unit([""])
             continue
-        if cells == header:  # where tables were joined
+        if cells == header:  # a repeated header, from concatenating tables
             skipped["repeated_headers"] += 1
         elif width > 1 and later.is_header(cells):
             skipped["repeated_headers"] += 1
             layout = later.layout_under(cells, layout, f"{name}, {dialect.place} {number}")
             header, width, usual = cells, len(cells), len(cells)
-        elif is_strict and not _is_whole(cells, layout, width, usual):
+        elif is_strict and not _has_valid_width(cells, layout, width, usual):
             skipped["bad_rows"] += 1
             if not request.how.skip_bad_rows:
                 raise ReadingError(
@@ -157,17 +171,17 @@ def _is_coded(sample: list[Numbered], request: Request) -> bool:
     return not is_named and len(_code_columns(sample, request)) == 2
 
 
-def _is_whole(cells: list[str], layout: Layout, width: int, usual: int) -> bool:
+def _has_valid_width(cells: list[str], layout: Layout, width: int, usual: int) -> bool:
     if len(cells) < max(layout.width, min(usual, width)) or _count(cells[width:]):
         return False
-    # Empty cells at the end are harmless, unless they hide a shift into a column that is not read.
+    # Extra empty cells at the end are harmless, unless text may have shifted into an unread column.
     return layout.width >= width or len(cells) <= max(width, usual)
 
 
-def _shape(
+def _detect_layout(
     name: str, sample: list[Numbered], request: Request, dialect: Dialect
 ) -> tuple[list[str], Layout, int]:
-    """The header if there is one, the columns, and the number of the row above the first pair."""
+    """Return the header (or []), the columns to read, and the number of the row above the data."""
     if found := find_header(sample, request, name, dialect.place):
         (number, header), layout = sample[found[0]], found[1]
         request.report.skipped["title_rows"] += found[0]
@@ -182,7 +196,7 @@ def _shape(
     (number, first), has_header = sample[titles], request.how.header
     codes = _code_columns(sample, request)
     if _is_coded(sample, request):
-        has_header = not has_codes(first, codes) if has_header is None else has_header
+        has_header = not has_language_codes(first, codes) if has_header is None else has_header
         rows = _usual_rows(sample[titles + has_header :])
         layout = coded_layout(name, rows, codes, request)
     else:
@@ -202,11 +216,13 @@ def _shape(
 def _by_position(
     name: str, sample: list[Numbered], request: Request, dialect: Dialect, codes: list[int]
 ) -> Layout:
+    """Choose columns by position, in a table whose header does not identify them."""
     named, width = request.how.columns, usual_width(cells for _, cells in sample)
     if width == 1 and request.source and request.target:
         raise ReadingError(
             f"{name} has one column.",
-            "Give a second file with the translations, or name this one's `format` or `delimiter`.",
+            "Give a second file with the translations. If this file does have both languages, "
+            "set its `format` or `delimiter`.",
         )
     number, first = sample[0]
     if named.source or named.target or named.weight:
@@ -220,7 +236,9 @@ def _by_position(
             return found
     elif request.how.header is None and (
         rows := [
-            r for r in sample[:3] if looks_like_header(r[1], request) and not has_codes(r[1], codes)
+            r
+            for r in sample[:3]
+            if looks_like_header(r[1], request) and not has_language_codes(r[1], codes)
         ]
     ):
         number, first = rows[0]
@@ -232,7 +250,10 @@ def _by_position(
 
 
 def _check_is_text(name: str, sample: list[Numbered], layout: Layout, request: Request) -> None:
-    """A column of ids is easily taken for the source, or by its heading for Indonesian."""
+    """Raise if an automatically chosen column holds ids or labels instead of sentences.
+
+    A column of ids is easily mistaken for the source, or by its heading `id` for Indonesian.
+    """
     named = request.how.columns
     guessed = [layout.source] if request.source and not named.source else []
     codes, is_wide = _code_columns(sample, request), any(len(row) > 2 for _, row in sample)

@@ -1,4 +1,4 @@
-"""A sentence on each line."""
+"""Plain text with one sentence per line."""
 
 from collections.abc import Iterator
 from itertools import chain, islice
@@ -15,7 +15,7 @@ def read(source: Source, request: Request) -> Iterator[Unit]:
     start = list(islice(lines, 20))
     if start and all("\t" in line.strip() for line in start) and not request.how.format:
         request.report.notes.append(
-            f"Warning: the lines of {source} have tabs, and are read whole. For a table, set "
-            "`format: tsv`."
+            f"Warning: the lines of {source} have tabs, but each line is read as one sentence. If "
+            "the file is a table, set `format: tsv`."
         )
     return map(request.one_side, zip(chain(start, lines)))

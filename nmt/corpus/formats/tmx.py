@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from functools import partial
 
-from nmt.corpus.formats.labels import Sides
+from nmt.corpus.formats.confirmation import doubt_about_tmx
+from nmt.corpus.formats.labels import LanguageSelector
 from nmt.corpus.formats.markup import (
     XML_LANG,
-    Code,
     Element,
+    SpanCode,
     children,
     code_name,
     elements,
@@ -15,13 +16,12 @@ from nmt.corpus.formats.markup import (
     paired_names,
     tag_of,
 )
-from nmt.corpus.formats.states import doubt_about_tmx
 from nmt.corpus.formats.units import Request, Unit
 from nmt.corpus.opening import Source
 
 
 def read(source: Source, request: Request) -> Iterator[Unit]:
-    sides = Sides(str(source), request)
+    selector = LanguageSelector(str(source), request)
     keeps_all = request.how.keep_unconfirmed or request.is_output
     for unit in elements(source, "tmx", ["tu"]):
         texts = [
@@ -29,21 +29,21 @@ def read(source: Source, request: Request) -> Iterator[Unit]:
             for variant in children(unit, "tuv")
             for segment in children(variant, "seg")
         ]
-        found = sides.unit(texts)
+        found = selector.unit(texts)
         if not keeps_all and (doubt := doubt_about_tmx(unit)) and any(found.targets):
             found = Unit(found.source, ("",), withheld=doubt)
         yield found
-    sides.check_found()
+    selector.check_found()
 
 
 def _text(segment: Element, keep_codes: bool) -> str:
     ends = segment.iter("{*}bpt", "{*}ept") if keep_codes else ()
-    names = paired_names(Code(e, tag_of(e) == "bpt", _name(e), e.get("i")) for e in ends)
+    names = paired_names(SpanCode(e, tag_of(e) == "bpt", _name(e), e.get("i")) for e in ends)
     return inline_text(segment, partial(_tags, names), keep_codes)
 
 
 def _name(code: Element) -> str:
-    """`x` matches codes between languages; `i` pairs them within one."""
+    """A code's tag name, from `x`, which matches codes across languages, or else from `i`."""
     return code_name(code.get("x"), code.get("i"))
 
 

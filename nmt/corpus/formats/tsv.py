@@ -1,4 +1,8 @@
-"""Tab-separated values. Corpora mean every quote in them, and spreadsheets quote cells."""
+"""Tab-separated values.
+
+In corpus TSV files, quotation marks are ordinary text, but spreadsheets use them to enclose cells.
+Unless `quoted` is set, the reader detects which convention a file follows.
+"""
 
 import re
 from collections import deque
@@ -22,10 +26,11 @@ from nmt.errors import ReadingError
 
 _QUOTED = r'"((?:[^"]++|"")*+)"'
 _WHOLE_CELL = re.compile(_QUOTED)
-_HALF_CELL = re.compile(r'"(?:[^"]++|"")*+|(?:[^"]++|"")*+"')  # beside a line break in it
+# part of a quoted cell that spans lines
+_HALF_CELL = re.compile(r'"(?:[^"]++|"")*+|(?:[^"]++|"")*+"')
 _CELL = re.compile(rf"(?:{_QUOTED}|([^\t\n]*))\t")
 _MAX_CELL_LINES = 100
-_DIALECT = Dialect(remedy="Mend the row", extra_columns=True)
+_DIALECT = Dialect(remedy="Correct the row", extra_columns=True)
 
 
 def read(source: Source, request: Request) -> Iterator[Unit]:
@@ -41,7 +46,7 @@ def read(source: Source, request: Request) -> Iterator[Unit]:
         check_header(str(source), list(islice(filled(enumerate(bare, 1)), SAMPLE)), request)
 
     def rows() -> Iterator[Numbered]:
-        """Whether quotes enclose cells is decided only once a line has a quote."""
+        """Yield the rows. The quoting convention is detected at the first quotation mark."""
         numbered, told, decided = enumerate(lines(), 1), request.how.quoted, False
         for number, line in numbered:
             if not decided and '"' in line:
@@ -56,7 +61,11 @@ def read(source: Source, request: Request) -> Iterator[Unit]:
 
 
 def _is_quoted(start: list[list[str]], width: int, lines: Iterator[str]) -> bool:
-    """Whether the quotes that only a spreadsheet writes outweigh those that it never would."""
+    """Guess whether quotation marks enclose cells.
+
+    A quoted header or column decides at once. Otherwise, patterns that only spreadsheets write,
+    such as doubled quotes, are weighed against those that they never write.
+    """
     if start and all(re.fullmatch(r'"[\w-]+"', cell) for cell in start[0]):  # a quoted header
         return True
     for column in zip(*(cells for cells in start if len(cells) == width), strict=True):
@@ -86,7 +95,10 @@ def _is_quoted(start: list[list[str]], width: int, lines: Iterator[str]) -> bool
 def _unquoted(
     source: Source, numbered: Iterator[tuple[int, str]], width: int, sure: bool
 ) -> Iterator[Numbered]:
-    """A quote that does not enclose a cell is text."""
+    """Parse rows with quoted cells, which may span lines. Other quotation marks are kept as text.
+
+    `sure` is true if the user set `quoted`. Without it, an ambiguous row is an error.
+    """
     ahead: deque[tuple[int, str]] = deque()
     while entry := ahead.popleft() if ahead else next(numbered, None):
         number, first = entry
@@ -99,8 +111,8 @@ def _unquoted(
         whole_rows = sum(line.count("\t") == width - 1 for line in row)
         if whole_rows > 1 and not sure:
             raise ReadingError(
-                f"{source}, line {number}: a quote may join this row to line "
-                f"{number + len(row) - 1}, or be text.",
+                f"{source}, line {number}: a quotation mark may start a cell that ends on line "
+                f"{number + len(row) - 1}, or may be ordinary text.",
                 "Set `quoted` to true or false.",
             )
         cells = _cells("\n".join(row)) if '"' in first else []
@@ -111,7 +123,7 @@ def _unquoted(
 
 
 def _rest_of_row(first: str, following: Iterator[str], width: int) -> list[str]:
-    """The lines up to the one that closes the quote, if they then make a row."""
+    """The lines up to the closing quote if they form a valid row, or else only the first line."""
     row, quotes = [first], 1
     for line in following:
         row.append(line)
@@ -121,7 +133,7 @@ def _rest_of_row(first: str, following: Iterator[str], width: int) -> list[str]:
 
 
 def _cells(row: str) -> list[str]:
-    """Nothing, if a line break stands outside quotes."""
+    """Split a row into unquoted cells. Return [] if it has a line break outside quotes."""
     cells, position, row = [], 0, f"{row}\t"
     while found := _CELL.match(row, position):
         cells.append(found[2] if found[1] is None else found[1].replace('""', '"'))

@@ -1,4 +1,4 @@
-"""What a reader is asked for, and what it gives."""
+"""The types that all corpus readers share: the `Request` they take, and the `Unit`s they yield."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -10,11 +10,11 @@ from nmt.languages import fitting, language_of
 from nmt.settings.corpora import Reading
 
 DOUBTS = ("unconfirmed", "machine_made", "rejected")
-"""The reasons to withhold a translation that the setting `keep_unconfirmed` overrides."""
+"""The reasons to distrust a translation. It is skipped unless `keep_unconfirmed` is set."""
 
 
 class MissingLanguageError(UserError):
-    """A sound file has no text in a language that was asked for."""
+    """A file is valid, but has no text in a requested language."""
 
 
 class UnconfirmedError(MissingLanguageError, ReadingError):
@@ -37,25 +37,26 @@ class UnstatedLanguageError(UserError):
 
 
 class Unit(NamedTuple):
-    """A sentence and its translations, as the file has them. What it lacks is empty."""
+    """A source sentence and its translations, as read from a file. A missing side is empty."""
 
     source: str
     targets: tuple[str, ...]
     weight: str | None = None
     key: tuple[str, ...] | None = None
-    """Its name, in formats that give one by which two files are aligned."""
+    """The unit's id, if the format has ids. Two files can be joined by it."""
     withheld: str | None = None
-    """Why the reader has blanked a text that the file has. Skipped units are counted under it."""
+    """Why the reader blanked this unit's text, if it did. The report counts units by this
+    reason."""
 
     @property
     def translations(self) -> list[str]:
-        """The targets that it has, or one blank."""
+        """The non-empty targets, or one empty string if there are none."""
         return [*filter(None, self.targets)] or [""]
 
 
 @dataclass
 class Report:
-    """What the user should know of how the files were read."""
+    """What to log about reading a corpus: counts of skipped units by reason, and notes."""
 
     skipped: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
@@ -69,27 +70,31 @@ class Report:
 
 @dataclass(frozen=True)
 class Request:
+    """What a reader should extract from a file."""
+
     source: str | None
-    """The language of each side, or None if this file need not have it."""
+    """The source language, or None if the source side is not read from this file."""
     target: str | None
+    """The target language, or None if the target side is not read from this file."""
     how: Reading = field(default_factory=Reading)
+    """The corpus's reading settings, such as `format` and `columns`."""
     keep_codes: bool = False
     """Whether inline codes become tags in the text, or are dropped."""
     report: Report = field(default_factory=Report)
     is_output: bool = False
-    """Whether a system's translations are wanted, of a file that may hold references too."""
+    """Whether to read a system's translations, from a file that may also hold references."""
     stated_only: bool = False
-    """Whether to read only text that the file itself labels with the language asked for. Otherwise
-    a reader may go by a column's position or role, since the user has named the languages."""
+    """Whether to read only text that the file itself labels with the requested language. If false,
+    a reader may also choose a column by its position, or by a heading such as `source`."""
     is_glossary: bool = False
-    """Whether headings may have the word `term`, and some rows a comment in a further cell."""
+    """Whether the file is a glossary, whose headings may say `term` and rows may add a comment."""
 
     def fitting(self, wanted: str, labels: Iterable[str]) -> list[str]:
-        """The labels that mark text in `wanted`. With `stated_only`, `pt` does not mark pt-BR."""
+        """The labels that match the language `wanted`. With `stated_only`, `pt` is not `pt-BR`."""
         return [x for x in fitting(wanted, labels) if not (self.stated_only and _vaguer(x, wanted))]
 
     def one_side(self, texts: tuple[str, ...], key: tuple[str, ...] | None = None) -> Unit:
-        """The unit of a file that has only the side asked for."""
+        """Make a unit from a monolingual file, with `texts` on the side that was requested."""
         return Unit(texts[0], (), None, key) if self.source else Unit("", texts, None, key)
 
 

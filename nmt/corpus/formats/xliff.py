@@ -5,12 +5,13 @@ from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple
 
+from nmt.corpus.formats.confirmation import doubt_about, trados_segments
 from nmt.corpus.formats.keys import KEYS, has_keys
-from nmt.corpus.formats.labels import Sides
+from nmt.corpus.formats.labels import LanguageSelector
 from nmt.corpus.formats.markup import (
     XML_LANG,
-    Code,
     Element,
+    SpanCode,
     children,
     code_name,
     elements,
@@ -18,7 +19,6 @@ from nmt.corpus.formats.markup import (
     paired_names,
     tag_of,
 )
-from nmt.corpus.formats.states import doubt_about, trados_segments
 from nmt.corpus.formats.units import Request, Unit
 from nmt.corpus.opening import Source
 
@@ -31,25 +31,26 @@ class _Segment(NamedTuple):
     original: str
     translation: str
     name: str
-    """What it is called in a file with the same originals and another target language."""
+    """The key that identifies this segment in a file with another target language."""
     doubt: str | None
 
 
 def read(source: Source, request: Request) -> Iterator[Unit]:
-    sides, segments = Sides(str(source), request), _segments(source, request)
+    selector, segments = LanguageSelector(str(source), request), _segments(source, request)
     start = list(islice(segments, _SAMPLE))
     is_keyed = has_keys(source, [(s.original, s.translation) for s in start], request)
     keeps_all = request.how.keep_unconfirmed or request.is_output
     for languages, original, translation, name, doubt in chain(start, segments):
-        if doubt and translation.strip() in ("", original.strip()):  # tools fill in a copy
+        # tools prefill an untranslated target with its source
+        if doubt and translation.strip() in ("", original.strip()):
             translation, doubt = (translation if request.is_output else ""), None
         withheld = None if keeps_all else doubt
         texts = [
             (KEYS if is_keyed else languages[0], original),
             (languages[1], "" if withheld else translation),
         ]
-        yield sides.unit(texts)._replace(key=(name,), withheld=withheld)
-    sides.check_found()
+        yield selector.unit(texts)._replace(key=(name,), withheld=withheld)
+    selector.check_found()
 
 
 def _segments(source: Source, request: Request) -> Iterator[_Segment]:
@@ -59,7 +60,7 @@ def _segments(source: Source, request: Request) -> Iterator[_Segment]:
             continue
         source_language = _inherited(unit, "source-language", "srcLang")
         target_language = _inherited(unit, "target-language", "trgLang")
-        # An id that is a number, or that a tool made while segmenting, holds only in this file.
+        # A numeric id, or one that a tool generated while segmenting, is not stable across files.
         own_id = unit.get("id", "")
         is_local = own_id.isdecimal() or _child(unit, "seg-source") is not None
         name = unit.get("resname") or unit.get("name") or ("" if is_local else own_id)
@@ -71,7 +72,8 @@ def _segments(source: Source, request: Request) -> Iterator[_Segment]:
 
 
 def _parts(unit: Element) -> Iterator[tuple[Element | None, Element | None, str | None]]:
-    """Each source of a unit, its target, and the reason to doubt that target."""
+    """Yield each segment of a unit: its source, its target, and any reason to distrust the
+    target."""
     if tag_of(unit) == "unit":
         for segment in children(unit, "segment"):
             doubt = doubt_about(unit, segment, None)
@@ -107,7 +109,7 @@ def _text(element: Element | None, keep_codes: bool) -> str:
         return ""
     ends = element.iter(*(f"{{*}}{tag}" for tag in _OPENING + _CLOSING)) if keep_codes else ()
     names = paired_names(
-        Code(end, tag_of(end) in _OPENING, code_name(_link(end)), _link(end)) for end in ends
+        SpanCode(end, tag_of(end) in _OPENING, code_name(_link(end)), _link(end)) for end in ends
     )
     return inline_text(element, partial(_tags, names), keep_codes)
 

@@ -29,7 +29,7 @@ from nmt.languages import fitting
 
 
 def read(source: Source, request: Request) -> Iterator[Unit]:
-    warnings.filterwarnings("ignore", module="openpyxl")  # about styles and other things unread
+    warnings.filterwarnings("ignore", module="openpyxl")  # about styles and other unused parts
     with source.as_file(".xlsx") as path:
         try:
             for sheet in _sheets(source, path, request):
@@ -37,10 +37,10 @@ def read(source: Source, request: Request) -> Iterator[Unit]:
                 yield from read_table(name, _rows(sheet), request, Dialect(place="row"))
         except UserError:
             raise
-        except Exception as error:  # openpyxl passes on whatever a damaged part makes it meet
+        except Exception as error:  # openpyxl raises arbitrary exceptions on a damaged file
             raise UserError(
-                f"{source} is no sound XLSX workbook ({error}). Open it in a spreadsheet program, "
-                "and save it as .xlsx without a password."
+                f"{source} is not a valid XLSX workbook ({error}). Open it in a spreadsheet "
+                "program, and save it as .xlsx without a password."
             ) from None
 
 
@@ -57,7 +57,7 @@ def _sheets(source: Source, path: Path, request: Request) -> list[Any]:
         raise UserError(f"{source} has no sheet {wanted}. It has: {titles}.")
 
     visible = (sheet for sheet in sheets if sheet.sheet_state == "visible")
-    # A sheet called French holds no German, though its columns may be just Source and Target.
+    # Skip sheets named after another language, even if their headings are just Source and Target.
     wanted_languages = [*filter(None, (request.source, request.target))]
     visible = (
         s
@@ -88,7 +88,11 @@ def _sheets(source: Source, path: Path, request: Request) -> list[Any]:
 def _stating(
     source: Source, samples: dict[Any, list[Numbered]], chosen: list[Any], request: Request
 ) -> list[Any]:
-    """The sheets whose headers state the languages. Sheets that are not `chosen` may be notes."""
+    """The sheets whose headers name the requested languages.
+
+    A sheet that names no languages is an error if it is in `chosen`. Otherwise it is skipped, since
+    it may hold notes.
+    """
     stating, unstated = [], 0
     for sheet, sample in samples.items():
         try:
@@ -108,7 +112,7 @@ def _stating(
 
 
 def _rows(sheet: Any) -> Iterator[Numbered]:
-    sheet.reset_dimensions()  # some programs state them wrongly
+    sheet.reset_dimensions()  # some programs record wrong dimensions
     for number, row in enumerate(sheet.iter_rows(), 1):
         cells = ["" if cell.data_type == "e" else _shown(cell) for cell in row]
         while cells and not cells[-1]:
@@ -142,5 +146,5 @@ def _as_text(value: Any) -> str:
             return f"{value:.15g}"
         case datetime.datetime() if value.time() == datetime.time():
             return str(value.date())
-    # Excel writes an emoji's halves as two escapes, like any character that XML cannot hold.
+    # Excel escapes an emoji as two surrogates, which the round trip through UTF-16 recombines.
     return unescape(str(value)).encode("utf-16", "surrogatepass").decode("utf-16")

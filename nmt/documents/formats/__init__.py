@@ -1,7 +1,13 @@
-"""A module for each format of documents, and the choice among them by a file's suffix."""
+"""The document formats, one module each. A file's suffix selects its format.
+
+To add a format, subclass `Document` in a new module, and add its suffixes to `FORMATS` here and to
+`DOCUMENT_SUFFIXES` in `nmt/settings/pairing.py`. The docstring of `Document` has a complete
+example. The property tests cover a format once it has an entry in `GENERATORS` in
+`tests/documents/generated.py` and in `_READERS` in `tests/documents/readings.py`.
+"""
 
 import re
-from importlib import import_module
+from pkgutil import resolve_name
 
 from nmt.corpus.lines import MAX_LINE
 from nmt.direction import Direction
@@ -9,7 +15,7 @@ from nmt.documents.document import Document
 from nmt.documents.files import File, suffix_of
 from nmt.errors import UserError
 
-# Each suffix's module and class, which is imported when it is needed.
+# Maps a suffix to `module:Class` in this package. A module is imported on first use.
 FORMATS = {
     **dict.fromkeys((".po", ".pot"), "po:Catalogue"),
     **dict.fromkeys((".xlf", ".xliff", ".sdlxliff", ".mqxliff", ".mxliff"), "xliff:Xliff"),
@@ -20,11 +26,13 @@ FORMATS = {
     ".docx": "docx:Docx",
     **dict.fromkeys((".txt", ".text"), "text:PlainText"),
 }
+# The formats that store a source text together with its translation.
 BILINGUAL = (FORMATS[".po"], FORMATS[".xlf"])
 
 
 def output_name(name: str) -> str:
-    """The name of a file's translation. It is the same, except that a `.pot` becomes a `.po`."""
+    """The file name for the translation of `name`: the same name, except that `.pot` becomes
+    `.po`."""
     is_template = suffix_of(name) == ".pot"
     return re.sub(r"(?i)\.pot(?=(\.\w+)?\Z)", ".po", name) if is_template else name
 
@@ -32,15 +40,15 @@ def output_name(name: str) -> str:
 def check_supported(name: str) -> None:
     if suffix_of(name) not in FORMATS:
         raise UserError(
-            f"{name} is in no format that nmt can write back. Convert or rename it to one of "
-            f"these: {', '.join(FORMATS)}."
+            f"{name} is not in a document format that nmt can translate. Convert or rename it to "
+            f"one of these: {', '.join(FORMATS)}."
         )
 
 
 def extract(file: File, direction: Direction | None = None) -> Document:
     """Parse a file in the format that its suffix names, or raise `UserError`."""
     check_supported(file.name)
-    module, _, name = FORMATS[suffix_of(file.name)].partition(":")
-    document: Document = getattr(import_module(f"{__name__}.{module}"), name)(file, direction)
+    document_class = resolve_name(f"{__name__}.{FORMATS[suffix_of(file.name)]}")
+    document: Document = document_class(file, direction)
     document.check_lengths(MAX_LINE)
     return document

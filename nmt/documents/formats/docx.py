@@ -1,5 +1,8 @@
-"""Word documents: the body, headers, footers, notes and comments, with their tables, text boxes
-and pictures' descriptions. Every other part of the archive keeps its bytes."""
+"""Word documents (DOCX).
+
+The body, headers, footers, notes and comments are translated, including their tables, text boxes
+and image descriptions. All other files in the ZIP archive are copied unchanged.
+"""
 
 import io
 import re
@@ -19,7 +22,7 @@ from nmt.errors import UserError
 _TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.{}+xml"
 _KINDS = ("document.main", "header", "footer", "footnotes", "endnotes", "comments")
 _TRANSLATED = [_TYPE.format(kind) for kind in _KINDS]
-# Older versions of Word describe a picture by the path or address that it came from.
+# Older versions of Word use an image's path or URL as its description, which is not translated.
 _LOCATION = re.compile(r"https?://\S+|.*\.(png|jpe?g|gif|bmp|tiff?|svg|[ew]mf)", re.IGNORECASE)
 
 
@@ -65,7 +68,7 @@ class Docx(Document):
         try:
             with zipfile.ZipFile(io.BytesIO(self.file.data)) as archive:
                 self.file.check_size(sum(info.file_size for info in archive.infolist()))
-                # Asking for the stated size keeps a member that lies about it from expanding.
+                # Reading only the declared size guards against a member that expands beyond it.
                 return [(i, archive.open(i).read(i.file_size + 1)) for i in archive.infolist()]
         except UserError:
             raise
@@ -73,15 +76,16 @@ class Docx(Document):
             raise self._invalid(str(error)) from None
 
     def _part_names(self, contents: dict[str, tuple[str, bytes]]) -> list[str]:
-        """The lower-case names of the parts that have text, with the body's first."""
+        """The lower-case names of the archive's XML files that contain text, with the body
+        first."""
         if "[content_types].xml" not in contents:
-            raise self._invalid("it has no list of its parts")
+            raise self._invalid("it has no [Content_Types].xml")
         declared = self._tree(*contents["[content_types].xml"]).root
         types = {
             e.get("PartName", "").lstrip("/").lower(): e.get("ContentType")
             for e in declared.iter("{*}Override")
         }
-        # Some programs give the body's type as the default for all XML.
+        # Some programs declare the body's content type as the default for all XML files instead.
         if any(e.get("ContentType") == _TRANSLATED[0] for e in declared.iter("{*}Default")):
             types.setdefault("word/document.xml", _TRANSLATED[0])
         names = [

@@ -1,7 +1,8 @@
-"""A paragraph of a Word document, as text with codes and back.
+"""Converting a paragraph of a Word document to text with inline codes, and back.
 
-Word splits a sentence into runs wherever it was edited or spell-checked. Runs that look alike are
-joined here, the commonest look needs no code, and each other look becomes a pair of codes.
+Word splits a sentence into runs wherever it was edited or spell-checked. This module joins runs
+with the same character formatting, here called a style. The paragraph's base style needs no code,
+and each span in another style becomes a pair of codes.
 """
 
 from collections import Counter
@@ -19,19 +20,20 @@ _CONTAINERS = (
     *("smartTag", "customXml", "sdt", "sdtContent"),
 )
 _PROPERTIES = ("pPr", "rPr", "sdtPr", "sdtEndPr", "smartTagPr", "customXmlPr")
-# These belong to the source's words, and are left out of a translated paragraph.
+# These elements refer to the source wording, so they are dropped from a translated paragraph.
 _OUTDATED = ("proofErr", "lastRenderedPageBreak", "softHyphen")
 _BREAKS = ("br", "cr", "tab", "ptab")
-_UNSEEN = ("del", "moveFrom", "commentReference", "instrText", "delInstrText", "delText")
+_INVISIBLE = ("del", "moveFrom", "commentReference", "instrText", "delInstrText", "delText")
 _FIRST_IN_NOTE = ("footnoteRef", "endnoteRef", "annotationRef")
-_UNSEEN_PROPERTIES = ("lang", "noProof")
-# Word computes the result of any other field, such as a page number, a date or a citation.
+_INVISIBLE_PROPERTIES = ("lang", "noProof")
+# Fields whose result is translated. Word recomputes all others, such as page numbers, dates and
+# citations.
 _FIELDS_WITH_TEXT = ("HYPERLINK", "TOC", "REF", "STYLEREF", "FORMTEXT")
 
 
 @dataclass(frozen=True)
-class _Look:
-    """A run's formatting."""
+class _Style:
+    """A run's character formatting. Two styles are equal if their keys are."""
 
     key: Hashable
     properties: Element = field(compare=False)
@@ -40,26 +42,26 @@ class _Look:
 @dataclass(frozen=True)
 class _Text:
     text: str
-    look: _Look
+    style: _Style
 
 
 @dataclass(frozen=True)
 class _Kept:
-    """An element that is put back as it is. One with a look goes into a run."""
+    """An element that is written back unchanged, inside a run if it has a style."""
 
     element: Element
-    look: _Look | None = None
+    style: _Style | None = None
 
 
 @dataclass(frozen=True)
 class _Container:
-    """The start of a link, a tracked insertion or a content control. Its end has no element."""
+    """The start of a link, tracked insertion or content control. With no element, its end."""
 
     element: Element = None
 
 
 class Fields:
-    """The fields that are open in a part. One such as a table of contents spans paragraphs."""
+    """Tracks which Word fields are open. A field such as a table of contents spans paragraphs."""
 
     def __init__(self) -> None:
         self._instructions: list[list[str]] = []
@@ -67,7 +69,7 @@ class Fields:
 
     @property
     def is_computed(self) -> bool:
-        """Whether the text that comes now is an instruction, or a result that Word works out."""
+        """Whether the current text is a field instruction, or a result that Word recomputes."""
         return self._computed[-1]
 
     def add_instruction(self, text: str) -> None:
@@ -75,7 +77,8 @@ class Fields:
             self._instructions[-1].append(text)
 
     def enter(self, kind: str) -> Role:
-        """Take account of a field's `begin`, `separate` or `end`, and return its role."""
+        """Process a field's `begin`, `separate` or `end` marker, and return the role of its
+        code."""
         if kind == "begin":
             self._instructions.append([])
             self._computed.append(True)
@@ -96,28 +99,29 @@ class Paragraph:
         self._element, self._fields = element, fields
         self._space = element.tag.removesuffix("p")
         contents = list(self._contents(element))
-        lengths = Counter[_Look]()
+        lengths = Counter[_Style]()
         for text in contents:
             if isinstance(text, _Text):
-                lengths[text.look] += len(text.text.strip())
-        # Plain text next to a long link or a long stretch in bold is still the normal look.
-        plain = (look for look, length in lengths.items() if length and not look.key)
-        self._look = next(plain, None) or max(
-            lengths, key=lengths.__getitem__, default=_Look((), None)
+                lengths[text.style] += len(text.text.strip())
+        # The base style is unformatted text if there is any, even beside a longer link or bold
+        # span. Otherwise it is the style with the most text.
+        plain = (style for style, length in lengths.items() if length and not style.key)
+        self._style = next(plain, None) or max(
+            lengths, key=lengths.__getitem__, default=_Style((), None)
         )
-        self.segments = split_at_breaks(list(self._with_looks(contents)), place)
+        self.segments = split_at_breaks(list(self._with_styles(contents)), place)
 
     def write(self, pieces: list[Piece]) -> None:
-        parent, look = self._element, self._look
+        parent, style = self._element, self._style
         parent[:] = [child for child in parent if name_of(child) == "pPr"]
         for piece in pieces:
             markup = piece if isinstance(piece, str) else piece.markup
-            if isinstance(markup, _Look):
-                look = markup
+            if isinstance(markup, _Style):
+                style = markup
             elif isinstance(markup, str):
-                self._run(parent, look).extend(self._texts(markup))
+                self._run(parent, style).extend(self._texts(markup))
             elif isinstance(markup, _Kept):
-                (self._run(parent, markup.look) if markup.look else parent).append(markup.element)
+                (self._run(parent, markup.style) if markup.style else parent).append(markup.element)
             elif markup.element is None:
                 parent = parent.getparent()
             else:
@@ -138,24 +142,25 @@ class Paragraph:
                 yield Code(Role.OPEN, _Container(child), child)
                 yield from self._contents(child)
                 yield Code(Role.CLOSE, _Container(), child)
-            elif name.endswith(("Start", "End")):  # of a bookmark, or of the words under a comment
+            elif name.endswith(("Start", "End")):  # the range of a bookmark or a comment
                 role = Role.OPEN if name.endswith("Start") else Role.CLOSE
                 pair = name.removesuffix("Start").removesuffix("End"), self._get(child, "id")
                 yield Code(role, _Kept(child), pair)
             else:
-                yield Code(Role.MARK if name in _UNSEEN or not name else Role.WORD, _Kept(child))
+                yield Code(Role.MARK if name in _INVISIBLE or not name else Role.WORD, _Kept(child))
 
     def _run_contents(self, run: Element) -> Iterator[_Text | Code]:
-        look = _look_of(run.find(f"{self._space}rPr"))
+        style = _style_of(run.find(f"{self._space}rPr"))
         for child in run:
-            name, kept = name_of(child), _Kept(child, look)
+            name, kept = name_of(child), _Kept(child, style)
             if name in _PROPERTIES or name in _OUTDATED:
                 continue
             if name in ("t", "noBreakHyphen") and not self._fields.is_computed:
                 yield _Text(
-                    "\u2011" if name != "t" else (child.text or "").replace("\n", " "), look
+                    "\u2011" if name != "t" else (child.text or "").replace("\n", " "), style
                 )
-            elif name == "ruby":  # its pronunciation guide would not fit a translation
+            # keep the base text only, since the pronunciation guide would not fit a translation
+            elif name == "ruby":
                 yield from (
                     c for base in child.iterchildren("{*}rubyBase") for c in self._contents(base)
                 )
@@ -167,36 +172,39 @@ class Paragraph:
                 self._fields.add_instruction(child.text or "" if name == "instrText" else "")
                 yield Code(_role_in_run(child), kept)
 
-    def _with_looks(self, contents: list[_Text | Code]) -> Iterator[Piece]:
-        """A look lasts across what is not text, but not across the start or end of a pair."""
+    def _with_styles(self, contents: list[_Text | Code]) -> Iterator[Piece]:
+        """Yield the pieces, with a pair of codes around each span that is not in the base style.
+
+        A span continues across single codes, but ends at a break and at the start or end of a pair.
+        """
         for _, group in groupby(
             contents,
             lambda c: isinstance(c, Code) and c.role in (Role.OPEN, Role.CLOSE, Role.BREAK),
         ):
-            look, waiting = self._look, list[Piece]()
+            style, waiting = self._style, list[Piece]()
             for content in group:
                 if isinstance(content, Code):
                     waiting.append(content)
-                elif content.text in ("", " "):  # whose look is hardly seen
+                elif content.text in ("", " "):  # a space's style is barely visible
                     waiting.append(content.text)
                 else:
-                    if content.look != look:
-                        yield from self._end_of(look)
+                    if content.style != style:
+                        yield from self._end_of(style)
                     yield from waiting
-                    if content.look not in (look, self._look):
-                        yield Code(Role.OPEN, content.look, "look")
+                    if content.style not in (style, self._style):
+                        yield Code(Role.OPEN, content.style, "style")
                     yield content.text
-                    look, waiting = content.look, []
-            yield from (*self._end_of(look), *waiting)
+                    style, waiting = content.style, []
+            yield from (*self._end_of(style), *waiting)
 
-    def _end_of(self, look: _Look) -> list[Code]:
-        return [Code(Role.CLOSE, self._look, "look")] * (look != self._look)
+    def _end_of(self, style: _Style) -> list[Code]:
+        return [Code(Role.CLOSE, self._style, "style")] * (style != self._style)
 
-    def _run(self, parent: Element, look: _Look) -> Element:
+    def _run(self, parent: Element, style: _Style) -> Element:
         run = parent.makeelement(f"{self._space}r")
         parent.append(run)
-        if look.properties is not None:
-            run.append(deepcopy(look.properties))
+        if style.properties is not None:
+            run.append(deepcopy(style.properties))
         return run
 
     def _texts(self, text: str) -> Iterator[Element]:
@@ -211,14 +219,16 @@ class Paragraph:
         return element.get(self._space + attribute, "")
 
 
-def _look_of(properties: Element) -> _Look:
-    """Word also records the language, and which of a run's fonts to prefer. Neither is a look."""
+def _style_of(properties: Element) -> _Style:
+    """The style of a run, ignoring its proofing language and font hints, which are invisible."""
     key = []
     for element in () if properties is None else properties.iterdescendants("{*}*"):
         values = tuple(sorted(item for item in element.items() if not item[0].endswith("}hint")))
-        if name_of(element) not in _UNSEEN_PROPERTIES and (values or name_of(element) != "rFonts"):
+        if name_of(element) not in _INVISIBLE_PROPERTIES and (
+            values or name_of(element) != "rFonts"
+        ):
             key.append((element.tag, values))
-    return _Look(tuple(key), properties)
+    return _Style(tuple(key), properties)
 
 
 def _role_in_run(element: Element) -> Role:
@@ -228,7 +238,7 @@ def _role_in_run(element: Element) -> Role:
     is_floating = (
         name in ("drawing", "AlternateContent") and element.find(".//{*}anchor") is not None
     )
-    return Role.MARK if is_floating or name in _UNSEEN or not name else Role.WORD
+    return Role.MARK if is_floating or name in _INVISIBLE or not name else Role.WORD
 
 
 def _has_text(instruction: str) -> bool:

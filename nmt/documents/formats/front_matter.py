@@ -1,7 +1,7 @@
-"""The YAML or TOML at the top of a Markdown file.
+"""The YAML or TOML front matter at the top of a Markdown file.
 
-Keys stay, and so do values such as a slug or a layout, which programs read. A title and a
-description are translated.
+Only values meant for readers, such as the title and description, are translated. Keys and other
+values, such as a slug or a layout, are left unchanged.
 """
 
 import json
@@ -20,7 +20,7 @@ _BLOCK = re.compile(
     r"(---|\+\+\+)[ \t]*\n(?=\s*(?:#.*\n\s*)*+[^\s:=][^\n:=]*+[:=])"
     r"((?:.*\n)*?)(?:\1|\.\.\.)[ \t]*(?:\n|\Z)"
 )
-_READABLE = re.compile(
+_TRANSLATED_KEYS = re.compile(
     r"(?:\w*[_-]|link|sub)?(?:title|description|summary|excerpt|abstract|caption|tagline)|sidebar_label",
     re.IGNORECASE,
 )
@@ -31,17 +31,19 @@ _TOML_STRING = re.compile(
 
 
 def front_matter(text: str) -> tuple[Template, int]:
-    """The template of the front matter, and its length, which is 0 if there is none."""
+    """Return the front matter's template and its length in characters, which is 0 if there is
+    none."""
     if not (block := _BLOCK.match(text)):
         return [], 0
     try:
         values = list((_yaml_values if block[1] == "---" else _toml_values)(block[2]))
-    except (yaml.YAMLError, tomllib.TOMLDecodeError):  # a template language's, perhaps
+    # it may contain template syntax, so leave it untranslated
+    except (yaml.YAMLError, tomllib.TOMLDecodeError):
         values = []
     template: Template = [text[: block.start(2)]]
     position, line = 0, 2
     for key, value, start, end in values:
-        if _READABLE.fullmatch(key):
+        if _TRANSLATED_KEYS.fullmatch(key):
             original = block[2][start:end].rstrip()
             line += block[2].count("\n", position, start)
             segment = Segment([value.strip()], f"line {line}")
@@ -51,7 +53,7 @@ def front_matter(text: str) -> tuple[Template, int]:
 
 
 def _yaml_values(text: str) -> Iterator[tuple[str, str, int, int]]:
-    """Each key that has a string, that string, and where it starts and ends."""
+    """Yield the key, value, start offset and end offset of each string value."""
     found: list[Any] = list(yaml.scan(text))
     for key, colon, value in zip(found, found[1:], found[2:], strict=False):
         if (type(key), type(colon), type(value)) != _KEY_AND_VALUE:
@@ -66,5 +68,5 @@ def _toml_values(text: str) -> Iterator[tuple[str, str, int, int]]:
 
 
 def _quoted(pieces: list[Piece]) -> str:
-    """A string of JSON is one of YAML and of TOML too."""
+    """Quote the text as a JSON string, which is also valid in YAML and TOML."""
     return json.dumps(written(pieces), ensure_ascii=False)

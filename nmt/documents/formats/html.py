@@ -1,4 +1,4 @@
-"""HTML pages and fragments. Text and the attributes that people read are translated."""
+"""HTML pages and fragments. Text and human-readable attributes such as `alt` are translated."""
 
 import html
 import re
@@ -24,18 +24,18 @@ from nmt.documents.tags import has_letters
 from nmt.documents.templates import Slot, Template, fill, literal, segments_in, written
 from nmt.languages import base_language
 
-_READABLE = (
+_TRANSLATED_ATTRIBUTES = (
     *("alt", "title", "placeholder", "label", "abbr", "summary"),
     *("aria-label", "aria-description", "aria-placeholder", "aria-roledescription"),
 )
-_READABLE_META = re.compile(
+_TRANSLATED_META = re.compile(
     r"((og|twitter):)?(title|description|keywords|image:alt)", re.IGNORECASE
 )
 _EXPRESSION = re.compile(rf"({TEMPLATE_CODE}|<\?.{{0,500}}?\?>)", re.DOTALL)
 _SPACES = re.compile(r"[ \t\n\r\f]+")
 _CHARSET = re.compile(r"""(?:charset|encoding)\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
-# Browsers read these names as other encodings than Python does.
-_AS_BROWSERS_DO = {
+# Encoding names that browsers interpret differently from Python, and what browsers use.
+_BROWSER_ENCODINGS = {
     **dict.fromkeys(("iso-8859-1", "latin1", "us-ascii", "ascii"), "cp1252"),
     **dict.fromkeys(("utf-16", "unicode"), "utf-8"),
     **dict.fromkeys(("gb2312", "gbk"), "gb18030"),
@@ -43,7 +43,7 @@ _AS_BROWSERS_DO = {
     **dict.fromkeys(("euc-kr", "ks_c_5601-1987"), "cp949"),
     "windows-874": "cp874",
 }
-_END = Markup("", "hr")  # ends the last paragraph
+_END = Markup("", "hr")  # a sentinel block tag, which ends the last paragraph
 
 
 class Html(Document):
@@ -52,7 +52,8 @@ class Html(Document):
             t for t in tokens(self.file.data[:65536].decode("latin-1")) if isinstance(t, Markup)
         ]
         self._text = self.file.decode(declared := _declared_encoding(start))
-        # A browser guesses the encoding of a page that declares none, so ASCII must stay ASCII.
+        # Browsers guess the encoding of a page that declares none, so an ASCII page is kept in
+        # ASCII.
         if not declared and self.file.data.isascii() and any(tag.name == "html" for tag in start):
             self._text = replace(self._text, encoding="ascii")
         self._template = template_of(self._text.content, OpenElements(), 1)
@@ -68,9 +69,10 @@ class Html(Document):
 
 
 def _with_languages(page: str, direction: Direction) -> Iterator[str]:
-    """The page's parts, with `lang` and `dir` corrected, which screen readers and layout follow.
+    """Yield the page's tokens with `lang` and `dir` set for the target language.
 
-    That is done in `<html>`, and in each translated element that states the source language.
+    They are updated on `<html>`, and on each translated element that declares the source language.
+    Screen readers and text layout depend on them.
     """
     elements, source = OpenElements(), base_language(direction.source)
     for token in tokens(page):
@@ -97,7 +99,11 @@ def _in_language(tag: Markup, language: str) -> str:
 
 
 def template_of(text: str, elements: OpenElements, line: int) -> Template:
-    """`elements` are open where the text starts, and `line` is the number of its first line."""
+    """Split HTML into a template with a slot for each paragraph and translatable attribute.
+
+    `elements` holds the elements that are open where `text` starts, and `line` is the number of its
+    first line in the file.
+    """
     template: Template = []
     pieces: list[Piece] = []
     sources: list[str] = []
@@ -123,7 +129,7 @@ def template_of(text: str, elements: OpenElements, line: int) -> Template:
 
 
 def code_for(tag: Markup, elements: OpenElements, place: str) -> Code:
-    """Also enters the tag in `elements`."""
+    """Return the inline code for a tag, and update `elements` with that tag."""
     if not tag.name:
         is_value = tag.source.startswith(("{{", "<?=", "<%="))
         is_comment = tag.source.startswith("<!--") and not tag.source.startswith("<!--[")
@@ -139,15 +145,16 @@ def code_for(tag: Markup, elements: OpenElements, place: str) -> Code:
 
 
 def _with_attributes(tag: Markup, place: str) -> Template:
-    names = [*_READABLE]
-    if tag.name == "meta" and _READABLE_META.fullmatch(
+    """The template of one tag, with a slot for each attribute to translate."""
+    names = [*_TRANSLATED_ATTRIBUTES]
+    if tag.name == "meta" and _TRANSLATED_META.fullmatch(
         tag.get("name") or tag.get("property") or ""
     ):
         names.append("content")
     if tag.name == "input" and tag.get("type") in ("button", "reset"):
         names.append("value")
     if tag.name == "input" and tag.get("type") == "submit" and tag.get("name") is None:
-        names.append("value")  # with a name, it is sent to the server
+        names.append("value")  # a named button's value is sent to the server
     if tag.name in ("link", "style"):  # whose `title` identifies a style sheet
         names.remove("title")
     template: Template = []
@@ -176,12 +183,14 @@ def _quoted(quote: str, pieces: list[Piece]) -> str:
 
 
 def _escape(text: str) -> str:
-    """A template language would run what follows `{{` or `{%`."""
+    """Escape text for HTML. `{{`, `{%` and `{#` are escaped too, since template engines parse
+    them."""
     return re.sub(r"\{(?=[{%#])", "&#123;", html.escape(text, quote=False))
 
 
 def _collapsed(text: str) -> str:
-    """A run of white space is one space, and a line break in Chinese or Japanese is none."""
+    """Collapse each run of white space to one space, or remove a line break in Chinese or
+    Japanese."""
 
     def space(found: re.Match[str]) -> str:
         start, end = found.span()
@@ -195,12 +204,15 @@ def _collapsed(text: str) -> str:
 def _paragraph(pieces: list[Piece], source: str, place: str) -> Template:
     if not pieces or not source.strip():
         return [source]
-    segments = [s for item in _items(_decoded(pieces)) for s in split_at_breaks(item, place)]
+    segments = [s for item in _split_menu(_decoded(pieces)) for s in split_at_breaks(item, place)]
     return [Slot(source, segments, partial(written, escape=_escape))]
 
 
 def _decoded(pieces: list[Piece]) -> list[Piece]:
-    """The line breaks and indents before the first word and after the last are kept as codes."""
+    """Unescape entities and collapse white space.
+
+    White space before the first word and after the last becomes codes, so that indentation is kept.
+    """
     texts = [
         index for index, piece in enumerate(pieces) if isinstance(piece, str) and piece.strip()
     ]
@@ -219,9 +231,12 @@ def _decoded(pieces: list[Piece]) -> list[Piece]:
     return decoded
 
 
-def _items(pieces: list[Piece]) -> list[list[Piece]]:
-    """Split a menu, which has no words between its links or custom elements, into those elements
-    and the separators between them. Any other paragraph stays whole."""
+def _split_menu(pieces: list[Piece]) -> list[list[Piece]]:
+    """Split a navigation menu into its items and their separators, to translate each on its own.
+
+    A menu is a paragraph with no words outside its links or custom elements. Any other paragraph is
+    returned whole.
+    """
     pairs, items, start, index = pairs_in(pieces), list[list[Piece]](), 0, 0
     while index < len(pieces):
         piece = pieces[index]
@@ -242,5 +257,5 @@ def _declared_encoding(markup: list[Markup]) -> str | None:
         is_type = (tag.get("http-equiv") or "").lower() == "content-type"
         declares = tag.name == "meta" and (is_type or tag.get("charset"))
         if (declares or tag.source.startswith("<?xml")) and (found := _CHARSET.search(tag.source)):
-            return _AS_BROWSERS_DO.get(found[1].lower(), found[1])
+            return _BROWSER_ENCODINGS.get(found[1].lower(), found[1])
     return None

@@ -1,7 +1,7 @@
-"""HTML's tags as they are written, and which elements are open among them.
+"""A lossless HTML tokeniser, and tracking of the elements that are open.
 
-A parser that builds a tree forgets how the page was written, and adds elements that it lacks. This
-one cuts the text as a browser's tokeniser does, so whatever is not translated stays as it is.
+A tree-building parser normalises the markup and inserts missing elements. This module only splits
+the text, as a browser's tokeniser does, so that everything untranslated is written back unchanged.
 """
 
 import re
@@ -28,11 +28,12 @@ BLOCKS = _names(
 )
 VOID = _names("area base br col embed frame hr img input link meta param source track wbr")
 _CODE = _names("code kbd math pre rp rt samp script style textarea tt var xmp")
-# An icon font draws a word such as `home` as a picture, so the word must stay.
+# Classes whose text is not translated. An icon font draws a word such as `home` as an icon.
 _KEPT_CLASS = re.compile(r"(?<!\S)(notranslate|material-(icons|symbols)\S*)(?!\S)")
 _RAW_TEXT = _names("iframe noembed noframes script style textarea title xmp")
 
-# The open elements that a start tag closes, and the ones beyond which it does not look for them.
+# For each start tag: the open elements that it closes implicitly, and the ancestors at which the
+# search for them stops.
 _CELLS = ("td", "th")
 _IMPLIED_ENDS = {
     "li": (("li",), ("ul", "ol", "menu")),
@@ -50,9 +51,9 @@ _ENDING_PARAGRAPHS = _names(
 )
 
 _ATTRIBUTE = r"""([^\s/>][^\s/>=]*+)(?:\s*+=\s*+("[^"]*+(?:"|\Z)|'[^']*+(?:'|\Z)|[^\s>]*+))?+"""
-# The expressions, statements and comments of Jinja, Liquid, Vue, ERB and their like.
+# Expressions, statements and comments of template languages such as Jinja, Liquid, Vue and ERB.
 TEMPLATE_CODE = r"\{\{.{0,500}?\}\}\}?|\{%.{0,500}?%\}|\{\#\s[^\n]{0,500}?\#\}|<%.{0,500}?%>"
-# What is never closed runs to the end of the text, so that no part is searched twice.
+# An unclosed construct matches up to the end of the text, which keeps the search time linear.
 _MARKUP = re.compile(
     rf"""<(?P<end>/?)(?P<name>[A-Za-z][^\s/>]*+)(?:[\s/]++|{_ATTRIBUTE})*+(?:>|\Z)
     |<!--(?:-?>|.*?(?:--!?>|\Z))
@@ -67,7 +68,8 @@ _ATTRIBUTES = re.compile(_ATTRIBUTE, re.ASCII)
 
 @dataclass(frozen=True)
 class Markup:
-    """A tag. Comments, declarations and the expressions of template languages have no name."""
+    """A tag or other markup. `name` is empty for comments, declarations and template
+    expressions."""
 
     source: str
     name: str = ""
@@ -75,7 +77,8 @@ class Markup:
 
     @cached_property
     def attributes(self) -> dict[str, re.Match[str]]:
-        """By name. Each match's second group is the value with its quotes."""
+        """Each attribute's regex match by name, in reverse order. Group 2 is the value with its
+        quotes."""
         found = _ATTRIBUTES.finditer(self.source, len(self.name) + 1)
         return {match[1].lower(): match for match in reversed([*found])}
 
@@ -85,7 +88,10 @@ class Markup:
 
     @property
     def is_empty(self) -> bool:
-        """`<x/>` counts, as it does in XHTML and SVG, unless the slash ends an unquoted value."""
+        """Whether the element has no content: it is void like `<br>`, or self-closing like `<x/>`.
+
+        A slash at the end of an unquoted attribute value does not close the element.
+        """
         is_value = any(found.end(2) == len(self.source) - 1 for found in self.attributes.values())
         return self.name in VOID or (self.source.endswith("/>") and not is_value)
 
@@ -95,7 +101,7 @@ def unquoted(value: str) -> str:
 
 
 def tokens(text: str) -> Iterator[str | Markup]:
-    """The text and the markup, which give the page again if they are joined."""
+    """Split a page into text and markup. Concatenating the tokens reproduces the page exactly."""
     position = 0
     while found := _MARKUP.search(text, position):
         markup = Markup(found[0], (found["name"] or "").lower(), bool(found["end"]))
@@ -109,14 +115,18 @@ def tokens(text: str) -> Iterator[str | Markup]:
     yield text[position:]
 
 
-def _stays_by_convention(tag: Markup) -> bool:
-    """A link with `lang` and `hreflang` names a language in that language, as in `Français`."""
+def _is_untranslatable(tag: Markup) -> bool:
+    """Whether an element is conventionally left untranslated.
+
+    That holds for the classes in `_KEPT_CLASS`, and for a link with both `lang` and `hreflang`,
+    which names a language in that language, as in `Français`.
+    """
     names_language = tag.name == "a" and tag.get("lang") and tag.get("hreflang")
     return bool(names_language or _KEPT_CLASS.search(tag.get("class") or ""))
 
 
 class OpenElements:
-    """Follows the tags of a page, to tell whether the text after them is to be translated."""
+    """The stack of open elements, which determines whether the current text is translated."""
 
     def __init__(self) -> None:
         self._stack: list[tuple[str, bool]] = []
@@ -127,7 +137,7 @@ class OpenElements:
         return self._stack[-1][1] if self._stack else True
 
     def enter(self, tag: Markup) -> bool:
-        """Take account of a tag. Return whether its own attributes are to be translated."""
+        """Update the stack with a tag. Return whether the tag's own attributes are translated."""
         if tag.is_end:
             self._close((tag.name,), ())
             return False
@@ -135,7 +145,7 @@ class OpenElements:
             self._close(("p",), ("button", *_CELLS))
         self._close(*_IMPLIED_ENDS.get(tag.name, ((), ())))
         stated = tag.get("translate")
-        if stated is None and _stays_by_convention(tag):
+        if stated is None and _is_untranslatable(tag):
             stated = "no"
         wanted = self.translates if stated is None else stated.lower() != "no"
         if not tag.is_empty:

@@ -1,6 +1,6 @@
-"""Markdown and MDX. The text inside blocks is replaced, and the blocks' own marks stay.
+"""Markdown and MDX. The text inside blocks is translated, and the block syntax is left unchanged.
 
-A paragraph that was wrapped comes back on one line.
+A paragraph that was wrapped over several lines is written back on one line.
 """
 
 import re
@@ -23,7 +23,8 @@ from nmt.errors import UserError
 _CONTAINER_TITLE = re.compile(r":{3,} ?[a-z-]+(?:\[(.+)\]| +([^{]+?))\s*")
 
 _Edit = tuple[int, int, Template, Callable[[str], str]]
-"""The start and end of a block's content, its template, and what fits the result into the block."""
+"""A replacement in the source: its start and end offsets, its template, and a function that adapts
+the filled template to its block, for example by escaping `|` in a table cell."""
 
 
 class Markdown(Document):
@@ -101,7 +102,7 @@ class Markdown(Document):
         return f"line {self._first_line + line}"
 
     def _edit(self, line: int, content: str, template: Template) -> _Edit:
-        """Finds content in the source, where each of its lines may follow an indent or a `>`."""
+        """Locate a block's content in the source, where each line may follow an indent or a `>`."""
         texts = content.split("\n")
         last = line + len(texts) - 1
         start = self._offsets[line] + self._lines[line].rindex(texts[0].strip(" \t"))
@@ -131,7 +132,8 @@ class Markdown(Document):
             )
 
     def _definitions(self) -> Iterator[_Edit]:
-        """The titles in lines such as `[name]: target "Title"`."""
+        """Yield edits for the titles of link reference definitions, as in `[name]: target
+        "Title"`."""
         for definition in self._environment.get("references", {}).values():
             if definition["title"]:
                 line = definition["map"][1] - 1

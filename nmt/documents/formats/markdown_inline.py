@@ -1,4 +1,4 @@
-"""The content of one paragraph, heading or table cell of Markdown."""
+"""Converting the inline content of a Markdown paragraph, heading or cell to segments, and back."""
 
 import re
 from collections.abc import Iterator
@@ -17,9 +17,10 @@ from nmt.documents.scripts import space_between
 from nmt.documents.segments import Segment, split_at_breaks
 from nmt.documents.templates import Slot, Template, literal, written
 
-_EMPHASIS = {"*em": "em", "*strong": "strong", "*s": "s"}  # a code's name, and its element in HTML
-_ADDRESS = re.compile(r"""(\b(?:https?://|www\.)[^\s<>]*[^\s<>.,:;!?'")\]*_~])""")
-# A task's box or an alert's kind before the text, and a heading's id or other attributes after it.
+_EMPHASIS = {"*em": "em", "*strong": "strong", "*s": "s"}  # maps a code's name to its HTML element
+_URL = re.compile(r"""(\b(?:https?://|www\.)[^\s<>]*[^\s<>.,:;!?'")\]*_~])""")
+# Syntax that is kept out of the segment: a task checkbox or alert type before the text, and a
+# heading id or other attributes after it.
 _PREFIX = re.compile(r"(?:\[[ xX]\][ \t]|\[![A-Za-z]+\][+-]?|:[ \t])\s*|")
 _SUFFIX = re.compile(r"(?:\[\[[\w.-]+\]\]|\{[#.:][^{}]*\}|\{/\*[^{}]*\*/\})\Z|\Z")
 _TITLE = re.compile(r"""\s("(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')\s*+\)?\Z""")
@@ -80,10 +81,11 @@ class Inline:
                 pieces += self._tag(source, elements)
             else:
                 pieces.append(literal(Role.FENCE if kind == "statement" else Role.WORD, source))
-        return list(_with_addresses(joined(pieces)))
+        return list(_with_urls(joined(pieces)))
 
     def _tag(self, source: str, elements: OpenElements) -> list[Code]:
-        """Where an element such as `<td>` starts or ends, so does a segment."""
+        """The codes for an inline HTML tag. A block-level tag such as `<td>` also ends the
+        segment."""
         tag = next(token for token in tokens(source) if isinstance(token, Markup))
         tag = replace(tag, source=source)
         code = code_for(tag, elements, self._place)
@@ -92,15 +94,23 @@ class Inline:
         return [code]
 
     def _link_end(self, token: Token) -> Template:
-        """`[text]` is its own reference, so its translation must name the original."""
+        """The template for the end of a link, from its `]` on.
+
+        In a shortcut link, `[text]`, the text is also the reference label. The translation
+        therefore becomes `[translation][text]`.
+        """
         rest, label = token.meta["rest"], token.meta["label"]
         if rest in ("", "[]"):
             return [f"][{label}]"]
         return ["]", *with_title(rest, self._place)] if rest[0] == "(" else [f"]{rest}"]
 
     def _written(self, pieces: list[Piece]) -> str:
-        """Where `*` would not be read as emphasis, as in `*"a"*b`, HTML's tags take its place."""
-        pieces = _with_sound_breaks(joined(pieces))
+        """Write translated pieces as Markdown.
+
+        If the emphasis markers would not parse as emphasis, as in `*"a"*b`, HTML tags are used
+        instead.
+        """
+        pieces = _with_safe_breaks(joined(pieces))
         text = _escaped(pieces)
         wanted = [(p.name, p.role) for p in pieces if isinstance(p, Code) and p.name in _EMPHASIS]
         if not wanted:
@@ -112,7 +122,7 @@ class Inline:
 
 
 def with_title(target: str, place: str) -> Template:
-    """A link's target, with a slot for the title at its end if it has one."""
+    """The template of a link's destination, with a slot for its title if it has one."""
     if not (found := _TITLE.search(target)) or not target[: found.start()].strip("( "):
         return [target]
     segment = Segment([" ".join(unescapeAll(found[1][1:-1]).split())], place)
@@ -124,19 +134,19 @@ def _title(quote: str, pieces: list[Piece]) -> str:
     return quote + re.sub(rf"[\\&{quote}]", r"\\\g<0>", written(pieces)) + quote
 
 
-def _with_addresses(pieces: list[Piece]) -> Iterator[Piece]:
-    """A bare address is a link on most sites, and would be changed by escaping."""
+def _with_urls(pieces: list[Piece]) -> Iterator[Piece]:
+    """Turn bare URLs into codes. Most sites render them as links, which escaping would break."""
     for piece in pieces:
         if isinstance(piece, Code):
             yield piece
             continue
-        for index, part in enumerate(_ADDRESS.split(piece)):
+        for index, part in enumerate(_URL.split(piece)):
             is_plain = index % 2 and not re.search(r"[*`\[\]\\{$]|&#?\w+;|~~", part)
             yield literal(Role.WORD, part) if is_plain else part
 
 
-def _with_sound_breaks(pieces: list[Piece]) -> list[Piece]:
-    """An empty line would end the paragraph, so a line break that would leave one is `<br>`."""
+def _with_safe_breaks(pieces: list[Piece]) -> list[Piece]:
+    """Use `<br>` for a line break that would leave an empty line, since that ends a paragraph."""
     shown = [i for i, piece in enumerate(pieces) if isinstance(piece, Code) or piece.strip()]
     fills_line = [False, *(not has_role(pieces[i], Role.BREAK) for i in shown), False]
     result = pieces.copy()
@@ -156,7 +166,8 @@ def _as_html(piece: Piece) -> Piece:
 
 
 def _escaped(pieces: list[Piece]) -> str:
-    """Text is escaped, and kept apart from a neighbour with which it would form other markup."""
+    """Join pieces, escaping the text and separating neighbours that would combine into new
+    markup."""
     parts: list[str] = []
     for index, piece in enumerate(pieces):
         last = parts[-1] if parts else "\n"
@@ -166,7 +177,7 @@ def _escaped(pieces: list[Piece]) -> str:
                 text = _STARTS_BLOCK.sub(r"\1\\\2", text.lstrip(" "))
             elif last.endswith("]") and text[0] in "(:":
                 text = f"\\{text}"
-            elif _ADDRESS.fullmatch(last) and _ADDRESS.findall(last + text)[0] != last:
+            elif _URL.fullmatch(last) and _URL.findall(last + text)[0] != last:
                 text = f" {text}"
         else:
             text = piece.markup

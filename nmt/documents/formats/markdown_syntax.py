@@ -1,4 +1,4 @@
-"""The parser of Markdown: CommonMark, with GitHub's additions and those of documentation sites."""
+"""The Markdown parser: CommonMark, with the extensions of GitHub and of documentation sites."""
 
 from collections.abc import Callable
 from functools import cache
@@ -21,9 +21,11 @@ _COMPONENT = (
     rf"""(?:\s++[\w:-]++(?:=(?:"[^"]*+"|'[^']*+'))?+|=?\s*+{_BRACES})*+\s*+/?>"""
 )
 _STATEMENT = r"\{%(?:[^%]|%(?!\}))*+%\}"
-_REACH = 4000  # characters. The end of a construct is not sought further, which keeps time linear.
-# What stays inside a line: components, templates' code, footnotes' marks, wiki links, formulas,
-# keys, subscripts and emoji. Each group's name becomes the type of a token.
+# How many characters are searched for the end of a construct. The limit keeps parsing time linear.
+_MAX_CONSTRUCT = 4000
+
+# Inline constructs that are not translated: JSX components, template code, footnote markers, wiki
+# links, formulas, keyboard keys, subscripts and emoji. A group's name becomes the token's type.
 _INLINE = regex.compile(
     rf"""(?P<component>{_COMPONENT})
     |(?P<statement>{_STATEMENT})
@@ -38,7 +40,7 @@ _INLINE = regex.compile(
         |(?<![\w:]):(?:[a-z][a-z\d_+-]*+|[+-]1):(?!\w))""",
     regex.VERBOSE,
 )
-# Whole lines that stay: components, templates' code, formulas, abbreviations and directives.
+# Blocks that are not translated: components, template code, formulas, abbreviations and directives.
 _BLOCK = regex.compile(
     rf"""(?:{_COMPONENT}
         |\{{(?:%-?|\{{<)\s*+(?P<code>highlight|code|codeblock|comment|katex|math|mermaid)\s
@@ -65,7 +67,7 @@ _TAB_INDENT = 4
 
 @cache
 def parser(is_mdx: bool) -> MarkdownIt:
-    """Tokens that are written back as they were have their text in `meta["source"]`."""
+    """Build the parser. Links, images and code spans keep their source text in `meta["source"]`."""
     made = MarkdownIt("commonmark", {"maxNesting": 100}).enable(["table", "strikethrough"])
     made.use(admon_plugin).use(deflist_plugin).use(footnote_plugin, inline=False, move_to_end=False)
     made.disable(["text_join", "footnote_ref", *["code"] * is_mdx])  # MDX has no indented code
@@ -84,9 +86,10 @@ def parser(is_mdx: bool) -> MarkdownIt:
 
 
 def indents_components(blocks: list[Token]) -> bool:
-    """Whether a component's content is indented, which only MDX does not read as code.
+    """Whether a JSX component has indented content, which means that the file is MDX.
 
-    Docusaurus reads `.md` files as MDX too, so the suffix does not tell.
+    Plain Markdown would parse that content as a code block. The suffix is not enough to decide,
+    because Docusaurus also reads `.md` files as MDX.
     """
     return any(
         first.type == "directive"
@@ -97,6 +100,8 @@ def indents_components(blocks: list[Token]) -> bool:
 
 
 def _recording_source(rule: InlineRule) -> InlineRule:
+    """Wrap an inline rule so that its last token records the source text that it matched."""
+
     def recording(state: StateInline, silent: bool) -> bool:
         start, count = state.pos, len(state.tokens)
         if not rule(state, silent):
@@ -119,8 +124,9 @@ def _recording_source(rule: InlineRule) -> InlineRule:
 def _inline_extension(state: StateInline, silent: bool) -> bool:
     if state.src[state.pos] not in "<{[$:\\+~":
         return False
-    found = _INLINE.match(state.src, state.pos, min(state.posMax, state.pos + _REACH))
-    # In a link's text, the library takes anything that starts with a bracket for another link.
+    found = _INLINE.match(state.src, state.pos, min(state.posMax, state.pos + _MAX_CONSTRUCT))
+    # While scanning a link's text, markdown-it treats any match that starts with `[` as a nested
+    # link.
     if not found or (silent and found[0][0] == "["):
         return False
     if not silent:
@@ -131,11 +137,13 @@ def _inline_extension(state: StateInline, silent: bool) -> bool:
 
 
 def _block_extension(state: StateBlock, line: int, end_line: int, silent: bool) -> bool:
-    """Lines that hold a component, an import, a formula, or a directive such as `:::note`."""
+    """Block rule for a component, an import, a formula, or a directive such as `:::note`."""
     start = state.bMarks[line] + state.tShift[line]
     if state.is_code_block(line):
         return False
-    found = _BLOCK.match(state.src, start, min(state.eMarks[end_line - 1], start + 4 * _REACH))
+    found = _BLOCK.match(
+        state.src, start, min(state.eMarks[end_line - 1], start + 4 * _MAX_CONSTRUCT)
+    )
     if not found or (silent and found[0].startswith(("import", "export"))):
         return False
     if not silent:
@@ -146,7 +154,7 @@ def _block_extension(state: StateBlock, line: int, end_line: int, silent: bool) 
 
 
 def _tab(state: StateBlock, line: int, end_line: int, silent: bool) -> bool:
-    """A content tab of MkDocs: a line `=== "Title"`, and indented blocks below it."""
+    """Block rule for an MkDocs content tab: a line `=== "Title"`, followed by indented blocks."""
     found = _TAB.fullmatch(state.src, state.bMarks[line] + state.tShift[line], state.eMarks[line])
     if not found or state.is_code_block(line):
         return False

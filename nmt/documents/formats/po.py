@@ -1,6 +1,6 @@
-"""gettext catalogues and templates. Empty entries are filled, and all other lines stay as they are.
+"""gettext PO and POT files. Untranslated entries are filled in, and other entries are unchanged.
 
-polib, which reads catalogues as corpora, would wrap every string anew and change the whole file.
+The corpus reader uses polib, but this module does not: polib would rewrap every string on saving.
 """
 
 import codecs
@@ -33,7 +33,7 @@ class _Entry:
     number: int
     """The number of its first line in the file."""
     lines: list[str] = field(default_factory=list)
-    """Its lines, from the blank ones before it to the last of its translation."""
+    """The entry's lines, from the blank lines before it to the end of its translation."""
     strings: dict[str, str] = field(default_factory=dict)
     """Each keyword's string, still escaped."""
     starts: dict[str, int] = field(default_factory=dict)
@@ -45,7 +45,8 @@ class _Entry:
 
     @property
     def comments(self) -> range:
-        """The indices of its comments in `lines`. Those above an obsolete entry are that one's."""
+        """The indices in `lines` of the entry's comments, after any obsolete (`#~`) entry above
+        it."""
         first = min(self.starts.values())
         obsolete = (i for i in reversed(range(first)) if self.lines[i].startswith("#~"))
         return range(next(obsolete, -1) + 1, first)
@@ -89,7 +90,8 @@ class Catalogue(Document):
             filled = {"msgstr": texts[0]}
             if len(texts) > 1:
                 filled = {f"msgstr[{form}]": texts[1] for form in range(count)}
-                # Russian uses the form for 1 with 21 too, where "One file" would be wrong.
+                # Russian also uses the singular form for 21, where "One file" would be wrong. Such
+                # a form gets the singular's translation only if that has the plural's placeholders.
                 one, many = (re.findall(r"[%{$]", segment.text) for segment in segments)
                 if count > 1 and (one == many or not is_shared):
                     filled[f"msgstr[{form_of(1)}]"] = texts[0]
@@ -97,7 +99,7 @@ class Catalogue(Document):
             self._mark(entry, [*dict.fromkeys(f for s in segments for f in targets[s].flags)])
         self._complete_header()
         content = "".join(line for entry in self._entries for line in entry.lines)
-        return content.encode()  # with no byte order mark, which gettext refuses
+        return content.encode()  # UTF-8 without a byte order mark, which gettext rejects
 
     def finished(self) -> dict[str, bool]:
         return {
@@ -138,11 +140,12 @@ class Catalogue(Document):
 
     def _invalid(self, line: int) -> UserError:
         return UserError(
-            f"{self.file.name}, line {line}: not valid PO. `msgfmt --check` gives the details."
+            f"{self.file.name}, line {line}: not valid PO. Run `msgfmt --check` on the file for "
+            "details."
         )
 
     def _string(self, entry: _Entry, keyword: str) -> str:
-        """Octal and hexadecimal escapes stand for bytes of the file's encoding."""
+        """Unescape a keyword's string. Octal and hex escapes are bytes in the file's encoding."""
 
         def unescaped(found: re.Match[str]) -> str:
             if found[1] in _ESCAPED:
@@ -158,7 +161,8 @@ class Catalogue(Document):
             raise self._invalid(entry.number + entry.starts[keyword]) from None
 
     def _header_fields(self) -> dict[str, str]:
-        """The header's fields, with those set that a template leaves open."""
+        """The header's fields, with the language, plural rule and charset filled in where
+        needed."""
         has_header = self._header and "msgstr" in self._header.strings
         lines = (
             self._string(self._header, "msgstr").split("\n") if self._header and has_header else []
@@ -183,7 +187,8 @@ class Catalogue(Document):
         return fields
 
     def _plural_forms(self) -> tuple[int, Callable[[int], int]]:
-        """How many forms the language has, and which of them goes with a number."""
+        """Return the number of plural forms, and a function from a count to the index of its
+        form."""
         found = _PLURAL_FORMS.search(self._fields.get("Plural-Forms", ""))
         count, rule = (int(found[1]), found[2]) if found else _ENGLISH_PLURALS
         try:
@@ -204,7 +209,7 @@ class Catalogue(Document):
             entry.lines += (line + self._text.newline for line in (f"{keyword} {first}", *others))
 
     def _mark(self, entry: _Entry, flags: list[str]) -> None:
-        """Adds `fuzzy`, and a translator's comment with the flags, where gettext puts each."""
+        """Mark an entry as `fuzzy`, and add the review flags to it as a translator comment."""
         lines, end, comments = entry.lines, self._text.newline, entry.comments
 
         def find(*prefixes: str) -> int:

@@ -1,4 +1,8 @@
-"""SRT and WebVTT. A sentence that spans cues is translated whole, and spread over them again."""
+"""SRT and WebVTT subtitles.
+
+A cue is one timed subtitle. A sentence that spans several cues is translated as a whole, and its
+translation is then split across the same cues.
+"""
 
 import html
 import re
@@ -21,8 +25,9 @@ _TIMING = re.compile(rf"\s*{_TIME}\s*-->\s*{_TIME}")
 _DASH = re.compile(r"\s*(?:[-‐–—](?!\d)|>>)\s*|\s*[A-Z][A-Z .]{1,20}: +")
 _SOUND = re.compile(r"[(\[（].*[)\]）]|[♪♫#].*")
 _WORD_TIMES = re.compile(r"<[\d:.]+>|</?c(?:\.[^<>]*)?>")
-_MAX_PAUSE, _MAX_PAUSE_BEFORE_SMALL_LETTER = 2.0, 10.0  # seconds, inside a sentence
-_MAX_SENTENCE = 400  # characters. Automatic captions have no punctuation that would end one.
+_MAX_PAUSE, _MAX_PAUSE_BEFORE_LOWER_CASE = 2.0, 10.0  # seconds between cues of one sentence
+# A sentence is cut after this many characters, because automatic captions have no punctuation.
+_MAX_SENTENCE = 400
 _LINE_WIDTH = 42  # the usual limit of subtitling guidelines
 
 
@@ -32,6 +37,7 @@ class _Turn:
 
     cue: "_Cue"
     dash: list[Piece]
+    """The dash or name that marks a new speaker, if any."""
     segment: Segment
     lines: list[int]
     """The length of each of its lines."""
@@ -51,7 +57,7 @@ class _Cue:
     """The indices of its lines of text in the file."""
     turns: list[_Turn] = field(default_factory=list)
     repeats: "_Cue | None" = None
-    """In rolling captions, the earlier cue whose text this one shows again in its first line."""
+    """In rolling captions, the earlier cue whose text is repeated as this cue's first line."""
 
 
 _Fragment = tuple[_Turn, list[Piece]]
@@ -72,14 +78,14 @@ class SubRip(Document):
             cue.turns += self._turns(cue)
             for turn in cue.turns:
                 first, *others = self._fragments(turn)
-                if sentences and _goes_on(sentences[-1], turn):
+                if sentences and _continues(sentences[-1], turn):
                     sentences[-1].append(first)
                 else:
                     sentences.append([first])
                 sentences += ([fragment] for fragment in others)
         for fragments in sentences:
             place = f"line {fragments[0][0].cue.lines.start + 1}"
-            self._sentences[Segment(_chained([p for _, p in fragments]), place)] = fragments
+            self._sentences[Segment(_concatenated([p for _, p in fragments]), place)] = fragments
         return list(self._sentences)
 
     def merge(self, targets: Targets) -> bytes:
@@ -92,7 +98,7 @@ class SubRip(Document):
                 parts = [*_over_cues(targets[segment].pieces, [len(text_of(p)) for p in parts])]
                 changed |= {turn.cue for turn, _ in fragments}
             for (turn, _), part in zip(fragments, parts, strict=True):
-                turn.translation = _chained([turn.translation, part])
+                turn.translation = _concatenated([turn.translation, part])
         for cue in self._all_cues:
             if cue not in changed and cue.repeats not in changed:
                 continue
@@ -120,9 +126,10 @@ class SubRip(Document):
             yield _Cue(*_seconds(found), range(index + 1, stop))
 
     def _find_repeats(self) -> bool:
-        """Whether the captions roll, as YouTube's automatic ones do. If so, set each `repeats`.
+        """Detect rolling captions, such as YouTube's automatic ones, and set each cue's `repeats`.
 
-        Such a cue starts with the previous cue's last line, which must be translated only once.
+        In rolling captions, a cue starts with the previous cue's last line, which must be
+        translated only once. Return whether the file has them.
         """
         shown = {
             cue: [self._markup.sub("", line).split() for line in self._lines_of(cue)]
@@ -146,16 +153,21 @@ class SubRip(Document):
 
     def _invalid(self, index: int) -> UserError:
         return UserError(
-            f"{self.file.name}, line {index + 1}: not a valid cue. Each needs a line with its "
-            "times, such as `00:00:01,000 --> 00:00:02,500`, or with points for commas in WebVTT."
+            f"{self.file.name}, line {index + 1}: not a valid cue. Each cue needs a timing line "
+            "such as `00:00:01,000 --> 00:00:02,500`. WebVTT uses full stops instead of the "
+            "commas."
         )
 
     def _turns(self, cue: _Cue) -> Iterator[_Turn]:
-        """A dash or a voice starts a turn, and a sound's description is one of its own."""
+        """Split a cue into turns.
+
+        A dash or a `<v>` voice tag starts a new turn. A sound description such as `[music]` is a
+        turn of its own.
+        """
         turns: list[tuple[list[Piece], list[list[Piece]]]] = []
         was_sound = False
         for line in self._lines_of(cue)[1 if cue.repeats else 0 :]:
-            if self._is_rolling:  # the times of single words fit no translation
+            if self._is_rolling:  # per-word timestamps do not apply to a translation
                 line = _WORD_TIMES.sub("", line)
             dash, pieces = _without_dash(list(self._pieces(line)))
             is_sound = bool(_SOUND.fullmatch(text_of(pieces).strip()))
@@ -164,7 +176,7 @@ class SubRip(Document):
             turns[-1][1].append(pieces)
             was_sound = is_sound
         for dash, lines in turns:
-            yield _Turn(cue, dash, Segment(_chained(lines)), [len(text_of(x)) for x in lines])
+            yield _Turn(cue, dash, Segment(_concatenated(lines)), [len(text_of(x)) for x in lines])
 
     def _pieces(self, line: str) -> Iterator[Piece]:
         for index, part in enumerate(self._markup.split(line)):
@@ -176,7 +188,7 @@ class SubRip(Document):
                 yield Code(Role.BREAK if part[0] == "\\" else Role.FENCE, part)
 
     def _fragments(self, turn: _Turn) -> list[_Fragment]:
-        """A turn's sentences. Two that share a pair of tags stay together."""
+        """Split a turn into sentences, but never inside a pair of tags."""
         body = turn.segment.body
         text = "".join(piece if isinstance(piece, str) else "\ufffc" for piece in body)
         offsets = [0, *accumulate(len(piece) if isinstance(piece, str) else 1 for piece in body)]
@@ -193,7 +205,7 @@ class SubRip(Document):
         return [(turn, stripped(part)) for part in cut(body, cuts)]
 
     def _written(self, turn: _Turn) -> Iterator[str]:
-        """In as many lines as the source had, or in two if one would be too long."""
+        """Wrap a turn's translation into as many lines as its source, or two if one is too long."""
         lengths = turn.lines
         is_one_line = len(turn.cue.turns) == len(lengths) == 1 and not self._is_rolling
         if is_one_line and lengths[0] <= _LINE_WIDTH < len(text_of(turn.translation)):
@@ -209,7 +221,8 @@ class SubRip(Document):
 
     @staticmethod
     def _escape(text: str) -> str:
-        """SubRip has no escapes, so what a player would take for markup becomes a look-alike."""
+        """Replace characters that a player would parse as markup by look-alikes. SRT has no
+        escapes."""
         text = re.sub(r"<(?=[A-Za-z/]|\Z)", "‹", text).replace("-->", "→")
         return re.sub(r"(?<=\{)\\|\\(?=[Nnh])", "∖", text)
 
@@ -218,10 +231,14 @@ class WebVtt(SubRip):
     _markup = re.compile(r"(<rt\b[^<>]*>[^<>]*</rt>|<[A-Za-z/\d][^<>]*>)")
 
     def _cues(self) -> Iterator[_Cue]:
-        """Blocks without times, which are the header, notes, styles and regions, stay."""
+        """Yield the cues. Blocks without a timing line (header, notes, styles, regions) are
+        skipped."""
         lines = self._lines
         if not self._text.content.lstrip().startswith("WEBVTT"):
-            raise UserError(f"{self.file.name} does not start with WEBVTT. Is it an .srt file?")
+            raise UserError(
+                f"{self.file.name} does not start with WEBVTT. If it is an SRT file, rename it to "
+                "end in .srt."
+            )
         for _, block in groupby(range(len(lines)), lambda i: bool(LINE_END.fullmatch(lines[i]))):
             indices = list(block)
             timings = [index for index in indices if "-->" in lines[index]]
@@ -260,7 +277,8 @@ def _without_dash(pieces: list[Piece]) -> tuple[list[Piece], list[Piece]]:
     return [], pieces
 
 
-def _chained(parts: list[list[Piece]]) -> list[Piece]:
+def _concatenated(parts: list[list[Piece]]) -> list[Piece]:
+    """Join the parts, with a space between them unless the script uses none."""
     pieces: list[Piece] = []
     last = ""
     for part in filter(None, parts):
@@ -270,7 +288,7 @@ def _chained(parts: list[list[Piece]]) -> list[Piece]:
     return joined(pieces)
 
 
-def _goes_on(sentence: list[_Fragment], turn: _Turn) -> bool:
+def _continues(sentence: list[_Fragment], turn: _Turn) -> bool:
     """Whether a turn continues the sentence that the previous cue left unfinished."""
     previous, pieces = sentence[-1]
     so_far, text = text_of(pieces), turn.segment.plain
@@ -278,17 +296,20 @@ def _goes_on(sentence: list[_Fragment], turn: _Turn) -> bool:
         return False
     if not (so_far and text) or ends_sentence(so_far) or any(map(_SOUND.fullmatch, (so_far, text))):
         return False
-    is_small = text.lstrip(".… ")[:1].islower()
-    if so_far.endswith(("...", "…", "—", "--")) and not is_small:
+    is_lower_case = text.lstrip(".… ")[:1].islower()
+    if so_far.endswith(("...", "…", "—", "--")) and not is_lower_case:
         return False
-    longest = _MAX_PAUSE_BEFORE_SMALL_LETTER if is_small else _MAX_PAUSE
+    longest = _MAX_PAUSE_BEFORE_LOWER_CASE if is_lower_case else _MAX_PAUSE
     length = sum(len(text_of(pieces)) for _, pieces in sentence)
     return turn.cue.start - previous.cue.end <= longest and length < _MAX_SENTENCE
 
 
 def _over_cues(pieces: list[Piece], lengths: list[int]) -> Iterator[list[Piece]]:
-    """Tags that are open at a cue's end are closed there, and opened again in the next cue. If the
-    words run out, the last ones stay on the screen."""
+    """Split a translated sentence across cues in proportion to `lengths`.
+
+    Tags that are open at the end of a cue are closed there and reopened in the next. If there are
+    too few words, the remaining cues repeat the last text.
+    """
     ends = {pieces[start]: pieces[end] for start, end in pairs_in(pieces).items()}
     still_open: list[Piece] = []
     shown = ""

@@ -1,4 +1,4 @@
-"""Plain text. A paragraph that was wrapped is translated whole, and keeps its number of lines."""
+"""Plain text. A hard-wrapped paragraph is translated as a whole, and rewrapped to as many lines."""
 
 import re
 from collections.abc import Iterator
@@ -22,7 +22,8 @@ _WRAPPING_WIDTHS = range(45, 133)
 
 class _Line(NamedTuple):
     before: str
-    """The previous line's end, any blank lines, the indent, and a bullet or a quotation's `>`."""
+    """What precedes the text: the last line ending, blank lines, the indent, and a bullet or
+    `>`."""
     text: str
     number: int
 
@@ -33,11 +34,11 @@ class PlainText(Document):
         self._template: Template = []
         for lines in _paragraphs(self._text.content):
             width = max(len(line.text) for line in lines)
-            # Short lines that lead to no full stop are a list, an address or a signature.
+            # Short lines without sentence-final punctuation are a list, an address or a signature.
             is_prose = width >= _WRAPPING_WIDTHS.start or _ends_prose(lines)
             runs = [[lines[0]]]
             for line, following in pairwise(lines):
-                if not _goes_on(line, following, width, is_prose):
+                if not _continues(line, following, width, is_prose):
                     runs.append([])
                 runs[-1].append(following)
             self._template += (part for run in runs for part in (run[0].before, _slot(run)))
@@ -64,8 +65,9 @@ def _ends_prose(lines: list[_Line]) -> bool:
     )
 
 
-def _goes_on(line: _Line, following: _Line, width: int, is_prose: bool) -> bool:
-    """Whether a line ends in the middle of a sentence, as headings and items of a list do not."""
+def _continues(line: _Line, following: _Line, width: int, is_prose: bool) -> bool:
+    """Whether `following` continues the sentence of `line`. False after a heading or a list
+    item."""
     bullet = following.before.strip()
     if bullet and not (bullet[0] == ">" and bullet == line.before.strip()):
         return False

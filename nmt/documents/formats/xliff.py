@@ -1,4 +1,4 @@
-"""XLIFF 1.2 and 2.x. Segments that are untranslated and unlocked get a target."""
+"""XLIFF 1.2 and 2.x. A target is added to each segment that is untranslated and not locked."""
 
 from collections.abc import Iterator
 from copy import deepcopy
@@ -13,7 +13,8 @@ from nmt.documents.segments import Segment, Targets
 from nmt.documents.trees import XML_SPACE, Element, Tree, append_text, name_of
 from nmt.errors import UserError
 
-_UNTRANSLATED = ("new", "needs-translation", "initial")  # tools may fill these with a copy
+# in these states, the target may be a copy of the source
+_UNTRANSLATED = ("new", "needs-translation", "initial")
 _FINISHED = ("final", "signed-off")
 _STATE_1 = {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"}
 _STATE_2 = {"state": "translated", "subState": "nmt:machine-translation"}
@@ -22,13 +23,13 @@ _BREAKS = ("lb", "pb", "xlf:lb", "xlf:pb")
 
 
 @dataclass
-class _Gap:
-    """A target to fill."""
+class _Pending:
+    """A segment whose target is to be filled in."""
 
     segment: Segment
     source: Element
     holder: Element
-    """The `trans-unit` or `segment`, which gets a target if it has none."""
+    """The enclosing `<trans-unit>` (1.2) or `<segment>` (2.x), which holds the `<target>`."""
 
 
 class Xliff(Document):
@@ -36,38 +37,41 @@ class Xliff(Document):
         self._tree = Tree(self.file)
         root = self._tree.root
         if name_of(root) != "xliff":
-            raise UserError(f"{self.file.name} starts with <{name_of(root)}>, so it is not XLIFF.")
+            raise UserError(
+                f"{self.file.name} starts with <{name_of(root)}>, so it is not XLIFF. Export it "
+                "again as XLIFF."
+            )
         self._space = root.tag.removesuffix("xliff")
         for element in (root, *root.iterchildren(f"{self._space}file")):
             self._check_language("source", element.get("source-language", element.get("srcLang")))
             self._check_language("target", element.get("target-language", element.get("trgLang")))
         self._holders = [*root.iter(f"{self._space}trans-unit", f"{self._space}segment")]
-        # Some tools export an untranslated file with a copy of the source in each target, and
-        # no state. Among real translations, such a copy is a word that needs none, such as "OK".
+        # Some tools export an untranslated file with a copy of the source in every target, and no
+        # state. In a file that also has real translations, a copy is deliberate, as for "OK".
         self._has_only_copies = all(target in ("", source) for _, source, target in self._texts())
         self._subflows: dict[Element, Segment] = {}
-        self._gaps = [
-            _Gap(self._segment(source), source, holder)
+        self._pending = [
+            _Pending(self._segment(source), source, holder)
             for holder in self._holders
             for source in self._untranslated(holder)
             if not _is_empty(source)
         ]
-        return [*(gap.segment for gap in self._gaps), *self._subflows.values()]
+        return [*(item.segment for item in self._pending), *self._subflows.values()]
 
     def merge(self, targets: Targets) -> bytes:
-        if not self._gaps:
+        if not self._pending:
             return self.file.data
         for element, segment in self._subflows.items():  # innermost first
             _write(element, targets[segment].pieces)
-        holders: dict[Element, list[_Gap]] = {}
-        for gap in self._gaps:
-            holders.setdefault(gap.holder, []).append(gap)
-        for holder, gaps in holders.items():
+        holders: dict[Element, list[_Pending]] = {}
+        for item in self._pending:
+            holders.setdefault(item.holder, []).append(item)
+        for holder, pending in holders.items():
             target = self._target(holder)
-            marks = self._marks_for(target, holder) if name_of(gaps[0].source) == "mrk" else {}
-            for gap in gaps:
-                _write(marks.get(gap.source.get("mid"), target), targets[gap.segment].pieces)
-            flags = dict.fromkeys(flag for gap in gaps for flag in targets[gap.segment].flags)
+            marks = self._marks_for(target, holder) if name_of(pending[0].source) == "mrk" else {}
+            for item in pending:
+                _write(marks.get(item.source.get("mid"), target), targets[item.segment].pieces)
+            flags = dict.fromkeys(flag for item in pending for flag in targets[item.segment].flags)
             self._record(holder, target, ", ".join(flags))
         return self._tree.encode()
 
@@ -78,14 +82,14 @@ class Xliff(Document):
         }
 
     def _texts(self) -> Iterator[tuple[Element, str, str]]:
-        """Each holder, with the text of its source and of its target."""
+        """Yield each `<trans-unit>` or `<segment>` with its source text and target text."""
         for holder in self._holders:
             source, target = self._child(holder, "source"), self._child(holder, "target")
             if source is not None:
                 yield holder, _text(source), "" if target is None else _text(target)
 
     def _is_by_machine(self, holder: Element) -> bool:
-        """Whether it still has the state that `merge` sets."""
+        """Whether a unit still has the machine-translation state that `merge` sets."""
         marks = (self._child(holder, "target"), _STATE_1), (holder, _STATE_2)
         return any(state.items() <= dict(element.attrib).items() for element, state in marks)
 
@@ -93,12 +97,13 @@ class Xliff(Document):
         return next(element.iterchildren(self._space + name), None)
 
     def _marks(self, element: Element) -> dict[str, Element]:
-        """The segments of a unit of XLIFF 1.2, by their ids."""
+        """The `<mrk mtype="seg">` elements, which are the segments of an XLIFF 1.2 unit, by id."""
         marks = () if element is None else element.iter(f"{self._space}mrk")
         return {mark.get("mid"): mark for mark in marks if mark.get("mtype") == "seg"}
 
     def _untranslated(self, holder: Element) -> Iterator[Element]:
-        """The `source`, or those of its segments, that may be translated and have not been."""
+        """Yield what needs translating in a unit: its `<source>`, or some of its marked
+        segments."""
         source, target = self._child(holder, "source"), self._child(holder, "target")
         state = holder.get("state") or (None if target is None else target.get("state"))
         translate = (e.get("translate") for e in (holder, *holder.iterancestors()))
@@ -107,27 +112,30 @@ class Xliff(Document):
         if state in _FINISHED or holder.get("approved") == "yes":
             return
 
-        def is_open(original: Element, translation: Element) -> bool:
+        def needs_translation(original: Element, translation: Element) -> bool:
             if translation is None or _is_empty(translation):
                 return True
             is_new = state in _UNTRANSLATED or (state is None and self._has_only_copies)
             return is_new and _text(original) == _text(translation)
 
         sources, done = self._marks(self._child(holder, "seg-source")), self._marks(target)
-        if not sources or not (done or is_open(source, target)):
-            yield from [source] * is_open(source, target)
+        if not sources or not (done or needs_translation(source, target)):
+            yield from [source] * needs_translation(source, target)
             return
-        # Trados locks a segment in an element of its own.
+        # Trados records a segment's lock in a separate `<sdl:seg>` element.
         locked = {seg.get("id") for seg in holder.iterfind("{*}seg-defs/{*}seg") if _is_locked(seg)}
         for mid, mark in sources.items():
-            if mid not in locked and is_open(mark, done.get(mid)):
+            if mid not in locked and needs_translation(mark, done.get(mid)):
                 yield mark
 
     def _segment(self, source: Element) -> Segment:
         return Segment(_protected(list(self._pieces(source))), f"line {source.sourceline}")
 
     def _pieces(self, parent: Element) -> Iterator[Piece]:
-        """A code's markup is a new element, or None for the end of the innermost open one."""
+        """Yield the text and codes inside an element.
+
+        A code's markup is a copied element, an `_Opening`, or None to close the innermost open one.
+        """
         yield parent.text or ""
         for child in parent:
             name, kind = name_of(child), child.get("mtype", "") if name_of(child) else ""
@@ -160,7 +168,8 @@ class Xliff(Document):
         return target
 
     def _marks_for(self, target: Element, holder: Element) -> dict[str, Element]:
-        """The target's segments. If any are missing, it is laid out as the segmented source is."""
+        """The target's segments by id. If any are missing, rebuild the target from
+        `<seg-source>`."""
         layout, existing = deepcopy(self._child(holder, "seg-source")), self._marks(target)
         if self._marks(layout).keys() <= existing.keys():
             return existing
@@ -171,7 +180,7 @@ class Xliff(Document):
         return self._marks(target)
 
     def _record(self, holder: Element, target: Element, flags: str) -> None:
-        """Sets the state and the target language, and adds a note with any flags."""
+        """Set the unit's state and the target language, and add a note with any review flags."""
         note = holder.makeelement(f"{self._space}note")
         note.text = flags
         if name_of(holder) == "trans-unit":
@@ -214,7 +223,7 @@ def _role(code: Element) -> Role:
 
 
 def _protected(pieces: list[Piece]) -> list[Piece]:
-    """Turns the text between `<sm translate="no"/>` and its `<em/>` into codes."""
+    """Turn the text between `<sm translate="no"/>` and its `<em/>` into codes."""
     spans = set[object]()
     for index, piece in enumerate(pieces):
         if isinstance(piece, str):
@@ -243,7 +252,7 @@ def _write(element: Element, pieces: list[Piece]) -> None:
 
 
 def _insert_after(sibling: Element, element: Element) -> None:
-    """On a line of its own if the sibling has one."""
+    """Insert an element after `sibling`, with the same indentation."""
     previous = sibling.getprevious()
     indent = sibling.getparent().text if previous is None else previous.tail
     element.tail, sibling.tail = sibling.tail, None
@@ -262,6 +271,7 @@ def _text(element: Element) -> str:
 
 
 def _is_empty(element: Element) -> bool:
-    """A code is content, and an empty mark is not."""
+    """Whether an element has neither text nor codes. Empty `<mrk>` and `<g>` do not count as
+    codes."""
     inner = element.iterdescendants(etree.Element)
     return not _text(element) and all(name_of(child) in ("mrk", "g") for child in inner)

@@ -1,6 +1,7 @@
-"""Whether a translator has confirmed a segment, by XLIFF's marks or by a tool's own.
+"""Deciding whether a translator has confirmed a segment of an XLIFF or TMX file.
 
-A target that has no mark at all counts as confirmed, since many tools write none.
+The decision uses XLIFF's standard attributes, or those of Trados, memoQ and Phrase. A target with
+no such attribute counts as confirmed, since many tools write none.
 """
 
 import re
@@ -10,7 +11,7 @@ from nmt.corpus.formats.units import DOUBTS
 
 UNCONFIRMED, MACHINE_MADE, REJECTED = DOUBTS
 
-# Words in the values of states, qualifiers and origins, including those that tools define (`x-…`).
+# Keywords to look for in state, qualifier and origin attributes, including custom `x-…` values.
 _WORDS = {
     REJECTED: {"rejected"},
     MACHINE_MADE: {"mt", "nmt", "machine"},
@@ -27,11 +28,11 @@ _MEMOQ = {
 
 
 def doubt_about(unit: Element, marked: Element | None, trados: Element | None) -> str | None:
-    """One of `DOUBTS`, or None if the segment is confirmed.
+    """Return the reason not to trust an XLIFF target, from `DOUBTS`, or None if it is confirmed.
 
-    `marked` has the standard's `state`: it is the <target> in 1.2, and the <segment> in 2.x.
-    `trados` is the segment's <sdl:seg>. A tool's own mark decides where there is one, because tools
-    leave the standard's marks as they found them.
+    `marked` is the element with the standard `state` attribute: <target> in 1.2, and <segment> in
+    2.x. `trados` is the segment's <sdl:seg>. A tool's own attribute takes precedence, because tools
+    do not update the standard ones.
     """
     own = {name.rpartition("}")[2]: value for name, value in unit.items() if "}" in name}
     if trados is not None:
@@ -49,12 +50,12 @@ def doubt_about(unit: Element, marked: Element | None, trados: Element | None) -
     state, approved = marks.get("state"), unit.get("approved")
     doubt = _named_in(state, marks.get("state-qualifier"), marks.get("subState"))
     if state in _REVIEWED or (approved == "yes" and not _named_in(state)):
-        return REJECTED if doubt == REJECTED else None  # a qualifier now only tells the origin
+        return REJECTED if doubt == REJECTED else None  # after review, `mt` only records the origin
     return doubt or (UNCONFIRMED if approved == "no" and not state else None)
 
 
 def doubt_about_tmx(unit: Element) -> str | None:
-    """Like `doubt_about`, for a <tu>. TMX has no states, so only tools' own marks count."""
+    """Like `doubt_about`, for a TMX <tu>. TMX has no standard states, so only tools' own count."""
     for prop in unit.iterchildren("{*}prop"):
         if prop.get("type") == "x-ConfirmationLevel":  # Trados
             return _named_in(prop.text)

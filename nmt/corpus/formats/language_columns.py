@@ -1,4 +1,4 @@
-"""Tables whose rows carry their languages' codes, as in `eng  deu  A dog.  Ein Hund.`"""
+"""Tables with columns of language codes, such as `eng  deu  A dog.  Ein Hund.`"""
 
 import re
 from collections import Counter
@@ -11,34 +11,42 @@ from nmt.errors import ReadingError
 from nmt.languages import fitting, language_of
 
 _LABEL = re.compile(r"[A-Za-z][\w@-]{1,19}")
-_MOST = 0.9  # of a column's cells, so that an odd code or a repeated header does not hide it
+# Share of a column's cells that must match. It is below 1 to tolerate an unknown code or a repeated
+# header.
+_MIN_SHARE = 0.9
 
 Rows = Sequence[Sequence[str]]
 
 
 def code_columns(rows: Rows, request: Request) -> list[int]:
-    """The columns that hold languages. `rows` are equally wide, and the first may be a header."""
+    """Find the columns of language codes. `rows` have equal widths, and may start with a header."""
     body, wanted = rows[1:] or rows, [*filter(None, (request.source, request.target))]
     columns = []
     for index, column in enumerate(zip(*body, strict=True) if len(body[0]) > 2 else ()):
         labels = [cell for cell in map(str.strip, column) if _is_label(cell)]
-        if len(labels) >= _MOST * len(column) and any(
+        if len(labels) >= _MIN_SHARE * len(column) and any(
             is_language(label) or any(fitting(w, [label]) for w in wanted) for label in set(labels)
         ):
             columns.append(index)
-    # Codes repeat, which the entries of a glossary of languages do not.
+    # Language labels repeat from row to row. If these do not, the table is a glossary of languages.
     counts = Counter(row[i].strip() for row in rows for i in columns)
     return columns if max(counts.values(), default=0) >= min(2, len(rows)) + len(rows) // 10 else []
 
 
-def has_codes(cells: Sequence[str], columns: Sequence[int]) -> bool:
-    """Whether a row has languages in these columns, and so is no header. `src` is a code too."""
+def has_language_codes(cells: Sequence[str], columns: Sequence[int]) -> bool:
+    """Whether a row has language codes in `columns`, and so is data rather than a header.
+
+    Being a valid code is not enough, because a heading such as `src` is one too.
+    """
     labels = [cell.strip() for i, cell in enumerate(cells) if i in columns]
     return all(map(_is_label, labels)) and any(map(is_language, labels))
 
 
 def coded_layout(name: str, rows: Rows, codes: list[int], request: Request) -> Layout:
-    """The first of two columns of `codes` labels the first column of text, and so on."""
+    """The layout of a table with two columns of language `codes` and two columns of text.
+
+    The first code labels the first text, and the second code the second.
+    """
     texts = [
         i for i, cells in enumerate(zip(*rows, strict=True)) if i not in codes and _is_text(cells)
     ]
@@ -53,7 +61,7 @@ def coded_layout(name: str, rows: Rows, codes: list[int], request: Request) -> L
 
 
 def labelled(layout: Layout, codes: list[int], request: Request) -> Layout:
-    """`layout`, for only the rows whose two `codes` are the languages asked for."""
+    """Restrict `layout` to the rows whose two `codes` columns hold the requested languages."""
     if layout.source is None or len(layout.targets) != 1 or len(codes) != 2:
         return layout
     in_order = codes if layout.source < layout.targets[0] else codes[::-1]
@@ -73,7 +81,7 @@ def is_one_name(cells: Sequence[str]) -> bool:
 def _is_text(cells: Sequence[str]) -> bool:
     filled = [cell for cell in map(str.strip, cells) if cell]
     ids = sum(cell.isascii() and bool(NO_TEXT.fullmatch(cell)) for cell in filled)
-    return ids < _MOST * len(filled) and not is_one_name(filled)
+    return ids < _MIN_SHARE * len(filled) and not is_one_name(filled)
 
 
 def _is_label(cell: str) -> bool:

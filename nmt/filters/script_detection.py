@@ -1,4 +1,4 @@
-"""Which script a text is written in. Scripts go by their ISO 15924 codes, such as `Latn`."""
+"""Detecting the script of a text. Scripts are named by their ISO 15924 codes, such as `Latn`."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -13,32 +13,33 @@ from nmt.languages import language_of
 _SAME_LETTERS = {"Aran": "Arab", "Cyrs": "Cyrl", "Latf": "Latn", "Latg": "Latn", "Hang": "Kore"}
 _SAME_LETTERS |= dict.fromkeys(("Hira", "Kana", "Hrkt"), "Jpan")
 _CHINESE = ("Hani", "Hans", "Hant")
-_SYLLABLE = 3  # letters of an alphabet that one Chinese, Japanese or Korean sign is worth
-_MOST_BORROWED = 3  # words of a name that stands alone in another script
+_CJK_WEIGHT = 3  # one Chinese, Japanese or Korean character counts as this many letters
+_MAX_NAME_WORDS = 3  # a side of this few words, all also on the other side, is a name
 
 
 def script_of(texts: Sequence[str], side: int) -> str | None:
-    """The script of most of one side's letters. Words that the other side has too do not count.
+    """The script of most letters in `texts[side]`, ignoring words that the other side also has.
 
-    Chinese is `Hans` or `Hant` if its characters show which, and otherwise `Hani`.
+    Chinese is `Hans` or `Hant` if its characters distinguish the two, and otherwise `Hani`. Return
+    None if there are no letters to go by.
     """
     others = " ".join(text for n, text in enumerate(texts) if n != side).casefold()
     words = ordinary_words(texts[side])
     own = [word for word in words if word.casefold() not in others]
-    text = "".join(own or (words if len(words) > _MOST_BORROWED else ()))
+    text = "".join(own or (words if len(words) > _MAX_NAME_WORDS else ()))
     if text.isascii():
         return "Latn" if text else None
     counts = Counter(filter(None, map(_script_of_letter, text)))
     common, simplified, traditional = (counts.pop(script, 0) for script in _CHINESE)
     chinese = "Hans" if simplified > traditional else "Hant" if traditional > simplified else "Hani"
     mixed = next((script for script in ("Jpan", "Kore") if counts[script]), chinese)
-    counts[mixed] = _SYLLABLE * (counts[mixed] + common + simplified + traditional)
+    counts[mixed] = _CJK_WEIGHT * (counts[mixed] + common + simplified + traditional)
     script, letters = counts.most_common(1)[0]
     return script if letters else None
 
 
 def fits(found: str | None, script: str) -> bool:
-    """Whether text that `script_of` takes for `found` may be written in `script`."""
+    """Whether the script that `script_of` has `found` is compatible with the expected `script`."""
     script = _SAME_LETTERS.get(script, script)
     if found in _CHINESE:  # Japanese and Korean use these characters too
         return script in (found, "Hani", "Jpan", "Kore") or (found == "Hani" and script in _CHINESE)
@@ -46,7 +47,7 @@ def fits(found: str | None, script: str) -> bool:
 
 
 def check_not_swapped(languages: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    """Refuse pairs in which each side is written in the usual script of the other's language."""
+    """Raise if most pairs have each side in the usual script of the other side's language."""
     known = [*filter(None, map(language_of, languages))]
     usual = ["Hani" if (s := str(x.maximize().script)) in _CHINESE else s for x in known]
     if len(set(usual)) < 2:
@@ -59,8 +60,9 @@ def check_not_swapped(languages: Sequence[str], rows: Sequence[Sequence[str]]) -
         source, target = only_swapped[0]
         raise UserError(
             f"Source and target are swapped: {source!r:.60} is given as {languages[0]}, and "
-            f"{target!r:.60} as {languages[1]}. Exchange the files, or set `columns`, as in "
-            "{source: 2, target: 1}. If a language is in an unusual script, state it: sr-Latn."
+            f"{target!r:.60} as {languages[1]}. Exchange the files, or set `columns: "
+            f"{{source: 2, target: 1}}`. If a language is written in an unusual script, add the "
+            "script to its code, as in sr-Latn."
         )
 
 
@@ -77,7 +79,7 @@ def _script_of_letter(character: str) -> str | None:
 
 @cache
 def _any_script() -> Any:
-    """A pattern with a group for each script that Unicode has."""
+    """A regex with one named group for each Unicode script."""
     import regex
     from langcodes.data_dicts import ALL_SCRIPTS
 

@@ -1,7 +1,8 @@
-"""Whether MLflow has everything, answered without importing MLflow or reaching a server.
+"""Checking whether MLflow is up to date, without importing MLflow or contacting a server.
 
-A complete sync leaves a receipt with fingerprints of what it read and what it wrote. They are made
-from files' names, sizes and times, so checking them opens no journal, database or artifact.
+A complete sync writes a receipt with fingerprints of its sources (the plan and the journals) and of
+the local MLflow store. Fingerprints use only file names, sizes and modification times, so the check
+is fast.
 """
 
 import hashlib
@@ -18,7 +19,8 @@ from nmt.storage import read_json, write_json
 from nmt.tracking.database import ARTIFACTS, DATABASE
 
 FORMAT = 1
-_LEFT_BY_LOADING = ("__pycache__", "registered_model_meta")  # in the folder of a model
+# files that loading a model adds to its folder
+_LEFT_BY_LOADING = ("__pycache__", "registered_model_meta")
 
 
 def is_up_to_date(store: Store, plan: Plan) -> bool:
@@ -27,7 +29,8 @@ def is_up_to_date(store: Store, plan: Plan) -> bool:
 
 
 def write_receipt(store: Store, plan: Plan, sources: str) -> None:
-    """Record a complete sync. `sources` is their fingerprint from before the sync read them."""
+    """Record a complete sync. `sources` is `fingerprint_of_sources` from before the sync
+    started."""
     with suppress(OSError):  # without a receipt, the next run only syncs again
         write_json(_receipt_path(store), _receipt(store, plan, sources), FORMAT)
 
@@ -38,7 +41,7 @@ def is_database_untouched(store: Store) -> bool:
 
 
 def fingerprint_of_sources(store: Store, plan: Plan) -> str:
-    """Changes with the plan, with any journal, and when a model appears."""
+    """A digest that changes when the plan or a journal changes, or when a model appears."""
     journals = [(path.name, _stamp(path)) for path in sorted(store.journals.glob("*.jsonl"))]
     selections = (plan.jobs[run.select] for run in plan.runs)
     models = [(store.result(job.stage, job.key) / MODEL).exists() for job in selections]
@@ -47,7 +50,8 @@ def fingerprint_of_sources(store: Store, plan: Plan) -> str:
 
 
 def fingerprint_of_artifacts(uri: str, *without: str) -> str:
-    """Changes when a file under a `file:` URI is added, deleted or truncated."""
+    """A digest of the names and sizes of the files under a `file:` URI, except those in
+    `without`."""
     return digest_of(sorted(_sizes(local_path(uri), "", (*_LEFT_BY_LOADING, *without))))
 
 
@@ -67,7 +71,7 @@ def _receipt(store: Store, plan: Plan, sources: str) -> dict[str, str]:
         "sources": sources,
         "database": _stamp(store.output / DATABASE),
         "artifacts": fingerprint_of_artifacts(artifacts),
-        "location": artifacts,  # the database holds absolute paths, which a move outdates
+        "location": artifacts,  # the database's absolute paths go stale if the folder moves
     }
 
 

@@ -1,4 +1,7 @@
-"""Checking that a table's own headings state the languages of the columns that would be read."""
+"""Checking that a table's header labels its columns with the requested languages.
+
+This applies under `Request.stated_only`, when one file is searched for several language pairs.
+"""
 
 import re
 from collections.abc import Sequence
@@ -16,8 +19,8 @@ from nmt.corpus.formats.units import MissingLanguageError, Request, UnstatedLang
 from nmt.errors import listing
 from nmt.languages import fitting, language_of
 
-_COUNTERS = ("id", "no")  # which are also the codes of Indonesian and Norwegian
-_PLAIN_ROLES = [role for role in ROLES if role not in ("mr", "mt")]  # not Marathi and Maltese
+_ID_HEADINGS = ("id", "no")  # also the language codes of Indonesian and Norwegian
+_PLAIN_ROLES = [role for role in ROLES if role not in ("mr", "mt")]  # also Marathi and Maltese
 _TWO_WORDS = re.compile(r"[^\W\d_]\S*\s+[^\W\d_]")
 
 
@@ -28,12 +31,12 @@ def check_stated(
     layout: Layout | None,
     request: Request,
 ) -> None:
-    """Raise unless each column of `layout` has its language in its heading or in each row.
+    """Raise unless the language of each column in `layout` is given in its heading or in each row.
 
-    The error is `MissingLanguageError` if the table states other languages, and
-    `UnstatedLanguageError` if it states none. `rows` are the first few under the headings.
+    The error is `MissingLanguageError` if the table has other languages, and
+    `UnstatedLanguageError` if it labels none. `rows` are the first few rows below the header.
     """
-    header, named = _header(headings), request.how.columns
+    header, named = Header.of(headings), request.how.columns
     if named.weight and not header.named(named.weight):
         raise no_such_columns(name, headings, request)
     of_rows = [found for found in map(LANGUAGE_OF_ROW.fullmatch, header.headings) if found]
@@ -61,13 +64,13 @@ def check_stated(
 
 
 def states_languages(cells: Sequence[str], request: Request) -> bool:
-    """Whether a row is a header that labels its texts by language, not by role or not at all."""
-    header, wanted = _header(cells), [*filter(None, (request.source, request.target))]
+    """Whether a row is a header that names languages, as opposed to roles such as `source`."""
+    header, wanted = Header.of(cells), [*filter(None, (request.source, request.target))]
     roles = header.with_role(_PLAIN_ROLES)
     labels = {
         label
         for i, label in enumerate(header.labels)
-        if i not in roles and label.casefold() not in _COUNTERS
+        if i not in roles and label.casefold() not in _ID_HEADINGS
     }
     sure = {x for x in labels if is_language(x) or any(fitting(w, [x]) for w in wanted)}
     if len(sure) + sum(bool(LANGUAGE_OF_ROW.fullmatch(text)) for text in header.headings) > 1:
@@ -85,11 +88,12 @@ def _is_in(
     rows: Sequence[Sequence[str]],
     request: Request,
 ) -> bool:
-    """Whether a column's heading states `language`. Raises if it may mean something else."""
+    """Whether a column's heading names `language`. Raises if the heading is ambiguous, like
+    `id`."""
     heading, label = header.headings[column], header.labels[column]
     if not request.fitting(language, [label]):
         return False
-    if heading.casefold() in _COUNTERS:
+    if heading.casefold() in _ID_HEADINGS:
         cells = [text for row in rows if column < len(row) and (text := row[column].strip())]
         ids = [cell for cell in cells if cell.isascii() and NO_TEXT.fullmatch(cell)]
         if len(ids) > len(cells) / 2:
@@ -106,9 +110,5 @@ def _is_in(
 
 
 def _is_word(label: str) -> bool:
-    """Whether a code is written as a short sentence would be, such as `Hi` or `Ja`."""
+    """Whether a language code is capitalised like a one-word sentence, such as `Hi` or `Ja`."""
     return len(label) <= 3 and label.istitle()
-
-
-def _header(cells: Sequence[str]) -> Header:
-    return Header([" ".join(cell.split()) for cell in cells], "")
