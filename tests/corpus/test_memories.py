@@ -36,6 +36,17 @@ def test_inline_codes_are_dropped_or_become_tags(write, name):
     ]
 
 
+@pytest.mark.parametrize("name", ["deep.tmx", "deep.xlf"])
+def test_codes_that_nest_too_deeply_are_refused_with_the_file_and_line(write, name):
+    if name.endswith("tmx"):
+        content = tmx({"en": "<hi>" * 210 + "a" + "</hi>" * 210, "de": "b"})
+    else:
+        source = "<g>" * 210 + "a" + "</g>" * 210
+        content = xliff1(f"<trans-unit><source>{source}</source><target>b</target></trans-unit>")
+    with pytest.raises(UserError, match=rf"{name}, line \d+: inline codes nest over 200 deep"):
+        pairs(write(name, content))
+
+
 def test_tmx_units_with_any_languages_in_any_order(write):
     units = {"DE-DE": "a", "fr": "b", "en": "c"}, {"en": "d", "fr": "e"}, {"en": "f", "de": "g"}
     found = reader(write("memory.xml", tmx(*units, attribute="lang").encode("utf-16")))

@@ -124,7 +124,12 @@ def test_xliff_2_has_a_state_and_the_flags():
     ("name", "content", "target", "message"),
     [
         ("a.po", HEADER + 'msgid "a\nmsgstr ""', "de", "a.po, line 6: not valid PO"),
-        ("a.po", HEADER, "fr", "states the target language de, and the model's is fr"),
+        (
+            "a.po",
+            HEADER,
+            "fr",
+            "states the target language de, but the model's target language is fr",
+        ),
         (
             "a.po",
             HEADER.replace(": de", ": pt_BR"),

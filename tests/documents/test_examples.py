@@ -1,16 +1,21 @@
 """Subtitles, pages, Word documents and plain text, with the exact result for each."""
 
 import html
+import inspect
 import io
 import re
+import textwrap
 import zipfile
 
 import docx
 import pytest
 
+from nmt.documents import templates
+from nmt.documents.document import Document
 from nmt.documents.files import File
 from nmt.documents.formats import extract
 from nmt.documents.recognizing import looks_like
+from nmt.documents.segments import Targets
 from nmt.errors import UserError
 from tests.documents import generated
 from tests.documents.readings import members
@@ -226,3 +231,11 @@ def test_a_faulty_file_is_refused_with_its_cause(name, content, message):
 )
 def test_a_document_is_told_from_lines(start, kind):
     assert looks_like(start) == kind
+
+
+def test_the_format_in_the_docstring_of_document_works():
+    names = vars(templates) | {"Document": Document}
+    exec(textwrap.dedent(inspect.getdoc(Document).partition("`key=value`:")[2]), names)
+    document = names["Properties"](File("a.properties", b"# Note\nhi=Hello you\r\nn=1\n"), None)
+    targets = Targets({s: s.restore(s.text.upper()) for s in document.segments})
+    assert document.merge(targets) == b"# Note\nhi=HELLO YOU\r\nn=1\n"

@@ -68,7 +68,7 @@ def test_a_faulty_glossary_is_named(tmp_path, content, target, message):
         ("a.json", b'{"space": "Platz"}', "among: space."),
         ("a.txt", b"space = Platz\n", "has one column."),
         ("a.csv", b"en,de\nspace,Platz\nfile,Akte,Datei\n", "inside a sentence."),
-        ("a.csv", b"space,Platz;Raum\nfile,Akte;Datei\n", "as at '.'."),
+        ("a.csv", b"space,Platz;Raum\nfile,Akte;Datei\n", "could be ';' or ','."),
         ("a.csv", b"en,de-DE,de-CH\nstreet,Weg,Strasse\n", "all fit de."),
         ("a.csv", b"1,Platz\n2,Akte\n3,Mappe\n", "would be read as text."),
         ("a.csv", b"menu.open,Auf\nmenu.shut,Zu\nmenu.save,Sichern\n", "as source sentences."),

@@ -71,7 +71,11 @@ def elements(source: Source, name: str, tags: Collection[str]) -> Iterator[Eleme
 
 
 def inline_text(
-    element: Element, codes: Callable[[Element], tuple[str, str | None]], keep: bool, depth: int = 0
+    source: Source,
+    element: Element,
+    codes: Callable[[Element], tuple[str, str | None]],
+    keep: bool,
+    depth: int = 0,
 ) -> str:
     """The text of a segment, with its inline codes as tags if `keep`, or else without them.
 
@@ -79,16 +83,22 @@ def inline_text(
     child's content is not part of the sentence.
     """
     if depth > _MAX_DEPTH:
-        raise UserError(f"line {element.sourceline}: inline codes nest over {_MAX_DEPTH} deep.")
+        raise UserError(
+            f"{source}, line {element.sourceline}: inline codes nest over {_MAX_DEPTH} deep. "
+            "Remove that segment."
+        )
     parts = [element.text or ""]
     for child in element:
         if not isinstance(child.tag, str):
-            raise UserError(f"line {element.sourceline}: the entity {child.text} is not defined")
+            raise UserError(
+                f"{source}, line {element.sourceline}: the entity {child.text} is not defined. "
+                "Write the character in its place."
+            )
         if tag_of(child) == "cp":  # XLIFF 2's way to write a control character
             parts.append(" ")
         else:
             opening, closing = codes(child)
-            inner = "" if closing is None else inline_text(child, codes, keep, depth + 1)
+            inner = "" if closing is None else inline_text(source, child, codes, keep, depth + 1)
             parts += [opening, inner, closing or ""] if keep else [inner or " " * _is_break(child)]
         parts.append(child.tail or "")
     return "".join(parts)

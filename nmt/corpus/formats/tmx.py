@@ -23,9 +23,10 @@ from nmt.corpus.opening import Source
 def read(source: Source, request: Request) -> Iterator[Unit]:
     selector = LanguageSelector(str(source), request)
     keeps_all = request.how.keep_unconfirmed or request.is_output
+    text_of = partial(_text, source, request.keep_codes)
     for unit in elements(source, "tmx", ["tu"]):
         texts = [
-            (variant.get(XML_LANG) or variant.get("lang"), _text(segment, request.keep_codes))
+            (variant.get(XML_LANG) or variant.get("lang"), text_of(segment))
             for variant in children(unit, "tuv")
             for segment in children(variant, "seg")
         ]
@@ -36,10 +37,10 @@ def read(source: Source, request: Request) -> Iterator[Unit]:
     selector.check_found()
 
 
-def _text(segment: Element, keep_codes: bool) -> str:
+def _text(source: Source, keep_codes: bool, segment: Element) -> str:
     ends = segment.iter("{*}bpt", "{*}ept") if keep_codes else ()
     names = paired_names(SpanCode(e, tag_of(e) == "bpt", _name(e), e.get("i")) for e in ends)
-    return inline_text(segment, partial(_tags, names), keep_codes)
+    return inline_text(source, segment, partial(_tags, names), keep_codes)
 
 
 def _name(code: Element) -> str:

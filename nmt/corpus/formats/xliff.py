@@ -54,6 +54,7 @@ def read(source: Source, request: Request) -> Iterator[Unit]:
 
 
 def _segments(source: Source, request: Request) -> Iterator[_Segment]:
+    text_of = partial(_text, source, request.keep_codes)
     for unit in elements(source, "xliff", ["trans-unit", "unit"]):
         if _inherited(unit, "translate") == "no":
             request.report.skipped["not_to_be_translated"] += 1
@@ -66,7 +67,7 @@ def _segments(source: Source, request: Request) -> Iterator[_Segment]:
         name = unit.get("resname") or unit.get("name") or ("" if is_local else own_id)
         for original, translation, doubt in _parts(unit):
             stated = None if translation is None else translation.get(XML_LANG)
-            before, after = (_text(side, request.keep_codes) for side in (original, translation))
+            before, after = map(text_of, (original, translation))
             languages = source_language, stated or target_language
             yield _Segment(languages, before, after, name or before, doubt)
 
@@ -104,14 +105,14 @@ def _inherited(element: Element, *names: str) -> str | None:
     return next(filter(None, values), None)
 
 
-def _text(element: Element | None, keep_codes: bool) -> str:
+def _text(source: Source, keep_codes: bool, element: Element | None) -> str:
     if element is None:
         return ""
     ends = element.iter(*(f"{{*}}{tag}" for tag in _OPENING + _CLOSING)) if keep_codes else ()
     names = paired_names(
         SpanCode(end, tag_of(end) in _OPENING, code_name(_link(end)), _link(end)) for end in ends
     )
-    return inline_text(element, partial(_tags, names), keep_codes)
+    return inline_text(source, element, partial(_tags, names), keep_codes)
 
 
 def _link(code: Element) -> str | None:
