@@ -198,6 +198,8 @@ class Draft:
         text = self._without_marks(output)
         if context.corrects and (valid := self._without_invalid(text)) != text:
             text, faults[Flag.INVALID_BYTES] = valid, 1
+        if context.corrects and context.text.target.drops_text(ids):
+            faults.setdefault(Flag.INVALID_BYTES, 0)  # other hypotheses tend to lack it too
         text, lost = self._masked(text) if self.shows_codes else (text, 0)
         if context.corrects and (right := with_numbers_of(segment.text, text)) != text:
             text, faults[Flag.REPAIRED_NUMBER] = right, 1

@@ -111,6 +111,10 @@ class Codec:
         text = self._tokenizer.detokenize(self.segmenter.join(pieces))
         return single_spaced(text)  # a model can spell a line break in bytes
 
+    def drops_text(self, ids: Sequence[int]) -> bool:
+        """Whether `spell` leaves out an unknown token of `ids` without any mark."""
+        return False
+
     @property
     def never_output(self) -> list[int]:
         """The ids that a search must not generate, such as padding and language tags."""

@@ -13,6 +13,7 @@ from nmt.direction import Direction
 from nmt.errors import UserError
 from nmt.text.huggingface import OFFSET
 from nmt.text.pipeline import TextPipeline
+from tests.localisation.test_translating import revised
 from tests.public.tiny import FAMILIES
 from tests.toy import run_stage
 
@@ -179,3 +180,9 @@ def test_codes_terms_and_a_memory_serve_these_models_too(tiny, family, tmp_path)
 def test_translations_that_are_cut_short_get_a_warning(tiny, tmp_path, caplog):
     Translator(tiny("nllb").configured(tmp_path), method="greedy", **SHORT).translate(LINES)
     assert "3 of 3 translations were cut" in caplog.text
+
+
+def test_a_character_that_the_vocabulary_lacks_is_not_dropped_silently(tiny, tmp_path):
+    text = TextPipeline.load(tiny("t5").configured(tmp_path))
+    assert revised(text, "The dog", ["Der Hund"])[:2] == ("Der Hund", ())
+    assert revised(text, "The dog", ["Der HundŒ"])[:2] == ("Der Hund", ("invalid_bytes",))

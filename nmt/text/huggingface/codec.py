@@ -63,6 +63,11 @@ class HuggingFaceCodec(Codec):
     def unknown_in(self, line: str) -> list[str]:
         return []
 
+    def drops_text(self, ids: Sequence[int]) -> bool:
+        """A model generates its unknown token for a character that it lacks, as T5 does for `Ö`."""
+        unknown = self.tokenizer.unknown
+        return unknown is not None and unknown + OFFSET in ids
+
     @property
     def never_output(self) -> list[int]:
         return [*(i for i in range(OFFSET) if i != EOS), *(i + OFFSET for i in self.controls)]
