@@ -25,7 +25,7 @@ def beam_search(
     sentences = torch.arange(count, device=device)
     words = torch.full((count, beam), BOS, device=device)  # [B, K], each hypothesis's latest
     totals = torch.zeros(count, beam, device=device)  # [B, K], their log-probabilities
-    totals[:, 1:].fill_(-torch.inf)  # the hypotheses start out the same: count one
+    totals[:, 1:].fill_(-torch.inf)  # all K start out the same, so keep only one
     finished = torch.zeros_like(sentences)  # [B], how many hypotheses have ended
     best = torch.full((count,), -torch.inf, device=device)  # [B], the best score among those
 
@@ -80,7 +80,7 @@ class _Trellis:
         self._length += 1
 
     def hypotheses(self) -> list[list[Hypothesis]]:
-        """For each sentence, in the order in which they ended."""
+        """The finished hypotheses of each sentence, in the order in which they ended."""
         links, endings = (x[: self._length].cpu().numpy() for x in (self._links, self._endings))
         parents, words, ended = np.moveaxis(links, 2, 0)
         lengths, sentences, _ = where = np.nonzero(endings > -np.inf)
@@ -99,7 +99,7 @@ class _Trellis:
 
 
 def likeliest(log_probs: Tensor, k: int) -> tuple[Tensor, Tensor]:
-    """`topk` over the last dimension, which torch computes far more slowly than a maximum.
+    """`topk` over the last dimension, computed from block maxima, which torch finds far faster.
 
     The best k tokens lie in the k blocks with the highest maxima, or in the part of a block that
     is left at the end.

@@ -1,4 +1,4 @@
-"""Searching with CTranslate2, by the rules of `Search`."""
+"""Searches with a CTranslate2 export, under the same settings and limits as `Search`."""
 
 import os
 import re
@@ -52,7 +52,7 @@ class ExportedSearch:
         self, sources: Mapping[int, Source], n: int, more_options: dict[str, Any]
     ) -> dict[int, list[Hypothesis]]:
         settings, by_length = self._settings, dict[int, list[int]]()
-        for line, (ids,) in sources.items():  # it has one limit on length for a whole call
+        for line, (ids,) in sources.items():  # a call has one length limit for all its lines
             by_length.setdefault(len(ids), []).append(line)
         options = {
             "max_batch_size": settings.batch_tokens or _BATCH_SENTENCES,

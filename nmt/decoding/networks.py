@@ -1,4 +1,4 @@
-"""A translator's models in torch: their search, their attention and their scores."""
+"""The part of `Translator` that needs torch: searching, attention weights and scoring pairs."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -47,7 +47,7 @@ class Networks:
 
     @cached_property
     def attending(self) -> int:
-        """The first member that has attention, if any has."""
+        """The index of the first member that has attention, or 0 if none has."""
         for index, member in enumerate(self.models.members):
             example = Example(*member.text.encode_pair("a", "a"))
             if attention_of(member.network, [example], self._precision):
@@ -55,7 +55,7 @@ class Networks:
         return 0
 
     def attention(self, pairs: Sequence[tuple[list[int], list[int]]]) -> list[Attention]:
-        """That member's attention [T + 1, S + 1] for each pair of source and target ids."""
+        """The attention [T + 1, S + 1] of the member `attending`, for each pair of ids."""
         network = self.models.members[self.attending].network
         matrices = attention_of(network, [Example(*pair) for pair in pairs], self._precision)
         if matrices is None:

@@ -49,7 +49,7 @@ class Search:
     def __call__(self, sources: Mapping[int, Source], n: int) -> dict[int, list[Hypothesis]]:
         """The `n` best hypotheses or `n` samples, best first, for sources by line number.
 
-        A line's number seeds its samples: they owe nothing to the other lines.
+        A line's number seeds its samples, so they do not depend on the other lines.
         """
         return self._in_batches(sources, n, hypotheses_for(self._settings, n), {})
 
@@ -58,7 +58,7 @@ class Search:
     ) -> dict[int, list[Hypothesis]]:
         """The best hypothesis that follows each line's guide. A line may have none."""
         by_width: dict[int, dict[int, Source]] = {}
-        for i, guide in guides.items():  # two places in the beam for each of its banks
+        for i, guide in guides.items():  # two hypotheses for each token that is required
             width = min(_MAX_GUIDED_BEAM, _GUIDED_BEAM * (1 + 2 * guide.tokens // _GUIDED_BEAM))
             by_width.setdefault(width, {})[i] = sources[i]
         found = (self._in_batches(some, width, width, guides) for width, some in by_width.items())
@@ -84,7 +84,7 @@ class Search:
         return {i: sorted(found[i], key=lambda h: -h.score(penalty))[:n] for i in sources}
 
     def _shrink(self, sentences: int, size: int) -> None:
-        """After so many sentences of this padded size did not fit."""
+        """Halve the batch, after `sentences` of this padded size did not fit in memory."""
         if sentences == 1:
             raise UserError(
                 "One sentence does not fit in memory. Lower the beam or "
@@ -116,7 +116,7 @@ class Search:
             return sample(decoder, constraints, width, settings.temperature, top_k, generators)
 
     def _without_gradients(self) -> torch.inference_mode | torch.no_grad:
-        """Inference mode makes each operation cheaper, which counts in a search's small steps.
+        """Inference mode where it is safe, since it makes a search's many small operations cheaper.
 
         A network in training mode caches its dropout masks, and a backward pass cannot use ones
         that were made in inference mode. On a GPU, the gain has not been measured.

@@ -1,4 +1,4 @@
-"""Raw text in, raw text out."""
+"""`Translator`, the public class that translates raw text with a trained model."""
 
 import logging
 from collections.abc import Iterable, Mapping, Sequence
@@ -111,7 +111,7 @@ class Translator:
         return [best.text for (best,) in self.nbest(sentences, 1, first_line=first_line)]
 
     def translate_texts(self, texts: Iterable[str]) -> list[str]:
-        """The texts of `translate_segments`."""
+        """Like `translate_segments`, but return only the text of each translation."""
         return [translation.text for translation in self.translate_segments(texts)]
 
     def translate_segments(self, texts: Iterable[str]) -> list[Translation]:
@@ -173,7 +173,8 @@ class Translator:
         self, texts: Mapping[int, str], n: int, align: bool, guides: Mapping[int, Guide] | None
     ) -> dict[int, SearchResult]:
         """Search for the translations of prepared texts, by line number."""
-        # A sentence is aligned as its first pipeline reads it, and searched in the members' order.
+        # `Sentence` aligns words by its first pipeline, so the member with attention goes first.
+        # The ids are then rotated back into the members' order for the search.
         lead = self._networks.attending if align or self._settings.replace_unknown else 0
         pipelines = self._texts[lead:] + self._texts[:lead]
         sources = {i: Sentence(text, pipelines, self._settings) for i, text in texts.items()}
@@ -201,7 +202,10 @@ class Translator:
     def _warning_of_cuts(
         self, sources: dict[int, list[list[int]]], found: dict[int, list[Hypothesis]]
     ) -> dict[int, list[Hypothesis]]:
-        """A public model may need far more tokens for the target language than for the source."""
+        """Warn if translations reached the length limit, and return `found` unchanged.
+
+        A Hugging Face model may need far more tokens for the target than for the source.
+        """
         if not isinstance(self._text, HuggingFacePipeline):
             return found
         longest = self._settings.longest_output
@@ -217,7 +221,10 @@ class Translator:
     def _attention(
         self, sources: dict[int, Sentence], found: dict[int, list[Hypothesis]], of_all: bool
     ) -> dict[tuple[int, int], Attention]:
-        """By line and rank: of all hypotheses, or of those with an unknown word to replace."""
+        """The attention of hypotheses, by line number and rank.
+
+        Without `of_all`, it is computed only for those with an unknown word to replace.
+        """
         examples = {
             (i, rank): (sources[i].ids[0], hypothesis.ids)
             for i in found

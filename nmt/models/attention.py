@@ -1,6 +1,6 @@
 """Multi-head attention. H counts heads, and d is the size of each.
 
-Inputs are padded, as [B, T, D], or packed, as [N, D]. Only `attend` knows which.
+Inputs are padded, as [B, T, D], or packed, as [N, D]. Only the `attend` argument depends on which.
 """
 
 from typing import NamedTuple
@@ -17,9 +17,9 @@ _FIRST_GAIN = 1.2
 
 
 class KeysValues(NamedTuple):
-    """What cross-attention needs of a source, computed once for a whole search.
+    """The keys and values of a source for cross-attention, computed once for a whole search.
 
-    Each head's positions lie together, as plain products need them.
+    Each head's positions are contiguous in memory, so that matrix products need no copy.
     """
 
     keys: Tensor  # [B, H, S, d]
@@ -64,7 +64,7 @@ class SelfAttention(nn.Module):
 
 
 class CrossAttention(nn.Module):
-    """With `query_key_norm`, only the keys are normalised.
+    """Attention from the target to the source. `query_key_norm` normalises only its keys.
 
     CTranslate2 would normalise these queries over all heads together, so an export would differ.
     """
@@ -82,7 +82,7 @@ class CrossAttention(nn.Module):
         return KeysValues(*(x.transpose(1, 2).contiguous() for x in self._keys_values(encoded)))
 
     def forward(self, x: Tensor, source: Tensor | KeysValues, attend: Attend) -> Tensor:
-        """`source` is the encoder's output, or in a search what `remember` made of it.
+        """Attend to `source`, which is the encoder's output, or in a search its keys and values.
 
         In a search, `x` is [B, K, D]: a sentence's K hypotheses attend as K positions would, so
         its keys and values are never copied.
@@ -94,7 +94,7 @@ class CrossAttention(nn.Module):
         return self.output(attend(self._queries(x), keys, values).flatten(-2))
 
     def weights(self, x: Tensor, encoded: Tensor, padded: Padded) -> Tensor:
-        """Each head's attention [B, H, T, S], which `forward` never forms on a GPU."""
+        """Each head's attention weights [B, H, T, S]. A GPU's fused kernel never returns them."""
         queries = self._queries(x).transpose(1, 2)
         scores = queries @ self.remember(encoded).keys.mT * queries.size(-1) ** -0.5
         return (scores + padded.bias).softmax(-1)

@@ -1,4 +1,4 @@
-"""The ways to compute attention, and the choice among them. `benchmarks.gpu` times each.
+"""The attention kernels, and the choice among them. `benchmarks.gpu` times each.
 
 H counts heads, and d is the size of each. Padded queries are [B, T, H, d], and their keys and
 values [B, S, H, d]. Packed ones are [N, H, d] and [M, H, d]. A result has its queries' shape.
@@ -30,7 +30,7 @@ _VECTOR = 16  # float32 numbers in an AVX-512 register
 FUSED_BACKENDS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 Attend = Callable[[Tensor, Tensor, Tensor], Tensor]
-"""Attention from queries to keys and values, which knows how the sentences are laid out."""
+"""A function that attends from queries to keys and values, for one layout of the sentences."""
 
 
 @dataclass(frozen=True)
@@ -129,7 +129,7 @@ def _products(layout: Padded, *inputs: Tensor) -> Tensor:
 
 
 def _softmax(scores: Tensor) -> Tensor:
-    """A CPU takes eight times longer over rows that do not fill one vector register."""
+    """Softmax, with short rows padded: a CPU is eight times slower on less than a full register."""
     size = scores.size(-1)
     if not is_eager_cpu(scores) or size >= _VECTOR:
         return scores.softmax(-1)

@@ -15,7 +15,7 @@ from nmt.models.attention_kernels import Padded
 
 class Cache(ABC):
     length = 0
-    """The positions that every layer has seen."""
+    """The number of positions in the cache."""
 
     def attend(self, layer: int, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
         """Add the newest position's keys and values [B, K, H, d], and attend to all so far."""

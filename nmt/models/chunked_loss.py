@@ -1,7 +1,7 @@
-"""Projection and cross-entropy together, a slice of positions at a time.
+"""Computes the output layer and the cross-entropy together, a slice of positions at a time.
 
-The logits of a whole batch, [N, V], would be its largest tensor by far. Here they never exist:
-each slice gives its loss and its gradients, and is dropped.
+The logits of a whole batch, [N, V], would be its largest tensor by far. They are never stored:
+each slice's logits give its loss and its gradients, and are then freed.
 """
 
 import math
@@ -16,7 +16,7 @@ from nmt.models.compiling import compilable
 from nmt.models.projection import aligned
 from nmt.precision import at_least_float32
 
-# Logits in a slice. A CPU's should stay in its cache; a GPU's should keep it busy.
+# The number of logits in a slice: few enough for a CPU's cache, and enough to keep a GPU busy.
 _SLICE = {"cpu": 1 << 22, "cuda": 1 << 28}
 _LOG2_E = 1 / math.log(2)
 
@@ -29,7 +29,10 @@ def chunked_cross_entropy(
     scales: Tensor,  # [N]
     smoothing: float,
 ) -> tuple[Tensor, Tensor, Tensor]:
-    """Return Σ scale × smoothed loss; and for each position, its plain NLL and if it was right."""
+    """Return the label-smoothed loss, weighted by `scales` and summed, and two figures [N].
+
+    The figures are each position's unsmoothed NLL, and whether its target was the likeliest token.
+    """
     needs_grad = torch.is_grad_enabled()
     return _Chunked.apply(features, weight, bias, targets, scales, smoothing, needs_grad)
 
@@ -40,7 +43,7 @@ def chunked(
     weight: Tensor,
     bias: Tensor,
 ) -> tuple[Tensor, ...]:
-    """The same for any loss, at the price of autograd's own passes over the logits.
+    """Compute any loss a slice at a time. It uses autograd, so it is slower than the above.
 
     `of_slice` takes log-probabilities [passes, n, V]. It gives their summed loss, and any figures
     for each position, which are joined.
@@ -56,7 +59,7 @@ def chunked(
         loss.backward(inputs=own)
         results.append([tensor.detach() for tensor in (loss[None], *figures)])
     losses, *figures = map(torch.cat, zip(*results, strict=True))
-    # Zero, with the gradients that the slices left.
+    # Terms whose value is zero, and whose gradients are those that the slices accumulated.
     grads: list[Any] = [tensor.grad for tensor in own]
     carriers = [((t - t.detach()) * grad).sum() for t, grad in zip(inputs, grads, strict=True)]
     return losses.sum() + torch.stack(carriers).sum(), *figures
@@ -79,11 +82,11 @@ class _Chunked(torch.autograd.Function):
         smoothing: float,
         needs_grad: bool,
     ) -> tuple[Tensor, Tensor, Tensor]:
-        # A frozen projection, as with LoRA, is spared its gradient: a third of the products.
+        # A frozen projection, as with LoRA, needs no gradient: a third of the work.
         trains = needs_grad and any(ctx.needs_input_grad[1:3])
         wanted = (features, weight, bias) if trains else (features,) if needs_grad else ()
         grads = [torch.zeros_like(tensor) for tensor in wanted]
-        # In base 2, whose exponential takes a CPU half the time.
+        # Logits are in base 2, since a CPU computes exp2 twice as fast as exp.
         scores, projection = [], aligned(weight, bias * _LOG2_E)
         for part in _slices(len(features), len(weight), features.device):
             scored, gradients = _score_slice(
@@ -97,7 +100,7 @@ class _Chunked(torch.autograd.Function):
                 grads[2] += gradients[2][: len(weight)]
         log_totals, nll, correct = map(torch.cat, zip(*scores, strict=True))
 
-        # Smoothing's even share of the target needs only the mean logit, and no pass over them.
+        # The uniform part of label smoothing needs only the mean logit, so no pass over the logits.
         mean_weight = weight.mean(0)
         even = log_totals - (features * mean_weight).sum(-1) - bias.mean()
         losses = (1 - smoothing) * nll + smoothing * even
@@ -127,14 +130,14 @@ def _score_slice(
     smoothing: float,
     gradients: int,
 ) -> tuple[tuple[Tensor, ...], tuple[Tensor, ...]]:
-    """Each position's log-sum-exp, NLL and rightness; and the gradients of x, weight and bias.
+    """Each position's log-sum-exp, NLL and accuracy; and the gradients of x, weight and bias.
 
     `gradients` is how many of those are wanted: 0, 1 or 3. `bias` is already in base 2.
     """
     gold = targets[:, None]
     logits = torch.nn.functional.linear(x * _LOG2_E, weight, bias)  # [rows, V]
     narrow = logits.dtype
-    # A CPU's update spares itself the cast, which is a slow pass. Its sums still add in float32.
+    # Training on a CPU skips this slow cast. Its sums still accumulate in float32.
     if not (gradients and is_eager_cpu(x) and narrow == torch.bfloat16):
         logits = logits.to(scales.dtype)
     top, right = logits.amax(-1, keepdim=True), logits.gather(1, gold)

@@ -17,14 +17,17 @@ def _pool(probability: float) -> Tensor:
 
 
 class Dropout(nn.Module):
-    """Drawing a mask costs a CPU more than a small layer, so it slices one from a fixed pool."""
+    """Dropout that on a CPU takes its mask from a random place in a fixed pool of noise.
+
+    Drawing a new mask would take a CPU longer than computing a small layer.
+    """
 
     def __init__(self, probability: float) -> None:
         super().__init__()
         self.probability = probability
 
     def forward(self, x: Tensor, residual: Tensor | None = None) -> Tensor:
-        """Drop from `x`, and add `residual` in the same pass."""
+        """Apply dropout to `x`, and add `residual` in the same pass over memory."""
         if self.training and self.probability and is_eager_cpu(x):
             mask = self._mask(x.numel()).view(x.shape)
             return x * mask if residual is None else torch.addcmul(residual, x, mask)

@@ -26,7 +26,10 @@ class Packing:
 
     @classmethod
     def of(cls, lengths: NDArray[np.int64], size: int, device: torch.device) -> "Packing":
-        """For sentences of `lengths` [B] padded to `size`. The host does the counting."""
+        """The packing of sentences with `lengths` [B] that are padded to `size`.
+
+        It is computed on the host, so that nothing has to wait for the device.
+        """
         positions, starts = np.arange(size), np.append(0, lengths.cumsum())
         real = positions < lengths[:, None]
         arrays = (
@@ -58,7 +61,10 @@ class Packing:
         return _Unpack.apply(packed, self.rows, self.places)
 
     def _has_no_padding(self) -> bool:
-        """Common in sorted batches. False while compiling, or both cases would be compiled."""
+        """Whether all sentences have one length, as is common in sorted batches.
+
+        It is False under `torch.compile`, which would otherwise compile both cases.
+        """
         return not torch.compiler.is_compiling() and len(self.places) == self.rows.numel()
 
 
@@ -78,7 +84,7 @@ class Packable(ABC):
 
 
 class _Unpack(torch.autograd.Function):
-    """Autograd would scatter the gradient, padding's included. Gathering it is faster."""
+    """Unpacking, with a backward pass that gathers the real rows. Autograd's scatter is slower."""
 
     @staticmethod
     def forward(ctx: Any, packed: Tensor, rows: Tensor, places: Tensor) -> Tensor:

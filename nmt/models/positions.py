@@ -1,6 +1,6 @@
 """How a Transformer learns the order of tokens: by sinusoids, or by rotary positions.
 
-Sinusoids are added to the embeddings. Rotary positions (Su et al. 2021) instead turn the queries
+Sinusoids are added to the embeddings. Rotary positions (Su et al. 2021) instead rotate queries
 and keys of self-attention, so that their products depend on the distance between two tokens.
 """
 
@@ -12,8 +12,8 @@ from torch import Tensor
 from nmt.models.attention_kernels import Attend
 
 ROTARY_BASE = 100
-"""The slowest turn takes about 2π times this many positions. The usual 10,000 is meant for long
-documents, and within a sentence it would leave half of each head almost still."""
+"""The slowest rotation has a period of about 2π times this many positions. The usual 10,000 is for
+long documents, and within a sentence it would leave half of each head almost unrotated."""
 
 
 def sinusoids(positions: Tensor, width: int, base: int = 10_000) -> Tensor:
@@ -25,7 +25,7 @@ def sinusoids(positions: Tensor, width: int, base: int = 10_000) -> Tensor:
 
 @dataclass(frozen=True)
 class Rotation:
-    """The turn of each of T positions, for heads of size d. Feature i pairs with i + d / 2."""
+    """The rotation at each of T positions, for heads of size d. Feature i pairs with i + d / 2."""
 
     cosines: Tensor  # [T, 1, d]
     sines: Tensor  # [T, 1, d], negated in the first half
@@ -43,7 +43,7 @@ class Rotation:
 
 @dataclass(frozen=True)
 class Rotated:
-    """Attention whose queries and keys are first turned by their positions."""
+    """Attention whose queries and keys are first rotated by their positions."""
 
     attend: Attend
     rotation: Rotation

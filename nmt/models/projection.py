@@ -1,4 +1,4 @@
-"""The output projection, made ready for many products."""
+"""Casts and pads the output layer's weights once, for use in many matrix products."""
 
 import torch
 from torch import Tensor
@@ -11,9 +11,9 @@ _ALIGNMENT = {"cpu": 1, "cuda": 64}
 
 
 def aligned(weight: Tensor, bias: Tensor) -> tuple[Tensor, Tensor]:
-    """Copies of `weight` [V, D] and `bias` [V] in the type of the products, padded for the device.
+    """Copies of `weight` [V, D] and `bias` [V] in the compute type, with V padded for the device.
 
-    The added tokens have logits of -inf, so they change no probability. No model stores them.
+    The added tokens have logits of -inf, so they change no probability. They are never saved.
     """
     dtype, extra = product_type(weight), -len(weight) % _ALIGNMENT[weight.device.type]
     weight, bias = weight.to(dtype), bias.to(dtype)

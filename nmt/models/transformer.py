@@ -123,7 +123,8 @@ class Transformer(Seq2Seq, Packable):
         self.source = SourceEmbedding(shape, shape.width, source_tokens)
         self.previous_words, self.dropout = PreviousWords(), Dropout(shape.dropout)
         final_norm = nn.LayerNorm if shape.norm == "pre" else nn.Identity
-        # In the order of the forward pass, so that workers can send gradients in the reverse one.
+        # Layers are registered in the order of the forward pass. Workers send their gradients in
+        # the reverse of that order, as the backward pass completes them.
         self.encoder = nn.ModuleList(EncoderLayer(shape) for _ in range(shape.encoder_layers))
         self.encoder_norm = final_norm(shape.width)
         self.decoder = nn.ModuleList(DecoderLayer(shape) for _ in range(shape.decoder_layers))
@@ -149,8 +150,8 @@ class Transformer(Seq2Seq, Packable):
     def can_pack(self) -> bool:
         """Whether `forward_packed` may stand in for `forward`.
 
-        Dropping the source's EOS changes its lengths. A plugin that has wrapped `forward` or hooked
-        a layer expects to be called, and with padded tensors.
+        It may not if the source's EOS is dropped, which changes the lengths. Nor may it if a plugin
+        has wrapped `forward` or hooked a layer, since the plugin expects padded tensors.
         """
         layers = self, *self._layers
         hooked = any(
@@ -160,7 +161,7 @@ class Transformer(Seq2Seq, Packable):
 
     @cached_property
     def _layers(self) -> list[nn.Module]:
-        """Listed once, since walking the tree of modules for each micro-batch is slow."""
+        """The submodules. They are listed once, since doing so for each micro-batch is slow."""
         return [m for m in self.modules() if m is not self and not isinstance(m, PreviousWords)]
 
     def forward_packed(
@@ -180,7 +181,10 @@ class Transformer(Seq2Seq, Packable):
         return TransformerDecoder(self, source, hypotheses)
 
     def attention(self, source: Tensor, prefix: Tensor) -> Tensor:
-        """The mean of the heads in the last layer but one, which aligns best (Garg et al. 2019)."""
+        """The cross-attention [B, T, S] of the last layer but one, averaged over its heads.
+
+        That layer gives the best word alignments (Garg et al. 2019).
+        """
         layer: Any = self.decoder[max(0, len(self.decoder) - 2)]
         block, seen = layer.cross_attention.block, list[Tensor]()
         with block.register_forward_pre_hook(lambda _, given: seen.append(block.weights(*given))):
@@ -199,7 +203,7 @@ class Transformer(Seq2Seq, Packable):
         return self.dropout(self._place(self._words(prefix), start))
 
     def rotation(self, positions: Tensor) -> Rotation | None:
-        """The turns of self-attention at `positions` [T], if the model has rotary positions."""
+        """The rotation of queries and keys at `positions` [T], or None without rotary positions."""
         size = self.shape.width // self.shape.heads
         return Rotation.of(positions, size) if self.shape.rotary else None
 

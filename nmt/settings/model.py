@@ -1,4 +1,4 @@
-"""The network."""
+"""The settings under `model`, which describe the network."""
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
@@ -16,15 +16,16 @@ else:
 
 
 class Characters(Section):
-    """Each source token's characters give a vector, which is joined to its embedding."""
+    """A character encoder. It computes a vector from the characters of each source token, and joins
+    that to the token's embedding."""
 
     encoder: Literal["cnn", "lstm"] | None = None
     """The network that reads the characters; none turns this off. `characters: cnn` is short for
     `characters: {encoder: cnn}`."""
     width: Annotated[int, Field(ge=16, multiple_of=2)] = 128
-    """Size of the vector."""
+    """Size of the vector that is computed from the characters."""
     kernels: OneOrMore[Count] = Field(default=[1, 2, 3, 4, 5], min_length=1, max_length=16)
-    """Widths of the convolutions, which share the vector evenly."""
+    """Kernel widths of the convolutions. Each one computes an equal share of the vector."""
     highways: Annotated[int, Field(ge=0)] = 1
     """Number of highway layers after the convolutions."""
 
@@ -46,23 +47,23 @@ class Model(Section):
     joint vocabulary those of the source's too."""
 
     architecture: FamilyName = "transformer"
-    """The family of the network."""
+    """The kind of network."""
     preset: Auto[Preset] = None
     """A size from the table above, which gives the dimensions that are left at `auto`. `auto`
     follows the size of the real parallel corpora."""
     encoder_layers: Auto[Count] = None
-    """Depth of the encoder."""
+    """Number of encoder layers."""
     decoder_layers: Auto[Count] = None
-    """Depth of the decoder."""
+    """Number of decoder layers."""
     width: Auto[Count] = None
     """Size of the hidden states."""
     characters: Characters = Characters()
     reverse_source: bool = False
-    """Read the source backwards. EOS stays last."""
+    """Reverse the order of the source tokens. The end-of-sentence token stays last."""
     reverse_target: bool = False
-    """Write the target backwards. Translations are put back in reading order."""
+    """Generate the target from right to left. Translations are put back in reading order."""
     source_eos: bool = True
-    """End each source with EOS, in every stream."""
+    """Append the end-of-sentence token to each source, in all kinds of training data."""
     dropout: Auto[Probability] = None
     """Dropout on the embeddings and on each block's output. `auto` grows with the number of epochs
     over a small corpus."""

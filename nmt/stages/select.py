@@ -1,4 +1,4 @@
-"""Score each candidate checkpoint on dev, and keep the winner with its calibration."""
+"""Translate dev with each candidate checkpoint, keep the best, and calibrate its confidence."""
 
 import time
 from dataclasses import asdict, replace

@@ -1,4 +1,4 @@
-"""The stages that make a model."""
+"""The arguments of the stages that train, average, select, import, ensemble and export models."""
 
 from pathlib import Path
 from typing import Any
@@ -19,16 +19,17 @@ from nmt.settings.validation import Averaging, Checkpoints, Validation
 
 class TrainingCorpus(Value):
     binarized: list[Path]
-    """Its shards."""
+    """The shards of the corpus, as token ids."""
     stored: Direction
+    """The languages of the stored source and target columns."""
     direction: Direction
     """The direction in which the model learns it: the stored one, or the opposite."""
     weight: float = 1.0
     repeat: int = 1
     share: float | None = None
-    """In place of `repeat`: its pairs in an epoch, for each real pair of its direction."""
+    """The number of its pairs in an epoch for each real pair. It is used in place of `repeat`."""
     synthetic: bool = False
-    """True unless it is in `data.train`. Only those corpora decide the `auto` settings."""
+    """True unless the corpus is in `data.train`. Synthetic corpora do not size the model."""
     tagged: bool | None = None
     """For back-translated pairs, whether a reserved symbol marks their sources."""
 
@@ -39,6 +40,8 @@ class TrainingCorpus(Value):
 
 
 class StartingModel(Value):
+    """The model that a fine-tuning starts from, and what it takes over besides the weights."""
+
     folder: Path
     optimizer: bool = False
     data_position: bool = False
@@ -60,7 +63,7 @@ class Member(Value):
 
 
 class Joining(Value):
-    """How a combination joins its members."""
+    """How a combined model merges the outputs of its members."""
 
     method: str = "mean"
     width: int | None = None
@@ -76,7 +79,7 @@ class Train(Arguments):
 
     corpora: list[TrainingCorpus]
     dev: list[EvaluationText]
-    """A set for each direction that is validated."""
+    """One dev set for each direction that is validated."""
     text: Path
     multilingual: Multilingual | None = None
     """How the directions are balanced, if there are several."""
@@ -90,7 +93,7 @@ class Train(Arguments):
     combination: Joining | None = None
     methods: Methods = Methods()
     monolingual: dict[str, list[Path]] = {}
-    """Binarized text, by method and side, as in `denoising.target`."""
+    """The binarized monolingual text of each method, under keys such as `denoising.target`."""
     teachers: list[Path] = []
     monitored: dict[str, EvaluationText] = {}
     training: Training = Training()
@@ -104,7 +107,7 @@ class Train(Arguments):
     import_from: list[Path] = []
     """Folders that hold plugins."""
     keyed_by_names: bool = False
-    """Whether the monitored sets' names enter the key, as they did in the first release."""
+    """Whether the names of the monitored sets are part of the key, as in the first release."""
 
     @property
     def directions(self) -> list[Direction]:
@@ -135,7 +138,7 @@ class Select(RunsAModel):
 
     candidates: Path
     dev: list[EvaluationText]
-    """A set for each direction. The candidate with the best mean over them wins."""
+    """One dev set for each direction. The candidate with the best mean score is selected."""
     trained: Direction | None
     """The direction of a bilingual training, or None for a multilingual one. A model that has
     learnt both directions is selected a second time, on the opposite dev set."""

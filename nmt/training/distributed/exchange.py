@@ -1,4 +1,4 @@
-"""Summing an update's gradient over the workers."""
+"""The all-reduce that sums one step's gradient over the workers."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -12,11 +12,11 @@ from nmt.errors import UserError
 from nmt.training.distributed.workers import Workers
 
 _MOST_IN_BFLOAT16 = 64  # workers
-_BUCKET = 1 << 23  # parameters: enough to use a network's bandwidth, and less than a large layer
+_BUCKET = 1 << 23  # parameters: enough to fill a fast link, and fewer than a large layer has
 
 
 class Exchange:
-    """One sum of the whole buffer in float32, after the last backward pass."""
+    """Sums the whole gradient buffer in one float32 all-reduce, after the last backward pass."""
 
     def __init__(self, buffer: Tensor, workers: Workers) -> None:
         self._buffer, self._workers = buffer, workers
@@ -46,9 +46,9 @@ class OverlappedExchange(Exchange):
     worker runs out of memory halfway, the buckets that it has sent were complete, and stay valid.
     They were sent as copies, so the worker can redo its share to fill the remaining buckets.
 
-    Gradients that were computed in bfloat16 are sent in it. Summing in it adds an error that grows
-    with the workers, from 0.25% for 2 to 1% for 64, so more workers than that use float32. So do
-    the other precisions, and the tally.
+    Gradients that were computed in bfloat16 are also summed in bfloat16. That adds an error which
+    grows with the number of workers, from 0.25% for 2 to 1% for 64, so above 64 workers the sum is
+    in float32. Other precisions, and the step's statistics (the tally), always use float32.
     """
 
     def __init__(

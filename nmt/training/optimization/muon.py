@@ -1,7 +1,7 @@
-"""Muon: momentum, made orthogonal matrix by matrix (Jordan et al. 2024).
+"""The Muon optimiser, which orthogonalises the momentum of each matrix (Jordan et al. 2024).
 
-It matches `torch.optim.Muon(adjust_lr_fn="match_rms_adamw")`. That one always works in
-bfloat16, which on most CPUs takes many times longer than the rest of an update.
+It computes the same as `torch.optim.Muon(adjust_lr_fn="match_rms_adamw")`. torch's version always
+computes in bfloat16, which on most CPUs takes many times longer than the rest of a step.
 """
 
 from collections import defaultdict
@@ -19,10 +19,13 @@ _COEFFICIENTS = [(3.4445, -4.7750, 2.0315)] * 5
 
 
 def orthogonalize(x: Tensor, dtype: torch.dtype) -> Tensor:
-    """Bring the singular values of each of [count, rows, columns] near 1, by Newton-Schulz."""
+    """Bring the singular values of each matrix in `x` [count, rows, columns] close to 1.
+
+    This takes five Newton-Schulz iterations.
+    """
     norms = torch.linalg.matrix_norm(x, keepdim=True).clamp(min=1e-7)
     x = torch.div(x, norms, out=torch.empty_like(x, dtype=dtype))
-    wide = x.size(1) <= x.size(2)  # the smaller Gram matrix serves as well
+    wide = x.size(1) <= x.size(2)  # either Gram matrix works, so use the smaller
     for a, b, c in _COEFFICIENTS:
         gram = x @ x.mT if wide else x.mT @ x
         factor = torch.baddbmm(gram, gram, gram, beta=b, alpha=c)
@@ -34,8 +37,8 @@ def orthogonalize(x: Tensor, dtype: torch.dtype) -> Tensor:
 class Muon(torch.optim.Optimizer):
     """The Muon optimiser, for one or several workers.
 
-    Each worker holds all of the state. If that is faster, each orthogonalises only a share of the
-    matrices, and the workers exchange the results.
+    Every worker holds the whole state. Where it is faster, each worker orthogonalises only its
+    share of the matrices, and the workers then exchange the results.
     """
 
     def __init__(
@@ -83,10 +86,10 @@ class Muon(torch.optim.Optimizer):
             torch._foreach_sub_(matrices, steps, alpha=rate * adam_sized)
 
     def _sharing_pays(self) -> bool:
-        """Time the work that sharing would save against the exchange that it would add."""
+        """Whether dividing the matrices among the workers saves more time than exchanging costs."""
         workers, device = self._workers, self._workers.device
-        # On CPUs it always pays, and a choice by the clock could change a resumed run's rounding.
-        # Unlike GPUs round differently, so their weights would drift apart unless they share.
+        # CPUs always share: it is faster, and a choice by timing could change when a run resumes.
+        # Different models of GPU must share, or their rounding would let their weights drift apart.
         if device.type == "cpu" or len(set(workers.gather(device_name(device)))) > 1:
             return True
         work = seconds_of(lambda: [orthogonalize(x, self._dtype) for x in self._updates], device)

@@ -1,4 +1,4 @@
-"""The values of the settings left at `auto`, and the reasons for them.
+"""Chooses a value for each training setting that is left at `auto`, and records the reason.
 
 The values depend on the data and the other settings, never on the machine. Changing a rule here
 changes results, so it needs a new version of the `train` stage.
@@ -24,7 +24,7 @@ from nmt.training.optimization.schedules import Schedule
 
 T = TypeVar("T")
 
-# Up to this many target tokens: preset, tokens in an update, warm-up steps.
+# For a corpus of up to this many target tokens: the preset, tokens in a batch, and warm-up steps.
 _BY_SIZE: list[tuple[float, Preset, int, int]] = [
     (5e4, "tiny", 512, 50),
     (2e5, "tiny", 1024, 100),
@@ -50,6 +50,8 @@ _VALIDATIONS = 20  # at most in a run, where epochs are short
 
 @dataclass(frozen=True)
 class Choice:
+    """The value that `auto` chose for one setting. The reason is shown in the log."""
+
     value: Any
     reason: str
 
@@ -92,8 +94,8 @@ class Recipe:
             epochs = self._choose("training.epochs", epochs, usual_epochs, each)
         self.limit = Limit(epochs, training.steps, training.minutes, training.patience)
 
-        # Warm-up and dropout depend on the limit only if the schedule does. Any other run can be
-        # extended to a higher limit, and must have been the same up to the lower one.
+        # Warm-up and dropout depend on the length of the run only if the schedule anneals to its
+        # end. Any other run can be extended later, so its first steps must not depend on its limit.
         passes: float = usual_epochs
         warming = size
         if training.anneals and (epochs or training.steps):
@@ -139,7 +141,7 @@ class Recipe:
         return "; ".join(f"{', '.join(values)} {reason}" for reason, values in by_reason.items())
 
     def out_of_reach(self, phases: Sequence[Phase]) -> list[str]:
-        """The planned events that the run is too short for, each with a remedy, for warnings."""
+        """What the run would end before, such as the end of its warm-up, each with a remedy."""
         limit = self.limit
         steps = min(limit.steps or math.inf, (limit.epochs or math.inf) * self.epoch_steps)
         lengths = (
@@ -154,7 +156,7 @@ class Recipe:
         return [what for what, step in starts.items() if step >= steps != math.inf]
 
     def _by_size(self, real_tokens: int) -> tuple[Preset, int, int]:
-        """The preset, the tokens in an update, and the warm-up steps."""
+        """The preset, the tokens in a batch, and the warm-up steps."""
         return next(row for row in _BY_SIZE if real_tokens <= row[0])[1:]
 
     def _usual_epochs(self, tokens: int, is_trained: bool) -> int:

@@ -1,4 +1,4 @@
-"""One update's gradient: over micro-batches, tasks and workers."""
+"""Computes one step's gradient, summed over micro-batches, tasks and workers."""
 
 import logging
 import time
@@ -29,8 +29,9 @@ log = logging.getLogger(__name__)
 class Gradients:
     """Computes an update's gradient into one flat buffer, of which each `grad` is a view.
 
-    torch's DistributedDataParallel would not let a worker redo its share after running out of
-    memory, or sit out an update with fewer sentences than workers. So an `Exchange` sums it.
+    An `Exchange` sums the buffer over the workers. torch's DistributedDataParallel is not used,
+    because it would not let a worker redo its share after running out of memory, or skip a batch
+    that has fewer sentences than there are workers.
     """
 
     def __init__(
@@ -55,7 +56,7 @@ class Gradients:
         self.data_seconds = 0.0  # spent fetching the latest update's examples
         parameters = [p for p in network.parameters() if p.requires_grad and not is_shard(p)]
         sizes = [p.numel() for p in parameters]
-        # The tally rides along at the end, to save a second exchange.
+        # The step's statistics are stored at the buffer's end, which saves a second all-reduce.
         self._buffer = torch.zeros(sum(sizes) + len(fields(Tally)), device=workers.device)
         self.flat, self._tally = self._buffer.split([sum(sizes), len(fields(Tally))])
         for parameter, grad in zip(parameters, self.flat.split(sizes), strict=True):
@@ -86,11 +87,12 @@ class Gradients:
     def clip_(self, max_norm: float, max_value: float | None = None) -> Tensor:
         """Unscale the gradient and clip it to `max_norm`, unless that is 0. Return its norm.
 
-        A gradient that overflowed is set to zero. Its norm is returned as zero while a lower loss
-        scale may still cure the overflow, and after that as it is, which counts as divergence.
+        A gradient that overflowed is set to zero. While the loss scale can still be lowered, the
+        returned norm is then zero. After that it is infinite or NaN, which ends the run as
+        diverged.
         """
         scale, shards = self.scale.factor, self._shards()
-        # In parts, since a CPU's sum of many millions of squares comes out too low.
+        # Sum in parts: on a CPU, rounding makes one sum of many millions of squares too low.
         norm = total_norm([*self.flat.split(1 << 20), *shards]) / scale
         finite = norm.isfinite()
         clipping = (max_norm / norm).clamp(max=1) if max_norm else 1.0
