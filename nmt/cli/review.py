@@ -37,7 +37,7 @@ class Review:
 
     def summary(self) -> Iterator[str]:
         if self._repairs:
-            yield f"Inline codes needed {self._repairs:,} repairs."
+            yield f"Inline codes needed {self._repairs:,} repair{'s' * (self._repairs > 1)}."
         for flag, lines in self._lines.items():
             rest = self._counts[flag] - len(lines)
             more = f" and {rest:,} more, which --json shows" if rest else ""

@@ -56,7 +56,8 @@ class TranslationModel:
             raise UserError(
                 f"{folder} is not a whole model folder: it has no {missing[0]}. A run writes its "
                 "model to <output>/<system>/model, or with `multilingual: false` to "
-                "<output>/<system>/<source>-<target>/model."
+                "<output>/<system>/<source>-<target>/model. For a model from Hugging Face's hub, "
+                "first run a configuration that names it as `pretrained`."
             )
         description = read_json(folder / DESCRIPTION, FORMAT)
         text = TextPipeline.load(folder)

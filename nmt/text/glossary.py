@@ -18,6 +18,8 @@ _ENGLISH_ENDINGS = (
     *(("s", ""), ("es", ""), ("ies", "y")),
     *(("ed", ""), ("ed", "e"), ("ied", "y"), ("ing", ""), ("ing", "e")),
 )
+_DOUBLED = regex.compile(r"(\w+[aeiou]([bgmnprt]))\2(?:ed|ing)")  # as in `logged` and `stopping`
+_NO_PLURALS = {"news", "means", "goods"}
 _MIN_STEM = 4  # letters that must remain when an ending is removed
 # Acronyms that spell a common English word. They match in capitals only.
 _ACRONYMS = {"AM", "AND", "AS", "AT", "CAN", "IF", "IN", "IS", "IT", "NOT", "OR", "SO", "US", "WHO"}
@@ -69,6 +71,8 @@ class Glossary:
                 longer = ((*key, form) for key in keys for form in forms[last])
                 if not (keys := [key for key in longer if key in self._prefixes]):
                     break
+                if source.startswith(("#", "++"), tokens[last].end()):  # `C` is not in `C#`
+                    continue
                 if key := next((key for key in keys if key in self._entries), None):
                     found.append(
                         Term(tokens[first].start(), tokens[last].end(), (*self._entries[key],))
@@ -88,7 +92,9 @@ class Glossary:
         if not self._is_english:
             yield from (word[:-n] for n in (1, 2) if len(word) - n > _MIN_STEM)
             return
-        for ending, replacement in _ENGLISH_ENDINGS:
+        if doubled := _DOUBLED.fullmatch(word):
+            yield doubled[1]
+        for ending, replacement in () if word in _NO_PLURALS else _ENGLISH_ENDINGS:
             base = word.removesuffix(ending) + replacement
             is_plural = ending != "es" or base.endswith(("s", "x", "z", "ch", "sh", "o"))
             if word.endswith(ending) and is_plural and len(base) >= _MIN_STEM - (ending[-1] == "s"):

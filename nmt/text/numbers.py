@@ -25,6 +25,7 @@ _GROUPED = re.compile(r"([1-9]\d{0,2}([^\d:\u066b])(?:\d{2,3}\2)*\d{3})(?:(?!\2)
 _DATE_OR_LIST = re.compile(r"\d\d?\.\d\d?\.\d{4}|\d{4}\.\d\d?\.\d\d?|\d+(?:,\d+){2,}")
 _CLOCK = re.compile(r"(?<![\d.,:])(\d\d?)(?::(\d\d)(?![\d:])|(?:\.(\d\d))?(?= ?[apAP]\.?[mM]\b))")
 # Chinese, Japanese and Korean count in units of 10,000, so "3 million" is "300万".
+_PM = re.compile(r"[\d:.]+ ?[pP]\.?[mM]\b")
 _MYRIADS = re.compile(r"\d ?[万萬亿億兆千만억조천]")
 _AFTER_LETTER = re.compile("(?<=[A-Za-z])")
 _NEGATIVE = re.compile(r"(?:^|(?<=[\s(\[=:]))(?<!\d\s)[-\u2212]\d")  # `3 -5` is a range
@@ -127,6 +128,8 @@ def with_numbers_of(source: str, translation: str) -> str:
     for right, wrong in reversed([*zip(_intended(found), found.surplus, strict=True)]):
         if _scale_after(right, source) != _scale_after(wrong, translation):
             return translation  # the `2` of `2 million` cannot replace `2,000,001`
+        if _PM.match(source, right.start):
+            return translation  # the `5:30` of `5:30 pm` cannot replace `17:31`
         number = _with_separators_of(
             translation[wrong.start : wrong.end], source[right.start : right.end]
         )

@@ -94,6 +94,12 @@ def test_an_acronym_is_no_common_word_and_either_apostrophe_matches():
     assert [(term.start, *term.translations) for term in found] == [(13, "Handbuch"), (45, "EDV")]
 
 
+def test_a_doubled_consonant_matches_and_a_longer_name_does_not():
+    glossary = Glossary({"log in": "anmelden", "new": "neu", "C": "C", "C++": "C++"}.items(), "en")
+    source = "She logged in to read the news on C#, C++ and C."
+    assert [source[t.start : t.end] for t in glossary.terms_in(source)] == ["logged in", "C++", "C"]
+
+
 @pytest.mark.parametrize("given", [7, [("a", "b", "c")], {"a": None}, "no such file.tsv"])
 def test_what_is_no_glossary(given):
     with pytest.raises(UserError):

@@ -54,6 +54,7 @@ def test_a_number_may_change_its_notation(source, translation):
         ("2 million", "2.000 Millionen", "2 Millionen"),
         ("2 million", "2.000.001", "2.000.001"),
         ("5 km", "5.000 km", "5 km"),
+        ("at 5:30 pm", "um 17:31", "um 17:31"),
     ],
 )
 def test_a_number_may_not_change_its_value(source, translation, repaired):
