@@ -6,7 +6,7 @@ from nmt.settings.section import Section
 
 Preset = Literal["compact", "tiny", "small", "base", "big", "student"]
 AUTO_PRESETS: tuple[Preset, ...] = ("tiny", "small", "base", "big")
-"""The presets that `auto` chooses among. Every family must define them."""
+"""The presets that `auto` chooses among, beside `compact`. Every family must define them."""
 
 
 class Family(Section):

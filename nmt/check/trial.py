@@ -81,7 +81,8 @@ class Trial:
         if not tokens:
             raise UserError(f"{job.name} has no training pairs. See why with `nmt inspect`.")
         settings = Model(**given["model"]), Training(**given["training"]), Validation()
-        return _Candidate(job, tokens, estimates, Recipe(tokens, tokens, *settings))
+        recipe = Recipe(tokens, tokens, *settings, rules=given["auto_rules"])
+        return _Candidate(job, tokens, estimates, recipe)
 
     def _estimate(self, shard: str) -> CorpusSize:
         job, jobs, output = self._maker(shard), self._dag.plan.jobs, self._dag.store.output

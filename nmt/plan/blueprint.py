@@ -13,6 +13,7 @@ from nmt.corpus.files import InputFile
 from nmt.direction import Direction
 from nmt.plan.alignment import EncoderJobs
 from nmt.plan.arguments.base import Arguments, Bitext, EvaluationText, ModelChoice
+from nmt.plan.auto_rules import auto_rules_of
 from nmt.plan.corpora import Corpora
 from nmt.plan.inspection import FileInspector
 from nmt.plan.jobs import Jobs, job_key
@@ -97,6 +98,10 @@ class Planning(ABC):
     @abstractmethod
     def build(self, blueprint: "Blueprint") -> PlannedModel:
         """Plan the model that a blueprint describes. A second call returns the same model."""
+
+    @cached_property
+    def auto_rules(self) -> int:
+        return auto_rules_of(Store(self.experiment.output))
 
     def file(self, path: Path) -> InputFile:
         return InputFile(path=path, origin=str(path), sha256=self.digest(path))

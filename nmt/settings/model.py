@@ -49,8 +49,8 @@ class Model(Section):
     architecture: FamilyName = "transformer"
     """The kind of network."""
     preset: Auto[Preset] = None
-    """A size from the table above, which gives the dimensions that are left at `auto`. `auto`
-    follows the size of the real parallel corpora."""
+    """A named size of model, which gives a value to each dimension that is left at `auto`.
+    `nmt settings model` lists the sizes. `auto` chooses by the amount of real parallel text."""
     encoder_layers: Auto[Count] = None
     """Number of encoder layers."""
     decoder_layers: Auto[Count] = None
@@ -72,6 +72,14 @@ class Model(Section):
         own = FAMILIES[self.architecture].model_fields
         others = (name for f in FAMILIES.values() for name in f.model_fields if name not in own)
         return dict.fromkeys(others, f"in a {self.architecture} model")
+
+    @property
+    def can_be_compact(self) -> bool:
+        """Whether the `compact` preset fits. Its rotary positions need heads of an even size."""
+        if "compact" not in FAMILIES[self.architecture].presets:
+            return False
+        size = self.dimensions("compact")
+        return size["width"] % (2 * size["heads"]) == 0
 
     def dimensions(self, preset: Preset) -> dict[str, int]:
         """The preset's dimensions and switches, with the user's values where those are set."""

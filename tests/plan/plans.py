@@ -5,6 +5,8 @@ from collections import Counter
 from pathlib import Path
 
 from nmt.plan.planner import plan_experiment
+from nmt.plan.receipts import Receipt
+from nmt.plan.store import Store
 from nmt.settings.experiment import Experiment, System
 from nmt.settings.loading import merge
 
@@ -29,6 +31,12 @@ def plan(folder=Path("nowhere"), /, **systems):
     parsed = {name: System(**merge(BASE, changes)) for name, changes in systems.items()}
     experiment = Experiment("x", folder, None, [1], System(**BASE).languages, parsed, folder)
     return plan_experiment(experiment, by_name)
+
+
+def of_the_first_release(folder, key="0" * 16):
+    """The output folder, with a training that the first release finished."""
+    Receipt("baseline.seed1", {"seed": 1}).write(Store(folder).result("train", key))
+    return folder
 
 
 def new_jobs(before, after):

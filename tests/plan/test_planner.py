@@ -6,14 +6,35 @@ import pytest
 from nmt.errors import UserError
 from nmt.plan.digests import Digests
 from nmt.plan.planner import plan_experiment
+from nmt.plan.store import Store
 from nmt.settings.loading import load_experiment, merge
-from tests.plan.plans import BACKTRANSLATED, BASE, new_jobs, plan, trainings
+from tests.plan.plans import BACKTRANSLATED, BASE, new_jobs, of_the_first_release, plan, trainings
 
 
-def test_keys_stay_what_users_have_stored():
+def test_keys_stay_what_users_have_stored(tmp_path):
     # A change here retrains every user's models, and should come only from a stage's version.
-    (run,) = plan(a=BACKTRANSLATED).runs
+    (run,) = plan(of_the_first_release(tmp_path), a=BACKTRANSLATED).runs
     assert (run.train, run.scores["t"]) == ("8390dfe5e4aeb736", "df71d57c7ec0451d")
+    assert plan(a=BACKTRANSLATED).runs[0].train == "08412c4947dbdf60"
+
+
+def test_a_folder_keeps_its_edition_of_the_auto_rules(tmp_path):
+    def editions(folder):
+        return {given["auto_rules"] for given in trainings(plan(folder, a=BACKTRANSLATED)).values()}
+
+    plan(tmp_path / "new", a={}).save(Store(tmp_path / "new"))
+    unfinished = plan(a={})
+    for given in trainings(unfinished).values():
+        del given["auto_rules"]
+    unfinished.save(Store(tmp_path / "unfinished"))
+    assert editions(tmp_path / "empty") == editions(tmp_path / "new") == {2}
+    assert editions(of_the_first_release(tmp_path)) == editions(tmp_path / "unfinished") == {1}
+
+
+@pytest.mark.parametrize("model", [{"preset": "tiny"}, {"architecture": "recurrent"}])
+def test_a_model_that_the_auto_rules_leave_alone_has_one_key_under_both(tmp_path, model):
+    old, new = plan(of_the_first_release(tmp_path), a={"model": model}), plan(a={"model": model})
+    assert old.runs[0].train == new.runs[0].train
 
 
 @pytest.mark.parametrize(

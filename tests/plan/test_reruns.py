@@ -18,7 +18,15 @@ from nmt.settings.experiment import System
 from nmt.settings.loading import merge
 from nmt.settings.reference import choices_in
 from nmt.settings.section import sections_in
-from tests.plan.plans import BACKTRANSLATED, BASE, OPPOSITE, new_jobs, plan, trainings
+from tests.plan.plans import (
+    BACKTRANSLATED,
+    BASE,
+    OPPOSITE,
+    new_jobs,
+    of_the_first_release,
+    plan,
+    trainings,
+)
 
 PAGE = (Path(__file__).parents[2] / "docs/reruns.md").read_text("utf-8")
 ROWS = re.search(r"\| Change \| First stage.*?\n\|.*?\n(.*?)\n\n", PAGE, re.DOTALL)[1].splitlines()
@@ -200,12 +208,14 @@ def test_renaming_a_monitored_set_only_publishes():
 
 def test_a_monitoring_training_of_the_first_release_is_kept(tmp_path):
     released = "01e1f7a2709f9aa5"
-    Store(tmp_path).result("train", released).mkdir(parents=True)
+    of_the_first_release(tmp_path, released)
     assert plan(tmp_path, a=monitoring("news")).runs[0].train == released
 
 
 def test_a_monitoring_training_of_the_first_release_can_be_extended(tmp_path):
-    Store(tmp_path).training_state("35312d2460947524", "key").mkdir(parents=True)
+    Store(of_the_first_release(tmp_path)).training_state("35312d2460947524", "key").mkdir(
+        parents=True
+    )
     longer = monitoring("news") | {"training": {"epochs": 99}}
     assert trainings(plan(tmp_path, a=longer))["a.seed1"]["lineage"] == "35312d2460947524"
 

@@ -172,13 +172,34 @@ def recipe(tokens, **training):
 def test_auto_follows_the_corpus_size():
     small, large = recipe(70_000), recipe(130_000_000)
     assert (small.choices["model.preset"].value, large.choices["model.preset"].value) == (
-        "tiny",
+        "compact",
         "base",
     )
     assert small.caps.tokens < large.caps.tokens
     assert small.limit.epochs > large.limit.epochs
     assert small.architecture["dropout"] > large.architecture["dropout"]
     assert small.schedule.peak > large.schedule.peak
+
+
+@pytest.mark.parametrize(
+    ("model", "rules", "preset", "batch"),
+    [
+        ({}, 2, "compact", 1024),
+        ({"encoder_layers": 6}, 2, "compact", 1024),
+        ({}, 1, "tiny", 2048),
+        ({"architecture": "recurrent"}, 2, "tiny", 2048),
+        ({"width": 60, "heads": 4}, 2, "tiny", 2048),  # heads of 15 features cannot be rotated
+    ],
+)
+def test_a_small_corpus_gets_the_compact_preset_where_that_fits(model, rules, preset, batch):
+    found = Recipe(400_000, 400_000, Model(**model), Training(), Validation(), rules=rules)
+    assert (found.choices["model.preset"].value, found.caps.tokens) == (preset, batch)
+
+
+def test_a_fine_tuned_model_gets_the_batch_that_it_was_trained_with():
+    first = recipe(400_000)
+    tuned = Recipe(400_000, 400_000, Model(), Training(), Validation(), first.architecture)
+    assert tuned.caps == first.caps
 
 
 def test_a_floor_above_the_peak_is_refused():

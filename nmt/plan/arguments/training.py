@@ -16,6 +16,9 @@ from nmt.settings.model import Model
 from nmt.settings.training import Training
 from nmt.settings.validation import Averaging, Checkpoints, Validation
 
+FIRST_RULES, LATEST_RULES = 1, 2
+"""The editions of the rules for `auto`. The second gives a small corpus the `compact` preset."""
+
 
 class TrainingCorpus(Value):
     binarized: list[Path]
@@ -101,9 +104,11 @@ class Train(Arguments):
     checkpoints: Checkpoints = Checkpoints()
     scoring: Scoring = Scoring()
     seed: int = 1
+    auto_rules: int = LATEST_RULES
 
     lineage: str = ""
-    """The key that it would have without its limits. It may go on from another of that lineage."""
+    """The key that this training would have without its limits, such as `epochs`. A training can
+    continue from the checkpoint of another with the same lineage."""
     import_from: list[Path] = []
     """Folders that hold plugins."""
     keyed_by_names: bool = False
@@ -114,9 +119,16 @@ class Train(Arguments):
         """The directions that have training pairs."""
         return sorted({corpus.direction for corpus in self.corpora})
 
+    @property
+    def _preset_follows_rules(self) -> bool:
+        is_new = not (self.start or self.members)
+        return is_new and self.model.architecture == "transformer" and not self.model.preset
+
     def identity(self) -> Any:
         fields = {k: v for k, v in self if k not in self.operational and v is not None}
         fields["monitored"] = sorted(map(key_of, self.monitored.values())) or {}
+        if self.auto_rules == FIRST_RULES or not self._preset_follows_rules:
+            del fields["auto_rules"]
         if self.keyed_by_names:
             fields["monitored"] = {name: text.folder for name, text in self.monitored.items()}
         if self.multilingual:

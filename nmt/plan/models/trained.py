@@ -199,6 +199,7 @@ class TrainedModel(PlannedModel):
             checkpoints=system.checkpoints,
             scoring=system.validation_metrics,
             seed=blueprint.seed,
+            auto_rules=blueprint.planning.auto_rules,
             import_from=[folder for _, folder in self._plugins],
         )
 

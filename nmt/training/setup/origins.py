@@ -101,8 +101,9 @@ class Origin:
     def recipe(self, data: TrainingData) -> Recipe:
         spec = self.spec
         settings = spec.model, spec.training, spec.validation
+        pairs, rules = len(data.mixture), spec.auto_rules
         return self.recipe_class(
-            data.real_tokens, data.tokens, *settings, self.architecture, len(data.mixture)
+            data.real_tokens, data.tokens, *settings, self.architecture, pairs, rules
         )
 
     def build(

@@ -1,7 +1,7 @@
 """Chooses a value for each training setting that is left at `auto`, and records the reason.
 
 The values depend on the data and the other settings, never on the machine. Changing a rule here
-changes results, so it needs a new version of the `train` stage.
+changes results, so it needs a new edition of the rules: see `nmt.plan.auto_rules`.
 """
 
 import math
@@ -14,6 +14,7 @@ from nmt.architectures.base import Preset
 from nmt.data.stream import BatchLimits
 from nmt.errors import UserError
 from nmt.models.architectures import Architecture, with_dropout
+from nmt.plan.arguments.training import FIRST_RULES, LATEST_RULES
 from nmt.settings.cadence import Cadence
 from nmt.settings.model import Model
 from nmt.settings.phases import Phase
@@ -33,6 +34,8 @@ _BY_SIZE: list[tuple[float, Preset, int, int]] = [
     (1e9, "base", 32768, 2000),
     (math.inf, "big", 32768, 4000),
 ]
+# Up to this many target tokens, a Transformer is `compact`, which does best with small batches.
+_COMPACT_TOKENS, _COMPACT_BATCH = 1e6, 1024
 RATES = {
     "muon": 0.005,
     "adamw": 0.003,
@@ -68,17 +71,27 @@ class Recipe:
         validation: Validation,
         inherited: Architecture | None = None,
         pairs: int = 0,
+        rules: int = LATEST_RULES,
     ) -> None:
         """`tokens` and `pairs` are an epoch's target tokens and pairs, synthetic ones included.
 
         The model and the batch are sized by `real_tokens` alone, so that systems with and without
         synthetic data can be compared. `inherited` is the architecture of a starting model.
+        `rules` is the edition of the rules that the output folder follows.
         """
         self.choices: dict[str, Choice] = {}
         size = f"for {real_tokens:,} real target tokens"
         preset, batch, warmup = self._by_size(real_tokens)
 
-        architecture = inherited or self._architecture(model, preset, size)
+        is_small, why = real_tokens <= _COMPACT_TOKENS, size
+        if is_small and model.can_be_compact:
+            if rules == FIRST_RULES:
+                why = "as the earlier release that began this output folder would"
+            else:
+                preset = "compact"
+        architecture = inherited or self._architecture(model, preset, why)
+        if is_small and architecture.get("query_key_norm"):
+            batch = min(batch, _COMPACT_BATCH)
         self.caps = BatchLimits(training.batch_tokens, training.batch_sentences)
         if not training.batch_sentences:
             self.caps = BatchLimits(

@@ -1,0 +1,26 @@
+"""Which edition of the rules for `auto` an output folder follows.
+
+A new folder follows the latest. A folder with trainings keeps the edition that those followed, so
+that an upgrade retrains nothing, and a system that is added later can be compared with the others.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from nmt.plan.arguments.training import FIRST_RULES, LATEST_RULES
+from nmt.plan.plan import Plan
+from nmt.plan.receipts import Receipt
+from nmt.plan.store import Store
+
+
+def auto_rules_of(store: Store) -> int:
+    earlier = next(_earlier_trainings(store), None)
+    return LATEST_RULES if earlier is None else earlier.get("auto_rules", FIRST_RULES)
+
+
+def _earlier_trainings(store: Store) -> Iterator[dict[str, Any]]:
+    """The arguments of the finished trainings, and then of those that were last planned."""
+    receipts = filter(None, map(Receipt.read, (store.root / "train").glob("*")))
+    yield from (receipt.arguments for receipt in receipts)
+    if plan := Plan.load_if_whole(store):
+        yield from (job.arguments for job in plan.jobs.values() if job.stage == "train")
