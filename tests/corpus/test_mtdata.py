@@ -216,7 +216,7 @@ def test_a_given_checksum_is_checked_and_changes_no_key(host, tmp_path):
     [
         ({"mtdata": "Test-pet-1-deu-eng"}, f"The closest are {NAME}"),
         ({"mtdata": "Test-pets-deu-eng"}, "not the ID of a parallel corpus"),
-        ({"mtdata": "Test-pets-1-eng-fra"}, "languages of Test-pets-1-eng-fra are none"),
+        ({"mtdata": "Test-pets-1-eng-fra"}, "languages of Test-pets-1-eng-fra match none"),
         ({"mtdata": "Test-hub-1-deu-eng"}, "mtdata get"),
         ({"mtdata": NAME, "path": "a.tsv"}, "takes no `path`"),
     ],

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import get_origin
 
 import pytest
-from pydantic import ValidationError
 
 from nmt.errors import UserError
 from nmt.plan import jobs
@@ -60,7 +59,7 @@ CONTEXTS = [
     {"decoding": {"method": "mbr"}},
     {"export": {"ctranslate2": "int8"}},
     {"data": {"dev": None, "test": None, "train": {"b": {"path": "b.tsv"}}}},
-    {"data": {"train": {"a": {"align": {}}}}},
+    {"data": {"train": {"a": {"source": "a.txt", "target": "b.txt", "align": {}}}}},
     {"cleaning": {"similarity": {}}},
     {"cleaning": {"dual_cross_entropy": {"forward": "one", "backward": "back"}}},
     *(
@@ -131,7 +130,7 @@ def variations(place, field):
             continue  # or the threshold would also turn its filter on
         for value in SPECIAL.get(place[-1], [*choices_in(field.annotation), *VALUES]):
             changed = merge(merge(MORE_TEXT, context), nested(place, value))
-            with suppress(ValidationError, UserError, KeyError):
+            with suppress(ValueError, UserError, KeyError):
                 if (
                     is_usable(place, value)
                     and System(**merge(BASE, changed)) != unchanged(number)[0]

@@ -103,7 +103,7 @@ def test_marians_first_decoder_input_stays_zero_as_ctranslate2_assumes(tiny, tmp
     features, gold = network(pad([source]), torch.tensor([[BOS, *target]]))[0], pad([target])[0]
     network.cross_entropy(features, gold, torch.ones(len(gold)), 0.0)[0].backward()
     gradient = network.model.get_input_embeddings().weight.grad
-    assert gradient.any() and not gradient[network.filler].any()
+    assert gradient.any() and not gradient[network.pad_id].any()
 
 
 def test_marian_writes_any_language_that_it_has_a_code_for(tiny, tmp_path):
