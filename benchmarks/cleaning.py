@@ -63,6 +63,7 @@ def main() -> None:
             "train": {"captions": experiment.write_pairs(folder / "spoilt", pairs)},
             "test": experiment.TEST,
         },
+        model={"preset": "tiny"},
         training={"epochs": given.epochs},
         systems={"cleaned": {}, "unfiltered": {"cleaning": False}},
     )

@@ -21,6 +21,7 @@ def main() -> None:
     config = experiment.on_raw_multi30k(
         given.multi30k,
         data={"train": {"captions": {"rows": "1-2000"}}, "test": experiment.TEST},
+        model={"preset": "tiny"},
         systems={
             "baseline": {},
             "general": general,

@@ -24,6 +24,7 @@ def main() -> None:
         given.multi30k,
         data={"train": {"captions": experiment.write_pairs(folder / "spoilt", pairs)}},
         cleaning={"dual_cross_entropy": True},
+        model={"preset": "tiny"},
         training={"epochs": given.epochs},
     )
     store = experiment.finish(experiment.start(config, folder, "--until", "rescore"), folder)

@@ -68,6 +68,7 @@ def main() -> None:
     config = experiment.on_raw_multi30k(
         given.multi30k,
         data={"test": {name: experiment.write_pairs(folder / name, sets[name]) for name in sets}},
+        model={"preset": "tiny"},
         training={"epochs": given.epochs},
         systems={"baseline": {}, "augmented": AUGMENTED},
     )

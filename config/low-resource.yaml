@@ -27,7 +27,7 @@ data:
 
 # The baseline's dev perplexity stops falling halfway through. A system that sees more text overfits
 # less, so it has less dropout, and fewer of its longer epochs.
-model: {dropout: 0.3}
+model: {preset: tiny, dropout: 0.3}
 training: {epochs: 48, batch_tokens: 1024}
 
 systems:

@@ -22,6 +22,6 @@ data:
 training: {epochs: 6}
 
 systems:
-  transformer: {export: {ctranslate2: int8}}
+  transformer: {model: {preset: tiny}, export: {ctranslate2: int8}}
   recurrent: {model: {architecture: recurrent}}
   ensemble: {ensemble: [transformer, recurrent]}

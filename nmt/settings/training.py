@@ -84,7 +84,7 @@ class Training(Section):
     model's width, and is lower when fine-tuning."""
     embedding_rate: Auto[Positive] = None
     """With `muon`, the learning rate of the embeddings, gains and biases, as a multiple of
-    `learning_rate`. `auto` is 3 for a new model with `query_key_norm`, and otherwise 0.6."""
+    `learning_rate`. `auto` is 3 for a model with `query_key_norm`, and otherwise 0.6."""
     weight_decay: Auto[NonNegative] = None
     """Weight decay of the layers' weight matrices. `auto` is 0.05 for `muon` and `adamw`, where the
     decay is decoupled from the gradient, and otherwise 0."""

@@ -23,7 +23,7 @@ from nmt.stages.__main__ import run_job
 from nmt.tracking.journal import Journal
 from tests.alignment.documents import ENGLISH, GERMAN, sentence, write_site
 from tests.in_process import dag_of, run_in_process
-from tests.plan.plans import new_jobs, plan
+from tests.plan.plans import new_jobs, of_the_first_release, plan
 from tests.toy import notices, run_stage, store_rows
 
 SITE = {"source": "en", "target": "{target}/**/*.html", "align": {"encoder": "none"}}
@@ -66,7 +66,7 @@ def test_from_documents_to_scores_in_two_directions(tmp_path, encoder_folder):
     stages = Counter(job.stage for job in made.jobs.values())
     assert (stages["fetch_encoder"], stages["align"], stages["gather"]) == (1, 3, 2)
     warnings = " ".join(made.jobs[made.publish].given(Publish).warnings)
-    assert "LaBSE lacks aym" in warnings and "1 in all: en/untranslated.md" in warnings
+    assert "LaBSE, lacks aym" in warnings and "1 in all: en/untranslated.md" in warnings
     with store.aligned("site.en-de").open() as file:
         rows = list(csv.DictReader(file, delimiter="\t"))
     assert len(rows) == 80 and store.aligned("other.en-aym").exists()
@@ -220,8 +220,9 @@ def test_similarity_passes_over_a_language_that_labse_lacks(tmp_path):
 @pytest.mark.parametrize(
     ("limit", "key"), [("auto", "91a8e6b058c6105e"), (0.8, "7cc0b4ddf2628fd5")]
 )
-def test_dual_cross_entropy_keeps_the_keys_from_before_its_scoring_was_a_job(limit, key):
-    jobs = plan(a={"cleaning": {"dual_cross_entropy": {"max_score": limit}}}).jobs.values()
+def test_dual_cross_entropy_keeps_the_keys_from_before_its_scoring_was_a_job(tmp_path, limit, key):
+    cleaning = {"dual_cross_entropy": {"max_score": limit}}
+    jobs = plan(of_the_first_release(tmp_path), a={"cleaning": cleaning}).jobs.values()
     assert [job.key for job in jobs if job.stage == "rescore"] == [key]
 
 

@@ -26,6 +26,7 @@ from nmt.corpus.files import sha256_of
 from nmt.corpus.toy import write_toy_corpus
 from nmt.models.folder import TranslationModel
 from nmt.plan.arguments import STAGES
+from nmt.plan.arguments.training import LATEST_RULES
 from nmt.plan.store import Store
 from nmt.settings.decoding import Decoding
 from nmt.stages.__main__ import run_job
@@ -127,7 +128,8 @@ def made(prepared, tmp_path_factory):
             "checksums": {url: sha256_of(folder / "mono.de")},
         },
         "subwords": {"size": 300},
-        "model": {"encoder_layers": 1, "decoder_layers": 1, "width": 16, "feed_forward": 16},
+        "model": {"preset": "tiny", "encoder_layers": 1, "decoder_layers": 1}
+        | {"width": 16, "feed_forward": 16},
         "training": {"steps": 2, "optimizer": "sgd", "device": "cpu", "precision": "float32"},
         "validation": {"every": 1, "samples": 0},
         "decoding": {"beam": 2},
@@ -224,6 +226,9 @@ def test_every_stage_makes_what_its_version_stands_for(made, made_outside, made_
     assert found == expected, f"PINNED = {found}"
 
 
-def test_a_training_with_the_default_recipe_is_what_its_version_stands_for(prepared, tmp_path):
-    loss = run(prepared.spec(tmp_path)).curves["validation/loss", 12]
-    assert (STAGES["train"].version, loss) == (3, pytest.approx(6.5442, abs=1e-3))
+@pytest.mark.parametrize(("rules", "expected"), [(1, 6.5442), (LATEST_RULES, 5.4480)])
+def test_a_training_with_the_default_recipe_is_what_its_version_stands_for(
+    prepared, tmp_path, rules, expected
+):
+    loss = run(prepared.spec(tmp_path, auto_rules=rules)).curves["validation/loss", 12]
+    assert (STAGES["train"].version, loss) == (3, pytest.approx(expected, abs=1e-3))

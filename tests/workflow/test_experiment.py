@@ -99,7 +99,7 @@ def test_mlflow_has_one_run_for_each_system(finished):
     assert (run["status"], run["tags"]["superseded"]) == ("FINISHED", "false")
     assert (run["params"]["backtranslation.method"], run["params"]["model.preset"]) == (
         "beam",
-        "tiny",
+        "compact",
     )
     assert "auto" not in run["params"].values()
     assert [step for step, _ in run["metrics"]["train/loss"]] == [20, 40, 60, 80, 100, 120]

@@ -135,7 +135,7 @@ class Recipe:
                 f"`training.min_learning_rate` is above the peak rate, {self.schedule.peak:g}. "
                 "Lower it, or raise `training.learning_rate`."
             )
-        self.embedding_rate = self._embedding_rate(training, bool(inherited))
+        self.embedding_rate = self._embedding_rate(training)
         decay = 0.05 if training.optimizer in ("muon", "adamw") else 0.0
         self.weight_decay = self._choose(
             "training.weight_decay", training.weight_decay, decay, f"for {training.optimizer}"
@@ -192,10 +192,10 @@ class Recipe:
         rate = RATES[optimizer] * narrowness**0.75 * (0.3 * narrowness if is_trained else 1)
         return rate, f"for {optimizer} at width {width}{', from trained weights' * is_trained}"
 
-    def _embedding_rate(self, training: Training, is_trained: bool) -> float:
+    def _embedding_rate(self, training: Training) -> float:
         if training.optimizer != "muon":
             return 1.0
-        is_fast = self.architecture.get("query_key_norm") and not is_trained
+        is_fast = self.architecture.get("query_key_norm")
         auto = _FAST_EMBEDDING_RATE if is_fast else _EMBEDDING_RATE
         reason = "for normalised queries and keys" if is_fast else "for muon"
         return self._choose("training.embedding_rate", training.embedding_rate, auto, reason)
