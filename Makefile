@@ -21,7 +21,8 @@ INSTALL_pip := $(PIP)
 INSTALL_uv := $(PIP) --constraint envs/constraints.txt uv && \
 	$(BIN)/uv pip install --quiet --system-certs --python .venv
 INSTALL = $(or $(INSTALL_$(INSTALLER)),$(error INSTALLER must be pip or uv))
-PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadgroup
+# Three workers keep two cores busy, since the tests of Snakemake and Slurm often wait.
+PYTEST := $(BIN)/pytest --numprocesses 3 --dist loadgroup
 
 .PHONY: install example test-quick test test-slow lint format docs other-torch
 

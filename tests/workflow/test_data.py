@@ -15,6 +15,7 @@ from tests.project import BASELINE, ROOT, Project
 pytestmark = pytest.mark.workflow
 
 
+@pytest.mark.slow
 def test_from_a_zipped_memory_and_a_spreadsheet_without_dev_to_scores(tmp_path):
     train = {"toy": None, "memory": {"path": "*.zip", "shards": 2}, "sheet": "sheet.csv"}
     changes = {
