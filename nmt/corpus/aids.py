@@ -75,6 +75,7 @@ def _read(file: Source, languages: tuple[str, str], request: Request) -> Iterato
         yield from pairs
     # The readers advise changing a corpus setting, and a glossary or a memory has no settings.
     except UnconfirmedError as error:
-        raise UserError(f"{error.problem} Confirm those that are right.") from None
+        advice = "Confirm the correct ones in your translation tool, and export them again."
+        raise UserError(f"{error.problem} {advice}") from None
     except ReadingError as error:
         raise UserError(f"{error.problem} {as_table}") from None

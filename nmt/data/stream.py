@@ -184,7 +184,11 @@ class PairStream:
         return [updates[i] for i in rng.permutation(len(updates))] if shuffles else updates
 
     def _checksum(self) -> int:
-        """A checksum of the current window's updates: their order, their pairs and their sizes."""
+        """A checksum of the batches in the current window, which is the pairs sorted together.
+
+        It covers their order, pairs and sizes, so that `take_over` can tell whether another
+        training's stream had the same batches.
+        """
         checksum = 0
         for pairs, tokens in self._updates(self._pass, self._window):
             checksum = zlib.crc32(np.append(pairs, tokens).astype("<i8").tobytes(), checksum)

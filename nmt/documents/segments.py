@@ -240,7 +240,8 @@ def _spaces_outside(items: list[Item]) -> list[Item]:
 def _without_edges(items: list[Item]) -> tuple[list[Item], list[Item], list[Item]]:
     """Split items into leading markup, body and trailing markup.
 
-    White space and tags at either end cannot move in a translation, so the model is not given them.
+    The markup is white space, invisible tags, breaks, a final footnote, and pairs around the
+    whole body. These cannot move in a translation, so the model is not given them.
     """
     before: list[Item] = []
     after: deque[Item] = deque()

@@ -52,7 +52,7 @@ def with_tags(pieces: list[Piece]) -> list[Item]:
 
 
 def pieces_of(items: list[Item]) -> list[Piece]:
-    """Convert text and tags back to pieces."""
+    """Replace each tag by the inline codes and text that it stands for. Undoes `with_tags`."""
     return joined(p for item in items for p in ([item] if isinstance(item, str) else item.pieces))
 
 

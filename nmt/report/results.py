@@ -68,8 +68,8 @@ class Results:
         store = self._store
         if not store.plan.exists():
             raise UserError(
-                f"Curves and settings are read from {store.root}, which has no plan. Copy that "
-                "folder along with the scores, or run the experiment again."
+                f"{store.plan} is missing, and curves and settings need it. If you copied the "
+                "results, copy their hidden `.store` folder too. Or run the experiment again."
             )
         plan = Plan.load(store)
         if not store.result("publish", plan.publish).exists():

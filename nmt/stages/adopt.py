@@ -34,9 +34,10 @@ def _fetch(name: str, folder: Path) -> str:
     repository.copy(["config.json"], folder)
     if public.family_of(public.read_config(folder), name) != "marian":
         raise UserError(
-            f"{name} is not a Marian model, so it runs only through transformers. Run `pip "
-            "install transformers`, and do not mix it with nmt's own models in a `combination` "
-            "or an `ensemble`, or as their word-level teacher."
+            f"{name} is not a Marian model, so it runs only through transformers. Install "
+            "transformers if it is missing. Do not use this model in a `combination`, in an "
+            "`ensemble` with nmt's own models, as their word-level teacher, or with the methods "
+            "`scheduled_sampling`, `bidirectional`, `online_backtranslation` or `denoising`."
         )
     repository.copy([*public.MARIAN_FILES, "tokenizer_config.json", "README.md"], folder)
     repository.copy_first(public.MARIAN_WEIGHTS, folder)

@@ -27,7 +27,7 @@ def run(job: Context, given: Backtranslate) -> None:
             f"`backtranslation.ratio` asks for {wanted:,} monolingual lines for {real:,} pairs"
         )
         if not wanted:
-            raise UserError(f"{problem}. Raise it.")
+            raise UserError(f"{problem}. Raise the ratio.")
         if wanted > size and given.shard == 0:
             job.journal.notice(f"Warning: {problem}, but there are only {size:,}.")
         size = min(size, wanted)

@@ -249,5 +249,5 @@ def test_a_later_runs_settings_are_not_given_with_the_earlier_scores(store):
         len(results.settings)
     shutil.rmtree(store.root)
     assert read_results(store.output).scores.equals(results.scores)
-    with pytest.raises(UserError, match="has no plan"):
+    with pytest.raises(UserError, match="curves and settings need it"):
         len(results.curves)

@@ -261,7 +261,7 @@ def _insert_after(sibling: Element, element: Element) -> None:
 
 
 def _is_locked(element: Element) -> bool:
-    """Trados, memoQ and Phrase each have an attribute `locked`, in a namespace of their own."""
+    """Whether the element is locked. Trados, memoQ and Phrase each use their own namespace."""
     values = (value for name, value in element.items() if name.rpartition("}")[2] == "locked")
     return any(value in ("true", "yes", "1", "locked") for value in values)
 

@@ -134,7 +134,7 @@ class HuggingFacePipeline(TextPipeline):
         return replace(self, source=source, target=target, tag=tag, backward=direction.backward)
 
     def frame_of(self, source: list[int]) -> Frame:
-        """The frame of the direction whose tag starts `source`."""
+        """The tokens to put around `source`, for the direction that its first id names."""
         return [*self.frames.values()][source[0] - OFFSET - self.size]
 
     def framed(self, source: list[int]) -> list[int]:

@@ -38,8 +38,8 @@ def copy_stream(
         mixture = Mixture([(pairs.fitting(max_length), 1)])
     if not mixture:
         raise UserError(
-            f"The stream {name} has no lines to train on. Raise its `ratio`, or "
-            "`training.max_length`."
+            f"`methods.{name}` has no lines to train on. If you set the method's `ratio`, raise "
+            "it. Otherwise check that its text has lines within `training.max_length`."
         )
     parts.journal.params({f"lines.{name}": len(mixture)})
     return parts.stream(name, pairs, mixture)
