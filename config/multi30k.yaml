@@ -21,5 +21,4 @@ data:
     val.de.gz: f0cba2f995189cf5770f29a8a9a537a3ad3f51657ad873405082ff6863a5e75a
     val.en.gz: 14f7d25ddd868909a9213e361768460edcacdd6ab9d1e77b92560dc10c10dc28
 
-model: {preset: tiny}
 training: {epochs: 6}

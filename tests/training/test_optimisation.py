@@ -196,6 +196,12 @@ def test_a_small_corpus_gets_the_compact_preset_where_that_fits(model, rules, pr
     assert (found.choices["model.preset"].value, found.caps.tokens) == (preset, batch)
 
 
+def test_a_compact_model_gets_less_dropout_unless_its_corpus_is_very_small():
+    tiny = Recipe(450_000, 450_000, Model(preset="tiny"), Training(), Validation())
+    found = (recipe(450_000), recipe(80_000), tiny)
+    assert [one.architecture["dropout"] for one in found] == [0.2, 0.3, 0.26]
+
+
 def test_a_fine_tuned_model_gets_the_batch_that_it_was_trained_with():
     first = recipe(400_000)
     tuned = Recipe(400_000, 400_000, Model(), Training(), Validation(), first.architecture)

@@ -90,6 +90,9 @@ class Recipe:
             else:
                 preset = "compact"
         architecture = inherited or self._architecture(model, preset, why)
+        # With so few parameters, only a very small corpus needs the usual dropout.
+        is_compact = not inherited and (model.preset or preset) == "compact"
+        self._most_dropout = 0.2 if is_compact and tokens > 2e5 else 0.3
         if is_small and architecture.get("query_key_norm"):
             batch = min(batch, _COMPACT_BATCH)
         self.caps = BatchLimits(training.batch_tokens, training.batch_sentences)
@@ -179,7 +182,8 @@ class Recipe:
     def _with_dropout(
         self, architecture: Architecture, given: float | None, passes: float, tokens: int
     ) -> Architecture:
-        dropout = 0.1 if tokens > 3e7 else min(0.3, max(0.1, 0.1 + 0.07 * math.log2(passes / 6)))
+        by_passes = max(0.1, 0.1 + 0.07 * math.log2(passes / 6))
+        dropout = 0.1 if tokens > 3e7 else min(self._most_dropout, by_passes)
         overfitting = f"for {passes:.3g} passes over {tokens:,} target tokens"
         dropout = self._choose("model.dropout", given, round(dropout, 2), overfitting)
         return with_dropout(architecture, dropout)
