@@ -9,7 +9,7 @@ from typing import Any
 
 from nmt.plan.arguments.training import FIRST_RULES, LATEST_RULES
 from nmt.plan.plan import Plan
-from nmt.plan.receipts import Receipt
+from nmt.plan.receipts import receipts_of
 from nmt.plan.store import Store
 
 
@@ -20,7 +20,6 @@ def auto_rules_of(store: Store) -> int:
 
 def _earlier_trainings(store: Store) -> Iterator[dict[str, Any]]:
     """The arguments of the finished trainings, and then of those that were last planned."""
-    receipts = filter(None, map(Receipt.read, (store.root / "train").glob("*")))
-    yield from (receipt.arguments for receipt in receipts)
+    yield from (receipt.arguments for receipt in receipts_of("train", store))
     if plan := Plan.load_if_whole(store):
         yield from (job.arguments for job in plan.jobs.values() if job.stage == "train")

@@ -17,7 +17,7 @@ from nmt.plan.models.trained import TrainedModel
 from nmt.plan.outside import OutsideEvaluation
 from nmt.plan.placeholders import with_placeholders_chosen
 from nmt.plan.plan import Plan
-from nmt.plan.receipts import Receipt
+from nmt.plan.receipts import Receipt, receipts_of
 from nmt.plan.store import Store
 from nmt.settings.back_ends import Place, with_back_ends
 from nmt.settings.experiment import Experiment
@@ -95,7 +95,7 @@ def _aligned(jobs: Jobs) -> dict[str, Path]:
 
 def _converted_before(store: Store) -> set[Place]:
     """The Marian models that earlier runs have converted into nmt's own Transformer."""
-    receipts = filter(None, map(Receipt.read, (store.root / "adopt").glob("*")))
+    receipts = receipts_of("adopt", store)
     converted = (receipt.arguments for receipt in receipts if receipt.arguments.get("languages"))
     return {given.get("hub") or Path(given["folder"]) for given in converted}
 

@@ -2,6 +2,7 @@
 
 import filecmp
 import hashlib
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 from nmt.corpus.files import sha256_of
 from nmt.plan.arguments import STAGES
 from nmt.plan.jobs import JOB_FORMAT, RECEIPT, Job
+from nmt.plan.store import Store
 from nmt.storage import read_json_or_empty, write_json
 
 InputDigests = dict[str, str | None]
@@ -51,6 +53,11 @@ class Receipt:
 
     def write(self, result: Path) -> None:
         write_json(result / RECEIPT, vars(self), JOB_FORMAT)
+
+
+def receipts_of(stage: str, store: Store) -> Iterator[Receipt]:
+    """The receipts of all of a stage's stored results. Each is read only when it is asked for."""
+    return filter(None, map(Receipt.read, (store.root / stage).glob("*")))
 
 
 def sizes_in(folder: Path) -> dict[str, int]:

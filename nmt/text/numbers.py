@@ -24,8 +24,8 @@ _SPACED_NUMBER = re.compile(rf"\d{{1,3}}(?:\s\d{{3}})+(?!\d)(?:[.,]\d+)?|{_RUN}"
 _GROUPED = re.compile(r"([1-9]\d{0,2}([^\d:\u066b])(?:\d{2,3}\2)*\d{3})(?:(?!\2)\D(\d+))?")
 _DATE_OR_LIST = re.compile(r"\d\d?\.\d\d?\.\d{4}|\d{4}\.\d\d?\.\d\d?|\d+(?:,\d+){2,}")
 _CLOCK = re.compile(r"(?<![\d.,:])(\d\d?)(?::(\d\d)(?![\d:])|(?:\.(\d\d))?(?= ?[apAP]\.?[mM]\b))")
-# Chinese, Japanese and Korean count in units of 10,000, so "3 million" is "300万".
 _PM = re.compile(r"[\d:.]+ ?[pP]\.?[mM]\b")
+# Chinese, Japanese and Korean count in units of 10,000, so "3 million" is "300万".
 _MYRIADS = re.compile(r"\d ?[万萬亿億兆千만억조천]")
 _AFTER_LETTER = re.compile("(?<=[A-Za-z])")
 _NEGATIVE = re.compile(r"(?:^|(?<=[\s(\[=:]))(?<!\d\s)[-\u2212]\d")  # `3 -5` is a range
