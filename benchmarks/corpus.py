@@ -47,8 +47,10 @@ def raw_set(multi30k: Path, name: str) -> tuple[list[str], list[str]]:
     return list(read_lines(english)), list(read_lines(german))
 
 
-def prepare_raw(multi30k: Path, folder: Path) -> Prepared:
-    return _prepare([*zip(*raw_set(multi30k, "train"), strict=True)], folder, Tokenization())
+def prepare_raw(multi30k: Path, folder: Path, size: int = 8000) -> Prepared:
+    """`size` is the number of subwords."""
+    rows = [*zip(*raw_set(multi30k, "train"), strict=True)]
+    return _prepare(rows, folder, Tokenization(), size)
 
 
 def prepare_tokenized(multi30k: Path, folder: Path, sentences_per_line: int = 1) -> Prepared:
@@ -57,7 +59,7 @@ def prepare_tokenized(multi30k: Path, folder: Path, sentences_per_line: int = 1)
     captions = zip(*map(read_lines, files), strict=True)
     groups = iter(lambda: list(islice(captions, sentences_per_line)), [])
     rows = [tuple(map(" ".join, zip(*group, strict=True))) for group in groups]
-    return _prepare(rows, folder, Tokenization(method="none"))
+    return _prepare(rows, folder, Tokenization(method="none"), 8000)
 
 
 def generate(folder: Path, pairs: int = 300_000, size: int = 32_000) -> Prepared:
@@ -79,8 +81,9 @@ def generate(folder: Path, pairs: int = 300_000, size: int = 32_000) -> Prepared
     return Prepared.within(folder)
 
 
-def _prepare(rows: Sequence[tuple[str, ...]], folder: Path, how: Tokenization) -> Prepared:
-    """With 8,000 subwords."""
+def _prepare(
+    rows: Sequence[tuple[str, ...]], folder: Path, how: Tokenization, size: int
+) -> Prepared:
     StoredCorpus.write(job_in(folder, "train").output, SIDES, rows)
     StoredCorpus.write(job_in(folder, "dev").output, SIDES, rows[:2])
     tokenized, text = folder / "tokenized", folder / "text"
@@ -88,10 +91,10 @@ def _prepare(rows: Sequence[tuple[str, ...]], folder: Path, how: Tokenization) -
         job_in(folder, "tokenized"),
         Tokenize(corpus=folder / "train", languages=EN_DE, tokenization=how, shard=0, shards=1),
     )
-    languages, size = Languages.of([EN_DE]), settings.Subwords(size=8000)
+    languages, pieces = Languages.of([EN_DE]), settings.Subwords(size=size)
     subwords.run(
         job_in(folder, "text"),
-        Subwords(corpora=[[tokenized]], languages=languages, tokenization=how, subwords=size),
+        Subwords(corpora=[[tokenized]], languages=languages, tokenization=how, subwords=pieces),
     )
     binarize.run(job_in(folder, "binarized"), Binarize(corpus=tokenized, text=text))
     return Prepared.within(folder)

@@ -1,4 +1,4 @@
-"""Marian, from PyPI, with the `tiny` model and the same tokens as nmt.
+"""Marian, from PyPI, with the width of `tiny` and the same tokens as nmt.
 
 Each token is written as its id, which leaves Marian nothing to segment or escape.
 """
@@ -24,11 +24,11 @@ _NEEDS = ["sentencepiece", "pyyaml", "tqdm", "requests", "portalocker", "hugging
 _TARGET_TOKENS = re.compile(r"Cost \S+ \* ([\d,]+) @")  # since the report before
 _TRAIN = """train --type transformer --model model.npz
     --train-sets train.source train.target --vocabs vocab.yml vocab.yml --max-length 100
-    --enc-depth 4 --dec-depth 4 --dim-emb 128 --transformer-dim-ffn 256 --transformer-heads 4
+    --dim-emb 128 --transformer-dim-ffn 256 --transformer-heads 4
     --transformer-ffn-activation relu --tied-embeddings-all --label-smoothing 0.1 --clip-norm 0
     --cost-type ce-sum --mini-batch 64 --maxi-batch 1000 --seed 1 --sync-sgd --workspace 1024"""
-_TIMED = """--transformer-dropout 0.3 --learn-rate 0.002 --lr-warmup 200 --mini-batch-words 4096
-    --disp-freq 2"""
+_TIMED = """--enc-depth 4 --dec-depth 4 --transformer-dropout 0.3 --learn-rate 0.002
+    --lr-warmup 200 --mini-batch-words 4096 --disp-freq 2"""
 _DECODE = """decode --vocabs vocab.yml vocab.yml --beam-size 5 --normalize 1 --max-length-factor 2
     --mini-batch 32 --maxi-batch 1000 --maxi-batch-sort src --quiet --quiet-translation"""
 # Marian runs one single-threaded worker for each of --cpu-threads.

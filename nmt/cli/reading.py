@@ -58,7 +58,7 @@ def settings(
 
 
 def checked_encoding(name: str | None) -> str | None:
-    return settings(None, None, encoding=name).encoding
+    return None if name is None else settings(None, None, encoding=name).encoding
 
 
 def validated(section: type[S], **options: Any) -> S:

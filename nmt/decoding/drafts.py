@@ -5,12 +5,12 @@ Everything here works on text, so it is the same for every kind of model.
 
 import re
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
-from nmt.corpus.aids import Pairs, pairs_in
 from nmt.decoding.hypotheses import Guide
 from nmt.decoding.sentences import truncated
 from nmt.decoding.translation import Flag
@@ -30,6 +30,9 @@ from nmt.text.spacing import single_spaced
 from nmt.text.subwords import WORD_START
 from nmt.text.unfamiliar import UnfamiliarCharacters, with_no_break_spaces_of
 from nmt.text.vocabulary import UNK
+
+if TYPE_CHECKING:
+    from nmt.corpus.aids import Pairs
 
 _INVALID = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x9f\ufffd-\uffff]")
 _PLAIN_WORD = re.compile(r"(?<![\w.-])[^\W\d_]+(?![.-]?\w)")  # not in `a_b`, `a.b` or `--a`
@@ -52,8 +55,8 @@ class TranslationContext:
         self,
         pipelines: Sequence[TextPipeline],
         settings: Decoding,
-        glossary: Pairs | None,
-        memory: Pairs | None,
+        glossary: "Pairs | None",
+        memory: "Pairs | None",
     ) -> None:
         self.text, self.settings = pipelines[0], settings
         self.preparation = _preparation_of(pipelines)
@@ -69,11 +72,11 @@ class TranslationContext:
         if self.corrects:
             protect = (*self.preparation.protect, *self._unfamiliar.patterns)
             self.preparation = replace(self.preparation, protect=protect)
-        terms = () if glossary is None else pairs_in(glossary, "glossary", languages)
+        terms = _pairs_in(glossary, "glossary", languages)
         # A trademark sign that is a code is restored as one, so no search should force it.
         as_codes = {ord(s): None for s in TRADEMARK_SIGNS if self.preparation.segment(s).text != s}
         self.glossary = Glossary(((a, b.translate(as_codes)) for a, b in terms), languages[0])
-        pairs = () if memory is None else pairs_in(memory, "memory", languages)
+        pairs = _pairs_in(memory, "memory", languages)
         self.memory = Memory(((self._visible(a), b) for a, b in pairs), self.preparation)
         self._truecaser = Truecaser(self.text.source.encode, languages[0])
 
@@ -305,6 +308,17 @@ class Draft:
     def _without_invalid(self, output: str) -> str:
         """Remove control characters and the signs of invalid bytes, unless the source has them."""
         return _INVALID.sub(lambda found: found[0] * (found[0] in self.segment.text), output)
+
+
+def _pairs_in(
+    given: "Pairs | None", name: str, languages: tuple[str, str]
+) -> Iterable[tuple[str, str]]:
+    """The pairs of a glossary or a memory. Without one, the readers of files are never loaded."""
+    if given is None:
+        return ()
+    from nmt.corpus.aids import pairs_in
+
+    return pairs_in(given, name, languages)
 
 
 def _preparation_of(pipelines: Sequence[TextPipeline]) -> Preparation:

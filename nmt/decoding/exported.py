@@ -15,6 +15,7 @@ from nmt.settings.decoding import Decoding
 from nmt.text.pipeline import TextPipeline
 
 _BATCH_SENTENCES = 64
+_SHORTLISTED_SENTENCES = 16  # on a CPU: a batch scores the tokens that any of its sentences allows
 
 
 class ExportedSearch:
@@ -41,6 +42,8 @@ class ExportedSearch:
         except (RuntimeError, ValueError) as error:
             raise _failure(f"load {folder}", error) from None
         self._settings, self._has_shortlist = settings, (folder / SHORTLIST).is_file()
+        is_small = self._has_shortlist and device == "cpu"
+        self._batch_sentences = _SHORTLISTED_SENTENCES if is_small else _BATCH_SENTENCES
         self._source, target = self._names(folder, text)
         self._ids = {name: i for i, name in enumerate(target) if name}
         self._banned = [[target[i]] for i in text.target.never_output if target[i]]
@@ -55,7 +58,7 @@ class ExportedSearch:
         for line, (ids,) in sources.items():  # a call has one length limit for all its lines
             by_length.setdefault(len(ids), []).append(line)
         options = {
-            "max_batch_size": settings.batch_tokens or _BATCH_SENTENCES,
+            "max_batch_size": settings.batch_tokens or self._batch_sentences,
             "batch_type": "tokens" if settings.batch_tokens else "examples",
             "asynchronous": True,
             "beam_size": hypotheses_for(settings, n),

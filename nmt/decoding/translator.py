@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, get_args
 
 from pydantic import ValidationError
 
-from nmt.corpus.aids import Pairs
 from nmt.decoding.alignments import Attention
 from nmt.decoding.choice import choose_direction
 from nmt.decoding.confidence import Calibration
@@ -23,13 +22,13 @@ from nmt.decoding.translation import Flag, Translation
 from nmt.errors import UserError
 from nmt.models.exports import decoding_of, is_export
 from nmt.settings.decoding import Decoding, options_unused_by
-from nmt.settings.problems import explain
 from nmt.settings.training import Precision
 from nmt.text.huggingface.pipeline import HuggingFacePipeline
 from nmt.text.pipeline import TextPipeline
 from nmt.text.vocabulary import UNK
 
 if TYPE_CHECKING:  # an export translates without torch, which takes seconds to import
+    from nmt.corpus.aids import Pairs
     from nmt.decoding.networks import Networks
     from nmt.decoding.search import Search
     from nmt.documents.file_set import TranslatedFile
@@ -65,8 +64,8 @@ class Translator:
         precision: str = "auto",
         source: str | None = None,
         target: str | None = None,
-        glossary: Pairs | None = None,
-        memory: Pairs | None = None,
+        glossary: "Pairs | None" = None,
+        memory: "Pairs | None" = None,
         **decoding: Any,
     ) -> None:
         folders = _folders_of(model)
@@ -249,6 +248,8 @@ def _override(stored: Decoding, changes: dict[str, Any]) -> Decoding:
         method = Decoding(method=changes.get("method", stored.method)).method
         return Decoding.model_validate(kept | dict.fromkeys(options_unused_by(method)) | changes)
     except ValidationError as invalid:
+        from nmt.settings.problems import explain  # which loads every setting of an experiment
+
         error = invalid.errors()[0]
         setting = "".join(f"{name}: " for name in error["loc"])
         raise UserError(f"{setting}{explain(error, Decoding)}") from None

@@ -7,6 +7,7 @@ sentence, D features and V tokens in the vocabulary.
 from abc import ABC, abstractmethod
 from typing import Protocol
 
+import torch
 from torch import Tensor, nn
 
 from nmt.models.chunked_loss import chunked_cross_entropy
@@ -79,7 +80,10 @@ class _Predictions:
 
     def step(self, tokens: Tensor) -> Tensor:
         logits = nn.functional.linear(self._features.step(tokens), *self._projection)
-        return logits[..., : self._size].float().log_softmax(-1)
+        logits = logits[..., : self._size].float()
+        # On a CPU, a second tensor of this size would slow a beam search down by a tenth.
+        is_reusable = logits.is_cpu and not logits.requires_grad
+        return torch.log_softmax(logits, -1, out=logits if is_reusable else None)
 
     def keep(self, sentences: Tensor, parents: Tensor) -> None:
         self._features.keep(sentences, parents)
