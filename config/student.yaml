@@ -19,15 +19,15 @@ data:
     val.de.gz: f0cba2f995189cf5770f29a8a9a537a3ad3f51657ad873405082ff6863a5e75a
     val.en.gz: 14f7d25ddd868909a9213e361768460edcacdd6ab9d1e77b92560dc10c10dc28
 
+training: {epochs: 6}
+
 systems:
-  member: &teacher
-    model: {preset: compact}
-    training: {epochs: 8, batch_tokens: 1024}
-  other: {<<: *teacher, model: {preset: compact, encoder_layers: 3}}
-  ensemble: {ensemble: [member, other]}
+  member: {}
+  deep: {model: {encoder_layers: 4, decoder_layers: 4}}
+  ensemble: {ensemble: [member, deep]}
   student:
     model: {preset: student}
     methods: {distillation: {teachers: [ensemble], level: sequence}}
-    training: {epochs: 6, batch_tokens: 1024}
+    training: {epochs: 10}
     decoding: {method: greedy}
     export: {ctranslate2: int8, shortlist: true}

@@ -24,6 +24,11 @@ class Decoder(Protocol):
         """Keep only `sentences` [B'], and reorder their hypotheses by `parents` [B', K]."""
 
 
+def kept_rows(sentences: Tensor, parents: Tensor) -> Tensor:
+    """The flat indices [B' × K] of the hypotheses that `Decoder.keep` continues."""
+    return (sentences[:, None] * parents.size(1) + parents).flatten()
+
+
 class PreviousWords(nn.Identity):
     """An identity on the decoder's input embeddings [B, T, D], where a method can add a hook."""
 

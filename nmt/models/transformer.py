@@ -13,7 +13,7 @@ from nmt.models.attention_kernels import Attend, Packed, Padded, choose_kernel
 from nmt.models.cache import new_cache
 from nmt.models.compiling import compilable
 from nmt.models.dropout import Dropout
-from nmt.models.interface import PreviousWords, Seq2Seq
+from nmt.models.interface import PreviousWords, Seq2Seq, kept_rows
 from nmt.models.packing import Packable, Packing
 from nmt.models.positions import Rotated, Rotation, sinusoids
 from nmt.models.source import SourceEmbedding, SourceShape
@@ -258,7 +258,7 @@ class TransformerDecoder:
     def keep(self, sentences: Tensor, parents: Tensor) -> None:
         hypotheses, fewer = parents.size(1), len(sentences) < len(self._sources[0].keys)
         if fewer or hypotheses > 1:
-            self._cache.select((sentences[:, None] * hypotheses + parents).flatten())
+            self._cache.select(kept_rows(sentences, parents))
         if fewer:
             self._sources = [source.select(sentences) for source in self._sources]
             self._to_source = self._to_source.select(sentences)

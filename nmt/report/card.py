@@ -48,8 +48,8 @@ class Card:
             about.append(f"It is based on {escaped(self.public_model)}, whose licence applies.")
         if self.checkpoint:
             about.append(
-                f"It is the checkpoint `{self.checkpoint}`, selected on dev, so the other sets are "
-                "the fairer measure."
+                f"It is the checkpoint `{self.checkpoint}`, which was selected on dev. Its dev "
+                "scores are therefore optimistic, and the test sets are the fairer measure."
             )
         if exported:
             weights = self.settings["export.ctranslate2"]
@@ -58,7 +58,7 @@ class Card:
             )
         head = [
             f"# {escaped(self.run.system)}" + (f" ({EXPORTED})" if exported else ""),
-            " ".join([*about, "It knows only the kind of text that it was trained on."]),
+            " ".join([*about, "Expect lower quality on text unlike its training data."]),
             f"```sh\nnmt translate THIS_FOLDER{self._language_options()} < input.txt\n```",
         ]
         tables = (

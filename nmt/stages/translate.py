@@ -43,7 +43,7 @@ def run(job: Context, given: Translate) -> None:
     repairs = [best.repairs for best in found if best.repairs]
     if repairs:
         job.journal.notice(
-            f"Inline codes needed {sum(repairs):,} repairs in {len(repairs):,} lines."
+            f"Inline codes were repaired in {len(repairs):,} of {len(found):,} lines."
         )
     flags = Counter(f"flagged/{flag}" for best in found for flag in best.flags)
     job.journal.metrics({"lines": len(found), "placeholder_repairs": sum(repairs), **flags})

@@ -45,8 +45,3 @@ class CachedDecoder(ABC):
     def _select(self, rows: Tensor) -> None:
         self._cache.reorder_cache(rows)
         self._select_inputs(rows)
-
-
-def kept_rows(sentences: Tensor, parents: Tensor) -> Tensor:
-    """The flat indices [B' × K] of the hypotheses that `Decoder.keep` continues."""
-    return (sentences[:, None] * parents.size(1) + parents).flatten()

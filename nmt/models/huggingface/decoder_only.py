@@ -6,9 +6,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from nmt.models.huggingface.cached_decoder import CachedDecoder, kept_rows
+from nmt.models.huggingface.cached_decoder import CachedDecoder
 from nmt.models.huggingface.network import HuggingFaceNetwork
-from nmt.models.interface import Decoder
+from nmt.models.interface import Decoder, kept_rows
 from nmt.text.huggingface import OFFSET
 from nmt.text.vocabulary import BOS, EOS, PAD
 

@@ -6,9 +6,9 @@ import torch
 from torch import Tensor
 
 from nmt.data.batch import unpad
-from nmt.models.huggingface.cached_decoder import CachedDecoder, kept_rows
+from nmt.models.huggingface.cached_decoder import CachedDecoder
 from nmt.models.huggingface.network import HuggingFaceNetwork
-from nmt.models.interface import Decoder
+from nmt.models.interface import Decoder, kept_rows
 
 
 class EncoderDecoder(HuggingFaceNetwork):

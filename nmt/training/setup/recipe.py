@@ -85,14 +85,8 @@ class Recipe:
 
         is_small, why = real_tokens <= _COMPACT_TOKENS, size
         if is_small and model.can_be_compact:
-            if rules == FIRST_RULES:
-                why = "as the earlier release that began this output folder would"
-            else:
-                preset = "compact"
+            preset, why = _preset_of_small_corpus(rules, preset, size)
         architecture = inherited or self._architecture(model, preset, why)
-        # With so few parameters, only a very small corpus needs the usual dropout.
-        is_compact = not inherited and (model.preset or preset) == "compact"
-        self._most_dropout = 0.2 if is_compact and tokens > 2e5 else 0.3
         if is_small and architecture.get("query_key_norm"):
             batch = min(batch, _COMPACT_BATCH)
         self.caps = BatchLimits(training.batch_tokens, training.batch_sentences)
@@ -118,7 +112,11 @@ class Recipe:
             passes = min(epochs or math.inf, (training.steps or math.inf) / epoch_steps)
             if (fifth := math.ceil(passes * epoch_steps / 5)) < warmup:
                 warmup, warming = fifth, "as a fifth of the run"
-        self.architecture = self._with_dropout(architecture, model.dropout, passes, tokens)
+        is_compact = not inherited and (model.preset or preset) == "compact"
+        dropout = _usual_dropout(passes, tokens, is_compact)
+        overfitting = f"for {passes:.3g} passes over {tokens:,} target tokens"
+        dropout = self._choose("model.dropout", model.dropout, dropout, overfitting)
+        self.architecture = with_dropout(architecture, dropout)
 
         rate, shape = self._peak_rate(training.optimizer, bool(inherited))
         ending = f"as the end is {'known' if training.has_length else 'unknown'}"
@@ -179,15 +177,6 @@ class Recipe:
         epochs = min(60, max(10, round(30 * (4e5 / tokens) ** 0.3)))
         return epochs // 3 if is_trained else epochs
 
-    def _with_dropout(
-        self, architecture: Architecture, given: float | None, passes: float, tokens: int
-    ) -> Architecture:
-        by_passes = max(0.1, 0.1 + 0.07 * math.log2(passes / 6))
-        dropout = 0.1 if tokens > 3e7 else min(self._most_dropout, by_passes)
-        overfitting = f"for {passes:.3g} passes over {tokens:,} target tokens"
-        dropout = self._choose("model.dropout", given, round(dropout, 2), overfitting)
-        return with_dropout(architecture, dropout)
-
     def _peak_rate(self, optimizer: str, is_trained: bool) -> tuple[float, str]:
         """The learning rate, and the reason for it."""
         name, width = self.architecture["name"], self.architecture["width"]
@@ -216,3 +205,19 @@ class Recipe:
             return given
         self.choices[name] = Choice(auto, reason)
         return auto
+
+
+def _preset_of_small_corpus(rules: int, earlier: Preset, reason: str) -> tuple[Preset, str]:
+    """`compact` with its `reason`, unless the output folder follows the first edition of rules."""
+    if rules == FIRST_RULES:
+        return earlier, "as the earlier release that began this output folder would"
+    return "compact", reason
+
+
+def _usual_dropout(passes: float, tokens: int, is_compact: bool) -> float:
+    """The dropout for `passes` epochs over `tokens` target tokens. More passes overfit more."""
+    if tokens > 3e7:
+        return 0.1
+    # `compact` has so few parameters that only a very small corpus needs the usual dropout.
+    most = 0.2 if is_compact and tokens > 2e5 else 0.3
+    return round(min(most, max(0.1, 0.1 + 0.07 * math.log2(passes / 6))), 2)
