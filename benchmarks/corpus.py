@@ -1,6 +1,6 @@
 """Corpora for benchmarks, prepared by the product's own stages."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -27,6 +27,7 @@ from nmt.text.vocabulary import RESERVED, Vocabulary
 from nmt.tracking.journal import Journal
 
 EN_DE = Direction("en", "de")
+Rows = Sequence[tuple[str, ...]]
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,6 @@ class Prepared:
     text: Path
     binarized: Path
     dev: Path
-    """Two lines: a timing ends before it validates."""
 
     @classmethod
     def within(cls, folder: Path) -> "Prepared":
@@ -49,17 +49,21 @@ def raw_set(multi30k: Path, name: str) -> tuple[list[str], list[str]]:
 
 def prepare_raw(multi30k: Path, folder: Path, size: int = 8000) -> Prepared:
     """`size` is the number of subwords."""
-    rows = [*zip(*raw_set(multi30k, "train"), strict=True)]
-    return _prepare(rows, folder, Tokenization(), size)
+    rows, dev = ([*zip(*raw_set(multi30k, name), strict=True)] for name in ("train", "val"))
+    return _prepare(rows, dev, folder, Tokenization(), size)
 
 
 def prepare_tokenized(multi30k: Path, folder: Path, sentences_per_line: int = 1) -> Prepared:
     """Joining captions makes long sentences of them."""
-    files = [multi30k / f"task1/tok/train.lc.norm.tok.{code}" for code in ("en", "de")]
-    captions = zip(*map(read_lines, files), strict=True)
+
+    def pairs(name: str) -> Iterator[tuple[str, ...]]:
+        files = [multi30k / f"task1/tok/{name}.lc.norm.tok.{code}" for code in ("en", "de")]
+        return zip(*map(read_lines, files), strict=True)
+
+    captions = pairs("train")
     groups = iter(lambda: list(islice(captions, sentences_per_line)), [])
     rows = [tuple(map(" ".join, zip(*group, strict=True))) for group in groups]
-    return _prepare(rows, folder, Tokenization(method="none"), 8000)
+    return _prepare(rows, [*pairs("val")], folder, Tokenization(method="none"), 8000)
 
 
 def generate(folder: Path, pairs: int = 300_000, size: int = 32_000) -> Prepared:
@@ -81,11 +85,9 @@ def generate(folder: Path, pairs: int = 300_000, size: int = 32_000) -> Prepared
     return Prepared.within(folder)
 
 
-def _prepare(
-    rows: Sequence[tuple[str, ...]], folder: Path, how: Tokenization, size: int
-) -> Prepared:
+def _prepare(rows: Rows, dev: Rows, folder: Path, how: Tokenization, size: int) -> Prepared:
     StoredCorpus.write(job_in(folder, "train").output, SIDES, rows)
-    StoredCorpus.write(job_in(folder, "dev").output, SIDES, rows[:2])
+    StoredCorpus.write(job_in(folder, "dev").output, SIDES, dev)
     tokenized, text = folder / "tokenized", folder / "text"
     tokenize.run(
         job_in(folder, "tokenized"),

@@ -6,21 +6,30 @@ Each toolkit's whole command is timed, start-up included. nmt also tokenises and
 import subprocess
 import sys
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from statistics import median
 
 from sacrebleu import corpus_bleu
 
-from benchmarks import machine, options
+from benchmarks import experiment, machine, options, race
 from benchmarks.corpus import raw_set
 from benchmarks.marian import VERSION, Marian
 from nmt.text.pipeline import TextPipeline
+
+MARIAN = f"Marian {VERSION}"
+EXPORTS = {
+    "float32": {"ctranslate2": "float32"},
+    "int8": {"ctranslate2": "int8"},
+    "shortlist": {"ctranslate2": "int8", "shortlist": True},
+}
 
 
 def main() -> None:
     parser = options.on_multi30k(__doc__, with_marian=True)
     parser.add_argument("folder", type=Path, help="that benchmarks.time_to_quality filled")
-    parser.add_argument("--rounds", type=int, default=3, help="in which the two take turns")
+    parser.add_argument("--rounds", type=int, default=3, help="in which they take turns")
     given = parser.parse_args()
 
     if not (given.folder / "marian/model.npz").exists():
@@ -31,22 +40,45 @@ def main() -> None:
     sources, references = raw_set(given.multi30k, "test_2016_flickr")
     text = TextPipeline.load(folder / "marian/text")
     ids = [text.source.encode(line) for line in sources]
-    command = [sys.executable, "-m", "nmt", "translate", f"{folder}/nmt/results/baseline/model"]
-    command += ["--beam=5", "--device=cpu", f"--threads={machine.CORES}"]
+    commands: dict[str, Callable[[], list]] = {
+        MARIAN: partial(marian.translate, folder / "marian/model.npz", ids)
+    }
+    for name, model in models_of_nmt(given.multi30k, folder / "nmt").items():
+        commands[name] = partial(translate, model, sources)
 
-    ratios = []
-    for _ in range(given.rounds):
+    seconds: dict[str, list[float]] = {name: [] for name in commands}
+    outputs = {}
+    for name in [*commands] * given.rounds:
         began = time.monotonic()
-        lines = subprocess.check_output(command, input="\n".join(sources), encoding="utf-8")
-        between = time.monotonic()
-        found = marian.translate(folder / "marian/model.npz", ids)
-        ours, theirs = between - began, time.monotonic() - between
-        print(f"nmt {ours:.1f} s, Marian {VERSION} {theirs:.1f} s, for {len(sources):,} sentences")
-        ratios.append(theirs / ours)
-    outputs = {"nmt": lines.splitlines(), "Marian": [*map(text.target.decode, found)]}
-    for name, output in outputs.items():  # so that shorter output cannot pass for speed
-        print(name, corpus_bleu(output, [references]))
-    print(f"Speed: {median(ratios):.2f} × Marian's ({min(ratios):.2f} to {max(ratios):.2f})")
+        outputs[name] = commands[name]()
+        seconds[name].append(time.monotonic() - began)
+    outputs[MARIAN] = [*map(text.target.decode, outputs[MARIAN])]
+
+    for name, taken in seconds.items():
+        ratios = [theirs / ours for theirs, ours in zip(seconds[MARIAN], taken, strict=True)]
+        bleu = corpus_bleu(
+            outputs[name], [references]
+        )  # so that short output cannot pass for speed
+        print(
+            f"{name:15}{median(taken):4.1f} s, {median(ratios):.2f} × Marian's speed "
+            f"({min(ratios):.2f} to {max(ratios):.2f}), {bleu.score:.1f} BLEU, "
+            f"{bleu.sys_len:,} words"
+        )
+
+
+def models_of_nmt(multi30k: Path, folder: Path) -> dict[str, Path]:
+    """The race's model and its exports. The added systems reuse the race's training."""
+    systems = {"baseline": {}} | {name: {"export": export} for name, export in EXPORTS.items()}
+    config = experiment.on_raw_multi30k(multi30k, **race.NMT_RECIPE, systems=systems)
+    store = experiment.run(config, folder)
+    exports = {name: store.output / name / "ctranslate2" for name in EXPORTS}
+    return {"torch": store.model("baseline"), **exports}
+
+
+def translate(model: Path, sources: list[str]) -> list[str]:
+    command = [sys.executable, "-m", "nmt", "translate", str(model), "--beam=5", "--device=cpu"]
+    command.append(f"--threads={machine.CORES}")
+    return subprocess.check_output(command, input="\n".join(sources), encoding="utf-8").splitlines()
 
 
 if __name__ == "__main__":

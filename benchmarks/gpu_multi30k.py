@@ -13,8 +13,6 @@ from sacrebleu import corpus_bleu
 
 from benchmarks.corpus import EN_DE, as_corpora, as_dev, job_in, prepare_raw, raw_set
 from nmt import Translator
-from nmt.corpus.stored import StoredCorpus
-from nmt.data.binarized import SIDES
 from nmt.errors import UserError
 from nmt.hardware import choose_device, tune_process
 from nmt.plan.arguments.text import Download
@@ -62,11 +60,10 @@ def _download(folder: Path) -> Path:
 
 def _train(multi30k: Path, folder: Path, given: Namespace) -> Path:
     """Return the folder of the model that is best on dev."""
-    data, dev = prepare_raw(multi30k, folder), job_in(folder, "val").output
-    StoredCorpus.write(dev, SIDES, zip(*raw_set(multi30k, "val"), strict=True))
+    data = prepare_raw(multi30k, folder)
     spec = TrainingSpec(
         corpora=as_corpora(data.binarized),
-        dev=as_dev(dev),
+        dev=as_dev(data.dev),
         text=data.text,
         model=Model(preset="tiny"),
         training=Training(epochs=given.epochs, device=given.device),

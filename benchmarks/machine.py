@@ -10,11 +10,11 @@ import torch
 CORES = 2
 
 
-def describe() -> str:
+def describe(cores: int = CORES) -> str:
     found = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     processor = found[1] if found else platform.machine()
     instructions = torch.backends.cpu.get_cpu_capability()
-    return f"{CORES} cores of {processor} ({instructions}), torch {torch.__version__}"
+    return f"{cores} × {processor} ({instructions}), torch {torch.__version__}"
 
 
 def matrix_multiply_rate(precision: str, size: int = 2048) -> float:

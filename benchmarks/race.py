@@ -13,19 +13,21 @@ from benchmarks.marian import Marian
 from nmt.plan.plan import Plan
 from nmt.training.outcome import Trained
 
+# docs/benchmarks.md lists the other recipes that were tried for each toolkit.
 NMT_RECIPE = {
     "subwords": {"size": 8000},
-    "model": {"preset": "tiny", "dropout": 0.05},
-    "training": {"epochs": 5, "warmup_steps": 50},
+    "model": {"preset": "compact", "dropout": 0},
+    "training": {"epochs": 2, "warmup_steps": 40, "precision": "float32"},
     # Like Marian, it only saves its weights on the way.
     "validation": {"every": "off"},
-    "checkpoints": {"keep_every": "0.5 epochs", "keep_last": "all"},
+    "checkpoints": {"keep_every": "0.25 epochs", "keep_last": "all"},
 }
-# The best of four, by dev after one or two epochs. The moving average of weights takes the place of
-# the linear annealing that Marian lacks. It saves about once an epoch.
-MARIAN_RECIPE = """--transformer-depth-scaling --transformer-dropout 0.05 --mini-batch-words 1024
-    --learn-rate 0.003 --lr-warmup 200 --lr-decay-inv-sqrt 400 --optimizer-params 0.9 0.98 1e-9
-    --exponential-smoothing 0.001 --save-freq 430 --disp-freq 430"""
+# The moving average of the weights takes the place of the linear annealing that Marian lacks. It
+# saves about once an epoch.
+MARIAN_RECIPE = """--enc-depth 2 --dec-depth 2 --transformer-depth-scaling
+    --transformer-dropout 0.05 --mini-batch-words 1024 --learn-rate 0.003 --lr-warmup 200
+    --lr-decay-inv-sqrt 400 --optimizer-params 0.9 0.98 1e-9 --exponential-smoothing 0.001
+    --save-freq 430 --disp-freq 430"""
 
 
 @dataclass(frozen=True)

@@ -30,8 +30,11 @@ def main() -> None:
                 print(f"{name:15}{speed:7,.0f} tokens/s{memory:7,.0f} MB")
             speeds.append(ours.tokens_per_second / theirs.tokens_per_second)
             memories.append(ours.peak_megabytes / theirs.peak_megabytes)
+        validating = training.time_training(data, model, settings, given.seconds, validate_every=10)
     print(f"Speed: {mean(speeds):.2f} × Marian's ({min(speeds):.2f} to {max(speeds):.2f})")
     print(f"Peak memory: {mean(memories):.2f} × Marian's")
+    peak = validating.peak_megabytes
+    print(f"If nmt also validates: {peak:,.0f} MB, {peak / theirs.peak_megabytes:.2f} × Marian's")
 
 
 if __name__ == "__main__":

@@ -31,7 +31,9 @@ def on_cpu(preset: Preset, precision: str) -> Training:
     return Training(batch_tokens=4096, device="cpu", log_every=1, precision=chosen)
 
 
-def time_training(data: Prepared, model: Model, training: Training, seconds: float) -> Measurement:
+def time_training(
+    data: Prepared, model: Model, training: Training, seconds: float, validate_every: int = 10**6
+) -> Measurement:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         spec = TrainingSpec(
@@ -40,7 +42,7 @@ def time_training(data: Prepared, model: Model, training: Training, seconds: flo
             text=data.text,
             model=model,
             training=training,
-            validation=Validation(every=10**6),
+            validation=Validation(every=validate_every),
             output=folder,
             state=folder / "state",
             journal=folder / "journal",

@@ -28,6 +28,6 @@ systems:
   student:
     model: {preset: student}
     methods: {distillation: {teachers: [ensemble], level: sequence}}
-    training: {epochs: 10}
+    training: {epochs: 5}
     decoding: {method: greedy}
     export: {ctranslate2: int8, shortlist: true}

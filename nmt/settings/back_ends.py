@@ -74,6 +74,7 @@ def own_network_needs(system: System) -> str | None:
     given = {
         "combination": system.combination,
         "methods.scheduled_sampling": methods.scheduled_sampling,
+        "methods.sampled_softmax": methods.sampled_softmax,
         "methods.bidirectional": methods.bidirectional,
         "methods.online_backtranslation": methods.online_backtranslation,
         "methods.denoising": methods.denoising,

@@ -90,6 +90,18 @@ class WordNoise(Method):
         return True
 
 
+class SampledSoftmax(Method):
+    """Sampled softmax: each training batch scores only its own target tokens and a random sample of
+    the rest of the vocabulary. This speeds up a small model on a CPU, whose output layer is most of
+    its work. Validation and translation still use the whole vocabulary."""
+
+    samples: Count = 1024
+    """Average number of tokens that are drawn for each micro-batch, besides its targets."""
+
+    def needs_cross_entropy(self) -> bool:
+        return True
+
+
 class Bidirectional(Method):
     """Bidirectional training: in the first part of training, the model also learns to translate
     from target to source. The reversed pairs form the stream `swapped`."""
@@ -269,6 +281,7 @@ class Methods(Section):
     rdrop: Switched[RDrop] = None
     scheduled_sampling: Switched[ScheduledSampling] = None
     word_noise: Switched[WordNoise] = None
+    sampled_softmax: Switched[SampledSoftmax] = None
     bidirectional: Switched[Bidirectional] = None
     moving_average: Switched[MovingAverage] = None
     curriculum: Switched[Curriculum] = None
@@ -317,6 +330,11 @@ class Methods(Section):
         if self.bidirectional and self.online_backtranslation:
             raise ValueError(
                 "`online_backtranslation` always trains both directions. Remove `bidirectional`"
+            )
+        if self.sampled_softmax and (self.rdrop or self.teaching("word")):
+            raise ValueError(
+                "R-Drop and word-level distillation compare predictions over the whole vocabulary, "
+                "which `sampled_softmax` does not compute. Remove one of the methods"
             )
         on_cross_entropy = any(method.needs_cross_entropy() for method in self.active().values())
         if self.reinforce and not self.reinforce.cross_entropy and on_cross_entropy:

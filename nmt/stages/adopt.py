@@ -37,7 +37,8 @@ def _fetch(name: str, folder: Path) -> str:
             f"{name} is not a Marian model, so it runs only through transformers. Install "
             "transformers if it is missing. Do not use this model in a `combination`, in an "
             "`ensemble` with nmt's own models, as their word-level teacher, or with the methods "
-            "`scheduled_sampling`, `bidirectional`, `online_backtranslation` or `denoising`."
+            "`scheduled_sampling`, `sampled_softmax`, `bidirectional`, `online_backtranslation` or "
+            "`denoising`."
         )
     repository.copy([*public.MARIAN_FILES, "tokenizer_config.json", "README.md"], folder)
     repository.copy_first(public.MARIAN_WEIGHTS, folder)

@@ -15,6 +15,7 @@ from nmt.text.vocabulary import BACKTRANSLATED, EOS, PAD, TO_TARGET
 from nmt.training.methods.distillation import DistillationTerm
 from nmt.training.methods.rdrop import RDropTerm
 from nmt.training.methods.reinforce import PolicyGradient
+from nmt.training.methods.sampled_softmax import SampledCrossEntropy, chances_of
 from nmt.training.methods.scheduled_sampling import ScheduledSamplingObjective
 from nmt.training.methods.word_noise import WordNoiseObjective
 from nmt.training.update.objectives import CrossEntropy, features_of
@@ -155,3 +156,29 @@ def test_reinforce_makes_the_better_samples_likelier(monkeypatch):
     torch.optim.SGD(network.parameters(), 0.01).step()
     assert log_p(samples[0]) - log_p(samples[2]) > before
     assert tally[-2:].tolist() == pytest.approx([120, 3])
+
+
+def test_a_sampled_softmax_that_draws_every_token_is_the_cross_entropy():
+    network = random_network(35, dropout=0.3).train()
+    objective = SampledCrossEntropy(0.1, chances=torch.ones(35))
+    assert_same(network, objective, lambda: (smoothed(logits(network)) * SCALES).sum())
+
+
+def test_a_sampled_softmax_estimates_the_denominator_without_bias():
+    """For one position, exp(loss) is the denominator over the target's own term."""
+    network, batch = random_network(35).eval(), Batch.of([Example([32, 33], [])])
+    objective = SampledCrossEntropy(chances=chances_of(torch.arange(35), 12))
+    torch.manual_seed(0)
+    with torch.no_grad():
+        exact = CrossEntropy()(network, batch)[0].exp()
+        estimates = torch.stack([objective(network, batch)[0] for _ in range(400)]).exp()
+    assert estimates.std() > exact / 20
+    assert abs(estimates.mean() - exact) < 3 * estimates.std() / 400**0.5
+
+
+def test_chances_follow_the_flattened_counts_and_stop_at_one():
+    # The weights, (count + 1) ** 0.75, are 1, 8, 27 and 1,000.
+    counts = torch.tensor([0, 15, 80, 9999])
+    assert chances_of(counts, 2).tolist() == pytest.approx([1 / 36, 8 / 36, 27 / 36, 1])
+    assert chances_of(counts, 3).tolist() == pytest.approx([1 / 9, 8 / 9, 1, 1])
+    assert chances_of(counts, 50).tolist() == [1, 1, 1, 1]

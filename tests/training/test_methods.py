@@ -50,6 +50,7 @@ ONLINE = {"online_backtranslation": {"monolingual": "m", "after": 0.2}}
 ALONE = {
     "rdrop": {"methods": {"rdrop": True}},
     "scheduled sampling": {"methods": {"scheduled_sampling": 0.5}},
+    "sampled softmax": {"methods": {"sampled_softmax": 8}},
     "word noise": {"methods": {"word_noise": True}},
     "bidirectional": {"methods": {"bidirectional": True}},
     "moving average": {"methods": {"moving_average": True}},

@@ -31,6 +31,8 @@ class Turn(IntEnum):
     """For methods that add a term to the cross-entropy."""
     PLUGINS = auto()
     """For users' own methods."""
+    ESTIMATES = auto()
+    """For methods that replace the plain cross-entropy with a cheaper estimate of it."""
     LAST = auto()
     """For methods that wrap the finished objectives, or only observe the training."""
 

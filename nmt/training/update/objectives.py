@@ -89,9 +89,14 @@ class CrossEntropy:
         else:
             features, packing = features_of(network, batch)
             gold, scales, counted = map(packing.pack if packing else torch.flatten, by_position)
-            loss, nll, correct = network.cross_entropy(features, gold, scales, self.label_smoothing)
+            loss, nll, correct = self._plain(network, features, gold, scales)
         sums = loss.detach(), nll * counted, correct * counted, counted, real[:, 0]
         return loss, torch.stack([part.sum().float() for part in sums])
+
+    def _plain(
+        self, network: Seq2Seq, features: Tensor, gold: Tensor, scales: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        return network.cross_entropy(features, gold, scales, self.label_smoothing)
 
     def _with_terms(
         self, network: Seq2Seq, batch: Batch, gold: Tensor, scales: Tensor
