@@ -27,6 +27,7 @@ def main() -> None:
 
     config = experiment.on_raw_multi30k(
         given.multi30k,
+        methods={"sampled_softmax": True},
         model={"preset": "compact", "dropout": 0},
         training={
             "epochs": given.epochs,

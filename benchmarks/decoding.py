@@ -56,9 +56,7 @@ def main() -> None:
 
     for name, taken in seconds.items():
         ratios = [theirs / ours for theirs, ours in zip(seconds[MARIAN], taken, strict=True)]
-        bleu = corpus_bleu(
-            outputs[name], [references]
-        )  # so that short output cannot pass for speed
+        bleu = corpus_bleu(outputs[name], [references])  # or short output could pass for speed
         print(
             f"{name:15}{median(taken):4.1f} s, {median(ratios):.2f} × Marian's speed "
             f"({min(ratios):.2f} to {max(ratios):.2f}), {bleu.score:.1f} BLEU, "

@@ -17,6 +17,7 @@ from nmt.training.outcome import Trained
 NMT_RECIPE = {
     "subwords": {"size": 8000},
     "model": {"preset": "compact", "dropout": 0},
+    "methods": {"sampled_softmax": True},
     "training": {"epochs": 2, "warmup_steps": 40, "precision": "float32"},
     # Like Marian, it only saves its weights on the way.
     "validation": {"every": "off"},

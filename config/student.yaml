@@ -23,11 +23,10 @@ training: {epochs: 6}
 
 systems:
   member: {}
-  deep: {model: {encoder_layers: 4, decoder_layers: 4}}
+  deep: {model: {encoder_layers: 4, decoder_layers: 4}, methods: {sampled_softmax: true}}
   ensemble: {ensemble: [member, deep]}
   student:
     model: {preset: student}
-    methods: {distillation: {teachers: [ensemble], level: sequence}}
-    training: {epochs: 5}
+    methods: {distillation: {teachers: [ensemble], level: sequence}, sampled_softmax: true}
     decoding: {method: greedy}
     export: {ctranslate2: int8, shortlist: true}

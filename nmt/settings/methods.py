@@ -331,10 +331,10 @@ class Methods(Section):
             raise ValueError(
                 "`online_backtranslation` always trains both directions. Remove `bidirectional`"
             )
-        if self.sampled_softmax and (self.rdrop or self.teaching("word")):
+        if self.sampled_softmax and self.teaching("word"):
             raise ValueError(
-                "R-Drop and word-level distillation compare predictions over the whole vocabulary, "
-                "which `sampled_softmax` does not compute. Remove one of the methods"
+                "word-level distillation compares predictions over the whole vocabulary, which "
+                "`sampled_softmax` does not compute. Set `level: sequence`, or remove one of them"
             )
         on_cross_entropy = any(method.needs_cross_entropy() for method in self.active().values())
         if self.reinforce and not self.reinforce.cross_entropy and on_cross_entropy:

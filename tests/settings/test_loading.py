@@ -158,7 +158,7 @@ def test_a_lone_test_set_needs_no_name(load):
         ("ensemble: {members: [a, b], weights: 1}", "has 2 members and 1 weights"),
         ("methods: {rdrop: true}\nmodel: {dropout: 0}", "has no effect without dropout"),
         ("methods: {rdrop: {alpa: 2}}", "Did you mean `alpha`?"),
-        ("methods: {rdrop: true, sampled_softmax: true}", "over the whole vocabulary"),
+        ("methods: {distillation: ./m, sampled_softmax: true}", "over the whole vocabulary"),
         ("methods: {rdrop: true, reinforce: true}", "Set `reinforce.cross_entropy`"),
         ("methods: {denoising: true}\nsubwords: {joint: false}", "needs one vocabulary"),
         ("methods: {denoising: news}", "names 'news', but the monolingual corpora are: nothing"),

@@ -164,6 +164,20 @@ def test_a_sampled_softmax_that_draws_every_token_is_the_cross_entropy():
     assert_same(network, objective, lambda: (smoothed(logits(network)) * SCALES).sum())
 
 
+def test_rdrop_over_candidates_is_rdrop_with_the_other_tokens_ruled_out():
+    network, terms = random_network(35, dropout=0.3).train(), [RDropTerm(2.0)]
+    drawn = torch.arange(35) % 3 == 0
+    candidate = drawn.index_fill(0, BATCH.target.flatten(), True)
+
+    def reference():
+        one, other = logits(network, passes=2)[..., candidate].log_softmax(-1).chunk(2)
+        gold = (candidate.cumsum(0) - 1)[BATCH.target]
+        nll = -((one + other) / 2).gather(2, gold[..., None])[..., 0]
+        return ((nll + ((one.exp() - other.exp()) * (one - other)).sum(-1)) * SCALES).sum()
+
+    assert_same(network, SampledCrossEntropy(0.0, terms, chances=drawn.float()), reference)
+
+
 def test_a_sampled_softmax_estimates_the_denominator_without_bias():
     """For one position, exp(loss) is the denominator over the target's own term."""
     network, batch = random_network(35).eval(), Batch.of([Example([32, 33], [])])

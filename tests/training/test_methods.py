@@ -84,6 +84,7 @@ TOGETHER = {
         )
         | {"distillation": "teacher"}
     },
+    "sampled": {"methods": {"sampled_softmax": 8, "rdrop": True, "bidirectional": True}},
     "mixed reward": RECURRENT
     | {"methods": {"reinforce": {"cross_entropy": 0.5, "samples": 2}, "curriculum": "length"}},
     "right to left": {

@@ -32,7 +32,7 @@ class Turn(IntEnum):
     PLUGINS = auto()
     """For users' own methods."""
     ESTIMATES = auto()
-    """For methods that replace the plain cross-entropy with a cheaper estimate of it."""
+    """For methods that replace the cross-entropy with a cheaper estimate of it."""
     LAST = auto()
     """For methods that wrap the finished objectives, or only observe the training."""
 

@@ -23,6 +23,7 @@ def install(parts: Assembly, settings: RDrop) -> None:
 class RDropTerm(Term):
     alpha: float
     passes = 2
+    needs_all_tokens = False
 
     def prepare(self, batch: Batch) -> TokenLoss:
         return self._symmetric_kl

@@ -22,28 +22,33 @@ from nmt.training.update.objectives import CrossEntropy
 from nmt.training.update.tasks import PARALLEL
 
 TURN = Turn.ESTIMATES
+# The streams whose tokens can be counted beforehand, and the side of the corpora that each writes.
+_WRITTEN_SIDE = {PARALLEL: "target", "swapped": "source"}
 _COUNTED_PAIRS = 50_000  # at most, spread evenly over the corpora
 _FLATTENING = 0.75  # an exponent on the counts, which lets rare tokens be drawn more often
 
 
 def install(parts: Assembly, settings: SampledSoftmax) -> None:
-    task, size = parts.tasks[PARALLEL], len(parts.network.projection[0])
-    if not isinstance(task.objective, CrossEntropy) or task.objective.terms:
-        raise UserError(
-            "`methods.sampled_softmax` works only with the plain cross-entropy, which a plugin has "
-            "changed. Remove one of them."
+    size = len(parts.network.projection[0])
+    for name in _WRITTEN_SIDE.keys() & parts.tasks:
+        task = parts.tasks[name]
+        exact = task.objective
+        if not isinstance(exact, CrossEntropy) or any(t.needs_all_tokens for t in exact.terms):
+            raise UserError(
+                "`methods.sampled_softmax` scores only a part of the vocabulary, but a plugin's "
+                "loss may need all of it. Remove one of them."
+            )
+        chances = chances_of(count(parts.data.pairs, _WRITTEN_SIDE[name], size), settings.samples)
+        sampled = SampledCrossEntropy(
+            exact.label_smoothing, exact.terms, chances=chances.to(parts.workers.device)
         )
-    chances = chances_of(count_targets(parts.data.pairs, size), settings.samples)
-    objective = SampledCrossEntropy(
-        task.objective.label_smoothing, chances=chances.to(parts.workers.device)
-    )
-    parts.tasks[PARALLEL] = replace(task, objective=objective)
+        parts.tasks[name] = replace(task, objective=sampled)
 
 
-def count_targets(pairs: Pairs, size: int) -> Tensor:
-    """How often each token [V] occurs in the targets of an evenly spread sample of the pairs."""
+def count(pairs: Pairs, side: str, size: int) -> Tensor:
+    """How often each token [V] occurs on one side of an evenly spread sample of the pairs."""
     numbers = np.arange(0, len(pairs), 1 + len(pairs) // _COUNTED_PAIRS)
-    ids = np.concatenate([example.target for example in pairs.examples(numbers)])
+    ids = np.concatenate([getattr(example, side) for example in pairs.examples(numbers)])
     return torch.from_numpy(np.bincount(ids, minlength=size))
 
 
@@ -64,11 +69,14 @@ class SampledCrossEntropy(CrossEntropy):
 
     chances: Tensor  # [V]
 
-    def _plain(
+    def _without_terms(
         self, network: Seq2Seq, features: Tensor, gold: Tensor, scales: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
+        weight, bias, gold = self._output_layer(network, gold)
+        return chunked_cross_entropy(features, weight, bias, gold, scales, self.label_smoothing)
+
+    def _output_layer(self, network: Seq2Seq, gold: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         chances = self.chances.index_fill(0, gold, 1.0)
         candidates = (torch.rand_like(chances) < chances).nonzero()[:, 0]  # [C], in order
         weight, bias = (x.index_select(0, candidates) for x in network.projection)
-        bias, gold = bias - chances[candidates].log(), torch.searchsorted(candidates, gold)
-        return chunked_cross_entropy(features, weight, bias, gold, scales, self.label_smoothing)
+        return weight, bias - chances[candidates].log(), torch.searchsorted(candidates, gold)

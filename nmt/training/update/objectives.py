@@ -67,6 +67,8 @@ class Term:
     """The number of forward passes that the term needs, each with its own dropout."""
     share = 0.0
     """The share of the cross-entropy that the term replaces."""
+    needs_all_tokens = True
+    """Whether the term needs the whole vocabulary. If not, it works with a sampled softmax."""
 
     def prepare(self, batch: Batch) -> TokenLoss:
         """Called once for each micro-batch. Return the function that computes the term on it."""
@@ -89,14 +91,18 @@ class CrossEntropy:
         else:
             features, packing = features_of(network, batch)
             gold, scales, counted = map(packing.pack if packing else torch.flatten, by_position)
-            loss, nll, correct = self._plain(network, features, gold, scales)
+            loss, nll, correct = self._without_terms(network, features, gold, scales)
         sums = loss.detach(), nll * counted, correct * counted, counted, real[:, 0]
         return loss, torch.stack([part.sum().float() for part in sums])
 
-    def _plain(
+    def _without_terms(
         self, network: Seq2Seq, features: Tensor, gold: Tensor, scales: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
         return network.cross_entropy(features, gold, scales, self.label_smoothing)
+
+    def _output_layer(self, network: Seq2Seq, gold: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The weight [V, D] and bias [V] of the tokens to score, and the rows [N] of `gold`."""
+        return *network.projection, gold
 
     def _with_terms(
         self, network: Seq2Seq, batch: Batch, gold: Tensor, scales: Tensor
@@ -106,6 +112,7 @@ class CrossEntropy:
         own_share = 1 - sum(term.share for term in self.terms)
         features, packing = features_of(network, batch, passes)
         features = packing.unpack(features) if packing else features
+        weight, bias, gold = self._output_layer(network, gold)
 
         def of_slice(log_probs: Tensor, part: slice) -> tuple[Tensor, ...]:
             right = log_probs.gather(2, gold[part, None].expand(passes, -1, 1))[..., 0]
@@ -115,7 +122,7 @@ class CrossEntropy:
             correct = right >= log_probs.detach().amax(-1)
             return (losses * scales[part]).sum(), -right.mean(0), correct.float().mean(0)
 
-        return chunked(of_slice, features.reshape(passes, len(gold), -1), *network.projection)
+        return chunked(of_slice, features.reshape(passes, len(gold), -1), weight, bias)
 
 
 def features_of(network: Seq2Seq, batch: Batch, passes: int = 1) -> tuple[Tensor, Packing | None]:
