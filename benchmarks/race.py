@@ -26,7 +26,7 @@ NMT_RECIPE = {
 # The moving average of the weights takes the place of the linear annealing that Marian lacks. It
 # saves about once an epoch.
 MARIAN_RECIPE = """--enc-depth 2 --dec-depth 2 --transformer-depth-scaling
-    --transformer-dropout 0.05 --mini-batch-words 1024 --learn-rate 0.003 --lr-warmup 200
+    --transformer-dropout 0 --mini-batch-words 1024 --learn-rate 0.003 --lr-warmup 200
     --lr-decay-inv-sqrt 400 --optimizer-params 0.9 0.98 1e-9 --exponential-smoothing 0.001
     --save-freq 430 --disp-freq 430"""
 

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn.functional import rms_norm
 
 from nmt.models.attention_kernels import Attend, Padded
+from nmt.models.products import Linear
 from nmt.precision import at_least_float32
 
 NORM_EPSILON = 1e-5
@@ -52,8 +53,8 @@ class SelfAttention(nn.Module):
     def __init__(self, width: int, heads: int, query_key_norm: bool = False) -> None:
         super().__init__()
         self.heads = heads
-        self.query_key_value = nn.Linear(width, 3 * width)
-        self.output = nn.Linear(width, width)
+        self.query_key_value = Linear(width, 3 * width)
+        self.output = Linear(width, width)
         norm = HeadNorm if query_key_norm else nn.Identity
         self.query_norm, self.key_norm = norm(width // heads), norm(width // heads)
 
@@ -72,9 +73,9 @@ class CrossAttention(nn.Module):
     def __init__(self, width: int, heads: int, query_key_norm: bool = False) -> None:
         super().__init__()
         self.heads = heads
-        self.query = nn.Linear(width, width)
-        self.key_value = nn.Linear(width, 2 * width)
-        self.output = nn.Linear(width, width)
+        self.query = Linear(width, width)
+        self.key_value = Linear(width, 2 * width)
+        self.output = Linear(width, width)
         self.key_norm = HeadNorm(width // heads) if query_key_norm else nn.Identity()
 
     def remember(self, encoded: Tensor) -> KeysValues:

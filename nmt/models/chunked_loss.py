@@ -13,6 +13,7 @@ from torch import Tensor
 
 from nmt.hardware import is_eager_cpu
 from nmt.models.compiling import compilable
+from nmt.models.products import linear, weight_gradient
 from nmt.models.projection import aligned
 from nmt.precision import at_least_float32
 
@@ -52,7 +53,7 @@ def chunked(
     own = [tensor.detach().requires_grad_() for tensor in inputs]
     results = []
     for part in _slices(features.size(1), len(features) * len(weight), features.device):
-        logits = torch.nn.functional.linear(own[0][:, part], *aligned(*own[1:]))
+        logits = linear(own[0][:, part], *aligned(*own[1:]))
         if logits.size(-1) > len(weight):  # even a whole slice would cost the gradient a copy
             logits = logits[..., : len(weight)]
         loss, *figures = of_slice(at_least_float32(logits).log_softmax(-1), part)
@@ -135,7 +136,7 @@ def _score_slice(
     `gradients` is how many of those are wanted: 0, 1 or 3. `bias` is already in base 2.
     """
     gold = targets[:, None]
-    logits = torch.nn.functional.linear(x * _LOG2_E, weight, bias)  # [rows, V]
+    logits = linear(x * _LOG2_E, weight, bias)  # [rows, V]
     narrow = logits.dtype
     # Training on a CPU skips this slow cast. Its sums still accumulate in float32.
     if not (gradients and is_eager_cpu(x) and narrow == torch.bfloat16):
@@ -154,6 +155,7 @@ def _score_slice(
     else:
         error = odds.scatter_add_(1, gold, -target.to(odds.dtype))
     error = error.to(narrow)  # once, where autocast would for each product
+    of_x = linear(error, weight.T) * factor
     if gradients == 1:
-        return scores, ((error @ weight) * factor,)
-    return scores, ((error @ weight) * factor, error.T @ (x * factor), factor[:, 0] @ error)
+        return scores, (of_x,)
+    return scores, (of_x, weight_gradient(error, x * factor), factor[:, 0] @ error)

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from nmt.models.chunked_loss import chunked_cross_entropy
+from nmt.models.products import linear
 from nmt.models.projection import aligned
 
 
@@ -84,7 +85,7 @@ class _Predictions:
         self._projection = aligned(weight, bias)
 
     def step(self, tokens: Tensor) -> Tensor:
-        logits = nn.functional.linear(self._features.step(tokens), *self._projection)
+        logits = linear(self._features.step(tokens), *self._projection)
         logits = logits[..., : self._size].float()
         # On a CPU, a second tensor of this size would slow a beam search down by a tenth.
         is_reusable = logits.is_cpu and not logits.requires_grad

@@ -16,6 +16,7 @@ from nmt.models.dropout import Dropout
 from nmt.models.interface import PreviousWords, Seq2Seq, kept_rows
 from nmt.models.packing import Packable, Packing
 from nmt.models.positions import Rotated, Rotation, sinusoids
+from nmt.models.products import Linear
 from nmt.models.source import SourceEmbedding, SourceShape
 from nmt.precision import product_type
 
@@ -77,9 +78,9 @@ class Gate(nn.Module):
 def _feed_forward(shape: TransformerShape) -> Residual:
     activation = ACTIVATIONS[shape.activation]()
     block = nn.Sequential(
-        nn.Linear(shape.width, shape.feed_forward * (2 if shape.gated else 1)),
+        Linear(shape.width, shape.feed_forward * (2 if shape.gated else 1)),
         Gate(activation) if shape.gated else activation,
-        nn.Linear(shape.feed_forward, shape.width),
+        Linear(shape.feed_forward, shape.width),
     )
     return Residual(block, shape)
 
