@@ -1,6 +1,5 @@
 """nmt and Marian, each trained from raw Multi30k with the recipe that is fastest to 35 BLEU."""
 
-import shutil
 import signal
 import time
 from collections.abc import Generator
@@ -10,6 +9,8 @@ from pathlib import Path
 from benchmarks import experiment
 from benchmarks.corpus import prepare_raw
 from benchmarks.marian import Marian
+from nmt.models.folder import TranslationModel
+from nmt.models.weights import load_weights
 from nmt.plan.plan import Plan
 from nmt.training.outcome import Trained
 
@@ -43,11 +44,11 @@ def train_nmt(multi30k: Path, folder: Path) -> list[Checkpoint]:
     began = time.time()
     store = experiment.run(experiment.on_raw_multi30k(multi30k, **NMT_RECIPE), folder)
     trained = Trained.load(store.result("train", Plan.load(store).runs[0].train))
-    checkpoints = []
+    model, checkpoints = TranslationModel.load(store.model("baseline")), []
     for step in sorted(trained.candidates["last"]):
-        model = shutil.copytree(store.model("baseline"), folder / f"step{step}")
-        shutil.copyfile(trained.weights(step), model / "model.safetensors")
-        checkpoints.append(Checkpoint(trained.weights(step).stat().st_mtime - began, model))
+        model.network.load_state_dict(load_weights(trained.weights(step)))
+        model.save(saved := folder / f"step{step}")
+        checkpoints.append(Checkpoint(trained.weights(step).stat().st_mtime - began, saved))
     return checkpoints
 
 
