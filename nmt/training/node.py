@@ -20,7 +20,6 @@ from nmt.tracking.failures import start_logging
 from nmt.tracking.journal import Journal
 from nmt.training.checkpointing.saving import SIGNALS
 from nmt.training.spec import TrainingSpec
-from nmt.training.worker import work
 
 log = logging.getLogger(__name__)
 
@@ -38,6 +37,8 @@ def run_node(spec_file: Path, threads: int, nodes: int = 1) -> int:
     is_large = spec.start and size_of(spec.start.folder) > _LARGE_MODEL and not spec.training.fsdp
     workers = count_workers(spec.training.device, 1 if is_large else threads)
     if workers * nodes == 1:
+        from nmt.training.worker import work  # a launcher is spared its memory and its time
+
         return work(spec, threads)
     return run_workers("nmt.training.worker", spec_file, workers, threads, nodes)
 
