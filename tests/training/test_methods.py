@@ -351,6 +351,29 @@ def test_a_plugin_that_cannot_be_imported_is_named(spec_for, tmp_path):
         assembled(spec)
 
 
+PLUGINS_OWN_LOSS = """
+from dataclasses import replace
+from nmt.extend import CrossEntropy, Term
+
+class Focal(CrossEntropy):
+    pass
+
+def subclass(parts):
+    parts.tasks["parallel"] = replace(parts.tasks["parallel"], objective=Focal())
+
+def term(parts):
+    parts.add_term(Term())
+"""
+
+
+@pytest.mark.parametrize("plugin", ["subclass", "term"])
+def test_sampled_softmax_never_discards_a_plugins_loss(plugin, spec_for, tmp_path):
+    (tmp_path / "own_loss.py").write_text(PLUGINS_OWN_LOSS)
+    methods = {"plugins": {f"own_loss:{plugin}": {}}, "sampled_softmax": 8}
+    with pytest.raises(UserError, match="a plugin's loss may need all of it"):
+        assembled(spec_for(tmp_path, methods=methods, import_from=[tmp_path]))
+
+
 def test_each_update_has_new_dropout(spec_for, tmp_path, monkeypatch):
     seeds, compute = [], Gradients.compute
 

@@ -33,7 +33,8 @@ def install(parts: Assembly, settings: SampledSoftmax) -> None:
     for name in _WRITTEN_SIDE.keys() & parts.tasks:
         task = parts.tasks[name]
         exact = task.objective
-        if not isinstance(exact, CrossEntropy) or any(t.needs_all_tokens for t in exact.terms):
+        # A subclass is refused too, since replacing it would discard what it overrides.
+        if type(exact) is not CrossEntropy or any(t.needs_all_tokens for t in exact.terms):
             raise UserError(
                 "`methods.sampled_softmax` scores only a part of the vocabulary, but a plugin's "
                 "loss may need all of it. Remove one of them."
