@@ -159,7 +159,8 @@ def check_systems(experiment: Experiment, document: Document) -> None:
             )
         teaching = system.methods.distillation
         for corpus in teaching.monolingual if teaching else ():
-            if not _has_text(experiment, system, [corpus], "source"):
+            is_known = corpus in system.data.monolingual  # `conflicts` reports an unknown name
+            if is_known and not _has_text(experiment, system, [corpus], "source"):
                 side = _side_of_data(experiment, system.languages.directions[0], "source")
                 raise document.error(
                     ("systems", name, "methods"),

@@ -249,7 +249,9 @@ class Distillation(Method):
         )
         other = of_sequences if self.level == "word" else of_words
         mbr = {"beam": "with `search: mbr`"} if self.search == "mbr" else {}
-        return mbr | dict.fromkeys(other, f"with `level: {self.level}`")
+        needed = "sequence" if self.level == "word" else "word"
+        cause = f"with `level: {self.level}`, and needs `level: {needed}`"
+        return mbr | dict.fromkeys(other, cause)
 
     def needs_cross_entropy(self) -> bool:
         return self.level == "word"

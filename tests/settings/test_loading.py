@@ -159,6 +159,7 @@ def test_a_lone_test_set_needs_no_name(load):
         ("methods: {rdrop: true}\nmodel: {dropout: 0}", "has no effect without dropout"),
         ("methods: {rdrop: {alpa: 2}}", "Did you mean `alpha`?"),
         ("methods: {distillation: ./m, sampled_softmax: true}", "over the whole vocabulary"),
+        ("methods: {distillation: {teachers: ./m, monolingual: m}}", "needs `level: sequence`"),
         ("methods: {rdrop: true, reinforce: true}", "Set `reinforce.cross_entropy`"),
         ("methods: {denoising: true}\nsubwords: {joint: false}", "needs one vocabulary"),
         ("methods: {denoising: news}", "names 'news', but the monolingual corpora are: nothing"),
@@ -172,6 +173,16 @@ def test_a_lone_test_set_needs_no_name(load):
         ),
         ("methods: {phases: [{}, {}]}", "each phase but the last needs one of"),
         ("methods: {phases: [{step: 5}, {}]}", "Did you mean `steps`?"),
+        (
+            MONO + "systems: {a: {}, b: {methods: {distillation: "
+            "{teachers: a, level: sequence, monolingual: news}}}}",
+            "names 'news', but the monolingual corpora are: m",
+        ),
+        (
+            MONO + "systems: {a: {}, b: {methods: {distillation: "
+            "{teachers: a, level: sequence, monolingual: m}}}}",
+            "'m' has no `source` files",
+        ),
         ("methods: {distillation: nobody}", "'nobody' is neither a system nor"),
         ("methods: {curriculum: length}\ntraining: {shuffle: false}", "sets the order"),
         ("training: {momentum: 0.5}", "no effect with `optimizer: muon`"),
