@@ -45,6 +45,8 @@ class Guide:
 def hypotheses_for(settings: Decoding, n: int) -> int:
     """The beam size, or the number of samples, with which a search can return `n` hypotheses."""
     width = {"beam": settings.beam, "greedy": 1}.get(settings.method, n)
+    if n > width and settings.method == "greedy":
+        raise UserError(f"Greedy search cannot give {n} translations. Set the method to `beam`.")
     if n > width:
         raise UserError(f"A beam of {width} cannot give {n} translations. Raise the beam to {n}.")
     return width
