@@ -92,12 +92,12 @@ def test_the_report_has_the_experiments_figures(finished):
         seeds = results.scores.query(
             "system == '1' and test_set == '1e3' and metric == 'chrf'"
         ).score
-        mean, _, spread = map(float, scores["1"][6:9])
+        mean, _, spread = map(float, scores["1"][8:11])
         assert (mean, spread) == pytest.approx((seeds.mean(), seeds.std()), abs=0.006)
-        assert scores["System"][-2:] == ["MB", "Words/s"]
+        assert scores["System"][:2] == ["MB", "Words/s"]
         size = (finished.model("NA") / "model.safetensors").stat().st_size
-        assert float(scores["NA"][-2]) == pytest.approx(size / 1e6, abs=0.051)
-        assert int(scores["NA (ctranslate2)"][-1].replace(",", "")) > 0
+        assert float(scores["NA"][0]) == pytest.approx(size / 1e6, abs=0.051)
+        assert int(scores["NA (ctranslate2)"][1].replace(",", "")) > 0
         assert (finished.export("NA") / "vmap.txt").is_file()
 
         differs = table_in(page, "#settings")
