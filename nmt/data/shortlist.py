@@ -5,6 +5,7 @@ the tokens that the batch's sources allow. The lists come from IBM Model 1 (Brow
 """
 
 from collections.abc import Sequence
+from itertools import combinations
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -34,12 +35,12 @@ def learn_shortlist(
 ) -> Shortlist:
     """Learn a shortlist from each direction's training corpora, in a joint vocabulary.
 
-    Every source token also allows itself, both at the start of a word and inside one. So names,
-    numbers, and terms or matches that are written into the source can always be copied.
+    Every source token also allows itself and its parts. So names, numbers, and terms or matches
+    that are written into the source can be copied, both at the start of a word and inside one.
     """
     size, always = len(vocabulary), {EOS, *PLACEHOLDERS}
     allowed = {
-        i: {i, *vocabulary.ids([token.removeprefix(WORD_START), WORD_START + token])} - {UNK}
+        i: {i, *vocabulary.ids(_parts(token))} - {UNK}
         for i, token in enumerate(vocabulary.tokens)
         if i >= vocabulary.reserved
     }
@@ -74,6 +75,12 @@ def translation_table(sources: Counts, targets: Counts, iterations: int = _ITERA
         expected = table * (sources.T @ sparse.vstack(shares))
         table = (sparse.diags_array(1 / expected.sum(1).clip(1e-12)) @ expected).tocsr()
     return table
+
+
+def _parts(token: str) -> list[str]:
+    """Every substring of `token` as a word. `▁Boston` may need `B` and `oston` in a compound."""
+    word = WORD_START + token.removeprefix(WORD_START)
+    return [word[start:end] for start, end in combinations(range(len(word) + 1), 2)]
 
 
 def _counts(corpora: Sequence[Sentences], stride: int, size: int) -> Counts:

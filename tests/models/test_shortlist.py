@@ -58,6 +58,14 @@ def test_a_token_allows_its_translation_and_itself_in_any_place_of_a_word(monkey
     assert found.by_source[ada] == found.by_source[inner] == [ada, inner]  # never seen in training
 
 
+def test_a_name_can_be_spelt_inside_a_word_where_it_has_no_token_of_its_own(monkeypatch):
+    monkeypatch.setattr(shortlist, "_FREQUENT", 1)
+    table = Vocabulary.from_pieces(["▁a", "▁Boston", "B", "oston", "x"])
+    a, name, *parts, _ = table.ids(["▁a", "▁Boston", "B", "oston", "x"])
+    found = learn_shortlist([[(Sentences.of([[a]]), Sentences.of([[a]]))]], table)
+    assert found.by_source[name] == [name, *parts]
+
+
 @pytest.fixture(scope="module")
 def model(model_folder):
     return replace(TranslationModel.load(model_folder), decoding=Decoding())
