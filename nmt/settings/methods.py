@@ -95,7 +95,7 @@ class SampledSoftmax(Method):
     the rest of the vocabulary. This speeds up a small model on a CPU, whose output layer is most of
     its work. Validation and translation still use the whole vocabulary."""
 
-    samples: Count = 1024
+    samples: Annotated[int, Field(ge=8)] = 1024
     """Average number of tokens that are drawn for each micro-batch, besides its targets."""
 
     def needs_cross_entropy(self) -> bool:
