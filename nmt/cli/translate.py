@@ -32,7 +32,10 @@ def translate(
     method: Annotated[
         str | None, Option(help="The search algorithm: beam, greedy, sampling, top_k or mbr.")
     ] = None,
-    beam: Annotated[int | None, Option(help="Beam size.")] = None,
+    beam: Annotated[
+        int | None,
+        Option(help="Beam size. It turns on beam search for a model that searches greedily."),
+    ] = None,
     length_penalty: Annotated[
         float | None,
         Option(

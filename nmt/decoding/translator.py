@@ -52,6 +52,7 @@ class Translator:
     Each is one or several files, a mapping, or pairs of source and translation.
 
     Other keyword arguments are the settings of `decoding`, and replace those that the folder holds.
+    Giving `beam` to a model that searches greedily turns on beam search.
     """
 
     def __init__(
@@ -244,6 +245,8 @@ def _folders_of(model: "Folder | Sequence[Folder] | TranslationModel | Ensemble"
 
 def _override(stored: Decoding, changes: dict[str, Any]) -> Decoding:
     kept = stored.model_dump()
+    if stored.method == "greedy" and changes.get("beam"):
+        changes = {"method": "beam", **changes}
     try:
         method = Decoding(method=changes.get("method", stored.method)).method
         return Decoding.model_validate(kept | dict.fromkeys(options_unused_by(method)) | changes)

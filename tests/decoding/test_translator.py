@@ -72,6 +72,13 @@ def test_an_ensemble_is_the_weighted_mean_of_probabilities(tmp_path):
     assert Translator(tmp_path / "both", max_length_margin=1).nbest(["a d"], 3)[0] == found
 
 
+@pytest.mark.parametrize("beam", [3, 5])  # 5 is the default, which must not be taken for unset
+def test_a_beam_turns_a_greedy_model_to_beam_search(beam):
+    greedy = replace(word_model(), decoding=Decoding(method="greedy"))
+    expected = Translator(word_model(), beam=beam).nbest(["a b"], beam)
+    assert Translator(greedy, beam=beam).nbest(["a b"], beam) == expected
+
+
 def test_members_that_do_not_fit_are_both_named(tmp_path):
     word_model().save(tmp_path / "a")
     word_model(target="x z y").save(tmp_path / "b")
