@@ -72,8 +72,12 @@ def curve(store: Store, run: Run, name: str) -> list[float]:
     return [record["values"][name] for record in records if name in record.get("values", ())]
 
 
-def bleu(store: Store) -> dict[tuple[str, str], float]:
+def scores(store: Store, metric: str) -> dict[tuple[str, str], float]:
     """By system and test set."""
-    scores = read_results(store.output).scores
-    rows = scores[(scores.checkpoint == SELECTED) & (scores.metric == "bleu")]
+    table = read_results(store.output).scores
+    rows = table[(table.checkpoint == SELECTED) & (table.metric == metric)]
     return {(row.system, row.test_set): row.score for row in rows.itertuples()}
+
+
+def bleu(store: Store) -> dict[tuple[str, str], float]:
+    return scores(store, "bleu")
