@@ -7,7 +7,8 @@ from typing import NamedTuple
 from nmt.tracking.journal import Journal
 from nmt.training.checkpointing.saving import StopRequests
 from nmt.training.distributed.workers import Workers
-from nmt.training.run import train
+from nmt.training.run import assemble, train
+from nmt.training.setup.origins import Origin
 
 CLOCKED = ("train/tokens_per_second", "train/minutes", "time/")
 
@@ -30,6 +31,10 @@ def outcome(spec):
 def run(spec):
     train(spec, Workers(), StopRequests())
     return outcome(spec)
+
+
+def assembled(spec):
+    return assemble(spec, Origin.of(spec), Workers(), Journal(None))
 
 
 def wait_for(condition, seconds=120):

@@ -1,10 +1,7 @@
 """Methods in whole trainings."""
 
-import math
 import os
-import re
 from importlib import import_module
-from pathlib import Path
 from pkgutil import iter_modules
 from typing import get_type_hints
 
@@ -12,13 +9,10 @@ import numpy as np
 import pytest
 import torch
 
-from nmt.corpus.stored import StoredCorpus
 from nmt.decoding.hypotheses import Hypothesis
 from nmt.decoding.search import Search
-from nmt.errors import UserError
 from nmt.models.weights import load_weights
 from nmt.plan.arguments.training import TrainingCorpus
-from nmt.settings.loading import merge
 from nmt.settings.methods import Method, Methods
 from nmt.settings.section import sections_in
 from nmt.text.pipeline import TextPipeline
@@ -27,24 +21,17 @@ from nmt.tracking.journal import Journal
 from nmt.training import methods as built_in
 from nmt.training.checkpointing.saving import Paused, StopRequests
 from nmt.training.distributed.workers import Workers
-from nmt.training.monitoring.evaluation import DevSet
 from nmt.training.optimization.limits import Progress
 from nmt.training.outcome import Trained
-from nmt.training.run import assemble, train
+from nmt.training.run import train
 from nmt.training.setup.corpora import load_data
-from nmt.training.setup.origins import Origin
 from nmt.training.update.gradients import Gradients
-from nmt.training.update.objectives import Tally
 from nmt.training.update.tasks import Tasks
-from tests.toy import EN_DE, held_out, recorded, run_stage, store_rows
-from tests.training.runs import outcome, run
+from tests.toy import EN_DE
+from tests.training.runs import assembled, outcome, run
 
 pytestmark = pytest.mark.lengthy
 
-SHORT = {
-    "training": {"steps": 4, "batch_tokens": 120, "log_every": 1},
-    "validation": {"every": 9, "samples": 0},
-}
 RECURRENT = {"model": {"architecture": "recurrent", "feed_forward": None}}
 ONLINE = {"online_backtranslation": {"monolingual": "m", "after": 0.2}}
 ALONE = {
@@ -95,32 +82,6 @@ TOGETHER = {
 }
 
 
-@pytest.fixture(scope="module")
-def spec_for(prepared, model_folder, tmp_path_factory):
-    folder, monolingual = tmp_path_factory.mktemp("monolingual"), {}
-    for side, language in {"source": "en", "target": "de"}.items():
-        lines = (prepared.folder / f"mono.{language}").read_text().splitlines()
-        corpus = store_rows(folder / language, zip(lines), [side])
-        run_stage("binarize", folder / side, corpus=corpus, text=prepared.text, raw=True)
-        monolingual |= {
-            f"{m}.{side}": [folder / side] for m in ("denoising", "online_backtranslation")
-        }
-    dev = store_rows(folder / "dev", list(StoredCorpus(prepared.dev))[:2])
-
-    def spec_for(path, **settings):
-        spec = prepared.spec(
-            path, monolingual=monolingual, teachers=[model_folder], **merge(SHORT, settings)
-        )
-        return spec.model_copy(update={"dev": [spec.dev[0].model_copy(update={"folder": dev})]})
-
-    return spec_for
-
-
-@pytest.fixture(scope="module")
-def plain(spec_for, tmp_path_factory):
-    return run(spec_for(tmp_path_factory.mktemp("plain")))
-
-
 @pytest.mark.parametrize("name", ALONE | TOGETHER)
 def test_it_has_an_effect_and_resumes_exactly(name, spec_for, plain, tmp_path):
     whole, broken = (spec_for(tmp_path / n, **(ALONE | TOGETHER)[name]) for n in "ab")
@@ -167,10 +128,6 @@ def test_combinations_resume_exactly_on_two_workers(spec_for, tmp_path):
     arguments = f"file://{tmp_path}/meet", pairs
     torch.multiprocessing.spawn(train_with_and_without_pauses, arguments, 2)
     assert all(outcome(whole) == outcome(broken) for whole, broken in pairs)
-
-
-def assembled(spec):
-    return assemble(spec, Origin.of(spec), Workers(), Journal(None))
 
 
 @pytest.mark.parametrize("direction", [EN_DE, EN_DE.opposite])
@@ -240,46 +197,6 @@ def test_phases_and_spans_set_the_weights(spec_for, tmp_path):
     ]
 
 
-def scripted_losses(monkeypatch, losses):
-    rest = iter([9.0, *losses])
-    monkeypatch.setattr(DevSet, "loss", lambda *_: Tally(loss := next(rest), loss, 0, 1, 1))
-
-
-def test_patience_waits_for_the_last_phase(spec_for, tmp_path, monkeypatch):
-    scripted_losses(monkeypatch, range(1, 20))
-    spec = spec_for(
-        tmp_path,
-        training={"steps": None, "patience": 2},
-        validation={"every": "off", "loss_every": 1, "metric": "loss"},
-        methods={"phases": [{"steps": 5}, {}]},
-    )
-    run(spec)
-    kept = Trained.load(spec.output).candidates
-    assert (kept["last"], kept["best"][0], kept["best_bleu"]) == ([6], 1, [6])
-
-
-def test_the_rate_shrinks_when_the_loss_fails_to_improve_and_not_when_it_does(
-    spec_for, tmp_path, monkeypatch
-):
-    scripted_losses(monkeypatch, [5, 4, 3.95, 3, 3.5, 2, 2])
-    training = {
-        "steps": 6,
-        "schedule": "constant",
-        "warmup_steps": 0,
-        "learning_rate": 0.008,
-        "plateau": {"margin": 0.1},
-    }
-    curves = run(spec_for(tmp_path, training=training, validation={"loss_every": 1})).curves
-    assert [1000 * curves["train/learning_rate", step] for step in range(1, 7)] == [
-        8,
-        8,
-        8,
-        4,
-        4,
-        2,
-    ]
-
-
 def test_the_moving_average_worked_out_from_every_steps_weights(spec_for, tmp_path):
     kept = {"keep_every": 1, "keep_last": "all"}
     spec = spec_for(tmp_path, methods={"moving_average": 0.22}, checkpoints=kept)
@@ -292,86 +209,6 @@ def test_the_moving_average_worked_out_from_every_steps_weights(spec_for, tmp_pa
     torch.testing.assert_close(
         load_weights(trained.weights(*trained.candidates["moving_average"])), expected
     )
-
-
-def test_each_cadence_is_its_own_and_every_figure_is_logged(spec_for, prepared, tmp_path):
-    spec = spec_for(
-        tmp_path,
-        training={"steps": 7, "batch_sentences": 200, "batch_tokens": 9999},
-        validation={"every": "1 epoch", "loss_every": 2, "samples": 1, "samples_every": 5},
-        checkpoints={"keep_every": 5},
-        monitored={"news": held_out(prepared.dev)},
-    )
-    curves = run(spec).curves
-
-    def steps(name):
-        return [step for key, step in curves if key == name]
-
-    assert steps("validation/bleu") == steps("validation/news/bleu") == [3, 6, 7]
-    assert steps("validation/loss") == [0, 2, 3, 4, 5, 6, 7]
-    assert [r["step"] for r in Journal(spec.journal).read() if r["kind"] == "sample"] == [5, 7]
-    assert Trained.load(spec.output).candidates["last"] == [7, 5]
-    assert len(list((spec.output / "validations").iterdir())) == 3
-    assert (curves["epoch/sentences", 6], curves["epoch/tokens", 3]) == (
-        600,
-        curves["train/tokens", 3],
-    )
-    assert curves["validation/perplexity", 7] == pytest.approx(
-        math.exp(curves["validation/loss", 7])
-    )
-    logged = {
-        "train/gradient_to_parameter_norm",
-        "validation/best_chrf",
-        "time/step",
-        "time/data",
-        "time/epoch",
-    }
-    assert logged <= recorded(Journal(spec.journal)).keys()
-
-
-def test_the_plugin_in_the_docs(spec_for, plain, tmp_path):
-    page = (Path(__file__).parents[2] / "docs/methods.md").read_text("utf-8")
-    (tmp_path / "my_methods.py").write_text(re.search(r"```python\n(.*?)```", page, re.S)[1])
-
-    def spec(name, **options):
-        methods = {"plugins": {"my_methods:confidence_penalty": options}}
-        return spec_for(tmp_path / name, methods=methods, import_from=[tmp_path])
-
-    assert run(spec("good", beta="0.5")).curves["train/loss", 1] < plain.curves["train/loss", 1] - 2
-    with pytest.raises(UserError, match="confidence_penalty: bta: Unexpected"):
-        run(spec("bad", bta="1"))
-
-
-def test_a_plugin_that_cannot_be_imported_is_named(spec_for, tmp_path):
-    (tmp_path / "unfinished.py").write_text("def method(parts:\n")
-    spec = spec_for(
-        tmp_path, methods={"plugins": {"unfinished:method": {}}}, import_from=[tmp_path]
-    )
-    with pytest.raises(UserError, match=r"unfinished cannot be imported.*line 1"):
-        assembled(spec)
-
-
-PLUGINS_OWN_LOSS = """
-from dataclasses import replace
-from nmt.extend import CrossEntropy, Term
-
-class Focal(CrossEntropy):
-    pass
-
-def subclass(parts):
-    parts.tasks["parallel"] = replace(parts.tasks["parallel"], objective=Focal())
-
-def term(parts):
-    parts.add_term(Term())
-"""
-
-
-@pytest.mark.parametrize("plugin", ["subclass", "term"])
-def test_sampled_softmax_never_discards_a_plugins_loss(plugin, spec_for, tmp_path):
-    (tmp_path / "own_loss.py").write_text(PLUGINS_OWN_LOSS)
-    methods = {"plugins": {f"own_loss:{plugin}": {}}, "sampled_softmax": 8}
-    with pytest.raises(UserError, match="a plugin's loss may need all of it"):
-        assembled(spec_for(tmp_path, methods=methods, import_from=[tmp_path]))
 
 
 def test_each_update_has_new_dropout(spec_for, tmp_path, monkeypatch):
