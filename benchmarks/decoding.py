@@ -10,6 +10,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 from sacrebleu import corpus_bleu
 
@@ -40,7 +41,7 @@ def main() -> None:
     sources, references = raw_set(given.multi30k, "test_2016_flickr")
     text = TextPipeline.load(folder / "marian/text")
     ids = [text.source.encode(line) for line in sources]
-    commands: dict[str, Callable[[], list]] = {
+    commands: dict[str, Callable[[], list[Any]]] = {
         MARIAN: partial(marian.translate, folder / "marian/model.npz", ids)
     }
     for name, model in models_of_nmt(given.multi30k, folder / "nmt").items():
@@ -66,7 +67,7 @@ def main() -> None:
 
 def models_of_nmt(multi30k: Path, folder: Path) -> dict[str, Path]:
     """The race's model and its exports. The added systems reuse the race's training."""
-    systems = {"baseline": {}} | {name: {"export": export} for name, export in EXPORTS.items()}
+    systems = {"baseline": {}, **{name: {"export": export} for name, export in EXPORTS.items()}}
     config = experiment.on_raw_multi30k(multi30k, **race.NMT_RECIPE, systems=systems)
     store = experiment.run(config, folder)
     exports = {name: store.output / name / "ctranslate2" for name in EXPORTS}
