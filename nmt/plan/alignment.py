@@ -20,9 +20,9 @@ from nmt.plan.jobs import Jobs
 from nmt.plan.keys import is_result
 from nmt.settings.alignment import ENCODER_FILES, LABSE, NO_ENCODER, unknown_to_labse
 from nmt.settings.corpora import Corpus
-from nmt.settings.experiment import System
 from nmt.settings.pairing import Pairing
 from nmt.settings.public import hub_name
+from nmt.settings.system import System
 
 _DOCUMENTS_IN_A_SHARD = 500
 

@@ -20,8 +20,9 @@ from nmt.plan.jobs import Jobs, job_key
 from nmt.plan.placeholders import keeps_codes
 from nmt.plan.store import Store
 from nmt.settings.decoding import Decoding
-from nmt.settings.experiment import Experiment, System
+from nmt.settings.experiment import Experiment
 from nmt.settings.languages import Languages
+from nmt.settings.system import System
 
 GREEDY = Decoding(method="greedy")
 

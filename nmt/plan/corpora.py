@@ -16,8 +16,8 @@ from nmt.plan.keys import by_key, is_result, maker_of
 from nmt.plan.store import FORMAT, Store
 from nmt.settings.corpora import Corpus, Parallel, Reading
 from nmt.settings.data import DEV, Data
-from nmt.settings.experiment import System
 from nmt.settings.locations import Location, is_url
+from nmt.settings.system import System
 from nmt.storage import read_json_or_empty
 
 _SHARD_BYTES = 500 << 20

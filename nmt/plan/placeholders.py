@@ -7,8 +7,9 @@ keys as one that sets `placeholders: false`.
 from dataclasses import replace
 
 from nmt.plan.inspection import FileInspector
-from nmt.settings.experiment import Experiment, System
+from nmt.settings.experiment import Experiment
 from nmt.settings.inheritance import with_inherited_text
+from nmt.settings.system import System
 
 
 def with_placeholders_chosen(experiment: Experiment, inspector: FileInspector) -> Experiment:

@@ -10,8 +10,9 @@ from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
-from nmt.settings.experiment import HUGGING_FACE_SETTINGS, Experiment, System, SystemSeed
+from nmt.settings.experiment import Experiment, SystemSeed
 from nmt.settings.public import is_marian, is_public
+from nmt.settings.system import HUGGING_FACE_SETTINGS, System
 
 Place = Path | str
 """Where a model comes from: a folder, or a name on the Hugging Face hub."""

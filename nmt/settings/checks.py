@@ -20,9 +20,10 @@ from nmt.settings.directions import (
     unnamed_sides,
 )
 from nmt.settings.document import Document, Place
-from nmt.settings.experiment import REVERSE, Experiment, System, SystemSeed
+from nmt.settings.experiment import REVERSE, Experiment, SystemSeed
 from nmt.settings.languages import Languages, Multilingual
 from nmt.settings.locations import is_url
+from nmt.settings.system import System
 
 # A system's folder would collide with these in the output folder.
 RESERVED_NAMES = (

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from nmt.errors import listing
 from nmt.settings.augmentation import Augmentation
-from nmt.settings.experiment import System
+from nmt.settings.system import System
 
 
 def conflicts(system: System) -> Iterator[str]:

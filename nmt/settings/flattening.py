@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from nmt.settings.experiment import System
 from nmt.settings.section import AUTO, Section
+from nmt.settings.system import System
 
 _WITHOUT_TRAINING = (
     "languages",

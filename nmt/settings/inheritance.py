@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from nmt.errors import UserError
-from nmt.settings.experiment import Experiment, System, SystemSeed
+from nmt.settings.experiment import Experiment, SystemSeed
 from nmt.settings.languages import Languages
 from nmt.settings.model import Characters, Model
 from nmt.settings.public import architecture_of, is_marian, is_public
 from nmt.settings.section import Section
+from nmt.settings.system import System
 from nmt.storage import read_json
 
 _ANY_FORMAT = 10**6  # a format that is too new is reported by the stage that loads the model

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from nmt.extras import check_installed
 from nmt.settings.back_ends import own_network_needs, uses_transformers
-from nmt.settings.experiment import HUGGING_FACE_SETTINGS, TRAINING_SECTIONS, Experiment, System
+from nmt.settings.experiment import Experiment
 from nmt.settings.section import Section
+from nmt.settings.system import HUGGING_FACE_SETTINGS, TRAINING_SECTIONS, System
 
 KINDS = ("start", "ensemble", "combination", "pretrained", "translations", "command")
 """A system has at most one of these. With none, it trains from scratch."""

@@ -11,12 +11,13 @@ from nmt.settings import checks, grid, named_models
 from nmt.settings.back_ends import with_back_ends
 from nmt.settings.conflicts import conflicts
 from nmt.settings.document import Document, Place
-from nmt.settings.experiment import Experiment, GlobalSettings, System
+from nmt.settings.experiment import Experiment, GlobalSettings
 from nmt.settings.inheritance import with_inherited_text
 from nmt.settings.kinds import ignored_top_level
 from nmt.settings.locations import is_url
 from nmt.settings.problems import explain
 from nmt.settings.section import Section
+from nmt.settings.system import System
 
 S = TypeVar("S", bound=Section)
 

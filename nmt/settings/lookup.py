@@ -7,9 +7,10 @@ from difflib import get_close_matches
 
 from nmt.errors import UserError
 from nmt.settings.corpora import AnyCorpus
-from nmt.settings.experiment import GlobalSettings, System
+from nmt.settings.experiment import GlobalSettings
 from nmt.settings.reference import ANY_CORPUS, Chapter, Setting, chapters_of, path_of_section
 from nmt.settings.section import Section, sections_in
+from nmt.settings.system import System
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,11 @@ from nmt.languages import base_language
 from nmt.settings import kinds
 from nmt.settings.back_ends import uses_transformers
 from nmt.settings.document import Document
-from nmt.settings.experiment import Experiment, System, SystemSeed
+from nmt.settings.experiment import Experiment, SystemSeed
 from nmt.settings.inheritance import Named, contradictions, named, traits_of
 from nmt.settings.languages import Languages
 from nmt.settings.public import family_of, is_public, read_config
+from nmt.settings.system import System
 
 
 def check_names(experiment: Experiment, document: Document) -> None:

@@ -6,8 +6,9 @@ from typing import get_origin
 from pydantic_core import ErrorDetails
 
 from nmt.settings.document import Place
-from nmt.settings.experiment import GlobalSettings, System
+from nmt.settings.experiment import GlobalSettings
 from nmt.settings.section import Section, sections_in
+from nmt.settings.system import System
 
 
 def explain(error: ErrorDetails, root: type[Section]) -> str:

@@ -18,10 +18,11 @@ from nmt.settings.cleaning import Cleaning
 from nmt.settings.corpora import AnyCorpus
 from nmt.settings.data import Data
 from nmt.settings.decoding import Scoring
-from nmt.settings.experiment import GlobalSettings, System
+from nmt.settings.experiment import GlobalSettings
 from nmt.settings.languages import Languages
 from nmt.settings.model import Model
 from nmt.settings.section import AUTO, Section, sections_in
+from nmt.settings.system import System
 
 INTRODUCTION = """\
 One YAML file describes an experiment. Only `languages` and `data.train` are required. Paths are

@@ -10,10 +10,10 @@ from nmt.corpus.files import sha256_of
 from nmt.plan.planner import plan_experiment
 from nmt.settings.directions import files_of, fill
 from nmt.settings.document import Document
-from nmt.settings.experiment import System
 from nmt.settings.loading import load_experiment, merge, read_experiment
 from nmt.settings.model import Model
 from nmt.settings.section import sections_in
+from nmt.settings.system import System
 from nmt.settings.training import Training
 from nmt.settings.validation import Validation
 from nmt.training.setup.recipe import Recipe

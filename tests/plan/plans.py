@@ -7,8 +7,9 @@ from pathlib import Path
 from nmt.plan.planner import plan_experiment
 from nmt.plan.receipts import Receipt
 from nmt.plan.store import Store
-from nmt.settings.experiment import Experiment, System
+from nmt.settings.experiment import Experiment
 from nmt.settings.loading import merge
+from nmt.settings.system import System
 
 BASE = {
     "languages": {"source": "en", "target": "de"},

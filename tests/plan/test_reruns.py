@@ -13,10 +13,10 @@ from nmt.plan import jobs
 from nmt.plan.arguments.training import Train
 from nmt.plan.receipts import Receipt
 from nmt.plan.store import Store
-from nmt.settings.experiment import System
 from nmt.settings.loading import merge
 from nmt.settings.reference import choices_in
 from nmt.settings.section import sections_in
+from nmt.settings.system import System
 from tests.plan.plans import (
     BACKTRANSLATED,
     BASE,

@@ -16,9 +16,10 @@ from nmt.documents.translating import Flagged
 from nmt.plan.store import Store
 from nmt.report.results import Results
 from nmt.scoring.table import COLUMNS
-from nmt.settings.experiment import GlobalSettings, System
+from nmt.settings.experiment import GlobalSettings
 from nmt.settings.reference import choices_in
 from nmt.settings.section import sections_in
+from nmt.settings.system import System
 
 LISTING = Path(__file__).with_name("surface.txt")
 LISTED = set(LISTING.read_text("utf-8").splitlines())
