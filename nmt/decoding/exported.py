@@ -42,6 +42,7 @@ class ExportedSearch:
         except (RuntimeError, ValueError) as error:
             raise _failure(f"load {folder}", error) from None
         self._settings, self._has_shortlist = settings, (folder / SHORTLIST).is_file()
+        self._shortlist_options: dict[str, Any] = {"use_vmap": True} if self._has_shortlist else {}
         is_small = self._has_shortlist and device == "cpu"
         self._batch_sentences = _SHORTLISTED_SENTENCES if is_small else _BATCH_SENTENCES
         self._source, target = self._names(folder, text)
@@ -49,7 +50,7 @@ class ExportedSearch:
         self._banned = [[target[i]] for i in text.target.never_output if target[i]]
 
     def __call__(self, sources: Mapping[int, Source], n: int) -> dict[int, list[Hypothesis]]:
-        return self._search(sources, n, {"use_vmap": True} if self._has_shortlist else {})
+        return self._search(sources, n, self._shortlist_options)
 
     def _search(
         self, sources: Mapping[int, Source], n: int, more_options: dict[str, Any]
@@ -102,12 +103,22 @@ class ExportedSearch:
     def guided(
         self, sources: Mapping[int, Source], guides: Mapping[int, Guide]
     ) -> dict[int, list[Hypothesis]]:
-        """Search again without the shortlist, which may have left out a term.
+        """Search again, as far as CTranslate2 can follow the guides.
 
-        CTranslate2 cannot be made to write a phrase, so faults that remain are only flagged.
+        It can block repeated trigrams, but cannot be made to write a phrase. A line that needs one
+        is searched without the shortlist, which may have left the phrase out.
         """
-        width = hypotheses_for(self._settings, 1)
-        return self._search(sources, width, {}) if self._has_shortlist else {}
+        groups: dict[tuple[bool, bool], dict[int, Source]] = {}
+        for line, guide in guides.items():
+            drops_shortlist = self._has_shortlist and bool(guide.phrases)
+            if drops_shortlist or guide.avoids_repeats:
+                groups.setdefault((drops_shortlist, guide.avoids_repeats), {})[line] = sources[line]
+        found, width = {}, hypotheses_for(self._settings, 1)
+        for (drops_shortlist, avoids_repeats), group in groups.items():
+            options = {} if drops_shortlist else self._shortlist_options
+            blocking = {"no_repeat_ngram_size": 3} if avoids_repeats else {}
+            found |= self._search(group, width, options | blocking)
+        return found
 
     def _hypothesis(self, tokens: list[str], score: float) -> Hypothesis:
         ids = [self._ids[token] for token in tokens]

@@ -14,6 +14,8 @@ from torch.nn.functional import linear
 
 from nmt import Translator
 from nmt.data.batch import pad
+from nmt.decoding.exported import ExportedSearch
+from nmt.decoding.hypotheses import Guide
 from nmt.direction import Direction
 from nmt.errors import UserError
 from nmt.models.ctranslate2 import export
@@ -36,8 +38,9 @@ def test_an_export_translates_as_torch_does(model_folder, lines, tmp_path):
     sources = [*lines[0][:60], "", "<s> </s> 犬"]
     for weights in ("float32", "int8"):
         export(model, weights, tmp_path / weights)
-    exact, ours = (
-        Translator(m, method="greedy").nbest(sources, 1) for m in (tmp_path / "float32", model)
+    exact, ours = (  # without corrections, for which each has its own second search
+        Translator(m, method="greedy", corrections=False).nbest(sources, 1)
+        for m in (tmp_path / "float32", model)
     )
     assert [t.text for (t,) in exact] == [t.text for (t,) in ours]
     assert [t.score for (t,) in exact[:60]] == pytest.approx(
@@ -70,6 +73,23 @@ def test_ctranslate2_computes_the_same_with_each_switch(model_folder, tmp_path, 
     features = network(pad([source]), torch.tensor([[BOS, *written[:-1]]]))
     logits = linear(features, *network.projection)[0].index_fill(1, torch.tensor(EOS), -torch.inf)
     assert logits.argmax(-1).tolist() == written
+
+
+@pytest.mark.parametrize("method", ["greedy", "beam"])
+def test_an_export_that_loops_searches_again_without_repeats(model_folder, tmp_path, method):
+    model = TranslationModel.load(model_folder)
+    network = random_network(len(model.text.target.vocabulary))  # so untrained a model loops
+    export(replace(model, network=network), "float32", tmp_path / "export")
+    search = ExportedSearch(tmp_path / "export", model.text, Decoding(method=method), "cpu")
+    sources = {7: [[40, 41, 42, 43, 44, 41]]}
+
+    def repeated_trigrams(found):
+        ids = found[7][0].ids
+        trigrams = [tuple(ids[i : i + 3]) for i in range(len(ids) - 2)]
+        return len(trigrams) - len(set(trigrams))
+
+    assert repeated_trigrams(search(sources, 1)) > 0
+    assert repeated_trigrams(search.guided(sources, {7: Guide(avoids_repeats=True)})) == 0
 
 
 def test_int8_products_do_not_overflow(model_folder, tmp_path):
