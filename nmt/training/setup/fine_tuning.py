@@ -21,7 +21,7 @@ from nmt.text.pipeline import TextPipeline
 from nmt.training.distributed.shards import shard
 from nmt.training.distributed.workers import Workers
 from nmt.training.setup.origins import Origin
-from nmt.training.setup.recipe import RATES, Recipe
+from nmt.training.setup.recipe import RATES, Choice, Recipe
 from nmt.training.spec import TrainingSpec
 
 log = logging.getLogger(__name__)
@@ -46,7 +46,7 @@ class FineTuningRecipe(Recipe):
         return 3 if tokens <= 1e6 else 2 if tokens <= 1e7 else 1
 
     def _with_dropout(
-        self, architecture: Architecture, given: float | None, passes: float, tokens: int
+        self, architecture: Architecture, given: float | None, usual: Choice
     ) -> Architecture:
         return architecture if given is None else architecture | {"dropout": given}
 

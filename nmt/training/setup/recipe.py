@@ -113,10 +113,9 @@ class Recipe:
             if (fifth := math.ceil(passes * epoch_steps / 5)) < warmup:
                 warmup, warming = fifth, "as a fifth of the run"
         is_compact = not inherited and (model.preset or preset) == "compact"
-        dropout = _usual_dropout(passes, tokens, is_compact)
         overfitting = f"for {passes:.3g} passes over {tokens:,} target tokens"
-        dropout = self._choose("model.dropout", model.dropout, dropout, overfitting)
-        self.architecture = with_dropout(architecture, dropout)
+        usual_dropout = Choice(_usual_dropout(passes, tokens, is_compact), overfitting)
+        self.architecture = self._with_dropout(architecture, model.dropout, usual_dropout)
 
         rate, shape = self._peak_rate(training.optimizer, bool(inherited))
         ending = f"as the end is {'known' if training.has_length else 'unknown'}"
@@ -176,6 +175,12 @@ class Recipe:
     def _usual_epochs(self, tokens: int, is_trained: bool) -> int:
         epochs = min(60, max(10, round(30 * (4e5 / tokens) ** 0.3)))
         return epochs // 3 if is_trained else epochs
+
+    def _with_dropout(
+        self, architecture: Architecture, given: float | None, usual: Choice
+    ) -> Architecture:
+        dropout = self._choose("model.dropout", given, usual.value, usual.reason)
+        return with_dropout(architecture, dropout)
 
     def _peak_rate(self, optimizer: str, is_trained: bool) -> tuple[float, str]:
         """The learning rate, and the reason for it."""
