@@ -24,9 +24,10 @@ data:
 
 tokenization: {method: none}
 subwords: {size: 6000}
-model: {preset: tiny, dropout: 0.2}
-methods: {rdrop: {alpha: 1.5}}
-training: {epochs: 26, batch_tokens: 2048, learning_rate: 0.006, weight_decay: 0.1}
+model: {preset: compact, encoder_layers: 4, decoder_layers: 4, feed_forward: 384, dropout: 0.25}
+methods: {rdrop: {alpha: 1.5}, bidirectional: 0.33, sampled_softmax: true}
+# The learning rate anneals to whichever limit comes first. On two cores, that is the minutes.
+training: {epochs: 45, minutes: 57, batch_tokens: 2048, weight_decay: 0.1}
 decoding: {length_penalty: 1.3}
 validation: {every: 400}
 scoring: {tokenizer: none}
