@@ -49,6 +49,7 @@ def check_nmt(name, *arguments, is_whole):
 def check_benchmark(module, arguments):
     path = ROOT / module.replace(".", "/")
     source = (path / "__main__.py" if path.is_dir() else path.with_suffix(".py")).read_text("utf-8")
+    source += (ROOT / "benchmarks/options.py").read_text("utf-8")  # the flags that several share
     for flag in (word.partition("=")[0] for word in arguments if word.startswith("--")):
         assert f'"{flag}"' in source, flag
 

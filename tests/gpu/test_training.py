@@ -115,7 +115,8 @@ def test_every_family_trains_alike_in_bfloat16(workers, prepared, tmp_path, mode
         spec = spec.model_copy(update={"model": Model(width=32, dropout=0.0, **model)})
         train(spec, workers, StopRequests())
         losses.append(outcome(spec).curves["train/loss", 4])
-    assert losses[0] != losses[1] == pytest.approx(losses[0], rel=0.03)
+    tolerance = 0.15 if "reinforce" in methods else 0.03  # rounding changes REINFORCE's samples
+    assert losses[0] != losses[1] == pytest.approx(losses[0], rel=tolerance)
 
 
 @pytest.mark.parametrize(

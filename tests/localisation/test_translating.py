@@ -26,6 +26,7 @@ from nmt.models.folder import TranslationModel
 from nmt.settings.decoding import Decoding
 from nmt.text.code_syntax import SYMBOLS
 from nmt.text.pipeline import TextPipeline
+from nmt.text.repetition import repeats
 from nmt.text.vocabulary import BOS, EOS
 from tests.toy import random_network
 
@@ -80,9 +81,10 @@ def test_case_and_normal_form_change_nothing_else(model):
 
 def test_sound_translations_are_as_without_corrections(model, prepared):
     sources = (prepared.folder / "dev.en").read_text("utf-8").splitlines()
-    assert Translator(model).translate(sources) == Translator(model, corrections=False).translate(
-        sources
-    )
+    plain, corrected = (Translator(model, corrections=c).translate(sources) for c in (False, True))
+    sound = [i for i, line in enumerate(plain) if not repeats(line)]  # the toy model may loop
+    assert len(sound) > len(sources) / 2
+    assert [corrected[i] for i in sound] == [plain[i] for i in sound]
 
 
 def test_a_model_that_has_not_learnt_terms_is_made_to_use_them(model):
