@@ -25,6 +25,11 @@ class StateFolder:
         """All checkpoints, the newest first."""
         return sorted(self.path.glob("checkpoint.*.pt"), key=step_of, reverse=True)
 
+    @property
+    def limit_marker(self) -> Path:
+        """An empty file that exists if the run's steps depend on its limit, as when it anneals."""
+        return self.path / "depends_on_limit"
+
     def siblings(self) -> list["StateFolder"]:
         """The folders of the runs that differ from this one only in their limits."""
         return [StateFolder(path) for path in self.path.parent.glob("*") if path != self.path]

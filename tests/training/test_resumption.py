@@ -9,10 +9,12 @@ from nmt.tracking.failures import record_failure
 from nmt.tracking.journal import Journal
 from nmt.training.checkpointing import checkpoints
 from nmt.training.checkpointing.checkpoints import is_whole
+from nmt.training.checkpointing.resuming import starting_point
 from nmt.training.checkpointing.saving import Paused, StopRequests
 from nmt.training.distributed.workers import Workers
 from nmt.training.loop import Diverged
 from nmt.training.monitoring import validation
+from nmt.training.optimization.limits import Limit
 from nmt.training.optimization.optimizers import Optimizer
 from nmt.training.outcome import Trained
 from nmt.training.run import train
@@ -183,6 +185,14 @@ def test_a_raised_limit_says_when_the_schedule_forbids_going_on(prepared, tmp_pa
     spec = prepared.spec(tmp_path, **OFTEN)
     assert run(spec) == unbroken
     assert "Starting afresh" in notices(Journal(spec.journal))
+
+
+def test_early_stopping_never_goes_on_from_an_annealed_run(prepared, tmp_path):
+    run(prepared.spec(tmp_path, "annealed", training={"steps": 4}, **OFTEN))
+    spec = prepared.spec(tmp_path, training={"steps": None, "patience": 5}, **OFTEN)
+    folder = StateFolder(spec.state)
+    assert any(sibling.checkpoints() for sibling in folder.siblings())
+    assert starting_point(folder, Limit(patience=5), False, Journal(None)) is None
 
 
 def test_patience_counts_validations_without_a_new_best(prepared, tmp_path, monkeypatch):

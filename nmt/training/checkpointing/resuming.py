@@ -15,9 +15,11 @@ def starting_point(
     """The checkpoint to resume from, or None to start from scratch.
 
     This is the run's newest intact checkpoint, or else one from a run that differs only in its
-    limit, such as `epochs`. Such a run is not used if the training `depends_on_limit`, as it does
-    with a schedule that decays to zero at the end.
+    limit, such as `epochs`. Such a run is not used if either training `depends_on_limit`, as one
+    does with a schedule that decays to zero at the end.
     """
+    if depends_on_limit:
+        folder.limit_marker.touch()
     for checkpoint in folder.checkpoints():
         if is_whole(checkpoint):
             journal.notice(f"Resuming from step {step_of(checkpoint):,}.")
@@ -25,16 +27,17 @@ def starting_point(
         journal.notice(f"Warning: {checkpoint} is damaged, so the one before it is used.")
         checkpoint.replace(checkpoint.with_suffix(".damaged"))
 
-    others = [path for sibling in folder.siblings() for path in sibling.checkpoints()]
-    others.sort(key=step_of, reverse=True)
-    if others and depends_on_limit:
+    siblings = folder.siblings()
+    if depends_on_limit and any(sibling.checkpoints() for sibling in siblings):
         journal.notice(
             "Starting afresh: this model was trained before with another limit, such as "
-            "`training.epochs`, but its schedule or phases depend on the limit. A run with "
-            "`schedule: inverse_sqrt` can be extended instead."
+            "`training.epochs`, but its schedule or phases depend on the limit. Only a run with "
+            "`schedule: inverse_sqrt` or `constant`, and without such phases, can be extended."
         )
         return None
-    for checkpoint in filter(is_whole, others):
+    extendable = (sibling for sibling in siblings if not sibling.limit_marker.exists())
+    others = [path for sibling in extendable for path in sibling.checkpoints()]
+    for checkpoint in filter(is_whole, sorted(others, key=step_of, reverse=True)):
         if not limit.reached(Progress(**load_checkpoint(checkpoint, mapped=True)["progress"])):
             journal.notice(f"Resuming from step {step_of(checkpoint):,} of a shorter run.")
             return _adopt(checkpoint, folder, journal)
