@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 T = TypeVar("T")
+SIDES = ("source", "target")
 
 
 @dataclass(frozen=True, order=True)
@@ -29,3 +30,7 @@ class Direction:
         if stored not in (self, self.opposite):
             raise ValueError(f"data in the direction {stored} cannot serve {self}")
         return sides if stored == self else (sides[1], sides[0])
+
+    def stored_side(self, side: str, stored: "Direction") -> str:
+        """Where data in the direction `stored` has this direction's `side`: source or target."""
+        return self.arrange(SIDES, stored)[SIDES.index(side)]

@@ -17,11 +17,11 @@ import numpy as np
 from numpy.lib.format import write_array_header_1_0
 from numpy.typing import ArrayLike, NDArray
 
+from nmt.direction import SIDES
 from nmt.errors import UserError
 from nmt.storage import read_json, write_json
 
 FORMAT = 1
-SIDES = ("source", "target")
 _DESCRIPTION, _WEIGHTS = "binarized.json", "weights.npy"
 _NPY_HEADER = 128  # bytes, for a one-dimensional array of any length
 _WRITTEN_AT_ONCE = 1000  # pairs

@@ -31,11 +31,13 @@ def chances_of_hints(
                 "any character, which this model's cannot. Remove them."
             )
         return 0.0, 0.0
-    terms = _AUTO_TERMS * text.source.placeholders if settings.terms is None else settings.terms
-    matches = _AUTO_MATCHES * has_memory if settings.matches is None else settings.matches
     # Terms and matches are in the target language, which a source-only vocabulary segments badly.
-    is_wanted = text.is_joint or settings.terms or settings.matches
-    return (terms, matches) if is_wanted else (0.0, 0.0)
+    terms = _AUTO_TERMS if text.is_joint and text.source.placeholders else 0.0
+    matches = _AUTO_MATCHES if text.is_joint and has_memory else 0.0
+    return (
+        terms if settings.terms is None else settings.terms,
+        matches if settings.matches is None else settings.matches,
+    )
 
 
 class Hints:

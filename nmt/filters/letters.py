@@ -6,9 +6,9 @@ _LONGEST_COPY = 24  # characters, without codes
 
 
 class Letters(Filter):
-    """The share of letters in a side is below `min_letters`. Inline codes are not counted. A short
-    pair with the same codes or numbers on both sides, such as `%s (%d)`, is kept, since it teaches
-    the model to copy them."""
+    """A side has no letters, or their share is below `min_letters`. Inline codes are not counted.
+    A short pair with the same codes or numbers on both sides, such as `%s (%d)`, is kept, since it
+    teaches the model to copy them."""
 
     min_letters: Probability = 0.4
     """Share of a side's characters, other than spaces, that must be letters."""

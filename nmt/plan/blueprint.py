@@ -200,8 +200,8 @@ class Blueprint:
 
     def monolingual(self, names: list[str], direction: Direction, side: str) -> list[Path]:
         """The cleaned text of the named monolingual corpora, on the `side` of `direction`."""
-        data, sides = self.data[direction], ("source", "target")
-        return data.monolingual(names, direction.arrange(sides, data.stored)[sides.index(side)])
+        data = self.data[direction]
+        return data.monolingual(names, direction.stored_side(side, data.stored))
 
     def bitext(self, corpus: Path, direction: Direction) -> Bitext:
         return Bitext(folder=corpus, stored=self.data[direction].stored)

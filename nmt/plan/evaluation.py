@@ -215,7 +215,7 @@ class Evaluation:
 
     @cached_property
     def _training_text(self) -> list[Bitext]:
-        """All the cleaned text that the model trains on."""
+        """The system's cleaned parallel and monolingual text, but not a starting model's."""
         blueprint, system, found = self._blueprint, self._system, []
         named = [name for names in system.methods.monolingual().values() for name in names]
         for direction in blueprint.trained:

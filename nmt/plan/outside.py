@@ -68,11 +68,12 @@ class OutsideEvaluation:
         if not (written := files.get(label) or files.get(name)):
             return None
         path = folder / Path(_filled(written, text.direction)).expanduser()
-        serves_all = label not in files and len(self._blueprint.directions) > 1
-        if serves_all and "{target}" not in written and "{source}" not in written:
+        directions = [d for d, data in self._blueprint.data.items() if name in data.evaluation_sets]
+        serves_all = label not in files and len(directions) > 1
+        if serves_all and len({_filled(written, d) for d in directions}) < len(directions):
             raise UserError(
-                f"{self._name}: `translations.{name}` is one file, but the set has several "
-                f"directions. Use {{source}} and {{target}} in its path, or give one direction's "
+                f"{self._name}: `translations.{name}` gives one file for several directions of the "
+                f"set. Use {{source}} and {{target}} in its path, or give one direction's "
                 f"file under the name `{label}`."
             )
         if not path.is_file():

@@ -25,12 +25,12 @@ class Augmentation(Section):
     `tokenization.placeholders` is on, and otherwise 0."""
     terms: Auto[Probability] = None
     """Probability that the translation of a word or two is written into the source, which teaches
-    the model to follow a glossary. `auto` is 0.25 if `tokenization.placeholders` is on, and
-    otherwise 0."""
+    the model to follow a glossary. `auto` is 0.25 if `tokenization.placeholders` is on and the
+    languages share a vocabulary, and otherwise 0."""
     matches: Auto[Probability] = None
     """Probability that the target of the most similar other pair, if there is a close one, is
     appended to the source. This teaches the model to use fuzzy matches from a translation memory.
-    `auto` is 0.8 if `memory` is set, and otherwise 0."""
+    `auto` is 0.8 if `memory` is set and the languages share a vocabulary, and otherwise 0."""
     subword_dropout: Probability = 0.0
     """Probability that a source subword is split into two smaller subwords. Unlike the other
     settings here, this applies to each subword and not to each pair."""

@@ -11,8 +11,9 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from nmt.settings.experiment import Experiment, SystemSeed
-from nmt.settings.public import is_marian, is_public
+from nmt.settings.public import first_member, is_marian, is_public
 from nmt.settings.system import HUGGING_FACE_SETTINGS, System
+from nmt.settings.training import Training
 
 Place = Path | str
 """Where a model comes from: a folder, or a name on the Hugging Face hub."""
@@ -42,7 +43,9 @@ def with_back_ends(experiment: Experiment, converted_before: Collection[Place] =
             return system
         given = system.training.model_fields_set
         unset = {name: value for name, value in _FINE_TUNING.items() if name not in given}
-        return system.model_copy(update={"training": system.training.model_copy(update=unset)})
+        # They do not count as set, so that `System.plain` keeps them from a helper model.
+        training = Training.model_construct(given, **dict(system.training) | unset)
+        return system.model_copy(update={"training": training})
 
     return replace(experiment, systems={n: with_defaults(s) for n, s in experiment.systems.items()})
 
@@ -106,7 +109,7 @@ def _parts(system: System) -> list[str]:
 
 def _is_public(place: Place) -> bool:
     """Whether a model is in Hugging Face's format. An ensemble is judged by its first member."""
-    return isinstance(place, str) or is_public(next(place.glob("member1"), place))
+    return isinstance(place, str) or is_public(first_member(place))
 
 
 def _may_be_marian(place: Place) -> bool:

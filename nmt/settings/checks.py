@@ -11,7 +11,6 @@ from nmt.settings.backtranslation import Backtranslation
 from nmt.settings.corpora import AnyCorpus, Parallel
 from nmt.settings.data import DEV, Data
 from nmt.settings.directions import (
-    SIDES,
     data_for,
     directions_of,
     entry_for,
@@ -226,4 +225,4 @@ def _has_text(experiment: Experiment, system: System, corpora: list[str], side: 
 
 def _side_of_data(experiment: Experiment, direction: Direction, side: str) -> str:
     """The key, `source` or `target`, under which a corpus lists one side of `direction`."""
-    return direction.arrange(SIDES, experiment.stored(direction))[SIDES.index(side)]
+    return direction.stored_side(side, experiment.stored(direction))

@@ -45,7 +45,8 @@ class Cleaning(Section):
     empty side, and pairs that match a set in `data.exclude`, are always dropped."""
 
     skip: OneOrMore[FilterName] = Field(default_factory=list)
-    """Cleaning steps to turn off."""
+    """Cleaning steps to turn off. A list with all of `length`, `copies`, `letters`, `ratio`,
+    `numbers`, `language` and `duplicates` turns off every step, as `cleaning: false` does."""
     similarity: Switched[Similarity] = None
     dual_cross_entropy: Switched[DualCrossEntropy] = None
 

@@ -23,6 +23,8 @@ def _of_directions(system: System) -> Iterator[str]:
             f"`scoring.tokenizer: {system.scoring.tokenizer}` suits one language only. Remove it, "
             "and each direction gets the tokeniser of its target language"
         )
+    if system.is_joint and len(targets) > 1 and system.prompt and "{target}" not in system.prompt:
+        yield "`prompt` must have `{target}`, or the model cannot tell which language to write"
     if not system.is_joint or not system.trains:
         return
     if not system.subwords.joint:

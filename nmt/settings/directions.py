@@ -12,7 +12,7 @@ from itertools import compress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from nmt.direction import Direction
+from nmt.direction import SIDES, Direction
 from nmt.settings.corpora import AnyCorpus, Columns, EvaluationSet, Monolingual, Parallel
 from nmt.settings.corpus_ids import order_in
 from nmt.settings.data import DEV, Data
@@ -21,7 +21,6 @@ from nmt.settings.locations import is_url
 C = TypeVar("C", bound=AnyCorpus)
 P = TypeVar("P", bound=Parallel)
 
-SIDES = ("source", "target")
 _PLACEHOLDER = re.compile(r"\{(source|target)\}")
 _FILE_SETTINGS = ("path", *SIDES, "weights")
 

@@ -16,7 +16,7 @@ from nmt.settings.section import Auto, Name, OneOrMore, Section
 from nmt.settings.system import System
 
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
-REVERSE = ".reverse"  # ends the name of a jointly trained system's other direction
+REVERSE = ".reverse"  # ends the name of the other direction of online back-translation
 TRACKING_SCHEMES = ("http", "https", "sqlite", "postgresql", "mysql", "mssql", "databricks")
 
 

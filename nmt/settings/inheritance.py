@@ -10,7 +10,7 @@ from nmt.errors import UserError
 from nmt.settings.experiment import Experiment, SystemSeed
 from nmt.settings.languages import Languages
 from nmt.settings.model import Characters, Model
-from nmt.settings.public import architecture_of, is_marian, is_public
+from nmt.settings.public import architecture_of, first_member, is_marian, is_public
 from nmt.settings.section import Section
 from nmt.settings.system import System
 from nmt.storage import read_json
@@ -119,7 +119,7 @@ def _of_folder(folder: Path | str) -> Traits:
                 shape = architecture_of(folder)
         return Traits(shape, {"model": _as_settings(shape), **_OWN_TOKENIZER})
     shape = read_json(folder / "model.json", _ANY_FORMAT).get("architecture")
-    text = read_json(next(folder.glob("member1"), folder) / "text.json", _ANY_FORMAT)
+    text = read_json(first_member(folder) / "text.json", _ANY_FORMAT)
     if "huggingface" in text:  # an ensemble of such models
         return Traits(None, {"model": {}, **_OWN_TOKENIZER}, Languages(**text["languages"]), True)
     settings = {

@@ -97,7 +97,7 @@ def _validate(section: type[S], content: dict[str, Any], document: Document, pla
         return section.model_validate(content)
     except ValidationError as invalid:
         errors = invalid.errors()
-        # A misspelt key also causes an error for the missing right one. Report only the first.
+        # A misspelt key also causes an error for the missing right one, which is not reported.
         errors = [error for error in errors if error["type"] == "extra_forbidden"] or errors
         lines = [document.describe((*place, *e["loc"]), explain(e, section)) for e in errors]
         raise UserError("\n".join(lines)) from None
@@ -150,14 +150,19 @@ def _with_one_split(systems: dict[str, System], document: Document) -> dict[str,
         n: s.data for n, s in systems.items() if s.data.held_out and not s.data.split.corpora
     }
     files = [
-        {name: (data.root, c.path, c.source, c.target) for name, c in data.train.items()}
+        {
+            n: (data.root, c.path, c.source, c.target, c.mtdata, c.align)
+            for n, c in data.train.items()
+        }
         for data in splitting.values()
     ]
     for name, data in splitting.items():
         shared = [c for c in files[0] if all(other.get(c) == files[0][c] for other in files)]
         if not shared:
             raise document.error(
-                ("data",), "needs `dev`, since the systems share no corpus to hold it out of"
+                ("data",),
+                "needs `dev`, since the systems share no corpus to hold it out of. A shared corpus "
+                "has the same name, files and `align` settings in every system",
             )
         data = data.model_copy(update={"split": data.split.model_copy(update={"corpora": shared})})
         systems = systems | {name: systems[name].model_copy(update={"data": data})}

@@ -240,7 +240,7 @@ class Distillation(Method):
     """At the sequence level, also train on the real targets."""
     shards: Auto[Shards] = None
     """At the sequence level, the number of jobs over which the teachers' translation is split.
-    `auto` is `backtranslation.shards`."""
+    `auto` is 4, or `backtranslation.shards` if that is set for back-translation."""
 
     def unused(self) -> dict[str, str]:
         of_words, of_sequences = (

@@ -49,7 +49,7 @@ def check_fit(experiment: Experiment, common: System, document: Document) -> Non
 
 
 def export_problem(architecture: dict[str, Any] | None) -> str | None:
-    """Why CTranslate2 cannot run an architecture, if it cannot. An ensemble's is None."""
+    """Why CTranslate2 cannot run a model, or None if it can. An ensemble has no `architecture`."""
     if architecture is None or architecture["name"] != "transformer":
         return "CTranslate2 runs single Transformers only"
     if (

@@ -108,3 +108,8 @@ def architecture_of(folder: Path) -> dict[str, Any]:
             f"{folder} cannot be converted: nmt converts only Marian models that have {lacking[0]}."
         )
     return architecture
+
+
+def first_member(folder: Path) -> Path:
+    """The folder of an ensemble's first member, or `folder` itself if it holds a single model."""
+    return next(folder.glob("member1"), folder)

@@ -66,7 +66,8 @@ class System(Section):
     memory: Annotated[bool | File, Field(union_mode="left_to_right")] | None = None
     """A [translation memory](how-to/localisation.md#translation-memory) that is consulted when the
     dev and test sets are translated. `true` uses the training pairs. Otherwise give a file in any
-    corpus format. Setting this also trains the model to use fuzzy matches."""
+    corpus format. Setting this also trains the model to use fuzzy matches: see
+    `augmentation.matches`."""
     lora: Switched[Lora] = None
     pretrained: ModelName | None = None
     """A model to evaluate without training it: `hf:owner/name` on the Hugging Face hub, or a model
@@ -191,13 +192,15 @@ class System(Section):
         languages = Languages.of(directions)
         unfiltered = self.cleaning.model_copy(update={"dual_cross_entropy": None})
         same = set(languages.target) <= set(self.languages.target)
+        written = self.training.model_fields_set.difference(HUGGING_FACE_SETTINGS)
+        training = {name: getattr(self.training, name) for name in written}
         changes = {
             "languages": languages,
             "backtranslation": Backtranslation(),
             "start": Start(),
             "lora": None,
             "prompt": None,
-            "training": self.training.model_copy(update=dict.fromkeys(HUGGING_FACE_SETTINGS)),
+            "training": Training().model_copy(update=training),
             "combination": Combination(),
             "glossary": None,
             "memory": None,

@@ -216,7 +216,7 @@ def test_one_opposite_model_back_translates_every_direction_that_has_text(plan, 
     assert [shard["direction"]["source"] for shard in shards] == ["aym", "bzd"]
     assert len({shard["result"] for shard in shards}) == 1
     helper = training(planned, "joint.seed1.reverse1")
-    assert [*map(str, helper.directions)] == ["aym-es", "bzd-es", "cni-es"]
+    assert {str(corpus.direction) for corpus in helper.corpora} == {"aym-es", "bzd-es", "cni-es"}
 
 
 def test_separate_models_can_teach_a_joint_one(plan):

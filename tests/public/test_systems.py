@@ -16,6 +16,7 @@ from nmt.errors import UserError
 from nmt.settings.loading import merge
 from nmt.tracking.journal import Journal
 from tests.in_process import dag_of, run_due_jobs, run_in_process
+from tests.plan.plans import trainings
 from tests.project import BASELINE, ROOT, Project
 from tests.toy import notices
 
@@ -187,6 +188,38 @@ def test_a_file_or_a_command_with_a_line_too_few_is_refused(tmp_path):
 def test_a_setting_that_cannot_work_is_named(tmp_path, system, message):
     with pytest.raises(UserError, match=message):
         dag_of(outside_project(tmp_path, it=system).config)
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "system", "message"),
+    [
+        (["en", "fr"], "de", {"translations": {"news": "vendor.{target}"}}, "one file for several"),
+        ("en", ["de", "fr"], {"pretrained": "hf:a/b", "prompt": "{text}"}, "must have `{target}`"),
+    ],
+)
+def test_several_directions_must_be_told_apart(tmp_path, source, target, system, message):
+    project = outside_project(tmp_path, it=system)
+    shutil.copy(project.data / "test.en", project.data / "test.fr")
+    files = {"source": "test.{source}", "target": "test.{target}"}
+    project.change(languages={"source": source, "target": target}, data={"test": {"news": files}})
+    with pytest.raises(UserError, match=message):
+        dag_of(project.config)
+
+
+def test_a_reverse_model_does_not_get_the_defaults_of_fine_tuning(tiny, tmp_path):
+    shutil.copytree(tiny("t5").folder, tmp_path / "t5")
+    tuned = {"start": "t5", "backtranslation": {"monolingual": "web"}}
+    web = {"data": {"monolingual": {"web": {"target": "mono.de"}}}}
+    project = Project.create(
+        tmp_path, merge(BASELINE, web) | {"model": {}, "systems": {"tuned": tuned}}
+    )
+    found = {
+        name: given["training"] for name, given in trainings(dag_of(project.config).plan).items()
+    }
+    assert {name: training["optimizer"] for name, training in found.items()} == {
+        "tuned.seed1": "adamw",
+        "tuned.seed1.reverse1": "muon",
+    }
 
 
 def test_the_dag_of_the_nllb_recipe_builds(tmp_path):

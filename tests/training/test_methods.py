@@ -174,6 +174,15 @@ def test_denoising_has_new_noise_in_each_epoch_and_keeps_a_ratio(spec_for, tmp_p
     assert any(BLANK in source for source in epochs[0].values())
 
 
+def test_the_reversed_pairs_are_there_when_distillation_drops_the_real_ones(spec_for, tmp_path):
+    spec = spec_for(tmp_path, methods={"bidirectional": True})
+    (real,) = spec.corpora
+    dropped, distilled = {"repeat": 0, "share": 0.0}, {"synthetic": True}
+    corpora = [real.model_copy(update=changes) for changes in (dropped, distilled)]
+    parts = assembled(spec.model_copy(update={"corpora": corpora}))
+    assert parts.tasks["swapped"].stream.examples(0, 1)
+
+
 def test_phases_and_spans_set_the_weights(spec_for, tmp_path):
     phases = [
         {"steps": 1, "weights": {"denoising": 2, "denoising.parallel.source": 0}},

@@ -115,11 +115,6 @@ class Train(Arguments):
     """Whether the names of the monitored sets are part of the key, as in the first release."""
 
     @property
-    def directions(self) -> list[Direction]:
-        """The directions that have training pairs."""
-        return sorted({corpus.direction for corpus in self.corpora})
-
-    @property
     def _preset_follows_rules(self) -> bool:
         is_new = not (self.start or self.members)
         return is_new and self.model.architecture == "transformer" and not self.model.preset

@@ -9,6 +9,7 @@ from nmt.plan.blueprint import ExpectedVocabulary, PlannedModel, Planning
 from nmt.settings import public
 from nmt.settings.inheritance import traits_of
 from nmt.settings.languages import Languages
+from nmt.settings.public import first_member
 from nmt.text.pipeline import TextPipeline
 
 _MODEL_FILES = ("model.json", "model.safetensors", "text.json", "subwords*.model")
@@ -33,7 +34,7 @@ class AdoptedModel(PlannedModel):
     def vocabulary(self) -> ExpectedVocabulary:
         if self._public_direction:
             return ExpectedVocabulary(self._result, "a public model's")
-        target = TextPipeline.load(next(self._folder.glob("member1"), self._folder)).target
+        target = TextPipeline.load(first_member(self._folder)).target
         summary = target.vocabulary.summary()
         return ExpectedVocabulary((summary, target.right_to_left), summary)
 

@@ -8,6 +8,7 @@ from nmt.training.setup.corpora import load_data
 from nmt.training.update.tasks import Task
 
 TURN = Turn.STREAMS
+_ONCE = {"repeat": 1, "share": None}  # for real pairs that distillation leaves out of `parallel`
 
 
 def install(parts: Assembly, settings: Bidirectional) -> None:
@@ -21,7 +22,7 @@ def add_opposite(parts: Assembly, until: float = 1.0) -> None:
     """
     spec, text = parts.spec, parts.model.opposite().text
     real = [
-        corpus.model_copy(update={"repeat": corpus.repeat or 1, "direction": text.direction})
+        corpus.model_copy(update={"direction": text.direction} | ({} if corpus.repeat else _ONCE))
         for corpus in spec.corpora
         if not corpus.synthetic
     ]

@@ -3,10 +3,11 @@
 from pathlib import Path
 
 from nmt.corpus.sampling import lines_for
-from nmt.data.binarized import SIDES, read_binarized
+from nmt.data.binarized import read_binarized
 from nmt.data.mixture import FixedSample, Mixture
 from nmt.data.pairs import BinarizedCorpus, Pairs
 from nmt.data.stream import Stream
+from nmt.direction import SIDES
 from nmt.errors import UserError
 from nmt.models.folder import TranslationModel
 from nmt.training.setup.assembly import Assembly

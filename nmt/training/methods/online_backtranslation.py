@@ -3,9 +3,9 @@
 import numpy as np
 
 from nmt.data.batch import Example
-from nmt.data.binarized import SIDES
 from nmt.data.stream import Changed, Stream
 from nmt.decoding.search import Search
+from nmt.direction import SIDES
 from nmt.models.folder import TranslationModel
 from nmt.settings.decoding import Decoding
 from nmt.settings.methods import OnlineBacktranslation

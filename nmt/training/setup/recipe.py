@@ -144,7 +144,7 @@ class Recipe:
             "validation.every",
             validation.every,
             min(2000, max(50, epoch_steps * math.ceil(passes / _VALIDATIONS))),
-            f"for {epoch_steps:,} updates in an epoch",
+            f"for {epoch_steps:,} steps in an epoch",
         )
 
     def explanation(self) -> str:
@@ -154,7 +154,10 @@ class Recipe:
         return "; ".join(f"{', '.join(values)} {reason}" for reason, values in by_reason.items())
 
     def out_of_reach(self, phases: Sequence[Phase]) -> list[str]:
-        """What the run would end before, such as the end of its warm-up, each with a remedy."""
+        """The events that training stops too early to reach, such as the end of its warm-up.
+
+        Each text includes a remedy.
+        """
         limit = self.limit
         steps = min(limit.steps or math.inf, (limit.epochs or math.inf) * self.epoch_steps)
         lengths = (

@@ -35,7 +35,7 @@ def record_setup(parts: Assembly) -> None:
     )
     journal.notice(
         f"{name} of {parameters:,} parameters{some}, on {hardware}: "
-        f"{objective}; {len(data.mixture):,} pairs in an epoch, and up to {caps} in an update."
+        f"{objective}; {len(data.mixture):,} pairs in an epoch, and up to {caps} in a step."
     )
     if len(data.shares) > 1:
         journal.params({f"share.{d}": round(share, 4) for d, share in data.shares.items()})
