@@ -7,6 +7,7 @@ import typer
 
 from nmt.cli.experiments import with_cores
 from nmt.cli.upkeep import Config, planned
+from nmt.errors import UserError
 
 
 def check(
@@ -27,6 +28,8 @@ def check(
     from nmt.check.findings import Status, lines
     from nmt.check.session import Check
 
+    if any(argument.startswith(("--config", "-C")) for argument in context.args):
+        raise UserError("`nmt check` reads its settings from the file alone. Write them there.")
     for number in (signal.SIGTERM, signal.SIGHUP):  # cancel the check's jobs on these, as on Ctrl-C
         signal.signal(number, signal.default_int_handler)
     session = Check(planned(config, looking_only=False), wait)

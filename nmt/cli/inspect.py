@@ -86,14 +86,23 @@ def inspect(
         skip_bad_rows=skip_bad_rows or None,
         keep_unconfirmed=keep_unconfirmed or None,
     )
-    found = [Source.at(match) for file in files for match in expand(str(file), Path())]
+    matches = [[*map(Source.at, expand(str(file), Path()))] for file in files]
     request = Request(source, target, how, placeholders)
-    in_turn = len(files) == 1 or _are_memories(found, request)
-    reader = CorpusReader([[file] for file in found] if in_turn else [found], request)
+    reader = CorpusReader(_parts(matches, request), request)
     if pairs:
         _print_pairs(reader)
     else:
         _print_overview(reader)
+
+
+def _parts(matches: list[list["Source"]], request: "Request") -> list[list["Source"]]:
+    """Group the files that each argument matches into parts, whose files are read side by side."""
+    files = [file for found in matches for file in found]
+    if len(matches) == 1 or _are_memories(files, request):
+        return [[file] for file in files]
+    if len({*map(len, matches)}) == 1:  # as in a configuration, patterns are paired up by name
+        return [[*part] for part in zip(*matches, strict=True)]
+    return [files]  # a source, and a pattern for its references
 
 
 def _are_memories(files: list["Source"], request: "Request") -> bool:

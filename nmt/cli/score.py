@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Argument, Option
 
 from nmt.cli import reading
+from nmt.errors import UserError
 from nmt.metrics import METRICS
 
 if TYPE_CHECKING:
@@ -84,7 +85,10 @@ def score(
 
 
 def scoring(metrics: list[str] | None, **others: Any) -> "Scoring":
-    from nmt.settings.decoding import Scoring
+    from nmt.settings.decoding import COMET, Scoring
 
-    names = list(METRICS) if metrics == ["all"] else [name.lower() for name in metrics or ()]
+    names = [name.lower() for name in metrics or ()]
+    if COMET in names:
+        raise UserError("COMET runs only in an experiment. Add it to `scoring.metrics` there.")
+    names = list(METRICS) if names == ["all"] else names
     return reading.validated(Scoring, metrics=names or None, **others)

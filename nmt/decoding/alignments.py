@@ -28,4 +28,6 @@ def links(attention: Attention, source_words: list[int], target_words: list[int]
         return []
     source, target = (np.eye(max(words) + 1)[words] for words in (source_words, target_words))
     shares = attention / attention.sum(1, keepdims=True).clip(1e-9)  # rescale without EOS
-    return sorted((int(row.argmax()), word) for word, row in enumerate(target.T @ shares @ source))
+    by_word = target.T @ shares @ source
+    # A code may be several words. Only its last has a token, so the others get no link.
+    return sorted((int(by_word[word].argmax()), word) for word in set(target_words))

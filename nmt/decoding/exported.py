@@ -113,7 +113,7 @@ class ExportedSearch:
             drops_shortlist = self._has_shortlist and bool(guide.phrases)
             if drops_shortlist or guide.avoids_repeats:
                 groups.setdefault((drops_shortlist, guide.avoids_repeats), {})[line] = sources[line]
-        found, width = {}, hypotheses_for(self._settings, 1)
+        found, width = dict[int, list[Hypothesis]](), hypotheses_for(self._settings, 1)
         for (drops_shortlist, avoids_repeats), group in groups.items():
             options = {} if drops_shortlist else self._shortlist_options
             blocking = {"no_repeat_ngram_size": 3} if avoids_repeats else {}

@@ -249,10 +249,15 @@ def _override(stored: Decoding, changes: dict[str, Any]) -> Decoding:
         changes = {"method": "beam", **changes}
     try:
         method = Decoding(method=changes.get("method", stored.method)).method
-        return Decoding.model_validate(kept | dict.fromkeys(options_unused_by(method)) | changes)
+        unused = options_unused_by(method)
+        settings = Decoding.model_validate(kept | dict.fromkeys(unused) | changes)
     except ValidationError as invalid:
         from nmt.settings.problems import explain  # which loads every setting of an experiment
 
         error = invalid.errors()[0]
         setting = "".join(f"{name}: " for name in error["loc"])
         raise UserError(f"{setting}{explain(error, Decoding)}") from None
+    # Validation lets an unused setting pass if it has its default value.
+    if "method" not in changes and (idle := [name for name in unused if changes.get(name)]):
+        log.warning("`%s` has no effect with `method: %s`. Set the method too.", idle[0], method)
+    return settings

@@ -7,7 +7,8 @@ import pycld2
 
 from nmt.errors import UserError, listing
 from nmt.filters.language import Identifier
-from nmt.languages import base_language
+from nmt.filters.script_detection import fits, script_of
+from nmt.languages import base_language, language_of
 
 _SAMPLE_CHARACTERS = 10_000
 
@@ -36,15 +37,22 @@ def detect_source(texts: Sequence[str], sources: Sequence[str]) -> Detection:
     """
     found = detect(texts)
     for detection in found:
-        for source in sources:
-            if base_language(source) == detection["language"]:
-                return Detection(language=source, confidence=detection["confidence"])
+        if matching := [code for code in sources if base_language(code) == detection["language"]]:
+            script = script_of([_sample(texts)], 0)
+            source = max(matching, key=lambda code: fits(script, _usual_script(code)))
+            return Detection(language=source, confidence=detection["confidence"])
     if len(sources) == 1:
         identifier = Identifier(sources[0])
         if not (identifier.knows_language and identifier.other_language(_sample(texts))):
             return Detection(language=sources[0], confidence=0.0)
     cause = f"seems to be {found[0]['language']}" if found else "cannot be identified"
     raise UserError(f"The text's language {cause}. Set `source` to one of: {listing(sources)}.")
+
+
+def _usual_script(code: str) -> str:
+    """The script of a language code, such as `Hant` for `zh-TW`. Empty for an unknown code."""
+    language = language_of(code)
+    return str(language.maximize().script) if language else ""
 
 
 def _sample(texts: Iterable[str]) -> str:

@@ -69,7 +69,10 @@ def _directions(
 
 
 def _check_glossary_and_memory(engines: Sequence[Engine], options: dict[str, Any]) -> None:
-    """Raise if a glossary or memory is given with several directions. It may not name its own."""
+    """Raise if a glossary or memory is given with several directions.
+
+    Such a file need not state its languages, so it can serve only one direction.
+    """
     directions = dict.fromkeys(str(engine.direction) for engine in engines)
     for name in ("glossary", "memory"):
         if options.get(name) and len(directions) > 1:

@@ -103,6 +103,12 @@ def test_translations_may_be_saved_differently_from_references(tmp_path, command
     assert b"100.0" in nmt(*given, "--encoding=cp1252", "--output-encoding=utf-8").stdout
 
 
+def test_comet_is_refused_outside_an_experiment(tmp_path):
+    (file := tmp_path / "text").write_text("Ein Hund.\n")
+    done = nmt("score", file, "--reference", file, "--language=de", "--metric=comet")
+    assert done.returncode == 1 and b"only in an experiment" in done.stderr
+
+
 def test_an_error_is_one_line(tmp_path):
     done = nmt("score", tmp_path / "gone", "--reference", tmp_path / "too", "--language=de")
     assert (done.returncode, done.stderr.decode().count("\n")) == (1, 1)
@@ -117,6 +123,7 @@ def test_slips_on_the_command_line_are_named(model_folder, tmp_path):
         (["ui", tmp_path / "nope.yaml"], "There is no file or folder"),
         (["init", table], f"Cannot write to {table}: Not a directory"),
         (["run", "--cores", 2, table], "Put the configuration first"),
+        (["check", table, "--config", "name=other"], "from the file alone"),
         (["translate", model_folder, table], "Give lines with `<`, or documents with --input"),
         ([*inspect, "--target-column=4"], "has no column 4. It has 3"),
         (inspect, "The language filter does not support 'cn'"),
@@ -164,6 +171,17 @@ def test_inspect_prints_pairs_or_an_overview(tmp_path):
         "2: 'Left as it was' → 'left as it was'",
     ):
         assert part in overview
+
+
+def test_inspect_pairs_two_patterns_up_by_name(tmp_path):
+    for name, text in {"1.en": "one", "2.en": "two", "1.de": "eins", "2.de": "zwei"}.items():
+        (tmp_path / name).write_text(f"{text}\n")
+    files = tmp_path / "*.en", tmp_path / "*.de"
+    done = nmt("inspect", *files, "--source=en", "--target=de", "--pairs")
+    assert [*map(json.loads, done.stdout.splitlines())] == [
+        {"source": "one", "target": "eins"},
+        {"source": "two", "target": "zwei"},
+    ]
 
 
 def test_rescore_keeps_each_score_beside_its_pair(model_folder, tmp_path):

@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import torch
 from hypothesis import given
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 from sacrebleu import CHRF
 
 from nmt import Translator
+from nmt.decoding.alignments import links
 from nmt.decoding.drafts import Draft
 from nmt.decoding.hypotheses import Hypothesis
 from nmt.decoding.mbr import pairwise_chrf
@@ -77,6 +79,16 @@ def test_a_beam_turns_a_greedy_model_to_beam_search(beam):
     greedy = replace(word_model(), decoding=Decoding(method="greedy"))
     expected = Translator(word_model(), beam=beam).nbest(["a b"], beam)
     assert Translator(greedy, beam=beam).nbest(["a b"], beam) == expected
+
+
+def test_an_option_of_another_search_is_not_ignored_in_silence(caplog):
+    Translator(word_model(), top_k=Decoding().top_k)
+    assert "`top_k` has no effect with `method: beam`" in caplog.text
+
+
+def test_a_word_inside_a_code_gets_no_link():
+    attention = np.array([[0.1, 0.9], [0.2, 0.8]], "float32")
+    assert links(attention, [0, 1], [0, 2]) == [(1, 0), (1, 2)]
 
 
 def test_members_that_do_not_fit_are_both_named(tmp_path):
