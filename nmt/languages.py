@@ -94,3 +94,10 @@ def _find(name: str) -> Language | None:
     with suppress(LookupError, ValueError):
         return langcodes.find(name) if name else None
     return None
+
+
+def language_of_locale(locale: str) -> str:
+    """The code for one of gettext's locales, such as `sr-Latn` for `sr@latin`."""
+    code, _, modifier = locale.partition("@")
+    language = language_of(locale) if modifier else None
+    return str(language) if language and language.script else code

@@ -5,7 +5,7 @@ That layout is a `transformers` model, followed by the pooling and the dense lay
 """
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -18,6 +18,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from nmt.alignment.evidence import MAX_WORDS, DocumentWords
+from nmt.data.batch import cut_by_padded_size
 from nmt.errors import UserError, first_line
 from nmt.hardware import choose_device
 from nmt.precision import mixed_precision
@@ -56,8 +57,8 @@ class Encoder:
             raise
         except Exception as error:  # the libraries' errors have no common base
             raise UserError(
-                f"{folder} is no whole sentence encoder ({first_line(error)}). Name a model in "
-                "the layout of sentence-transformers, with its weights as safetensors."
+                f"{folder} cannot be loaded as a sentence encoder ({first_line(error)}). Name a "
+                "model in the layout of sentence-transformers, with its weights as safetensors."
             ) from None
         self._network.to(self._device).eval()
         self._layer = round(_DEPTH * self._network.config.num_hidden_layers)
@@ -90,7 +91,10 @@ class Encoder:
         texts, found = list(dict.fromkeys(sentences)), dict[str, Encoded]()
         starts = [text[:_MAX_CHARACTERS] for text in texts]
         ids = self._tokenizer(starts, truncation=True, max_length=self._limit) if texts else {}
-        for batch in self._batches([*map(len, ids.get("input_ids", ()))]):
+        lengths = [*map(len, ids.get("input_ids", ()))]
+        order = sorted(range(len(lengths)), key=lengths.__getitem__)
+        for part in cut_by_padded_size(sorted(lengths), _BATCH_TOKENS[self._device.type]):
+            batch = order[part]
             encoded = self._compute([ids["input_ids"][i] for i in batch])
             found.update(zip((texts[i] for i in batch), encoded, strict=True))
         return [found[sentence] for sentence in sentences]
@@ -98,15 +102,6 @@ class Encoder:
     def words(self, sentences: Sequence[str]) -> "EncodedWords":
         """Encode a document's sentences for the aligner."""
         return EncodedWords(self.encode(sentences))
-
-    def _batches(self, lengths: list[int]) -> Iterator[list[int]]:
-        batch: list[int] = []
-        for i in sorted(range(len(lengths)), key=lengths.__getitem__):
-            if batch and (len(batch) + 1) * lengths[i] > _BATCH_TOKENS[self._device.type]:
-                yield batch
-                batch = []
-            batch.append(i)
-        yield from filter(None, [batch])
 
     @torch.no_grad()
     def _compute(self, ids: list[list[int]]) -> list[Encoded]:

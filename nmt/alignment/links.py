@@ -33,10 +33,6 @@ class Link:
     score: float
     """The probability that exactly these sentences form a link. It is 0 if one side is empty."""
 
-    @property
-    def is_pair(self) -> bool:
-        return bool(self.source and self.target)
-
 
 class Weights(NamedTuple):
     """The weights of a link's features. Their weighted sum is the link's score, in log space."""

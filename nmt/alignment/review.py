@@ -8,9 +8,8 @@ from lxml import etree
 
 import nmt
 from nmt.alignment.pairs import AlignedPair
+from nmt.corpus.formats.markup import XML_LANG
 from nmt.direction import Direction
-
-_LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 
 
 def write_tsv(path: Path, pairs: Iterable[AlignedPair], languages: Direction) -> None:
@@ -48,7 +47,7 @@ def write_tmx(path: Path, pairs: Iterable[AlignedPair], languages: Direction) ->
         etree.SubElement(unit, "prop", type="x-score").text = str(pair.score)
         etree.SubElement(unit, "prop", type="x-document").text = pair.document
         for code, text in zip(codes, pair[:2], strict=True):
-            etree.SubElement(etree.SubElement(unit, "tuv", {_LANGUAGE: code}), "seg").text = text
+            etree.SubElement(etree.SubElement(unit, "tuv", {XML_LANG: code}), "seg").text = text
     path.write_bytes(
         etree.tostring(root, encoding="UTF-8", xml_declaration=True, pretty_print=True)
     )

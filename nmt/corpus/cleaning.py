@@ -12,7 +12,7 @@ from nmt.characters import fingerprint
 from nmt.corpus.overlap import HeldOutIndex
 from nmt.corpus.repairs import KINDS, Repairs
 from nmt.corpus.sampling import sample_rows
-from nmt.corpus.stored import WEIGHT, Row, StoredCorpus
+from nmt.corpus.stored import WEIGHT, Row, StoredCorpus, example_line
 from nmt.direction import Direction
 from nmt.filters import FILTERS
 from nmt.filters.base import Check, Sample, Sides
@@ -148,7 +148,5 @@ class Cleaned:
         lines = []
         for name, rows in self.samples().items():
             lines.append(f"{name}: {self.counts[name]:,}")
-            lines += [
-                f"  {n}: " + " → ".join(f"{text!r:.200}" for text in row) for n, row in rows[:most]
-            ]
+            lines += [f"  {n}: {example_line(row)}" for n, row in rows[:most]]
         return "\n".join(lines)

@@ -39,7 +39,7 @@ def read_outputs(
     try:
         units = list(CorpusReader([[output]], Request(None, language, own, is_output=True)))
     except WrongEncoding as error:
-        raise UserError(f"{error} Or give the translations' own: --output-encoding.") from None
+        raise UserError(f"{error.problem} Name its encoding with --output-encoding.") from None
     if any(len(unit.targets) > 1 for unit in units):
         raise UserError(
             f"{output} has several translations of a sentence. Give a file with the output of one "

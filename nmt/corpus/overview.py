@@ -7,7 +7,7 @@ import numpy as np
 
 from nmt.corpus.cleaning import Cleaned
 from nmt.corpus.formats.units import Request
-from nmt.corpus.stored import StoredCorpus
+from nmt.corpus.stored import StoredCorpus, example_line
 from nmt.direction import Direction
 from nmt.settings.cleaning import Cleaning
 
@@ -17,7 +17,7 @@ _SHOWN = 3
 def overview(corpus: StoredCorpus, request: Request, processes: int) -> Iterator[str]:
     yield f"{len(corpus):,} {'pairs' if len(corpus.sides) > 1 else 'lines'}, starting with:"
     for row in islice(corpus, _SHOWN):
-        yield "  " + " → ".join(f"{text!r:.200}" for text in row)
+        yield f"  {example_line(row)}"
     if not len(corpus):
         return
 

@@ -22,7 +22,7 @@ _MAX_REFERENCES = 16
 _MAX_CHARACTERS = 1000  # a longer line is not a sentence, and would be truncated
 
 
-def first_sources(corpora: Sequence[Iterable[Row]], count: int, seed: int) -> list[Unit]:
+def held_out_sources(corpora: Sequence[Iterable[Row]], count: int, seed: int) -> list[Unit]:
     """Return the `count` distinct sources with the lowest ranks, each with its translations.
 
     Sources that differ only in case, punctuation or spacing count as one, in their first spelling.
@@ -44,7 +44,7 @@ def first_sources(corpora: Sequence[Iterable[Row]], count: int, seed: int) -> li
     return [Unit(source, tuple(targets)) for _, (source, targets) in sorted(chosen.items())]
 
 
-def first_documents(
+def held_out_documents(
     folders: Sequence[Path], count: int, seed: int, taken: Collection[str] = ()
 ) -> list[Unit] | None:
     """Return the sources of the lowest-ranked whole documents, until there are at least `count`.

@@ -71,3 +71,8 @@ class StoredCorpus:
 def _path(folder: Path, sides: Sequence[str], index: int) -> Path:
     earlier = sides[:index].count(sides[index])
     return folder / f"{sides[index]}{earlier + 1 if earlier else ''}.txt"
+
+
+def example_line(row: Iterable[str]) -> str:
+    """A row as logs show it: each side quoted and shortened. The report parses such lines."""
+    return " → ".join(f"{text!r:.200}" for text in row)

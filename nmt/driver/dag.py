@@ -129,7 +129,8 @@ class Dag:
         """The main files that users read, which may be named as Snakemake's targets."""
         paths = [_HERE.scores, _HERE.report]
         for outcome in self.outcomes:
-            paths.append(_HERE.model(outcome.folder) / "model.json")
+            if outcome.selection:
+                paths.append(_HERE.model(outcome.folder) / "model.json")
             if outcome.export:
                 paths.append(_HERE.export(outcome.folder) / "model.bin")
             paths += [_HERE.translation(outcome.system, name) for name in outcome.translations]

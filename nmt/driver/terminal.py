@@ -70,7 +70,8 @@ class Terminal:
             self._console.print(alarm, style="bold red")
         self._console.print(f"Scores: {store.scores}")
         self._console.print(f"Report: {store.report}")
-        for folder in dict.fromkeys(outcome.folder for outcome in self._dag.outcomes):
+        with_models = (outcome for outcome in self._dag.outcomes if outcome.selection)
+        for folder in dict.fromkeys(outcome.folder for outcome in with_models):
             self._console.print(f"Model:  {store.model(folder)}")
 
     def show_failures(self) -> None:

@@ -1,6 +1,7 @@
 """The layout of an output folder: the published files, and the cache in `.store/`."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -163,3 +164,13 @@ class Store:
 
     def _owner(self) -> dict[str, str]:
         return read_json_or_empty(self._claim, FORMAT)
+
+
+def read_translation(result: Path) -> list[str]:
+    """The lines of the translation in a job's result."""
+    # Not splitlines(), which also splits at characters that a model may output.
+    return (result / TRANSLATION).read_text("utf-8").split("\n")[:-1]
+
+
+def write_translation(result: Path, lines: Iterable[str]) -> None:
+    (result / TRANSLATION).write_text("".join(f"{line}\n" for line in lines), "utf-8")

@@ -15,6 +15,12 @@ def cleaned_corpus(clean: Job) -> str:
     return clean.given(Clean).corpus.name
 
 
+def filtered_corpus(job: Job) -> str:
+    """The key of the job whose pairs a `threshold`, `rescore` or `exclude` job filters."""
+    corpus = job.arguments["corpus"]
+    return Path(corpus["folder"] if job.stage == "exclude" else corpus).name
+
+
 def training_shards(train: Job) -> list[str]:
     """The keys of the jobs that produced a `train` job's binarized data."""
     used = (corpus for corpus in train.given(Train).corpora if corpus.repeat)

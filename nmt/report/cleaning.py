@@ -18,6 +18,7 @@ _LABEL_SUFFIX = {
     "rescore": ", rescored",
     "exclude": ", against other directions' sets",
 }
+_NOT_DROPPED = re.compile(r"lines|kept|repaired_\w+")
 _REASON = re.compile(r"(\w+): [\d,]+")
 _EXAMPLE = re.compile(r"(?:  (\d+): )?(['\"].*)")
 
@@ -42,7 +43,7 @@ class CleaningResult:
     @classmethod
     def of(cls, corpus: str, history: ReportHistory) -> "CleaningResult":
         counts = history.metrics
-        dropped = {name: n for name, n in counts.items() if n and name not in ("lines", "kept")}
+        dropped = {name: n for name, n in counts.items() if n and not _NOT_DROPPED.fullmatch(name)}
         examples = parse_examples(history.artifacts.get(DROPPED, ""), next(iter(dropped), ""))
         return cls(corpus, counts.get("lines"), dropped, examples)
 

@@ -14,8 +14,8 @@ from nmt.plan.arguments.evaluation import Publish, Score
 from nmt.plan.arguments.training import Select
 from nmt.plan.jobs import Job
 from nmt.plan.plan import Plan, Run
-from nmt.plan.store import FORMAT, LOOKUP, SCORES, STATISTICS, TRANSLATION, Store
-from nmt.report.arguments import cleaned_corpus, files_read
+from nmt.plan.store import FORMAT, LOOKUP, SCORES, STATISTICS, Store, read_translation
+from nmt.report.arguments import cleaned_corpus, files_read, filtered_corpus
 from nmt.report.card import CorpusSummary
 from nmt.report.charts import Chart, Points
 from nmt.report.cleaning import cleanings
@@ -105,13 +105,21 @@ class Findings:
         back-translation."""
         jobs = self.plan.upstream(keys).values()
         cleaned = {cleaned_corpus(job): job.key for job in jobs if job.stage == "clean"}
-        excluded = {job.inputs[0]: job.key for job in jobs if job.stage == "exclude"}
+        # Helper models may skip a filter. The path through the most filters is the system's own.
+        next_filter = {
+            filtered_corpus(job): job.key
+            for stage in ("exclude", "rescore", "threshold")
+            for job in jobs
+            if job.stage == stage
+        }
         corpora = []
         for job in jobs:
             if job.stage in ("read", "gather"):
                 counts = [self.histories[job.key].metrics.get("lines")]
                 if job.key in cleaned:
-                    last = excluded.get(cleaned[job.key], cleaned[job.key])
+                    last = cleaned[job.key]
+                    while last in next_filter:
+                        last = next_filter[last]
                     counts.append(self.histories[last].metrics.get("kept"))
                 readers = [job.key] if job.stage == "read" else job.inputs
                 files = [file for key in readers for file in files_read(self.plan.jobs[key])]
@@ -131,9 +139,7 @@ class Findings:
 
     def _output(self, job: Job) -> Output:
         result = self.store.result(job.stage, job.key)
-        translation = self.store.output / job.given(Score).translation / TRANSLATION
-        # not splitlines(), which also splits at characters that a model may output
-        lines = translation.read_text("utf-8").split("\n")[:-1]
+        lines = read_translation(self.store.output / job.given(Score).translation)
         scores = read_json(result / SCORES, FORMAT)["scores"]
         costs = self.histories[job.given(Score).translation.name].metrics
         return Output(

@@ -121,11 +121,12 @@ def _caption(comparison: Comparison) -> str:
     if has_seeds:
         parts.append("In brackets: the standard deviation over seeds.")
     if len(comparison.outputs) > 1:
-        exports = ", or for an export than its original" if comparison.originals else ""
         parts.append(
-            rf"$\uparrow$ is better and $\downarrow$ worse than the first system{exports} "
+            r"$\uparrow$ is better and $\downarrow$ worse than the first system "
             "($p < 0.05$ after Holm's correction)."
         )
+        if comparison.originals:
+            parts.append("An export is compared with its original.")
     return " ".join(parts)
 
 

@@ -19,7 +19,7 @@ from nmt.report.comparison import Comparison
 from nmt.report.latex import latex
 from nmt.report.markdown import markdown
 from nmt.report.means import means_over_directions
-from nmt.report.sentences import Changes, direction, marked
+from nmt.report.sentences import Changes, marked, writing_direction
 from nmt.tracking.journal import Record
 from nmt.tracking.pictures import attention_picture
 
@@ -74,7 +74,9 @@ class Page:
             trim_blocks=True,
             lstrip_blocks=True,
         )
-        jinja.globals.update(page=self, figures=figures, direction=direction, marked=marked)
+        jinja.globals.update(
+            page=self, figures=figures, writing_direction=writing_direction, marked=marked
+        )
         rows: Any = jinja.get_template("rows.html").module
         return jinja.get_template("page.html").render(
             today=date.today(),
@@ -88,7 +90,10 @@ class Page:
         )
 
     def _sentences(self, row: Any) -> Iterator[tuple[tuple[int, bool], Iterator[str]]]:
-        ways = {c.name: (direction(c.sources), direction(c.references)) for c in self.comparisons}
+        ways = {
+            c.name: (writing_direction(c.sources), writing_direction(c.references))
+            for c in self.comparisons
+        }
         for number, changes in enumerate(self.changes):
             comparison = changes.comparison
             as_row = partial(row, changes, any(comparison.sources), ways[comparison.name])

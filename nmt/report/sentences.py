@@ -87,7 +87,7 @@ def marked(text: str, other: str) -> list[tuple[str, bool]]:
     return [("".join(ours[i:j]), kind != "equal") for kind, i, j, _, _ in stretches if j > i]
 
 
-def direction(lines: Sequence[str]) -> str:
+def writing_direction(lines: Sequence[str]) -> str:
     """The writing direction of most letters. Browsers use the first letter, which may be a
     name's."""
     kinds = Counter(map(unicodedata.bidirectional, "".join(lines[:1000])))

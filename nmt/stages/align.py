@@ -62,6 +62,6 @@ def run(job: Context, given: Align) -> None:
         job.journal.alarm(f"WARNING: no text was found in {listing(empty, 5)}.")
     if foreign:
         job.journal.alarm(
-            f"WARNING: documents are in another language, {len(foreign):,} in all. "
+            f"WARNING: {len(foreign):,} of the documents seem to be in the wrong language. "
             + " ".join(foreign[:5])
         )

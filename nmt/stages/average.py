@@ -13,6 +13,7 @@ from nmt.plan.arguments.training import Average
 from nmt.plan.store import CANDIDATES, FORMAT
 from nmt.stages.context import Context
 from nmt.storage import write_json
+from nmt.tracking.journal import metric_name
 from nmt.training.outcome import Trained
 
 
@@ -35,7 +36,7 @@ def run(job: Context, given: Average) -> None:
     for name in folders.keys() - folders.values():
         (job.output / name).symlink_to(folders[name])
     write_json(job.output / CANDIDATES, {"folders": folders, "steps": steps}, FORMAT)
-    job.journal.params({name.replace("+", "p"): parts for name, parts in steps.items()})
+    job.journal.params({metric_name(name): parts for name, parts in steps.items()})
 
 
 def _save(trained: Path, weights: dict[str, Tensor], folder: Path) -> None:

@@ -9,7 +9,7 @@ from nmt.corpus.reading import CorpusReader
 from nmt.direction import Direction
 from nmt.errors import UserError
 from nmt.plan.arguments.outside import Collect
-from nmt.plan.store import TRANSLATION
+from nmt.plan.store import write_translation
 from nmt.settings.corpora import Reading
 from nmt.stages.context import Context
 
@@ -46,7 +46,7 @@ def save_translation(job: Context, origin: str, lines: list[str], sources: list[
         )
     if blank := sum(not line for _, line in pairs):
         job.journal.alarm(f"{blank:,} of the {len(pairs):,} lines from {origin} are blank.")
-    (job.output / TRANSLATION).write_text("".join(f"{line}\n" for line in lines), "utf-8")
+    write_translation(job.output, lines)
     job.journal.metrics({"lines": len(lines)})
 
 

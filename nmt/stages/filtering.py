@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from nmt.corpus.stored import StoredCorpus
+from nmt.corpus.stored import StoredCorpus, example_line
 from nmt.errors import UserError
 from nmt.plan.store import DROPPED, PAIR_SCORES
 from nmt.stages.context import Context
@@ -35,9 +35,7 @@ def keep_pairs(
     reason = method.replace(" ", "_").replace("-", "_")
     job.journal.metrics({"lines": len(raw), "kept": kept, reason: len(raw) - kept})
     dropped = islice(compress(raw, ~keep), 0, None, max(1, (len(raw) - kept) // _SHOWN))
-    job.journal.artifact(
-        DROPPED, "\n".join(f"{row[0]!r:.200} → {row[1]!r:.200}" for row in dropped)
-    )
+    job.journal.artifact(DROPPED, "\n".join(example_line(row[:2]) for row in dropped))
     if not kept:
         raise UserError(f"{summary} {advice}")
     if kept < len(raw) / 2:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from nmt.alignment.pairs import KEPT, AlignedPair, summary
 from nmt.alignment.review import write_tsv
 from nmt.corpus.split import DOCUMENTS
-from nmt.corpus.stored import StoredCorpus
+from nmt.corpus.stored import StoredCorpus, example_line
 from nmt.errors import UserError, listing
 from nmt.plan.arguments.alignment import Gather
 from nmt.plan.store import ALIGNED, DROPPED
@@ -29,7 +29,7 @@ def run(job: Context, given: Gather) -> None:
         counts[verdict := pair.verdict(given.min_score)] += 1
         balance[pair.document] += 3 * (verdict == KEPT) - 1
         if verdict != KEPT and counts[verdict] <= _SHOWN:
-            line = f"  {counts.total()}: {pair.source!r:.200} → {pair.target!r:.200}"
+            line = f"  {counts.total()}: {example_line([pair.source, pair.target])}"
             examples.setdefault(verdict, []).append(line)
     job.journal.metrics({"lines": counts.total(), **counts})
     sections = ([f"{reason}: {counts[reason]:,}", *lines] for reason, lines in examples.items())
@@ -40,7 +40,7 @@ def run(job: Context, given: Gather) -> None:
         "them align."
     )
     if not counts[KEPT]:
-        raise UserError(f"No pair is left of these documents. {summary(counts)} {advice}")
+        raise UserError(f"No pair from these documents was kept. {summary(counts)} {advice}")
     job.journal.notice(summary(counts))
     if poor := [name for name, surplus in balance.items() if surplus < 0]:
         job.journal.alarm(

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from nmt.plan.arguments.base import EvaluationText
 from nmt.plan.arguments.outside import Measure
-from nmt.plan.store import FORMAT, SENTENCE_SCORES, TRANSLATION
+from nmt.plan.store import FORMAT, SENTENCE_SCORES, read_translation
 from nmt.scoring.commands import sentence_scores, signature_of
 from nmt.stages.context import Context
 from nmt.storage import write_json
@@ -23,5 +23,5 @@ def texts_of(translation: Path, test_set: EvaluationText, rejoin: bool) -> dict[
     return {
         "source": test_set.sources(),
         "reference": [*map(Segmented().detokenize if rejoin else str, test_set.references()[0])],
-        "translation": (translation / TRANSLATION).read_text("utf-8").split("\n")[:-1],
+        "translation": read_translation(translation),
     }

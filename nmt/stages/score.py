@@ -15,7 +15,7 @@ from nmt.plan.store import (
     SCORES,
     SENTENCE_SCORES,
     STATISTICS,
-    TRANSLATION,
+    read_translation,
 )
 from nmt.scoring.localisation import scorer_without_codes, term_statistics
 from nmt.scoring.scorer import Score, Scorer
@@ -28,7 +28,7 @@ _HIGH_BLEU = 10
 
 
 def run(job: Context, given: evaluation.Score) -> None:
-    hypotheses = (given.translation / TRANSLATION).read_text("utf-8").split("\n")[:-1]
+    hypotheses = read_translation(given.translation)
     text, overlap = given.test_set, given.overlap
     scorer = Scorer(text.references(), text.direction.target, given.scoring)
     statistics: dict[str, Any] = scorer.statistics(hypotheses)

@@ -8,7 +8,7 @@ from nmt.decoding.cost import cost_of
 from nmt.hardware import choose_device, tune_process
 from nmt.models.folder import TranslationModel
 from nmt.plan.arguments.training import Select
-from nmt.plan.store import CANDIDATES, FORMAT, MODEL, SCORES, TRANSLATION
+from nmt.plan.store import CANDIDATES, FORMAT, MODEL, SCORES, write_translation
 from nmt.scoring.scorer import merit
 from nmt.stages.context import Context
 from nmt.storage import read_json, write_json
@@ -46,7 +46,7 @@ def run(job: Context, given: Select) -> None:
         calibration.save(job.output / MODEL, (direction.source, direction.target))
     if given.trained:
         (lines,) = translations[winner].values()
-        (job.output / TRANSLATION).write_text("".join(f"{t.text}\n" for t in lines), "utf-8")
+        write_translation(job.output, (line.text for line in lines))
         job.journal.metrics(cost_of(job.output / MODEL, given.dev[0].sources(), seconds[winner]))
     rows = [
         asdict(score)

@@ -6,21 +6,21 @@ from itertools import chain
 from nmt.characters import fingerprint
 from nmt.corpus.formats.units import Unit
 from nmt.corpus.reading import as_references
-from nmt.corpus.split import DOCUMENTS, first_documents, first_sources
+from nmt.corpus.split import DOCUMENTS, held_out_documents, held_out_sources
 from nmt.corpus.stored import Row, StoredCorpus
 from nmt.errors import UserError
 from nmt.plan.arguments.text import Split
 from nmt.settings.data import DEV
 from nmt.stages.context import Context
 
-_PAIRS_FOR_EACH, _MOST = 20, 2000
+_PAIRS_PER_HELD_OUT, _MAX_HELD_OUT = 20, 2000
 
 
 def run(job: Context, given: Split) -> None:
     """Sources are put in a seeded order. The dev set takes the first, and the test set the next."""
     stored = [StoredCorpus(folder) for folder in given.corpora]
     pairs = sum(map(len, stored))
-    auto = min(_MOST, max(1, pairs // _PAIRS_FOR_EACH))
+    auto = min(_MAX_HELD_OUT, max(1, pairs // _PAIRS_PER_HELD_OUT))
     dev, test = given.dev or auto, given.test or auto
     if any((folder / DOCUMENTS).exists() for folder in given.corpora):
         units = _by_document(job, given, dev, test)
@@ -37,7 +37,7 @@ def run(job: Context, given: Split) -> None:
 
 
 def _by_source(corpora: Sequence[Iterable[Row]], start: int, size: int, seed: int) -> list[Unit]:
-    units = first_sources(corpora, 2 * (start + size), seed)
+    units = held_out_sources(corpora, 2 * (start + size), seed)
     if len(units) < 2 * (start + size):
         raise UserError(
             f"The training data has {len(units):,} distinct sources, too few to hold out "
@@ -55,7 +55,7 @@ def _by_document(job: Context, given: Split, dev: int, test: int) -> list[Unit]:
     units: list[Unit] = []
     for size in [dev] if given.part == DEV else [dev, test]:
         taken = {fingerprint(unit.source) for unit in units}
-        whole = first_documents(given.corpora, size, given.seed, taken)
+        whole = held_out_documents(given.corpora, size, given.seed, taken)
         rows = chain.from_iterable(map(StoredCorpus, given.corpora))
         rest = (row for row in rows if fingerprint(row[0]) not in taken)
         units = whole or _by_source([rest], 0, size, given.seed)

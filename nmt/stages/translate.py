@@ -13,7 +13,7 @@ from nmt.decoding.translator import Translator
 from nmt.hardware import tune_process
 from nmt.models.exports import is_export
 from nmt.plan.arguments.evaluation import Translate
-from nmt.plan.store import FORMAT, MATCHES, TRANSLATION
+from nmt.plan.store import FORMAT, MATCHES, write_translation
 from nmt.stages.context import Context
 from nmt.storage import write_json
 
@@ -34,7 +34,7 @@ def run(job: Context, given: Translate) -> None:
     sources, began = text.sources(), time.perf_counter()
     found = [best for (best,) in translator.nbest(sources, 1)]
     job.journal.metrics(cost_of(model.folder, sources, time.perf_counter() - began))
-    (job.output / TRANSLATION).write_text("".join(f"{best.text}\n" for best in found), "utf-8")
+    write_translation(job.output, (best.text for best in found))
     if given.calibrates:
         calibrate(found, text.references()).save(job.output, translator.languages)
     if given.memory:

@@ -47,8 +47,8 @@ _LIST_NUMBER = re.compile(r"(?:\d{1,2}\.)+")  # as in: 2.1. Open the app.
 _NEXT_LETTER = re.compile(r"\W*(\w)")
 
 
-def split_sentences(paragraph: str, language: str, protect: Sequence[str] = ()) -> list[str]:
-    return [paragraph[start:end] for start, end in sentence_spans(paragraph, language, protect)]
+def split_sentences(paragraph: str, language: str) -> list[str]:
+    return [paragraph[start:end] for start, end in sentence_spans(paragraph, language)]
 
 
 def sentence_spans(paragraph: str, language: str, protect: Sequence[str] = ()) -> list[Span]:

@@ -153,3 +153,8 @@ def last_attempt(records: list[Record]) -> list[Record]:
 def values_of(records: list[Record], kind: str) -> dict[str, Any]:
     """Merge the `values` of all records of one kind. A later value replaces an earlier one."""
     return {k: v for r in records if r["kind"] == kind for k, v in r["values"].items()}
+
+
+def metric_name(name: str) -> str:
+    """Make a name valid in MLflow, which rejects `+`: `chrf++` becomes `chrfpp`."""
+    return name.replace("+", "p")

@@ -19,8 +19,8 @@ _ADDRESS, _ID, _FILES = "model", "nmt.model_id", "nmt.model_files"  # tags of th
 # The logged model's pip requirements. nmt's code is bundled with the model instead, because `pip
 # install nmt` would fetch an unrelated project.
 _REQUIREMENTS = (
-    *("langcodes", "language_data", "numpy", "pydantic", "pyyaml", "regex", "sacremoses"),
-    *("safetensors", "sentencepiece", "sentencex", "torch"),
+    *("langcodes", "language_data", "numpy", "pydantic", "pyyaml", "rapidfuzz", "regex"),
+    *("sacremoses", "safetensors", "sentencepiece", "sentencex", "torch"),
 )
 
 

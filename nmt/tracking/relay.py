@@ -114,9 +114,9 @@ class Relay:
                     experiment.supersede(run)
 
     def _obsolete(self, keys: set[str]) -> set[str]:
-        """Select the runs to supersede, from the `keys` of MLflow runs that have no journal.
+        """The runs to supersede: those that the plan no longer has.
 
-        They are those that are no longer in the plan.
+        `keys` are those of the MLflow runs that have no journal.
         """
         store, plan = self._store, self._plan
         keys = keys - {*plan.jobs, *(run.key for run in plan.runs)}

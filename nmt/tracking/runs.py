@@ -7,9 +7,10 @@ from itertools import islice
 from typing import Any
 
 from nmt.tracking import matching
+from nmt.tracking.journal import metric_name
 from nmt.tracking.matching import KEY, NAME, SELECTED_AT, SUPERSEDED, milliseconds
 from nmt.tracking.sync_state import digest_of
-from nmt.tracking.views import RunView, metric_name
+from nmt.tracking.views import RunView
 
 _SENT = "nmt.records"  # the tag that holds `state_of` the view when it was last sent
 _KIND = {"mlflow.experimentKind": "custom_model_development"}  # the UI then shows runs, not traces

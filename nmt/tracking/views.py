@@ -11,7 +11,7 @@ from nmt.plan.plan import Plan, Run, all_runs
 from nmt.plan.receipts import Receipt, wrong_sizes
 from nmt.plan.store import MODEL, Store
 from nmt.tracking.history import History, read_histories
-from nmt.tracking.journal import Record
+from nmt.tracking.journal import Record, metric_name
 
 BASELINE = "baseline"
 """The tag that names the system against which a run's differences and p-values are computed."""
@@ -52,11 +52,6 @@ class RunView:
 def experiment_names(plan: Plan) -> tuple[str, str]:
     """The names of the two MLflow experiments: one with a run per system and seed, one per job."""
     return plan.name, f"{plan.name}/stages"
-
-
-def metric_name(name: str) -> str:
-    """Make a name valid in MLflow, which rejects `+`: `chrf++` becomes `chrfpp`."""
-    return name.replace("+", "p")
 
 
 def views(

@@ -177,7 +177,7 @@ def test_a_batch_is_encoded_as_each_sentence_alone_by_transformers(tmp_path, poo
         assert torch.allclose(found.sentence, vector / vector.norm(), atol=1e-5)
         assert len(found.words) == len(tokenizer.tokenize(text))
     (folder / "model.safetensors").write_bytes(b"cut")
-    with pytest.raises(UserError, match="no whole sentence encoder"):
+    with pytest.raises(UserError, match="cannot be loaded as a sentence encoder"):
         Encoder(folder, "cpu")
 
 

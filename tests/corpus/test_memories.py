@@ -121,7 +121,7 @@ msgstr ""
     path = write("a.po", content.encode("iso-8859-2"))
     found = reader(path, target="pl")
     assert [unit[:2] for unit in found] == [("%d file", ("%d plik",)), ("%d files", ("%d plików",))]
-    assert found.request.report.skipped == {"untranslated": 2}
+    assert found.request.report.skipped == {"unconfirmed": 1, "untranslated": 1}
     assert pairs(path, source="pl", target="en")[0] == ("%d plik", "%d file")
     with pytest.raises(UserError, match=r"no text in de. It has: pl"):
         pairs(path)

@@ -142,6 +142,12 @@ def test_xliff_2_has_a_state_and_the_flags():
             "sr-Cyrl",
             "the model's target language is sr-Cyrl",
         ),
+        (
+            "a.po",
+            HEADER.replace('"Language', '"X-Source-Language: fr\\n"\n"Language'),
+            "de",
+            "states the source language fr",
+        ),
         ("a.xlf", xliff_1(""), "fr", "states the target language de"),
         ("a.xlf", xliff_1("<trans-unit>"), "de", "a.xlf, line 2: not well-formed"),
         ("a.xlf", "<tmx/>", "de", "is not XLIFF"),

@@ -74,6 +74,6 @@ def _find_delimiter(name: str, lines: list[str], request: Request) -> str:
     if len(best) > 1 and "\t" not in best:
         raise ReadingError(
             f"{name}: the delimiter could be {best[0]!r} or {best[1]!r}.",
-            "Set `delimiter`.",
+            "Set `delimiter`, with `format: csv` if the file's name does not end in .csv.",
         )
     return best[0] if best else ","

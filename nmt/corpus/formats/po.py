@@ -6,12 +6,13 @@ from collections.abc import Iterator
 
 import polib
 
+from nmt.corpus.formats.confirmation import UNCONFIRMED
 from nmt.corpus.formats.keys import KEYS, has_keys
 from nmt.corpus.formats.labels import LanguageSelector
 from nmt.corpus.formats.units import Request, Unit
 from nmt.corpus.opening import Source
 from nmt.errors import UserError
-from nmt.languages import base_language, language_of
+from nmt.languages import base_language
 
 
 def read(source: Source, request: Request) -> Iterator[Unit]:
@@ -40,10 +41,13 @@ def read(source: Source, request: Request) -> Iterator[Unit]:
     keeps_fuzzy = request.how.keep_unconfirmed or request.is_output
     for entry in entries:
         for index, (original, translation) in enumerate(_pairs(entry, forms)):
-            texts = original, "" if entry.fuzzy and not keeps_fuzzy else translation or ""
+            withheld = "singulars_without_a_form" if translation is None else None
+            if translation and entry.fuzzy and not keeps_fuzzy:
+                withheld = UNCONFIRMED
+            texts = original, "" if withheld else translation or ""
             yield selector.unit(list(zip(languages, texts, strict=True)))._replace(
                 key=(entry.msgid, entry.msgctxt or "", str(index)),
-                withheld="singulars_without_a_form" if translation is None else None,
+                withheld=withheld,
             )
     selector.check_found()
 
@@ -77,13 +81,6 @@ def _languages(header: dict[str, str], request: Request) -> tuple[str | None, st
     # By gettext's convention the originals are in English, of whichever region.
     english = (x for x in (request.source, request.target) if x and base_language(x) == "en")
     return original or next(english, "en"), translation
-
-
-def language_of_locale(locale: str) -> str:
-    """The code for one of gettext's locales, such as `sr-Latn` for `sr@latin`."""
-    code, _, modifier = locale.partition("@")
-    language = language_of(locale) if modifier else None
-    return str(language) if language and language.script else code
 
 
 def _forms(rule: str) -> tuple[int, int] | None:

@@ -222,7 +222,7 @@ def _by_position(
         raise ReadingError(
             f"{name} has one column.",
             "Give a second file with the translations. If this file does have both languages, "
-            "set its `format` or `delimiter`.",
+            "set its `format`. For semicolons or another separator, that is `csv`.",
         )
     number, first = sample[0]
     if named.source or named.target or named.weight:

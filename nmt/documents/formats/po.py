@@ -11,12 +11,11 @@ from dataclasses import dataclass, field
 
 from babel.messages.plurals import PLURALS
 
-from nmt.corpus.formats.po import language_of_locale
 from nmt.documents.document import Document
 from nmt.documents.segments import Segment, Targets
 from nmt.documents.templates import written
 from nmt.errors import UserError
-from nmt.languages import base_language, language_of
+from nmt.languages import base_language, language_of, language_of_locale
 
 _CHARSET = re.compile(rb'^"Content-Type:[^\n"]*charset=(?!CHARSET)([\w.:-]+)', re.MULTILINE)
 _STRING = r'"((?:[^"\\]|\\.)*+)"'
@@ -174,6 +173,7 @@ class Catalogue(Document):
         is_template = len(self._empty) == sum(bool(e.strings.get("msgid")) for e in self._entries)
         if is_template and base_language(stated) == base_language(self.direction.source):
             stated, fields["Plural-Forms"] = "", ""
+        self._check_language("source", fields.get("X-Source-Language"))
         self._check_language("target", stated)
         if not language_of(stated):
             stated = fields["Language"] = self.direction.target.replace("-", "_")
