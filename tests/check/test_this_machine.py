@@ -17,7 +17,8 @@ def test_a_check_beside_a_live_run_changes_none_of_its_files(tmp_path):
 
     def files():
         found = (path for path in project.store.root.rglob("*") if path.is_file())
-        ours = (path for path in found if not {"check", "locks"} & {*path.parts})
+        # The run's relay has a process group of its own, so it goes on and writes synced.json.
+        ours = (path for path in found if not {"check", "locks", "synced.json"} & {*path.parts})
         return {path: path.read_bytes() for path in ours}
 
     live = project.start(start_new_session=True)
