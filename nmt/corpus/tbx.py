@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from lxml import etree
 
-from nmt.corpus.formats.markup import XML_LANG, Element, xml_error
+from nmt.corpus.formats.markup import XML_LANG, Element, plain_text, xml_error
 from nmt.corpus.opening import Source
 from nmt.errors import UserError, listing
 from nmt.languages import fitting
@@ -43,7 +43,7 @@ def read(file: Source, source: str, target: str) -> Iterator[tuple[str, str]]:
         )
         allowed = [term for term in translations if not _status(term).startswith(_FORBIDDEN)]
         allowed.sort(key=lambda term: not _status(term).startswith("preferred"))
-        yield from ((_text(term), _text(other)) for term in terms for other in allowed)
+        yield from ((plain_text(term), plain_text(other)) for term in terms for other in allowed)
 
 
 def _parse(file: Source) -> Element:
@@ -59,8 +59,4 @@ def _status(term: Element) -> str:
     """A term's normalised usage status, from a sibling note or, in TBX 2019, a sibling element."""
     notes = (note for note in term.getparent().iter("{*}*") if note is not term)
     found = (n for n in notes if n.get("type", etree.QName(n).localname) in _STATUS)
-    return next((_text(note).replace(" ", "").lower() for note in found), "")
-
-
-def _text(element: Element) -> str:
-    return " ".join("".join(element.itertext()).split())
+    return next((plain_text(note).replace(" ", "").lower() for note in found), "")

@@ -49,12 +49,12 @@ class Document(ABC):
         This may modify the parsed document, so call it only once.
         """
 
-    def finished(self) -> dict[str, bool]:
-        """Map each source text of a bilingual file to whether it has a final translation.
+    def finished(self) -> list[tuple[str, str]]:
+        """The source and the translation of each entry that has a final translation.
 
-        A draft, such as a fuzzy entry of a PO file, is not final. Monolingual formats return {}.
+        A draft, such as a fuzzy entry of a PO file, is not final. A monolingual format has none.
         """
-        return {}
+        return []
 
     def check_lengths(self, characters: int) -> None:
         for segment in self.segments:

@@ -161,8 +161,8 @@ def _check_replaceable(output: Path, input: File) -> None:
     is_bilingual = FORMATS[suffix_of(input.name)] in BILINGUAL
     if not (is_bilingual and output.exists() and output.stat().st_size):
         return
-    before, after = extract(File.read(output)).finished(), extract(input).finished()
-    if lost := sum(before.get(source, False) for source in after if not after[source]):
+    before, after = (Counter(extract(file).finished()) for file in (File.read(output), input))
+    if lost := (before - after).total():
         raise UserError(
             f"{output} has {lost:,} finished translation{'s' * (lost != 1)} that {input.name} "
             "lacks, and would be overwritten. Merge the two first, as `msgmerge` does for PO, or "

@@ -111,6 +111,32 @@ def test_an_output_is_replaced_only_until_a_person_has_finished_it(suffix, conte
     translate(source, output)
 
 
+def unit(target=""):
+    return f"<trans-unit><source>cat</source>{target}</trans-unit>"
+
+
+@pytest.mark.parametrize(
+    ("suffix", "content", "earlier"),
+    [
+        ("po", 'msgid "dog"\nmsgstr ""\n', 'msgid "cat"\nmsgstr "Katze"\n'),
+        ("po", 'msgid "cat"\nmsgstr "Kater"\n', 'msgid "cat"\nmsgstr "Katze"\n'),
+        (
+            "xlf",
+            f"<xliff><file>{unit()}{unit()}</file></xliff>",
+            f"<xliff><file>{unit('<target>Katze</target>')}{unit()}</file></xliff>",
+        ),
+    ],
+    ids=["another catalogue", "a corrected translation", "a repeated source"],
+)
+def test_no_finished_translation_is_overwritten(suffix, content, earlier):
+    source, output = Path(f"en.{suffix}"), Path(f"de.{suffix}")
+    source.write_text(content)
+    output.write_text(earlier)
+    with pytest.raises(UserError, match="has 1 finished translation"):
+        translate(source, output)
+    assert output.read_text() == earlier
+
+
 def test_a_damaged_file_stops_no_other_and_keeps_its_old_translation():
     Path("site/a.docx").write_text("no archive")
     Path("out").mkdir()

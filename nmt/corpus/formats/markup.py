@@ -45,6 +45,11 @@ def children(element: Element, tag: str) -> list[Element]:
     return list(element.iterchildren(f"{{*}}{tag}"))
 
 
+def plain_text(element: Element) -> str:
+    """All the text inside an element, with each run of white space as one space."""
+    return " ".join("".join(element.itertext()).split())
+
+
 def format_of_xml(source: Source) -> str:
     root = tag_of(next(_parse(source, "start")))
     if root not in _ROOTS:

@@ -100,14 +100,13 @@ class Catalogue(Document):
         content = "".join(line for entry in self._entries for line in entry.lines)
         return content.encode()  # UTF-8 without a byte order mark, which gettext rejects
 
-    def finished(self) -> dict[str, bool]:
-        return {
-            f"{entry.strings.get('msgctxt')} {entry.strings['msgid']}": (
-                any(map(entry.strings.get, entry.translations)) and not entry.is_fuzzy
-            )
-            for entry in self._entries
-            if entry.strings.get("msgid")
-        }
+    def finished(self) -> list[tuple[str, str]]:
+        found = []
+        for entry in self._entries:
+            texts, forms = entry.strings, [entry.strings[name] for name in entry.translations]
+            if texts.get("msgid") and any(forms) and not entry.is_fuzzy:
+                found.append((f"{texts.get('msgctxt')} {texts['msgid']}", "\n".join(forms)))
+        return found
 
     def _parse(self) -> Iterator[_Entry]:
         entry, keyword, parts = _Entry(1), "", dict[str, list[str]]()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from lxml import etree
 
-from nmt.corpus.formats.markup import XML_LANG
+from nmt.corpus.formats.markup import XML_LANG, plain_text
 from nmt.documents.codes import Code, Piece, Role
 from nmt.documents.document import Document
 from nmt.documents.segments import Segment, Targets
@@ -75,18 +75,19 @@ class Xliff(Document):
             self._record(holder, target, ", ".join(flags))
         return self._tree.encode()
 
-    def finished(self) -> dict[str, bool]:
-        return {
-            source: target not in ("", source) and not self._is_by_machine(holder)
+    def finished(self) -> list[tuple[str, str]]:
+        return [
+            (source, target)
             for holder, source, target in self._texts()
-        }
+            if target not in ("", source) and not self._is_by_machine(holder)
+        ]
 
     def _texts(self) -> Iterator[tuple[Element, str, str]]:
         """Yield each `<trans-unit>` or `<segment>` with its source text and target text."""
         for holder in self._holders:
             source, target = self._child(holder, "source"), self._child(holder, "target")
             if source is not None:
-                yield holder, _text(source), "" if target is None else _text(target)
+                yield holder, plain_text(source), "" if target is None else plain_text(target)
 
     def _is_by_machine(self, holder: Element) -> bool:
         """Whether a unit still has the machine-translation state that `merge` sets."""
@@ -116,7 +117,7 @@ class Xliff(Document):
             if translation is None or _is_empty(translation):
                 return True
             is_new = state in _UNTRANSLATED or (state is None and self._has_only_copies)
-            return is_new and _text(original) == _text(translation)
+            return is_new and plain_text(original) == plain_text(translation)
 
         sources, done = self._marks(self._child(holder, "seg-source")), self._marks(target)
         if not sources or not (done or needs_translation(source, target)):
@@ -266,12 +267,8 @@ def _is_locked(element: Element) -> bool:
     return any(value in ("true", "yes", "1", "locked") for value in values)
 
 
-def _text(element: Element) -> str:
-    return " ".join("".join(element.itertext()).split())
-
-
 def _is_empty(element: Element) -> bool:
     """Whether an element has neither text nor codes. Empty `<mrk>` and `<g>` do not count as
     codes."""
     inner = element.iterdescendants(etree.Element)
-    return not _text(element) and all(name_of(child) in ("mrk", "g") for child in inner)
+    return not plain_text(element) and all(name_of(child) in ("mrk", "g") for child in inner)
