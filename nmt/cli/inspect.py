@@ -68,9 +68,7 @@ def inspect(
 ) -> None:
     """Show how a corpus is read, and what cleaning would drop."""
     from nmt.corpus.formats.units import Request
-    from nmt.corpus.opening import Source
     from nmt.corpus.reading import CorpusReader
-    from nmt.settings.locations import expand
 
     if not (source and target if len(files) > 1 else source or target):
         raise UserError("Name the languages, as in --source en --target de.")
@@ -86,23 +84,30 @@ def inspect(
         skip_bad_rows=skip_bad_rows or None,
         keep_unconfirmed=keep_unconfirmed or None,
     )
-    matches = [[*map(Source.at, expand(str(file), Path()))] for file in files]
     request = Request(source, target, how, placeholders)
-    reader = CorpusReader(_parts(matches, request), request)
+    reader = CorpusReader(_parts([*map(str, files)], request), request)
     if pairs:
         _print_pairs(reader)
     else:
         _print_overview(reader)
 
 
-def _parts(matches: list[list["Source"]], request: "Request") -> list[list["Source"]]:
+def _parts(patterns: list[str], request: "Request") -> list[list["Source"]]:
     """Group the files that each argument matches into parts, whose files are read side by side."""
-    files = [file for found in matches for file in found]
+    from nmt.corpus.opening import Source
+    from nmt.settings.locations import check_counterparts, expand
+
+    matches = [expand(pattern, Path()) for pattern in patterns]
+    files = [Source.at(file) for found in matches for file in found]
     if len(matches) == 1 or _are_memories(files, request):
         return [[file] for file in files]
-    if len({*map(len, matches)}) == 1:  # as in a configuration, patterns are paired up by name
-        return [[*part] for part in zip(*matches, strict=True)]
-    return [files]  # a source, and a pattern for its references
+    if len(matches[0]) == 1:  # one source file, with its target or its references
+        return [files]
+    try:
+        check_counterparts(*zip(patterns, matches, strict=True))
+    except ValueError as problem:
+        raise UserError(f"{problem}.") from None
+    return [[*map(Source.at, part)] for part in zip(*matches, strict=True)]
 
 
 def _are_memories(files: list["Source"], request: "Request") -> bool:

@@ -9,7 +9,7 @@ from urllib.parse import quote
 from pydantic import AfterValidator, Field, field_serializer, model_validator
 
 from nmt.settings.corpora import AnyCorpus, Corpus, EvaluationSet, File, Monolingual, Parallel
-from nmt.settings.locations import Location, expand, is_url, wildcard_parts
+from nmt.settings.locations import Location, check_counterparts, expand, is_url
 from nmt.settings.pairing import Pairing, documents_at, pair_documents
 from nmt.settings.section import Auto, Count, Name, OneOrMore, Section
 
@@ -203,7 +203,7 @@ class Data(Section):
                 f"has {len(sources)} source and {len(targets)} target files, which must pair up"
             )
         for written in zip(corpus.source, corpus.target, strict=False):
-            self._check_globs_agree(*written)
+            check_counterparts(*((one, [*map(str, self.matches([one]))]) for one in written))
         return [[*pair] for pair in zip(sources, targets, strict=True)]
 
     def locate(self, file: str) -> str:
@@ -214,19 +214,6 @@ class Data(Section):
         if is_url(self.root) and not path.is_absolute():
             return f"{self.root.rstrip('/')}/{quote(file)}"
         return str(Path(self.root) / path)
-
-    def _check_globs_agree(self, *patterns: str) -> None:
-        """Check that two globs match corresponding files, since equal counts do not prove that."""
-        source, target = (
-            {wildcard_parts(pattern, str(match)): match for match in self.matches([pattern])}
-            for pattern in patterns
-        )
-        if len(source) > 1 and (lone := source.keys() ^ target.keys()):
-            example = min(str((source | target)[key]) for key in lone)
-            raise ValueError(
-                f"{example} has no counterpart in the other language. Add that file, or list the "
-                "files in place of the globs"
-            )
 
 
 def _is_one_corpus(entry: dict[str, Any]) -> bool:

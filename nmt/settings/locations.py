@@ -52,3 +52,20 @@ def wildcard_parts(pattern: str, match: str) -> tuple[str, ...] | None:
     literals = re.split(r"\*+/?(?<=\*\*/)|\*+|\?|\[.+?\]", str(Path(pattern).expanduser()))
     found = re.fullmatch("(.*)".join(map(re.escape, literals)), match)
     return found.groups() if found else None
+
+
+def check_counterparts(*globs: tuple[str, list[str]]) -> None:
+    """Raise `ValueError` unless globs match corresponding files, which equal counts do not prove.
+
+    Each glob is given as its pattern and its matches.
+    """
+    first, *others = (
+        {wildcard_parts(pattern, match): match for match in matches} for pattern, matches in globs
+    )
+    for other in others:
+        if len(first) > 1 and (lone := first.keys() ^ other.keys()):
+            example = min((first | other)[key] for key in lone)
+            raise ValueError(
+                f"{example} has no counterpart in the other language. Add that file, or list the "
+                "files in place of the globs"
+            )

@@ -182,6 +182,9 @@ def test_inspect_pairs_two_patterns_up_by_name(tmp_path):
         {"source": "one", "target": "eins"},
         {"source": "two", "target": "zwei"},
     ]
+    (tmp_path / "2.de").rename(tmp_path / "3.de")
+    done = nmt("inspect", *files, "--source=en", "--target=de", "--pairs")
+    assert b"2.en has no counterpart in the other language" in done.stderr and not done.stdout
 
 
 def test_rescore_keeps_each_score_beside_its_pair(model_folder, tmp_path):

@@ -254,6 +254,8 @@ def test_without_dev_all_systems_hold_out_the_same_sets(load):
         assert (system.data.excluded, system.data.split.corpora) == (["dev", "test"], ["main"])
     with pytest.raises(UserError, match="needs `dev`, since the systems share no corpus"):
         load(more.replace("{more", "{main: null, more"), replace=("  dev:", "  #"))
+    with pytest.raises(UserError, match="same name, files and `align` settings"):
+        load(more.replace("{more: m.de}", "{main: {align: true}}"), replace=("  dev:", "  #"))
 
 
 def test_globs_pair_files_up_by_name(load, tmp_path):
