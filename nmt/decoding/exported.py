@@ -42,7 +42,6 @@ class ExportedSearch:
         except (RuntimeError, ValueError) as error:
             raise _failure(f"load {folder}", error) from None
         self._settings, self._has_shortlist = settings, (folder / SHORTLIST).is_file()
-        self._shortlist_options: dict[str, Any] = {"use_vmap": True} if self._has_shortlist else {}
         is_small = self._has_shortlist and device == "cpu"
         self._batch_sentences = _SHORTLISTED_SENTENCES if is_small else _BATCH_SENTENCES
         self._source, target = self._names(folder, text)
@@ -50,10 +49,14 @@ class ExportedSearch:
         self._banned = [[target[i]] for i in text.target.never_output if target[i]]
 
     def __call__(self, sources: Mapping[int, Source], n: int) -> dict[int, list[Hypothesis]]:
-        return self._search(sources, n, self._shortlist_options)
+        return self._search(sources, n, self._has_shortlist)
 
     def _search(
-        self, sources: Mapping[int, Source], n: int, more_options: dict[str, Any]
+        self,
+        sources: Mapping[int, Source],
+        n: int,
+        uses_shortlist: bool,
+        avoids_repeats: bool = False,
     ) -> dict[int, list[Hypothesis]]:
         settings, by_length = self._settings, dict[int, list[int]]()
         for line, (ids,) in sources.items():  # a call has one length limit for all its lines
@@ -67,8 +70,10 @@ class ExportedSearch:
             "length_penalty": settings.length_penalty,
             "suppress_sequences": self._banned,
             "return_scores": True,
-            **more_options,
+            "no_repeat_ngram_size": 3 if avoids_repeats else 0,
         }
+        if uses_shortlist:  # a decoder-only model's search has no such option
+            options["use_vmap"] = True
         pending: dict[int, Any] = {}
         for length, lines in by_length.items():
             longest = settings.longest_output(length)
@@ -115,9 +120,8 @@ class ExportedSearch:
                 groups.setdefault((drops_shortlist, guide.avoids_repeats), {})[line] = sources[line]
         found, width = dict[int, list[Hypothesis]](), hypotheses_for(self._settings, 1)
         for (drops_shortlist, avoids_repeats), group in groups.items():
-            options = {} if drops_shortlist else self._shortlist_options
-            blocking = {"no_repeat_ngram_size": 3} if avoids_repeats else {}
-            found |= self._search(group, width, options | blocking)
+            uses_shortlist = self._has_shortlist and not drops_shortlist
+            found |= self._search(group, width, uses_shortlist, avoids_repeats)
         return found
 
     def _hypothesis(self, tokens: list[str], score: float) -> Hypothesis:

@@ -62,8 +62,9 @@ class Reviser:
         self, lines: Mapping[int, str], n: int, align: bool
     ) -> dict[int, list[Translation]]:
         """The `n` best translations of each line, by its number."""
-        drafts = {i: self._context.draft(line) for i, line in lines.items()}
+        drafts = {i: draft for i in lines if (draft := self._draft_or_none(lines[i], ()))}
         found = self._translate(drafts, n, align)
+        found = {i: found[i] if i in found else [_untranslated(lines[i])] * n for i in lines}
         if not self._context.corrects:
             return found
         return {i: [_with_edges(lines[i], one) for one in found[i]] for i in lines}
@@ -87,8 +88,7 @@ class Reviser:
                 if draft := self._draft_or_none(sentence, closed):
                     drafts[number] = draft
                 else:
-                    flags = (Flag.UNTRANSLATED.value,)
-                    untranslated[number] = [Translation(sentence, 0, 0, confidence=0, flags=flags)]
+                    untranslated[number] = [_untranslated(sentence)]
         found = self._translate(drafts, 1, False) | untranslated
         in_order, translations = (found[number][0] for number in sorted(found)), []
         for layout in layouts:
@@ -239,6 +239,11 @@ class Reviser:
             return self._context.draft(text, closed)
         except TooManyCodes:
             return None
+
+
+def _untranslated(source: str) -> Translation:
+    """The source in place of its translation, for a sentence with too many codes."""
+    return Translation(source, 0, 0, confidence=0, flags=(Flag.UNTRANSLATED.value,))
 
 
 def _with_edges(line: str, translation: Translation) -> Translation:

@@ -258,6 +258,6 @@ def _override(stored: Decoding, changes: dict[str, Any]) -> Decoding:
         setting = "".join(f"{name}: " for name in error["loc"])
         raise UserError(f"{setting}{explain(error, Decoding)}") from None
     # Validation lets an unused setting pass if it has its default value.
-    if "method" not in changes and (idle := [name for name in unused if changes.get(name)]):
-        log.warning("`%s` has no effect with `method: %s`. Set the method too.", idle[0], method)
+    for name in filter(changes.get, unused):
+        log.warning("`%s` has no effect with `method: %s`. Choose another method.", name, method)
     return settings

@@ -38,8 +38,7 @@ def detect_source(texts: Sequence[str], sources: Sequence[str]) -> Detection:
     found = detect(texts)
     for detection in found:
         if matching := [code for code in sources if base_language(code) == detection["language"]]:
-            script = script_of([_sample(texts)], 0)
-            source = max(matching, key=lambda code: fits(script, _usual_script(code)))
+            source = matching[0] if len(matching) == 1 else _in_script_of(texts, matching)
             return Detection(language=source, confidence=detection["confidence"])
     if len(sources) == 1:
         identifier = Identifier(sources[0])
@@ -47,6 +46,12 @@ def detect_source(texts: Sequence[str], sources: Sequence[str]) -> Detection:
             return Detection(language=sources[0], confidence=0.0)
     cause = f"seems to be {found[0]['language']}" if found else "cannot be identified"
     raise UserError(f"The text's language {cause}. Set `source` to one of: {listing(sources)}.")
+
+
+def _in_script_of(texts: Sequence[str], codes: Sequence[str]) -> str:
+    """The first of a language's codes, such as `zh` and `zh-TW`, that fits the texts' script."""
+    script = script_of([_sample(texts)], 0)
+    return max(codes, key=lambda code: fits(script, _usual_script(code)))
 
 
 def _usual_script(code: str) -> str:

@@ -1,7 +1,7 @@
 """Settings for decoding and for scoring translations."""
 
 import shlex
-from typing import TYPE_CHECKING, Annotated, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -73,6 +73,10 @@ class Decoding(Section):
 
     def unused(self) -> dict[str, str]:
         return dict.fromkeys(options_unused_by(self.method), f"with `method: {self.method}`")
+
+    def options(self) -> dict[str, Any]:
+        """These settings as keyword arguments for `Translator`, without the unused ones."""
+        return self.model_dump(exclude=set(self.unused()))
 
     def longest_output(self, source_length: int) -> int:
         """The most subwords that the translation of a source of this length may have."""

@@ -44,8 +44,8 @@ def run(job: Context, given: Backtranslate) -> None:
         precision=given.precision,
         seed=given.seed,
         **given.selection.languages,
-        corrections=False,  # synthetic text may be noisy
-        **given.decoding.model_dump(exclude={"corrections"}),
+        # Synthetic text may be noisy, so it is not corrected.
+        **given.decoding.model_copy(update={"corrections": False}).options(),
     )
 
     def pairs() -> Iterator[Row]:

@@ -29,7 +29,7 @@ def run(job: Context, given: Translate) -> None:
         glossary=given.glossary.pairs(text.direction) if given.glossary else None,
         memory=_memory(given),
         **model.languages,
-        **given.decoding.model_dump(),
+        **given.decoding.options(),
     )
     sources, began = text.sources(), time.perf_counter()
     found = [best for (best,) in translator.nbest(sources, 1)]

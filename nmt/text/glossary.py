@@ -20,7 +20,9 @@ _ENGLISH_ENDINGS = (
 )
 _DOUBLED = regex.compile(r"(\w+[aeiou]([bgmnprt]))\2(?:ed|ing)")  # as in `logged` and `stopping`
 _NO_PLURALS = {"news", "means", "goods"}
-_MIN_STEM = 4  # letters that must remain when an ending is removed
+# Letters that must remain when an English ending is removed. The endings of other languages are
+# only guessed, so one more must remain there: French `porte` is no form of `port`.
+_MIN_STEM = 4
 # Acronyms that spell a common English word. They match in capitals only.
 _ACRONYMS = {"AM", "AND", "AS", "AT", "CAN", "IF", "IN", "IS", "IT", "NOT", "OR", "SO", "US", "WHO"}
 

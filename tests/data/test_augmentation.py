@@ -6,6 +6,7 @@ import pytest
 from nmt.data.augmentation import Augmenter
 from nmt.data.batch import Example, batches
 from nmt.data.binarized import read_binarized
+from nmt.data.hints import chances_of_hints
 from nmt.data.mixture import Mixture
 from nmt.data.pairs import BinarizedCorpus, Pairs
 from nmt.data.stream import BatchLimits, PairStream, Transformed
@@ -35,6 +36,15 @@ def altered(prepared, source=SOURCE, target=TARGET, placeholders=False, **settin
     ]
     assert all(e.source[0] == BACKTRANSLATED and e.weight == 3 for e in examples)
     return [(text.source.decode(e.source), text.target.decode(e.target)) for e in examples]
+
+
+def test_separate_vocabularies_get_only_the_hints_that_are_asked_for(prepared, monkeypatch):
+    plain = TextPipeline.load(prepared.text)
+    text = TextPipeline(*(replace(c, placeholders=True) for c in (plain.source, plain.target)))
+    assert chances_of_hints(Augmentation(), text, has_memory=True) == (0.25, 0.8)
+    monkeypatch.setattr(TextPipeline, "is_joint", False)
+    assert chances_of_hints(Augmentation(), text, has_memory=True) == (0, 0)
+    assert chances_of_hints(Augmentation(terms=0.1), text, has_memory=True) == (0.1, 0)
 
 
 def test_case_changes_on_both_sides_at_its_rate(prepared):

@@ -81,9 +81,16 @@ def test_a_beam_turns_a_greedy_model_to_beam_search(beam):
     assert Translator(greedy, beam=beam).nbest(["a b"], beam) == expected
 
 
-def test_an_option_of_another_search_is_not_ignored_in_silence(caplog):
-    Translator(word_model(), top_k=Decoding().top_k)
+@pytest.mark.parametrize("method", [{}, {"method": "beam"}])
+def test_an_option_of_another_search_is_not_ignored_in_silence(method, caplog):
+    Translator(word_model(), top_k=Decoding().top_k, **method)
     assert "`top_k` has no effect with `method: beam`" in caplog.text
+
+
+@pytest.mark.parametrize("method", ["beam", "greedy", "sampling", "top_k", "mbr"])
+def test_a_section_of_settings_is_taken_without_a_warning(method, caplog):
+    Translator(word_model(), **Decoding(method=method).options())
+    assert not caplog.text
 
 
 def test_a_word_inside_a_code_gets_no_link():

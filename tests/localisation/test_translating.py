@@ -58,6 +58,13 @@ def test_every_code_and_number_comes_back(model, placeholders):
         assert all(code in output for code in kept), output
 
 
+def test_a_line_with_too_many_codes_is_flagged_and_stops_no_other(model):
+    translator = Translator(replace(model, text=with_placeholders(model.text)))
+    (crowded,), (other,) = translator.nbest([line := "The dog" + " %s" * 501, SENTENCE], 1)
+    assert (crowded.text, crowded.flags, crowded.confidence) == (line, ("untranslated",), 0)
+    assert other.text == translator.translate([SENTENCE])[0]
+
+
 def test_a_users_pattern_is_saved_with_the_model_and_comes_back(model, tmp_path):
     replace(model, text=model.text.prepared(protect=(r"SKU-[A-Z]+",))).save(tmp_path)
     assert "SKU-QX" in Translator(tmp_path).translate(["The dog sees SKU-QX."])[0]
