@@ -226,6 +226,14 @@ def test_what_a_run_ends_before_is_named(training, first_phase, missed):
     assert [what.partition(".")[0] for what in found] == missed
 
 
+@pytest.mark.parametrize("name", ["linear", "cosine"])
+@pytest.mark.parametrize("start", [None, 0, 30])
+def test_the_last_useful_step_is_the_last_with_a_learning_rate(name, start):
+    schedule = Schedule(name, 1.0, 10, start, 50)
+    assert schedule.last_useful_step == max(n for n in range(1, 200) if schedule.rate(n, 0) > 0)
+    assert Schedule(name, 1.0, 10, start, 50, floor=0.1).last_useful_step == math.inf
+
+
 def test_a_given_value_is_kept_even_if_it_is_zero():
     given = Recipe(70_000, 70_000, Model(dropout=0), Training(warmup_steps=0), Validation())
     assert (given.architecture["dropout"], given.schedule.warmup_steps) == (0, 0)

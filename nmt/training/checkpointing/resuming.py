@@ -32,7 +32,8 @@ def starting_point(
         journal.notice(
             "Starting afresh: this model was trained before with another limit, such as "
             "`training.epochs`, but its schedule or phases depend on the limit. Only a run with "
-            "`schedule: inverse_sqrt` or `constant`, and without such phases, can be extended."
+            "`schedule: inverse_sqrt`, `schedule: constant` or `decay_steps`, and without such "
+            "phases, can be extended."
         )
         return None
     extendable = (sibling for sibling in siblings if not sibling.limit_marker.exists())

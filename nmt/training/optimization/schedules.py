@@ -35,6 +35,14 @@ class Schedule:
             self.peak * step / warmup, max(self.floor, self.peak * min(1.0, decay) * self.scale)
         )
 
+    @property
+    def last_useful_step(self) -> float:
+        """The step after which the learning rate stays zero. It is infinite for most schedules."""
+        if self.name not in ("linear", "cosine") or not self.decay_steps or self.floor:
+            return math.inf
+        start = self.warmup_steps if self.decay_start is None else self.decay_start
+        return start + self.decay_steps
+
     def _decay_progress(self, step: int, fraction: float) -> float:
         """The fraction of the decay that is done. It is negative before the decay starts."""
         done, start = step - 1, self.decay_start

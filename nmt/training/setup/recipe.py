@@ -153,13 +153,18 @@ class Recipe:
             by_reason.setdefault(choice.reason, []).append(f"{name}={choice.value}")
         return "; ".join(f"{', '.join(values)} {reason}" for reason, values in by_reason.items())
 
+    @property
+    def planned_steps(self) -> float:
+        """About how many steps the training takes. Infinite if only time or patience limits it."""
+        limit = self.limit
+        return min(limit.steps or math.inf, (limit.epochs or math.inf) * self.epoch_steps)
+
     def out_of_reach(self, phases: Sequence[Phase]) -> list[str]:
         """The events that training stops too early to reach, such as the end of its warm-up.
 
         Each text includes a remedy.
         """
-        limit = self.limit
-        steps = min(limit.steps or math.inf, (limit.epochs or math.inf) * self.epoch_steps)
+        steps = self.planned_steps
         lengths = (
             p.share * steps if p.share else p.steps or (p.epochs or 0) * self.epoch_steps
             for p in phases

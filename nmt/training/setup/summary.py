@@ -45,3 +45,8 @@ def record_setup(parts: Assembly) -> None:
         journal.notice(f"Chosen: {recipe.explanation()}.")
     for what in recipe.out_of_reach(parts.spec.methods.phases or ()):
         journal.notice(f"Warning: training ends before {what}.")
+    if (last := recipe.schedule.last_useful_step) < recipe.planned_steps:
+        journal.notice(
+            f"Warning: the learning rate is zero after step {last:,}, so any later steps learn "
+            "nothing. Raise `training.decay_steps`, or set `training.min_learning_rate`."
+        )
