@@ -24,7 +24,8 @@ scoring: {metrics: [chrf, bleu]}
 decoding: {method: greedy}
 
 # Models this weak write short, looping output under greedy and beam search. So each is also decoded
-# by minimum Bayes risk, which aims at chrF. As an ensemble of one, it is not selected again that way.
+# by minimum Bayes risk, which aims at chrF. That system is an ensemble with one member, so that it
+# reuses the checkpoint that greedy search selected, and the selection is not repeated.
 systems:
   separate:
     multilingual: false

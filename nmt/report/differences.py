@@ -13,7 +13,7 @@ from nmt.report.arguments import file_name, training_shards
 from nmt.report.figures import UNKNOWN, count_text
 from nmt.report.histories import Histories
 
-_ALWAYS_SHOWN = ("Real pairs", "Synthetic pairs", "Updates", "Selected checkpoint")
+_ALWAYS_SHOWN = ("Real pairs", "Synthetic pairs", "Steps", "Selected checkpoint")
 _TOO_LONG = "Pairs left out as too long"
 
 
@@ -97,7 +97,7 @@ def _over_models(models: list[dict[str, Cell]], directions: list[str | None]) ->
 def _training(run: Run, plan: Plan, histories: Histories) -> Iterator[tuple[str, str]]:
     if (train := plan.jobs[run.train]).stage != "train":  # an ensemble
         return
-    real, synthetic, updates, checkpoint = _ALWAYS_SHOWN
+    real, synthetic, steps, checkpoint = _ALWAYS_SHOWN
     pairs: dict[str, list[Any]] = {real: [], synthetic: []}
     for key in training_shards(train):
         kind = synthetic if plan.jobs[key].stage == "synthesize" else real
@@ -105,7 +105,7 @@ def _training(run: Run, plan: Plan, histories: Histories) -> Iterator[tuple[str,
     for kind, counts in pairs.items():
         yield kind, count_text(None if None in counts else sum(counts))
     yield _TOO_LONG, count_text(histories[run.train].params.get("too_long_pairs"))
-    yield updates, count_text(histories[run.train].steps)
+    yield steps, count_text(histories[run.train].steps)
     yield checkpoint, histories.checkpoint(run) or UNKNOWN
 
 

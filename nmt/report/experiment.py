@@ -152,7 +152,7 @@ class Findings:
         )
 
     def _charts(self) -> list[Chart]:
-        """Charts of the baseline's validation metric for every run, against updates and minutes.
+        """Charts of the baseline's validation metric for every run, against steps and minutes.
 
         In a multilingual experiment, each direction gets its own charts.
         """
@@ -165,10 +165,10 @@ class Findings:
             for direction in directions:
                 own = f"{direction}/" if len(directions) > 1 else ""
                 scores = sorted(curves.get(f"{VALIDATION}{own}{metric}", {}).items())
-                by_updates: Points = [point for point in scores if math.isfinite(point[1])]
-                by_minutes = _by_minutes(by_updates, curves.get(MINUTES, {}))
+                by_steps: Points = [point for point in scores if math.isfinite(point[1])]
+                by_minutes = _by_minutes(by_steps, curves.get(MINUTES, {}))
                 label = f"Dev {heading(metric)}" + (f", {direction}" if has_many else "")
-                for axis, points in (("Updates", by_updates), ("Minutes", by_minutes)):
+                for axis, points in (("Steps", by_steps), ("Minutes", by_minutes)):
                     if points:
                         axes.setdefault((axis, label), []).append((run.system, points))
         ceiling = math.inf if metric in LOWER_IS_BETTER else 100

@@ -41,7 +41,8 @@ def _by_source(corpora: Sequence[Iterable[Row]], start: int, size: int, seed: in
     if len(units) < 2 * (start + size):
         raise UserError(
             f"The training data has {len(units):,} distinct sources, too few to hold out "
-            f"{start + size:,}. Lower `data.split.dev` and `data.split.test`, or give `data.dev`."
+            f"{start + size:,}: at least half must be left to train on. Lower `data.split.dev` and "
+            "`data.split.test`, or give `data.dev`."
         )
     return units[start : start + size]
 

@@ -102,7 +102,7 @@ def test_the_report_has_the_experiments_figures(finished):
 
         differs = table_in(page, "#settings")
         assert differs["data.train.toy.rows"] == ["1-50", "1-40"]
-        assert (differs["Real pairs"], differs["Updates"]) == (["47", "37"], ["6", "4"])
+        assert (differs["Real pairs"], differs["Steps"]) == (["47", "37"], ["6", "4"])
         assert differs["Synthetic pairs"] == ["0", "20"]
         assert all(differs["Selected checkpoint"]) and "model.width" not in differs
         dropout = page.locator("#settings tr", has_text="model.dropout")
@@ -150,8 +150,8 @@ def test_files_of_one_name_differ_by_their_content(finished):
 
 
 def test_the_time_of_a_validation_is_interpolated(finished):
-    by_updates, by_minutes = Findings(finished, Plan.load(finished), "NA").page().charts
-    assert [step for step, _ in by_updates.curves[0][1]] == [3, 6]
+    by_steps, by_minutes = Findings(finished, Plan.load(finished), "NA").page().charts
+    assert [step for step, _ in by_steps.curves[0][1]] == [3, 6]
     (halfway, _), (end, _) = by_minutes.curves[0][1]  # only the last step has logged its time
     assert 0 < halfway == pytest.approx(end / 2)
 
@@ -185,7 +185,7 @@ def test_without_journals_figures_are_unknown_and_not_zero(store):
         assert table_in(page, "#cleaning")["crawl"][:4] == ["unknown"] * 4
         assert {cells[1] for cells in table_in(page, "#time").values()} == {"Time", "unknown"}
         differs = table_in(page, "#settings")
-        assert differs["Real pairs"] == differs["Updates"] == ["unknown"] * 2
+        assert differs["Real pairs"] == differs["Steps"] == ["unknown"] * 2
         assert differs["model.dropout"] == ["unknown", "0.05"]
     with pytest.warns(UserWarning, match="missing or cut short"):
         results = read_results(store.output)
