@@ -54,9 +54,10 @@ class LostJobs:
         self._missing_before: set[str] = set()
 
     def settle(self, outputs: Mapping[str, list[str]], states: Mapping[str, str]) -> dict[str, str]:
-        """Return corrected states for the jobs whose state in `states` is missing or not final.
+        """Return corrected states for jobs that `states` lacks, or lists as NODE_FAIL or PREEMPTED.
 
-        `outputs` has the output files of each job that Snakemake is waiting for, by Slurm job id.
+        `outputs` has the output files of each job that Snakemake is waiting for, by Slurm job id. A
+        preempted job is requeued if Slurm allows that.
         """
         doubtful = [job for job in outputs if states.get(job) in _DOUBTFUL]
         try:

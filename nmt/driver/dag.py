@@ -40,14 +40,16 @@ class Dag:
         self.plan, self.store, self.config = plan, store, config
         self.publish_again = False
         self.is_scheduling = False
-        """Whether Snakemake runs jobs or lists them in a dry run, and is not just drawing the
-        DAG."""
+        """True in a real run or a dry run, and false if Snakemake only draws the DAG."""
 
     @classmethod
     def from_config(
         cls, files: Sequence[Path], overrides: Mapping[str, Any], looking_only: bool = False
     ) -> "Dag":
-        """Plan the experiment in `--configfile`, or the example if there is none."""
+        """Plan the experiment in `--configfile`, or the example if there is none.
+
+        With `looking_only`, an output folder that does not exist yet is not created.
+        """
         if len(files) > 1:
             raise UserError("Give one --configfile. An experiment's variants go under `systems`.")
         path = files[0] if files else EXAMPLE
@@ -93,22 +95,24 @@ class Dag:
 
     @cached_property
     def survey(self) -> Survey:
-        """Which results exist in the store. It is computed once, on first use."""
+        """Which stored results are usable. The store is examined once, on first use."""
         return Survey(self.plan, self.store, self.publish)
 
     @cached_property
     def due(self) -> dict[str, str | None]:
-        """The keys of the jobs to run. A job that has run before maps to the reason for rerunning
-        it."""
+        """The jobs that have to run, by key. Each value is the reason for rerunning, or None."""
         return self.survey.due(self.publish_again)
 
     def marker(self, job: Job) -> Path:
-        """The job's marker file. A finished job keeps its old name, so a rename reruns nothing."""
+        """The path of the job's marker file.
+
+        An existing marker is used whatever its name, so renaming a job reruns nothing.
+        """
         name = self.survey.marker(job.key) or f"{job.name}.done"
         return _HERE.result(job.stage, job.key) / name
 
     def job_of(self, snakemake_job: Any) -> Job | None:
-        """The plan's job for a Snakemake job, or None if that has no `key` wildcard."""
+        """The plan's job for a Snakemake job, or None if its rule has no `key` wildcard."""
         wildcards = getattr(snakemake_job, "wildcards_dict", {})  # a group of jobs has none
         return self.plan.jobs.get(wildcards.get("key", ""))
 
@@ -173,6 +177,6 @@ def _check_related(plan: Plan, store: Store, config: Path) -> None:
     last = Plan.load_if_whole(store) if other not in (None, config) else None
     if last and last.jobs.keys().isdisjoint(plan.jobs):
         raise UserError(
-            f"{store.output} holds the experiment of {other}, which has nothing in common with "
-            "this one. Set `output` to another folder."
+            f"{store.output} holds the experiment of {other}, which shares no jobs with this "
+            "one. Set `output` to another folder."
         )

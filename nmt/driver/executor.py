@@ -17,7 +17,7 @@ from nmt.driver.dag import Dag
 from nmt.tracking.journal import Journal
 
 _WHERE_SLURM_IS = ("SLURM_CONF", "SLURM_CONF_SERVER")
-_OTHER_CLUSTER = ("cluster", "clusters", "slurm_cluster")  # resources that send a job there
+_OTHER_CLUSTER = ("cluster", "clusters", "slurm_cluster")  # resources naming another cluster
 _MISSING_COMMAND = re.compile(r"No such file or directory: '(\w+)'|(\w+): (?:command )?not found")
 # Words in Slurm's refusal of a request that it will never accept. Other refusals are retried.
 _WRONG_REQUEST = re.compile(
@@ -70,7 +70,7 @@ def _notice_lost_jobs() -> None:
     def check_active_jobs(executor: Any, submitted: list[Any]) -> AsyncIterator[Any]:
         awaited.clear()
         for info in submitted:
-            if not any(map(info.job.resources.get, _OTHER_CLUSTER)):  # squeue shows only this one
+            if not any(map(info.job.resources.get, _OTHER_CLUSTER)):  # squeue omits other clusters
                 awaited[info.external_jobid] = [*map(str, info.job.output)]
         return check_jobs(executor, submitted)
 
@@ -102,7 +102,7 @@ def _record_refusals(dag: Dag) -> None:
 
 
 def explain_refusal(reason: str) -> tuple[str, bool]:
-    """Return the message for a job that could not be submitted, and whether the error is final."""
+    """Return the message for a job that Slurm refused, and whether a retry is pointless."""
     if missing := _MISSING_COMMAND.search(reason):
         return (
             f"Slurm's command {missing[1] or missing[2]} is not on the PATH. Start from a login "
@@ -116,8 +116,8 @@ def explain_refusal(reason: str) -> tuple[str, bool]:
             "partitions."
         ), True
     return (
-        f"Slurm refused the job: {reason}. If that goes on, check the rule's resources in the "
-        "profile's config.yaml, and that `sinfo` answers."
+        f"Slurm refused the job: {reason}. If this happens again, check the rule's resources in "
+        "the profile's config.yaml, and run `sinfo` to see whether Slurm is reachable."
     ), False
 
 

@@ -49,7 +49,7 @@ def record_needs(store: Store, config: Path, plan: Plan) -> None:
 
 
 def needs_of_others(store: Store, config: Path) -> dict[str, Needs]:
-    """The needs of the other configuration files that have run here and still exist, by name.
+    """The needs of each other configuration file that has run here and still exists, by path.
 
     The latest run counts even if its file cannot be found, since the folder may have been moved.
     """

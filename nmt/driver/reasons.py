@@ -16,7 +16,7 @@ _SETTINGS = {("export", "weights"): "export.ctranslate2", ("read", "how"): ""}
 
 
 class EarlierResults:
-    """The arguments of the jobs that have finished, which are read once from their receipts."""
+    """Compares jobs with the stored results, whose arguments are read from their receipts."""
 
     def __init__(self, store: Store) -> None:
         self._store = store

@@ -43,8 +43,10 @@ def discard(dag: Dag, stage: str, name: str | None, delete: bool) -> Iterator[st
 
 
 def _chosen(plan: Plan, stage: str, name: str | None) -> list[str]:
-    """The keys of the stage's jobs that `name` selects: by a whole name, or else by a dotted prefix
-    such as a system's name."""
+    """The keys of the stage's jobs that are called `name`, or of all of them if that is None.
+
+    If no job has exactly that name, it is used as a prefix: `baseline` selects `baseline.seed1`.
+    """
     jobs = [job for job in plan.jobs.values() if job.stage == stage]
     if not jobs:
         stages = dict.fromkeys(job.stage for job in plan.jobs.values())
@@ -58,8 +60,11 @@ def _chosen(plan: Plan, stage: str, name: str | None) -> list[str]:
 
 
 def _paths(job: Job, store: Store) -> list[Path]:
-    """The folders to delete for a job. For a training, they include the saved states of its whole
-    lineage, or it would resume from a shorter training's state."""
+    """The folders to delete for a job.
+
+    For a training, they include the checkpoints of all trainings that differ from it only in
+    length. Otherwise it would resume from one of those.
+    """
     state = state_of(job, store)
     return [*([state.parent] if state else []), store.result(job.stage, job.key)]
 

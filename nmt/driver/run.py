@@ -23,8 +23,7 @@ from nmt.tracking.sync_state import is_up_to_date
 
 
 def take_run_lock(store: Store) -> Lock:
-    """Lock the output folder. Unlike Snakemake's lock, this one is released if the run is
-    killed."""
+    """Lock the output folder. Unlike Snakemake's lock, this one does not outlive a killed run."""
     lock = Lock(store.lock("run"))
     try:
         lock.acquire(wait=False)
@@ -55,7 +54,7 @@ def no_other_run(store: Store) -> Iterator[None]:
 
 
 def link_code(store: Store) -> None:
-    """Link this package into the output folder, from where the jobs import it."""
+    """Link the nmt package into the output folder. Jobs import nmt through that link."""
     link = store.code / "nmt"
     if not (link.is_symlink() and link.readlink() == PACKAGE):
         remove(store.code)

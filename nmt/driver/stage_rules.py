@@ -21,10 +21,10 @@ class StageRules:
         self._environment = str(conda_environment(dag.store))
 
     def install(self) -> None:
-        """Patch the workflow so that each later rule named after a stage gets the shared
-        directives.
+        """Patch the workflow to add the shared directives to each rule named after a stage.
 
-        A profile's `set-resources` and `set-threads` are applied afterwards, and so override them.
+        This affects only the rules that are declared afterwards. A profile's `set-resources` and
+        `set-threads` still override the directives.
         """
         declare = self._workflow.rule
 
@@ -84,8 +84,10 @@ class StageRules:
         return self._awaited(job, [other for other in earlier if other.key not in named])
 
     def _awaited(self, job: Job, others: list[Job]) -> list[str]:
-        """The markers of the due jobs among `others`. They are not marked `ancient`, since
-        Snakemake does not wait for such inputs."""
+        """The markers that `job` must wait for: those of the jobs in `others` that have to run.
+
+        They are not marked `ancient`, since Snakemake does not wait for such inputs.
+        """
         due = self._dag.due
         return [str(self._dag.marker(o)) for o in others if o.key in due and job.key in due]
 

@@ -50,4 +50,4 @@ def _reason(dag: Dag, job: Job, earlier: EarlierResults) -> str:
         return "it is new"
     if inputs:
         return f"it follows {listing(inputs, 3)}"
-    return "its inputs, its names or nmt's version of this stage changed"
+    return "its inputs, a name in its settings, or nmt's version of this stage changed"

@@ -1,4 +1,4 @@
-"""Patches Snakemake to run the jobs that the store needs, where it offers no option or hook."""
+"""Patches Snakemake to run the jobs that nmt finds due, which no option or hook can do."""
 
 import logging
 from typing import Any
@@ -13,9 +13,10 @@ from nmt.errors import UserError, exit_on_user_error
 
 
 def steer(workflow: Any, dag: Dag, run: LiveRun) -> None:
-    """Wrap `workflow.execute`, which Snakemake calls only for real runs and dry runs.
+    """Make Snakemake run the plan's due jobs, and filter what it prints.
 
-    Snakemake calls no hook when there is nothing to do, so the wrapper also finishes such a run.
+    This wraps `workflow.execute`, which Snakemake calls only for real runs and dry runs. Snakemake
+    calls no hook when there is nothing to do, so the wrapper also finishes such a run.
     """
     execute, shown = workflow.execute, workflow.output_settings
     if not (shown.dryrun or shown.verbose):
@@ -51,7 +52,7 @@ def _choose_jobs(settings: Any, dag: Dag, is_real: bool) -> None:
     if is_real and (settings.forceall or forced - {"publish"}):
         raise UserError(
             "Snakemake's --force options cannot make a stored result again. Discard it with "
-            f"`nmt redo {dag.config} STAGE [NAME]`, and then run without them."
+            f"`nmt redo {dag.config} STAGE [NAME] --delete`, and then run without those options."
         )
     dag.publish_again = "publish" in forced
     again = (dag.marker(dag.plan.jobs[key]) for key in dag.due if dag.survey.marker(key))

@@ -6,8 +6,7 @@ from nmt.tracking.journal import Journal, Record
 
 
 class JournalTail:
-    """Follows a journal like `tail -F`: from its current end, or from the start if it is
-    replaced."""
+    """Follows a journal like `tail -F`: from its end, or from its start once it is replaced."""
 
     def __init__(self, path: Path) -> None:
         self._path = path

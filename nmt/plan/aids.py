@@ -23,9 +23,9 @@ def glossary_for(blueprint: Blueprint, text: EvaluationText) -> GlossaryFile | N
 
 
 def memory_for(blueprint: Blueprint, text: EvaluationText) -> list[Bitext]:
-    """The corpora that make up the system's translation memory.
+    """The corpora that make up the system's translation memory for the dev or test set `text`.
 
-    The `translate` job later removes the pairs that are also in the set.
+    The `translate` job later removes the pairs that share a sentence with that set.
     """
     if not (written := blueprint.system.memory):
         return []

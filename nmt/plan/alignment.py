@@ -127,7 +127,8 @@ class EncoderJobs:
     def _encoder(self, setting: str | None, place: str, is_optional: bool = False) -> Path:
         """Add the job that fetches the encoder.
 
-        `place` is the setting's name, for error messages.
+        `setting` is a folder, a name on the hub, or None for LaBSE. `place` is the setting's name,
+        for error messages.
         """
         if hub := hub_name(setting) if setting else LABSE:
             given = FetchEncoder(hub=hub, is_optional=is_optional)

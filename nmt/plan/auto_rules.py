@@ -1,6 +1,6 @@
-"""Which edition of the rules for `auto` an output folder follows.
+"""Finds which version of the rules for `auto` settings an output folder uses.
 
-A new folder follows the latest. A folder with trainings keeps the edition that those followed, so
+A new folder uses the latest version. A folder with trainings keeps the version that they used, so
 that an upgrade retrains nothing, and a system that is added later can be compared with the others.
 """
 

@@ -37,8 +37,8 @@ class ExpectedVocabulary:
     identity: object
     in_words: str
     is_planned: bool = False
-    """Whether a job has yet to learn it. If so, it cannot be compared with the vocabulary of an
-    existing model folder."""
+    """Whether one of this experiment's jobs learns the vocabulary. If so, the planner cannot
+    compare it with the vocabulary of an existing model folder."""
 
 
 class PlannedModel(ABC):
@@ -129,9 +129,9 @@ class Planning(ABC):
         return store.result(arguments.stage, key).exists() or store.journal(key).exists()
 
     def corpora(self, system: System, direction: Direction) -> Corpora:
-        """The planner of a system's data in one direction.
+        """The `Corpora` that plans the reading and cleaning of a system's data in one direction.
 
-        Systems with the same data settings share it.
+        Systems with the same `data`, `cleaning` and `tokenization` share one instance.
         """
         experiment, stored = self.experiment, self.experiment.stored(direction)
         settings = system.model_dump_json(include={"data", "cleaning", "tokenization"})
@@ -159,8 +159,8 @@ class Blueprint:
     directions: tuple[Direction, ...]
     seed: int
     helps: str | None = None
-    """The name of the model that this one back-translates or filters data for. None for a system
-    that the user configured."""
+    """For a helper model, which nmt adds to back-translate or filter data, the name of the model
+    that it serves. None for a system that the user configured."""
     helpers_before: int = 0
     """In iterated back-translation, the number of helper models that train before this one."""
 

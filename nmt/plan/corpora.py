@@ -25,10 +25,11 @@ _TAGGED = 100  # most checksums recorded for a glob: an MLflow tag holds 8,000 c
 
 
 class Corpora:
-    """Plans the reading and cleaning of one language pair's data, in its stored direction.
+    """Plans the reading and cleaning of one language pair's data.
 
-    A model of the opposite direction uses the same jobs, and no job depends on another language
-    pair. Lists of results are sorted by key, so renaming or reordering corpora reruns nothing.
+    The data is kept in one direction, `stored`, and a model of the opposite direction uses the same
+    jobs. No job depends on another language pair. Lists of results are sorted by key, so renaming
+    or reordering corpora reruns nothing.
     """
 
     def __init__(
@@ -43,10 +44,7 @@ class Corpora:
         keep_codes: bool,
         encoder_jobs: EncoderJobs,
     ) -> None:
-        """`data` has only the corpora for the direction `stored`.
-
-        `suffix` is added to job names.
-        """
+        """`data` has only the corpora for the direction `stored`. `suffix` ends each job's name."""
         self._jobs, self._digest, self._store, self._system = jobs, digest, store, system
         self.data, self.stored, self.suffix = data, stored, suffix
         self._keep_codes, self._encoder_jobs = keep_codes, encoder_jobs
@@ -90,7 +88,7 @@ class Corpora:
     def monolingual(self, names: list[str], side: str) -> list[Path]:
         """The cleaned text of the named monolingual corpora, as one result for each file.
 
-        `side` refers to the stored direction.
+        `side` is `source` or `target`, and refers to the direction `stored`.
         """
         for name in names:
             if (name, side) not in self._monolingual:
@@ -239,9 +237,10 @@ class Corpora:
         return self._jobs.add(part + self.suffix, given)
 
     def _auto_shards(self, corpus: Corpus) -> int:
-        """One shard, plus one for every 500 MB of local files. URLs count as empty.
+        """The number of shards for `shards: auto`: one, plus one for every 500 MB of local files.
 
-        The count goes into keys. That is safe, since a file's size depends only on its content.
+        URLs count as empty. The number goes into cache keys, which is safe because a file's size
+        depends only on its content.
         """
         files = {self.data.locate(f.file) for part in self.data.parts(corpus) for f in part}
         return 1 + sum(Path(f).stat().st_size for f in files if Path(f).is_file()) // _SHARD_BYTES

@@ -142,8 +142,8 @@ class Encoding:
     def without_held_out(self, corpus: Path, direction: Direction) -> Path:
         """A cleaned corpus, without sentences that are in other directions' dev and test sets.
 
-        Corpora of several directions often share sentences. This is a job separate from `clean`, so
-        that adding a direction does not clean the others again.
+        Corpora of several directions often share sentences. The `exclude` job that removes them is
+        separate from `clean`, so that adding a direction does not clean the others again.
         """
         own, languages = self._blueprint.data[direction], {direction.source, direction.target}
         held_out = [
@@ -173,7 +173,7 @@ class Encoding:
     def _extended(self, origin: PlannedModel) -> Path:
         """Add the job that extends a starting model's vocabulary for new languages."""
         blueprint, system = self._blueprint, self._system
-        # Its tokeniser gains only codes for the new languages.
+        # A Hugging Face tokeniser gains only language codes, so no corpora are needed.
         if self.uses_transformers:
             given = Extend(
                 model=origin.selected(),

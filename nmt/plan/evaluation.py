@@ -157,9 +157,10 @@ class Evaluation:
     def _selection_serves_dev(self) -> bool:
         """Whether the dev translation that `select` made can be published as it is.
 
-        It can if it was made as users will translate, and if confidence was calibrated on it. A
-        `select` result from the first release did neither, so a `translate` job does both. That
-        result is still kept, because replacing it would retrain every model that is built on it.
+        If not, a `translate` job translates the dev set again. That is needed with a glossary or a
+        memory, which `select` does not use. It is also needed for a `select` result from the first
+        release, which lacks corrections and a confidence calibration. Such a result is still kept,
+        because replacing it would retrain every model that is built on it.
         """
         if len(self._blueprint.directions) > 1 or not isinstance(self._model, TrainedModel):
             return False
@@ -180,7 +181,7 @@ class Evaluation:
         yield from self._exported(direction)
         if isinstance(model, TrainedModel) and system.checkpoints.score_on_test:
             chosen = model.choice(model.candidates, direction)
-            # `select` has scored them on dev.
+            # `select` has already scored the candidate checkpoints on the dev set.
             for name in system.candidates if found.name != DEV else ():
                 yield name, chosen.model_copy(update={"name": name})
 

@@ -27,7 +27,7 @@ _SAMPLED_PARTS = 10
 
 
 class FileInspector:
-    """Answers the planner's questions about the contents of users' files.
+    """Finds out which languages and inline codes a user's files hold, and checks glossaries.
 
     Answers are cached by the file's hash, because the whole file must be read to find that a
     language is missing from it.

@@ -12,7 +12,11 @@ _STORE = Store(Path()).root.name
 
 
 def key_of(value: Any) -> str:
-    """Hash a value. Settings and arguments count by `identity()`, and results by their keys."""
+    """Hash a value into a key of 16 hexadecimal digits.
+
+    Settings and arguments are represented by their `identity()`, and a path in the store by its
+    part from the job's key onwards.
+    """
     return hashlib.sha256(json.dumps(value, sort_keys=True, default=_plain).encode()).hexdigest()[
         :16
     ]
@@ -24,7 +28,7 @@ def is_result(path: Path) -> bool:
 
 
 def maker_of(result: Path | str) -> str:
-    """The key of the job that makes this result, or the result that this file is in."""
+    """The key of the job that makes `result`, which is a result folder or a path inside one."""
     return Path(result).parts[2]
 
 

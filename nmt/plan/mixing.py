@@ -16,7 +16,7 @@ def training_corpora(
 ) -> Iterator[TrainingCorpus]:
     """Yield the training corpora of one direction.
 
-    `old` is the data of the starting system, if `start.old_data` mixes that in.
+    `old` is the starting system's `Encoding` if `start.old_data` mixes in its corpora.
     """
     system, data = blueprint.system, blueprint.data[direction]
     corpus = partial(TrainingCorpus, stored=data.stored, direction=direction)

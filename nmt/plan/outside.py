@@ -84,7 +84,11 @@ class OutsideEvaluation:
         return planning.jobs.add(job, Collect(file=planning.file(path), test_set=text))
 
     def _run(self, outcome: Outcome) -> Run:
-        """Describe the MLflow run. The first translation's job takes the place of a training."""
+        """Describe the MLflow run.
+
+        An outside system has no `subwords`, `train` or `select` job, so the job of its first
+        translation stands in for all three.
+        """
         blueprint, results = self._blueprint, [*outcome.translations.values()]
         params = flatten(self._system) | {"system": self._name, "seed": outcome.seed}
         return Run(

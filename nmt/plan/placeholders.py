@@ -35,8 +35,8 @@ def with_placeholders_chosen(experiment: Experiment, inspector: FileInspector) -
 def keeps_codes(experiment: Experiment, system: System, inspector: FileInspector) -> bool:
     """Whether a system keeps the inline codes when it reads TMX and XLIFF files.
 
-    At `auto`, even a system that cannot learn placeholders keeps them. It then has the same dev and
-    test sets as the other systems, and can be compared with them.
+    With `placeholders: auto`, it keeps them if its training data has many, even if it cannot learn
+    placeholders. It then has the same dev and test sets as the systems that it is compared with.
     """
     setting = system.tokenization.placeholders
     return _has_codes(experiment, system, inspector) if setting is None else setting

@@ -40,8 +40,9 @@ class Run:
         return self.name.endswith(REVERSE)
 
     def curve_name(self, recorded: str, monitored: Mapping[str, str]) -> str:
-        """The current name of a recorded curve, whose set may have been renamed since the training.
+        """The name to show for the metric `recorded`, which is from a training's journal.
 
+        The two differ if the metric belongs to a monitored set that has been renamed since.
         `monitored` has the sets' hashes by the names that they had during the training.
         """
         before = recorded.removeprefix("validation/").partition("/")[0]

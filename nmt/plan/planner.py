@@ -65,7 +65,8 @@ def _plan(catalogue: Catalogue) -> Plan:
             aligned=_aligned(jobs),
             warnings=[*catalogue.warnings.values()],
         ),
-        # Publish again when these change, so that MLflow is brought up to date.
+        # The MLflow settings and parameters go into the key, so that a change to them publishes
+        # again and updates MLflow.
         follows=[experiment.tracking, [[run.key, run.params] for run in runs]],
     )
 
@@ -117,9 +118,10 @@ def _evaluations(catalogue: Catalogue, name: str) -> Iterator[Evaluation | Outsi
 def _differing_in_arithmetic_alone(catalogue: Catalogue) -> frozenset[str]:
     """The names of the models that need settings such as `training.precision` in their keys.
 
-    Those "arithmetic" settings normally stay out of keys, so that a run can move to other hardware.
-    But two systems that differ in nothing else are meant to be compared, so both must train. The
-    plain key stays with the settings that made its stored result, or else with the first system.
+    Those "arithmetic" settings affect only rounding. They normally stay out of keys, so that a run
+    can move to other hardware. But two systems that differ in nothing else are meant to be
+    compared, so each needs its own training. The system whose settings made the stored result keeps
+    the usual key, or else the first system does. The others are returned.
     """
     sharing: dict[Path, dict[str, dict[str, Any]]] = {}
     for name, model in catalogue.built.items():

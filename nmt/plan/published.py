@@ -18,7 +18,11 @@ class Published:
 
     @classmethod
     def read(cls, store: Store) -> "Published":
-        """Read the list. If it is lost, files count as the user's until they are republished."""
+        """Read the list.
+
+        If it is missing or damaged, it counts as empty. nmt then treats existing files as the
+        user's own until it has published them again.
+        """
         content = read_json_or_empty(store.published, FORMAT)
         files = {store.output / name for name in content.get("files", ())}
         sizes = {store.output / name: size for name, size in content.get("sizes", {}).items()}

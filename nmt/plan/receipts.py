@@ -14,7 +14,8 @@ from nmt.plan.store import Store
 from nmt.storage import read_json_or_empty, write_json
 
 InputDigests = dict[str, str | None]
-"""The digest of each of a job's inputs, by key. It is None for a result of the first release."""
+"""The content hash (`Receipt.digest`) of each of a job's inputs, by the input's key. It is None for
+an input that the first release made, since that release recorded no hashes."""
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,8 @@ class Receipt:
     revision: int = 0
     """The revision of the stage that made the result."""
     is_corrected: bool = False
-    """Whether this result replaced one with different files. Later results whose receipts have no
-    digests can learn only from this flag that their input has changed."""
+    """Whether this result replaced one with different files. A downstream result from the first
+    release has no input hashes to compare, so this flag is what shows that it is outdated."""
 
     @classmethod
     def of(cls, job: Job, result: Path, made_from: InputDigests) -> "Receipt":

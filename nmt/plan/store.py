@@ -108,7 +108,7 @@ class Store:
         return self.draft(key).with_suffix(".part")
 
     def checksum(self, key: str) -> Path:
-        """The record of a file's checksum at its first download. It outlives the file."""
+        """The record of a download's first checksum. It stays if the download is deleted."""
         return self.root / "checksums" / f"{key}.json"
 
     def journal(self, key: str) -> Path:
@@ -155,7 +155,7 @@ class Store:
         write_json(self._claim, {"name": name, "config": self.relative(config)}, FORMAT)
 
     def relative(self, path: Path) -> str:
-        """A path relative to the output folder, which stays right if the project is copied."""
+        """Make `path` relative to the output folder, so that it stays valid in a copied project."""
         return os.path.relpath(path, self.output.resolve())
 
     @property

@@ -18,8 +18,8 @@ from nmt.plan.published import Published
 from nmt.plan.receipts import InputDigests, Receipt, wrong_sizes
 from nmt.plan.store import Store
 
-# By (reading stage, stage that is read), which files the reader needs. Damage to other files is
-# ignored for that reader, because repeating a training is too costly.
+# Maps (reading stage, stage that made the result) to a test of whether the reader needs a file.
+# Damage to other files is ignored for that reader, because repeating a training is too costly.
 _FILES_READ: dict[tuple[str, str], Callable[[str], bool]] = {
     ("publish", "train"): lambda name: name.startswith("validations/"),
     ("average", "train"): lambda name: name != "state.pt" and not name.startswith("validations/"),
@@ -94,9 +94,9 @@ class Survey:
         return {key: self._digest(key) for key in job.inputs}
 
     def have_inputs_changed(self, job: Job, then: InputDigests) -> bool:
-        """Whether the job's inputs differ from the earlier digests `then`.
+        """Whether the job's inputs have changed since they had the digests in `then`.
 
-        If `then` is empty, the inputs are compared with the receipt of the job's result.
+        If `then` is empty, the digests in the receipt of the job's result are used instead.
         """
         if not then:
             return job.key in self._outdated or any(map(self._is_corrected, job.inputs))
@@ -105,8 +105,8 @@ class Survey:
     def due(self, publish_again: bool = False) -> dict[str, str | None]:
         """The keys of the jobs that must run in order to publish the plan, inputs first.
 
-        Each key maps to the reason why a finished job runs again, or to None if there is none to
-        show.
+        Each key maps to the reason for running a finished job again, or to None if there is no
+        reason to show, as for a new job.
         """
         publish, reasons = self._goal, dict[str, str | None]()
         if problem := self.problem(publish):
@@ -133,7 +133,7 @@ class Survey:
         return {key: reasons.get(key) if self.marker(key) else None for key in keys}
 
     def _followers(self, due: dict[str, str | None]) -> dict[str, str | None]:
-        """The jobs downstream of a due job whose result may come out differently, with the reason.
+        """The jobs to run because a due job upstream may give a different result, with the reason.
 
         Each of them keeps its stored result if its inputs turn out to be unchanged.
         """
@@ -174,9 +174,10 @@ class Survey:
     def _has_changed(self, key: str, then: str | None, reader: Job) -> bool:
         """Whether the input `key` of `reader` has changed since it had the digest `then`.
 
-        An input that had no digest then, but has one now, was made by the first release and rerun
-        since. It counts as changed if it depends on a new vocabulary or model, or if its receipt is
-        marked as corrected. Otherwise it came from text alone, and is taken to be the same.
+        If `then` is None but the input has a digest, the first release made the input and it has
+        been rerun since, so there is nothing to compare. It counts as changed if a rerun vocabulary
+        or model may have affected it, or if its receipt has `is_corrected`. Otherwise it was made
+        from text alone, and is assumed to be the same.
         """
         if not (now := self._digest(key)):
             return False
@@ -195,7 +196,8 @@ class Survey:
 
     @cached_property
     def _after_new_models(self) -> set[str]:
-        """The keys of the `subwords` and `train` jobs with digests, and of all jobs downstream."""
+        """The keys of the `subwords` and `train` jobs that have run since the first release, and so
+        have digests, and the keys of all jobs downstream of them."""
         models = (job.key for job in self._jobs if job.stage in ("subwords", "train"))
         return {job.key for job in self._plan.downstream(filter(self._digest, models))}
 

@@ -114,7 +114,7 @@ def _back_translator(blueprint: Blueprint, direction: Direction) -> PlannedModel
             raise UserError(
                 f"{blueprint.name}: `backtranslation.system` translates from {model.languages}, so "
                 f"it cannot translate the monolingual text in {direction.target}. Name another "
-                "model, or limit that corpus's `languages`."
+                "model, or limit that monolingual corpus's `languages`."
             )
         return model
 

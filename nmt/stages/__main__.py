@@ -83,7 +83,7 @@ def run_job(
 
 
 def _start(job: Job, store: Store, survey: Survey, journal: Journal) -> InputDigests:
-    """Check the job's inputs, clear its leftovers, and start a new attempt in its journal.
+    """Check the job's inputs, clear what earlier attempts left, and log the start in its journal.
 
     The earlier result is removed only if the inputs are usable. Return the inputs' digests.
     """

@@ -24,7 +24,7 @@ def run(job: Context, given: Adopt) -> None:
         for file in files.values():
             file.verify()
     else:
-        Ensemble.load([folder])  # first, so that an error names the user's own files
+        Ensemble.load([folder])  # check the original, so that an error names the user's files
         copy_files(files, job.output / MODEL)
 
 
@@ -34,11 +34,12 @@ def _fetch(name: str, folder: Path) -> str:
     repository.copy(["config.json"], folder)
     if public.family_of(public.read_config(folder), name) != "marian":
         raise UserError(
-            f"{name} is not a Marian model, so it runs only through transformers. Install "
-            "transformers if it is missing. Do not use this model in a `combination`, in an "
-            "`ensemble` with nmt's own models, as their word-level teacher, or with the methods "
-            "`scheduled_sampling`, `sampled_softmax`, `bidirectional`, `online_backtranslation` or "
-            "`denoising`."
+            f"{name} is not a Marian model, so it cannot be converted into nmt's own network, and "
+            "runs only through transformers. Install transformers if it is missing. Otherwise, "
+            "remove the use that needs the conversion: a `combination`, an `ensemble` with nmt's "
+            "own models, word-level distillation into one of those, or one of the methods "
+            "`scheduled_sampling`, `sampled_softmax`, `bidirectional`, `online_backtranslation` "
+            "and `denoising`."
         )
     repository.copy([*public.MARIAN_FILES, "tokenizer_config.json", "README.md"], folder)
     repository.copy_first(public.MARIAN_WEIGHTS, folder)

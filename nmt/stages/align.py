@@ -13,7 +13,8 @@ from nmt.plan.arguments.alignment import Align
 from nmt.plan.store import MODEL
 from nmt.stages.context import Context
 
-# It takes this many swapped document pairs to report swapped folders. Cleaning drops a stray one.
+# The job fails once this many document pairs, and at least half of those read so far, have source
+# and target swapped. A stray swapped pair is left for cleaning to drop.
 _SWAPPED = 3
 
 

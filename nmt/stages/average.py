@@ -32,7 +32,7 @@ def run(job: Context, given: Average) -> None:
     folders = {name: next(n for n in steps if steps[n] == steps[name]) for name in steps}
     for name in set(folders.values()):
         _save(given.trained, average_weights([*map(kept.weights, steps[name])]), job.output / name)
-    # A link lets another system start from the candidate by its own name.
+    # Each duplicate candidate gets a link, so that `start.which` can refer to it by its name.
     for name in folders.keys() - folders.values():
         (job.output / name).symlink_to(folders[name])
     write_json(job.output / CANDIDATES, {"folders": folders, "steps": steps}, FORMAT)

@@ -22,8 +22,8 @@ def run(job: Context, given: Clean) -> None:
 
     advice = (
         "`nmt inspect` shows what each filter drops, and `cleaning.skip` turns a filter off. "
-        "Lines counted as excluded are also in a dev or test set: use other text for those sets, "
-        "or set `data.exclude`."
+        "Lines counted as excluded are also in a dev or test set: use other text for that set, "
+        "or leave it out of `data.exclude`."
     )
     if not cleaned.counts["kept"]:
         raise UserError(f"Cleaning dropped every line of this corpus. {cleaned.summary()} {advice}")

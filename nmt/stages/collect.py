@@ -14,7 +14,7 @@ from nmt.settings.corpora import Reading
 from nmt.stages.context import Context
 
 _ENOUGH_LINES = 10
-_MANY_MISPLACED = 0.3  # share of lines; a shuffled file has about 0.6
+_MANY_MISPLACED = 0.3  # warn above this share of lines; a shuffled file has about 0.6
 
 
 def run(job: Context, given: Collect) -> None:
@@ -97,9 +97,10 @@ def _fourgrams(line: str) -> set[str]:
 
 
 def _in_order(units: list[Unit], sources: list[str], origin: str) -> list[str]:
-    """The translation of each source, in order.
+    """The translations in the order of `sources`.
 
-    A file that includes its sources may have any order.
+    If the file includes source sentences, its lines are matched by those and may be in any order.
+    Otherwise they are matched by position.
     """
     lines, theirs = ["".join(unit.targets) for unit in units], [unit.source for unit in units]
     if any(theirs) and theirs != sources:

@@ -26,8 +26,8 @@ def run(job: Context, given: Comet) -> None:
     if not shutil.which(_PROGRAM):
         raise UserError(
             f"The metric comet needs the program {_PROGRAM}. Run with `--sdm conda`, which "
-            "installs it. Or install unbabel-comet in an environment of its own, and put that on "
-            "your PATH."
+            "installs it. Or install unbabel-comet in an environment of its own, and put that "
+            "environment's bin folder on your PATH."
         )
     command = (
         f"{_PROGRAM} --model {MODEL}/{COMET_FILES[1]} --gpus {int(torch.cuda.is_available())} "

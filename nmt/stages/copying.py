@@ -8,7 +8,7 @@ from nmt.corpus.files import InputFile
 
 
 def copy_files(files: Mapping[str, InputFile], folder: Path) -> None:
-    """Copy each file to its relative path in `folder`, and check that it is as it was planned."""
+    """Copy each file to its relative path in `folder`. Fail if one has changed since planning."""
     for name, file in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(file.path, folder / name)

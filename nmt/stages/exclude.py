@@ -25,7 +25,7 @@ def run(job: Context, given: Exclude) -> None:
     if not kept:
         raise UserError(
             "Every line of this corpus is also in a dev or test set of another direction. Use "
-            "other text for those sets, or set `data.exclude`."
+            "other text for those sets, or leave them out of `data.exclude`."
         )
     if kept < len(corpus):
         job.journal.notice(

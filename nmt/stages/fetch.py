@@ -38,7 +38,7 @@ def run(job: Context, given: Fetch) -> None:
     if not any(file for pattern in WEIGHT_FILES for file in model.glob(pattern)):
         raise UserError(
             f"{given.hub or given.folder} has no weights: neither model.safetensors nor "
-            "pytorch_model.bin. Name the model in its original format."
+            "pytorch_model.bin. If it is a converted copy, name the original model instead."
         )
     write_json(job.output / FETCHED, {"origin": origin}, FORMAT)
     job.journal.params({"public_model": origin})

@@ -15,10 +15,11 @@ from nmt.tracking.journal import Journal
 
 
 def clear_leftovers(job: Job, store: Store, survey: Survey, made_from: InputDigests) -> None:
-    """Remove the job's damaged result, and its journal and checkpoints unless it can resume.
+    """Remove the job's damaged result, and clear its journal and checkpoints unless it resumes.
 
-    A stale result (see `Survey.is_stale`) stays until the new one replaces it. If it were removed
-    and the job then failed, nothing would show that the results made from it are stale too.
+    An intact but out-of-date result (see `Survey.is_stale`) stays until the new one replaces it. If
+    it were removed and the job then failed, nothing would show that the results made from it are
+    out of date too.
     """
     result = store.result(job.stage, job.key)
     has_ended = any(record["kind"] == "end" for record in Journal(store.journal(job.key)).read())
@@ -56,9 +57,9 @@ def _has_checkpoint(state: Path) -> bool:
 
 
 def _holds_kept_files(state: Path, result: Path) -> bool:
-    """Whether a finished training's state folder still has intact copies of its result's files.
+    """Whether a training's state folder still has its result's weights and validations intact.
 
-    The copies are hard links, so a file that is truncated in the result is truncated there too.
+    The result's files are hard links to these, so a file truncated in one is truncated in both.
     """
     receipt = Receipt.read(result)
     sizes = (receipt and receipt.sizes) or {}

@@ -116,7 +116,10 @@ def _carry_over_users_files(folder: Path, draft: Path, ours: set[Path]) -> None:
 
 
 def _write(path: Path, content: Path | str) -> None:
-    """Write a text or copy a file. A hard link would let edits of the copy change the store."""
+    """Write `content` to `path` if it is text, or copy it there if it is a file.
+
+    Files are not hard-linked, because editing a published file would then change the store.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     if isinstance(content, Path):
         shutil.copyfile(content, path)
@@ -125,10 +128,9 @@ def _write(path: Path, content: Path | str) -> None:
 
 
 def _remove_outdated(job: Context, outdated: set[Path], systems: set[str]) -> set[Path]:
-    """Delete the outdated files of current systems.
+    """Delete the outdated files of the systems that are still in the experiment.
 
-    Return those of systems that were removed from the experiment, which are kept because they may
-    still be in use.
+    The files of removed systems are kept, because they may still be in use. Return those files.
     """
     store = job.store
     kept = {path for path in outdated if store.system_of(path) not in systems and path.exists()}

@@ -24,7 +24,7 @@ def run(job: Context, given: CrossEntropyFilter) -> None:
     found = scores_in(given.scores, "own")
     np.save(job.output / "scores.npy", found.astype("<f4"))
     job.journal.params({"max_score": max_score})
-    advice = "Train the two models longer, or raise `cleaning.dual_cross_entropy.max_score`."
+    advice = "Train the scoring models longer, or raise `cleaning.dual_cross_entropy.max_score`."
     keep_pairs(job, StoredCorpus(given.corpus), found <= max_score, "dual cross-entropy", advice)
 
 

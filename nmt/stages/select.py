@@ -1,4 +1,4 @@
-"""Translate dev with each candidate checkpoint, keep the best, and calibrate its confidence."""
+"""Select the checkpoint that scores best on the dev set, and calibrate its confidence scores."""
 
 import time
 from dataclasses import asdict, replace

@@ -17,7 +17,7 @@ _PAIRS_PER_HELD_OUT, _MAX_HELD_OUT = 20, 2000
 
 
 def run(job: Context, given: Split) -> None:
-    """Sources are put in a seeded order. The dev set takes the first, and the test set the next."""
+    """Shuffle the sources by the seed. The dev set takes the first, and the test set the next."""
     stored = [StoredCorpus(folder) for folder in given.corpora]
     pairs = sum(map(len, stored))
     auto = min(_MAX_HELD_OUT, max(1, pairs // _PAIRS_PER_HELD_OUT))
@@ -62,8 +62,8 @@ def _by_document(job: Context, given: Split, dev: int, test: int) -> list[Unit]:
         units = whole or _by_source([rest], 0, size, given.seed)
     if not whole:
         job.journal.alarm(
-            f"WARNING: there are too few documents to hold whole ones out, so {given.part} is "
-            "drawn by sentence, and its scores will be too high. Add documents, or give "
-            f"`data.{given.part}`."
+            f"WARNING: there are too few documents to hold whole ones out, so the {given.part} set "
+            "consists of single sentences from the training documents, and its scores will be too "
+            f"high. Add documents, or give `data.{given.part}`."
         )
     return units

@@ -35,8 +35,8 @@ def run(job: Context, given: Subwords) -> None:
 
     def learn(language: str, sides: slice) -> Codec:
         rows = _sample(tokenized, subwords.sample_pairs, given.multilingual)
-        # Training inserts the marks of glossary terms and memory matches. Adding them to this text
-        # makes each a single subword.
+        # Training inserts special marks around glossary terms and memory matches. Repeating the
+        # marks in this text makes the segmenter learn each as a single subword.
         marks = repeat(" ".join(MARKS), min(pairs, subwords.sample_pairs) // 20 * placeholders)
         lines = chain((line for row in rows for line in row[sides]), marks)
         segmenter, pieces = _learn(lines, method, size, job.threads)
@@ -74,7 +74,8 @@ def auto_size(method: str, pairs: int) -> int:
 def _translated_tags(rows: Iterable[Row], tokenization: str) -> tuple[str, ...]:
     """The most common tag-like words, such as `<empty>`, that are translated as ordinary text.
 
-    Masking left them in the tokenised pairs, because the other side does not have the same tag.
+    Real tags have already become placeholders. A tag-like word that is still in a tokenised pair
+    was not masked, because the other side does not have the same one.
     """
     tokenizer, tags = make_tokenizer(tokenization, "en"), Counter[str]()
     for row in rows:

@@ -16,8 +16,8 @@ from nmt.training.outcome import DESCRIPTION
 from nmt.training.spec import TrainingSpec
 from nmt.training.state_folder import StateFolder
 
-# Training stops at most this many seconds before Slurm's limit, to finish an update and a
-# validation and to save.
+# Training stops up to this many seconds before Slurm's time limit, which leaves time to finish a
+# step and a validation, and to save a checkpoint.
 _MAX_MARGIN = 300
 
 

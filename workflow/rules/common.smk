@@ -5,14 +5,15 @@ from snakemake.settings.types import DeploymentMethod
 
 from nmt.driver.stage_rules import StageRules
 
-# Not `workdir:`, which --directory turns off.
+# Jobs run in the output folder. The directive `workdir:` would be ignored under --directory.
 os.chdir(dag.store.output)
 
 # From here on, a rule that is named after a stage gets its log, its conda environment, and the
 # threads, memory and time that the stage's class in nmt/plan/arguments/ declares.
 stage_rules = StageRules(workflow, dag)
 stage_rules.install()
-# reads("corpus") is an input function: the results of the jobs named by a job's argument `corpus`.
+# reads("corpus") is an input function. It returns the marker files of the jobs whose results are
+# named in the argument `corpus` of the rule's job.
 reads = stage_rules.reads
 
 NMT = dag.command(

@@ -52,7 +52,8 @@ rule publish:
         sets=reads("sets"),
         aligned=reads("aligned"),
     output:
-        # Only the marker. Snakemake would delete published files before their replacements exist.
+        # The published files are not listed as outputs, because Snakemake would delete them before
+        # their replacements exist.
         str(dag.marker(dag.publish)),
     log:
         dag.log("publish", dag.publish.name, dag.publish.key),

@@ -7,7 +7,7 @@ rule fetch:
 
 
 rule configure:
-    """Set a Hugging Face model to a system's languages and prompt."""
+    """Make a model folder from a Hugging Face model, with a system's languages and prompt."""
     input:
         model=reads("model"),
     output:

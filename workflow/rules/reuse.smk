@@ -28,7 +28,7 @@ rule extend:
 
 
 rule cross_entropy:
-    """Score one shard of a corpus with a model of each direction."""
+    """Score one shard of a corpus by dual cross-entropy, with a model of each direction."""
     input:
         corpus=reads("corpus"),
         dev=reads("dev"),
@@ -55,7 +55,7 @@ rule rescore:
 
 
 rule ensemble:
-    """Put several models into one folder."""
+    """Combine several models into one model folder that translates as an ensemble."""
     input:
         members=reads("members"),
     output:

@@ -13,19 +13,21 @@ REQUEST_VARIABLE = "NMT_RULES_REQUEST"
 class Request(BaseModel):
     output: Path
     published: list[str]
-    """The names in the output folder under which the experiment publishes."""
+    """The top-level files and folders that the experiment publishes in its output folder."""
     corpora: list[list[list[list[str]]]]
-    """The files that the experiment may read, as `possible_files` lists them."""
+    """The files that the experiment may read, indexed as [corpus][direction][alternative][file].
+    They come from `nmt.settings.directions.possible_files`."""
     is_after: bool = False
-    """Whether the experiment has been published, so that the remaining rules are to run."""
+    """False for the phase that makes the corpora, and true for the phase after publishing."""
 
 
 class Answer(BaseModel):
     own_names: set[str] = set()
-    """The user's rules and files among the command's targets and options such as `--until`."""
+    """The names on the command line, as targets or in options such as `--until`, that belong to the
+    user's rules. They are withheld from nmt's own Snakemake."""
     has_own_targets: bool = False
     is_complete: bool = False
-    """Whether the command is finished without running the experiment."""
+    """Whether the user's rules alone fulfil the command, so that the experiment need not run."""
     missing: list[str] = []
     """The experiment's files that the rules have yet to make."""
     due: list[str] = []

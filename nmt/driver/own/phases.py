@@ -35,7 +35,7 @@ class OwnRules:
 
     @classmethod
     def from_config(cls, files: Sequence[Path], overrides: Mapping[str, Any]) -> "OwnRules | None":
-        """None if the experiment in `--configfile` has no rules of its own."""
+        """Load the `rules` of the experiment in `--configfile`. Return None if it has none."""
         if len(files) != 1 or not (
             written := load_global_settings(files[0], dict(overrides)).rules
         ):
@@ -56,9 +56,12 @@ class OwnRules:
         return cls(files[0], rules, request)
 
     def run_before(self, workflow: Any) -> None:
-        """Make the corpora. Exit if the command asks for nothing more, or if a dry run leaves
-        corpora missing, since the experiment cannot be planned without them."""
-        # Relative paths in the options start there, even with --directory.
+        """Run the user's rules that make the corpora.
+
+        Exit if the command asks for nothing more, or if a dry run leaves corpora missing, since the
+        experiment cannot be planned without them.
+        """
+        # Relative paths in the options start where the command was given, even with --directory.
         self._folder = Path(workflow.rundir)
         self._answer = answer = self._snakemake(sys.argv[1:], is_after=False)
         if answer.is_complete:
@@ -70,7 +73,7 @@ class OwnRules:
             print(_STALE, flush=True)
 
     def run_after(self, workflow: Any, dag: Dag) -> None:
-        """Run the remaining rules after the jobs of `workflow`, if the experiment is published."""
+        """Wrap `workflow.execute` so that the user's remaining rules run after publishing."""
         execute, answer = workflow.execute, self._answer
 
         def execute_both(**options: Any) -> None:
@@ -126,7 +129,7 @@ class OwnRules:
         )
 
     def _look(self, is_after: bool) -> Answer:
-        """A dry run that prints nothing unless it fails."""
+        """Dry-run the user's rules to learn what they would do. Only a failure prints anything."""
         arguments = ["--dry-run", "--cores=1", f"--configfile={self._config.absolute()}"]
         return self._snakemake(arguments, is_after, is_silent=True)
 
@@ -160,7 +163,7 @@ def _succeeds(command: list[str], folder: Path, variables: dict[str, str], is_si
 
     def stop(number: int, _: Any) -> None:
         received.append(number)
-        if number == signal.SIGTERM:  # Ctrl-C has reached both processes
+        if number == signal.SIGTERM:  # Ctrl-C reaches the child without our help
             process.terminate()
 
     with ExitStack() as handlers:

@@ -24,7 +24,7 @@ from nmt.plan.store import Store
 
 
 def serve_request(workflow: Any) -> None:
-    """Replace the DAG's targets just before Snakemake builds it, and then write the answer."""
+    """Patch Snakemake to build only this phase's targets, and to write the `Answer` for nmt."""
     file, rules = Path(os.environ[REQUEST_VARIABLE]), Path(os.environ[RULES_VARIABLE])
     request = Request.model_validate_json(file.read_bytes())
     with exit_on_user_error():
@@ -69,12 +69,15 @@ def _label(job: Any) -> str:
 
 
 class _Targets:
-    """Chooses the targets of one phase. To see what a target depends on, it adds the target's jobs
-    to the DAG. Snakemake later drops the jobs that are not needed."""
+    """Chooses the targets of one phase: before the experiment, or after it.
+
+    To see what a target depends on, it adds the target's jobs to the DAG. Snakemake later drops the
+    jobs that are not needed.
+    """
 
     def __init__(self, dag: Any, request: Request) -> None:
         self._dag, self._workflow, self._request = dag, dag.workflow, request
-        self._published_inputs: list[str] = []  # of the jobs that have been tried
+        self._published_inputs: list[str] = []  # nmt's outputs that the user's jobs need
         find_jobs = dag.file2jobs
 
         async def file2jobs(file: str, **options: Any) -> Any:
@@ -133,15 +136,15 @@ class _Targets:
             if self._published_inputs:
                 raise UserError(
                     f"A corpus is made from {self._published_inputs[0]}, which this experiment "
-                    "publishes, so each would rerun the other. Use two experiments."
+                    "publishes, so the corpus and the experiment depend on each other. Use two "
+                    "experiments: one to make that file, and one to train on the corpus."
                 )
             if errors and not is_served:
                 raise errors[0]
         return found
 
     async def _maker(self, file: str) -> tuple[str, Any] | None:
-        """The rule output that is or contains `file`, and its job. None if no rule makes the
-        file."""
+        """The rule output that is or contains `file`, and its job. None if no rule makes it."""
         for output in self._outputs_for(Path(file)):
             try:
                 return output, await self._job(output)
@@ -151,7 +154,10 @@ class _Targets:
         return None
 
     def _outputs_for(self, path: Path) -> Iterator[str]:
-        """Snakemake compares paths as text, so try each way in which a rule might spell one."""
+        """Yield the rule outputs that are `path`, or that are a folder which contains it.
+
+        Snakemake compares paths as text, so both relative and absolute spellings are tried.
+        """
         folders = [o for r in self._workflow.rules for o in r.output if is_flagged(o, "directory")]
         for place in (path, *path.parents):
             if glob.has_magic(str(place)) and not place.exists():
@@ -162,14 +168,21 @@ class _Targets:
                     yield name
 
     def _remaining_rules(self, early: set[Any]) -> list[str]:
-        """The default target, or else the rules without wildcards that no corpus needs."""
+        """The names of the rules to run after publishing.
+
+        These are the default target, or else all rules without wildcards. Rules whose jobs are in
+        `early`, the jobs that make the corpora, are left out.
+        """
         rules, used = list(self._workflow.rules), {job.rule for job in early}
         plain = [r for r in rules if (r.input or r.output) and not r.has_wildcards()]
         chosen = [rule for rule in rules if rule.ruleinfo.default_target] or plain
         return [rule.name for rule in chosen if rule not in used]
 
     async def _try(self, targets: list[str]) -> bool:
-        """Whether any of these needs a published file. Any other missing input is an error."""
+        """Add the targets' jobs to the DAG, and return whether any needs a file that nmt publishes.
+
+        Any other missing input is an error.
+        """
         for target in targets:
             known = len(self._published_inputs)
             try:
@@ -200,7 +213,10 @@ class _Targets:
             elif jobs := [job for job in early if job.rule.name == name]:
                 yield from (str(file) for job in jobs for file in job.output)
             else:
-                raise UserError(f"The rule `{name}` has wildcards. Name one of its files instead.")
+                raise UserError(
+                    f"The rule `{name}` has wildcards, so it cannot be a target. Name one of its "
+                    "files instead."
+                )
 
     async def _job(self, target: str) -> Any:
         dag = self._dag

@@ -28,9 +28,9 @@ class Value(BaseModel):
     def identity(self) -> Any:
         """The values that are hashed into the cache key.
 
-        These are all fields that are not operational, None or at their default. So adding a field
-        whose default is the old behaviour keeps users' stored results valid. For the same reason,
-        some classes override this method to lay their fields out as earlier releases did.
+        A field is left out if it is operational, is None, or has its default. So adding a field
+        whose default is the old behaviour keeps users' stored results valid. To keep them valid,
+        some classes also override this method, and lay their fields out as earlier releases did.
         """
         fields = type(self).model_fields
         return {
@@ -111,8 +111,8 @@ class Bitext(Value):
     def languages_of_columns(self) -> list[str]:
         """The language of each column.
 
-        If source and target are the same language, this returns the columns' own names instead, so
-        that the two can be told apart.
+        If source and target are the same language, this returns the columns' names, `source` and
+        `target`, so that the two can be told apart.
         """
         sides, stored = StoredCorpus(self.folder).sides, self.stored
         return [
@@ -130,7 +130,7 @@ class EvaluationText(Bitext):
     def sources(self) -> list[str]:
         """The lines to translate.
 
-        In the opposite direction, these are the first stored reference.
+        If `direction` is the opposite of `stored`, these are the set's first references.
         """
         return list(
             StoredCorpus(self.folder).column(self.direction.arrange((0, 1), self.stored)[0])

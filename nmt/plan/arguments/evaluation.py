@@ -95,7 +95,7 @@ class Outcome(Value):
     translations: dict[str, Path]
     scores: dict[str, Path]
     other_scores: dict[str, dict[str, Path]] = {}
-    """The scores of other checkpoints than the selected one, by checkpoint name and then by set."""
+    """The scores of the checkpoints that were not selected, by checkpoint name and then by set."""
     zero_shot: list[str] = []
     """The sets in directions that have no training pairs."""
     validations: Path | None = None

@@ -17,7 +17,7 @@ class Backtranslate(RunsAModel):
     monolingual: list[Path]
     """The corpora to translate."""
     column: int | None = None
-    """Which column to translate, for those of the corpora that are parallel."""
+    """The index of the column to translate, in any of those corpora that is parallel."""
     ratio: float | None = None
     """If set, translate only a random sample, of this many lines per pair in `parallel`."""
     parallel: list[Path] | None = None
@@ -27,9 +27,9 @@ class Backtranslate(RunsAModel):
     shards: int
 
     def identity_of_all_shards(self) -> Any:
-        """The cache identity of all shards together.
+        """The values that identify the text of all shards together, for the key of `synthesize`.
 
-        It leaves out the number of shards, because that does not change the joined text.
+        The number of shards is left out, because it does not change the joined text.
         """
         own = {name: value for name, value in self.identity().items() if "shard" not in name}
         return [self.version, {"ratio": None, "parallel": None} | own]

@@ -24,9 +24,9 @@ class Download(Arguments):
     url: str
     sha256: str | None
     is_named: bool = False
-    """Whether the file belongs to a public corpus that is given by its `mtdata` name. Its checksum
-    may be unknown, so the key is made from the URL, and later downloads must match the first one's
-    checksum."""
+    """Whether the file belongs to a public corpus that is given by its `mtdata` name. The checksum
+    of such a file may be unknown, so its key is made from the URL, and later downloads must match
+    the first one."""
 
     def identity(self) -> Any:
         return {"url": self.url} if self.is_named else super().identity()
@@ -155,7 +155,8 @@ class Inherit(Arguments):
     direction: Direction
     """The direction of the system that starts from the model."""
     stored: Direction
-    """The direction in which that system's data is stored. The result is saved in it too."""
+    """The direction in which that system's data is stored. The copied text pipeline is saved for
+    this direction too."""
     placeholders: bool
     protect: list[str] | None = None
 
@@ -190,6 +191,6 @@ class Binarize(Arguments):
     raw: bool = False
     """Whether the corpus has not been tokenised yet."""
     stored: Direction | None = None
-    """The languages of a raw corpus, if the text pipeline is multilingual."""
+    """The languages of the corpus's columns. It is set only with `raw` and a multilingual model."""
     shard: int | None = None
     shards: int | None = None

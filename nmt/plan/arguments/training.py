@@ -17,7 +17,8 @@ from nmt.settings.training import Training
 from nmt.settings.validation import Averaging, Checkpoints, Validation
 
 FIRST_RULES, LATEST_RULES = 1, 2
-"""The editions of the rules for `auto`. The second gives a small corpus the `compact` preset."""
+"""Versions of the rules that choose values for `auto` settings. Version 2 gives a small corpus the
+`compact` preset, where version 1 gave it `tiny`."""
 
 
 class TrainingCorpus(Value):
@@ -30,9 +31,11 @@ class TrainingCorpus(Value):
     weight: float = 1.0
     repeat: int = 1
     share: float | None = None
-    """The number of its pairs in an epoch for each real pair. It is used in place of `repeat`."""
+    """How many pairs of this corpus an epoch has for each real (not synthetic) pair of the same
+    direction. If set, it replaces `repeat`."""
     synthetic: bool = False
-    """True unless the corpus is in `data.train`. Synthetic corpora do not size the model."""
+    """True unless the corpus is in `data.train`. The rules for `auto` ignore synthetic corpora when
+    they choose the model's size."""
     tagged: bool | None = None
     """For back-translated pairs, whether a reserved symbol marks their sources."""
 
@@ -51,7 +54,7 @@ class StartingModel(Value):
     frozen: list[str] = []
 
     def identity(self) -> Any:
-        is_training = self.folder.name == maker_of(self.folder)  # and no folder inside a result
+        is_training = self.folder.name == maker_of(self.folder)  # a whole `train` result
         return dict(self) | ({"folder": f"{self.folder.name}/."} if is_training else {})
 
 

@@ -25,8 +25,8 @@ class Catalogue(Planning):
     """All the models of an experiment. A model is planned when it is first asked for."""
 
     keying_arithmetic: frozenset[str] = frozenset()
-    """The names of the models whose keys include settings such as `training.precision`. Those
-    settings are normally left out: see `_differing_in_arithmetic_alone` in the planner."""
+    """The names of the models whose keys include the settings that affect only rounding, such as
+    `training.precision`. `_differing_in_arithmetic_alone` in `planner.py` explains why."""
     built: dict[str, OwnModel] = field(default_factory=dict)
     _adopted: dict[tuple[Path | str, Direction], AdoptedModel] = field(default_factory=dict)
     _blueprints: dict[tuple[str, int], list[Blueprint]] = field(default_factory=dict)
@@ -115,7 +115,12 @@ class Catalogue(Planning):
         return self._blueprints[name, seed]
 
     def _directions(self, name: str) -> tuple[list[Direction], list[Direction]]:
-        """A system's directions with training pairs, and those with pairs or a dev or test set."""
+        """Two lists of a system's directions: the trained ones, and all that have any data.
+
+        The second list adds the directions that have only a dev or test set. For a system without
+        training data of its own, such as a pretrained model, both lists hold the directions that
+        have a set.
+        """
         system = self.experiment.systems[name]
         data = {d: self.corpora(system, d).data for d in system.languages.directions}
         trained = [direction for direction in data if data[direction].train]

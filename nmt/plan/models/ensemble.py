@@ -24,9 +24,9 @@ class EnsembleModel(PlannedModel):
 
     def for_helping(self, decoding: Decoding = GREEDY) -> Path:
         if decoding.method not in self._for_helping:
-            # Select the members with the default search, so that a member system which uses the
-            # defaults shares its `select` job. A job begun under the first release's key keeps that
-            # key.
+            # Each member's checkpoint is selected with the default decoding settings, so that a
+            # member system which uses those defaults needs no second `select` job. If the ensemble
+            # job was already begun under the first release's key, that key is kept.
             given = self._of([member.for_helping(Decoding()) for member in self._members], decoding)
             as_released = self._of([member.selected() for member in self._members], decoding)
             if self.blueprint.planning.has_begun(as_released):

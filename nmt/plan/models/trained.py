@@ -33,7 +33,8 @@ from nmt.settings.training import LIMITS
 
 class TrainedModel(PlannedModel):
     def __init__(self, blueprint: Blueprint, keys_arithmetic: bool = False) -> None:
-        """With `keys_arithmetic`, settings such as `training.precision` are part of the key."""
+        """If `keys_arithmetic` is true, the training's key includes the settings that affect only
+        rounding, such as `training.precision`."""
         self.blueprint, self.keys_arithmetic = blueprint, keys_arithmetic
         self._system, self._jobs = blueprint.system, blueprint.jobs
         self.encoding = Encoding(blueprint)
@@ -212,8 +213,8 @@ class TrainedModel(PlannedModel):
         """What goes into the training's key besides its arguments, such as the plugins' code."""
         code = [self.blueprint.planning.digest(file) for file, _ in self._plugins]
         names = list(self._system.methods.plugins or ())
-        # The digests' order already reflects the plugins' order, except for plugins in the same
-        # module. Only then are the names added.
+        # The order of the plugins belongs in the key. The order of the digests shows it, unless two
+        # plugins are in the same module. Only then are the names added.
         order = [names] if len(set(code)) < len(code) and names != sorted(names) else []
         arithmetic = [self._system.training.arithmetic] if self.keys_arithmetic else []
         return [*code, *order, *arithmetic] or None
@@ -238,9 +239,10 @@ class TrainedModel(PlannedModel):
         )
 
     def _data_order(self) -> dict[str, str]:
-        """Hashes of the settings that always affect the order of the data, by a name for messages.
+        """A hash of each thing that always affects the order of the training data.
 
-        Other settings may change the batches too. The training checks that exactly when it starts.
+        The dictionary's keys name those things in error messages. Other settings may change the
+        batches too, so the `train` job makes an exact check when it starts.
         """
         blueprint, system = self.blueprint, self._system
         causes = {
