@@ -10,7 +10,8 @@ from nmt.models.combined import Combined
 from nmt.models.interface import Seq2Seq
 
 Architecture = dict[str, Any]
-"""A network's description: its family's `name`, and the fields of that family's shape."""
+"""A network's description: its family's `name`, such as `transformer`, and the fields of that
+family's shape class, such as `TransformerShape`."""
 
 
 def build_network(architecture: Architecture, source_tokens: Sequence[str]) -> Seq2Seq:
@@ -21,7 +22,7 @@ def build_network(architecture: Architecture, source_tokens: Sequence[str]) -> S
         members = [build_network(member, source_tokens) for member in shape["members"]]
         return Combined(members, shape["method"], shape["width"])
     if name not in FAMILIES:
-        raise UserError(f"This nmt does not know the architecture {name!r}. Upgrade nmt.")
+        raise UserError(f"This version of nmt has no architecture {name!r}. Upgrade nmt.")
     return import_module(f"nmt.models.{name}").build(shape, source_tokens)
 
 

@@ -1,6 +1,7 @@
 """Multi-head attention. H counts heads, and d is the size of each.
 
-Inputs are padded, as [B, T, D], or packed, as [N, D]. Only the `attend` argument depends on which.
+Inputs are padded, as [B, T, D], or packed without padding, as [N, D]. The layers work on either:
+the `attend` function that the caller passes in handles the layout and the masking.
 """
 
 from typing import NamedTuple
@@ -38,7 +39,7 @@ def split_heads(x: Tensor, parts: int, heads: int) -> tuple[Tensor, ...]:
 class HeadNorm(nn.Module):
     """RMS normalisation of each head's queries or keys […, d], with a learnt gain.
 
-    It bounds the attention scores (Henry et al. 2020), so training stays stable at high rates.
+    It bounds the attention scores (Henry et al. 2020), to keep high learning rates stable.
     """
 
     def __init__(self, size: int) -> None:
@@ -65,9 +66,10 @@ class SelfAttention(nn.Module):
 
 
 class CrossAttention(nn.Module):
-    """Attention from the target to the source. `query_key_norm` normalises only its keys.
+    """Attention from the target to the source.
 
-    CTranslate2 would normalise these queries over all heads together, so an export would differ.
+    `query_key_norm` normalises only the keys here. CTranslate2 normalises cross-attention's queries
+    over all heads together, so an export could not reproduce a norm for each head.
     """
 
     def __init__(self, width: int, heads: int, query_key_norm: bool = False) -> None:
@@ -85,8 +87,8 @@ class CrossAttention(nn.Module):
     def forward(self, x: Tensor, source: Tensor | KeysValues, attend: Attend) -> Tensor:
         """Attend to `source`, which is the encoder's output, or in a search its keys and values.
 
-        In a search, `x` is [B, K, D]: a sentence's K hypotheses attend as K positions would, so
-        its keys and values are never copied.
+        In a search, `x` is [B, K, D]. A sentence's K hypotheses are treated as K query positions,
+        so the source's keys and values need no copy for each hypothesis.
         """
         if isinstance(source, Tensor):
             keys, values = self._keys_values(source)

@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 _TOLERANCE = 0.02  # several times the rounding of bfloat16
 _SHORT = 128  # up to this many keys, or in bfloat16, two plain products beat the fused CPU kernel
 _VECTOR = 16  # float32 numbers in an AVX-512 register
-# Not cuDNN's, which plans anew for each shape of batch.
+# cuDNN's back end is left out, because it builds a new plan for each shape of batch.
 FUSED_BACKENDS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 Attend = Callable[[Tensor, Tensor, Tensor], Tensor]
@@ -87,7 +87,7 @@ def _works(kernel: str, device: torch.device, dtype: torch.dtype, heads: int, si
 
     GPUs, drivers and versions of Triton vary, and a faulty kernel could spoil a training unnoticed.
     """
-    generator = torch.Generator().manual_seed(0)  # which leaves the update's random numbers alone
+    generator = torch.Generator().manual_seed(0)  # leaves training's random state untouched
     try:
         for longest, causal in product((20, 40, 150), (False, True)):  # each size of tile
             own = Packing.of(np.array([longest, 3]), longest, device)
@@ -108,7 +108,10 @@ def _works(kernel: str, device: torch.device, dtype: torch.dtype, heads: int, si
 
 
 def _with_gradients(layout: Packed, drawn: Tensor) -> Tensor:
-    """`drawn` [4, N, H, d] has the queries, keys, values, and the gradient of the result."""
+    """Run a kernel forward and backward. Return its output and three gradients as [N, 4, H, d].
+
+    `drawn` [4, N, H, d] holds the queries, the keys, the values and the output's gradient.
+    """
     inputs = drawn[:3].transpose(0, 1).contiguous().requires_grad_()  # as a projection gives them
     with torch.enable_grad(), torch.autocast(drawn.device.type, enabled=False):
         mixed = layout(*inputs.unbind(1))
@@ -148,7 +151,10 @@ def _fused(layout: Padded, *inputs: Tensor) -> Tensor:
 def _with_padding(
     kernel: Callable[..., Tensor], layout: Packed, queries: Tensor, keys: Tensor, values: Tensor
 ) -> Tensor:
-    """Pad the sentences for a kernel that needs it. The causal mask hides padding by itself."""
+    """Run a kernel for padded sentences on packed ones: unpack them, attend, and pack the result.
+
+    Causal attention needs no padding mask, because padding follows every real position.
+    """
     padded = Padded(None if layout.causal else layout.keys.bias, layout.causal)
     unpacked = layout.queries.unpack(queries), layout.keys.unpack(keys), layout.keys.unpack(values)
     return layout.queries.pack(kernel(padded, *unpacked))

@@ -36,7 +36,10 @@ class Cache(ABC):
 
 
 def new_cache(shape: tuple[int, int, int, int], capacity: int, like: Tensor) -> Cache:
-    """`shape` is L, R, H and d. `capacity` is a guess at the number of positions."""
+    """An empty cache of `shape` (L, R, H, d), with the dtype and the device of `like`.
+
+    `capacity` is the number of positions to preallocate. The cache grows beyond it if needed.
+    """
     layers, rows, heads, size = shape
     if like.is_cpu or torch.is_grad_enabled():
         return _Growing([like.new_empty(2, rows, heads, 0, size)] * layers)
@@ -44,9 +47,10 @@ def new_cache(shape: tuple[int, int, int, int], capacity: int, like: Tensor) -> 
 
 
 class _Growing(Cache):
-    """Makes new tensors at each step, so that gradients can pass through it.
+    """A cache that concatenates into new tensors at each step, so gradients can pass through it.
 
-    On a CPU this is also a tenth faster, since the freed memory is still in the processor's cache.
+    On a CPU it is also a tenth faster than `_Preallocated`, since the memory that it reuses is
+    still in the processor's cache.
     """
 
     def __init__(self, layers: list[Tensor]) -> None:

@@ -30,9 +30,10 @@ def chunked_cross_entropy(
     scales: Tensor,  # [N]
     smoothing: float,
 ) -> tuple[Tensor, Tensor, Tensor]:
-    """Return the label-smoothed loss, weighted by `scales` and summed, and two figures [N].
+    """Return the summed loss, each position's NLL [N], and whether each prediction was right [N].
 
-    The figures are each position's unsmoothed NLL, and whether its target was the likeliest token.
+    The loss is label-smoothed, and weighted by `scales`. The NLL is neither. A prediction is right
+    if the target was the likeliest token.
     """
     needs_grad = torch.is_grad_enabled()
     return _Chunked.apply(features, weight, bias, targets, scales, smoothing, needs_grad)
@@ -44,23 +45,25 @@ def chunked(
     weight: Tensor,
     bias: Tensor,
 ) -> tuple[Tensor, ...]:
-    """Compute any loss a slice at a time. It uses autograd, so it is slower than the above.
+    """Compute any loss a slice at a time, with autograd. `chunked_cross_entropy` is faster.
 
-    `of_slice` takes log-probabilities [passes, n, V]. It gives their summed loss, and any figures
-    for each position, which are joined.
+    `of_slice` takes a slice's log-probabilities [passes, n, V] and the slice itself. It returns
+    their summed loss, followed by any statistics [n]. The result is the total loss, followed by
+    those statistics for all N positions.
     """
     inputs = features, weight, bias
     own = [tensor.detach().requires_grad_() for tensor in inputs]
     results = []
     for part in _slices(features.size(1), len(features) * len(weight), features.device):
         logits = linear(own[0][:, part], *aligned(*own[1:]))
-        if logits.size(-1) > len(weight):  # even a whole slice would cost the gradient a copy
+        if logits.size(-1) > len(weight):  # only if padded: slicing copies the gradient
             logits = logits[..., : len(weight)]
         loss, *figures = of_slice(at_least_float32(logits).log_softmax(-1), part)
         loss.backward(inputs=own)
         results.append([tensor.detach() for tensor in (loss[None], *figures)])
     losses, *figures = map(torch.cat, zip(*results, strict=True))
-    # Terms whose value is zero, and whose gradients are those that the slices accumulated.
+    # The slices have already run their backward passes. Each carrier has the value zero, but hands
+    # the accumulated gradient to its input when the caller runs `backward`.
     grads: list[Any] = [tensor.grad for tensor in own]
     carriers = [((t - t.detach()) * grad).sum() for t, grad in zip(inputs, grads, strict=True)]
     return losses.sum() + torch.stack(carriers).sum(), *figures
@@ -83,7 +86,7 @@ class _Chunked(torch.autograd.Function):
         smoothing: float,
         needs_grad: bool,
     ) -> tuple[Tensor, Tensor, Tensor]:
-        # A frozen projection, as with LoRA, needs no gradient: a third of the work.
+        # A frozen output layer, as with LoRA, needs no gradient, which saves a third of the work.
         trains = needs_grad and any(ctx.needs_input_grad[1:3])
         wanted = (features, weight, bias) if trains else (features,) if needs_grad else ()
         grads = [torch.zeros_like(tensor) for tensor in wanted]
@@ -142,7 +145,7 @@ def _score_slice(
     if not (gradients and is_eager_cpu(x) and narrow == torch.bfloat16):
         logits = logits.to(scales.dtype)
     top, right = logits.amax(-1, keepdim=True), logits.gather(1, gold)
-    odds = logits.sub_(top).exp2_()  # never normalised: dividing a row's factor is cheaper
+    odds = logits.sub_(top).exp2_()  # unnormalised: `factor` divides by the total more cheaply
     total = odds.sum(-1, keepdim=True).to(scales.dtype)
     log_total = top + total.log2()
     scores = log_total[:, 0] / _LOG2_E, (log_total - right)[:, 0] / _LOG2_E, (right >= top)[:, 0]
@@ -150,11 +153,11 @@ def _score_slice(
         return scores, ()
     # The gradient of the logits is the prediction less the target.
     target, factor = (1 - smoothing) * total, scales[:, None] / total
-    if torch.compiler.is_compiling():  # which fuses a comparison, but would scatter in float32
+    if torch.compiler.is_compiling():  # compiled, a comparison is fused but a scatter is float32
         error = odds - target * (torch.arange(len(weight), device=x.device) == gold)
     else:
         error = odds.scatter_add_(1, gold, -target.to(odds.dtype))
-    error = error.to(narrow)  # once, where autocast would for each product
+    error = error.to(narrow)  # cast once, or autocast would cast for each product
     of_x = linear(error, weight.T) * factor
     if gradients == 1:
         return scores, (of_x,)

@@ -44,7 +44,7 @@ def compilable(function: Callable[P, R]) -> Callable[P, R]:
         # Attention on a GPU is recompiled for different memory alignments. A layer that exceeds
         # this limit would silently run eagerly.
         torch._dynamo.config.recompile_limit = 32
-        torch._dynamo.config.specialize_float = True  # or constants become tensors on the host
+        torch._dynamo.config.specialize_float = True  # else floats become CPU tensors
         return torch.compile(function, dynamic=True)
 
     @wraps(function)

@@ -73,7 +73,7 @@ def export(
 
 def export_hugging_face(model: Path, weights: str, folder: Path) -> None:
     """Convert the folder of a Hugging Face model, with CTranslate2's own converter."""
-    text = TextPipeline.load(model)  # first, since this silences transformers
+    text = TextPipeline.load(model)  # first, since loading turns off transformers' logging
     converters = require("ctranslate2", "Exporting").converters
     try:
         converters.TransformersConverter(str(model)).convert(str(folder), quantization=weights)

@@ -24,7 +24,7 @@ class Ensemble:
     weights: Sequence[float]
     decoding: Decoding
     folder: Path | None = None
-    """The folder that it was loaded from, or None if there were several."""
+    """The folder that the ensemble was loaded from. None unless it came from exactly one."""
 
     @classmethod
     def of(cls, model: TranslationModel) -> "Ensemble":
@@ -90,7 +90,8 @@ def check_alike(
     if bool(one.text.serves) != bool(other.text.serves):
         raise UserError(
             f"{name} translates from {one.text.languages}, and {other_name} from "
-            f"{other.text.languages}. A multilingual model can only be mixed with another one."
+            f"{other.text.languages}. Only one of them is multilingual. Use models that are all "
+            "multilingual, or all bilingual."
         )
 
     def traits(model: TranslationModel) -> dict[str, object]:

@@ -1,4 +1,4 @@
-"""The folder of a CTranslate2 export, read without torch so that translating starts quickly."""
+"""The files of a CTranslate2 export. This module avoids torch, so translating starts quickly."""
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path

@@ -43,7 +43,10 @@ class TranslationModel:
         write_description(folder / DESCRIPTION, description)
 
     def save_whole(self, folder: Path) -> None:
-        """Save this as the final model. A fine-tuned Hugging Face model then merges its weights."""
+        """Save the final model. The same as `save`, except for a fine-tuned Hugging Face model.
+
+        Such a model is saved with its trained weights merged into the original ones.
+        """
         self.save(folder)
 
     @classmethod

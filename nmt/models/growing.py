@@ -13,8 +13,9 @@ _NOISE = 0.3  # on new rows, relative to the standard deviation of the old rows
 def grown_architecture(architecture: Architecture, vocabulary: Vocabulary) -> Architecture:
     if "members" in architecture or architecture.get("characters"):
         raise UserError(
-            "A combination, or a model with `characters`, cannot take a new language. Start from "
-            "another model, or train this system from scratch."
+            "The starting model is a `combination` or uses `model.characters`, so its vocabulary "
+            "cannot grow to take a new language. Start from another model, or train this system "
+            "from scratch."
         )
     return architecture | {"vocabulary_size": len(vocabulary)}
 

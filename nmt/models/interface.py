@@ -31,18 +31,25 @@ def kept_rows(sentences: Tensor, parents: Tensor) -> Tensor:
 
 
 class PreviousWords(nn.Identity):
-    """An identity on the decoder's input embeddings [B, T, D], where a method can add a hook."""
+    """A no-op layer that the decoder's input embeddings [B, T, D] pass through.
+
+    A training method, such as word noise, can register a forward hook on it to change them.
+    """
 
 
 class Seq2Seq(nn.Module, ABC):
-    """A translation network.
+    """A translation network. Its *features* are the decoder's outputs, before the output layer.
 
-    Every parameter's name starts with `encoder` or `decoder`, except for those of the embeddings.
+    Every parameter's name contains `encoder` or `decoder`, except for those of the embeddings.
+    `start.frozen` relies on that to find the parts.
     """
 
     @abstractmethod
     def forward(self, source: Tensor, prefix: Tensor) -> Tensor:
-        """Features [B, T, D] after each position of `prefix` [B, T], given `source` [B, S]."""
+        """The features [B, T, D] that predict the token after each position of `prefix` [B, T].
+
+        `prefix` is the decoder's input, which starts with BOS, and `source` is [B, S].
+        """
 
     @abstractmethod
     def encode(self, source: Tensor, hypotheses: int) -> Decoder:

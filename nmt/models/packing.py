@@ -21,7 +21,7 @@ class Packing:
 
     starts: Tensor  # [B + 1], the first packed row of each sentence, and then N
     places: Tensor  # [N], each packed row's place in the flattened [B × T]
-    rows: Tensor  # [B, T], each position's packed row; padding repeats its sentence's last
+    rows: Tensor  # [B, T], each position's packed row; for padding, its sentence's last row
     bias: Tensor  # [B, 1, 1, T], -inf on padding
 
     @classmethod

@@ -12,8 +12,10 @@ from torch import Tensor
 from nmt.models.attention_kernels import Attend
 
 ROTARY_BASE = 100
-"""The slowest rotation has a period of about 2π times this many positions. The usual 10,000 is for
-long documents, and within a sentence it would leave half of each head almost unrotated."""
+"""The base of the rotary frequencies. The longest period is about 2π times this many positions.
+
+The usual 10,000 suits long documents. In a sentence it would barely rotate half of each head.
+"""
 
 
 def sinusoids(positions: Tensor, width: int, base: int = 10_000) -> Tensor:

@@ -1,8 +1,8 @@
 """Large float32 matrix products, computed with AVX-512 on AMD's processors too.
 
 torch multiplies float32 matrices with MKL, which uses AVX-512 only on Intel's processors. torch
-also contains oneDNN, which uses it on any, and so is up to twice as fast on an AMD processor that
-has it. Everywhere else, these functions are torch's own.
+also contains oneDNN, which uses AVX-512 on AMD's as well, and is up to twice as fast there. On all
+other hardware, these functions call torch's usual ones.
 """
 
 from typing import Any
@@ -19,7 +19,8 @@ PREFERS_ONEDNN = (
     and _CPU.get("cpu_name", "").startswith("AMD")
     and bool(_CPU.get("avx512_f"))
 )
-# oneDNN generates code for each new shape, which a product of fewer multiplications cannot repay.
+# The fewest multiplications for which oneDNN is used. It generates code for each new shape, and a
+# smaller product does not repay that time.
 SMALLEST_FOR_ONEDNN = 28_000_000
 
 
@@ -38,7 +39,7 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
 
 
 def weight_gradient(upstream: Tensor, x: Tensor) -> Tensor:
-    """The gradient [N, K] of a linear layer's weight, from its output's [M, N] and `x` [M, K]."""
+    """A linear layer's weight gradient [N, K], from its output's gradient [M, N] and `x` [M, K]."""
     if not _suits_onednn(upstream.T, x.T):
         return upstream.T @ x
     # oneDNN copies its left operand if that is transposed, so the narrower one goes on the left.

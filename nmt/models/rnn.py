@@ -16,10 +16,10 @@ def backwards_order(lengths: Tensor, size: int) -> Tensor:
 
 
 class RecurrentLayer(nn.Module):
-    """A one- or bidirectional layer.
+    """A unidirectional or bidirectional recurrent layer over padded sentences.
 
-    The backward direction reads each sentence reversed in place, so padding comes last in both.
-    Packed sequences would need the lengths on the CPU.
+    The backward direction reads each sentence reversed in place, so padding comes last in both
+    directions. torch's `PackedSequence` is not used, because it needs the lengths on the CPU.
     """
 
     def __init__(self, cell: str, inputs: int, width: int, bidirectional: bool) -> None:

@@ -60,7 +60,8 @@ def _launch(
     from nmt.models import sentence_tiles  # only a GPU build of torch comes with Triton
 
     (count, heads, size), sentences = inputs[0].shape, len(starts[0]) - 1
-    # Slices of a fused projection are read in place, if only their first stride is unusual.
+    # The inputs may be views of one query-key-value tensor. The kernels take the stride between
+    # rows as an argument, so an input is copied only if a row itself is not contiguous.
     inputs = tuple(x if x.stride()[1:] == (size, 1) else x.contiguous() for x in inputs)
     tile, warps = _tiling(max(count, len(inputs[1])) / sentences)
     getattr(sentence_tiles, kernel)[sentences, heads](

@@ -32,7 +32,10 @@ def new_embedding(size: int, width: int) -> nn.Embedding:
 
 
 class SourceEmbedding(nn.Module):
-    """Embeds sources. It also reverses them or drops EOS, so that applies to every stream."""
+    """Embeds source tokens, after reversing them or dropping EOS if the shape asks for that.
+
+    Doing so inside the network applies those options to all training data, and to search too.
+    """
 
     def __init__(self, shape: SourceShape, width: int, tokens: Sequence[str]) -> None:
         super().__init__()

@@ -193,7 +193,7 @@ class Transformer(Seq2Seq, Packable):
         return self.source.in_given_order(seen[0].mean(1), source)
 
     def read(self, source: Tensor) -> tuple[Tensor, Padded]:
-        """The encoder's output [B, S, D], and the attention that hides its padding."""
+        """Run the encoder. Return its output [B, S, D], and an `Attend` that masks its padding."""
         x, padding = self.source(source, self.embedding)
         to_source = Padded(torch.where(padding, -torch.inf, 0.0)[:, None, None])
         to_self = self._rotated(to_source, _positions(source))

@@ -1,4 +1,8 @@
-"""The training loop. It runs tasks and calls observers, and depends on no particular method."""
+"""The training loop. It runs tasks and calls observers, and depends on no particular method.
+
+An *update* is one optimiser step. A *task* is a stream of batches with an objective. An *observer*
+is a set of callbacks, such as those for logging, validation or checkpointing.
+"""
 
 import math
 import time
@@ -80,10 +84,16 @@ class Observer:
         """
 
     def on_end(self, trainer: "Trainer") -> None:
-        """Called after the last checkpoint, so it cannot affect a run that is later extended."""
+        """Called once when training has ended.
+
+        The last checkpoint is already saved, so nothing done here affects a run that extends it.
+        """
 
     def weights(self) -> dict[str, torch.Tensor] | None:
-        """Weights to offer as a candidate for the final model, under the observer's name."""
+        """Optional weights, such as a moving average, that may be selected as the final model.
+
+        They are saved under the observer's name when training ends.
+        """
         return None
 
     def state_dict(self) -> dict[str, Any]:
@@ -127,7 +137,10 @@ class Trainer:
             observer.on_end(self)
 
     def check(self) -> None:
-        """Raise `Diverged` if an update diverged. Observers call this before saving anything."""
+        """Raise `Diverged` if any update since the last check diverged. This waits for the GPU.
+
+        Observers call it before they save anything.
+        """
         for update in self._unchecked:
             if update.tally.diverged or not math.isfinite(update.gradient_norm):
                 raise Diverged(update.step)

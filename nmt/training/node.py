@@ -25,8 +25,8 @@ log = logging.getLogger(__name__)
 
 # Several one-thread workers are faster than one worker with several threads, up to this many.
 _MAX_CPU_WORKERS = 4
-# Bytes of weights. A larger model gains from threads, and a copy for each worker costs too much
-# memory.
+# In bytes of weights. On a CPU, a larger starting model trains in one worker with all the threads,
+# because it gains from threads, and a copy for each worker would cost too much memory.
 _LARGE_MODEL = 200e6
 _SAVING_SECONDS = 600  # time for workers to finish a validation and save after a signal
 
@@ -37,7 +37,7 @@ def run_node(spec_file: Path, threads: int, nodes: int = 1) -> int:
     is_large = spec.start and size_of(spec.start.folder) > _LARGE_MODEL and not spec.training.fsdp
     workers = count_workers(spec.training.device, 1 if is_large else threads)
     if workers * nodes == 1:
-        from nmt.training.worker import work  # a launcher is spared its memory and its time
+        from nmt.training.worker import work  # a slow import, which torchrun's path skips
 
         return work(spec, threads)
     return run_workers("nmt.training.worker", spec_file, workers, threads, nodes)
@@ -93,7 +93,7 @@ def count_workers(device: str, threads: int) -> int:
     """The number of workers on this node: one for each GPU, or else a few for the cores."""
     if device != "cpu" and torch.cuda.is_available():
         return torch.cuda.device_count()
-    # No GPU is visible, so imitate the same layout with CPU workers.
+    # If Slurm granted GPUs but the training runs on the CPU, start one CPU worker for each of them.
     if granted := os.environ.get("SLURM_GPUS_ON_NODE"):
         return int(granted)
     return min(threads, _MAX_CPU_WORKERS)

@@ -16,8 +16,11 @@ TRANSLATIONS = "validations"
 class Trained:
     folder: Path
     candidates: dict[str, list[Any]]
-    """The steps, or the observer's name, of each candidate's weights. `last` lists the newest step
-    first, and `best` the best one first."""
+    """For each kind of candidate for the final model, the names to pass to `weights`.
+
+    A name is a step, or an observer's name such as `moving_average`. `last` lists the newest step
+    first, and `best` the best one first.
+    """
 
     def weights(self, name: int | str) -> Path:
         """The file with the weights of a step, or with those of the observer of this name."""

@@ -38,7 +38,8 @@ from nmt.training.update.sharded_gradients import ShardedGradients
 from nmt.training.update.tasks import PARALLEL, Task, Tasks
 
 _MICRO_BATCH_TOKENS = {"cpu": 1536, "cuda": 40960}
-# Parameters × tokens in an update. Below this, a GPU waits for Python, and compiling gains little.
+# `compile: auto` compiles if parameters × tokens in a step reach this. Below it, a GPU mostly waits
+# for Python, and compiling gains little.
 _WORTH_COMPILING = 1e11
 
 

@@ -27,7 +27,10 @@ class StateFolder:
 
     @property
     def limit_marker(self) -> Path:
-        """An empty file that exists if the run's steps depend on its limit, as when it anneals."""
+        """An empty file that marks a run which cannot be extended to a higher limit.
+
+        Such a run's steps depend on its limit, as when the learning rate decays towards the end.
+        """
         return self.path / "depends_on_limit"
 
     def siblings(self) -> list["StateFolder"]:
@@ -35,7 +38,7 @@ class StateFolder:
         return [StateFolder(path) for path in self.path.parent.glob("*") if path != self.path]
 
     def prune(self, needed_weights: Iterable[int]) -> None:
-        """Delete old checkpoints, the weights of other steps, and any drafts left by a crash."""
+        """Delete old checkpoints, leftover temporary files, and weights of steps not listed."""
         needed = set(map(self.weights, needed_weights))
         unneeded = set(self.path.glob("weights.*")) - needed
         for path in (*self.checkpoints()[KEPT:], *unneeded, *self.path.glob(".*.draft")):

@@ -47,7 +47,7 @@ def work(spec: TrainingSpec, threads: int | None, rendezvous: str | None = None)
 
 
 def _allow_many_open_files() -> None:
-    """Raise the limit on open files from the usual 1,024, since each shard keeps four open."""
+    """Raise the limit on open files from the usual 1,024: each corpus shard keeps four open."""
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError, OSError):  # macOS reports a maximum that it does not grant
         resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))

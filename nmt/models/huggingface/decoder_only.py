@@ -14,14 +14,21 @@ from nmt.text.vocabulary import BOS, EOS, PAD
 
 
 class DecoderOnly(HuggingFaceNetwork):
-    """Returns features only at the translation's positions, so the prompt has no loss."""
+    """A decoder-only language model as a `Seq2Seq`, with the source inside its prompt.
+
+    Features are returned only for the translation's positions, so the prompt has no loss.
+    """
 
     def own_logits(self, source: list[int], target: list[int]) -> Tensor:
         ids, _ = self.padded([self.text.framed(source) + target])
         return self.model(input_ids=ids).logits[0, -1]
 
     def force_end_(self, log_probs: Tensor, previous: Tensor) -> None:
-        """End a translation after its first line break, or at any of the model's end tokens."""
+        """Edit `log_probs` so that a translation ends after a line break, or at any end token.
+
+        The probabilities of the model's other end tokens are moved to EOS. A line break may not
+        come first, and only EOS may follow one.
+        """
         line_ends, other_ends = (ids.to(log_probs.device) for ids in self._endings)
         ends = torch.cat([log_probs[..., EOS, None], log_probs[..., other_ends]], dim=-1)
         log_probs[..., EOS] = ends.logsumexp(-1)

@@ -15,8 +15,9 @@ class EncoderDecoder(HuggingFaceNetwork):
     def attention(self, source: Tensor, prefix: Tensor) -> Tensor | None:
         """Cross-attention [B, T, S], averaged over the heads of the second-to-last layer.
 
-        Attention to the tokens that the model needs before the source is assigned to the tag's
-        position, and attention to those after it to EOS.
+        The model reads extra tokens around the source, such as a language code or a prompt.
+        Attention to those before the source is summed into position 0, nmt's language tag, and
+        attention to those after it into the position of EOS.
         """
         self._to_float32_unless_autocast()
         sources, usual = unpad(source), self.model.config._attn_implementation

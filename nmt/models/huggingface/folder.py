@@ -96,14 +96,17 @@ class HuggingFaceModel(TranslationModel):
 
 
 def save_with_weights(model: Path, weights: Mapping[str, Tensor], folder: Path) -> None:
-    """Copy a model folder during fine-tuning, with new values for the weights that train."""
+    """Copy a fine-tuning's model folder to `folder`, with `weights` as its trained weights."""
     link_network(model, folder)
     save_weights(weights, folder / TRAINED)
     describe(folder, architecture_in(model), TextPipeline.load(model), Decoding(method="greedy"))
 
 
 def _set_languages(model: Any, text: HuggingFacePipeline) -> None:
-    """Set the languages for `transformers`' own `generate`, where the model has only one."""
+    """Store the default source and target languages, for use with plain `transformers`.
+
+    Each is stored only if all of the model's directions have the same one.
+    """
     start, *others = {tuple(frame.start) for frame in text.frames.values()}
     if start and not others:
         generation = model.generation_config

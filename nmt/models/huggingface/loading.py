@@ -18,7 +18,7 @@ from nmt.text.huggingface.library import transformers
 from nmt.text.huggingface.pipeline import HuggingFacePipeline
 from nmt.text.vocabulary import BOS
 
-# `dropout` sets the first of these that a model's configuration has.
+# Model families name their dropout differently. nmt sets the first of these that a model has.
 _DROPOUTS = ("dropout", "dropout_rate", "resid_pdrop", "attention_dropout")
 _MARIAN_POSITIONS = 4096
 
@@ -82,7 +82,8 @@ def check_against_transformers(network: HuggingFaceNetwork) -> None:
     if not agrees:
         raise UserError(
             f"nmt cannot run models of the type {network.model.config.model_type}: its predictions "
-            "differ from those of transformers. Use the model through `command` instead."
+            "differ from those of transformers. Use the model through `command` instead, which "
+            "runs a program of your own to translate."
         )
 
 

@@ -67,11 +67,15 @@ class HuggingFaceNetwork(Seq2Seq):
 
     @property
     def projection(self) -> tuple[Tensor, Tensor]:
-        """A copy of the output layer in nmt's ids. Only methods that add a loss term need it."""
+        """A copy of the output layer, with its rows in the order of nmt's ids.
+
+        The plain cross-entropy does not use it. Methods that add a term to the loss do.
+        """
         if self._cap:
             raise UserError(
-                "This model caps its logits, so it cannot train with `methods` that add a term "
-                "to the loss. Remove them for this system."
+                "This model caps its logits (`final_logit_softcapping`), so it cannot train with "
+                "`methods` that add a term to the loss, such as `rdrop`. Remove those methods "
+                "for this system."
             )
         weight, bias = self._head
         rows = torch.cat([torch.full((OFFSET,), self.eos_id), torch.arange(len(weight))])
@@ -115,7 +119,10 @@ class HuggingFaceNetwork(Seq2Seq):
         return ids.masked_fill(ids < 0, self.pad_id), (ids >= 0).long()
 
     def force_end_(self, log_probs: Tensor, previous: Tensor) -> None:
-        """A hook that may edit `log_probs` [B, K, V] in place, given the last tokens [B, K]."""
+        """Let a subclass end translations, by editing the next token's `log_probs` [B, K, V].
+
+        `previous` [B, K] holds each hypothesis's last token. By default nothing is changed.
+        """
 
     def layers(self) -> list[nn.Module]:
         """The Transformer layers, of both the encoder and the decoder."""

@@ -12,11 +12,14 @@ from nmt.training.state_folder import StateFolder, step_of
 def starting_point(
     folder: StateFolder, limit: Limit, depends_on_limit: bool, journal: Journal
 ) -> Path | None:
-    """The checkpoint to resume from, or None to start from scratch.
+    """The checkpoint to resume from, or None to start from the initial weights.
 
-    This is the run's newest intact checkpoint, or else one from a run that differs only in its
-    limit, such as `epochs`. Such a run is not used if either training `depends_on_limit`, as one
-    does with a schedule that decays to zero at the end.
+    The first choice is this run's newest intact checkpoint. The second is the latest one that is
+    still short of `limit`, from a run that differs only in its limit, such as `epochs`. So raising
+    the limit extends an earlier run.
+
+    A run cannot be extended if either run's steps depend on its limit, as with a learning rate that
+    decays to zero at the end. `depends_on_limit` tells whether this run's steps do.
     """
     if depends_on_limit:
         folder.limit_marker.touch()
@@ -24,16 +27,17 @@ def starting_point(
         if is_whole(checkpoint):
             journal.notice(f"Resuming from step {step_of(checkpoint):,}.")
             return checkpoint
-        journal.notice(f"Warning: {checkpoint} is damaged, so the one before it is used.")
+        journal.notice(f"Warning: {checkpoint} is damaged, so it is skipped.")
         checkpoint.replace(checkpoint.with_suffix(".damaged"))
 
     siblings = folder.siblings()
     if depends_on_limit and any(sibling.checkpoints() for sibling in siblings):
         journal.notice(
             "Starting afresh: this model was trained before with another limit, such as "
-            "`training.epochs`, but its schedule or phases depend on the limit. Only a run with "
-            "`schedule: inverse_sqrt`, `schedule: constant` or `decay_steps`, and without such "
-            "phases, can be extended."
+            "`training.epochs`, but that run cannot be extended, because the learning rate, a "
+            "phase or a method depends on the limit. A run can be extended only with "
+            "`schedule: inverse_sqrt`, `schedule: constant` or `decay_steps`, and if no phase or "
+            "method starts or stops at a share of the run."
         )
         return None
     extendable = (sibling for sibling in siblings if not sibling.limit_marker.exists())

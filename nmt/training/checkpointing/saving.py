@@ -62,7 +62,7 @@ class Saver(Observer):
 
     def on_update(self, trainer: Trainer, update: Update) -> None:
         progress = trainer.progress
-        # A signal may reach only one worker, so the workers pool their flags.
+        # A signal may reach only one worker, so all workers stop if any of them has received one.
         votes = trainer.workers.sum_(torch.tensor(self._requests.pending(), dtype=torch.int32))
         causes = [cause for cause, vote in zip(StopRequests.CAUSES, votes, strict=True) if vote]
         if (

@@ -11,8 +11,8 @@ from torch import Tensor
 from nmt.errors import UserError
 from nmt.training.distributed.workers import Workers
 
-_MOST_IN_BFLOAT16 = 64  # workers
-_BUCKET = 1 << 23  # parameters: enough to fill a fast link, and fewer than a large layer has
+_MOST_IN_BFLOAT16 = 64  # the most workers whose gradients are summed in bfloat16
+_BUCKET = 1 << 23  # parameters in a bucket: enough to fill a fast link, fewer than a large layer
 
 
 class Exchange:
@@ -103,7 +103,8 @@ def _cut_into_buckets(parameters: Sequence[Tensor]) -> list[_Bucket]:
     buckets, members = list[_Bucket](), list[Tensor]()
     start = stop = sum(map(torch.numel, parameters))
     for parameter in reversed(parameters):
-        # Tied embeddings are large and complete last, so they must not hold a layer back.
+        # Close the bucket before it overflows. Otherwise a layer could share one with the large
+        # tied embeddings, whose gradient is complete last, and would have to wait for them.
         if members and stop - start + parameter.numel() > _BUCKET:
             buckets.append(_Bucket(members, slice(start, stop)))
             members, stop = [], start

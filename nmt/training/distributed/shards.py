@@ -68,7 +68,10 @@ def gathered(network: nn.Module) -> Iterator[None]:
 
 
 def whole_on_first(state: Any, workers: Workers) -> Any:
-    """A nested state with each sharded tensor gathered on rank 0's CPU, and None on other ranks."""
+    """A copy of the nested dict `state`, with each sharded tensor gathered on rank 0's CPU.
+
+    Other ranks get None in place of those tensors. Values that are not sharded stay as they are.
+    """
     if isinstance(state, dict):
         return {name: whole_on_first(value, workers) for name, value in state.items()}
     if not is_shard(state):

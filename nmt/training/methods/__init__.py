@@ -18,9 +18,10 @@ _with_typed_arguments = validate_call(config=ConfigDict(arbitrary_types_allowed=
 
 
 class Turn(IntEnum):
-    """The order in which methods are installed. A method can change only what is already there.
+    """The order in which methods are installed, which matters because each builds on earlier ones.
 
-    Methods with the same turn are installed in the order of their settings.
+    For example, a method that wraps every task must come after those that add tasks. Methods with
+    the same turn are installed in the order of their settings.
     """
 
     STREAMS = auto()

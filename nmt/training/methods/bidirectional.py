@@ -8,7 +8,8 @@ from nmt.training.setup.corpora import load_data
 from nmt.training.update.tasks import Task
 
 TURN = Turn.STREAMS
-_ONCE = {"repeat": 1, "share": None}  # for real pairs that distillation leaves out of `parallel`
+# Distillation may set a real corpus's `repeat` to 0. The swapped task still uses it once an epoch.
+_ONCE = {"repeat": 1, "share": None}
 
 
 def install(parts: Assembly, settings: Bidirectional) -> None:

@@ -1,4 +1,7 @@
-"""Word-level distillation (Kim and Rush 2016). Sequence-level distillation is done by stages."""
+"""Word-level distillation (Kim and Rush 2016).
+
+Sequence-level distillation needs nothing here: earlier jobs make its training data.
+"""
 
 from dataclasses import dataclass
 
@@ -28,7 +31,7 @@ def install(parts: Assembly, settings: Distillation) -> None:
         if teacher.text.source.vocabulary.tokens != parts.model.text.source.vocabulary.tokens:
             raise UserError(
                 "A teacher has another source vocabulary than the student, which word-level "
-                "distillation cannot handle. Use `level: sequence`."
+                "distillation cannot handle. Set `methods.distillation.level: sequence`."
             )
     parts.add_term(DistillationTerm(teachers, settings.top_k, settings.weight), PARALLEL)
 

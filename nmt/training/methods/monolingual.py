@@ -14,7 +14,7 @@ from nmt.training.setup.assembly import Assembly
 
 
 def model_writing(parts: Assembly, side: str) -> TranslationModel:
-    """The model, set to the direction whose target is this `side` of the stored data."""
+    """The model, set to translate into the language on this `side` of the binarized corpora."""
     stored = parts.spec.dev[0].stored
     return parts.model.for_direction(stored if side == "target" else stored.opposite)
 
@@ -24,8 +24,8 @@ def copy_stream(
 ) -> Stream:
     """A stream in which each sentence is both source and target. A method then alters the source.
 
-    Sources are in reading order and have no tag yet. `ratio` limits the number of lines per real
-    training pair.
+    Sources have no language tag yet, and are not reversed even if the model writes right to left.
+    With `ratio`, the stream is a fixed sample of up to that many lines for each real training pair.
     """
     backwards = parts.model.text.target.right_to_left
     texts = (read_binarized(folder)[SIDES.index(side)] for folder in folders)

@@ -46,9 +46,9 @@ class Backtranslated(Changed):
     def __init__(
         self, lines: Stream, learner: TranslationModel, tagged: bool, precision: str
     ) -> None:
-        """`learner` translates into the language of `lines`.
+        """`learner` is the model in training, set to translate into the language of `lines`.
 
-        Its reverse direction makes the sources.
+        The same network, set to the opposite direction, back-translates the lines.
         """
         super().__init__(lines)
         self._network, self._back = learner.network, learner.opposite().text

@@ -22,7 +22,8 @@ from nmt.training.update.objectives import CrossEntropy
 from nmt.training.update.tasks import PARALLEL
 
 TURN = Turn.ESTIMATES
-# The streams whose tokens can be counted beforehand, and the side of the corpora that each writes.
+# The tasks that get a sampled softmax, because their tokens can be counted before training. Each
+# maps to the side of the parallel corpora that the task predicts.
 _WRITTEN_SIDE = {PARALLEL: "target", "swapped": "source"}
 _COUNTED_PAIRS = 50_000  # at most, spread evenly over the corpora
 _FLATTENING = 0.75  # an exponent on the counts, which lets rare tokens be drawn more often
@@ -54,11 +55,15 @@ def count(pairs: Pairs, side: str, size: int) -> Tensor:
 
 
 def chances_of(counts: Tensor, samples: int) -> Tensor:
-    """Each token's chance [V] to be drawn. None is 0 or above 1, and they sum to `samples`."""
+    """Each token's probability [V] of being sampled. All lie in (0, 1], and they sum to `samples`.
+
+    If `samples` is at least the vocabulary's size, all are 1.
+    """
     if samples >= len(counts):
         return torch.ones(len(counts))
     weights = (counts.double() + 1) ** _FLATTENING
-    # If the k heaviest tokens are certain, the rest share `samples - k`. Find the smallest such k.
+    # The k most frequent tokens get probability 1, and the rest share `samples - k` in proportion
+    # to their weights. Find the smallest k for which none of the rest exceeds 1.
     heaviest = weights.sort(descending=True).values
     factors = (samples - torch.arange(len(weights))) / heaviest.flip(0).cumsum(0).flip(0)
     return (weights * factors[heaviest * factors <= 1][0]).clamp(max=1).float()

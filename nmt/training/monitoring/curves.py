@@ -52,7 +52,7 @@ class Curves(Observer):
             self._tally, self._epoch = self._tally + update.tally, self._epoch + update.tally
             self._tokens += update.tally.tokens
             seconds.update(update.seconds)
-        # That wait was the GPU still computing those updates.
+        # The loop above waited for the GPU to finish those updates, which is gradient time.
         seconds.update({"gradient": time.monotonic() - began})
         self._seconds = dict(seconds)
         self._unread.clear()

@@ -41,9 +41,10 @@ class DevSet:
         precision: str = "auto",
         selects: bool = False,
     ) -> None:
-        """With `selects`, translate with corrections as users will, to select the final model.
+        """`selects` is for choosing the final model: it translates as users will, with corrections.
 
-        Validation during training turns corrections off, since an early model would need many.
+        Corrections (`decoding.corrections`) fix mistakes in inline codes, numbers and the like.
+        Validation during training turns them off, since an early model would need many.
         """
         self._precision = precision
         self._options: dict[str, Any] = {} if selects else {"corrections": False}

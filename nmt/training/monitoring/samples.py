@@ -21,7 +21,10 @@ _MAX_SUBWORDS = 60  # a larger attention plot would not be legible
 
 
 class Samples(Observer):
-    """Records sample translations. Greedy search leaves training's random numbers untouched."""
+    """Records translations of a few dev sentences in the journal, with their attention.
+
+    The search is greedy, so it draws no random numbers and does not affect training.
+    """
 
     def __init__(
         self,

@@ -41,14 +41,18 @@ class Validator(Observer):
     folder: StateFolder
     journal: Journal
     history: History = field(default_factory=dict)
-    # Scores of the averaged latest weights, by step.
+    # For each step, the scores of the average of the last `validation.average_last` saved weights.
     _averages: History = field(default_factory=dict)
-    _offered: list[int] = field(default_factory=list)  # steps that are eligible for `keep_last`
-    # Early stopping counts from this step: the last validation before the final phase.
+    _offered: list[int] = field(default_factory=list)  # the steps that `keep_last` chooses from
+    # Early stopping ignores validations up to this step, the last one before the final phase.
     _waited: int = 0
 
     def candidates(self) -> dict[str, list[int]]:
-        """For each kind of candidate model, the steps of its weights, newest or best first."""
+        """The steps whose weights may become the final model, by kind, such as `last` or `best`.
+
+        `last` lists the newest step first, and `best` the best one. `best_METRIC` has the best step
+        by another metric, and `best_average_METRIC` the steps whose average scored best.
+        """
         main = self.settings.metric
         latest = None if self.keep.keep_last == "all" else self.keep.keep_last
         found = {

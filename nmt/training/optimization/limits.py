@@ -22,7 +22,10 @@ class Limit:
     patience: int | None = None
 
     def fraction(self, progress: Progress) -> float:
-        """The fraction of the run that is done, by the nearest limit. Patience is not counted."""
+        """The fraction of the run that is done: the largest over its epochs, steps and minutes.
+
+        It is 0 for a run that only `patience` limits.
+        """
         return max(
             progress.epochs / self.epochs if self.epochs else 0.0,
             progress.step / self.steps if self.steps else 0.0,

@@ -80,7 +80,7 @@ class Muon(torch.optim.Optimizer):
 
         rate, decay = self.param_groups[0]["lr"], self.param_groups[0]["weight_decay"]
         for matrices, updates in zip(self._shapes.values(), self._updates, strict=True):
-            adam_sized = 0.2 * max(updates.shape[1:]) ** 0.5  # so that Adam's rates suit Muon
+            adam_sized = 0.2 * max(updates.shape[1:]) ** 0.5  # gives updates of AdamW's RMS size
             torch._foreach_mul_(matrices, 1 - rate * decay)
             steps = updates.to(matrices[0].dtype).unbind()
             torch._foreach_sub_(matrices, steps, alpha=rate * adam_sized)
@@ -88,8 +88,9 @@ class Muon(torch.optim.Optimizer):
     def _sharing_pays(self) -> bool:
         """Whether dividing the matrices among the workers saves more time than exchanging costs."""
         workers, device = self._workers, self._workers.device
-        # CPUs always share: it is faster, and a choice by timing could change when a run resumes.
-        # Different models of GPU must share, or their rounding would let their weights drift apart.
+        # CPUs always divide the work: that is faster, and a choice by timing could change when a
+        # run resumes. GPUs of different kinds must divide it too. If each computed every matrix,
+        # their different rounding would let their weights drift apart.
         if device.type == "cpu" or len(set(workers.gather(device_name(device)))) > 1:
             return True
         work = seconds_of(lambda: [orthogonalize(x, self._dtype) for x in self._updates], device)

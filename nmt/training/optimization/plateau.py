@@ -10,7 +10,10 @@ from nmt.training.optimization.schedules import Schedule
 
 
 class ReduceOnPlateau(Observer):
-    """Lowers the schedule's `scale`. It must come after the validator, whose loss it reads."""
+    """Lowers the learning rate, through `Schedule.scale`, when the validation loss stops falling.
+
+    It must come after the validator among the observers, since it reads the validator's loss.
+    """
 
     def __init__(self, settings: Plateau, schedule: Schedule, validator: Validator) -> None:
         self._settings, self._schedule, self._validator = settings, schedule, validator

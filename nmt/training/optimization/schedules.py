@@ -20,7 +20,7 @@ class Schedule:
     """A factor on the learning rate after warm-up. `ReduceOnPlateau` sets and checkpoints it."""
 
     def rate(self, step: int, fraction: float) -> float:
-        """The learning rate of update `step`, from 1, when `fraction` of the run is done."""
+        """The learning rate at `step`, which counts from 1, when `fraction` of the run is done."""
         warmup, decayed = max(self.warmup_steps, 1), self._decay_progress(step, fraction)
         drops = 0 if decayed < 0 else 1 + int(decayed * (1 if self.decay_steps else _DROPS) + 1e-9)
         decayed = min(1.0, max(0.0, decayed))

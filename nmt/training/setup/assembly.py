@@ -38,7 +38,7 @@ class Assembly:
     tasks: dict[str, Task] = field(default_factory=dict)
     observers: dict[str, Observer] = field(default_factory=dict)
     parallel_pairs: PairStream = field(init=False)
-    """The parallel task's innermost stream, before augmentation and other wrappers."""
+    """The stream of the main task, `parallel`, before augmentation and other wrappers."""
 
     @property
     def network(self) -> Seq2Seq:

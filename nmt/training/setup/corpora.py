@@ -1,4 +1,4 @@
-"""Opening the training corpora, and deciding how often an epoch has each."""
+"""Opening the training corpora, and deciding how many times each is repeated in an epoch."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -47,7 +47,7 @@ def load_data(
             f"({max_length}) subwords on a side"
         )
         if too_long == len(pairs):
-            raise UserError(f"{problem}. Raise it, or split the text into sentences.")
+            raise UserError(f"{problem}. Raise that limit, or split the text into sentences.")
         journal.notice(f"{problem}, and are left out.")
     journal.params({"too_long_pairs": too_long})
 
@@ -63,7 +63,7 @@ def load_data(
 def _times_in_an_epoch(
     corpora: list[TrainingCorpus], sizes: list[int], multilingual: Multilingual | None
 ) -> tuple[list[float], dict[Direction, float]]:
-    """How many times an epoch has each corpus, and each direction's share of the epoch.
+    """How many times each corpus is repeated in an epoch, and each direction's share of the epoch.
 
     Corpora are first mixed within each direction. Temperature sampling then rescales the
     directions, and keeps the size of an epoch the same.

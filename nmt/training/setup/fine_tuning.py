@@ -26,12 +26,13 @@ from nmt.training.spec import TrainingSpec
 
 log = logging.getLogger(__name__)
 
-# AdamW's peak learning rate at a width of 512. A wider model gets a lower one.
+# AdamW's peak learning rates for T5, for other models and for LoRA, at a width of up to 512. A
+# wider model gets a lower rate.
 _T5_RATE, _USUAL_RATE, _LORA_RATE = 5e-4, 1e-4, 1e-3
 _LARGEST_BATCH = 8192
 _WORTH_CHECKPOINTING = 1e9  # parameters from which activation checkpointing is on by default
 _BYTES_TO_TRAIN = 16  # per trained weight: its value, its gradient and Adam's two moments
-_MOST_OF_A_GPU = 0.6  # share of a GPU for the weights' state; the rest is for activations
+_MOST_OF_A_GPU = 0.6  # shard if weights, gradients and moments exceed this share of GPU memory
 _MANY_UNKNOWN = 0.01  # warn if a larger share of the dev references' tokens is unknown
 
 
@@ -61,9 +62,9 @@ class FineTuningRecipe(Recipe):
 
 @dataclass(frozen=True)
 class HuggingFaceOrigin(Origin):
-    """A Hugging Face starting model.
+    """The `Origin` of a training that fine-tunes a Hugging Face model.
 
-    `build` loads its weights, once it is known which will train.
+    `models` stays empty: only `build` loads the weights, once it is known which of them will train.
     """
 
     recipe_class = FineTuningRecipe
@@ -136,9 +137,9 @@ def _needs_sharding(spec: TrainingSpec, network: HuggingFaceNetwork, workers: Wo
 
 
 def _obstacles_to_sharding(spec: TrainingSpec) -> Iterator[str]:
-    """The settings in use that rule out FSDP.
+    """The names of the settings in use that rule out FSDP.
 
-    They need unsharded weights, or a number of passes that differs between workers.
+    Each needs unsharded weights, or makes the workers run different numbers of forward passes.
     """
     given = {
         "training.optimizer: muon": spec.training.optimizer == "muon",

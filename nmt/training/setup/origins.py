@@ -36,7 +36,10 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Origin:
-    """Supplies a training's text pipeline, architecture and initial network."""
+    """What a training starts from: random weights, one trained model, or several to combine.
+
+    It supplies the training's text pipeline, its architecture and its initial network.
+    """
 
     recipe_class: ClassVar[type[Recipe]] = Recipe
 
@@ -65,7 +68,8 @@ class Origin:
             backwards = self.models[0].text.target.right_to_left
         stored, direction = TextPipeline.load(self.spec.text), self.spec.dev[0].direction
         text = stored.for_direction(direction).written(backwards)
-        # A bilingual pipeline's inherited tag is already the right one for this direction.
+        # `for_direction` may have flipped the language tag. A bilingual pipeline was stored with
+        # the right tag for this training, so restore that one.
         if not stored.serves:
             text = replace(text, tag=stored.tag)
         if not self.spec.methods.has_directions:
@@ -73,12 +77,13 @@ class Origin:
         if stored.serves:
             raise UserError(
                 "`bidirectional`, `online_backtranslation` and `denoising` are for models of two "
-                "languages, but the starting model is multilingual. Remove the method."
+                "languages, but the starting model is multilingual. Remove them from `methods`."
             )
         if not text.is_joint:
             raise UserError(
                 "Training in both directions needs one joint vocabulary, but the starting model "
-                "has one for each side. Remove the method, or start from another model."
+                "has one for each side. Remove `bidirectional`, `online_backtranslation` and "
+                "`denoising` from `methods`, or start from another model."
             )
         return replace(
             text, tag=text.tag or (TO_TARGET if direction == stored.direction else TO_SOURCE)

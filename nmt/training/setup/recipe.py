@@ -1,7 +1,8 @@
 """Chooses a value for each training setting that is left at `auto`, and records the reason.
 
-The values depend on the data and the other settings, never on the machine. Changing a rule here
-changes results, so it needs a new edition of the rules: see `nmt.plan.auto_rules`.
+The values depend on the data and the other settings, never on the machine. The rules have numbered
+editions, and an output folder keeps the edition that it began with (`nmt.plan.auto_rules`).
+Changing a rule here changes results, so it needs a new edition.
 """
 
 import math
@@ -34,7 +35,8 @@ _BY_SIZE: list[tuple[float, Preset, int, int]] = [
     (1e9, "base", 32768, 2000),
     (math.inf, "big", 32768, 4000),
 ]
-# Up to this many target tokens, a Transformer is `compact`, which does best with small batches.
+# Up to `_COMPACT_TOKENS` real target tokens, a Transformer gets the preset `compact`. That preset
+# does best with small batches, so they are limited to `_COMPACT_BATCH` tokens.
 _COMPACT_TOKENS, _COMPACT_BATCH = 1e6, 1024
 RATES = {
     "muon": 0.005,
@@ -45,10 +47,11 @@ RATES = {
     "adadelta": 2.0,
     "rmsprop": 0.002,
 }
-# Adam's learning rate as a multiple of Muon's. Without normalised queries and keys, the higher one
-# learns faster only in the first epoch, and it costs a recurrent model 3 BLEU.
+# With Muon, AdamW trains the embeddings and the other parameters that are not hidden matrices.
+# These are its learning rate as a multiple of Muon's, without and with `query_key_norm`. Without
+# that norm, the higher rate is faster only in the first epoch, and costs a recurrent model 3 BLEU.
 _EMBEDDING_RATE, _FAST_EMBEDDING_RATE = 0.6, 3.0
-_VALIDATIONS = 20  # at most in a run, where epochs are short
+_VALIDATIONS = 20  # with more epochs than this, `auto` validates only every few epochs
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,10 @@ class Choice:
 
 
 class Recipe:
-    """The batch limits, length, dropout, schedule and validation interval of one training."""
+    """A training's hyperparameters, with a value chosen for each one that is left at `auto`.
+
+    They cover the architecture, batch size, length, dropout, schedule and validation interval.
+    """
 
     def __init__(
         self,
@@ -160,9 +166,9 @@ class Recipe:
         return min(limit.steps or math.inf, (limit.epochs or math.inf) * self.epoch_steps)
 
     def out_of_reach(self, phases: Sequence[Phase]) -> list[str]:
-        """The events that training stops too early to reach, such as the end of its warm-up.
+        """Warnings about events that training ends too early to reach, such as the end of warm-up.
 
-        Each text includes a remedy.
+        Each text completes the sentence "training ends before …", and adds what to change.
         """
         steps = self.planned_steps
         lengths = (
@@ -221,7 +227,10 @@ class Recipe:
 
 
 def _preset_of_small_corpus(rules: int, earlier: Preset, reason: str) -> tuple[Preset, str]:
-    """`compact` with its `reason`, unless the output folder follows the first edition of rules."""
+    """The preset for a small corpus, and the reason to log for it.
+
+    The preset is `compact`, but an output folder under the first edition of rules keeps `earlier`.
+    """
     if rules == FIRST_RULES:
         return earlier, "as the earlier release that began this output folder would"
     return "compact", reason

@@ -23,7 +23,7 @@ def record_setup(parts: Assembly) -> None:
         name, some = f"{model.architecture['origin']}, a model", f", of which {trained:,} train"
         counts |= {"public_model": model.architecture["origin"], "trained_parameters": trained}
     journal.params(counts | {name: choice.value for name, choice in recipe.choices.items()})
-    # The hashes identify a set's curves if the set is renamed later.
+    # Record a hash of each monitored set, so its curves can still be found if the set is renamed.
     if monitored := parts.spec.monitored:
         journal.write("monitored", values={name: key_of(text) for name, text in monitored.items()})
     hardware = f"{parts.workers.size} × {parts.workers.device.type}"

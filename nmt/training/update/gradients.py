@@ -27,11 +27,11 @@ log = logging.getLogger(__name__)
 
 
 class Gradients:
-    """Computes an update's gradient into one flat buffer, of which each `grad` is a view.
+    """Computes an update's gradient into one flat buffer. Each parameter's `grad` is a view of it.
 
     An `Exchange` sums the buffer over the workers. torch's DistributedDataParallel is not used,
-    because it would not let a worker redo its share after running out of memory, or skip a batch
-    that has fewer sentences than there are workers.
+    because it would not let a worker redo its share after running out of memory, or sit out a step
+    whose batch has fewer sentences than there are workers.
     """
 
     def __init__(
@@ -80,7 +80,7 @@ class Gradients:
                 raise
             self._compiled = False
             self._compute_share(shares, seed)  # raises again if the compiler was not at fault
-            log.warning("Compiling failed, so training goes on without: %.300s", error)
+            log.warning("Compiling failed, so training goes on uncompiled: %.300s", error)
         self._exchange.finish()
         return self._tally.clone()
 

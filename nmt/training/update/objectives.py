@@ -56,8 +56,11 @@ class Objective(Protocol):
 
 
 TokenLoss = Callable[[Tensor, slice], Tensor]
-"""Maps log-probabilities [passes, n, V], and the slice of the batch's flattened positions that they
-are for, to a loss [n]."""
+"""A function that computes a `Term`'s loss [n] for n of a batch's target positions.
+
+It takes their log-probabilities [passes, n, V], and the slice that locates them among the batch's
+flattened B × T positions.
+"""
 
 
 class Term:
@@ -101,7 +104,10 @@ class CrossEntropy:
         return network.cross_entropy(features, gold, scales, self.label_smoothing)
 
     def _output_layer(self, network: Seq2Seq, gold: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """The weight [V, D] and bias [V] of the tokens to score, and the rows [N] of `gold`."""
+        """The output layer's weight [V, D] and bias [V], and `gold` [N] as indices into their rows.
+
+        Sampled softmax overrides this to return only some of the rows.
+        """
         return *network.projection, gold
 
     def _with_terms(
@@ -128,8 +134,8 @@ class CrossEntropy:
 def features_of(network: Seq2Seq, batch: Batch, passes: int = 1) -> tuple[Tensor, Packing | None]:
     """The decoder's output for `passes` copies of a batch, and how the targets were packed.
 
-    The output is [N, D] for N real tokens if the sentences can be packed. Otherwise it is [passes ×
-    B × T, D], and the packing is None.
+    If the sentences can be packed, the output is [N, D] for N real tokens. Otherwise the packing is
+    None, and the output is [passes × B × T, D].
     """
     sides = batch.source, batch.prefix
     if passes > 1:
@@ -145,7 +151,10 @@ def features_of(network: Seq2Seq, batch: Batch, passes: int = 1) -> tuple[Tensor
 
 @contextmanager
 def without_dropout(network: Seq2Seq) -> Iterator[None]:
-    """Switch off dropout only. `eval()` would also stop cuDNN's RNNs from giving a gradient."""
+    """A context that switches off nmt's `Dropout` modules, and leaves the rest in training mode.
+
+    `network.eval()` is not used, because cuDNN's RNNs give no gradient in evaluation mode.
+    """
     active = [m for m in network.modules() if isinstance(m, Dropout) and m.training]
     for module in active:
         module.eval()

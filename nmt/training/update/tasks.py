@@ -57,7 +57,7 @@ class Tasks:
             for group in phase.weights:
                 if not any(is_in(name, group) for name in self.by_name):
                     raise UserError(
-                        f"`methods.phases` weighs {group!r}, but the streams are: "
+                        f"`methods.phases` has a weight for {group!r}, but the streams are: "
                         f"{', '.join(self.by_name)}. Use one of those names."
                     )
 
@@ -89,7 +89,10 @@ class Tasks:
                 self._phase, self._began = self._phase + 1, now
 
     def are_final(self, progress: Progress) -> bool:
-        """Whether the last phase has begun, and no task has yet to start or stop."""
+        """Whether the mix of tasks is final, so that early stopping may begin to count.
+
+        The last phase must have begun, and no task may still be due to start or stop mid-run.
+        """
         changes = (share for task in self.by_name.values() for share in task.span if share < 1)
         return self._phase + 1 >= len(self.phases) and self.limit.fraction(progress) >= max(changes)
 
