@@ -1,4 +1,4 @@
-"""Finding the sentences that translate each other: in two documents, or in a corpus's pairs.
+"""Aligning the sentences of two documents, and scoring how parallel a corpus's pairs are.
 
 `aligner` aligns two documents. Its result is a list of links, each of which joins some consecutive
 source sentences to some consecutive target sentences. `corridor` narrows the search to a band,

@@ -26,10 +26,10 @@ _WITH_LEXICON = Weights(
     fit=0.095, matches=6.78, length=-3.28, ending=-1.28, pair=2.86,
     join=-0.81, clause=0.94, fragment=1.58, gap=-2.27, cosine=0,
 )  # fmt: skip
-# A right pair raises both precision and recall, and a rightly unaligned sentence only precision. So
-# counting a pair twice gives the highest expected F1.
+# A correct pair raises both precision and recall, but a correctly unaligned sentence raises only
+# precision. So giving a pair twice the gain yields the highest expected F1.
 _ENCODER_UTILITY = Utility(pair=2, cost=0.92)
-# The lexicon's probabilities are too rough to gain from that.
+# Without an encoder, the link probabilities are too rough for a higher gain for pairs to help.
 _LEXICON_UTILITY = Utility(pair=1, cost=0.3)
 _MIN_SCORE_TO_LEARN = 0.5  # links above this score train the lexicon and the length ratio
 _LEARNING_ROUNDS = 2
@@ -75,7 +75,11 @@ def _by_encoder(document: Bitext, encoder: "Encoder") -> list[Link]:
 
 
 def _by_lexicon(documents: list[Bitext]) -> list[list[Link]]:
-    """Align by lengths and equal stems, then again with a lexicon learnt from each result."""
+    """Align without an encoder, in several rounds.
+
+    The first round uses sentence lengths and the stems that both sides share. Each later round also
+    uses a lexicon that is learnt from the previous round's likely links.
+    """
     stems, ratio, found = Stems(), _initial_length_ratio(documents), list[list[Link]]()
     stemmed = [[[*map(stems.of, side)] for side in document] for document in documents]
     for _ in range(1 + _LEARNING_ROUNDS):
@@ -102,8 +106,8 @@ def _by_lexicon(documents: list[Bitext]) -> list[list[Link]]:
 def _initial_length_ratio(documents: list[Bitext]) -> float:
     """Estimate the target characters per source character before anything is aligned.
 
-    The ratio of mean sentence lengths is used, since a missing passage would distort that of the
-    totals.
+    The estimate is the ratio of the mean sentence lengths. The ratio of the total lengths would be
+    distorted by a passage that one side lacks.
     """
     source, target = (
         np.mean([len(text) for document in documents for text in document[side]] or [1]) + 1

@@ -33,6 +33,6 @@ def encoder_folder(name: str, languages: tuple[str, str]) -> Path:
     if not ((folder := Path(name).expanduser()) / "modules.json").is_file():
         raise UserError(
             f"--encoder: there is no file {folder / 'modules.json'}. Name the folder of a "
-            "sentence-transformers model, or write one on the hub as hf:owner/name."
+            "sentence-transformers model, or a model on the Hugging Face Hub as hf:owner/name."
         )
     return folder

@@ -1,8 +1,8 @@
-"""Narrowing the search for an alignment to a band, from coarse to fine as in Vecalign.
+"""Narrowing the search for an alignment to a band around a coarse path, as in Vecalign.
 
 Blocks of sentences are aligned by the sums of their vectors. Each finer level then searches only
-near the coarser level's path, so time is linear in the documents' length, however long a missing
-passage is (Thompson and Koehn 2019).
+near the coarser level's path. The time is therefore linear in the documents' length, even if one of
+them lacks a long passage (Thompson and Koehn 2019).
 """
 
 import numpy as np

@@ -82,8 +82,8 @@ class Encoder:
                 self._pools_cls = mode == "cls"
             else:
                 raise UserError(
-                    f"{folder} has a {kind} module that nmt cannot compute. Name an encoder that "
-                    "pools by the first token or by the mean."
+                    f"{folder} has a {kind} module that nmt does not support. Use an encoder with "
+                    "first-token (CLS) or mean pooling, followed only by dense layers."
                 )
 
     def encode(self, sentences: Sequence[str]) -> list[Encoded]:

@@ -53,9 +53,10 @@ class DocumentWords(ABC):
 def evidence(
     source: DocumentWords, target: DocumentWords, band: Band, shapes: Sequence[Shape]
 ) -> tuple[Scores, Scores]:
-    """The fit and the matches of each move, both [nodes, shapes]. See `lattice` for these terms.
+    """Compute the two measures, fit and matches, for each move. Both are [nodes, shapes].
 
-    The fit of a skip is 0, and that of a link which leaves the band is minus infinity.
+    `lattice` defines moves, nodes and shapes. A move that skips a sentence has a fit of 0, and a
+    link that leaves the band has a fit of minus infinity.
     """
     max_span, transposed = max(map(max, shapes)), band.transposed()
     forward, backward = (
@@ -116,10 +117,11 @@ class _OneDirection:
         return table
 
     def _rows(self) -> Iterator[tuple[slice, slice, range, Indices, Indices]]:
-        """Yield five things for each of our sentences.
+        """Yield `(row, words, near, start, stop)` for each of our sentences.
 
-        They are its nodes, its words, its neighbourhood, and where the sentences of each table
-        entry start [nodes, max_span] and stop [nodes, 1] within the neighbourhood.
+        `row` slices the sentence's nodes, `words` slices its words, and `near` is its
+        neighbourhood. Each table entry covers their sentences from `start` [nodes, max_span] to
+        `stop` [nodes, 1], counted from the beginning of `near`.
         """
         band, offsets = self._band, self._ours.offsets
         for i in range(1, len(offsets)):

@@ -58,7 +58,10 @@ class Band:
 
 
 class Lattice:
-    """The moves within a band. In `scores` [nodes, shapes], a move is listed where it ends."""
+    """The graph of all moves within a band.
+
+    Its methods take `scores` [nodes, shapes], with each move's score at the node where it ends.
+    """
 
     def __init__(self, band: Band, shapes: Sequence[Shape]) -> None:
         self._band = band
@@ -100,9 +103,9 @@ def _forward_pass(
 ) -> tuple[Scores, Scores]:
     """Combine the scores of all paths to each node: by maximum, or by log-sum-exp.
 
-    The first result [nodes + 1] has those totals. The second is for continuing with a skip, so it
-    adds `gap` to the paths that are not yet in a gap. The last entry of both is minus infinity, and
-    stands for nodes outside the band.
+    Return two arrays [nodes + 1]. The first has those totals. The second has the totals to use if
+    the next move is a skip: it adds `gap` to each path that does not already end in a skip. The
+    last entry of both is minus infinity, and stands for nodes outside the band.
     """
     totals, in_gap = np.full((2, len(scores) + 1), -np.inf)
     for start, stop in pairwise(starts.tolist()):

@@ -21,7 +21,7 @@ _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}
 _WORD = regex.compile(rf"\d+|[{_UNSPACED}]|[[\p{{L}}\p{{M}}]--[{_UNSPACED}]]+|[?!:;(%]", regex.V1)
 _ACCENTS = regex.compile(r"[\u0300-\u036f]")
 _STEM = 5
-_TRANSLATIONS = 3  # for each word
+_TRANSLATIONS = 3  # the most that the lexicon keeps for a stem
 _MIN_DICE = 0.1
 _DIMENSIONS = 512
 
@@ -82,7 +82,10 @@ class LexicalWords(DocumentWords):
     chance = 0.001
 
     def __init__(self, sentences: Sequence[Indices], lexicon: Lexicon, shared_ids: Indices) -> None:
-        """`shared_ids` has, for each word, an id that it shares with its translation, or -1."""
+        """`shared_ids` has an entry for each word, from which the sentence vectors are made.
+
+        It is an id that the word shares with its likely translation in the other document, or -1.
+        """
         self._stems, self._lexicon = np.concatenate(sentences), lexicon
         counts = [*map(len, sentences)]
         super().__init__(counts, _hashed_bags(shared_ids, counts))

@@ -41,28 +41,28 @@ class Weights(NamedTuple):
     matches: float
     """`fit` and `matches` weigh the two measures of the module `evidence`."""
     length: float
-    """For the difference of the two sides' lengths, as in Gale and Church (1993)."""
+    """The weight of the difference between the sides' lengths, as in Gale and Church (1993)."""
     ending: float
-    """For sides that end with different punctuation."""
+    """Added if the two sides end with different punctuation."""
     pair: float
-    """For every link that has sentences on both sides."""
+    """Added to every link that has sentences on both sides."""
     join: float
-    """For each sentence of a side after its first."""
+    """Added for each joined sentence, which is any sentence of a side but its first."""
     clause: float
-    """For each such sentence that starts in lower case, or follows a comma, colon or semicolon."""
+    """Added for each joined sentence that starts in lower case, or follows `,`, `:` or `;`."""
     fragment: float
-    """For each such sentence that follows an initial or an open bracket."""
+    """Added for each joined sentence that follows an initial or an unclosed bracket."""
     gap: float
-    """For each run of sentences without a counterpart."""
+    """Added once for each run of sentences without a counterpart."""
     cosine: float
-    """For the cosine between the sums of the two sides' sentence vectors."""
+    """The weight of the cosine between the sums of the two sides' sentence vectors."""
 
 
 class Utility(NamedTuple):
     """The gain function for choosing links: the alignment with the highest expected gain wins."""
 
     pair: float
-    """The gain from a right pair. A sentence that is rightly left unaligned gains 1."""
+    """The gain from a correct link with two sides. A correctly unaligned sentence gains 1."""
     cost: float
     """Subtracted for each link, so that two doubtful links do not beat one likely one."""
 

@@ -39,8 +39,7 @@ def _paragraphs(source: Source, language: str, encoding: str | None) -> list[str
             "line, `nmt align` has --presplit."
         )
     if source.implied_format in ("po", "xliff"):
-        # Document extraction would give only a catalogue's untranslated messages, so read it as a
-        # corpus.
+        # Read PO and XLIFF as a corpus, since `extract` gives only their untranslated messages.
         units = CorpusReader([[source]], Request(language, None, Reading()))
         return [unit.source for unit in units if has_letters(unit.source)]
     with source.open() as stream:
@@ -52,8 +51,8 @@ def _paragraphs(source: Source, language: str, encoding: str | None) -> list[str
 def _visible(piece: Piece) -> str:
     """The text that a reader sees of one piece of a segment.
 
-    Markup gives nothing, but untranslatable text such as inline code is kept as a word of its
-    sentence.
+    Markup is dropped, and a line break becomes a space. Untranslatable text that is a word of the
+    sentence, such as a Markdown code span, is kept.
     """
     if isinstance(piece, str):
         return piece

@@ -33,7 +33,8 @@ class _Features(NamedTuple):
     """The absolute value of log(source subwords / target subwords)."""
 
 
-# A logistic regression on ParaCrawl's English-German pairs: valid or free against misaligned.
+# Fitted by logistic regression on English-German pairs from ParaCrawl, to separate those labelled
+# as valid or free translations from those labelled as misaligned.
 _WEIGHTS, _BIAS = _Features(cosine=8.25, worst_words=5.36, numbers=-4.09, lengths=-1.15), -7.37
 
 
@@ -48,8 +49,9 @@ def scores_beside_mismatched(
 ) -> tuple[list[float], list[float]]:
     """The pairs' scores, and the scores of deliberately wrong pairs of the same sentences.
 
-    A wrong pair joins a source with the target that is next in length to its own, like the
-    misaligned pairs that pass the length filters. No further encoding is needed.
+    To make a wrong pair, the pairs are sorted by target length, and each source gets the target of
+    the pair before it. That imitates the misaligned pairs that pass the length filters, and needs
+    no further encoding.
     """
     encoded, ordered = _encoded(pairs, encoder), sorted(pairs, key=lambda pair: len(pair[1]))
     wrong = (

@@ -4,16 +4,18 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit
 
-# Scores are probabilities, and dropping a good pair is taken to cost as much as keeping 3 bad ones.
+# A score is the probability that a pair is good. Dropping a good pair is taken to cost as much as
+# keeping 3 bad ones, so the two costs are equal at 1 / (1 + 3).
 _NEAR_MISS_THRESHOLD = 0.25
 
 
 def choose_threshold(scores: NDArray[np.float64], wrong: NDArray[np.float64]) -> float:
-    """The threshold for a corpus's `scores`. `wrong` are the scores of its mismatched sentences.
+    """Choose the lowest of a corpus's `scores` to keep.
 
-    A near miss, such as a pair with a wrong date, scores far above unrelated sentences. So the
-    threshold is at least 0.25, or the midpoint of the two medians in log odds if that is lower, as
-    it is when the encoder gives the whole corpus low scores.
+    `wrong` are the scores of deliberately mismatched pairs, and the threshold is chosen to separate
+    those from good pairs. But a near miss, such as a pair with a wrong date, scores far above them,
+    so the threshold also has a floor of 0.25. If the encoder gives the whole corpus low scores, the
+    floor drops to the midpoint, in log odds, of the medians of `scores` and `wrong`.
     """
     if not len(wrong):
         return _NEAR_MISS_THRESHOLD

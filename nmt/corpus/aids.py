@@ -17,11 +17,14 @@ _ALTERNATIVE_SEPARATOR = re.compile(r";\s|\|")
 
 File = str | PathLike[str]
 Pairs = File | Mapping[str, str] | Iterable[tuple[str, str] | File]
-"""A glossary or a memory as a caller gives it: files, or source texts with their translations."""
+"""A glossary or a translation memory: one or more files, or (source, translation) pairs."""
 
 
 def pairs_in(given: Pairs, name: str, languages: tuple[str, str]) -> Iterator[tuple[str, str]]:
-    """Yield each source text with its translation. `name` is `glossary` or `memory`."""
+    """Yield the (source, translation) pairs of a glossary or a translation memory.
+
+    Files in `given` are read. `name` is "glossary" or "memory", and selects how they are parsed.
+    """
     read = read_glossary if name == "glossary" else _read_memory
     items: Iterable[object] = [given]
     if isinstance(given, Iterable) and not isinstance(given, str):
@@ -67,13 +70,13 @@ def _read(file: Source, languages: tuple[str, str], request: Request) -> Iterato
         units = CorpusReader([[file]], request)
         pairs = ((unit.source, text) for unit in units for text in unit.targets if text)
     both = " and ".join(languages)
-    as_table = f"Save it as a table in UTF-8, with one column for each of the headings {both}."
+    as_table = f"Save it as a table in UTF-8, with two columns headed {both}."
     try:
         if not (first := next(pairs, None)):
             raise UserError(f"Nothing in {file} has text in both {both}. {as_table}")
         yield first
         yield from pairs
-    # The readers advise changing a corpus setting, and a glossary or a memory has no settings.
+    # Replace the readers' advice, which names corpus settings that a glossary or a memory lacks.
     except UnconfirmedError as error:
         advice = "Confirm the correct ones in your translation tool, and export them again."
         raise UserError(f"{error.problem} {advice}") from None

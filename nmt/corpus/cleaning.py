@@ -36,15 +36,13 @@ class _RowChecker:
     repairs: Repairs | None
 
     def __call__(self, row: Row) -> tuple[int, int, int]:
-        """Return the row's index into `VERDICTS`, a bit mask of its repairs, and its text's
-        hash."""
+        """Return the row's index into `VERDICTS`, a bit mask of its repairs, and its hash."""
         written = row[: len(self.sides)]
         repaired, kinds = self.repairs(written) if self.repairs else (written, 0)
         if not all(texts := [*map(_canonical, repaired)]):
             return _VERDICT_INDEX["empty"], 0, 0
         fingerprints = [*map(fingerprint, texts)]
-        # A dev or test set that was split from this corpus has the unrepaired text, so compare that
-        # too.
+        # Also compare the unrepaired text, which a dev or test set split from this corpus has.
         if self.held_out.matches(self.sides, fingerprints) or (
             kinds and self.held_out.matches(self.sides, map(fingerprint, written))
         ):

@@ -1,4 +1,7 @@
-"""Whether a corpus has enough inline codes for a model to learn placeholders from it."""
+"""Detecting whether a corpus has enough inline codes to train a model with placeholders.
+
+An inline code is markup or a variable inside a sentence, such as `<b>` or `%s`.
+"""
 
 from collections.abc import Sequence
 from contextlib import suppress

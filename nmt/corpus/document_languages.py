@@ -41,8 +41,10 @@ def check_languages(
 
 
 def _other_language(sentences: Sequence[str], language: str) -> str | None:
-    """Return the language of most sentences if that is not `language`, "" if it is, None if
-    unsure."""
+    """Return the language of the sentences if it is clearly not `language`.
+
+    Return "" if it clearly is `language`, and None if the identifier cannot tell.
+    """
     if not (identifier := Identifier(language)).knows_language:
         return None
     votes = Counter(map(identifier.other_language, sentences[:: 1 + len(sentences) // _SAMPLE]))

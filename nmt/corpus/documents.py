@@ -22,15 +22,16 @@ _TEXTUAL = {
 
 _ALIGN = (
     "To train on it, give it and its translation as `source` and `target`, with `align: true`. "
-    "`nmt align` writes their pairs as TMX or a table."
+    "Or run `nmt align` on the two, which writes their sentence pairs as TMX or a table."
 )
 
 
 def check_is_no_document(source: Source, request: Request, is_alone: bool) -> None:
-    """Raise if the file is a document, or only warn if it may have been aligned line by line.
+    """Raise if the file is an unaligned document, such as a DOCX, judging by its suffix.
 
-    Two documents with the same number of lines are not necessarily parallel. `is_alone` is true if
-    this one file must provide both the source and the target.
+    `is_alone` is true if this one file must provide both the source and the target. Otherwise a
+    text-based document, such as HTML, gets only a warning, because the user may have aligned it
+    with its translation line by line.
     """
     suffix = source.suffix
     # A suffix can be a language code: `train.srt` may be text in Sauri.

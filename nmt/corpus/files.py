@@ -1,4 +1,4 @@
-"""An input file of a stage, which enters the cache key by the hash of its content."""
+"""A user's file as a job's input. The job's cache key has the file's hash, and not its path."""
 
 import hashlib
 from pathlib import Path
@@ -34,8 +34,7 @@ class InputFile(Section):
         return super().effective() | {"format": self.source.implied_format}
 
     def verify(self) -> None:
-        """Raise if the file has changed since planning, as its result would get a stale cache
-        key."""
+        """Raise if the file has changed since planning, when its hash went into the cache key."""
         if self.sha256 and sha256_of(self.path) != self.sha256:
             raise UserError(
                 f"{self.origin} changed after the run started. Run the same command again."

@@ -45,8 +45,9 @@ def _joined(row: Sequence[Unit]) -> Unit:
 def _share_keys(starts: list[list[Unit]], files: list[Source], is_catalogue: bool) -> bool:
     """Whether the files can be joined by key, judging from their first units.
 
-    A table's ids are not usable as keys if they repeat, as document ids do, or if they are row
-    numbers that start at 0 in one file and at 1 in the other.
+    `is_catalogue` is true for XLIFF files, whose keys are message ids. A table's ids are not usable
+    as keys if they repeat, as document ids do, or if they are row numbers that start at 0 in one
+    file and at 1 in the other.
     """
     keys = [{unit.key for unit in start if unit.key} for start in starts]
     shared, fewest = len(set.intersection(*keys)), min(map(len, keys))
@@ -71,8 +72,7 @@ def _count_from_0_and_1(starts: list[list[Unit]]) -> bool:
 
 
 def _by_key(columns: Columns, files: list[Source]) -> Iterator[Unit]:
-    """Join by key, in the source's order. Only target units that arrive early are held in
-    memory."""
+    """Join by key, in the source's order. Target units are buffered only if they come early."""
     sources, *targets = columns
     held: list[dict[object, deque[Unit]]] = [defaultdict(deque) for _ in targets]
 
@@ -93,8 +93,8 @@ def _by_key(columns: Columns, files: list[Source]) -> Iterator[Unit]:
         yield unit._replace(withheld=unit.withheld or "untranslated")
     if not has_match:
         raise UserError(
-            f"{files[0]} and {files[1]} have no key in common. Give two catalogues of the same "
-            "messages."
+            f"{files[0]} and {files[1]} have no key in common, so their messages cannot be paired. "
+            "Give two localisation files with the same message ids."
         )
     yield from (_UNMATCHED for _ in chain(*held[0].values(), targets[0]))
 

@@ -19,8 +19,7 @@ class WrongEncoding(ReadingError):
 
 
 def normalize(text: str) -> str:
-    """Collapse each run of white space to one space. A single no-break space is kept, for
-    French."""
+    """Collapse each run of white space to one space, but keep a single no-break space."""
     if "\xa0" in text or "\u202f" in text:
         return _BREAKING.sub(" ", text.strip())
     return " ".join(text.split())
@@ -33,8 +32,7 @@ def read_lines(source: Source | Path, encoding: str | None = None) -> Iterator[s
 
 
 def raw_lines(source: Source, encoding: str | None = None) -> Iterator[str]:
-    """Yield the lines of a file without their endings. UTF-16 is detected by its byte order
-    mark."""
+    """Yield a file's lines without their endings. UTF-16 is detected by its byte order mark."""
     with source.open() as stream:
         if not encoding and stream.peek().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             encoding = "utf-16"
@@ -44,8 +42,7 @@ def raw_lines(source: Source, encoding: str | None = None) -> Iterator[str]:
 
 
 def line_end(start: bytes) -> str:
-    """Detect the line ending from a file's first bytes: LF, or a bare CR as Excel for Mac
-    writes."""
+    """Detect the line ending from a file's first bytes: LF, or the bare CR of Excel for Mac."""
     return "\r" if b"\r" in start.rstrip(b"\r\0") and b"\n" not in start else "\n"
 
 

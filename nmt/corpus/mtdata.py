@@ -37,8 +37,8 @@ _FORMATS: dict[str, dict[str, Any]] = {
     "sgm": {"format": "sgml"},
     "wmt21xml": {"format": "wmt"},
 }
-# These corpora have `__NULL__` in place of missing text, so they are not offered. OPUS has clean
-# copies.
+# Corpora with this prefix are not offered, because they have `__NULL__` in place of missing text.
+# OPUS has clean copies of them.
 _WITH_GAPS = "Neulab-"
 _LINE_START = '{"did": "'
 
@@ -48,15 +48,13 @@ log = logging.getLogger(__name__)
 class RemoteFile(NamedTuple):
     url: str
     name: str
-    """The name whose suffix gives the format: the URL, or a made-up name if that lacks the
-    suffix."""
+    """The name from which the format is detected: the URL, or else the corpus ID with a suffix."""
     member: str | None
 
 
 @dataclass(frozen=True)
 class PublicCorpus:
-    """A parallel corpus in mtdata's index. Its files and columns follow the language order of its
-    ID."""
+    """A parallel corpus in mtdata's index. Files and columns are in its ID's language order."""
 
     id: str
     files: list[RemoteFile]
@@ -89,8 +87,7 @@ class PublicCorpus:
         return bool(self.kind) and is_whole and not self.id.startswith(_WITH_GAPS)
 
     def parts(self, direction: Direction) -> list[list[RemoteFile]]:
-        """The corpus's files as `CorpusReader.parts`: each part is one file, or a source and a
-        target."""
+        """The files as `CorpusReader.parts`. A part is one file, or a source and a target file."""
         if self._has_file_per_side:
             return [[self.files[side] for side in self._order(direction)]]
         return [[file] for file in self.files]
@@ -117,8 +114,7 @@ class PublicCorpus:
 
 @cache
 def find(name: str) -> PublicCorpus:
-    """Look up a corpus by ID. The languages may be in either order, and in short form like
-    `en-de`."""
+    """Look up a corpus by ID. Its languages may be in either order, and short, as in `en-de`."""
     start, wanted = name.rsplit("-", 2)[0].casefold() + "-", _languages(name)
     found = {
         other: line
@@ -138,7 +134,7 @@ def find(name: str) -> PublicCorpus:
     exact = [line for other, line in found.items() if other.casefold() == name.casefold()]
     # WMT's en-de and de-en test sets, for example, are different texts
     if not exact and len(found) > 1:
-        raise UserError(f"{name} may be any of {listing(found)}. Write one of those.")
+        raise UserError(f"{name} matches several corpora: {listing(found)}. Use one of those IDs.")
     corpus = PublicCorpus.of(json.loads((exact or [*found.values()])[0]))
     if not corpus.is_readable:
         raise UserError(
@@ -167,8 +163,7 @@ def _languages(name: str) -> set[object]:
 
 
 def _index() -> Iterator[tuple[str, str]]:
-    """Yield each parallel corpus's ID and unparsed JSON line. Parsing all lines would take
-    seconds."""
+    """Yield each parallel corpus's ID and JSON line. Parsing every line would take seconds."""
     if not (file := index_file()).exists():
         _write_index(file)
     with file.open(encoding="utf-8") as lines:

@@ -39,7 +39,7 @@ _FORMATS = {
 
 @dataclass(frozen=True)
 class Source:
-    """A file to read, or one member of an archive. It may hold either side of a corpus, or both."""
+    """An input file, or one member of an archive. Despite its name, it may hold any side."""
 
     path: Path
     origin: str
@@ -147,14 +147,13 @@ class Source:
     def _file(self) -> IO[bytes]:
         try:
             if self.path.exists() and not self.path.is_file():
-                raise UserError(f"{self.origin} is not a file. Give the path of one.")
+                raise UserError(f"{self.origin} is not a file. Give the path of a regular file.")
             return self.path.open("rb")
         except OSError as error:
             raise UserError(f"Cannot read {self.origin}: {error.strerror}.") from None
 
     def _members(self, file: IO[bytes]) -> Iterator[tuple[str, Any]]:
-        """Yield each archive member's name and a function that opens it, skipping macOS
-        metadata."""
+        """Yield each member's name and a function that opens it. macOS metadata is skipped."""
         if self._name.endswith(".zip"):
             folder = zipfile.ZipFile(file)
             entries: Iterator[tuple[str, Any]] = (
@@ -191,8 +190,7 @@ class Source:
 
 
 def _decompressed(file: IO[bytes], name: str) -> Any:
-    """Decompress a stream. The compression is detected by the suffix, or else by the first
-    bytes."""
+    """Decompress a stream, detecting the compression by the suffix or else by the first bytes."""
     suffix: Any = COMPRESSION.search(name.lower())
     return xopen(
         io.BufferedReader(_AnonymousStream(file)), "rb", threads=0, format=suffix and suffix[1]
@@ -200,7 +198,7 @@ def _decompressed(file: IO[bytes], name: str) -> Any:
 
 
 class _AnonymousStream(io.RawIOBase):
-    """Hides a stream's name and length. xopen would mistake the archive's for the member's."""
+    """Hides a stream's name and length, which xopen might take from the enclosing archive."""
 
     def __init__(self, stream: IO[bytes]) -> None:
         self._stream = stream

@@ -59,8 +59,8 @@ def read_outputs(
 def _references(file: Source, language: str, how: Reading, count: int) -> list[Unit]:
     """Read a reference file.
 
-    Unconfirmed references are left out if the number of translations, `count`, matches the
-    confirmed ones alone. Otherwise they are included, with a warning.
+    Unconfirmed references are left blank if `count`, the number of system translations, equals the
+    number of confirmed references. Otherwise they are read too, with a warning.
     """
 
     def read(how: Reading) -> list[Unit]:
@@ -83,10 +83,10 @@ def _warn_of_blanks(units: list[Unit], file: Source) -> None:
 
 
 def _matching(outputs: list[Unit], items: list[Unit], output: Source, file: Source) -> list[Unit]:
-    """Return one reference item per output, in the outputs' order.
+    """Return one of the reference `items` for each output, in the outputs' order.
 
-    The first of these with the right length is used: all items, only the translated items, or the
-    translated items grouped by source.
+    The system may have translated all items, only those that have a reference, or each distinct
+    source of those once. The first of these lists that is as long as `outputs` is used.
     """
     translated = [item for item in items if any(item.targets)]
     readings = [items]

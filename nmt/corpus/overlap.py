@@ -7,13 +7,17 @@ from nmt.corpus.stored import StoredCorpus
 
 
 class HeldOutIndex:
-    """An index from a sentence's fingerprint to the dev or test items that contain the sentence.
+    """An index of the sentences in dev and test sets, for finding them in training data.
 
-    Items are numbered consecutively across all sets.
+    It maps a sentence's fingerprint (its text without case, punctuation and spacing) to the items
+    that contain it. An item is one row of a set, and items are numbered across all sets.
     """
 
     def __init__(self, sets: Iterable[tuple[Sequence[str], StoredCorpus]]) -> None:
-        """`sets` has `(labels, corpus)` pairs. A label is a column's side or its language."""
+        """`sets` has `(labels, corpus)` pairs, with a label for each column of the corpus.
+
+        A label is a side, such as `source`, or a language. Only equally labelled columns match.
+        """
         self._items: dict[tuple[str, str], set[int]] = {}
         rows = ((sides, row) for sides, corpus in sets for row in corpus)
         for item, (sides, row) in enumerate(rows):
@@ -22,8 +26,7 @@ class HeldOutIndex:
                     self._items.setdefault((side, fingerprint(line)), set()).add(item)
 
     def matches(self, sides: Sequence[str], fingerprints: Iterable[str]) -> set[int]:
-        """The numbers of the items that share a sentence with a row, in a column of the same
-        label."""
+        """The numbers of the items that contain any of a row's sentences, under the same label."""
         found: set[int] = set()
         for key in zip(sides, fingerprints, strict=False):
             found.update(self._items.get(key, ()))

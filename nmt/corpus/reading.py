@@ -23,8 +23,7 @@ class CorpusReader:
     """An iterable over the units of a corpus. A unit is a sentence with its translations."""
 
     parts: Sequence[Sequence[Source]]
-    """The parts, which are read in turn. Each is one file, or a source file and its target
-    files."""
+    """The parts, which are read in turn. Each is one file, or a source and its target files."""
     request: Request
     weights: Source | None = None
     formats: dict[str, str] = field(default_factory=dict)
@@ -33,8 +32,9 @@ class CorpusReader:
     def __iter__(self) -> Iterator[Unit]:
         """Yield units with normalised white space.
 
-        Untranslated and withheld units are counted in the report and skipped. If only one side is
-        requested, they are yielded as blanks instead, so that line numbers stay aligned.
+        Units that lack a requested side, such as untranslated or unconfirmed ones, are counted in
+        `request.report` and skipped. If only one side is requested, they are yielded as blanks
+        instead, so that line numbers stay aligned.
         """
         request = self.request
         units: Iterator[Unit] = chain.from_iterable(map(self._part, self.parts))
@@ -74,7 +74,7 @@ class CorpusReader:
                 pairs = count + (unit is not None) + sum(1 for _ in units)
                 weights = count + (line is not None) + sum(1 for _ in lines)
                 raise UserError(
-                    f"{file} has {weights} weights for {pairs} pairs. Give one for each."
+                    f"{file} has {weights} weights for {pairs} pairs. Give one line for each pair."
                 )
 
 
@@ -103,9 +103,9 @@ def _lacks_text(unit: Unit, request: Request) -> bool:
 
 
 def _marking_untranslated(units: Iterator[Unit]) -> Iterator[Unit]:
-    """Mark units that lack a side as withheld.
+    """Set `withheld` to "untranslated" on each unit that lacks a source or a target.
 
-    They cannot be dropped yet, because a file of weights has a line for them too.
+    Such units cannot be dropped yet, because a file of weights has a line for them too.
     """
     for unit in units:
         is_settled = unit.withheld or (unit.source and any(unit.targets))

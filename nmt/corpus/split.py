@@ -1,7 +1,7 @@
 """Choosing dev and test sets from the training data.
 
-Each sentence or document is ranked by a seeded hash, and the lowest ranks are held out. A corpus
-that grows therefore keeps most of its split.
+Each sentence or document gets a rank, which is a seeded hash of its text or name, and those with
+the lowest ranks are held out. A corpus that grows therefore keeps most of its split.
 """
 
 import hashlib
@@ -16,7 +16,7 @@ from nmt.corpus.formats.units import Unit
 from nmt.corpus.stored import Row, StoredCorpus
 
 DOCUMENTS = "documents"
-"""A subfolder of an aligned corpus: a `StoredCorpus` with the document name of each pair."""
+"""In a corpus made by aligning documents, the subfolder that names each pair's document."""
 _MAX_DOCUMENT = 2000  # in pairs. A longer document is split into several.
 _MAX_REFERENCES = 16
 _MAX_CHARACTERS = 1000  # a longer line is not a sentence, and would be truncated
@@ -47,12 +47,13 @@ def held_out_sources(corpora: Sequence[Iterable[Row]], count: int, seed: int) ->
 def held_out_documents(
     folders: Sequence[Path], count: int, seed: int, taken: Collection[str] = ()
 ) -> list[Unit] | None:
-    """Return the sources of the lowest-ranked whole documents, until there are at least `count`.
+    """Hold out whole documents, lowest rank first, until they have `count` distinct sources.
 
-    In a corpus without documents, each pair counts as one. Sources whose fingerprints are in
-    `taken` are left out. Return None if the set would need more than a third of all pairs.
+    Return those sources, each with its translations, or None if that would take more than a third
+    of all pairs. In a corpus without documents, each pair counts as a document. Sources whose
+    fingerprints are in `taken` are left out.
     """
-    sizes, last, pairs = Counter[int](), list[int](), 0  # `last` is a heap, as above
+    sizes, last, pairs = Counter[int](), list[int](), 0  # `last` is a heap of negated ranks
     total, limit = 0, sum(len(StoredCorpus(folder)) for folder in folders) / 3
     for rank, rows in _documents(folders, seed):
         size = len({fingerprint(row[0]) for row in rows}.difference(taken))

@@ -50,8 +50,7 @@ class StoredCorpus:
         return zip(*map(self.column, range(len(self.sides))), strict=True)
 
     def shard(self, index: int, count: int) -> Iterator[Row]:
-        """Yield the rows of shard `index`, out of `count` contiguous shards of nearly equal
-        length."""
+        """Yield the rows of shard `index`, of `count` contiguous shards of nearly equal size."""
         start, stop = (self._rows * i // count for i in (index, index + 1))
         return zip(*(self.column(i, start, stop) for i in range(len(self.sides))), strict=True)
 
@@ -74,5 +73,5 @@ def _path(folder: Path, sides: Sequence[str], index: int) -> Path:
 
 
 def example_line(row: Iterable[str]) -> str:
-    """A row as logs show it: each side quoted and shortened. The report parses such lines."""
+    """Format a row for a log, with each side quoted and shortened. `nmt.report` parses this."""
     return " → ".join(f"{text!r:.200}" for text in row)

@@ -23,8 +23,7 @@ def is_tbx(file: Source) -> bool:
 
 
 def read(file: Source, source: str, target: str) -> Iterator[tuple[str, str]]:
-    """Yield (source term, translation) for each allowed translation, with the preferred one
-    first."""
+    """Yield (source term, translation) pairs, preferred translations first and none forbidden."""
     concepts = [
         [(side.get(XML_LANG, ""), side) for side in concept.iter("{*}langSet", "{*}langSec")]
         for concept in _parse(file).iter("{*}termEntry", "{*}conceptEntry")
@@ -35,7 +34,10 @@ def read(file: Source, source: str, target: str) -> Iterator[tuple[str, str]]:
         if not found:
             raise UserError(f"{file} has no terms in {language}. It has: {listing(labels)}.")
     if len(theirs) > 1:
-        raise UserError(f"{file} has {listing(theirs)}, which all fit {target}. Keep one of them.")
+        raise UserError(
+            f"{file} has {listing(theirs)}, which all fit {target}. Export it with only one of "
+            "these languages."
+        )
     for concept in concepts:
         terms, translations = (
             [term for label, side in concept if label in wanted for term in side.iter("{*}term")]

@@ -70,9 +70,9 @@ class Augmenter:
 
     @cached_property
     def _halves(self) -> dict[int, tuple[int, int]]:
-        """For each subword, two subwords that spell it.
+        """Map each subword's id to the ids of two subwords that together spell it.
 
-        Among several splits, BPE's earliest is used.
+        If there are several such splits, the one whose halves BPE learnt earliest is used.
         """
         vocabulary = self._text.source.vocabulary
         ids = {token: i for i, token in enumerate(vocabulary.tokens) if i >= vocabulary.reserved}

@@ -14,7 +14,8 @@ from torch import Tensor
 from nmt.hardware import to_device
 from nmt.text.vocabulary import BOS, EOS, PAD
 
-# A batch is split in two only if that saves this share of a full batch in padding.
+# The cost of one more pass through the network, as a share of a full batch's tokens. A batch is
+# split in two only if that saves more padding than this.
 _PASS_COST = 0.15
 
 Ids = Sequence[int] | NDArray[Any]
@@ -65,7 +66,7 @@ class Batch:
     source: Tensor  # [B, S]
     target: Tensor  # [B, T]
     weights: Tensor  # [B]
-    # [B, T], tokens that the decoder reads instead of the target.
+    # [B, T], tokens that the decoder reads instead of the target, as in scheduled sampling.
     fed: Tensor | None = None
     _known_lengths: _KnownLengths | None = field(default=None, repr=False, compare=False)
 
@@ -100,8 +101,8 @@ class Batch:
 def lengths_of(batch: Batch) -> Lengths | None:
     """The lengths of a batch's sentences, if they are known without waiting for a GPU.
 
-    The result is None if a method has made or changed the sentences on the GPU, or if a sentence
-    has PAD inside it.
+    The result is None if a training method has made or changed the sentences on the GPU, or if a
+    sentence has PAD inside it.
     """
     sides = batch.source, batch.target
     if batch.source.is_cpu:

@@ -26,7 +26,7 @@ _DESCRIPTION, _WEIGHTS = "binarized.json", "weights.npy"
 _NPY_HEADER = 128  # bytes, for a one-dimensional array of any length
 _WRITTEN_AT_ONCE = 1000  # pairs
 
-# Streams that read the same file share one mapping, since each costs a descriptor and page tables.
+# Streams share one memory map of a file, since each map costs a file descriptor and page tables.
 _mappings: WeakValueDictionary[tuple[Any, ...], NDArray[Any]] = WeakValueDictionary()
 
 

@@ -32,7 +32,10 @@ class Complexity:
 
 
 def _frequency_ranks(texts: Sequence[Sentences]) -> NDArray[np.uint32]:
-    """The frequency rank of each id, from 1 for the most common. Ids follow BPE's order instead."""
+    """The frequency rank of each token id, from 1 for the most common.
+
+    An id cannot serve as its own rank, because ids follow the order of BPE's merges.
+    """
     counts = np.zeros(1, np.int64)
     for text in texts:
         for start in range(0, len(text.ids), _TOKENS_AT_ONCE):

@@ -15,20 +15,24 @@ from nmt.text.pipeline import TextPipeline
 from nmt.text.segment import MARKS, annotated
 
 _AUTO_TERMS, _AUTO_MATCHES = 0.25, 0.8
-# Most pairs that terms and matches are drawn from. Each worker holds them as text.
+# The maximum numbers of pairs from which terms and memory matches are drawn. They are limited
+# because each worker holds these pairs as text.
 _LEXICON_PAIRS, _MEMORY_PAIRS = 50_000, 200_000
 
 
 def chances_of_hints(
     settings: Augmentation, text: TextPipeline, has_memory: bool
 ) -> tuple[float, float]:
-    """The probabilities that a pair gets terms and that it gets a match, with `auto` resolved."""
+    """The probabilities that an example gets glossary terms, and a translation memory match.
+
+    These are `augmentation.terms` and `augmentation.matches`, with `auto` resolved.
+    """
     marks = " ".join(MARKS)
     if text.source.decode(text.source.encode(marks)) != marks:
         if settings.terms or settings.matches:
             raise UserError(
-                "`augmentation.terms` and `augmentation.matches` need a vocabulary that can spell "
-                "any character, which this model's cannot. Remove them."
+                "`augmentation.terms` and `augmentation.matches` need a vocabulary that can "
+                "encode any character, and this model's vocabulary cannot. Remove both settings."
             )
         return 0.0, 0.0
     # Terms and matches are in the target language, which a source-only vocabulary segments badly.
@@ -41,10 +45,10 @@ def chances_of_hints(
 
 
 class Hints:
-    """Adds hints to the sources of some examples.
+    """Adds simulated glossary terms and memory matches to the sources of some examples.
 
-    A hint is the translation of a term, or the target of the most similar other pair, as a
-    translation memory would give it.
+    A term is a source word's translation, taken from the example's own target. A match is the
+    target of the other training pair with the most similar source.
     """
 
     def __init__(

@@ -14,10 +14,12 @@ from scipy import sparse
 from nmt.text.glossary import Term
 
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*")
-# The lowest Dice coefficient of a link, and the most translations kept for a word.
+# The minimum Dice coefficient of a word and its translation, and the maximum number of translations
+# kept for a word.
 _MIN_DICE, _TRANSLATIONS = 0.15, 5
 _MIN_LETTERS = 3
-_FUNCTION_WORDS = 0.05  # a word that is in a larger share of the sentences is not used as a term
+# A word is not used as a term if it is in more than this share of the sentences, and in over 500.
+_FUNCTION_WORDS = 0.05
 _MAX_WORDS = 60
 _SWAPPED, _UNINFLECTED = 0.4, 0.5
 
@@ -42,11 +44,11 @@ class Lexicon:
                 self._dice[word] = {self._words[columns[i]]: dice[i] for i in best}
 
     def with_terms(self, source: str, target: str, rng: Random) -> tuple[list[Term], str]:
-        """Choose one or two terms in the source. Return them, and the possibly altered target.
+        """Choose up to two terms in the source. Return them, and the possibly altered target.
 
-        A model would learn to ignore translations that it can guess. So some are replaced by a
-        random word, both in the term and in the target. Others lose their ending, so that the model
-        learns to inflect them.
+        A model would learn to ignore a term whose translation it can guess. So some translations
+        are replaced by a random word, both in the term and in the target. Some also lose their
+        ending in the term alone, so that the model learns to inflect them.
         """
         links = self._links(source, target)
         chosen = rng.sample(links, min(len(links), rng.choice((1, 1, 2))))

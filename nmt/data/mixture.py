@@ -39,7 +39,10 @@ class Mixture:
         return Mixture([(part.where(keep), times) for part, times in self.parts if times])
 
     def drawn(self, rng: np.random.Generator) -> "Mixture":
-        """Draw one epoch: replace each fractional repeat by a random sample that occurs once."""
+        """Draw one epoch, as a mixture in which every set occurs a whole number of times.
+
+        A set that occurs 2.25 times becomes that set twice, and a random quarter of it once.
+        """
         whole = [(part, int(times)) for part, times in self.parts if times >= 1]
         sizes = ((part, sample_size(part, times)) for part, times in self.parts)
         return Mixture([*whole, *((part.sample(size, rng), 1) for part, size in sizes if size)])
@@ -57,9 +60,10 @@ class FixedSample(Mixture):
         super().__init__([(self._fitting().sample(size, np.random.default_rng(seed)), 1)])
 
     def listed(self) -> list[tuple[Indices, float]]:
-        """The sample as `ListedPasses` uses it.
+        """The sample as an array of pair numbers, for `ListedPasses`.
 
-        It has the same size but other members, which old checkpoints depend on.
+        It is as large as the sample in `parts`, but is drawn differently and has other members.
+        That must stay so, because resuming an older checkpoint depends on these members.
         """
         shuffled = np.random.default_rng(self._seed).permutation(self._fitting().numbers())
         return [(shuffled[: len(self)], 1)]

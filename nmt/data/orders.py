@@ -32,7 +32,7 @@ class AsWritten(Order):
 
 @dataclass(frozen=True)
 class ShortestFirst(Order):
-    """The first passes are sorted by length, and the rest are shuffled."""
+    """The first `epochs` passes are sorted by length, and the rest are shuffled."""
 
     epochs: int
 
@@ -44,7 +44,7 @@ class ShortestFirst(Order):
 
 
 class EasiestFirst(Order):
-    """Each pass has twice as many of the easiest pairs as the one before, until it has them all."""
+    """The complexity curriculum: passes have only the easiest pairs, twice as many each time."""
 
     def windows(self, passes: Passes, number: int, epoch_size: int, rng: Generator) -> Windows:
         count = _EASIEST << min(number, 40)

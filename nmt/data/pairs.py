@@ -47,7 +47,11 @@ class Pairs:
         return int(self._starts[-1])
 
     def locate(self, numbers: range | Indices) -> Iterator[tuple[BinarizedCorpus, Any, Any]]:
-        """For each corpus with such pairs, yield it, their indices in `numbers`, and their rows."""
+        """Find the pairs with these `numbers` in the corpora.
+
+        For each corpus that has any, yield the corpus, their positions in `numbers`, and their rows
+        in that corpus. Positions and rows are slices if `numbers` is a range, or else arrays.
+        """
         if not isinstance(numbers, range):
             for owner, places, rows in group_by_owner(self._starts, numbers):
                 yield self.corpora[owner], places, rows
@@ -94,9 +98,9 @@ def length_order(lengths: NDArray[np.int32]) -> Indices:
     # A narrower integer type sorts faster.
     source, target = lengths.astype(np.min_scalar_type(-1 - lengths.max(initial=0)))
     longer = np.maximum(source, target)
-    # Pairs are sorted by their longer side, and then by the difference between the sides. That
-    # order alternates from one length to the next, so a batch that spans two lengths still has
-    # similar pairs.
+    # Pairs are sorted by their longer side, and then by the difference between the sides. The
+    # difference ascends for odd lengths and descends for even ones, so a batch that spans two
+    # lengths still has similar pairs.
     return np.lexsort((np.where(longer & 1, target - source, source - target), longer))
 
 

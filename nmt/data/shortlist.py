@@ -35,8 +35,9 @@ def learn_shortlist(
 ) -> Shortlist:
     """Learn a shortlist from each direction's training corpora, in a joint vocabulary.
 
-    Every source token also allows itself and its parts. So names, numbers, and terms or matches
-    that are written into the source can be copied, both at the start of a word and inside one.
+    Every source token also allows itself and its substrings as target tokens. So the model can copy
+    names, numbers, and the glossary terms or memory matches that were added to the source, both at
+    the start of a word and inside one.
     """
     size, always = len(vocabulary), {EOS, *PLACEHOLDERS}
     allowed = {
@@ -64,8 +65,8 @@ def translation_table(sources: Counts, targets: Counts, iterations: int = _ITERA
     table.data /= sources.sum(0)[table.row] + targets.sum(0)[table.col]
     table = _best_of_rows(table.tocsr(), _CANDIDATES)
     for _ in range(iterations):
-        # Each target token's count, divided by its probability summed over the pair's source
-        # tokens.
+        # E-step: divide each target token's count by its probability, summed over the source tokens
+        # of its pair.
         shares = []
         for start in range(0, sources.shape[0], _PAIRS_AT_ONCE):
             rows = slice(start, start + _PAIRS_AT_ONCE)
@@ -78,7 +79,10 @@ def translation_table(sources: Counts, targets: Counts, iterations: int = _ITERA
 
 
 def _parts(token: str) -> list[str]:
-    """Every substring of `token` as a word. `▁Boston` may need `B` and `oston` in a compound."""
+    """Every substring of `token`, with a word-start mark put before it if it has none.
+
+    For example, copying `▁Boston` into a compound may need the tokens `B` and `oston`.
+    """
     word = WORD_START + token.removeprefix(WORD_START)
     return [word[start:end] for start, end in combinations(range(len(word) + 1), 2)]
 

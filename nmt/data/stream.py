@@ -1,4 +1,7 @@
-"""Streams: the endless, seeded sequence of updates in which training sees its data."""
+"""Streams: the endless, seeded sequence of updates in which training sees its data.
+
+An update is the mini-batch of one training step, over all workers.
+"""
 
 import logging
 import zlib
@@ -22,7 +25,7 @@ from nmt.data.subset import Indices
 log = logging.getLogger(__name__)
 
 LARGE = 1_000_000
-"""From this many pairs on, in the corpora or in an epoch, `ComputedPasses` is used."""
+"""A stream uses `ComputedPasses` if its corpora or its epoch have at least this many pairs."""
 
 
 class Stream(Protocol):
@@ -33,7 +36,7 @@ class Stream(Protocol):
 
     @property
     def seen(self) -> int:
-        """The number of pairs before this update."""
+        """The number of pairs in all updates before the current one."""
 
     @property
     def epochs(self) -> float:
@@ -71,7 +74,10 @@ class _Update(NamedTuple):
 
 
 class PairStream:
-    """Cuts each pass over the pairs into windows, and each window into updates.
+    """A stream that cuts each pass over the pairs into windows, and each window into updates.
+
+    A window is a run of consecutive pairs of a pass. In a shuffled pass it is sorted by length
+    before it is cut, so that an update's pairs need little padding.
 
     The position is three counters: the pass, the window and the update. The pairs at a position
     follow from the seed, so a checkpoint needs to hold only the counters.
@@ -132,16 +138,17 @@ class PairStream:
         self._updates.cache_clear()
         if self._is_listed and not self._is_small:
             log.warning(
-                "This run keeps the data order of the earlier nmt that began it, which costs "
-                "each worker 12 bytes or more per pair. A new run would need less than 1 byte "
-                "per pair."
+                "This run was started by an earlier version of nmt, and keeps the data order of "
+                "that version. The order costs each worker 12 bytes or more of memory per pair. "
+                "A new run would need less than 1 byte per pair."
             )
 
     def take_over(self, state: dict[str, Any], steps: int) -> bool:
-        """Move to the position that another training's stream had after `steps` updates.
+        """Continue from `state`, which another training's stream saved after `steps` updates.
 
-        Return whether this stream has the same batches there. If not, it must not be used any more.
-        A position at the start of a pass is valid in any stream. `seen` starts again from 0.
+        Return whether this stream has the same batches at that position. If it does not, this
+        stream must not be used any more. A position at the start of a pass is valid in any stream.
+        `seen` starts again from 0.
         """
         number, window, update, seen = state["position"]
         if not (window or update):
@@ -184,7 +191,7 @@ class PairStream:
         return [updates[i] for i in rng.permutation(len(updates))] if shuffles else updates
 
     def _checksum(self) -> int:
-        """A checksum of the batches in the current window, which is the pairs sorted together.
+        """A checksum of the updates in the current window.
 
         It covers their order, pairs and sizes, so that `take_over` can tell whether another
         training's stream had the same batches.

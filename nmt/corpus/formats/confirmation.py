@@ -55,7 +55,7 @@ def doubt_about(unit: Element, marked: Element | None, trados: Element | None) -
 
 
 def doubt_about_tmx(unit: Element) -> str | None:
-    """Like `doubt_about`, for a TMX <tu>. TMX has no standard states, so only tools' own count."""
+    """Like `doubt_about`, for a TMX <tu>. TMX has no standard states, so tools' marks are used."""
     for prop in unit.iterchildren("{*}prop"):
         if prop.get("type") == "x-ConfirmationLevel":  # Trados
             return _named_in(prop.text)

@@ -38,8 +38,7 @@ def _rows(name: str, lines: Iterable[str], delimiter: str) -> Iterator[Numbered]
     csv.field_size_limit(MAX_LINE)
     number = 1
     try:
-        # Without `strict`, a stray quotation mark would silently merge the following rows into one
-        # cell.
+        # Without `strict`, a stray quotation mark would silently merge later rows into one cell.
         ended = (line.replace("\r", " ") + "\n" for line in lines)
         rows = csv.reader(ended, delimiter=delimiter, skipinitialspace=True, strict=True)
         for cells in rows:
@@ -53,8 +52,11 @@ def _rows(name: str, lines: Iterable[str], delimiter: str) -> Iterator[Numbered]
 
 
 def _find_delimiter(name: str, lines: list[str], request: Request) -> str:
-    """Choose the delimiter that reveals a header, or else the one giving the most equally wide
-    rows."""
+    """Detect the delimiter from a file's first lines.
+
+    It is the first one with which a header is found. Without a header, it is the one that splits
+    the most rows into the same number of cells.
+    """
     evenness = {}
     for delimiter in _DELIMITERS:
         sample: list[Numbered] = []

@@ -40,7 +40,7 @@ class Layout:
     targets: tuple[int, ...]
     weight: int | None = None
     languages: tuple[tuple[int, str], ...] = ()
-    """`(column, language)` pairs. A row is read only if each such column holds that language."""
+    """`(column, language)` for each column of language codes. Other languages' rows are skipped."""
     exchange: tuple[tuple[int, ...], ...] = ()
     """Pairs of columns to swap in a row whose languages are in the opposite order."""
     key: int | None = None
@@ -87,7 +87,7 @@ class Layout:
         return Unit(texts[0], tuple(texts[1:]), weight, (name,) if name else None, withheld)
 
     def note(self, name: str, headings: Sequence[str]) -> list[str]:
-        """A log line that names the columns read, or no line if the table has no others."""
+        """A list with one log line that names the columns read. Empty if all columns are read."""
         taken = listing(headings[i] for i in self.columns)
         had_choice = len([*filter(None, headings)]) > len(self.columns)
         return [f"{name}: read the columns {taken}."] if had_choice else []
@@ -112,8 +112,8 @@ def find_layout(cells: Sequence[str], request: Request, where: str) -> Layout | 
     source = source or header.in_language(request.source, request.target, taken=target)
     target = target or header.in_language(request.target, request.source, taken=source)
 
-    # If the table has columns in other languages, one headed `source` more likely gives a row's
-    # provenance, so roles are ignored.
+    # Fall back on role headings, unless one side was found and the table also has columns in other
+    # languages. In such a table, `source` more likely heads a column of provenance.
     if not (source or target) or not header.has_other_languages(request):
         for roles in (_TARGET, _REFERENCE, _OUTPUT, () if request.source else _TEXT):
             target = target or header.with_role(roles)
@@ -164,9 +164,10 @@ def no_such_columns(where: str, headings: Sequence[str], request: Request) -> Us
 
 
 def is_language(label: str) -> bool:
-    """Whether a label clearly names a language, which must be one with a two-letter code.
+    """Whether a label is the name or a code of a language that has a two-letter code.
 
-    Other languages do not count, because most three-letter words are some language's code.
+    Other languages do not count, because most three-letter words are some language's code. Nor do
+    codes that are also common headings, such as `id`, `no` and `mt`.
     """
     known = len(getattr(language_of(label), "language", "...")) == 2
     return known and label.casefold() not in ("id", "no", *_SOURCE, *_OUTPUT)

@@ -1,5 +1,4 @@
-"""IWSLT's training files, `train.tags.*`: sentences, mixed with lines of metadata about each
-talk."""
+"""IWSLT's training files, `train.tags.*`, which mix sentences with lines of metadata."""
 
 import re
 from collections.abc import Iterator
@@ -13,8 +12,7 @@ _AROUND_TEXT = re.compile(r"</?(title|description|transcript)/?>")
 
 
 def read(source: Source, request: Request) -> Iterator[Unit]:
-    """Skip the metadata lines. Titles and descriptions are parallel text, so only their tags are
-    removed."""
+    """Blank the metadata lines. Titles and descriptions are parallel, and lose only their tags."""
     for unit in text.read(source, request):
         line = unit.source or "".join(unit.targets)
         plain = "" if _METADATA.match(line) else _AROUND_TEXT.sub("", line)

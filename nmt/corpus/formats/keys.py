@@ -1,5 +1,4 @@
-"""Detecting localisation files whose source strings are keys, such as `cart.empty`, and not
-text."""
+"""Detecting localisation files that have keys, such as `cart.empty`, in place of source text."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -9,7 +8,7 @@ from nmt.corpus.formats.units import Request
 from nmt.errors import ReadingError, listing
 
 KEYS = "keys"
-"""The label that such source strings get in place of a language code."""
+"""The language label given to source strings that are keys, so that they match no language."""
 _KEY = re.compile(
     r"[^\W_]\w*(?:[.:/]+[\w-]+)+"  # cart.empty
     r"|[^\W_]+(?:_+[^\W_]+)+"  # cart_empty, CART_EMPTY
@@ -19,7 +18,7 @@ _KEY = re.compile(
     re.ASCII,
 )
 _ACCELERATED = re.compile(r"[A-Z][a-z]*_[a-z]+")  # E_xit
-_SENTENCE = 4  # a single word with a translation of this many words is probably a key
+_SENTENCE = 4  # a single word is probably a key if its translation has at least this many words
 
 
 def has_keys(name: object, entries: Sequence[tuple[str, str]], request: Request) -> bool:
@@ -35,7 +34,8 @@ def has_keys(name: object, entries: Sequence[tuple[str, str]], request: Request)
         if _is_key(original) or (is_word and len(translation.split()) >= _SENTENCE):
             keys.append(original)
         else:
-            texts, words = texts + (not is_word), words + is_word  # `logout` may be either
+            # A single word such as `logout` may be a key or text, so it is counted separately.
+            texts, words = texts + (not is_word), words + is_word
     if len(keys) <= max(texts, words / 3) or (len(keys) == 1 and not re.search("[._]", keys[0])):
         return False
     if request.source and request.target:

@@ -48,9 +48,9 @@ class LanguageSelector:
         lacking = (self._wanted[0] and not sources) or (self._wanted[1] and not targets)
         if self._request.stated_only and lacking and any(x in _NO_LABEL for x in labels):
             raise UnstatedLanguageError(self._name)
-        # An unlabelled text is assumed to be in the requested language that is still missing. An
-        # unlabelled original can only be the target if that is English, as nearly all originals
-        # are.
+        # An unlabelled text is assumed to be in the requested language that is still missing. The
+        # first text is the original, and originals are nearly always English. So an unlabelled
+        # first text is used as the target only if the target language is English.
         rest = [i for i in range(len(labels)) if i not in sources + targets]
         for side, found in enumerate((sources, targets)):
             wanted = self._wanted[side]

@@ -11,8 +11,8 @@ from nmt.errors import ReadingError
 from nmt.languages import fitting, language_of
 
 _LABEL = re.compile(r"[A-Za-z][\w@-]{1,19}")
-# Share of a column's cells that must match. It is below 1 to tolerate an unknown code or a repeated
-# header.
+# The share of a column's cells that must be language codes, or ids, for the column to count as
+# such. It is below 1 to tolerate an unknown code or a repeated header.
 _MIN_SHARE = 0.9
 
 Rows = Sequence[Sequence[str]]
@@ -28,7 +28,8 @@ def code_columns(rows: Rows, request: Request) -> list[int]:
             is_language(label) or any(fitting(w, [label]) for w in wanted) for label in set(labels)
         ):
             columns.append(index)
-    # Language labels repeat from row to row. If these do not, the table is a glossary of languages.
+    # Language labels repeat from row to row. If these do not, they are text to be translated, as in
+    # a glossary of language names.
     counts = Counter(row[i].strip() for row in rows for i in columns)
     return columns if max(counts.values(), default=0) >= min(2, len(rows)) + len(rows) // 10 else []
 
@@ -54,7 +55,7 @@ def coded_layout(name: str, rows: Rows, codes: list[int], request: Request) -> L
         raise ReadingError(
             f"{name} has language codes in its columns {codes[0] + 1} and {codes[1] + 1}, and "
             f"{len(texts)} columns of text.",
-            "Give the numbers of the two to read in `columns`.",
+            "Set `columns` to the numbers of the source column and the target column.",
         )
     layout = labelled(Layout(texts[0], (texts[1],)), codes, request)
     return replace(layout, exchange=(tuple(codes), tuple(texts)))

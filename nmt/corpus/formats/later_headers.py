@@ -10,8 +10,8 @@ from nmt.errors import UserError, listing
 from nmt.languages import base_language, language_of
 
 _LONGEST = 60  # characters of a heading
-# Language codes that are also common English words. In a row, they are more likely text, as in the
-# pair `in`, `en` (English, Spanish).
+# Language codes that are also common English words. In a table cell they are more likely text, as
+# in the English-Spanish pair `in`, `en`.
 _WORDS = ("am", "an", "as", "be", "he", "in", "is", "my", "or", "so", "to")
 
 
@@ -19,8 +19,7 @@ class LaterHeaders:
     """Distinguishes header rows from sentence pairs in one table."""
 
     def __init__(self, header: Sequence[str], codes: Sequence[int], request: Request) -> None:
-        """`header` is the table's first header, or empty. `codes` are its columns of language
-        codes."""
+        """`header` is the first header, or empty. `codes` are the columns of language codes."""
         self._request, self._first, self._codes = request, _folded(header), codes
         self._wanted = {base_language(code) for code in (request.source, request.target) if code}
         names = {*ROLES, *self._first, *(name for code in self._wanted for name in _names(code))}
@@ -49,8 +48,7 @@ class LaterHeaders:
         )
 
     def layout_under(self, cells: Sequence[str], above: Layout, where: str) -> Layout:
-        """The layout of the rows below the header `cells`. `above` is the layout before that
-        header."""
+        """The layout of the rows below the header `cells`. `above` is that of the rows above."""
         named = self._request.how.columns
         is_numbered = any(name.isdecimal() for name in (named.source or "", *(named.target or ())))
         if not is_numbered and (layout := self._layout_of(cells)):
@@ -59,7 +57,8 @@ class LaterHeaders:
             return above
         raise UserError(
             f"{where}: a second header ({listing(cells)}) starts a table with other columns. "
-            "Give each table a file of its own. If this row is a pair, remove it."
+            "Give each table a file of its own. If this row is a sentence pair that only looks "
+            "like a header, remove it."
         )
 
     def _layout_of(self, cells: Sequence[str]) -> Layout | None:

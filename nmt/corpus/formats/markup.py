@@ -18,8 +18,8 @@ _ROOTS = {
     **dict.fromkeys(("mteval", "srcset", "refset", "tstset"), "sgml"),
 }
 
-# From version 2.11 on, libxml2 limits entity expansion even with `huge_tree`, so that option is
-# safe.
+# Whether lxml's `huge_tree` option is safe. From version 2.11 on, libxml2 limits entity expansion
+# even with that option.
 _LONG_TEXTS = etree.LIBXML_VERSION >= (2, 11)
 _MAX_DEPTH = 200
 
@@ -63,10 +63,13 @@ def format_of_xml(source: Source) -> str:
 def elements(source: Source, name: str, tags: Collection[str]) -> Iterator[Element]:
     """Stream the elements with these tags, after checking that the file's format is `name`.
 
-    An element's ancestors are available. To save memory, it is cleared when the next is requested.
+    An element's ancestors can be read. To save memory, each element is cleared as soon as the next
+    one is requested.
     """
     if (found := format_of_xml(source)) != name:
-        raise ReadingError(f"{source} is {found}, not {name}.", "Rename it, or set its `format`.")
+        raise ReadingError(
+            f"{source} is {found}, not {name}.", "Correct its suffix, or set its `format`."
+        )
     for element in _parse(source, "end", [f"{{*}}{tag}" for tag in tags]):
         yield element
         element.clear()
@@ -164,7 +167,7 @@ def xml_error(name: str, error: etree.XMLSyntaxError) -> UserError:
 def _parse(source: Source, event: str, tags: list[str] | None = None) -> Iterator[Element]:
     with source.open() as stream:
         try:
-            # libxml2 limits entity expansion, so no such check is needed here.
+            # libxml2 itself limits entity expansion, which guards against XML bombs.
             for _, element in etree.iterparse(
                 stream,
                 (event,),

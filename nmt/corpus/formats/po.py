@@ -55,9 +55,10 @@ def read(source: Source, request: Request) -> Iterator[Unit]:
 def _pairs(entry: polib.POEntry, forms: tuple[int, int] | None) -> list[tuple[str, str | None]]:
     """An entry's `(original, translation)` pairs: the singular, and the plural if it has one.
 
-    The singular's translation is None if no plural form translates exactly the singular. Japanese
-    has one form for all numbers. The Russian form for 1 is also used for 21, so it has a `%d` where
-    the original may spell out "One".
+    `forms` has the indices of the language's singular and plural forms. The singular's translation
+    is None if no form translates exactly the singular. For example, Japanese has one form for all
+    numbers. The Russian form for 1 is also used for 21, so it has a `%d` where the original may
+    spell out "One".
     """
     if not entry.msgid_plural:
         return [(entry.msgid, entry.msgstr)]

@@ -64,8 +64,7 @@ def _cells(record: dict[str, Any], keys: list[str]) -> list[str]:
 def _check_no_late_keys(
     name: str, keys: list[str], rest: Iterator[tuple[str, dict[str, Any]]], request: Request
 ) -> None:
-    """Raise if the requested languages first appear after the records that were sampled for
-    keys."""
+    """Raise if the requested languages first appear after the sample that gave the field names."""
     known = {frozenset(keys)}
     for place, record in rest:
         if (own := frozenset(record)) in known:
@@ -83,7 +82,7 @@ def _check_no_late_keys(
 
 def _flatten(record: Any, where: str) -> dict[str, Any]:
     if not isinstance(record, dict):
-        raise UserError(f'{where}: not an object such as {{"en": "…", "de": "…"}}.')
+        raise UserError(f'{where}: not an object. Write each record like {{"en": "…", "de": "…"}}.')
     if isinstance(inner := record.get("translation"), dict):
         # Drop the record's `id`, which would be mistaken for the language code of Indonesian.
         outer = {k: v for k, v in record.items() if k not in ("translation", "id")}

@@ -22,7 +22,8 @@ _ENTITY = re.compile(r"&(amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});")
 def read(source: Source, request: Request) -> Iterator[Unit]:
     if request.source and request.target:
         raise UserError(
-            f"{source} holds one language. Give it and its counterpart as `source` and `target`."
+            f"{source} holds one language. Give the test set's source file as `source`, and its "
+            "reference file as `target`."
         )
     # Read the whole file: test sets are small, and a segment's references are far apart.
     text = "\n".join(raw_lines(source, request.how.encoding))

@@ -1,6 +1,7 @@
 """Checking that a table's header labels its columns with the requested languages.
 
-This applies under `Request.stated_only`, when one file is searched for several language pairs.
+The check runs if `Request.stated_only` is set, as it is when the planner tests which directions a
+multilingual file contains. A column chosen by position would seem to match every language.
 """
 
 import re
@@ -31,10 +32,11 @@ def check_stated(
     layout: Layout | None,
     request: Request,
 ) -> None:
-    """Raise unless the language of each column in `layout` is given in its heading or in each row.
+    """Raise unless the table states that the columns in `layout` are in the requested languages.
 
+    A language is stated by the column's heading, or in each row by a column such as `source_lang`.
     The error is `MissingLanguageError` if the table has other languages, and
-    `UnstatedLanguageError` if it labels none. `rows` are the first few rows below the header.
+    `UnstatedLanguageError` if it states none. `rows` are the first few rows below the header.
     """
     header, named = Header.of(headings), request.how.columns
     if named.weight and not header.named(named.weight):
@@ -51,14 +53,14 @@ def check_stated(
                 raise no_such_columns(name, headings, request)
             continue
         if chosen:
-            raise UnstatedLanguageError(name, "is read by the fixed `columns` of its settings")
+            raise UnstatedLanguageError(name, "has its columns chosen by the `columns` setting")
         found = found and all(
             _is_in(language, name, header, i, rows, request) for i in columns if i is not None
         )
     if found:
         return
     if not states_languages(headings, request):
-        raise UnstatedLanguageError(name, f"has no languages for its columns {listing(headings)}")
+        raise UnstatedLanguageError(name, f"names no languages in its headings {listing(headings)}")
     wanted = " and ".join(filter(None, (request.source, request.target)))
     raise MissingLanguageError(f"{name} has no columns for {wanted} among: {listing(headings)}.")
 
@@ -88,8 +90,7 @@ def _is_in(
     rows: Sequence[Sequence[str]],
     request: Request,
 ) -> bool:
-    """Whether a column's heading names `language`. Raises if the heading is ambiguous, like
-    `id`."""
+    """Whether a column's heading names `language`. Raises if that is unclear, as with `id`."""
     heading, label = header.headings[column], header.labels[column]
     if not request.fitting(language, [label]):
         return False

@@ -29,7 +29,8 @@ from nmt.corpus.formats.units import Request, Unit, UnstatedLanguageError
 from nmt.errors import ReadingError, listing
 
 SAMPLE = 200  # rows that are examined to detect a table's layout
-# A header is sought in this many rows, and after at most this many rows of the table's full width.
+# A header is sought in the first `_TITLE_ROWS` rows. At most `_FULL_TITLE_ROWS` rows above it may
+# be as wide as the table.
 _TITLE_ROWS, _FULL_TITLE_ROWS = 20, 3
 
 Numbered = tuple[int, list[str]]
@@ -43,7 +44,7 @@ class Dialect:
     place: str = "line"
     """The word for a row in messages."""
     remedy: str | None = None
-    """The advice for a row with the wrong number of cells. None if the format cannot have one."""
+    """The advice for a row with the wrong number of cells. None if widths are not checked."""
     extra_columns: bool = False
     """Whether a table without a header may have further columns after source and target."""
 
@@ -165,7 +166,7 @@ def _code_columns(sample: list[Numbered], request: Request) -> list[int]:
 
 
 def _is_coded(sample: list[Numbered], request: Request) -> bool:
-    """Whether the sides are to be found by two columns of language codes."""
+    """Whether two columns of language codes identify the source and target of each row."""
     named = request.how.columns
     is_named = named.source or named.target or named.weight
     return not is_named and len(_code_columns(sample, request)) == 2
@@ -222,7 +223,7 @@ def _by_position(
         raise ReadingError(
             f"{name} has one column.",
             "Give a second file with the translations. If this file does have both languages, "
-            "set its `format`. For semicolons or another separator, that is `csv`.",
+            "set its `format`. Use `csv` for columns separated by semicolons or other characters.",
         )
     number, first = sample[0]
     if named.source or named.target or named.weight:
@@ -263,10 +264,10 @@ def _check_is_text(name: str, sample: list[Numbered], layout: Layout, request: R
         if len(ids) > max(1, 0.9 * len(cells)):
             raise ReadingError(
                 f"{name}: a column of numbers or ids ({listing(ids, 3)}) would be read as text.",
-                "Give the headings or numbers of the right ones in `columns`.",
+                "Set `columns` to the headings or numbers of the columns that hold the sentences.",
             )
         if column in codes or (is_wide and is_one_name(cells)):
             raise ReadingError(
                 f"{name}: a column of labels ({listing(cells, 3)}) would be read as text.",
-                "Give the headings or numbers of the right ones in `columns`.",
+                "Set `columns` to the headings or numbers of the columns that hold the sentences.",
             )

@@ -63,8 +63,9 @@ def read(source: Source, request: Request) -> Iterator[Unit]:
 def _is_quoted(start: list[list[str]], width: int, lines: Iterator[str]) -> bool:
     """Guess whether quotation marks enclose cells.
 
-    A quoted header or column decides at once. Otherwise, patterns that only spreadsheets write,
-    such as doubled quotes, are weighed against those that they never write.
+    They do if the header, a whole column, or every cell with a comma is quoted. Otherwise, patterns
+    that only spreadsheets write, such as doubled quotes, are counted against patterns that they
+    never write, such as a quotation mark in an unquoted cell.
     """
     if start and all(re.fullmatch(r'"[\w-]+"', cell) for cell in start[0]):  # a quoted header
         return True

@@ -10,7 +10,7 @@ from nmt.languages import fitting, language_of
 from nmt.settings.corpora import Reading
 
 DOUBTS = ("unconfirmed", "machine_made", "rejected")
-"""The reasons to distrust a translation. It is skipped unless `keep_unconfirmed` is set."""
+"""The reasons to distrust a translation, which is then skipped unless `keep_unconfirmed` is on."""
 
 
 class MissingLanguageError(UserError):
@@ -45,8 +45,7 @@ class Unit(NamedTuple):
     key: tuple[str, ...] | None = None
     """The unit's id, if the format has ids. Two files can be joined by it."""
     withheld: str | None = None
-    """Why the reader blanked this unit's text, if it did. The report counts units by this
-    reason."""
+    """Why the unit has no usable text, such as `unconfirmed`, or None. `Report` counts these."""
 
     @property
     def translations(self) -> list[str]:
@@ -87,10 +86,13 @@ class Request:
     """Whether to read only text that the file itself labels with the requested language. If false,
     a reader may also choose a column by its position, or by a heading such as `source`."""
     is_glossary: bool = False
-    """Whether the file is a glossary, whose headings may say `term` and rows may add a comment."""
+    """Whether the file is a glossary, which may have `term` in headings and extra cells in rows."""
 
     def fitting(self, wanted: str, labels: Iterable[str]) -> list[str]:
-        """The labels that match the language `wanted`. With `stated_only`, `pt` is not `pt-BR`."""
+        """The labels that match the language `wanted`.
+
+        With `stated_only`, the label `pt` does not match a request for `pt-BR`.
+        """
         return [x for x in fitting(wanted, labels) if not (self.stated_only and _vaguer(x, wanted))]
 
     def one_side(self, texts: tuple[str, ...], key: tuple[str, ...] | None = None) -> Unit:

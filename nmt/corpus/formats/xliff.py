@@ -23,7 +23,7 @@ from nmt.corpus.formats.units import Request, Unit
 from nmt.corpus.opening import Source
 
 _OPENING, _CLOSING = ("bpt", "bx", "sc"), ("ept", "ex", "ec")
-_SAMPLE = 200  # segments that show whether the sources are keys
+_SAMPLE = 200  # segments examined to detect sources that are keys, such as `cart.empty`
 
 
 class _Segment(NamedTuple):
@@ -73,8 +73,7 @@ def _segments(source: Source, request: Request) -> Iterator[_Segment]:
 
 
 def _parts(unit: Element) -> Iterator[tuple[Element | None, Element | None, str | None]]:
-    """Yield each segment of a unit: its source, its target, and any reason to distrust the
-    target."""
+    """Yield the source, the target and any reason for distrust, for each segment of a unit."""
     if tag_of(unit) == "unit":
         for segment in children(unit, "segment"):
             doubt = doubt_about(unit, segment, None)

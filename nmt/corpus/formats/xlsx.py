@@ -90,8 +90,8 @@ def _stating(
 ) -> list[Any]:
     """The sheets whose headers name the requested languages.
 
-    A sheet that names no languages is an error if it is in `chosen`. Otherwise it is skipped, since
-    it may hold notes.
+    `chosen` are the sheets that would be read without `stated_only`. If one of them names no
+    languages, that is an error. Any other such sheet is skipped, since it may hold notes.
     """
     stating, unstated = [], 0
     for sheet, sample in samples.items():

@@ -32,8 +32,7 @@ class ComputedPasses:
 
     def as_written(self, rng: Generator) -> Windows:
         parts = self._mixture.drawn(rng).parts
-        # Start a new window often enough that no single part can put more than `WINDOW` pairs in
-        # it.
+        # Start windows often enough that no part puts more than `WINDOW` pairs into one.
         steps = ((part, max(1, interface.WINDOW // int(times))) for part, times in parts)
         starts = np.unique(np.concatenate([p.at(np.arange(0, len(p), step)) for p, step in steps]))
 
@@ -45,7 +44,10 @@ class ComputedPasses:
         return [partial(window, range(*span)) for span in spans]
 
     def shortest_first(self, rng: Generator) -> Windows:
-        """Go through bands of increasing length. Each band is shuffled, and each window sorted."""
+        """Order by length: take the ranges of `_length_bands` in turn, and sort each window.
+
+        The pairs of a range are shuffled before they are cut into windows.
+        """
         epoch, seed = self._mixture.drawn(rng), int(rng.integers(1 << 63))
 
         @lru_cache(1)
@@ -66,10 +68,13 @@ class ComputedPasses:
         ]
 
     def easiest(self, count: int, rng: Generator) -> Windows:
-        """The cut is approximate: pairs within 0.05% of the last complexity may be included."""
+        """About the `count` easiest pairs, shuffled.
+
+        Complexities are rounded, so pairs up to 0.05% above the cut-off may be included.
+        """
         highest = np.searchsorted(self._pairs_up_to_level, count)
         easy = self._mixture.where(lambda block: self._level(block) <= highest)
-        # Every part's fractional sample was rounded down to no pairs.
+        # If the fractional repeats of so few pairs all round to no pairs, try twice as many.
         if not easy and count < len(self._mixture):
             return self.easiest(2 * count, rng)
         return _shuffle(easy.drawn(rng), rng)
@@ -97,7 +102,7 @@ class ComputedPasses:
         return bands
 
     def _level(self, block: range) -> NDArray[np.int32]:
-        """Complexities as integers that sort the same way: the top bits of their floats."""
+        """Each pair's level: the top bits of its complexity as a float32, which sort alike."""
         return self._complexity(block).astype(np.float32).view(np.int32) >> _LEVEL_SHIFT
 
     @cached_property

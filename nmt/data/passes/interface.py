@@ -8,7 +8,7 @@ from numpy.random import Generator
 from nmt.data.subset import Indices
 
 WINDOW = 1 << 18
-"""The number of consecutive pairs of a pass that are sorted by length and cut into updates."""
+"""The size of a window: consecutive pairs that are sorted by length and cut into updates."""
 
 Windows = Sequence[Callable[[], Indices]]
 """A pass, as one function for each window that returns its pair numbers. No window is empty."""
