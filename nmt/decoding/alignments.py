@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 Attention = NDArray[np.float32]
 """The weight of each source position for each target position: [T, S]."""
 Link = tuple[int, int]
-"""A source word and a target word, counted from 0."""
+"""The index of a source word and that of a target word, counted from 0."""
 
 
 def word_numbers(ids: Sequence[int], spell: Callable[[Sequence[int]], str]) -> list[int]:
@@ -29,5 +29,5 @@ def links(attention: Attention, source_words: list[int], target_words: list[int]
     source, target = (np.eye(max(words) + 1)[words] for words in (source_words, target_words))
     shares = attention / attention.sum(1, keepdims=True).clip(1e-9)  # rescale without EOS
     by_word = target.T @ shares @ source
-    # A code may be several words. Only its last has a token, so the others get no link.
+    # An inline code is one token, but may be several words. Only its last word gets a link.
     return sorted((int(by_word[word].argmax()), word) for word in set(target_words))

@@ -18,7 +18,10 @@ _BLOCK = 64
 def beam_search(
     decoder: Decoder, constraints: Constraints, beam: int, length_penalty: float
 ) -> list[list[Hypothesis]]:
-    """Finished hypotheses for each sentence. Each sentence stops by its own scores alone."""
+    """Return each sentence's finished hypotheses, unsorted.
+
+    A sentence's search stops on its own scores, so it does not depend on the rest of the batch.
+    """
     device, count = constraints.banned.device, len(constraints.max_lengths)
     trellis = _Trellis(constraints.max_steps, count, beam, device)
     # These have a row for each of the B sentences that are still being searched.
@@ -33,7 +36,7 @@ def beam_search(
         log_probs = decoder.step(words)
         constraints.apply_(log_probs, sentences, length)
 
-        # At most K candidates end, so the best 2K hold K that go on.
+        # At most K candidates end with EOS, so the best 2K include K that continue.
         steps, words = likeliest(log_probs, beam + 1)  # [B, K, K + 1]
         scores, ranked = (totals[..., None] + steps).flatten(1).topk(2 * beam)  # [B, 2K]
         origins, words = ranked // steps.size(-1), words.flatten(1).gather(1, ranked)
@@ -46,7 +49,8 @@ def beam_search(
         penalty = (length + 1) ** length_penalty
         finished += (endings > -torch.inf).sum(1)
         best = torch.maximum(best, endings.amax(1) / penalty)
-        # K finished hypotheses are not enough: they may all be short and poor.
+        # Stop a sentence once K hypotheses have ended and no live one scores above the best of
+        # them. Counting alone is not enough, since the first K to end may be short and poor.
         to_beat = best.masked_fill(finished < beam, -torch.inf)
         going = (totals[:, 0] / penalty > to_beat).nonzero()[:, 0]
         if not len(going):
@@ -59,7 +63,7 @@ def beam_search(
 
 
 class _Trellis:
-    """What each step chose. The finished hypotheses are traced back through it at the end."""
+    """The tokens and back-pointers of every step, from which finished hypotheses are traced."""
 
     def __init__(self, steps: int, sentences: int, beam: int, device: torch.device) -> None:
         self._length = 0
@@ -99,10 +103,11 @@ class _Trellis:
 
 
 def likeliest(log_probs: Tensor, k: int) -> tuple[Tensor, Tensor]:
-    """`topk` over the last dimension, computed from block maxima, which torch finds far faster.
+    """Like `topk` over the last dimension, but faster for a large vocabulary.
 
-    The best k tokens lie in the k blocks with the highest maxima, or in the part of a block that
-    is left at the end.
+    The vocabulary is cut into blocks, whose maxima torch finds quickly. The best k tokens must lie
+    in the k blocks with the highest maxima, or in the incomplete block at the end, so `topk` runs
+    only on those.
     """
     size, device = log_probs.size(-1), log_probs.device
     whole = size - size % _BLOCK

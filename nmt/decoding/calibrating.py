@@ -1,4 +1,4 @@
-"""Fitting a model's confidence to its translations of a dev set."""
+"""Calibrating a model's confidence estimate on its translations of a dev set."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,7 @@ from nmt.decoding.translation import Translation
 
 
 def calibrate(found: Sequence[Translation], references: Sequence[Sequence[str]]) -> Calibration:
-    """Fit the confidence to the sentence chrF of the translations `found`.
+    """Fit the regression that predicts the sentence chrF of the translations `found`.
 
     `references` has one list of lines for each reference. A blank line is a missing reference.
     """

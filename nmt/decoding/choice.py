@@ -18,7 +18,10 @@ def choose_direction(text: TextPipeline, source: str | None, target: str | None)
         return text.direction
     found = [d for d in languages.directions if d.source in sources and d.target in targets]
     if not found:
-        raise UserError(f"The source and the target are both {sources[0]}. Choose two languages.")
+        raise UserError(
+            f"This model does not translate from {', '.join(sources)} to {', '.join(targets)}. "
+            "Choose two different languages that form one of its directions."
+        )
     for side in ("target", "source"):
         if len(open_ := sorted({getattr(direction, side) for direction in found})) > 1:
             raise UserError(

@@ -28,21 +28,20 @@ class ConfidenceFeatures(NamedTuple):
     length: float
     """The logarithm of its number of tokens."""
     shortfall: float
-    """log(source tokens / its tokens), or 0 if it is the longer."""
+    """log(source tokens / translation tokens), or 0 if the translation is the longer."""
     agreement: float | None
     """Its mean similarity in characters to the search's other hypotheses."""
     lead: float | None
-    """log(1 + the margin of its log-probability over the best other hypothesis), or 0 without a
-    margin."""
+    """log(1 + its lead in log-probability over the best other hypothesis), or 0 if it is behind."""
     faults: float
     """The penalty for its faults, up to 3. See `CheckedOutput.faults`."""
     match: float
-    """The similarity of the memory's match, or 0."""
+    """The similarity of the translation memory's match to the source, or 0 without a match."""
     characters: float
     """The logarithm of its number of characters. With `length`, this shows how long its subwords
     are. Long subwords are common words, which a model knows well."""
     character_probability: float
-    """Its probability, normalised to a length of four characters, since chrF counts characters."""
+    """The geometric mean of its probability per four characters, since chrF counts characters."""
     ratio: float
     """log(its characters / the source's characters)."""
     ratio_squared: float

@@ -25,9 +25,9 @@ class Constraints:
     def apply_(self, log_probs: Tensor, sentences: Tensor, length: int) -> None:
         """Set the forbidden tokens in `log_probs` [B, K, V] to minus infinity, in place.
 
-        The hypotheses have `length` tokens so far. An empty one cannot end, and one at its limit
-        must. `sentences` [B] are the indices in the batch of the sentences that are still being
-        searched.
+        The hypotheses have `length` tokens so far. EOS is forbidden as the first token, and is the
+        only token allowed at a sentence's length limit. `sentences` [B] are the indices in the
+        batch of the sentences that are still being searched.
         """
         log_probs.index_fill_(-1, self.banned, -torch.inf)
         if length == 0:

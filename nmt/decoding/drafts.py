@@ -47,8 +47,9 @@ _MIN_SIMILARITY_TO_SHOW = 0.7
 class TranslationContext:
     """What all of a translator's lines share: text pipeline, settings, glossary and memory.
 
-    `pipelines` has one pipeline for each member of an ensemble. `corrects` is the setting
-    `decoding.corrections`. If that is unset, it is true for translation between two languages.
+    `pipelines` has one pipeline for each member of an ensemble. The attribute `corrects` is the
+    setting `decoding.corrections`: whether mistakes in codes, numbers and case are corrected. With
+    `auto`, it is true for translation between two languages, unless the text is already segmented.
     """
 
     def __init__(
@@ -73,7 +74,8 @@ class TranslationContext:
             protect = (*self.preparation.protect, *self._unfamiliar.patterns)
             self.preparation = replace(self.preparation, protect=protect)
         terms = _pairs_in(glossary, "glossary", languages)
-        # A trademark sign that is a code is restored as one, so no search should force it.
+        # Remove from the terms' translations any trademark sign that is masked as a code. The sign
+        # is restored with the other codes, so a constrained search must not force it as well.
         as_codes = {ord(s): None for s in TRADEMARK_SIGNS if self.preparation.segment(s).text != s}
         self.glossary = Glossary(((a, b.translate(as_codes)) for a, b in terms), languages[0])
         pairs = _pairs_in(memory, "memory", languages)
@@ -92,13 +94,13 @@ class TranslationContext:
         return Draft(self, segment, match, shows_codes=not self.text.source.placeholders)
 
     def normalized(self, text: str) -> str:
-        """With corrections, truecase the text and simplify punctuation that the model lacks."""
+        """If `corrects`, truecase the text and simplify punctuation that the model lacks."""
         if not self.corrects:
             return text
         return self._truecaser(self._unfamiliar.simplified(truncated(text, self.settings)))
 
     def in_known_form(self, text: str) -> str:
-        """The text in NFC, or in NFD if the vocabulary has that and it takes fewer subwords."""
+        """The text as it is, or in NFD if the vocabulary uses NFD and that takes fewer subwords."""
         if not self.corrects or text.isascii() or not self._knows_decomposed:
             return text
         forms = text, unicodedata.normalize("NFD", text)
@@ -122,7 +124,8 @@ class CheckedOutput:
     """The number of inline codes that were repaired."""
     flags: tuple[Flag, ...]
     faults: int
-    """A penalty for ranking hypotheses, which is 0 without faults. A repaired fault adds less."""
+    """A weighted count of the faults, by which hypotheses are ranked: the lower, the better. A
+    fault that was repaired weighs less than one that remains."""
     missing: tuple[str, ...]
     """The term translations and numbers that the text should have, and lacks."""
     tokens: int
@@ -131,15 +134,15 @@ class CheckedOutput:
 
 @dataclass(frozen=True)
 class Draft:
-    """One line that is being translated."""
+    """One source line, masked for the model. It builds the model's input and checks the outputs."""
 
     context: TranslationContext
     segment: Segment
     match: Match | None
     shows_codes: bool
-    """Whether the model reads the codes as ordinary text, as one without placeholders does at
-    first. If that model gets a code wrong, the line is translated again without its codes, and they
-    are inserted by their position."""
+    """Whether the inline codes are left in the model's input as ordinary text. True for the first
+    search with a model that has no placeholder tokens. If that search gets a code wrong, the line
+    is translated again without its codes, which are then inserted by their position."""
     shows_match: bool = True
     """Whether the memory's match may be appended to the model's input."""
 
@@ -157,7 +160,11 @@ class Draft:
 
     @cached_property
     def plain_input(self) -> str:
-        """The model's input without terms or a match. Its codes are text, symbols or removed."""
+        """The model's input before glossary terms or a memory match are added.
+
+        Inline codes are left as text with `shows_codes`. Otherwise they are placeholder symbols, or
+        are removed if the model has no placeholders.
+        """
         segment, text = self.segment, self.context.normalized(self.segment.text)
         if self.shows_codes:
             return segment.source if text == segment.text else segment.restore(text)[0]
@@ -202,14 +209,15 @@ class Draft:
         if context.corrects and (valid := self._without_invalid(text)) != text:
             text, faults[Flag.INVALID_BYTES] = valid, 1
         if context.corrects and context.text.target.drops_text(ids):
-            faults.setdefault(Flag.INVALID_BYTES, 0)  # other hypotheses tend to lack it too
+            faults.setdefault(Flag.INVALID_BYTES, 0)  # no penalty: all tend to have it
         text, lost = self._masked(text) if self.shows_codes else (text, 0)
         if context.corrects and (right := with_numbers_of(segment.text, text)) != text:
             text, faults[Flag.REPAIRED_NUMBER] = right, 1
         missing: list[str] = []
         if numbers := changed_numbers(segment.text, text):
-            # A missing number up to 12 has probably become a word. That is not accepted from a
-            # model with placeholders, whose text is technical, or if another number has appeared.
+            # A missing number up to 12 was probably written as a word, so it is tolerated. The
+            # exceptions are a model with placeholders, whose text is technical, and a translation
+            # that also has a surplus number.
             is_strict = context.text.source.placeholders or numbers.surplus
             lacking = [n for n in numbers.missing if is_strict or not n.is_often_spelt]
             missing += map(self._as_written, lacking) if context.corrects else ()
@@ -277,7 +285,10 @@ class Draft:
         return replace(self, segment=segment, shows_match=False)
 
     def _masked(self, output: str) -> tuple[str, int]:
-        """Mask the codes that the model wrote as text. Also return 1 if it lost the accelerator."""
+        """Mask the codes in an output that has them as text.
+
+        Return the masked text, and 1 if the output lacks the source's accelerator, or else 0.
+        """
         segment = self.segment
         masked = segment.codes.mask(output) if segment.codes.codes else output
         return masked, int(bool(segment.accelerator) and not without_accelerator(masked)[1])
@@ -294,7 +305,7 @@ class Draft:
         return SYMBOL.sub(lambda s: c if (c := unmask(s[0])) in TRADEMARK_SIGNS else s[0], masked)
 
     def _without_symbols(self, text: str) -> str:
-        """Replace each symbol with a space, or with nothing for a tag, which may be in a word."""
+        """Remove the symbols. Each leaves a space, except a tag's, since a tag may be in a word."""
         codes = self.segment.codes
         is_tag = re.compile("<(?!br)").match
         return single_spaced(SYMBOL.sub(lambda s: "" if is_tag(codes.unmask(s[0])) else " ", text))
@@ -313,7 +324,7 @@ class Draft:
 def _pairs_in(
     given: "Pairs | None", name: str, languages: tuple[str, str]
 ) -> Iterable[tuple[str, str]]:
-    """The pairs of a glossary or a memory. Without one, the readers of files are never loaded."""
+    """The pairs of a glossary or a memory. The file readers are imported only if one is given."""
     if given is None:
         return ()
     from nmt.corpus.aids import pairs_in
@@ -337,7 +348,10 @@ def _preparation_of(pipelines: Sequence[TextPipeline]) -> Preparation:
 
 
 def _is_copy(source: str, output: str) -> bool:
-    """Whether the output has exactly the source's words, and those are more than a name."""
+    """Whether the output copies the source's words, and so seems untranslated.
+
+    A single word or a capitalised name does not count, since it is often right to copy those.
+    """
     words = _PLAIN_WORD.findall(source)
     is_phrase = len(words) > 1 and any(word.islower() and len(word) > 2 for word in words)
     return is_phrase and _PLAIN_WORD.findall(output) == words

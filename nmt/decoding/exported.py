@@ -15,7 +15,7 @@ from nmt.settings.decoding import Decoding
 from nmt.text.pipeline import TextPipeline
 
 _BATCH_SENTENCES = 64
-_SHORTLISTED_SENTENCES = 16  # on a CPU: a batch scores the tokens that any of its sentences allows
+_SHORTLISTED_SENTENCES = 16  # smaller on a CPU, as a batch scores the union of its shortlists
 
 
 class ExportedSearch:
@@ -24,13 +24,16 @@ class ExportedSearch:
     _engine_class = "Translator"
 
     def __init__(self, folder: Path, text: TextPipeline, settings: Decoding, device: str) -> None:
-        """`auto` stays on the CPU: CTranslate2 needs cuBLAS 12, and torch brings version 13."""
+        """Load the export. It runs on a GPU only if `device` is `cuda`.
+
+        `auto` uses the CPU, because CTranslate2 needs cuBLAS 12, and torch installs version 13.
+        """
         device = "cuda" if str(device).startswith("cuda") else "cpu"
         library = require("ctranslate2", "Translating with an export")
         if settings.method not in ("beam", "greedy") or settings.replace_unknown:
             raise UserError(
-                "An export searches by `beam` or `greedy` only, and replaces no unknown word. "
-                "Use the model folder."
+                "An export supports the method `beam` or `greedy` only, and does not support "
+                "`replace_unknown`. Change these settings, or use the original model folder."
             )
         try:  # a batch on each core is faster than all cores on one batch
             self._engine = getattr(library, self._engine_class)(
@@ -108,10 +111,11 @@ class ExportedSearch:
     def guided(
         self, sources: Mapping[int, Source], guides: Mapping[int, Guide]
     ) -> dict[int, list[Hypothesis]]:
-        """Search again, as far as CTranslate2 can follow the guides.
+        """Search again, with those constraints of `guides` that CTranslate2 supports.
 
-        It can block repeated trigrams, but cannot be made to write a phrase. A line that needs one
-        is searched without the shortlist, which may have left the phrase out.
+        CTranslate2 can block repeated trigrams, but cannot force a phrase. A line that needs a
+        phrase is searched without the vocabulary shortlist, which may have excluded the phrase. A
+        line that neither of these can help is left out of the result.
         """
         groups: dict[tuple[bool, bool], dict[int, Source]] = {}
         for line, guide in guides.items():
@@ -130,7 +134,7 @@ class ExportedSearch:
 
 
 def _cores() -> int:
-    """The cores to use: as many as torch has, or would take if the program had loaded it."""
+    """The number of cores to use: torch's thread count, or its default if torch is not imported."""
     if torch := sys.modules.get("torch"):
         return torch.get_num_threads()
     if (given := os.environ.get("OMP_NUM_THREADS", "")).isdigit() and int(given):

@@ -29,8 +29,8 @@ class _EncoderDecoder(ExportedSearch):
         self._text, self._config = text, json.loads((folder / "config.json").read_bytes())
         self._start = text.frame_of([*text.tags]).start
         self._end = text.target.tokenizer.inner.eos_token_id
-        # nmt's searches end with nmt's own EOS, so `never_output` has the model's end tokens.
-        # CTranslate2 needs to generate those.
+        # `never_output` bans the model's end tokens, because nmt's searches end with nmt's own
+        # EOS. CTranslate2 ends with the model's, so allow them again.
         ends = set(self._token_strings(self._ends))
         self._banned = [name for name in self._banned if name[0] not in ends]
 
@@ -62,7 +62,7 @@ class _EncoderDecoder(ExportedSearch):
         return [[t for t in tokens if t not in language_code] for tokens in result.hypotheses]
 
     def _token_strings(self, ids: list[int]) -> list[str]:
-        """The token strings by which CTranslate2 takes the model's own ids."""
+        """Convert the model's own ids to token strings, which CTranslate2 takes as input."""
         return [self._source[i + OFFSET] for i in ids]
 
 

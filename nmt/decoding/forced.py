@@ -19,7 +19,7 @@ _BATCH_TOKENS = {"cpu": 2048, "cuda": 16384}
 def log_probabilities(
     models: Ensemble, pairs: Sequence[tuple[str, str]], precision: str
 ) -> list[tuple[float, int]]:
-    """For each pair, the log-probability of the target, and the target's tokens including EOS."""
+    """For each pair, the target's log-probability and its number of tokens, both including EOS."""
     by_member = []
     for model in models.members:
         examples = [Example(*model.text.encode_pair(*pair)) for pair in pairs]

@@ -30,8 +30,8 @@ class Guide:
     avoids_repeats: bool = False
     """Whether repeated trigrams are blocked."""
     length: float = inf
-    """The expected number of tokens. Length normalisation stops here, or a hypothesis could offset
-    the cost of an unlikely phrase by adding likely filler words."""
+    """The expected number of tokens. Longer hypotheses are normalised as if they had this length.
+    Otherwise one could offset the cost of an unlikely phrase by adding likely filler words."""
 
     @property
     def tokens(self) -> int:

@@ -29,7 +29,7 @@ class Networks:
         languages: tuple[str | None, str | None],
     ) -> None:
         self._precision = precision
-        if isinstance(model, TranslationModel):  # whose direction is set already
+        if isinstance(model, TranslationModel):  # its direction is already set
             self.models = Ensemble.of(model)
             return
         if not isinstance(model, Ensemble):
@@ -59,5 +59,8 @@ class Networks:
         network = self.models.members[self.attending].network
         matrices = attention_of(network, [Example(*pair) for pair in pairs], self._precision)
         if matrices is None:
-            raise UserError("Alignments and `replace_unknown` need a model that has attention.")
+            raise UserError(
+                "Alignments and `replace_unknown` need a model that has attention, and this one "
+                "has none. Translate without them, or use another model."
+            )
         return [matrix.numpy() for matrix in matrices]

@@ -209,7 +209,10 @@ class Reviser:
     def _with_frames(
         self, drafts: Mapping[int, Draft], found: dict[int, list[Translation]]
     ) -> dict[int, list[Translation]]:
-        """Translate the branches of ICU frames, which were copied untranslated as inline codes."""
+        """Translate the branches of ICU expressions, such as `{n, plural, one {…} other {…}}`.
+
+        Each expression was masked as one inline code, so it is still untranslated in `found`.
+        """
         frames = [
             (i, code, branches_of(code))
             for i, draft in drafts.items()

@@ -47,7 +47,7 @@ class Search:
         self._batch_tokens = settings.batch_tokens or _BATCH_TOKENS[self._device.type]
 
     def __call__(self, sources: Mapping[int, Source], n: int) -> dict[int, list[Hypothesis]]:
-        """The `n` best hypotheses or `n` samples, best first, for sources by line number.
+        """The `n` best hypotheses or `n` samples of each source, best first, by line number.
 
         A line's number seeds its samples, so they do not depend on the other lines.
         """
@@ -56,7 +56,7 @@ class Search:
     def guided(
         self, sources: Mapping[int, Source], guides: Mapping[int, Guide]
     ) -> dict[int, list[Hypothesis]]:
-        """The best hypothesis that follows each line's guide. A line may have none."""
+        """For each line, a list with the best hypothesis that meets its constraints, if any."""
         by_width: dict[int, dict[int, Source]] = {}
         for i, guide in guides.items():  # two hypotheses for each token that is required
             width = min(_MAX_GUIDED_BEAM, _GUIDED_BEAM * (1 + 2 * guide.tokens // _GUIDED_BEAM))
@@ -84,7 +84,7 @@ class Search:
         return {i: sorted(found[i], key=lambda h: -h.score(penalty))[:n] for i in sources}
 
     def _shrink(self, sentences: int, size: int) -> None:
-        """Halve the batch, after `sentences` of this padded size did not fit in memory."""
+        """Halve the batch size, after a batch of `sentences` × `size` tokens ran out of memory."""
         if sentences == 1:
             raise UserError(
                 "One sentence does not fit in memory. Lower the beam or "

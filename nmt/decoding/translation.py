@@ -32,11 +32,10 @@ class Translation:
     """The log-probability, after the length penalty. It is 0 where no model was needed."""
     log_probability: float
     repairs: int = 0
-    """The number of inline codes that the model lost, repeated or misplaced, and that were
-    repaired."""
+    """The number of inline codes that were repaired: lost, repeated or misplaced ones."""
     alignment: Sequence[Link] = ()
-    """If requested, pairs of word indices: for each target word, (the source word that it attended
-    to most, the target word)."""
+    """Pairs of word indices (source, target), which link each target word to the source word that
+    it attended to most. Empty if no alignment was requested, or if a code was repaired."""
     confidence: float = 1.0
     """An estimate from 0 to 1 of the chrF against a human translation, divided by 100."""
     flags: tuple[str, ...] = ()

@@ -76,7 +76,10 @@ class Translator:
         if precision not in (known := get_args(Precision)):
             raise UserError(f"`precision` is {precision!r}. Use one of: {', '.join(known)}.")
         if is_exported and precision != "auto":
-            raise UserError("An export computes in the type of its weights. Leave `precision` out.")
+            raise UserError(
+                "An export runs in the precision that its weights were saved in. "
+                "Leave `precision` out."
+            )
         self._loaded: Networks | None = None
         self._search: Search | ExportedSearch
         if is_exported:
@@ -95,7 +98,8 @@ class Translator:
         self._text = self._texts[0]
         if self._settings.replace_unknown and UNK in self._text.target.never_output:
             raise UserError(
-                "`replace_unknown` has no effect: only a vocabulary of words has unknown ones."
+                "`replace_unknown` has no effect: only a word-level model writes unknown words, "
+                "and this model uses subwords. Turn it off."
             )
         folder = self._loaded.models.folder if self._loaded else folders[0]
         calibration = Calibration.load(folder, self.languages) if folder else Calibration()
@@ -107,7 +111,10 @@ class Translator:
         return self._text.source.language, self._text.target.language
 
     def translate(self, sentences: Iterable[str], *, first_line: int = 1) -> list[str]:
-        """One translation for each sentence; a blank one for a blank one."""
+        """Translate each sentence. A blank sentence gets a blank translation.
+
+        Sentences are numbered from `first_line`, for warnings and to seed their samples.
+        """
         return [best.text for (best,) in self.nbest(sentences, 1, first_line=first_line)]
 
     def translate_texts(self, texts: Iterable[str]) -> list[str]:
@@ -115,10 +122,11 @@ class Translator:
         return [translation.text for translation in self.translate_segments(texts)]
 
     def translate_segments(self, texts: Iterable[str]) -> list[Translation]:
-        """One translation for each running text, such as a message or a paragraph of a document.
+        """Translate texts that may have several sentences, such as messages or paragraphs.
 
-        A text is translated sentence by sentence, and keeps its edge spaces and line breaks. Its
-        inline tags, such as `<g1>…</g1>` and `<x2/>`, come back complete and well nested.
+        Each text is translated sentence by sentence, and keeps its line breaks and its leading and
+        trailing spaces. Its inline tags, such as `<g1>…</g1>` and `<x2/>`, come back complete and
+        well nested.
         """
         if isinstance(texts, str):
             raise TypeError("Pass a list of texts, not one string.")
@@ -127,9 +135,10 @@ class Translator:
     def translate_files(
         self, input: Folder, output: Folder, *, encoding: str | None = None
     ) -> "list[TranslatedFile]":
-        """Translate a document into a file, or a folder's or a glob's documents into a folder.
+        """Translate a document into the file `output`.
 
-        A faulty file does not stop the others: one `UserError` names them all at the end.
+        If `input` is a folder or a glob, its documents are translated into the folder `output`. A
+        file that fails does not stop the others: one `UserError` names all such files at the end.
         """
         from nmt.documents.file_set import FileSet  # which loads the readers of every format
 
@@ -140,7 +149,8 @@ class Translator:
     ) -> list[list[Translation]]:
         """The `n` best translations or `n` samples of each sentence, best first.
 
-        A translation with fewer faults comes before one with a higher score. Sentences are
+        Except when sampling, a translation with fewer faults, such as wrong numbers or missed
+        terms, comes before one with a higher score. `align` adds word alignments. Sentences are
         numbered from `first_line`, for warnings and to seed their samples.
         """
         if isinstance(sentences, str):
@@ -157,7 +167,10 @@ class Translator:
         return [*found.values()]
 
     def score(self, pairs: Iterable[tuple[str, str]], *, per_token: bool = False) -> list[float]:
-        """The natural logarithm of each target's probability, with its end, given its source."""
+        """For each (source, target) pair, the natural logarithm of the target's probability.
+
+        The end-of-sentence token is included. `per_token` divides by the target's number of tokens.
+        """
         scored = self._networks.log_probabilities(list(pairs))
         return [total / tokens if per_token else total for total, tokens in scored]
 
@@ -165,7 +178,8 @@ class Translator:
     def _networks(self) -> "Networks":
         if self._loaded is None:
             raise UserError(
-                "An export gives neither alignments nor scores of pairs. Use the model folder."
+                "An export cannot align words or score sentence pairs. Use the original model "
+                "folder for that."
             )
         return self._loaded
 
@@ -237,7 +251,7 @@ class Translator:
 
 
 def _folders_of(model: "Folder | Sequence[Folder] | TranslationModel | Ensemble") -> list[Path]:
-    """The folders that are named. A loaded model has none."""
+    """The paths of the model folders in `model`. Empty if it is an already loaded model."""
     if isinstance(model, str | PathLike):
         return [Path(model)]
     return [*map(Path, model)] if isinstance(model, Iterable) else []
@@ -257,7 +271,7 @@ def _override(stored: Decoding, changes: dict[str, Any]) -> Decoding:
         error = invalid.errors()[0]
         setting = "".join(f"{name}: " for name in error["loc"])
         raise UserError(f"{setting}{explain(error, Decoding)}") from None
-    # Validation lets an unused setting pass if it has its default value.
+    # Validation rejects a setting that the method ignores, except at its default value. Warn then.
     for name in filter(changes.get, unused):
         log.warning("`%s` has no effect with `method: %s`. Choose another method.", name, method)
     return settings

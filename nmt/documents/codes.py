@@ -19,8 +19,8 @@ class Role(Enum):
     MARK = auto()
     """Invisible content, such as a comment or deleted text."""
     FENCE = auto()
-    """Invisible, and no other code may move past it. An example is a tag that is closed in a later
-    paragraph."""
+    """An invisible code that no other code may move past in a translation. An example is an opening
+    tag that is closed in a later paragraph."""
     BREAK = auto()
     """Separates words, as a line break or a tab does."""
 
@@ -31,15 +31,14 @@ class Code:
     markup: Any
     """The format's own representation of the code, from which the format writes it back."""
     name: Hashable = None
-    """Pairs codes: a closing code matches the nearest open code with the same name."""
+    """Used to pair codes: a closing code matches the nearest open code with the same name."""
 
 
 Piece = str | Code
 
 
 def pairs_in(pieces: Sequence[Piece]) -> dict[int, int]:
-    """Map the index of each opening code to that of its closing code, for well-nested pairs
-    only."""
+    """Map the index of each well-nested pair's opening code to that of its closing code."""
     pairs, stack, open_names = {}, [], Counter[Hashable]()
     for index, piece in enumerate(pieces):
         if has_role(piece, Role.OPEN):

@@ -50,9 +50,10 @@ class Document(ABC):
         """
 
     def finished(self) -> list[tuple[str, str]]:
-        """The source and the translation of each entry that has a final translation.
+        """The entries that have a final translation, as pairs of a source key and a translation.
 
-        A draft, such as a fuzzy entry of a PO file, is not final. A monolingual format has none.
+        They are compared to avoid overwriting finished work. A draft, such as a fuzzy entry of a PO
+        file, is not final. A monolingual format has no such entries.
         """
         return []
 

@@ -121,7 +121,8 @@ class FileSet:
             if count > 1:
                 sources = (str(path) for path, other in self.outputs.items() if other == target)
                 raise UserError(
-                    f"These would both become {target}: {listing(sources)}. Leave one out."
+                    f"These inputs would both become {target}: {listing(sources)}. Rename one, or "
+                    "translate them separately."
                 )
 
 

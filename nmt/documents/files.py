@@ -12,7 +12,7 @@ MAX_BYTES = 256 << 20
 LINE_END = re.compile(r"\r\n?|\n")
 
 _BYTE_ORDER_MARKS = {
-    # must be tested before UTF-16's mark, which is a prefix of it
+    # UTF-32 comes first, because its little-endian mark starts with that of UTF-16.
     codecs.BOM_UTF32_LE: "utf-32-le",
     codecs.BOM_UTF32_BE: "utf-32-be",
     codecs.BOM_UTF16_LE: "utf-16-le",
@@ -100,7 +100,8 @@ class File:
             content = data.decode(name)
         except LookupError:
             raise UserError(
-                f"{self.name} declares the unknown encoding {name}. Correct it."
+                f"{self.name} cannot be read in the unknown encoding {name}. Correct the encoding "
+                "that the file declares, or else `encoding`."
             ) from None
         except UnicodeError as error:
             raise self._not_text(

@@ -29,8 +29,7 @@ def is_right_to_left(language: str) -> bool:
 
 
 def space_between(left: str, right: str) -> str:
-    """The string that replaces a line break between two texts: a space, or nothing in scripts
-    without spaces."""
+    """What replaces a line break between two texts: a space, or nothing in an unspaced script."""
     return "" if _TOUCHING.match(left[-1:] + right[:1]) else " "
 
 

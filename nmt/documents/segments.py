@@ -45,8 +45,7 @@ class Segment:
         """`body` is translated. `before` and `after` hold the white space and markup around it."""
         self._tags: dict[str, Tag] = {}
         self.text = "".join(self._written(items))
-        """The text that the translator receives: `body` with numbered tags in place of its
-        codes."""
+        """The text that the translator receives: `body`, with numbered tags for its codes."""
 
     @property
     def plain(self) -> str:
@@ -58,8 +57,7 @@ class Segment:
         return has_letters(TAG.sub("", self.text))
 
     def restore(self, translation: str, flags: tuple[str, ...] = ()) -> Target:
-        """Convert a translation of `text` to a `Target`: repair its tags, and put the codes
-        back."""
+        """Make a `Target` from a translation of `text`: repair its tags, and put the codes back."""
         if translation == self.text:
             return Target(self.pieces, False, flags)
         translation = _LAYOUT.sub(
@@ -144,8 +142,7 @@ class Segment:
             yield name, starts[previous]
 
     def _nesting(self, names: list[str]) -> dict[str, tuple[str, int]]:
-        """Map each tag to the innermost pair that encloses it and the number of fences before
-        it."""
+        """Map each tag to its innermost enclosing pair and the number of fences before it."""
         surroundings, stack, fences = {}, [""], 0
         for name in names:
             role = self._tags[name].role
@@ -240,8 +237,8 @@ def _spaces_outside(items: list[Item]) -> list[Item]:
 def _without_edges(items: list[Item]) -> tuple[list[Item], list[Item], list[Item]]:
     """Split items into leading markup, body and trailing markup.
 
-    The markup is white space, invisible tags, breaks, a final footnote, and pairs around the
-    whole body. These cannot move in a translation, so the model is not given them.
+    The markup is white space, invisible tags, breaks, a final footnote marker, and pairs around the
+    whole body. Its position does not depend on the translation, so the model does not see it.
     """
     before: list[Item] = []
     after: deque[Item] = deque()
@@ -269,8 +266,7 @@ def _without_edges(items: list[Item]) -> tuple[list[Item], list[Item], list[Item
 
 
 def _is_footnote(body: deque[Item]) -> bool:
-    """Whether the body ends with a single tag after a complete sentence, as a footnote marker
-    does."""
+    """Whether the body ends like a footnoted sentence: with an unpaired tag after its full stop."""
     last, previous = body[-1], body[-2] if len(body) > 1 else ""
     is_single = isinstance(last, Tag) and not last.partner
     return is_single and isinstance(previous, str) and ends_sentence(previous)

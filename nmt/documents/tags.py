@@ -31,8 +31,7 @@ class Tag:
 
     @cached_property
     def is_fence(self) -> bool:
-        """Whether other tags must not move past this one. True also for a break merged with a
-        fence.
+        """Whether other tags must not move past this one: it is a fence, or a break that holds one.
 
         The result is cached, so read it only after the tags have been merged.
         """
@@ -57,8 +56,7 @@ def pieces_of(items: list[Item]) -> list[Piece]:
 
 
 def _grouped(pieces: list[Piece]) -> Iterator[Item]:
-    """Yield the text and a tag for each code. A pair with no letters inside becomes a single
-    tag."""
+    """Yield the text, and a tag for each code. A pair around no letters becomes one single tag."""
     pairs = pairs_in(pieces)
     texts_before = [0, *accumulate(isinstance(p, str) and has_letters(p) for p in pieces)]
     closing: dict[int, Tag] = {}
@@ -66,8 +64,7 @@ def _grouped(pieces: list[Piece]) -> Iterator[Item]:
     while index < len(pieces):
         piece, end = pieces[index], pairs.get(index)
         if isinstance(piece, str):
-            # Literal text that looks like a tag is wrapped in a real tag, so that it is restored as
-            # text.
+            # Text that looks like a tag is wrapped in a real tag, so that it comes back as text.
             for number, part in enumerate(TAG.split(piece)):
                 if part:
                     yield Tag(Role.WORD, [part]) if number % 2 else part
@@ -137,7 +134,7 @@ def _merged(items: Iterator[Item]) -> list[Item]:
 
 
 def _outside_words(items: list[Item]) -> list[Item]:
-    """Move invisible tags from inside a word to its end. Word's bookmarks can fall inside words."""
+    """Move invisible tags, such as a DOCX bookmark's, from inside a word to its end."""
     result: list[Item] = []
     waiting: list[Item] = []
     for item in items:

@@ -52,7 +52,10 @@ class Accelerator:
 
 
 def without_accelerator(text: str) -> tuple[str, Accelerator | None]:
-    """Split a text into its plain text and its accelerator, if any. Mask inline codes first."""
+    """Return the text without its accelerator mark, and the accelerator or None.
+
+    Mask inline codes before calling this, or the `&` of `&amp;` is taken for an accelerator.
+    """
     if ("&" not in text and "_" not in text) or text.count(" ") >= _MAX_WORDS:
         return text, None
     if found := _BRACKETED.search(text):

@@ -1,4 +1,4 @@
-"""Data augmentations that make a clean training pair look like real input.
+"""Data augmentations that add what real input has to a clean pair: typos, URLs, emoji and so on.
 
 Each takes a source and a target, and returns the altered pair. The two that change case take one
 line and its language.
@@ -99,8 +99,8 @@ def placeholders(source: str, target: str, rng: Random) -> Pair:
     """Add placeholder symbols to a pair that has none, to teach the model to copy them.
 
     Without word alignments, a symbol's right place in the target is known only for a word that both
-    sides share. So a symbol replaces such a word, or two enclose it or the whole sentence.
-    Otherwise one is inserted at the same relative position in both sides.
+    sides share. So one symbol replaces such a word, or two symbols enclose that word or the whole
+    sentence. Otherwise a symbol is inserted at the same relative position in both sides.
     """
     if _SYMBOL.search(source):
         return source, target

@@ -49,7 +49,10 @@ def folded(text: str) -> str:
 
 
 def is_in_capitals(text: str) -> bool:
-    """Whether the text is all capitals. An acronym in a script without case does not count."""
+    """Whether the text has at least two letters, and all its letters are capitals.
+
+    Unlike `str.isupper`, this is false for Chinese text that contains an acronym.
+    """
     return text.isupper() and sum(map(str.isalpha, text)) == sum(map(str.isupper, text)) > 1
 
 
@@ -74,7 +77,8 @@ class Truecaser:
         if not (is_unusual or is_in_capitals(text)):
             return text
         recased = _WORD.sub(self._recased, text)
-        # A whole sentence in lower case may lack only its first capital, which saves no subword.
+        # A lower-case sentence may only need its first capital. That saves no subword, so a tie
+        # is accepted.
         share = (
             1.0 if text.islower() and text.rstrip().endswith((".", "!", "?")) else _MAX_COST_RATIO
         )
@@ -87,7 +91,7 @@ class Truecaser:
         usual = self._usual(word)
         if not _SENTENCE_START.search(found.string[max(0, found.start() - 8) : found.start()]):
             return usual
-        # A model of lower-cased text has no capital to start a sentence with.
+        # Capitalise the first word, unless the model was trained on lower-cased text.
         has_capitals = self.cost(capitalised(small[0], self._language)) <= self.cost(small[0])
         return capitalised(usual, self._language) if has_capitals else usual
 

@@ -100,7 +100,11 @@ def positions_inside(spans: Sequence[Span]) -> set[int]:
 
 
 def _is_code(found: regex.Match[str]) -> bool:
-    """False for `%12` in a line without `%11`: that is a Turkish percentage, not Qt's argument."""
+    """Whether a match of `_CODE` is really a code.
+
+    The exception is `%12` in a line without `%11`: that is a Turkish percentage, and not Qt's
+    twelfth argument.
+    """
     code = found[0]
     is_two_digits = len(code) == 3 and code[0] == "%" and code[1:].isdecimal()
     return not is_two_digits or f"%{int(code[1:]) - 1}" in found.string
@@ -131,7 +135,8 @@ def closed_in(text: str) -> frozenset[str]:
 def may_be_text(code: str, closed: Collection[str]) -> bool:
     """Whether a code may be ordinary words in angle brackets, such as `<empty>`.
 
-    A common HTML element is not, and neither is one whose name is in `closed`.
+    False for a common HTML element, and for one in `closed`, which holds the names of the elements
+    that have a closing tag.
     """
     tag = tag_of(code) if _WORDS_IN_BRACKETS.fullmatch(code) else None
     return bool(tag and tag.name not in _ELEMENTS and tag.name not in closed)

@@ -51,7 +51,7 @@ class Codec:
 
     @cached_property
     def _unknown_spaces(self) -> str:
-        """The no-break spaces that the training text lacked. They are read as plain ones."""
+        """The no-break spaces that the vocabulary lacks. They are encoded as ordinary spaces."""
         return "".join(space for space in NO_BREAK if space not in self._characters)
 
     def knows(self, character: str) -> bool:
@@ -93,10 +93,9 @@ class Codec:
         return [piece for piece in self.pieces(line) if self.vocabulary.ids([piece]) == [UNK]]
 
     def spell(self, ids: Iterable[int], unknown: Sequence[str] = ()) -> str:
-        """The text of ids that are in reading order.
+        """Decode ids that are already in reading order to text.
 
-        Each `UNK` is replaced by the next piece of `unknown`, or by `UNKNOWN_MARK` when those run
-        out.
+        Each `UNK` is replaced by the next piece of `unknown`, or by `UNKNOWN_MARK` if none is left.
         """
         pieces, spare = list[str](), iter(unknown)
         for is_symbol, run in groupby(ids, lambda i: i < self.vocabulary.reserved):
@@ -109,10 +108,13 @@ class Codec:
                 elif self.placeholders:
                     pieces += _SYMBOL_PIECES.get(i, ())
         text = self._tokenizer.detokenize(self.segmenter.join(pieces))
-        return single_spaced(text)  # a model can spell a line break in bytes
+        return single_spaced(text)  # byte pieces can decode to a line break
 
     def drops_text(self, ids: Sequence[int]) -> bool:
-        """Whether `spell` leaves out an unknown token of `ids` without any mark."""
+        """Whether `ids` has an unknown token that `spell` drops silently.
+
+        Always false here, because nmt's own codec writes `UNKNOWN_MARK` for it.
+        """
         return False
 
     @property
@@ -124,7 +126,7 @@ class Codec:
         return [i for i in symbols if i not in allowed]
 
     def count_tags(self, ids: Iterable[int]) -> int:
-        """The number of tags, such as a language's, that come before a source's text."""
+        """The number of leading tag tokens in a source's ids, such as a target-language tag."""
         tags = self.vocabulary.language_tags.values()
         return sum(1 for _ in takewhile(lambda i: UNK < i < PLACEHOLDERS[0] or i in tags, ids))
 

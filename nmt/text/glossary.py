@@ -20,8 +20,8 @@ _ENGLISH_ENDINGS = (
 )
 _DOUBLED = regex.compile(r"(\w+[aeiou]([bgmnprt]))\2(?:ed|ing)")  # as in `logged` and `stopping`
 _NO_PLURALS = {"news", "means", "goods"}
-# Letters that must remain when an English ending is removed. The endings of other languages are
-# only guessed, so one more must remain there: French `porte` is no form of `port`.
+# The fewest letters that must remain when an English ending is removed. In other languages, any
+# last one or two letters count as an ending, so one more must remain: `porte` is not `port`.
 _MIN_STEM = 4
 # Acronyms that spell a common English word. They match in capitals only.
 _ACRONYMS = {"AM", "AND", "AS", "AT", "CAN", "IF", "IN", "IS", "IT", "NOT", "OR", "SO", "US", "WHO"}
@@ -73,7 +73,7 @@ class Glossary:
                 longer = ((*key, form) for key in keys for form in forms[last])
                 if not (keys := [key for key in longer if key in self._prefixes]):
                     break
-                if source.startswith(("#", "++"), tokens[last].end()):  # `C` is not in `C#`
+                if source.startswith(("#", "++"), tokens[last].end()):  # `C` must not match `C#`
                     continue
                 if key := next((key for key in keys if key in self._entries), None):
                     found.append(

@@ -33,7 +33,10 @@ class Layout:
     def __init__(
         self, text: str, language: str, protect: Sequence[str] = (), is_whole: bool = False
     ) -> None:
-        """`protect` is as in `find_codes`. With `is_whole`, the text counts as one sentence."""
+        """Split `text` into sentences, or with `is_whole`, treat it as one sentence.
+
+        `protect` lists regular expressions for further inline codes. No code is split.
+        """
         self._protect = protect
         self._before = text[: len(text) - len(text.lstrip())]
         spans = [(len(self._before), len(text.rstrip()))]
@@ -105,8 +108,7 @@ def _wrapped(
 ) -> str:
     """Insert the source's line breaks into a translation.
 
-    Each goes between words, near the relative position that it had in the source, and never in a
-    code.
+    Each goes between words and outside codes, near the relative position that it had in the source.
     """
     if not breaks:
         return text

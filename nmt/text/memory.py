@@ -31,8 +31,8 @@ class Match:
     """A pair from the translation memory, with its similarity to the sentence being translated."""
 
     similarity: float
-    """1 minus the edit distance between the two sources, divided by the longer one's characters.
-    Inline codes count as equal. Only an exact match has 1."""
+    """1 - (edit distance between the two sources) / (length of the longer one), in characters.
+    Inline codes are masked before the comparison. Only an exact match has 1."""
     source: str
     target: str
 
@@ -85,7 +85,10 @@ class Memory:
     """Earlier translations, looked up by their source."""
 
     def __init__(self, pairs: Iterable[tuple[str, str]], preparation: Preparation) -> None:
-        """Sources are compared after `preparation` has masked their codes, so codes may differ."""
+        """Index the pairs by their source, with its inline codes masked by `preparation`.
+
+        Two sources that differ only in their codes therefore match.
+        """
         self._preparation = preparation
         self._pairs: dict[str, list[tuple[str, str]]] = {}
         for source, target in pairs:
@@ -102,7 +105,10 @@ class Memory:
         return len(self._keys)
 
     def lookup(self, segment: Segment) -> Match | None:
-        """The best match, if one is similar enough. Of several translations, the commonest wins."""
+        """The most similar stored pair, or None if none reaches `MIN_SIMILARITY`.
+
+        If the stored source has several translations, the commonest one is returned.
+        """
         if pairs := self._pairs.get(segment.text):
             same = [pair for pair in pairs if pair[0] == segment.source]
             match = Match(1.0, *_commonest(same or pairs))

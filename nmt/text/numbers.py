@@ -32,7 +32,7 @@ _NEGATIVE = re.compile(r"(?:^|(?<=[\s(\[=:]))(?<!\d\s)[-\u2212]\d")  # `3 -5` is
 # Arabic and Hebrew may have the sign after the digits.
 _MINUS = re.compile(r"[-\u2212–]\s?\d|\d[-\u2212]")
 _OFTEN_SPELT = {str(n) for n in range(13)}  # often written as words, or as the names of months
-_MAX_PAIRED = 20  # missing numbers that are compared with every surplus one, in quadratic time
+_MAX_PAIRED = 20  # with more missing numbers than this, the quadratic-time pairing is skipped
 _LEADING_POINT = re.compile(r"(?<![^\s(])\.\d+")  # as in `.5 mm`
 # Words that multiply the number before them. "Billion" is 10^9 or 10^12, depending on the language.
 _SCALE_WORDS = {
@@ -54,8 +54,8 @@ class Number(NamedTuple):
     value: str
     """The number in ASCII digits, with a point before any fraction and no thousands separator."""
     needs_digits: bool = False
-    """Whether the number cannot be the translation of a number word. That is so if it is part of a
-    name such as `IPv6`, or if it repeats a number that the source has in digits."""
+    """Whether the other side must have this number in digits too, and not as a word. True if it is
+    part of a name such as `IPv6`, or if it is an extra copy of a number in the source."""
 
     @property
     def is_often_spelt(self) -> bool:
@@ -67,8 +67,8 @@ class Number(NamedTuple):
 class Difference:
     """How the numbers of a translation differ from those of its source.
 
-    It is false if nothing is missing, and any surplus number may be the translation of a number
-    word.
+    As a boolean, it is true if a number is missing, or if a surplus number cannot be explained as
+    the translation of a number word, such as `3` for `three`.
     """
 
     missing: list[Number]
@@ -101,7 +101,7 @@ def lacks_minus(source: str, translation: str) -> bool:
 def changed_numbers(source: str, translation: str) -> Difference:
     """Like `compare_numbers`, but also accepts `2,000,000` for `2 million`, and `0.5` for `.5`.
 
-    Translation uses this comparison, since it must not "repair" a number that is right.
+    The translator uses this more lenient comparison, so that it does not "repair" a correct number.
     """
     found = compare_numbers(source, translation)
     if len(found.missing) > _MAX_PAIRED:
@@ -138,10 +138,10 @@ def with_numbers_of(source: str, translation: str) -> str:
 
 
 def _intended(found: Difference) -> list[Number]:
-    """For each surplus number, the missing one that it stands for.
+    """For each surplus number, the missing number that the model should have written instead.
 
-    A translation may reorder its numbers, so the one with the most similar digits is taken. If two
-    would take the same one, they are paired in order.
+    A translation may reorder its numbers, so the missing number with the most similar digits is
+    chosen. If two surplus numbers would get the same one, all are paired in order instead.
     """
     if len(found.missing) > _MAX_PAIRED:
         return found.missing
@@ -155,9 +155,10 @@ def _intended(found: Difference) -> list[Number]:
 
 
 def _with_separators_of(wrong: str, right: str) -> str:
-    """Write `right` with the points and commas of `wrong`, which follow the target language.
+    """Write the correct number `right` with the separators of the model's number `wrong`.
 
-    English `1,500` would be one and a half in German, so it replaces `1.600` as `1.500`.
+    Those separators follow the target language. For example, English `1,500` replaces a wrong
+    German `1.600` as `1.500`, because `1,500` would mean one and a half.
     """
     right = f"0{right}" if right[0] == "." else right
     ours, theirs = re.findall(r"\D", right), re.findall(r"\D", wrong)
@@ -192,7 +193,8 @@ def _are_equal(number: Number, text: str, other: Number, other_text: str) -> boo
 def _compare(
     source: str, translation: str, ours: re.Pattern[str], theirs: re.Pattern[str]
 ) -> Difference:
-    """`ours` and `theirs` are the patterns that find numbers in the source and the translation."""
+    """Compare the numbers that the pattern `ours` finds in the source with those that `theirs`
+    finds in the translation."""
     wanted, found = [*_numbers(source, ours)], [*_numbers(translation, theirs)]
     if _MYRIADS.search(source) or _MYRIADS.search(translation):  # 3 million is 300万
         wanted, found = (

@@ -32,8 +32,8 @@ class TextPipeline:
     """In a model of several directions, the id that starts each source and names the target
     language."""
     serves: Languages | None = None
-    """All the languages of a multilingual model, or else None. The codecs are set to one
-    direction."""
+    """All the languages of a multilingual or Hugging Face model, or else None. `source` and
+    `target` are set to just one of its directions."""
     backward: bool = False
     """Whether the direction runs from the data's target side to its source side. See
     `Direction`."""
@@ -86,8 +86,8 @@ class TextPipeline:
     def for_direction(self, direction: Direction) -> "TextPipeline":
         """The pipeline for another direction.
 
-        A multilingual model may be set to any of its directions, and a bilingual one to the
-        opposite one.
+        A multilingual model's pipeline can be set to any of its directions. A bilingual model's can
+        be set only to the opposite direction, which swaps its two codecs.
         """
         if direction == self.direction:
             return self
@@ -104,7 +104,7 @@ class TextPipeline:
         return replace(self, preparation=replace(self.preparation, **changes))
 
     def relabelled(self, direction: Direction) -> "TextPipeline":
-        """A copy for text in other languages. Each side keeps its vocabulary."""
+        """A copy whose codecs have the languages of `direction`, but keep their vocabularies."""
         source = replace(self.source, language=direction.source)
         target = replace(self.target, language=direction.target)
         return replace(self, source=source, target=target, backward=direction.backward)

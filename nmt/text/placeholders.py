@@ -68,8 +68,8 @@ def _kind(code: str) -> str:
 class Codes:
     """The inline codes of one source sentence, numbered in their order in the source.
 
-    `protect` lists patterns for further codes. `is_text` is true of a match that only looks like a
-    code, which is then left as text.
+    `protect` lists regular expressions for further codes. `is_text` is called with each code that
+    is found, and returns True if it should be left as ordinary text.
     """
 
     def __init__(
@@ -104,7 +104,10 @@ class Codes:
         kinds = [*map(_kind, self.codes)]
 
         def symbol(code: str) -> str:
-            """A code that the source lacks stays, since `<Eingabe>` or `%5` may be text."""
+            """The symbol of the source's code that corresponds to `code`.
+
+            A code that the source lacks is left as it is, since `<Eingabe>` or `%5` may be text.
+            """
             index, kind = re.match(r"%(\d+)\$", code), _kind(code)
             fits = chain(
                 (n for n in free if free[n] == code),
@@ -121,8 +124,8 @@ class Codes:
     def of_pair(self, target: str) -> tuple[str, str]:
         """The source and `target`, both masked for training.
 
-        A code that the target lacks stays as text in the source, so that the model learns to copy
-        every symbol.
+        A code that the target lacks is left unmasked in the source. Otherwise the pair would teach
+        the model to drop a symbol.
         """
         masked = self.mask(target)
         if not target or all(symbol in masked for symbol in SYMBOLS[: len(self.codes)]):
@@ -140,11 +143,11 @@ class Codes:
         return text.translate(dict(zip(map(ord, SYMBOLS), self.codes, strict=False)))
 
     def restore(self, output: str, strict: bool = False) -> tuple[str, int]:
-        """Turn a masked translation into text, and return that with the number of repairs.
+        """Unmask and repair a translation. Return its text and the number of repairs.
 
-        Each code of the source appears exactly once, tags nest, and positional specifiers keep
-        their order. With `strict`, tags and format specifiers that the model has invented are
-        removed.
+        The repairs ensure that each code of the source appears exactly once, that tags nest, and
+        that positional specifiers such as `%s` keep their order. With `strict`, tags and format
+        specifiers that the model has invented are removed.
         """
         if not self.codes and not find_codes(output):
             return output, 0
@@ -183,9 +186,10 @@ class Codes:
         return pairs
 
     def _surplus(self, text: str, strict: bool) -> list[Span]:
-        """The spans of the codes that the model wrote as text, and that must be removed.
+        """The spans of the codes to remove from `text`, which the model wrote out, not as symbols.
 
-        They repeat a code of the source, or with `strict` they would break a program.
+        A code is removed if it duplicates one of the source's. With `strict`, so is an invented one
+        that would break markup or a format string.
         """
 
         def is_surplus(code: str) -> bool:
@@ -276,7 +280,7 @@ class Codes:
         return [in_order.get(number, number) for number in order]
 
     def _positional_in_order(self, order: Sequence[int]) -> list[int]:
-        """`%s` and `%d` must keep their order, or the program would fill them wrongly."""
+        """Restore the source's order of specifiers such as `%s`, which are filled by position."""
         positional = {n for n in order if _POSITIONAL.fullmatch(self.codes[n])}
         next_in_order = iter(sorted(positional))
         return [next(next_in_order) if number in positional else number for number in order]

@@ -42,10 +42,10 @@ class Segment:
 
     @property
     def shape(self) -> list[str | bool | None]:
-        """A summary of the codes. If two sources have the same, their codes are interchangeable.
+        """A signature of the codes. Two sources with equal signatures have interchangeable codes.
 
-        For a paired tag it records whether the tag closes. An ICU frame is recorded whole, because
-        it contains text to translate.
+        It has an entry for each code: for a paired tag, whether it is the closing one; for an ICU
+        plural or select expression, its whole text, since that is translated; and otherwise None.
         """
         return [
             tag.closes if (tag := paired_tag_of(code)) else code if is_frame(code) else None
@@ -76,12 +76,12 @@ class Preparation:
     text_tags: tuple[str, ...] = ()
     """Strings that look like codes but are translated in the corpus, such as `<empty>`."""
     unknown_tags: bool = True
-    """Whether words in angle brackets that are not in `text_tags` are codes even with no closing
-    tag."""
+    """Whether words in angle brackets with no closing tag, such as `<name>`, count as codes. Those
+    in `text_tags` never do."""
     terms: bool = False
-    """Whether the model has learnt to use a term's translation that stands in the source."""
+    """Whether the model was trained with glossary terms' translations written into its sources."""
     matches: bool = False
-    """Whether the model has learnt to use a memory's match that follows the source."""
+    """Whether the model was trained with a translation memory's matches appended to its sources."""
 
     @classmethod
     def stored(cls, fields: dict[str, Any]) -> "Preparation":
@@ -90,9 +90,11 @@ class Preparation:
         return cls(**values)
 
     def segment(self, line: str, closed: Collection[str] = ()) -> Segment:
-        """Mask a line. `closed` names the elements that the text around the line closes.
+        """Mask a line's inline codes, and remove its accelerator.
 
-        An opening tag of such an element is always a code, even if it looks like `<empty>`.
+        `closed` names the elements that have a closing tag in the surrounding text, such as in the
+        next sentence. Their opening tags are always codes, even if they look like words, as
+        `<empty>` does.
         """
         source = single_spaced(unicodedata.normalize("NFC", line))
         own = closed_in(source) if "</" in source else ()
@@ -108,7 +110,7 @@ class Preparation:
         return Segment(source, codes, accelerator, text)
 
     def segment_or_none(self, line: str, closed: Collection[str] = ()) -> Segment | None:
-        """Like `segment`, but None for a line with too many codes, where that raises an error."""
+        """Like `segment`, but return None instead of raising if the line has too many codes."""
         try:
             return self.segment(line, closed)
         except TooManyCodes:

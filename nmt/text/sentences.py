@@ -102,9 +102,9 @@ def _without_markup(paragraph: str, codes: list[Span]) -> str:
 
 
 def _ends_a_sentence(plain: str, end: int, language: str) -> bool:
-    """Whether the splitter's boundary at `end` is a real one.
+    """Whether the sentence boundary that sentencex found at `end` is a real one.
 
-    It is not after an abbreviation or an ordinal number, or where no words follow.
+    It is rejected if it follows an abbreviation or an ordinal number, or if no words follow it.
     """
     if not (following := _NEXT_LETTER.match(plain, end)):
         return False

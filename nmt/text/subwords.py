@@ -28,7 +28,7 @@ class Segmenter:
     def learn(
         cls, lines: Iterable[str], size: int, threads: int = 1, method: str = "bpe"
     ) -> "Segmenter":
-        """Learn `size` subwords, or as many as the text has."""
+        """Learn `size` subwords, or fewer if the text is too small for that many."""
         # No subword crosses a space, so SentencePiece needs only the word counts.
         words = Counter(word for line in lines for word in words_in(_ESCAPE.hide(line)))
         characters: Counter[str] = Counter()

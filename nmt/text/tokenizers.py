@@ -71,8 +71,8 @@ class Moses:
     def tokenize(self, line: str) -> str:
         """Tokenise word by word, and cache the results.
 
-        A word's split depends only on whether the word is the first, and on how the next word
-        starts.
+        The only context that affects a word's split is whether the word starts the line, and how
+        the next word starts. So both are part of the cache key.
         """
         tokens = words = words_in(line)
         for i, word in enumerate(words):
@@ -91,7 +91,8 @@ class Moses:
     def _split(self, word: str, is_inside: bool, following: str) -> list[str]:
         """Split one word. If Moses would change any of its characters, the word stays whole.
 
-        `is_inside` is true unless the word starts the line. `following` stands for the next word.
+        `is_inside` is true unless the word starts the line. `following` is the next word's
+        `_character_class`, or empty at the end of the line.
         """
         if len(word) > _MOSES_MAX_CHARACTERS:
             return [word]

@@ -1,8 +1,8 @@
-"""Characters that derail a model, since its training text had few or none of them.
+"""Hiding characters from a model whose training text had few or none of them.
 
 A single emoji or soft hyphen can make a small model write nonsense for a whole sentence. So at
-translation time, signs become inline codes, invisible characters are dropped, and typographic
-punctuation is simplified. Training text is left as it is.
+translation time, emoji and unknown signs become inline codes, invisible characters are dropped, and
+typographic punctuation is simplified. Training text is left as it is.
 """
 
 import re
@@ -10,11 +10,12 @@ from collections.abc import Callable
 
 from nmt.text.spacing import NO_BREAK
 
-# No language changes these, so they are codes even for a model that has them in its vocabulary.
+# Emoji and other pictures. They are never translated, so they are codes even if a model has them.
 _PICTURES = "←→⌚⌛⏩-⏺\u2600-\u27bf⭐⭕\U0001f000-\U0001faff"
 _JOINERS = "\u200d\ufe0e\ufe0f\u20e3\U000e0020-\U000e007f"
 _AS_EMOJI = r"[^\sA-Za-z](?=[\ufe0f\u20e3])"  # a digit or a sign that is shown as a picture
-# Currencies, and mathematical and technical signs. A model that has them may write `€` as `Euro`.
+# Currency, mathematical and technical signs. They are codes only if the vocabulary lacks them,
+# because a model may rightly translate `€` as `Euro`.
 _SIGNS = "¢£¤¥§©®°±¶×÷†‡•‰‼⁉℃℉№℠™ℹ" + "".join(
     map(chr, (*range(0x20A0, 0x20C1), *range(0x2190, 0x2600), *range(0x27C0, 0x2C00)))
 )
@@ -41,8 +42,8 @@ class UnfamiliarCharacters:
         unknown = "".join(sign for sign in _SIGNS if not knows(sign))
         sign = f"(?:[{_PICTURES}{unknown}]|{_AS_EMOJI})"
         self.patterns = (f"{sign}(?:{sign}|[{_JOINERS}])*", _LITERAL_AMPERSAND)
-        """Regular expressions that make such signs inline codes, to add to
-        `tokenization.protect`."""
+        """Regular expressions for what is masked as an inline code, besides `tokenization.protect`:
+        emoji, signs that the vocabulary lacks, and `&&`."""
         self._invisible = dict.fromkeys(ord(c) for c in _INVISIBLE if not knows(c))
         self._simpler = {ord(mark): plain for mark, plain in _SIMPLER.items() if not knows(mark)}
 

@@ -36,7 +36,7 @@ class Vocabulary:
         return cls([*RESERVED, *pieces], len(RESERVED))
 
     def extended(self, pieces: Iterable[str]) -> "Vocabulary":
-        """A copy with the new ones of `pieces` appended, so that existing tokens keep their ids."""
+        """A copy with those `pieces` appended that it lacks. Existing tokens keep their ids."""
         new = [piece for piece in pieces if piece not in self._ids]
         return Vocabulary([*self.tokens, *new], self.reserved)
 

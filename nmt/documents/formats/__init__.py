@@ -31,8 +31,7 @@ BILINGUAL = (FORMATS[".po"], FORMATS[".xlf"])
 
 
 def output_name(name: str) -> str:
-    """The file name for the translation of `name`: the same name, except that `.pot` becomes
-    `.po`."""
+    """The file name for the translation of `name`: the same, except that `.pot` becomes `.po`."""
     is_template = suffix_of(name) == ".pot"
     return re.sub(r"(?i)\.pot(?=(\.\w+)?\Z)", ".po", name) if is_template else name
 

@@ -76,8 +76,7 @@ class Docx(Document):
             raise self._invalid(str(error)) from None
 
     def _part_names(self, contents: dict[str, tuple[str, bytes]]) -> list[str]:
-        """The lower-case names of the archive's XML files that contain text, with the body
-        first."""
+        """The lower-case names of the archive's XML files that contain text, the body first."""
         if "[content_types].xml" not in contents:
             raise self._invalid("it has no [Content_Types].xml")
         declared = self._tree(*contents["[content_types].xml"]).root

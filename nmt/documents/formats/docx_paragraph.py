@@ -55,7 +55,7 @@ class _Kept:
 
 @dataclass(frozen=True)
 class _Container:
-    """The start of a link, tracked insertion or content control. With no element, its end."""
+    """The start of a link, tracked insertion or content control. Without `element`, its end."""
 
     element: Element = None
 
@@ -77,8 +77,7 @@ class Fields:
             self._instructions[-1].append(text)
 
     def enter(self, kind: str) -> Role:
-        """Process a field's `begin`, `separate` or `end` marker, and return the role of its
-        code."""
+        """Track a field's `begin`, `separate` or `end` marker, and return its code's role."""
         if kind == "begin":
             self._instructions.append([])
             self._computed.append(True)
@@ -159,7 +158,7 @@ class Paragraph:
                 yield _Text(
                     "\u2011" if name != "t" else (child.text or "").replace("\n", " "), style
                 )
-            # keep the base text only, since the pronunciation guide would not fit a translation
+            # Keep only a ruby's base text, as its pronunciation guide would not fit a translation.
             elif name == "ruby":
                 yield from (
                     c for base in child.iterchildren("{*}rubyBase") for c in self._contents(base)

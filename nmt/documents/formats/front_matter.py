@@ -31,13 +31,12 @@ _TOML_STRING = re.compile(
 
 
 def front_matter(text: str) -> tuple[Template, int]:
-    """Return the front matter's template and its length in characters, which is 0 if there is
-    none."""
+    """Return the front matter's template and its length in characters, or 0 if there is none."""
     if not (block := _BLOCK.match(text)):
         return [], 0
     try:
         values = list((_yaml_values if block[1] == "---" else _toml_values)(block[2]))
-    # it may contain template syntax, so leave it untranslated
+    # Front matter that does not parse may contain template syntax, so leave it untranslated.
     except (yaml.YAMLError, tomllib.TOMLDecodeError):
         values = []
     template: Template = [text[: block.start(2)]]

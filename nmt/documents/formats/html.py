@@ -52,8 +52,7 @@ class Html(Document):
             t for t in tokens(self.file.data[:65536].decode("latin-1")) if isinstance(t, Markup)
         ]
         self._text = self.file.decode(declared := _declared_encoding(start))
-        # Browsers guess the encoding of a page that declares none, so an ASCII page is kept in
-        # ASCII.
+        # Browsers guess the encoding of a page that declares none, so an ASCII page stays ASCII.
         if not declared and self.file.data.isascii() and any(tag.name == "html" for tag in start):
             self._text = replace(self._text, encoding="ascii")
         self._template = template_of(self._text.content, OpenElements(), 1)
@@ -155,7 +154,7 @@ def _with_attributes(tag: Markup, place: str) -> Template:
         names.append("value")
     if tag.name == "input" and tag.get("type") == "submit" and tag.get("name") is None:
         names.append("value")  # a named button's value is sent to the server
-    if tag.name in ("link", "style"):  # whose `title` identifies a style sheet
+    if tag.name in ("link", "style"):  # their `title` identifies a style sheet
         names.remove("title")
     template: Template = []
     position = 0
@@ -183,14 +182,12 @@ def _quoted(quote: str, pieces: list[Piece]) -> str:
 
 
 def _escape(text: str) -> str:
-    """Escape text for HTML. `{{`, `{%` and `{#` are escaped too, since template engines parse
-    them."""
+    """Escape text for HTML, including `{{`, `{%` and `{#`, which template engines would parse."""
     return re.sub(r"\{(?=[{%#])", "&#123;", html.escape(text, quote=False))
 
 
 def _collapsed(text: str) -> str:
-    """Collapse each run of white space to one space, or remove a line break in Chinese or
-    Japanese."""
+    """Collapse each run of white space to one space. Line breaks in Chinese or Japanese vanish."""
 
     def space(found: re.Match[str]) -> str:
         start, end = found.span()

@@ -68,8 +68,7 @@ _ATTRIBUTES = re.compile(_ATTRIBUTE, re.ASCII)
 
 @dataclass(frozen=True)
 class Markup:
-    """A tag or other markup. `name` is empty for comments, declarations and template
-    expressions."""
+    """A tag or other markup. `name` is empty for a comment, a declaration or template code."""
 
     source: str
     name: str = ""
@@ -77,8 +76,7 @@ class Markup:
 
     @cached_property
     def attributes(self) -> dict[str, re.Match[str]]:
-        """Each attribute's regex match by name, in reverse order. Group 2 is the value with its
-        quotes."""
+        """Each attribute's regex match by name, last first. Group 2 is the value as quoted."""
         found = _ATTRIBUTES.finditer(self.source, len(self.name) + 1)
         return {match[1].lower(): match for match in reversed([*found])}
 

@@ -132,8 +132,7 @@ class Markdown(Document):
             )
 
     def _definitions(self) -> Iterator[_Edit]:
-        """Yield edits for the titles of link reference definitions, as in `[name]: target
-        "Title"`."""
+        """Yield edits for the titles of link definitions, as in `[name]: target "Title"`."""
         for definition in self._environment.get("references", {}).values():
             if definition["title"]:
                 line = definition["map"][1] - 1

@@ -84,8 +84,7 @@ class Inline:
         return list(_with_urls(joined(pieces)))
 
     def _tag(self, source: str, elements: OpenElements) -> list[Code]:
-        """The codes for an inline HTML tag. A block-level tag such as `<td>` also ends the
-        segment."""
+        """The codes for an HTML tag in a line. A block tag such as `<td>` also ends the segment."""
         tag = next(token for token in tokens(source) if isinstance(token, Markup))
         tag = replace(tag, source=source)
         code = code_for(tag, elements, self._place)
@@ -107,8 +106,7 @@ class Inline:
     def _written(self, pieces: list[Piece]) -> str:
         """Write translated pieces as Markdown.
 
-        If the emphasis markers would not parse as emphasis, as in `*"a"*b`, HTML tags are used
-        instead.
+        HTML tags replace the emphasis markers if those would not parse as emphasis, as in `*"a"*b`.
         """
         pieces = _with_safe_breaks(joined(pieces))
         text = _escaped(pieces)
@@ -166,8 +164,7 @@ def _as_html(piece: Piece) -> Piece:
 
 
 def _escaped(pieces: list[Piece]) -> str:
-    """Join pieces, escaping the text and separating neighbours that would combine into new
-    markup."""
+    """Join pieces and escape their text. Neighbours that would form new markup are kept apart."""
     parts: list[str] = []
     for index, piece in enumerate(pieces):
         last = parts[-1] if parts else "\n"

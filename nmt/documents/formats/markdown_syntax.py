@@ -125,8 +125,7 @@ def _inline_extension(state: StateInline, silent: bool) -> bool:
     if state.src[state.pos] not in "<{[$:\\+~":
         return False
     found = _INLINE.match(state.src, state.pos, min(state.posMax, state.pos + _MAX_CONSTRUCT))
-    # While scanning a link's text, markdown-it treats any match that starts with `[` as a nested
-    # link.
+    # While scanning a link's text, markdown-it takes any match starting with `[` for a nested link.
     if not found or (silent and found[0][0] == "["):
         return False
     if not silent:

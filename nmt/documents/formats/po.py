@@ -44,8 +44,7 @@ class _Entry:
 
     @property
     def comments(self) -> range:
-        """The indices in `lines` of the entry's comments, after any obsolete (`#~`) entry above
-        it."""
+        """The indices in `lines` of the entry's comments, excluding an obsolete (`#~`) entry."""
         first = min(self.starts.values())
         obsolete = (i for i in reversed(range(first)) if self.lines[i].startswith("#~"))
         return range(next(obsolete, -1) + 1, first)
@@ -98,7 +97,7 @@ class Catalogue(Document):
             self._mark(entry, [*dict.fromkeys(f for s in segments for f in targets[s].flags)])
         self._complete_header()
         content = "".join(line for entry in self._entries for line in entry.lines)
-        return content.encode()  # UTF-8 without a byte order mark, which gettext rejects
+        return content.encode()  # always UTF-8, with no byte order mark: gettext rejects one
 
     def finished(self) -> list[tuple[str, str]]:
         found = []
@@ -159,8 +158,7 @@ class Catalogue(Document):
             raise self._invalid(entry.number + entry.starts[keyword]) from None
 
     def _header_fields(self) -> dict[str, str]:
-        """The header's fields, with the language, plural rule and charset filled in where
-        needed."""
+        """The header's fields, with any missing language, plural rule and charset filled in."""
         has_header = self._header and "msgstr" in self._header.strings
         lines = (
             self._string(self._header, "msgstr").split("\n") if self._header and has_header else []
@@ -186,8 +184,7 @@ class Catalogue(Document):
         return fields
 
     def _plural_forms(self) -> tuple[int, Callable[[int], int]]:
-        """Return the number of plural forms, and a function from a count to the index of its
-        form."""
+        """Return the number of plural forms, and a function from a count to its form's index."""
         found = _PLURAL_FORMS.search(self._fields.get("Plural-Forms", ""))
         count, rule = (int(found[1]), found[2]) if found else _ENGLISH_PLURALS
         try:

@@ -205,7 +205,10 @@ class SubRip(Document):
         return [(turn, stripped(part)) for part in cut(body, cuts)]
 
     def _written(self, turn: _Turn) -> Iterator[str]:
-        """Wrap a turn's translation into as many lines as its source, or two if one is too long."""
+        """Wrap a turn's translation into as many lines as its source had.
+
+        A cue of one line gets two if only its translation is longer than `_LINE_WIDTH`.
+        """
         lengths = turn.lines
         is_one_line = len(turn.cue.turns) == len(lengths) == 1 and not self._is_rolling
         if is_one_line and lengths[0] <= _LINE_WIDTH < len(text_of(turn.translation)):
@@ -221,8 +224,7 @@ class SubRip(Document):
 
     @staticmethod
     def _escape(text: str) -> str:
-        """Replace characters that a player would parse as markup by look-alikes. SRT has no
-        escapes."""
+        """Replace what a player would parse as markup with look-alikes, as SRT has no escapes."""
         text = re.sub(r"<(?=[A-Za-z/]|\Z)", "‹", text).replace("-->", "→")
         return re.sub(r"(?<=\{)\\|\\(?=[Nnh])", "∖", text)
 
@@ -231,8 +233,7 @@ class WebVtt(SubRip):
     _markup = re.compile(r"(<rt\b[^<>]*>[^<>]*</rt>|<[A-Za-z/\d][^<>]*>)")
 
     def _cues(self) -> Iterator[_Cue]:
-        """Yield the cues. Blocks without a timing line (header, notes, styles, regions) are
-        skipped."""
+        """Yield the cues, skipping blocks without a timing line, such as notes and styles."""
         lines = self._lines
         if not self._text.content.lstrip().startswith("WEBVTT"):
             raise UserError(

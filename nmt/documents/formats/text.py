@@ -22,8 +22,7 @@ _WRAPPING_WIDTHS = range(45, 133)
 
 class _Line(NamedTuple):
     before: str
-    """What precedes the text: the last line ending, blank lines, the indent, and a bullet or
-    `>`."""
+    """What precedes the text: a line ending, blank lines, the indent, and a bullet or `>`."""
     text: str
     number: int
 
@@ -66,8 +65,7 @@ def _ends_prose(lines: list[_Line]) -> bool:
 
 
 def _continues(line: _Line, following: _Line, width: int, is_prose: bool) -> bool:
-    """Whether `following` continues the sentence of `line`. False after a heading or a list
-    item."""
+    """Whether `following` continues the sentence of `line`, rather than starting a new one."""
     bullet = following.before.strip()
     if bullet and not (bullet[0] == ">" and bullet == line.before.strip()):
         return False

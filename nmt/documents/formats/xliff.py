@@ -13,7 +13,7 @@ from nmt.documents.segments import Segment, Targets
 from nmt.documents.trees import XML_SPACE, Element, Tree, append_text, name_of
 from nmt.errors import UserError
 
-# in these states, the target may be a copy of the source
+# In these states, a target that is a copy of its source counts as untranslated.
 _UNTRANSLATED = ("new", "needs-translation", "initial")
 _FINISHED = ("final", "signed-off")
 _STATE_1 = {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"}
@@ -103,8 +103,7 @@ class Xliff(Document):
         return {mark.get("mid"): mark for mark in marks if mark.get("mtype") == "seg"}
 
     def _untranslated(self, holder: Element) -> Iterator[Element]:
-        """Yield what needs translating in a unit: its `<source>`, or some of its marked
-        segments."""
+        """Yield what a unit needs translated: its `<source>`, or some of its `<mrk>` segments."""
         source, target = self._child(holder, "source"), self._child(holder, "target")
         state = holder.get("state") or (None if target is None else target.get("state"))
         translate = (e.get("translate") for e in (holder, *holder.iterancestors()))
@@ -169,8 +168,7 @@ class Xliff(Document):
         return target
 
     def _marks_for(self, target: Element, holder: Element) -> dict[str, Element]:
-        """The target's segments by id. If any are missing, rebuild the target from
-        `<seg-source>`."""
+        """The target's segments by id. If one is missing, `<seg-source>` supplies the layout."""
         layout, existing = deepcopy(self._child(holder, "seg-source")), self._marks(target)
         if self._marks(layout).keys() <= existing.keys():
             return existing
@@ -268,7 +266,6 @@ def _is_locked(element: Element) -> bool:
 
 
 def _is_empty(element: Element) -> bool:
-    """Whether an element has neither text nor codes. Empty `<mrk>` and `<g>` do not count as
-    codes."""
+    """Whether an element has neither text nor codes, apart from empty `<mrk>` and `<g>`."""
     inner = element.iterdescendants(etree.Element)
     return not plain_text(element) and all(name_of(child) in ("mrk", "g") for child in inner)

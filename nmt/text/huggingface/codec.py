@@ -23,7 +23,10 @@ _RARE_LETTER = "\U00010450"  # Shavian
 
 @dataclass(frozen=True, kw_only=True)
 class HuggingFaceCodec(Codec):
-    """Unlike nmt's own codec, this one loses the characters that the model's vocabulary lacks."""
+    """A `Codec` that uses a Hugging Face tokeniser.
+
+    Unlike nmt's own codec, it loses the characters that the model's vocabulary lacks.
+    """
 
     tokenizer: Tokenizer
     is_target: bool
@@ -39,7 +42,7 @@ class HuggingFaceCodec(Codec):
         return _RARE_LETTER in self.spell(self.encode(_RARE_LETTER))
 
     def knows(self, character: str) -> bool:
-        """A model with a byte fallback is assumed to have seen every character in training."""
+        """Whether the vocabulary has the character. Always true with a byte fallback."""
         return self._spells_in_bytes or super().knows(character)
 
     def encode(self, line: str) -> list[int]:
@@ -64,7 +67,10 @@ class HuggingFaceCodec(Codec):
         return []
 
     def drops_text(self, ids: Sequence[int]) -> bool:
-        """A model generates its unknown token for a character that it lacks, as T5 does for `Ö`."""
+        """Whether `ids` has the model's unknown token, which `spell` drops.
+
+        A model generates that token for a character that its vocabulary lacks, as T5 does for `Ö`.
+        """
         unknown = self.tokenizer.unknown
         return unknown is not None and unknown + OFFSET in ids
 

@@ -11,7 +11,8 @@ from langcodes import Language
 from nmt.languages import language_of
 
 _OPUS_CODES = {"pob": "pt-BR", "zhs": "zh-Hans", "zht": "zh-Hant"}
-_VARIETIES = {"ps": "pbt", "qu": "quy", "ff": "fuv"}  # NLLB's varieties, unlike CLDR's defaults
+# For these macrolanguages, NLLB has a variety other than CLDR's default one.
+_VARIETIES = {"ps": "pbt", "qu": "quy", "ff": "fuv"}
 _SCRIPTS = {"Hang": "Kore"}  # NLLB's `kor_Hang` is ordinary Korean
 
 
@@ -76,7 +77,7 @@ def token_for(wanted: str, codes: dict[str, str]) -> str | None:
 
 
 def fits(wanted: str, code: str) -> bool:
-    """Whether a model for the language `code` serves the language `wanted`."""
+    """Whether a model's language `code` can be used for the language `wanted`."""
     return token_for(wanted, {code: code}) is not None
 
 
@@ -103,8 +104,7 @@ def name_of(code: str) -> str:
 
 
 def is_one_language(code: str) -> bool:
-    """False for a code that names a group, such as `ROMANCE`, `gmw`, `mul` or
-    `en+de`."""
+    """Whether a code names one language, unlike the groups `ROMANCE`, `gmw`, `mul` and `en+de`."""
     language = _language(code)
     is_code = re.fullmatch(r"[a-z]{2,3}([_-]\w+)?", code)
     return bool(is_code and language and "language" not in language.display_name())

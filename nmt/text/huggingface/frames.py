@@ -47,8 +47,7 @@ class Framer:
     tokenizer: Tokenizer
     prompt: str | None
     may_add: bool
-    """Whether a language that the model lacks is added for fine-tuning. Otherwise it is an
-    error."""
+    """Whether to add a language that the model lacks, for fine-tuning, rather than raise."""
     answers_directly: bool
     """Whether a language model is fine-tuned to give the translation alone, with no preamble."""
     warn: Callable[[str], None]
@@ -86,8 +85,8 @@ class Framer:
     def _warn_of_other_target(self, notation: Notation, target: int) -> None:
         """Warn if the model's configuration fixes another target language.
 
-        A model for one target, such as mBART-50's many-to-one, still has the codes of all
-        languages.
+        The vocabulary does not show this: a model for one target, such as mBART-50's many-to-one,
+        still has the codes of all languages.
         """
         stated = {self.config.get(f"{name}_token_id") for name in ("forced_bos", "decoder_start")}
         for token in notation.codes(ids := self.tokenizer.ids):

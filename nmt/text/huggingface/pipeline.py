@@ -1,4 +1,8 @@
-"""The text pipeline of a Hugging Face model: its tokeniser, and a frame for each direction."""
+"""The text pipeline of a Hugging Face model.
+
+It holds the model's tokeniser, and a `Frame` for each direction: the language codes or prompt that
+go around a source.
+"""
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
@@ -55,10 +59,11 @@ class HuggingFacePipeline(TextPipeline):
         may_add: bool = False,
         for_training: bool = False,
     ) -> "HuggingFacePipeline":
-        """Build the pipeline of the model in `folder`.
+        """Build the pipeline of the model in `folder`. `name` is the model's name in messages.
 
-        A model that nmt has fine-tuned keeps the frames that it was trained with, unless `prompt`
-        differs.
+        With `may_add`, a language that the model lacks gets a new token. `for_training` is true if
+        the model is about to be fine-tuned. A model that nmt has already fine-tuned keeps the
+        frames that it was trained with, unless `prompt` differs.
         """
         config, old = read_config(folder), None
         if (folder / DESCRIPTION).exists():
@@ -116,7 +121,7 @@ class HuggingFacePipeline(TextPipeline):
         """The pipeline for one of the model's directions.
 
         The opposite of such a direction is allowed too, for reading data that is stored the other
-        way round. That pipeline has no tag.
+        way round. The resulting pipeline has no direction tag, so it cannot be used to translate.
         """
         plain = Direction(direction.source, direction.target)
         if plain not in self.frames:

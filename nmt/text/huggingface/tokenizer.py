@@ -64,7 +64,8 @@ class Tokenizer:
             ids = self.inner(**side, add_special_tokens=False, split_special_tokens=True).input_ids
         if self.special.isdisjoint(ids):
             return ids
-        # Some vocabularies hold their control tokens as subwords too. A space breaks those up.
+        # Some tokenisers still encode a literal `</s>` as the control token. Insert a space into
+        # that string, and encode again.
         spelled = next(i for i in ids if i in self.special)
         token = self.inner.convert_ids_to_tokens(spelled)
         if token not in text or len(token) < 2:
