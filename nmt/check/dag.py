@@ -15,9 +15,10 @@ class CheckDag(Dag):
     module = "nmt.check.job"
 
     def choose_jobs(self, workflow: Any) -> list[str]:
-        """The outputs of the jobs to run: one for each distinct request to the cluster.
+        """Choose one job for each distinct set of requested resources, and return their outputs.
 
-        On one machine all rules share the same hardware, so the most demanding one is enough.
+        Without a cluster, all rules share the same hardware, so only one job is chosen: `train` if
+        the experiment has one.
         """
         jobs = {job.stage: job for job in self.plan.jobs.values() if job is not self.publish}
         alike: dict[str, list[str]] = {}

@@ -36,7 +36,7 @@ def work(spec_file: Path, rendezvous: str) -> None:
     workers, megabytes = Workers.join(rendezvous, device), _MEGABYTES[device.type]
     tensor = torch.full([megabytes * 250_000], workers.rank + 1.0, device=device)
     if not (workers.sum_(tensor) == workers.size * (workers.size + 1) / 2).all():
-        raise UserError(f"Worker {workers.rank} received a wrong sum.")
+        raise UserError(f"The all-reduce test gave worker {workers.rank} a wrong sum.")
     workers.wait()
     began = time.monotonic()
     for _ in range(_REPEATS):

@@ -40,14 +40,15 @@ class Finding:
     text: str
     """What was found and, unless all is well, what to do about it."""
     place: str = ""
-    """The node or the rules that it is about."""
+    """The node, rules, corpus or training that the finding is about. Printed before `text`."""
 
 
 @dataclass(frozen=True)
 class Board:
-    """The files through which one rule's job reports its findings and its current topic.
+    """A message board on the shared file system, for the check's job of one rule.
 
-    Each finding is a separate file, since appending from several nodes is unsafe on NFS.
+    The job posts its findings and the topic that it is testing, and `nmt check` reads them. Each
+    finding is a separate file, since appending from several nodes is unsafe on NFS.
     """
 
     store: Store

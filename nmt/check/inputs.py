@@ -37,8 +37,10 @@ def is_downloaded(given: Read) -> bool:
 
 
 def first_documents(align: Job, output: Path) -> Iterator[list[list[str]]]:
-    """The sentences of both sides of an `align` job's first documents. Documents that are not
-    downloaded yet are skipped."""
+    """Yield the source and target sentences of each of an `align` job's first documents.
+
+    Documents that are not downloaded yet are skipped.
+    """
     given = align.given(Align)
     languages = given.languages.source, given.languages.target
     for document in given.documents[:_DOCUMENTS_READ]:
@@ -60,6 +62,8 @@ def check_inputs(dag: Dag, board: Board) -> None:
                 if is_downloaded(given) and not sum(
                     1 for _ in islice(reader_of(given), UNITS_READ)
                 ):
-                    raise UserError("No text was read. See why with `nmt inspect`.")
+                    raise UserError(
+                        "The files yield no text. Run `nmt inspect` on them to see why."
+                    )
             except UserError as error:
                 board.post(Status.FAILED, Topic.DATA, str(error), job.name)

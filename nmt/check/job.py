@@ -34,8 +34,7 @@ class Probes:
     allocation: slurm.Allocation | None
 
     def run(self) -> None:
-        """Run the probes in order. Each depends on the earlier ones, so stop at the first
-        failure."""
+        """Run the probes in order, and stop at a failure, since each needs the earlier ones."""
         probes = {Topic.FILES: self._probe_nodes}
         if self.job.arguments.get("trial"):
             probes |= {Topic.WORKERS: self._probe_exchange, Topic.TRAINING: self._probe_training}
@@ -71,8 +70,10 @@ class Probes:
         self.board.post(Status.FAILED, Topic.TRAINING, cause, name)
 
     def _probe_requeueing(self) -> None:
-        """Ask Slurm to requeue this job. If it does, the job ends here, and `Watch` reports
-        that."""
+        """Test whether a job can requeue itself, as a training does at its time limit.
+
+        If Slurm agrees, it ends this process, so the success is reported by `Watch`.
+        """
         assert self.allocation
         if slurm.requeue(self.allocation.job_id):
             time.sleep(600)
@@ -105,7 +106,7 @@ class Probes:
 
     def _on_every_node(self, module: str, *arguments: object) -> bool:
         command = [sys.executable, "-m", module, *map(str, arguments)]
-        # The plugin has already started the job of any other rule through srun.
+        # Only `train` needs srun here. Snakemake's Slurm plugin already runs other rules with it.
         if self.allocation and self.job.stage == "train":
             command = self.allocation.on_every_node(command, self.threads)
         return subprocess.run(command, check=False).returncode == 0

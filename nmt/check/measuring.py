@@ -14,7 +14,7 @@ _SPEED = "train/tokens_per_second"
 
 
 def shortened(arguments: dict[str, Any], on_gpu: bool) -> dict[str, Any]:
-    """The fields of a `TrainingSpec`, with a short limit and with the memory meter."""
+    """Adapt a `TrainingSpec`'s fields for the trial: few steps, and a plugin to measure memory."""
     # The long warm-up keeps the learning rate low, so that a trial on random tokens does not
     # diverge.
     limits = {"epochs": None, "patience": None, "warmup_steps": 4000}

@@ -20,14 +20,18 @@ Result = tuple[Status, str]
 
 
 def probe_environment(stages: list[str]) -> Result:
-    """Import the stages' modules. If the finding arrives, the node can also write to the output."""
+    """Test whether this node can import the stages' modules.
+
+    Writing needs no test of its own, because this finding reaches the user only if the node can
+    write it to the output folder.
+    """
     try:
         for stage in stages:
             import_module(f"nmt.stages.{stage}")
     except (ImportError, OSError) as error:
         return Status.FAILED, (
-            f"Jobs cannot load nmt: {error}. Load the modules that it needs before you start the "
-            "run, or install nmt for these nodes' system."
+            f"Jobs cannot load nmt: {error}. Run `module load` for what it needs before you start "
+            "the run, or install nmt for these nodes' operating system."
         )
     return Status.OK, (
         "Jobs can write to the output folder, and load nmt with "
@@ -41,7 +45,7 @@ def probe_lock(lock: Lock, host: str) -> Result:
         try:  # shared, so that two probes on one node do not refuse each other
             fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
         except BlockingIOError:
-            return Status.OK, f"A lock taken on {host} holds."
+            return Status.OK, f"A file lock taken on {host} also holds here."
         except OSError:  # the file system has no `flock`
             pass
     if lock.has_heartbeat():
@@ -51,9 +55,9 @@ def probe_lock(lock: Lock, host: str) -> Result:
             "To avoid that, put `output` on a file system whose `flock` works across nodes."
         )
     return Status.FAILED, (
-        f"A lock taken on {host} does not hold on this node, and its holder's heartbeat does not "
-        "arrive either, so two runs could overwrite each other. Put `output` on another shared "
-        "file system."
+        f"A lock taken on {host} does not hold on this node. The heartbeat file that nmt falls "
+        "back on is not updated here either, so two runs could overwrite each other. Put `output` "
+        "on another shared file system."
     )
 
 
@@ -67,7 +71,7 @@ def probe_gpus(device_name: str, submitted: bool) -> Result:
         if submitted and os.environ.get("SLURM_GPUS_ON_NODE"):
             return Status.WARNING, (
                 "`training.device` is cpu, so the GPUs that jobs ask for stay idle. Remove that "
-                "setting, unless this is a rehearsal."
+                "setting, unless you are only testing the workflow."
             )
         return Status.OK, "`training.device` is cpu, so no GPU is used."
     logging.getLogger("nmt.hardware").addHandler(warnings := BufferingHandler(capacity=100))

@@ -59,11 +59,13 @@ class Check:
 
     @contextmanager
     def _scratch_folder(self) -> Iterator[None]:
-        """Empty the folder before the check, and keep only the logs after it."""
+        """Lock and empty the scratch folder. Afterwards, delete its store but keep its logs."""
         try:
             self._lock.acquire(wait=False)
         except Held as holder:
-            raise UserError(f"Another check is running here ({holder}). Wait for it.") from None
+            raise UserError(
+                f"Another `nmt check` is using this output folder ({holder}). Wait for it to end."
+            ) from None
         with ExitStack() as stack:
             stack.callback(self._lock.release)
             stack.callback(shutil.rmtree, self._scratch.root, ignore_errors=True)
@@ -78,7 +80,7 @@ class Check:
             yield
 
     def _plan(self) -> dict[str, Job]:
-        """Save a plan with a job for each rule that the experiment uses. Return them by rule."""
+        """Save the check's plan, with one job for each rule in use. Return the jobs by rule."""
         devices: dict[str, str | None] = {}
         for job in self._dag.plan.jobs.values():
             if devices.get(job.stage) in (None, "cpu"):  # a GPU is checked if any job wants one
@@ -101,7 +103,10 @@ class Check:
         try:
             if trial := Trial(self._dag, self._board).plan():
                 return trial
-            text = "No training can start yet. First run with `--until binarize`."
+            text = (
+                "No trial training was run, because every training needs a model or vocabulary "
+                "that does not exist yet. Run with `--until binarize`, and check again."
+            )
             self._board.post(Status.UNKNOWN, Topic.DATA, text)
         except UserError as error:
             self._board.post(Status.FAILED, Topic.DATA, str(error))

@@ -11,8 +11,8 @@ from nmt.plan.jobs import Job
 from nmt.stages.read import reader_of
 
 _COMPRESSED = re.compile(r"\.(gz|bz2|xz|zst|zip|tgz|tbz2|txz|parquet|xlsx)$", re.IGNORECASE)
-_EXPANSION = 3  # of compressed text
-# For a corpus that has yet to be downloaded.
+_EXPANSION = 3  # the assumed ratio of a text's size to its compressed size
+# The number of pairs and their byte lengths that are assumed for a corpus not yet downloaded.
 ASSUMED_PAIRS, _ASSUMED_BYTES = 1_000_000, [(size, size) for size in range(20, 210, 10)]
 
 

@@ -24,7 +24,7 @@ _DEV_PAIRS = 8
 
 
 def vocabulary_method(text: Job) -> str:
-    """The kind of vocabulary that a job makes. One taken from another model counts as BPE."""
+    """The subword method of the job that makes a vocabulary. An inherited one counts as BPE."""
     if text.stage != "subwords":
         return "bpe"
     tokenization = Tokenization(**text.arguments["tokenization"])
@@ -85,8 +85,7 @@ def write_pairs(
 
 
 def write_dev(folder: Path, binarized: Path, text: TextPipeline) -> None:
-    """Save a few training pairs as a dev set, since the real one would take too long to
-    validate."""
+    """Save a few training pairs as the dev set, since validating on the real one is too slow."""
     source, target = read_binarized(binarized)
     rows = (
         (text.source.decode(source[i].tolist()), text.target.decode(target[i].tolist()))

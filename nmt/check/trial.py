@@ -24,7 +24,7 @@ from nmt.text.pipeline import TextPipeline
 from nmt.tracking.journal import Journal
 from nmt.training.setup.recipe import Recipe
 
-# These only copy or convert a model that the user named, so the check runs them itself.
+# These stages only copy or convert a model that the user named, so the check runs them itself.
 _QUICK_STAGES = ("adopt", "fetch", "configure", "inherit", "extend")
 _STAND_IN = Path(".store/stand-in")
 
@@ -47,9 +47,10 @@ class Trial:
         self._estimates: dict[str, CorpusSize] = {}
 
     def plan(self) -> dict[str, Any] | None:
-        """The largest training's name and its fields of `TrainingSpec`, or None if there is none.
+        """Choose the largest training that can start, and return its `name` and `arguments`.
 
-        A training that builds on a model which has yet to be trained is left out.
+        The arguments are fields of `TrainingSpec`. A training cannot start if it builds on a model
+        that has yet to be trained. Return None if no training can start.
         """
         trainings = [job for job in self._dag.plan.jobs.values() if job.stage == "train"]
         candidates = [self._size(job) for job in trainings if self._can_start(job)]
@@ -62,7 +63,7 @@ class Trial:
 
     def _can_start(self, job: Job) -> bool:
         needed = _models_of(job)
-        if job.arguments["teachers"]:  # their vocabulary must be the student's real one
+        if job.arguments["teachers"]:  # the student needs its real vocabulary, to match theirs
             needed = [*needed, *job.arguments["teachers"], job.arguments["text"]]
         return all(self._provide(path) for path in needed)
 
@@ -79,7 +80,9 @@ class Trial:
             method = stand_in.vocabulary_method(self._maker(given["text"]))
             tokens = stand_in.estimate_tokens(estimates, method, side)
         if not tokens:
-            raise UserError(f"{job.name} has no training pairs. See why with `nmt inspect`.")
+            raise UserError(
+                f"{job.name} has no training pairs. Run `nmt inspect` on its corpora to see why."
+            )
         settings = Model(**given["model"]), Training(**given["training"]), Validation()
         recipe = Recipe(tokens, tokens, *settings, rules=given["auto_rules"])
         return _Candidate(job, tokens, estimates, recipe)
@@ -87,7 +90,7 @@ class Trial:
     def _estimate(self, shard: str) -> CorpusSize:
         job, jobs, output = self._maker(shard), self._dag.plan.jobs, self._dag.store.output
         while job.stage not in ("read", "gather"):
-            job = jobs[job.inputs[0]]  # the corpus comes first
+            job = jobs[job.inputs[0]]  # a job's first input is its corpus
         if job.key not in self._estimates:
             self._estimates[job.key] = (
                 estimate_size(job, output)
@@ -150,8 +153,8 @@ class Trial:
         if any(corpus.is_assumed for corpus in candidate.estimates):
             status = Status.WARNING
             text = (
-                f"The data is not downloaded, so the trial assumes {ASSUMED_PAIRS:,} pairs in each "
-                "such corpus. For the real size, first run with `--until download`."
+                f"The trial assumes {ASSUMED_PAIRS:,} pairs in each corpus that is not downloaded "
+                "yet. For the real size, first run with `--until download`."
             )
         if choices := _choices(candidate):
             text += f" Automatic settings: {', '.join(f'{k}={v}' for k, v in choices.items())}."
@@ -186,7 +189,7 @@ class Trial:
 
 
 def _plain(corpus: dict[str, Any]) -> dict[str, Any]:
-    """A training corpus without its weight and its share."""
+    """A training corpus's arguments, reduced to its data and direction, without any weighting."""
     return {name: corpus[name] for name in ("binarized", "stored", "direction")}
 
 

@@ -31,8 +31,10 @@ _ADVICE = {
 
 class Watch:
     def __init__(self, job: Job, board: Board, rules: list[str], wait_minutes: float) -> None:
-        """`rules` are the rules that the job represents. `wait_minutes` limits its time in the
-        queue."""
+        """Watch `job`, which stands for all the `rules` that request the same resources.
+
+        `wait_minutes` is how long the job may wait in Slurm's queue.
+        """
         self._job, self._board, self._rules = job, board, ", ".join(rules)
         self._wait_minutes = wait_minutes
         self._topic: Topic | None = None  # None while the job waits to start
@@ -66,7 +68,8 @@ class Watch:
         elif listed and listed.state == "PENDING" and _NEVER_STARTS.search(listed.reason):
             text = (
                 f"Slurm will never start the job in the partition {listed.partition}: "
-                f"{listed.reason}. Choose another, or ask for less in the profile."
+                f"{listed.reason}. In the profile, choose another partition or request less time "
+                "or fewer resources."
             )
             self._end(Status.FAILED, Topic.SLURM, text)
         elif snakemake_has_ended or (listed and listed.state not in _ALIVE):
@@ -88,8 +91,9 @@ class Watch:
             account = f"the account {listed.account}" if listed.account else "no account"
             text = f"Slurm starts these jobs in the partition {listed.partition}, with {account}."
             self._board.post(Status.OK, Topic.SLURM, text, self._rules)
-        # Once Slurm gives a reason, it has checked the real time limit. Lowering the limit then
-        # makes the job start sooner.
+        # The job is submitted with its rule's real time limit, to test whether Slurm allows that.
+        # Once the job runs or has a reason for pending, Slurm has checked the limit. It is then
+        # lowered, so that a pending job starts sooner.
         is_judged = listed.state == "RUNNING" or (listed.state == "PENDING" and listed.reason)
         if is_judged and not self._is_shortened and not _NEVER_STARTS.search(listed.reason):
             self._is_shortened = True

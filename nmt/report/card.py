@@ -19,7 +19,7 @@ class CorpusSummary:
     files: list[tuple[str, str]]
     """The name and SHA-256 of each file."""
     counts: list[int | None]
-    """The number of lines read and, for training text, kept by cleaning. None if unknown."""
+    """[lines read], or for cleaned text [lines read, lines kept]. An unknown count is None."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class Card:
         return "\n\n".join([*head, *tables]) + "\n"
 
     def _language_options(self) -> str:
-        """The options that choose the first direction of a multilingual model."""
+        """`--source` and `--target` for the card's example command, if the model needs them."""
         if not self.settings.get("multilingual"):
             return ""
         sides = {

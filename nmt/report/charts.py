@@ -19,10 +19,9 @@ class Line:
     system: str
     points: Points
     markers: Points
-    """Where to draw the system's symbol. Positions differ between lines, so that all are
-    visible."""
+    """Where to draw the system's symbol. Lines get different positions, to avoid overlaps."""
     covered_by: int
-    """The number of identical lines drawn over this one. It is drawn wider to remain visible."""
+    """The number of identical lines drawn over this one, which is widened to stay visible."""
 
     @property
     def width(self) -> int:
@@ -30,8 +29,7 @@ class Line:
 
     @property
     def marker_size(self) -> int:
-        """The symbol's scale. Identical one-point lines share a position, so lower ones are
-        larger."""
+        """The symbol's scale. If one-point lines coincide, the symbols underneath are larger."""
         return 1 + min(self.covered_by, 3) if len(self.points) == 1 else 1
 
 

@@ -33,7 +33,7 @@ class Output:
     statistics: dict[str, Statistics]
     signatures: dict[str, str]
     copy_score: float | None = None
-    """The BLEU of a copy of the source, if it is high."""
+    """The BLEU of the untranslated source. None if it is too low to be reported."""
     lookup: dict[str, Statistics] = field(default_factory=dict)
     """With a translation memory: each line's `similarity` to its best match and, by metric, the
     statistics of that match taken as the translation."""
@@ -150,8 +150,7 @@ class Comparison:
         return [f"{heading(row.metric)}: {row.signature}" for row in distinct.itertuples()]
 
     def against(self, system: str) -> str:
-        """The system that `system` is compared with: the baseline, or for an export its
-        original."""
+        """The system to compare with: the baseline, or the system that an export was made from."""
         return self.originals.get(system, self.baseline)
 
     def by_length(self) -> dict[str, dict[str, float]]:
@@ -183,9 +182,10 @@ class Comparison:
         return "chrf" if "chrf" in self.metrics else self.metrics[0]
 
     def by_match(self) -> dict[str, dict[str | None, float]]:
-        """Each system's score per fuzzy-match band, using the first system that has a memory.
+        """Scores by `match_metric`, for each fuzzy-match band and each system.
 
-        The key None holds the score of the memory's matches themselves.
+        Sentences are put into bands by the first system that has a translation memory. In place of
+        a system, the key None holds the score of the memory's matches used as translations.
         """
         metric, outputs = self.match_metric, (seeds[0] for seeds in self.outputs.values())
         if not (lookup := next((o.lookup for o in outputs if metric in o.lookup), None)):
@@ -225,8 +225,8 @@ class Comparison:
             for system, signature in signatures.items()
             if system != self.baseline and signature == signatures.get(self.against(system))
         }
-        # Exports are corrected as a separate family, so that adding one changes no system's
-        # verdict.
+        # Holm's correction is applied to exports separately, so that adding an export does not
+        # change the verdict of any system.
         contrasts = corrected({s: c for s, c in raw.items() if s not in self.originals})
         contrasts |= corrected({s: c for s, c in raw.items() if s in self.originals})
         for system, estimate in estimates.items():

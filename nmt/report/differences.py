@@ -119,7 +119,10 @@ def _settings(run: Run, histories: Histories) -> Iterator[tuple[str, Cell]]:
 
 
 def _data(run: Run, checksums: dict[str, str]) -> Iterator[tuple[str, str]]:
-    """Yield the `data` settings, which `Run.params` mostly lacks. Files get a content digest."""
+    """Yield the `data` settings from the configuration, since `Run.params` lacks most of them.
+
+    A setting that names files is shown with a short hash of their content.
+    """
     section = {k: v for k, v in run.config["data"].items() if k not in ("root", "checksums")}
     for place, value in pd.json_normalize(section).astype(object).iloc[0].items():
         values = value if isinstance(value, list) else [value]

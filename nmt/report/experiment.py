@@ -37,8 +37,8 @@ class Findings:
     def __init__(self, store: Store, plan: Plan, baseline: str) -> None:
         self.store, self.plan, self.histories = store, plan, Histories(store)
         self._runs = sorted(plan.runs, key=lambda run: run.system != baseline)
-        # Skip jobs that never ran, such as the download of a file that was already read from a
-        # copy.
+        # Skip jobs that never ran. For example, a download is not needed if an identical local
+        # file has already been read.
         self._jobs = [
             job
             for job in plan.jobs.values()
@@ -52,7 +52,7 @@ class Findings:
         ends = [ended for job in self._jobs if (ended := histories[job.key].ended)]
         lost = len(self._jobs) - len(ends)
         samples: dict[str, list[Record]] = {}
-        for run in self._runs:  # of each system's first model
+        for run in self._runs:  # only each system's first run contributes samples
             attended = (sample for sample in histories[run.train].samples if sample["attention"])
             samples.setdefault(run.system, [*attended])
         alarms = [alarm_line(job, r) for job in self._jobs for r in histories[job.key].alarms]
@@ -101,11 +101,11 @@ class Findings:
             taken.add(name)
 
     def corpora(self, keys: Iterable[str]) -> list[CorpusSummary]:
-        """The corpora that these jobs depend on, including through teachers and
-        back-translation."""
+        """The corpora that these jobs depend on, even through a teacher or back-translation."""
         jobs = self.plan.upstream(keys).values()
         cleaned = {cleaned_corpus(job): job.key for job in jobs if job.stage == "clean"}
-        # Helper models may skip a filter. The path through the most filters is the system's own.
+        # The count of kept pairs comes from the longest chain of filters. That chain is the
+        # system's own, since a helper such as a back-translation model may skip a filter.
         next_filter = {
             filtered_corpus(job): job.key
             for stage in ("exclude", "rescore", "threshold")
@@ -152,9 +152,10 @@ class Findings:
         )
 
     def _charts(self) -> list[Chart]:
-        """Charts of the baseline's validation metric for every run, against steps and minutes.
+        """Chart every run's dev scores against steps and minutes.
 
-        In a multilingual experiment, each direction gets its own charts.
+        All runs are shown by the baseline's validation metric. In a multilingual experiment, each
+        direction gets its own charts.
         """
         metric = self._runs[0].params.get("validation.metric", "bleu")
         has_many = any("multilingual" in run.params for run in self._runs)

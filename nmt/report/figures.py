@@ -17,8 +17,7 @@ def heading(metric: str) -> str:
 
 
 def score_text(score: float, metric: str, sign: str = "") -> str:
-    """Format a score with two decimals, or four for an external metric, which is often in 0 to
-    1."""
+    """Format a score with two decimals. External metrics, often between 0 and 1, get four."""
     return f"{score:{sign}.{2 if metric in HEADINGS | _HEADINGS else 4}f}"
 
 

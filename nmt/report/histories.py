@@ -35,8 +35,7 @@ class ReportHistory:
     curves: dict[str, dict[int, float]]
     """Metric values, by metric name and then by step."""
     monitored: dict[str, str]
-    """A hash of each evaluation set that has curves, by the name that the set had during
-    training."""
+    """The hash of each set in `validation.monitor`, by the name that it had during training."""
 
     @classmethod
     def of(cls, records: list[Record], prefixes: tuple[str, ...]) -> "ReportHistory":

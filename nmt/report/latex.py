@@ -41,8 +41,11 @@ def latex(comparisons: Sequence[Comparison]) -> str:
 
 
 def _float(comparison: Comparison, label: str) -> Iterator[str]:
-    """The lines of one float. A wide table spans both columns, and a wider one is split by
-    metric."""
+    """Yield the lines of one table float.
+
+    A table too wide for one column of a paper spans both. If it is also too wide for the page, its
+    metrics are divided among several tabulars.
+    """
     grid = comparison.grid
     kind = "table" if _width(grid) <= _COLUMN else "table*"
     yield rf"\begin{{{kind}}}"
@@ -80,7 +83,10 @@ def _tabular(grid: pd.DataFrame) -> Iterator[str]:
 
 
 def _cells(results: pd.Series) -> Iterator[str]:
-    """Yield each system's two cells for a metric: the score, and its padded margin and spread."""
+    """Yield two cells for each system: its score, and its confidence interval and sd over seeds.
+
+    The figures in the second cell are padded with invisible digits, so that they line up.
+    """
     figures = zip_longest(*map(_figures, results.dropna()), fillvalue="")
     widths = [max(map(len, column)) for column in figures]
     for result in results:

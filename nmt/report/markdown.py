@@ -29,7 +29,7 @@ def markdown(comparisons: Sequence[Comparison]) -> str:
 
 
 def markdown_table(rows: Sequence[Sequence[object]]) -> str:
-    """The first row is the header."""
+    """Format rows as a Markdown table, with the first row as its header."""
     lines = [f"| {' | '.join(escaped(str(cell)) for cell in row)} |" for row in rows]
     return "\n".join([lines[0], "|---" * len(rows[0]) + "|", *lines[1:]])
 

@@ -113,8 +113,10 @@ class Page:
 
 
 def _within(budget: int, lists: dict[Key, Iterator[str]]) -> dict[Key, list[str]]:
-    """Take equally many items from the start of each list: all that fit `budget`, or at least
-    one."""
+    """Shorten the lists so that together they fit into `budget` bytes.
+
+    Items are taken in rounds, one from each list. The first round is kept even if it is too large.
+    """
     taken: dict[Key, list[str]] = {key: [] for key in lists}
     while items := {key: item for key, rest in lists.items() if (item := next(rest, None))}:
         budget -= sum(len(item.encode()) for item in items.values())

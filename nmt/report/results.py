@@ -18,7 +18,7 @@ _CURVES: tsv.Columns = {"system": str, "seed": int, "metric": str, "step": int, 
 
 
 class Results:
-    """The tables of a finished experiment. `system` and `seed` join them."""
+    """The tables of a finished experiment. Join them on `system` and, where present, `seed`."""
 
     scores: pd.DataFrame
     """`scores.tsv`: a row for each system, seed, checkpoint, test set and metric."""
@@ -75,7 +75,8 @@ class Results:
         if not store.result("publish", plan.publish).exists():
             raise UserError(
                 f"The latest run in {store.output} has not finished, so its curves and settings "
-                "are not those of the scores. Let it finish, and call read_results again."
+                "would not match the scores, which are from an earlier run. Let it finish, and "
+                "call read_results again."
             )
         if store.scores.stat().st_mtime_ns != self._read_at:
             raise UserError(
@@ -97,8 +98,7 @@ class Results:
 
 
 def _merged(models: list[dict[str, Any]]) -> dict[str, Any]:
-    """Merge the settings of a system's models. A setting that differs becomes a dict by
-    direction."""
+    """Merge the settings of a system's per-direction models. Differing values become a dict."""
     merged = {}
     for name in (name for name in models[0] if name != "direction"):
         values = {model.get("direction"): model.get(name) for model in models}
@@ -107,8 +107,10 @@ def _merged(models: list[dict[str, Any]]) -> dict[str, Any]:
 
 
 def _with_direction(curve: str, run: Run) -> str:
-    """Insert a per-direction model's direction into a curve's name, as a multilingual model
-    does."""
+    """Put the direction into a curve's name, if the run's system has one model per direction.
+
+    `validation/bleu` becomes `validation/es-aym/bleu`, as it is named for a multilingual model.
+    """
     direction = run.params.get("direction")
     return curve.replace("/", f"/{direction}/", 1) if direction else curve
 

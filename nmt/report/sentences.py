@@ -44,8 +44,10 @@ class Changes:
 
     @cached_property
     def metric(self) -> str | None:
-        """The metric that ranks sentences: chrF if both systems have it, as BLEU is noisy on
-        one."""
+        """The metric that ranks the sentences. None if no metric has the same signature for both.
+
+        chrF is preferred, because BLEU is noisy on a single sentence.
+        """
         before, after = (output.signatures for output in self._outputs)
         shared = (m for m in ("chrf", *self.comparison.metrics) if m in before)
         return next((m for m in shared if before[m] == after.get(m)), None)
@@ -57,7 +59,7 @@ class Changes:
         return sum(map(operator.ne, before.lines, after.lines))
 
     def ranked(self, gained: bool) -> list[int]:
-        """The indices of all sentences that gained, or that lost, the largest change first."""
+        """The indices of the sentences that improved (`gained`) or worsened, most changed first."""
         sizes = -self._changes if (self.metric in LOWER_IS_BETTER) == gained else self._changes
         return np.argsort(-sizes, kind="stable")[: (sizes > 0).sum()].tolist()
 
@@ -88,7 +90,10 @@ def marked(text: str, other: str) -> list[tuple[str, bool]]:
 
 
 def writing_direction(lines: Sequence[str]) -> str:
-    """The writing direction of most letters. Browsers use the first letter, which may be a
-    name's."""
+    """Return `rtl` or `ltr`, whichever most letters of the lines have.
+
+    A browser would go by the first letter, which misleads it if an Arabic line starts with a Latin
+    name, for example.
+    """
     kinds = Counter(map(unicodedata.bidirectional, "".join(lines[:1000])))
     return "rtl" if kinds["R"] + kinds["AL"] > kinds["L"] else "ltr"

@@ -35,8 +35,7 @@ def summary(scores: pd.DataFrame, comparison: pd.DataFrame, sets: Sequence[Compa
 
 
 def verdict_lines(comparison: pd.DataFrame) -> list[str]:
-    """One line per system and test set: the first metric's verdict, and any that differs from
-    it."""
+    """One line per system and test set, with the first metric's verdict and any that disagree."""
     compared = comparison[comparison.difference.notna()]
     lines = []
     for (test_set, system), rows in compared.groupby(["test_set", "system"], sort=False):

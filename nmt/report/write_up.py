@@ -30,7 +30,7 @@ class WriteUp:
 
 
 def write_up(store: Store, plan: Plan, outcomes: list[Outcome], baseline: str) -> WriteUp:
-    """Describe a finished experiment. This reads the store, and writes nothing."""
+    """Generate the text of every result file from the store. The caller writes the files."""
     findings, files = Findings(store, plan, baseline), {}
     by_run = [tsv.table_of(_score_rows(outcome), tsv.SCORES) for outcome in outcomes]
     for outcome, run, scores in zip(outcomes, plan.runs, by_run, strict=True):

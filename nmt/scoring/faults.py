@@ -18,8 +18,8 @@ _SPACED = re.compile(r"(?<![\d.,:])\d{1,3}(?:\s\d{3})+(?!\d)")
 def faults_in(output: str, source: str, reference: str) -> list[str]:
     """The names of the `FAULTS` that one translation has.
 
-    A deviation from the source does not count if the reference has it too. The reference may spell
-    out a number, for example, or copy a name.
+    A fault does not count if the reference has it too. For example, the reference may spell out a
+    number, or be a copy of a source that is only a name.
     """
     given = source or reference
     is_copy = bool(source) and fingerprint(output) == fingerprint(source) != fingerprint(reference)

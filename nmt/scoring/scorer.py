@@ -28,8 +28,7 @@ _CODED_SHARE = 0.03
 _UNMATCHABLE = "\U0010fffd"  # a private-use character, which references do not contain
 
 Statistics = NDArray[np.float64]
-"""A metric's sufficient statistics, of shape [sentences, k]. The score is computed from their
-sum."""
+"""A metric's sufficient statistics, of shape [sentences, k]. Their sum gives the corpus score."""
 
 
 @dataclass(frozen=True)
@@ -61,8 +60,8 @@ class Scorer:
         self._plain = not codes and has_codes(references[0])
         if self._plain:
             references = [[*map(without_codes, lines)] for lines in references]
-        # If a sentence has other references, a blank one is missing. It must not count as the
-        # shortest reference in BLEU's brevity penalty.
+        # A blank reference is treated as missing (None) if the sentence has another. Otherwise it
+        # would count as the shortest reference in BLEU's brevity penalty.
         by_sentence = ([*map(rejoin, item)] for item in zip(*references, strict=True))
         items = [[line or None for line in item] if any(item) else item for item in by_sentence]
         streams = [list(stream) for stream in zip(*items, strict=True)]
@@ -132,5 +131,8 @@ def _tokenizer_for(language: str, lines: Sequence[str]) -> str:
 
 
 def merit(metric: str, scores: dict[str, float]) -> tuple[float, float]:
-    """A key for ranking checkpoints, where higher is better. The loss breaks ties, as at 0 BLEU."""
+    """A sort key for checkpoints, where higher is better.
+
+    The dev loss breaks ties, which occur when all checkpoints score 0 BLEU, for example.
+    """
     return (-scores[metric] if metric in LOWER_IS_BETTER else scores[metric], -scores["loss"])

@@ -28,8 +28,11 @@ class Estimate:
     def of(
         cls, seeds: Sequence[NDArray[np.float64]], score: Callable[[NDArray[np.float64]], float]
     ) -> "Estimate":
-        """`seeds` has an array [sentences, k] per seed. `score` computes a score from a summed
-        row."""
+        """Score each seed, and resample the sentences for the bootstrap.
+
+        `seeds` has one array of statistics per seed, of shape [sentences, k]. `score` computes the
+        corpus score from the sum of such an array's rows.
+        """
         counts = _resamplings(len(seeds[0]))
         resampled = [fmean(score(count @ statistics) for statistics in seeds) for count in counts]
         scores = [score(statistics.sum(0)) for statistics in seeds]
@@ -60,8 +63,7 @@ class Contrast:
     """The p-value of sacreBLEU's paired bootstrap. It is reported but not used for verdicts,
     because it gives p < 0.05 for 12% of pairs of equally good systems."""
     p_sentences: float | None
-    """The two-sided p-value from the same bootstrap samples. None if there are too few
-    sentences."""
+    """The p-value of `_t_test` over sentences. None with fewer than `MIN_SENTENCES`."""
     p_seeds: float | None
     """The p-value of Welch's t-test over seeds. None with a single seed."""
     p_corrected: float = 1.0
@@ -99,15 +101,13 @@ def corrected(contrasts: dict[str, Contrast]) -> dict[str, Contrast]:
 
 @lru_cache(1)
 def _resamplings(size: int) -> list[NDArray[np.float64]]:
-    """For each bootstrap sample, how often it draws each sentence. All systems share the
-    samples."""
+    """Count how often each bootstrap sample draws each sentence. The same for all systems."""
     draws = np.random.default_rng(_SEED).choice(size, (SAMPLES, size))
     return [np.bincount(draw, minlength=size).astype(float) for draw in draws]
 
 
 def _t_test(system: Estimate, baseline: Estimate) -> float | None:
-    """The p-value of a two-sided t-test on the score difference, with a bootstrap standard
-    error."""
+    """Two-sided t-test of the score difference, with the paired bootstrap's standard error."""
     size, difference = len(system.statistics), abs(system.mean - baseline.mean)
     if size < MIN_SENTENCES:
         return None

@@ -8,10 +8,10 @@ SELECTED = "selected"
 START = "start"
 EXPORTED = "ctranslate2"
 
-# Special values of the column `metric` follow. This one is the share of a test set's lines that
-# also occur in the training text.
+# The rest are special values of the column `metric`.
+# The percentage of a test set's lines that also occur in the training text.
 OVERLAP = "overlap"
-# The share of glossary terms that are used, and BLEU with inline codes removed.
+# The percentage of glossary terms that the translation uses, and BLEU with inline codes removed.
 TERM_USE = "term_use"
 WITHOUT_CODES = "bleu_without_codes"
 # The BLEU of the untranslated source, which is reported only if it is high.

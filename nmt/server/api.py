@@ -116,8 +116,7 @@ class Api:
 
 
 def _language(code: str) -> Json:
-    """A language's code and English name. An unknown code, such as `attributes`, is its own
-    name."""
+    """A language's code and English name. If the code is not a known language, it is the name."""
     found = language_of(code)
     return {"code": code, "name": found.display_name() if found else code}
 

@@ -88,8 +88,11 @@ async def _post(admission: Admission, endpoint: _Post, request: Request) -> Resp
 
 
 async def _while_connected(request: Request, work: Coroutine[None, None, object]) -> object:
-    """Await `work`, and cancel it if the client disconnects. The body must already have been
-    read."""
+    """Await `work`, and cancel it if the client disconnects.
+
+    The request's body must already have been read, since any further message from the client is
+    taken as a disconnection.
+    """
     working, leaving = asyncio.create_task(work), asyncio.ensure_future(request.receive())
     try:
         await asyncio.wait((working, leaving), return_when=asyncio.FIRST_COMPLETED)

@@ -16,8 +16,8 @@ from nmt.documents.translating import Translation
 from nmt.server.engines import Engine
 
 ROUND_CHARACTERS = 16_000
-# A client that has just been answered usually sends its next request at once. The next round waits
-# for such clients for this share of the last round's time, up to this many seconds.
+# A client that has just been answered usually sends its next request at once, so the next round
+# waits for it: for `_WAITING_SHARE` of the last round's duration, and at most `_MAX_WAIT` seconds.
 _WAITING_SHARE, _MAX_WAIT = 0.25, 0.05
 # Requests that were sent together arrive one by one. A pause of this many seconds ends the burst.
 _BURST_PAUSE = 0.002
@@ -80,8 +80,7 @@ class Batcher:
             await self._arrival.wait()
 
     async def _until_burst_ends(self) -> None:
-        """Wait while requests keep arriving, so that the first of a burst is not translated
-        alone."""
+        """Wait while requests keep arriving, so that a burst is translated as one batch."""
         count, deadline = 0, time.monotonic() + _MAX_WAIT
         while count < len(self._jobs) and time.monotonic() < deadline:
             count = len(self._jobs)

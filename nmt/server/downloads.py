@@ -16,15 +16,14 @@ class Download:
 
 
 class Downloads:
-    """When more than `max_bytes` are held, the oldest files are dropped early."""
+    """The files waiting for download. Above `max_bytes` in all, the oldest are dropped early."""
 
     def __init__(self, max_bytes: int) -> None:
         self._max_bytes, self._bytes = max_bytes, 0
         self._files: dict[str, Download] = {}
 
     def add(self, name: str, data: bytes) -> str:
-        """Store a file and return its random id. Downloads need no API key, so the id is the
-        secret."""
+        """Store a file and return its id, which is unguessable since downloads need no API key."""
         self._bytes += len(data)
         self._drop_old()
         address = secrets.token_urlsafe(24) + PurePosixPath(name).suffix

@@ -38,7 +38,7 @@ class Engines:
 
     @property
     def targets(self) -> dict[str, list[str]]:
-        """Each language's target languages. A language that is only a target has an empty list."""
+        """Map each served language to those it can be translated into, which may be none."""
         sources = {source: list(targets) for source, targets in self._by_languages.items()}
         return sources | {t: [] for found in sources.values() for t in found if t not in sources}
 

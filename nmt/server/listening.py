@@ -16,8 +16,8 @@ def check_access(host: str, key: str | None) -> None:
         raise UserError("The API key is empty. Give a long random one, or leave --api-key out.")
     if key is None and not is_loopback(host):
         raise UserError(
-            f"Other machines can reach --host {host}, so the server needs a key. Set NMT_API_KEY, "
-            "or --api-key."
+            f"Other machines can reach --host {host}, so the server needs an API key. Pass "
+            "--api-key, or set the environment variable NMT_API_KEY."
         )
 
 
@@ -41,8 +41,7 @@ def address_of(listener: socket.socket) -> str:
 
 
 def http_server(application: Starlette) -> uvicorn.Server:
-    """Configure uvicorn. The access log is off, since a query may hold user text and the API
-    key."""
+    """Configure uvicorn without an access log, since a URL may hold user text and the API key."""
     return uvicorn.Server(
         uvicorn.Config(
             application,

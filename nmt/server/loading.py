@@ -50,7 +50,7 @@ def _names_of(folders: Sequence[Path]) -> list[str]:
         names = ["/".join(parts[-length:]) for parts in paths]
         if len(set(names)) == len(names):
             return names
-    raise UserError("A model is given twice. Name each once.")
+    raise UserError("The same model folder is given twice. List each folder only once.")
 
 
 def _directions(
@@ -69,9 +69,9 @@ def _directions(
 
 
 def _check_glossary_and_memory(engines: Sequence[Engine], options: dict[str, Any]) -> None:
-    """Raise if a glossary or memory is given with several directions.
+    """Refuse `--glossary` and `--memory` if more than one direction is served.
 
-    Such a file need not state its languages, so it can serve only one direction.
+    These files do not always state their languages, so nmt cannot tell which direction they fit.
     """
     directions = dict.fromkeys(str(engine.direction) for engine in engines)
     for name in ("glossary", "memory"):

@@ -15,8 +15,7 @@ _AFTER_BLANK_LINE = re.compile(r"(?<=\n\n)|(?<=\n\r\n)")
 
 
 class Message(Document):
-    """Plain text from a request. Each paragraph is one segment, with its line breaks left in
-    place."""
+    """Plain text from a request. Each paragraph is one segment, and keeps its line breaks."""
 
     def _extract(self) -> list[Segment]:
         self._text, line = self.file.decode(), 1

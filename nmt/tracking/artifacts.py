@@ -1,5 +1,4 @@
-"""Uploading an MLflow run's small artifacts: its configuration, attention plots and text
-samples."""
+"""Uploading an MLflow run's small artifacts: its configuration, attention plots and texts."""
 
 from copy import deepcopy
 from functools import reduce

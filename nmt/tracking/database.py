@@ -52,8 +52,10 @@ def remove_sidecars() -> None:
 
 
 def follow_move() -> None:
-    """Update the absolute artifact URIs if the output folder has moved. MLflow has no API for
-    it."""
+    """Rewrite the database's absolute artifact URIs if the output folder has moved.
+
+    This uses SQL, because MLflow has no API for changing them.
+    """
     here = ARTIFACTS.absolute().as_uri()
     with closing(_open()) as database, database:
         query = "SELECT artifact_location FROM experiments WHERE experiment_id = 0"

@@ -39,7 +39,7 @@ def record_failure(journal: Journal, error: BaseException) -> None:
 def is_final(attempt: list[Record]) -> bool:
     """Whether an attempt failed with an error that only the user can fix, so a retry is pointless.
 
-    Only the first failure counts, since it causes those of a training's other workers.
+    Only the first failure counts, because when one worker of a training fails, the others follow.
     """
     return next((r.get("final", False) for r in attempt if r["kind"] == "failure"), False)
 
@@ -52,8 +52,7 @@ def start_logging(journal: Journal | None = None) -> None:
 
 
 class _WarningsToJournal(logging.Handler):
-    """Copies the first five distinct warnings to the journal, from which the terminal shows
-    them."""
+    """Copies the first five distinct warnings to the journal, so that they reach the terminal."""
 
     def __init__(self, journal: Journal) -> None:
         super().__init__()

@@ -35,8 +35,7 @@ class History:
     _latest_time: float = 0.0
 
     def updated(self) -> "History":
-        """Return this history with new records added, or a fresh one if the journal was
-        replaced."""
+        """Add the journal's new records and return self. A replaced journal gets a new history."""
         offset = self.journal.offset_of(self.bookmark)
         history, end = self if offset else History(self.journal), offset
         for record, end in self.journal.skim(offset):  # noqa: B007

@@ -127,8 +127,10 @@ class Journal:
 
 
 def _without_frequent(lines: Iterable[tuple[bytes, int]]) -> list[tuple[bytes, int]]:
-    """Keep only the last two lines of each frequent kind per attempt. The last may be
-    incomplete."""
+    """Drop all but the last two lines of each `_FREQUENT` kind in each attempt.
+
+    Two are kept because the very last line may be incomplete.
+    """
     kept: list[Iterable[tuple[bytes, int]]] = []
     latest: dict[bytes, deque[tuple[bytes, int]]] = {}
     for line, end in lines:

@@ -35,8 +35,10 @@ def is_same_value(shown: float | None, value: float) -> bool:
 
 
 def has_same_history(run: Any, view: RunView) -> bool:
-    """Whether a run with the view's key comes from the same execution, and not one before a
-    redo."""
+    """Whether an MLflow run shows the same execution of its jobs as the view does.
+
+    `nmt redo` runs a job again under the same key, so the start times are compared.
+    """
     selected_at = run.data.tags.get(SELECTED_AT)
     if selected_at and view.selected_at and selected_at != str(view.selected_at):
         return False
@@ -59,7 +61,11 @@ def run_for(view: RunView, runs: list[Any]) -> Any | None:
 
 
 def _is_outdated(run: Any, view: RunView) -> bool:
-    """Whether a run has a score or a comparison that the view does not have."""
+    """Whether an MLflow run holds a metric that is out of date, so that the view needs a new run.
+
+    That is a score whose value has changed, a metric that the view no longer has, or a difference
+    from another baseline.
+    """
     shown = run.data.metrics
     if any(name in shown and not is_same_value(shown[name], v) for name, v in view.scores.items()):
         return True
@@ -77,9 +83,9 @@ def _is_outdated(run: Any, view: RunView) -> bool:
 
 
 def name_for(run: Any, name: str | None, superseded: bool) -> str:
-    """The name that a run should have, with a prefix if it is superseded.
+    """The name that an MLflow run should have, with a prefix if it is superseded.
 
-    It is `name`, unless that is None or the user has renamed the run in MLflow.
+    The run keeps its current name if `name` is None, or if the user has renamed it in MLflow.
     """
     marked = _MARKED.fullmatch(run.info.run_name)
     plain = marked[1] if marked else run.info.run_name

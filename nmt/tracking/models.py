@@ -58,17 +58,19 @@ def restore_model(client: Any, run: Any, folder: Path) -> None:
             raise
         return  # the user has deleted the model
     found = fingerprint_of_artifacts(location)
-    if not recorded and _is_complete_copy(
-        local_path(location), folder
-    ):  # a run of the first release
+    # nmt's first release recorded no fingerprint, so such a copy is compared with `folder`.
+    if not recorded and _is_complete_copy(local_path(location), folder):
         client.set_tag(run.info.run_id, _FILES, found)
     elif found != recorded:
         _upload(client, run, model_id, folder)
 
 
 def register(client: Any, run: Any, name: str, same_model: list[Any]) -> None:
-    """Add a run's model to the model registry, unless a run in `same_model` already registered
-    it."""
+    """Add a run's model to MLflow's model registry as a new version of `name`.
+
+    No version is added if this run has one already, or if one of `same_model` has. Those are the
+    superseded runs that hold the same model.
+    """
     from mlflow.exceptions import MlflowException
 
     run_id = run.info.run_id

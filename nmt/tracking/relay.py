@@ -45,7 +45,7 @@ class Relay:
         self._sent: dict[str, str] = {}  # the state of each view that was sent in full, by key
 
     def sync(self) -> None:
-        """Check every run, restore anything that the local store has lost, and write a receipt."""
+        """Sync every run, restore what the local MLflow store has lost, and record the sync."""
         self._sent.clear()
         self._send()
 
@@ -80,8 +80,7 @@ class Relay:
                 sync_state.write_receipt(store, plan, sources)
 
     def _connect(self, check: bool) -> Any:
-        """Connect to MLflow. With `check`, a corrupt `mlflow.db` is first renamed, and so
-        rebuilt."""
+        """Connect to MLflow. With `check`, a corrupt `mlflow.db` is set aside and rebuilt."""
         store, uri = self._store, self._plan.tracking
         may_be_damaged = check and not uri and not sync_state.is_database_untouched(store)
         if may_be_damaged and database.DATABASE.exists() and database.is_damaged():
@@ -96,8 +95,10 @@ class Relay:
     def _send_records(
         self, client: Any, changed: list[RunView], is_complete: bool
     ) -> Iterator[tuple[RunView, Any, list[Any]]]:
-        """Send each changed view, and yield it with its run and with its superseded earlier
-        runs."""
+        """Send the changed views, and supersede the runs that the plan no longer has.
+
+        Yield each view with its MLflow run, and with the superseded runs of the same execution.
+        """
         location = None if self._plan.tracking else database.ARTIFACTS.absolute().as_uri()
         at_once = is_complete or len(changed) > _MAX_SINGLE_FETCHES
         for name in experiment_names(self._plan):
@@ -114,9 +115,9 @@ class Relay:
                     experiment.supersede(run)
 
     def _obsolete(self, keys: set[str]) -> set[str]:
-        """The runs to supersede: those that the plan no longer has.
+        """Return those of `keys` whose MLflow runs are to be superseded, as the plan lacks them.
 
-        `keys` are those of the MLflow runs that have no journal.
+        `keys` are the keys of the MLflow runs for which no view was sent.
         """
         store, plan = self._store, self._plan
         keys = keys - {*plan.jobs, *(run.key for run in plan.runs)}
@@ -125,8 +126,11 @@ class Relay:
         return keys
 
     def _upload(self, client: Any, view: RunView, run: Any, others: list[Any]) -> None:
-        """Upload the artifacts and model of a view's run. The `others` only get lost files
-        restored."""
+        """Upload the artifacts and the model of a view's run, and register the model.
+
+        `others` are the view's superseded runs. They get no new model, but files that they have
+        lost from the local MLflow store are restored.
+        """
         is_local = not self._plan.tracking
         for each in filter(is_active, [run, *others] if is_local else [run]):
             send_files(client, view, each, is_local)

@@ -18,7 +18,7 @@ _BATCH = 1000  # the most metric points that MLflow accepts in one call
 
 
 def state_of(view: RunView) -> str:
-    """A text that changes whenever the view or its journal does."""
+    """A fingerprint of a view and its journal, for detecting whether it must be sent again."""
     return f"{view.history.bookmark} {digest_of(view)}"
 
 
@@ -66,7 +66,8 @@ class Experiment:
             tags = {KEY: view.key, NAME: view.name, SUPERSEDED: str(view.superseded).lower()}
             began = milliseconds(view.history.began)
             run = self._client.create_run(self.id, began, tags, view.name)
-        # If the run ended later than the journal does, the journal has lost records.
+        # If MLflow's end time is later than the journal's, the journal has lost records. The run
+        # then keeps the status that it has in MLflow.
         journal_is_behind = (run.info.end_time or 0) > milliseconds(view.history.status_time)
         if matching.is_active(run):
             if run.data.tags.get(_SENT) != state_of(view):

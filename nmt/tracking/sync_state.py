@@ -29,8 +29,7 @@ def is_up_to_date(store: Store, plan: Plan) -> bool:
 
 
 def write_receipt(store: Store, plan: Plan, sources: str) -> None:
-    """Record a complete sync. `sources` is `fingerprint_of_sources` from before the sync
-    started."""
+    """Record a complete sync. `sources` is `fingerprint_of_sources`, taken before the sync."""
     with suppress(OSError):  # without a receipt, the next run only syncs again
         write_json(_receipt_path(store), _receipt(store, plan, sources), FORMAT)
 
@@ -50,8 +49,7 @@ def fingerprint_of_sources(store: Store, plan: Plan) -> str:
 
 
 def fingerprint_of_artifacts(uri: str, *without: str) -> str:
-    """A digest of the names and sizes of the files under a `file:` URI, except those in
-    `without`."""
+    """A digest of the file names and sizes under a `file:` URI. Names in `without` are skipped."""
     return digest_of(sorted(_sizes(local_path(uri), "", (*_LEFT_BY_LOADING, *without))))
 
 

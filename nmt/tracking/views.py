@@ -39,7 +39,7 @@ class RunView:
     figures: dict[str, float] = field(default_factory=dict)
     """Other scalar metrics. These may change, as a p-value does when a system is added."""
     is_settled: bool = False
-    """Whether all scores and verdicts are available, so that any others on the run are stale."""
+    """Whether the view has all its scores and verdicts. If so, any others in MLflow are stale."""
     artifacts: dict[str, str] = field(default_factory=dict)
     planned: Run | None = field(default=None, repr=False)
     """The system and seed from the plan. None for the view of a job."""
@@ -122,7 +122,7 @@ class _Systems:
             if run.seed == self._plan.runs[0].seed:
                 view.register_as = _registered_name(run)
             if self._verdicts and self._after(training, self._plan.publish):
-                # these may cover several models, one per direction
+                # A system may have one model per direction, so keep only this run's test sets.
                 rows = self._verdicts[run.system]
                 own = [row for row in rows if row["test_set"].partition(" ")[0] in run.scores]
                 _add_verdicts(view, own, self._baselines)
@@ -140,8 +140,11 @@ class _Systems:
         return unscored
 
     def _after(self, training: History, key: str) -> History | None:
-        """The history of a job that follows training, or None if it predates a redo of the
-        training."""
+        """The history of a job that runs after a training, such as `select` or `score`.
+
+        None if the job has not started, or if its journal dates from before the training was redone
+        and its result is gone.
+        """
         history = self._histories.get(key)
         is_left_over = history and history.status_time < training.began
         return None if is_left_over and not self._has_result(key) else history
@@ -158,7 +161,7 @@ def _registered_name(run: Run) -> str | None:
 
 
 def _intact_model(result: Path) -> Path | None:
-    """The model folder in a result, or None if it is damaged and must not replace MLflow's copy."""
+    """A result's model folder. None if it is missing or damaged, so that it is not uploaded."""
     receipt = Receipt.read(result)
     sizes = (receipt and receipt.sizes) or {}
     is_damaged = any(name.startswith(f"{MODEL}/") for name in wrong_sizes(result, sizes))

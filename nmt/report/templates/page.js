@@ -1,7 +1,7 @@
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 
-// A cell as a spreadsheet should receive it. Figures stay numbers. Text that would be taken for a
-// formula, a number, a date or a quoted field gets the apostrophe that marks a cell as text.
+// Format a cell for pasting into a spreadsheet. Figures stay numbers. Text that would be taken for
+// a formula, a number, a date or a quoted field gets a leading apostrophe, which marks it as text.
 function forSpreadsheet(cell) {
   const text = cell.textContent.replace(/\s+/g, " ").trim();
   const isFigure = cell.matches("td.n, td.value") && /^[+-]?(0|[1-9]\d*(,\d{3})*)(\.\d+)?(e[+-]\d+|%)?$/.test(text);
@@ -19,7 +19,7 @@ async function copy(text) {
     await navigator.clipboard.writeText(text);
     return true;
   } catch {
-    // A page that is served over plain HTTP, or shown in a frame, has only the older way.
+    // The Clipboard API is unavailable over plain HTTP and in a frame, so use execCommand.
     const area = document.body.appendChild(document.createElement("textarea"));
     area.value = text;
     area.style.position = "fixed";

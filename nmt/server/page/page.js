@@ -1,4 +1,4 @@
-// The front page. Whatever a user, a file or a model wrote enters it as textContent, never as HTML.
+// The server's web page. Text from users, files and models is set as textContent, never as HTML.
 const FLAGGED_SHOWN = 200;
 
 const [source, target, key, text, picker, fileName, results] =
