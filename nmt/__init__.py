@@ -12,7 +12,8 @@ if TYPE_CHECKING:
 __all__ = ["Translator", "UserError", "read_results"]
 __version__ = "0.1.0"
 
-# These import torch or pandas, which building the DAG must not wait for.
+# These names are imported on first use. They load torch or pandas, which would slow down every
+# start of Snakemake.
 _ON_DEMAND = {"Translator": "nmt.decoding.translator", "read_results": "nmt.report.results"}
 
 

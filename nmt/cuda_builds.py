@@ -41,7 +41,10 @@ class Gpu:
 
 
 def is_wrong_build(gpu: Gpu | None) -> bool:
-    """Whether the cause is the installed build of torch, and not this machine's GPU or driver."""
+    """Whether the GPU is unusable because the wrong build of torch is installed.
+
+    False if the fault lies with this machine, so that another node might work.
+    """
     return not _installed() or (gpu is not None and _installed() not in gpu.builds())
 
 

@@ -32,5 +32,8 @@ class Direction:
         return sides if stored == self else (sides[1], sides[0])
 
     def stored_side(self, side: str, stored: "Direction") -> str:
-        """Where data in the direction `stored` has this direction's `side`: source or target."""
+        """The side of the stored data, "source" or "target", that holds this direction's `side`.
+
+        For example, the source of de-en is the target of data whose direction `stored` is en-de.
+        """
         return self.arrange(SIDES, stored)[SIDES.index(side)]

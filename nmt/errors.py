@@ -16,9 +16,10 @@ class TransientError(UserError):
 
 
 class ReadingError(UserError):
-    """A file cannot be read as it is, and `advice` names a corpus setting that would help.
+    """A file that cannot be read with the current settings.
 
-    A caller that has no such settings, such as the reader of glossaries, shows `problem` with its
+    The message is `problem` followed by `advice`, which names a corpus setting that would help. A
+    caller that has no such settings, such as the reader of glossaries, shows `problem` with its
     own advice.
     """
 

@@ -108,8 +108,10 @@ def tune_process(threads: int | None) -> None:
 
 
 def can_compile(device: torch.device) -> bool:
-    """Whether `torch.compile` can work: on a GPU that Triton supports, with a C compiler and
-    Python's headers."""
+    """Whether `torch.compile` can be used on `device`.
+
+    It needs an Ampere or later GPU, Triton, a C compiler and Python's headers.
+    """
     return (
         device.type == "cuda"
         and torch.cuda.get_device_capability(device) >= (8, 0)
@@ -145,7 +147,7 @@ def side_by_side(device: torch.device, tasks: int) -> Iterator[Callable[..., Ite
 
 
 def unless_out_of_memory(work: Callable[..., T], *arguments: object) -> T | None:
-    """Return the result of `work`, or None if it ran out of memory, which is then freed again."""
+    """Return `work(*arguments)`. If memory runs out, empty torch's GPU cache and return None."""
     try:
         return work(*arguments)
     except (torch.OutOfMemoryError, MemoryError):

@@ -59,8 +59,10 @@ class Lock:
         self._undo.close()
 
     def is_held(self) -> bool:
-        """A quick check, for showing status. A holder whose node has only just died still
-        counts."""
+        """Whether a process holds the lock, checked without waiting.
+
+        A holder whose node died less than a minute ago still counts.
+        """
         if any(claim.is_recent() for claim in self._claims()):
             return True
         with suppress(FileNotFoundError), self.path.open("r+b") as file:
@@ -98,7 +100,10 @@ class Lock:
 
 
 def try_flock(file: BinaryIO, wait: bool = False) -> bool:
-    """Take `flock` on an open file. False only if another process is known to have it."""
+    """Take `flock` on an open file, and return False if another process has it.
+
+    On a file system without `flock`, nothing is locked and the result is True.
+    """
     try:
         fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
     except BlockingIOError:
@@ -110,8 +115,11 @@ def try_flock(file: BinaryIO, wait: bool = False) -> bool:
 
 @dataclass(frozen=True)
 class _Claim:
-    """A file called `LOCK@HOST@PID_NAMESPACE@PID@RANDOM`. It is empty, so that it can be written
-    even on a full disk."""
+    """A file that marks a process as the holder of a lock.
+
+    Its name is `LOCK@HOST@PID_NAMESPACE@PID@RANDOM`. It is empty, so that it can be written even on
+    a full disk.
+    """
 
     path: Path
 
@@ -192,7 +200,10 @@ def _is_running(pid: int) -> bool:
 
 
 def _beat(claim: Path, seconds: float) -> None:
-    """Renew the claim until the holder ends, which closes this process's input."""
+    """The heartbeat process: touch the claim every `seconds`, and remove it when the holder ends.
+
+    The holder's end is detected because it closes this process's standard input.
+    """
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGUSR1):
         signal.signal(number, signal.SIG_IGN)  # the holder may still be saving after these
     while not select.select([sys.stdin], [], [], seconds)[0]:

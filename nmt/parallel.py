@@ -11,7 +11,8 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _CHUNK = 5000
-_function: Any = None  # in a worker process, sent once and not with every chunk
+# The function that a worker process applies. It is sent once, and not with every chunk.
+_function: Any = None
 
 
 def parallel_map(function: Callable[[T], R], items: Iterable[T], processes: int) -> Iterator[R]:

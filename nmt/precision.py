@@ -5,7 +5,9 @@ from contextlib import contextmanager
 
 import torch
 
-_WORTH_CASTING = 128  # in a narrower model, the casts cost a CPU more time than bfloat16 saves
+# The least model width at which a CPU trains in bfloat16. In a narrower model, the casts cost more
+# time than bfloat16 saves.
+_WORTH_CASTING = 128
 
 
 def choose_precision(name: str, device: torch.device) -> torch.dtype:
@@ -24,7 +26,11 @@ def is_bfloat16_cpu(device: torch.device) -> bool:
 
 
 def training_precision(name: str, device: torch.device, width: int) -> str:
-    """The precision for training. Unlike decoding, it gains from bfloat16 on CPUs that have it."""
+    """Turn a precision setting into the name of the type that training uses.
+
+    This differs from `choose_precision` in one case: `auto` is bfloat16 on a CPU that supports it,
+    if the model is wide enough. Decoding gains nothing from bfloat16 on a CPU.
+    """
     if name == "auto" and is_bfloat16_cpu(device) and width >= _WORTH_CASTING:
         return "bfloat16"
     return str(choose_precision(name, device)).removeprefix("torch.")
@@ -44,7 +50,7 @@ def mixed_precision(device: torch.device, precision: str) -> Iterator[None]:
 
 @contextmanager
 def no_tf32_in_float32(device: torch.device, precision: str) -> Iterator[None]:
-    """Make `float32` exact in a forward or backward pass.
+    """Turn off cuDNN's TF32 within this block, if the precision is `float32` on a GPU.
 
     By default, cuDNN's convolutions and recurrent layers round their float32 inputs to TF32, which
     has 10 bits of mantissa in place of 23.

@@ -1,4 +1,7 @@
-"""What MLflow loads when it serves a model. `nmt.tracking.models` names this module."""
+"""The wrapper through which MLflow serves a model.
+
+`nmt.tracking.models` records this module as the loader of each model that it logs.
+"""
 
 from pathlib import Path
 from typing import Any

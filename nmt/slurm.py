@@ -37,7 +37,8 @@ class Allocation:
 
     @classmethod
     def current(cls) -> "Allocation":
-        # Snakemake's plugin removes Slurm's other variables.
+        # The rest is read from `squeue`, since Snakemake's plugin removes Slurm's other
+        # environment variables.
         job_id = os.environ["SLURM_JOB_ID"]
         nodes, left = _squeue(f"--jobs={job_id}", "--format=%D %L").split()
         return cls(job_id, int(nodes), parse_duration(left))
@@ -89,7 +90,7 @@ def job_states() -> dict[str, str]:
 
 
 def requeue(job_id: str) -> bool:
-    """Ask Slurm to start a job again, ending it first if it runs. A site may forbid that."""
+    """Ask Slurm to start a job again, ending it first if it runs. Return False if Slurm refuses."""
     return subprocess.run(["scontrol", "requeue", job_id], check=False).returncode == 0
 
 

@@ -51,8 +51,11 @@ def commit(draft: Path, path: Path) -> None:
 
 
 def recover(path: Path) -> None:
-    """Clean up after a `replacing(path)` that was killed. No other process may be writing
-    `path`."""
+    """Clean up after a process that was killed in `replacing(path)`.
+
+    This restores an old folder that was moved aside, and removes the temporary files. Call it only
+    while no other process is writing `path`.
+    """
     if _aside(path).exists() and not path.exists():
         _aside(path).replace(path)
     for leftover in (_aside(path), *path.parent.glob(f".{glob.escape(path.name)}.*.draft")):
@@ -64,7 +67,10 @@ def _aside(path: Path) -> Path:
 
 
 def has_room(folder: Path) -> bool:
-    """Whether a small file can be written in `folder`. Only a real write detects a full quota."""
+    """Whether the disk and the quota leave room for a small file in `folder`.
+
+    This writes a test file, since only a real write detects a full quota.
+    """
     try:
         with tempfile.TemporaryFile(dir=folder) as trial:
             trial.write(os.urandom(1 << 17))

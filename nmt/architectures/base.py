@@ -6,7 +6,8 @@ from nmt.settings.section import Section
 
 Preset = Literal["compact", "tiny", "small", "base", "big", "student"]
 AUTO_PRESETS: tuple[Preset, ...] = ("tiny", "small", "base", "big")
-"""The presets that `auto` chooses among, beside `compact`. Every family must define them."""
+"""The presets that every family must define. `auto` chooses one of them by the size of the corpus,
+or `compact` for a small corpus if the family has that preset."""
 
 
 class Family(Section):

@@ -44,7 +44,8 @@ def align(
         bool,
         Option(
             "--json",
-            help="Print every link as JSON Lines, with the numbers of its sentences and its score.",
+            help="Print the whole alignment as JSON Lines. Each line has the numbers of the "
+            "source and target sentences that belong together, and a score.",
         ),
     ] = False,
     min_score: Annotated[
@@ -63,9 +64,9 @@ def align(
 ) -> None:
     """Align the sentences of a document and its translation.
 
-    Prints each kept pair as score, source and target, separated by tabs. With --json, it prints
-    every link between sentences, including those below --min-score and the sentences without a
-    counterpart.
+    Prints each pair that is kept as score, source and target, separated by tabs. With --json,
+    it prints the whole alignment, including the pairs below --min-score and the sentences
+    without a counterpart.
     """
     with heavy_imports():
         from nmt.alignment import aligner, review
@@ -150,8 +151,8 @@ def similarity(
     """Score how well the two sides of each pair correspond.
 
     Prints one score from 0 to 1 for each pair, which is higher if its sides are translations of
-    each other. A row of a table or memory may hold no pair or several, so use --json to see which
-    pair a score belongs to.
+    each other. A row of a table or translation memory may hold no pair or several, so use --json to
+    see which pair a score belongs to.
     """
     with heavy_imports():
         from nmt.alignment.choosing import encoder_folder
@@ -191,7 +192,10 @@ def _code(language: str) -> str:
 def _encoder_or_none(
     name: str, languages: tuple[str, str], device: str, precision: str, threads: int | None
 ) -> "Encoder | None":
-    """Load the encoder. If `auto` cannot be used, warn and return None. A named one must load."""
+    """Load the sentence encoder, or return None to align without one.
+
+    If `auto` cannot be used, this warns and returns None. For any other encoder, that is an error.
+    """
     from nmt.alignment.choosing import encoder_folder
     from nmt.settings.alignment import NO_ENCODER
 

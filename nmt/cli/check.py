@@ -29,7 +29,10 @@ def check(
     from nmt.check.session import Check
 
     if any(argument.startswith(("--config", "-C")) for argument in context.args):
-        raise UserError("`nmt check` reads its settings from the file alone. Write them there.")
+        raise UserError(
+            "`nmt check` reads its settings from the file alone, and does not take --config. "
+            "Write the settings in the configuration file."
+        )
     for number in (signal.SIGTERM, signal.SIGHUP):  # cancel the check's jobs on these, as on Ctrl-C
         signal.signal(number, signal.default_int_handler)
     session = Check(planned(config, looking_only=False), wait)

@@ -40,7 +40,7 @@ def compare(
         Literal["markdown", "latex"], Option(help="The format of the printed table.")
     ] = "markdown",
     as_json: Annotated[
-        bool, Option("--json", help="Print every figure, as one JSON list.")
+        bool, Option("--json", help="Print all scores and test results as one JSON list.")
     ] = False,
     report: Annotated[Path | None, Option(help="Write an HTML report to this file.")] = None,
     encoding: reading.Encoding = None,
@@ -122,7 +122,10 @@ def _refuse_overwriting(report: Path, inputs: list[Path | None]) -> None:
 
 
 def _names(paths: list[Path]) -> list[str]:
-    """Distinct system names: the file names, or else the paths, or else the numbered paths."""
+    """A distinct name for each system: its file's name.
+
+    If two names are the same, the whole paths are used, and if two of those are, they are numbered.
+    """
     whole = [_legible(str(path)) for path in paths]
     for names in ([_legible(path.name) for path in paths], whole):
         if len(set(names)) == len(names):

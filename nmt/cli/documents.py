@@ -37,7 +37,8 @@ Output = Annotated[
 def plan(input: str | None, output: str | None, **line_options: object) -> "FileSet | None":
     """The files to translate, or None for standard input.
 
-    `line_options` are the flags that work only on standard input, with their values.
+    `line_options` are the options that work only on standard input, with their values. It is an
+    error if one of them is given with `--input`.
     """
     if input is None and output is None:
         return None

@@ -54,8 +54,10 @@ def run(
 
 
 def with_cores(arguments: list[str]) -> list[str]:
-    """Add `--cores=all`, which Snakemake needs for a local run. On a cluster it is left out, since
-    it would limit the cores of every job."""
+    """Add `--cores=all` to the arguments for a local run, since Snakemake needs a core count.
+
+    On a cluster the option is left out, since it would limit the cores of every job.
+    """
     elsewhere = any(given.startswith(_NOT_THIS_MACHINE) for given in arguments)
     cores = [] if elsewhere or "SNAKEMAKE_PROFILE" in os.environ else ["--cores=all"]
     return [*cores, *arguments]

@@ -1,4 +1,4 @@
-"""The options that say where a command's model computes."""
+"""The options that choose a model's device, precision and number of threads."""
 
 import os
 from collections.abc import Sequence
@@ -10,8 +10,8 @@ from typer import Option
 Device = Annotated[
     Literal["auto", "cpu", "cuda"],
     Option(
-        help="Where the model runs. auto uses a GPU if there is one, except for a "
-        "CTranslate2 export."
+        help="Where the model runs. auto uses a GPU if there is one, but runs a CTranslate2 "
+        "export on the CPU."
     ),
 ]
 Precision = Annotated[

@@ -93,7 +93,11 @@ def inspect(
 
 
 def _parts(patterns: list[str], request: "Request") -> list[list["Source"]]:
-    """Group the files that each argument matches into parts, whose files are read side by side."""
+    """Expand the globs, and group the files into the parts of a corpus.
+
+    Parts are read one after another. The files within a part, such as a source file and its target
+    file, are read line by line together.
+    """
     from nmt.corpus.opening import Source
     from nmt.settings.locations import check_counterparts, expand
 

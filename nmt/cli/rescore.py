@@ -15,7 +15,7 @@ _BLOCK = 2000
 
 
 def rescore(
-    model: Annotated[Path, Argument(help="A model folder, or an ensemble's.")],
+    model: Annotated[Path, Argument(help="The folder of a model or of an ensemble.")],
     files: Annotated[list[Path], Argument(help="One file with both languages, or one for each.")],
     source: reading.SourceLanguage = None,
     target: reading.TargetLanguage = None,
@@ -39,8 +39,8 @@ def rescore(
 ) -> None:
     """Print a model's log-probability of each sentence pair.
 
-    This is the probability of the target given the source. With a single file, each line also has
-    the pair itself, since a row of a table or memory may hold no pair or several.
+    This is the probability of the target given the source. If a single file is given, each score is
+    followed by its pair, since a row of a table or translation memory may hold no pair or several.
     """
     with heavy_imports():
         from nmt.corpus.formats.units import Request

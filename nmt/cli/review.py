@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from nmt.decoding.translation import Translation
 
-_NAMED_LINES = 20  # for each flag
+_NAMED_LINES = 20  # most line numbers that the summary lists for each flag
 
 
 def as_json(translation: "Translation") -> dict[str, Any]:
@@ -22,7 +22,10 @@ def as_json(translation: "Translation") -> dict[str, Any]:
 
 
 class Review:
-    """Counts the flagged lines, and keeps the numbers of the first ones."""
+    """Collects the translations' review flags for the summary that is printed at the end.
+
+    For each flag, it counts the lines and keeps the first few line numbers.
+    """
 
     def __init__(self) -> None:
         self._counts, self._lines = Counter[str](), dict[str, list[int]]()

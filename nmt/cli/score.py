@@ -29,7 +29,7 @@ Tokenizer = Annotated[
     Option(help="BLEU's tokeniser. [default: chosen by --language]"),
 ]
 OutputEncoding = Annotated[
-    str | None, Option(help="The translations' encoding, if it is not that of --encoding.")
+    str | None, Option(help="The encoding of the translations, if it differs from --encoding.")
 ]
 Lowercase = Annotated[bool, Option("--lowercase", help="Ignore case.")]
 

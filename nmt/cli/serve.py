@@ -36,12 +36,16 @@ def serve(
     target: Annotated[str | None, Option(help="Serve only this target language.")] = None,
     glossary: Annotated[
         list[Path] | None,
-        Option(help="A table or TBX file of terms to use. Only a single direction may be served."),
+        Option(
+            help="A glossary, as a table or a TBX file. It can be used only if the server has a "
+            "single translation direction."
+        ),
     ] = None,
     memory: Annotated[
         list[Path] | None,
         Option(
-            help="A translation memory, such as a TMX file. Only a single direction may be served."
+            help="A translation memory, such as a TMX file. It can be used only if the server "
+            "has a single translation direction."
         ),
     ] = None,
     max_request: Annotated[

@@ -49,7 +49,7 @@ def _chapter(chapter: "Chapter") -> Iterator[str]:
 
 
 def _table(table: "Table") -> Iterator[str]:
-    """Each row as a name with its description, since the cells are too long for columns."""
+    """Lay out each row of a table as a paragraph, since the cells are too long for columns."""
     (kind, meaning, *headings), *rows = table
     yield f"{kind} ({meaning.lower()}):"
     for name, description, *cells in rows:

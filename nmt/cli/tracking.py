@@ -22,9 +22,10 @@ Experiment = Annotated[
 
 
 def sync(experiment: Experiment = None) -> None:
-    """Send MLflow the records that it has missed.
+    """Send MLflow the runs and metrics that it does not have yet.
 
-    This also rebuilds an MLflow store that was deleted or damaged.
+    Jobs record their metrics in the output folder, so this also rebuilds an MLflow database that
+    was deleted or damaged.
     """
     from nmt.tracking import relay
 
@@ -66,7 +67,11 @@ def ui(
 
 
 def find_store(experiment: Path | None) -> "Store":
-    """Find the output folder from a configuration file or a folder, or look for one here."""
+    """The store of the experiment that is given by its configuration file or its output folder.
+
+    With None, the output folder is the current folder or one directly in it. If there are several,
+    one must be called `results`, and that one is used.
+    """
     from nmt.plan.store import Store
     from nmt.settings.loading import load_global_settings
 

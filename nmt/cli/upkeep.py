@@ -18,7 +18,11 @@ Delete = Annotated[
 
 
 def planned(config: Path, looking_only: bool = True) -> "Dag":
-    """Plan the experiment. It is an error if the user's own rules have yet to make a corpus."""
+    """Load the configuration and plan its jobs.
+
+    It is an error if a corpus that the user's own Snakemake rules make does not exist yet. With
+    `looking_only`, a missing output folder is not created.
+    """
     from nmt.driver.dag import Dag
     from nmt.driver.own.phases import OwnRules
 

@@ -6,15 +6,15 @@ from nmt.filters.words import ordinary_words
 from nmt.languages import base_language
 
 _MAX_NAME_WORDS = 3  # a longer copy is not a name or a label
-_MAX_CASELESS_NAME = 4  # the same limit in characters, for scripts such as Chinese
+_MAX_CASELESS_NAME = 4  # longest name in characters, in a script without case, such as Chinese
 
 
 class Copies(Filter):
-    """The target is an untranslated copy: the sides differ only in case, punctuation and spacing.
-    Copies that teach the model what to leave untranslated are kept. Those are codes, numbers,
-    identifiers, and names or labels of up to three words that the corpus does not usually
-    translate. The filter is skipped if both sides are in the same language, where a copy may be
-    correct."""
+    """The target is an untranslated copy: the sides differ only in case, punctuation and
+    spacing. Copies that teach the model what to leave untranslated are kept: inline codes,
+    numbers, identifiers, and names of up to three words, unless the corpus usually translates
+    one of those words. The filter is skipped if both sides are in the same language, where a
+    copy may be correct."""
 
     needs_pairs = True
 
@@ -36,8 +36,11 @@ def _is_untranslated(translated: frozenset[str], sides: Sides) -> bool:
 
 
 def _translated_words(sample: Sample) -> frozenset[str]:
-    """The source words that the corpus usually translates: the target has them in under a third of
-    their pairs. Pairs with identical sides are not counted."""
+    """The source words that the corpus usually translates.
+
+    Such a word occurs in at least two pairs, and is copied into the target in less than a third of
+    them. Pairs with identical sides are not counted.
+    """
     seen, copied = Counter[str](), Counter[str]()
     for source, target in sample.rows:
         words = {word.casefold() for word in ordinary_words(source) if source != target}

@@ -14,10 +14,13 @@ _CONFUSED = (
     *("nr ss xh zu", "nso st tn", "rn rw", "af nl", "bg mk", "crs ht mfe", "ja zh", "bo dz"),
 )
 _MIN_BYTES = 24  # CLD2 is unreliable on shorter lines: it labels "Tom hat verloren." as Dutch
-_MIN_UNSHARED_BYTES = 36  # it also mislabels terms such as "Configure virtual hosts"
+# Least length of the foreign words that a short side must have to be dropped, not counting words
+# that the other side has too. CLD2 mislabels terms such as "Configure virtual hosts".
+_MIN_UNSHARED_BYTES = 36
 _MIN_PROSE_WORDS = 8  # a line with this many lower-case words is prose, not a name or a label
 _CLD2_CODES = {"fil": "tl", "he": "iw", "jv": "jw", "yue": "zh"}
-# Another language in this share of the sample is really present, and not a detection error.
+# If another language is detected in at least this share of the sample, the corpus really contains
+# it, and its detections are trusted even on short lines.
 _FREQUENT_SHARE = 0.02
 # Identified lines needed to conclude that a whole side is in another language.
 _MIN_IDENTIFIED_LINES = 50
@@ -25,9 +28,10 @@ _MIN_IDENTIFIED_LINES = 50
 
 class Language(Filter):
     """The language identifier CLD2 reliably detects another language on one side. Names,
-    identifiers and loanwords can look foreign, so a short side is dropped only if it has 36 bytes
-    of foreign words that are not on the other side. That minimum does not apply if both sides are
-    foreign, or if the detected language is frequent in the corpus."""
+    identifiers and loanwords can look foreign, so a side with fewer than 8 lower-case words is
+    dropped only if it has at least 36 bytes of foreign words that are not on the other side. That
+    minimum does not apply if the sides are in two different wrong languages, or if the detected
+    language is frequent in the corpus."""
 
     def check_for(self, sample: Sample) -> Check:
         sides = range(len(sample.languages))

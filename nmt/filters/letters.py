@@ -2,13 +2,13 @@ from nmt.filters.base import Filter, Sides
 from nmt.settings.section import Probability
 
 _SLACK = 3  # letters added to each side, so that a short line such as "It's 3:30." passes
-_LONGEST_COPY = 24  # characters, without codes
+_LONGEST_COPY = 24  # longest copy of codes or numbers that is kept, in characters outside codes
 
 
 class Letters(Filter):
-    """A side has no letters, or their share is below `min_letters`. Inline codes are not counted.
-    A short pair with the same codes or numbers on both sides, such as `%s (%d)`, is kept, since it
-    teaches the model to copy them."""
+    """A side has no letters, or their share of its characters is below `min_letters`. Inline codes
+    are not counted. A short pair with the same codes or numbers on both sides, such as `%s (%d)`,
+    is kept, since it teaches the model to copy them."""
 
     min_letters: Probability = 0.4
     """Share of a side's characters, other than spaces, that must be letters."""

@@ -8,8 +8,9 @@ _DIGIT = re.compile(r"\d")
 
 
 class Numbers(Filter):
-    """The numbers disagree: each side has a digit from 1 to 9 that the other lacks. Zeros and
-    digits on one side only are allowed, so 2 may be translated as zwei, and 10,000 as 1万."""
+    """The numbers disagree: each side has a digit from 1 to 9 that the other lacks. Zeros are
+    ignored, and so are extra digits on only one side, so 2 may be translated as zwei, and 10,000
+    as 1万."""
 
     needs_pairs = True
 

@@ -14,7 +14,9 @@ _SAME_LETTERS = {"Aran": "Arab", "Cyrs": "Cyrl", "Latf": "Latn", "Latg": "Latn",
 _SAME_LETTERS |= dict.fromkeys(("Hira", "Kana", "Hrkt"), "Jpan")
 _CHINESE = ("Hani", "Hans", "Hant")
 _CJK_WEIGHT = 3  # one Chinese, Japanese or Korean character counts as this many letters
-_MAX_NAME_WORDS = 3  # a side of this few words, all also on the other side, is a name
+# A side of at most this many words, all of which the other side has too, is taken for a name, and
+# its script is not checked.
+_MAX_NAME_WORDS = 3
 
 
 def script_of(texts: Sequence[str], side: int) -> str | None:
@@ -39,7 +41,7 @@ def script_of(texts: Sequence[str], side: int) -> str | None:
 
 
 def fits(found: str | None, script: str) -> bool:
-    """Whether the script that `script_of` has `found` is compatible with the expected `script`."""
+    """Whether `found`, a result of `script_of`, is compatible with the expected `script`."""
     script = _SAME_LETTERS.get(script, script)
     if found in _CHINESE:  # Japanese and Korean use these characters too
         return script in (found, "Hani", "Jpan", "Kore") or (found == "Hani" and script in _CHINESE)

@@ -8,8 +8,10 @@ from nmt.metrics.bleu import Bleu
 
 
 class WordMetric(Metric):
-    """The mean sentence score, scaled to 0 to 100. Each sentence uses its best-scoring
-    reference."""
+    """A metric that is the mean of sentence scores, on a scale of 0 to 100.
+
+    Each sentence is scored against the reference that gives it the best score.
+    """
 
     @staticmethod
     @abstractmethod

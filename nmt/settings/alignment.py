@@ -58,9 +58,9 @@ class Similarity(Section):
     """The multilingual sentence encoder: `hf:owner/name`, or a folder. `auto` is LaBSE. With
     `auto`, a direction whose languages LaBSE does not cover is left unfiltered, with a warning."""
     min_score: Auto[Score] = None
-    """Pairs that score below this are dropped. `auto` scores deliberately mismatched sentences of
-    the corpus, and from those scores picks the threshold that is expected to make the fewest
-    mistakes."""
+    """Pairs whose similarity is below this are dropped. `auto` estimates a threshold for the
+    corpus: it scores sentences that are deliberately paired wrongly, and picks the threshold that
+    is expected to separate right pairs from wrong ones with the fewest mistakes."""
 
     @field_validator("encoder")
     @classmethod

@@ -1,8 +1,8 @@
 """Decides which systems run through `transformers`, and which on nmt's own networks.
 
-A public model normally runs through `transformers`. A Marian model can also be converted into nmt's
-own Transformer. It is converted if a system uses a feature that only nmt's own networks have, or if
-`transformers` is not installed.
+A public model is one in Hugging Face's format, on the hub or in a folder. It normally runs through
+`transformers`. A Marian model can also be converted into nmt's own Transformer. It is converted if
+a system uses a feature that only nmt's own networks have, or if `transformers` is not installed.
 """
 
 from collections.abc import Collection, Iterator
@@ -21,9 +21,11 @@ _FINE_TUNING = {"optimizer": "adamw", "label_smoothing": 0.0}
 
 
 def with_back_ends(experiment: Experiment, converted_before: Collection[Place] = ()) -> Experiment:
-    """Choose the public models to convert, and give the rest their fine-tuning defaults.
+    """Choose which Marian models are converted into nmt's own Transformer.
 
-    A model in `converted_before` stays converted, or everything built on it would be retrained.
+    Each system that fine-tunes an unconverted Hugging Face model gets the default optimiser and
+    label smoothing for such models. `converted_before` has the models that an earlier run
+    converted. They stay converted, since everything built on them would otherwise be retrained.
     """
     systems = experiment.systems.values()
     places = {place for system in systems for place in _named(experiment, system)}
@@ -43,7 +45,8 @@ def with_back_ends(experiment: Experiment, converted_before: Collection[Place] =
             return system
         given = system.training.model_fields_set
         unset = {name: value for name, value in _FINE_TUNING.items() if name not in given}
-        # They do not count as set, so that `System.plain` keeps them from a helper model.
+        # These defaults are not marked as set by the user, so `System.plain` does not pass them on
+        # to a helper model, such as the reverse model of back-translation.
         training = Training.model_construct(given, **dict(system.training) | unset)
         return system.model_copy(update={"training": training})
 
@@ -60,9 +63,10 @@ def runs_in_transformers(experiment: Experiment, place: Place) -> bool:
 
 
 def roots(experiment: Experiment, name: str) -> set[Place]:
-    """Follow a model's chain of origins back to the folder or hub name at its start.
+    """The folder or hub name that the model `name` is ultimately built on, as a set of one.
 
-    The set is empty if the chain ends at a system that trains from scratch.
+    This follows `System.origin` from system to system. The set is empty if the chain ends at a
+    system that trains from scratch.
     """
     found = experiment.resolve(name)
     while isinstance(found, SystemSeed):
@@ -101,7 +105,8 @@ def _named(experiment: Experiment, system: System) -> Iterator[Place]:
 
 
 def _parts(system: System) -> list[str]:
-    """The models that must share the system's vocabulary."""
+    """The names of the models that must have the same vocabulary as `system`: its origin, its
+    members, and its teachers in word-level distillation."""
     teaching = system.methods.teaching("word")
     members = [*system.ensemble.members, *system.combination.members]
     return [*filter(None, [system.origin]), *members, *(teaching.teachers if teaching else ())]

@@ -40,8 +40,9 @@ class Backtranslation(Section):
     """Names of the corpora in `data.monolingual` to translate. Naming one turns back-translation
     on."""
     system: ModelName | None = None
-    """The reverse model: a model folder, or a system whose `languages` are swapped. By default, a
-    reverse model is trained with this system's settings."""
+    """An existing reverse model to use: a model folder, or the name of a system that translates
+    from this system's target language to its source language. By default, a reverse model is
+    trained with this system's settings."""
     method: Literal["beam", "greedy", "sampling", "top_k", "noised_beam"] = "beam"
     """The search that the reverse model uses. `noised_beam` is beam search, with
     `backtranslation.noise` applied to its output."""

@@ -12,9 +12,10 @@ folder, or `hf:owner/name`."""
 
 
 class OptionalSection(Section):
-    """A section that is off until the setting named by `switch` is given.
+    """A section that is off unless its main setting is given. `switch` is that setting's name.
 
-    That setting's value may replace the whole section: `start: a` is `start: {model: a}`.
+    The main setting's value may be written in place of the section: `start: a` is short
+    for `start: {model: a}`.
     """
 
     switch: ClassVar[str]

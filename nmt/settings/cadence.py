@@ -24,7 +24,10 @@ Cadence = Annotated[int | str, PlainValidator(_parse)]
 
 
 def is_due(cadence: Cadence, step: int, epochs: tuple[float, float]) -> bool:
-    """Whether an interval ends at this step. `epochs` has the epochs done before and after it."""
+    """Whether an event with the interval `cadence` is due at this step.
+
+    `epochs` is the number of epochs done, with fractions, before and after the step.
+    """
     if isinstance(cadence, int):
         return step % cadence == 0
     if cadence == "off":

@@ -181,7 +181,9 @@ def check_backtranslation(experiment: Experiment, common: System, document: Docu
     systems = experiment.systems
     backtranslating = [name for name in systems if systems[name].backtranslation.monolingual]
     idle = [Backtranslation()]
-    if backtranslating:  # top-level settings then apply to those, and other systems ignore them
+    # A system that does not back-translate may still inherit the top-level `backtranslation`
+    # settings, provided that another system uses them.
+    if backtranslating:
         idle.append(common.backtranslation.model_copy(update={"monolingual": []}))
     for name, system in systems.items():
         place = ("systems", name, "backtranslation")
@@ -213,7 +215,8 @@ def _backtranslation_problem(experiment: Experiment, system: System) -> str | No
 
 
 def _has_text(experiment: Experiment, system: System, corpora: list[str], side: str) -> bool:
-    """Whether these monolingual corpora have files in a source or a target language of a system."""
+    """Whether any of these monolingual corpora has files for the system's `side`, which is `source`
+    or `target`."""
     known = system.data.monolingual
     return any(
         getattr(known[name], _side_of_data(experiment, direction, side))

@@ -32,9 +32,9 @@ class DualCrossEntropy(Section):
     in the same way."""
     max_score: Auto[Positive] = None
     """Pairs that score above this are dropped. A pair's score is its per-token cross-entropy in
-    both directions, divided by the cross-entropy given an unrelated sentence. A misaligned pair
-    therefore scores about 1. `auto` is the threshold that best separates the dev set's pairs from
-    misaligned ones."""
+    both directions, divided by the cross-entropy when each side is predicted from an unrelated
+    sentence. A good pair therefore scores well below 1, and a misaligned pair about 1. `auto` is
+    the threshold that best separates the dev set's pairs from misaligned ones."""
 
 
 @with_settings_of(FILTERS.values())
@@ -59,7 +59,11 @@ class Cleaning(Section):
     @field_validator("skip")
     @classmethod
     def _all_is_still_all(cls, skip: list[str]) -> list[str]:
-        """Treat a list of all the first release's filters as `cleaning: false`, as it was then."""
+        """Skip every step if `skip` lists all the steps that nmt's first release had.
+
+        Such a list turned cleaning off in that release, so filters that were added later must
+        not run.
+        """
         return list(SKIPPABLE) if _FIRST_RELEASED.issubset(skip) else skip
 
     def filters(self) -> dict[str, Filter]:

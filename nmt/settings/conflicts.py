@@ -24,7 +24,10 @@ def _of_directions(system: System) -> Iterator[str]:
             "and each direction gets the tokeniser of its target language"
         )
     if system.is_joint and len(targets) > 1 and system.prompt and "{target}" not in system.prompt:
-        yield "`prompt` must have `{target}`, or the model cannot tell which language to write"
+        yield (
+            "`prompt` must have `{target}`, since the system has several target languages. Add it "
+            "where the prompt names the language to translate into"
+        )
     if not system.is_joint or not system.trains:
         return
     if not system.subwords.joint:
@@ -85,7 +88,10 @@ def _of_validation(system: System) -> Iterator[str]:
         ("validation.average_last", validation.average_last or 0, "last"),
     ):
         if (most := getattr(kept, f"keep_{which}")) != "all" and wanted > most:
-            yield f"`{name}` is more than `checkpoints.keep_{which}`. Average fewer, or keep more"
+            yield (
+                f"`{name}` is more than `checkpoints.keep_{which}`, so too few checkpoints are "
+                "kept. Average fewer, or keep more"
+            )
     for name in validation.monitor:
         given = system.data.test.get(name)
         if not (given.has_references if given else name in system.data.held_out[1:]):

@@ -147,8 +147,9 @@ class Corpus(Parallel):
     """A file with a number for each pair, one on each line. The number multiplies that pair's loss,
     on top of `weight`."""
     shards: Auto[Shards] = None
-    """Number of jobs over which aligning, scoring, tokenising and binarizing this corpus are split.
-    `auto` is one for each 500 MB on disk, and for aligning one for each 500 documents."""
+    """Number of parallel jobs that this corpus is split into for aligning, scoring,
+    tokenising and binarizing. `auto` is one job for each 500 MB on disk, or for each 500
+    documents when aligning."""
     align: Switched[Alignment] = None
 
     def unused(self) -> dict[str, str]:
@@ -195,8 +196,8 @@ class EvaluationSet(Parallel):
 
 
 class Monolingual(AnyCorpus):
-    """A monolingual corpus. If a file holds both languages, only the side under which it is listed
-    is read."""
+    """A monolingual corpus. A file that holds both languages may be used too. Only its source side
+    is read if it is listed under `source`, and only its target side under `target`."""
 
     source: OneOrMore[File] = Field(default_factory=list)
     """Files in the source language."""

@@ -35,8 +35,8 @@ class Split(Section):
     dev: Auto[Count] = None
     """Number of source sentences in the dev set. `auto` is one for every 20 pairs, up to 2,000."""
     test: Auto[Annotated[int, Field(ge=0)]] = None
-    """Number of source sentences in a test set called `test`. `auto` is the same as for dev, or 0
-    if `data.test` already has a set."""
+    """Number of source sentences to hold out as a test set, which is named `test`. `auto` is the
+    same number as for the dev set, or 0 if `data.test` lists a set."""
     seed: Annotated[int, Field(ge=0)] = 1
     """Random seed that chooses the held-out sentences."""
     corpora: Auto[OneOrMore[Name]] = None
@@ -73,7 +73,11 @@ class Data(Section):
     @model_validator(mode="before")
     @classmethod
     def _name_a_lone_corpus(cls, given: Any) -> Any:
-        """Read `test: {source: …}` as `test: {test: {source: …}}`, and a bare file as `path`."""
+        """Expand the short ways to write a corpus.
+
+        A single corpus needs no name: `test: {source: …}` is `test: {test: {source: …}}`. A file
+        name in place of a corpus is that corpus's `path`.
+        """
         if not isinstance(given, dict):
             return given
         named = {k: _as_path(v) if k in ("train", DEV, TEST) else v for k, v in given.items()}
@@ -168,7 +172,7 @@ class Data(Section):
         return [file for one in written for _, file in documents_at(one, root, self.matches)]
 
     def documents(self, corpus: Corpus) -> Pairing:
-        """The documents of a corpus that is to be aligned."""
+        """Pair each source document of a corpus that has `align` with its translation."""
         return pair_documents(corpus.source, corpus.target, Path(self.root), self.matches)
 
     def matches(self, written: list[str]) -> list[Location]:

@@ -64,9 +64,10 @@ class Decoding(Section):
     """Replace each unknown word in the output by the source word that received the most attention.
     This needs `subwords: {method: word}`."""
     corrections: Auto[bool] = None
-    """[Correct](how-to/localisation.md#what-is-corrected) a model's mistakes in inline codes,
-    numbers and letter case, and its repetition loops. `auto` is on for translation between two
-    languages, and off for data-to-text and for segmented text."""
+    """[Correct](how-to/localisation.md#what-is-corrected) a model's mistakes in inline
+    codes, numbers and letter case, and its repetition loops. `auto` is on for translation
+    between two languages. It is off for other tasks, such as data-to-text generation, and
+    with `tokenization: {method: segmented}`."""
     batch_tokens: Auto[Count] = None
     """Batch size, counted as source tokens × hypotheses per sentence. It is halved automatically
     when memory runs out."""

@@ -37,7 +37,8 @@ def data_for(data: Data, direction: Direction, scope: Sequence[Direction]) -> Da
 
     train = served(data.train)
     dev = data.dev and [*filter(None, (entry_for(data, e, direction, scope) for e in data.dev))]
-    # Whether a test set is held out depends on the whole `data`, so all directions agree on it.
+    # Whether a test set is held out is decided from the whole of `data`. Otherwise a direction that
+    # none of the given test sets serves would hold out one of its own.
     split = data.split if "test" in data.held_out else data.split.model_copy(update={"test": 0})
     return data.model_copy(
         update={
@@ -55,7 +56,8 @@ def entry_for(data: Data, entry: C, direction: Direction, scope: Sequence[Direct
     if direction not in directions_of(entry, scope):
         return None
     filled = fill(entry, direction)
-    # A missing file is then an error, which is reported later.
+    # A corpus with only one possible direction always serves it. If one of its files is missing,
+    # `checks.check_data` reports that.
     if len(directions_of(entry, scope)) == 1:
         return filled
     if isinstance(filled, Monolingual):
@@ -72,7 +74,7 @@ def entry_for(data: Data, entry: C, direction: Direction, scope: Sequence[Direct
 
 
 def possible_files(data: Data, scope: Sequence[Direction]) -> list[list[list[list[str]]]]:
-    """The local files that the corpora and sets would read if those files existed.
+    """The paths of all local files that the corpora and sets might read, existing or not.
 
     The result is indexed as [corpus][direction][alternative][file]. The alternatives are the sets
     of files that could serve a direction, the preferred one first. Each monolingual file counts as
@@ -107,8 +109,11 @@ def directions_of(entry: AnyCorpus, scope: Sequence[Direction]) -> list[Directio
 
 
 def unnamed_sides(entry: AnyCorpus, scope: Sequence[Direction]) -> list[str]:
-    """The sides whose language is ambiguous, because the corpus serves several and neither a path
-    nor a column has `{source}` or `{target}`."""
+    """The sides of a corpus, `source` or `target`, whose language cannot be determined.
+
+    For example, the source is such a side if the corpus may serve several source languages, one of
+    its source paths lacks `{source}`, and its source column and sheet lack that too.
+    """
     directions, shared = directions_of(entry, scope), getattr(entry, "path", [])
     in_table = {
         side: _placeholders([str(getattr(entry.columns, side)), str(entry.sheet)]) for side in SIDES
@@ -176,7 +181,7 @@ def _placeholders(files: Iterable[str]) -> set[str]:
 
 
 def _exists(data: Data, written: str) -> bool:
-    """A URL counts as existing if it has a checksum."""
+    """Whether a file, or a match of a glob, exists. A URL counts if it has a checksum."""
     file = data.matches([written])[0].file
     location = data.locate(file)
     return file in data.checksums if is_url(location) else Path(location).exists()

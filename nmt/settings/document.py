@@ -18,7 +18,8 @@ _MERGE = "tag:yaml.org,2002:merge"
 class _Loader(yaml.SafeLoader):
     """A YAML loader that leaves scalars as strings, so that each setting parses its own value.
 
-    YAML 1.1 would read `no` (Norwegian) as false and `010` as eight.
+    YAML 1.1 would read `no` (Norwegian) as false and `010` as eight. Only null and numbers such as
+    `1e6` are converted here. A key that occurs twice in a mapping is an error.
     """
 
     yaml_implicit_resolvers = {}  # noqa: RUF012

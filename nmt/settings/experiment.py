@@ -16,7 +16,9 @@ from nmt.settings.section import Auto, Name, OneOrMore, Section
 from nmt.settings.system import System
 
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
-REVERSE = ".reverse"  # ends the name of the other direction of online back-translation
+# Online back-translation also publishes its model for the opposite direction, under the system's
+# name with this suffix.
+REVERSE = ".reverse"
 TRACKING_SCHEMES = ("http", "https", "sqlite", "postgresql", "mysql", "mssql", "databricks")
 
 
@@ -25,7 +27,8 @@ class SystemSeed(NamedTuple):
 
     system: str
     seed: int | None
-    """None if the reference gives no seed. The seed of the referring run is then used."""
+    """None if the reference gives no seed. Each seed of the referring system then uses the model
+    with the same seed."""
 
 
 class GlobalSettings(Section):
@@ -35,9 +38,9 @@ class GlobalSettings(Section):
     name: Name = "experiment"
     """The experiment's name in MLflow."""
     output: File = "results"
-    """The folder for all results, relative to the folder in which you run the command. nmt refuses
-    a folder that holds an experiment with another `name`, or one from another configuration file
-    with unrelated data."""
+    """The folder for all results, relative to the folder in which you run the command. To protect
+    existing results, nmt refuses a folder that holds an experiment with another `name`. It also
+    refuses one that was made from another configuration file with unrelated data."""
     tracking: str | None = None
     """An MLflow tracking URI. By default, runs are logged to `mlflow.db` in the output folder."""
     seeds: OneOrMore[Seed] = Field(default_factory=lambda: [1])
@@ -124,8 +127,9 @@ class Experiment:
     def stored(self, direction: Direction) -> Direction:
         """The direction in which the data for `direction` is read and stored.
 
-        This is the opposite direction if the top-level `languages` has only that one. A model and
-        its back-translation model then share their corpora, their dev set and their vocabulary.
+        This is `direction` itself, unless the top-level `languages` has its opposite and not
+        `direction`. So in an en-de experiment, a de-en model for back-translation uses the en-de
+        corpora, dev set and vocabulary, with their sides swapped.
         """
         own = self._own_directions
         return (
@@ -160,7 +164,9 @@ class Experiment:
         systems = {needed: dict(self._written_out[needed]) for needed in names}
         data = systems[name].pop("data")
         for other in systems.values():
-            if theirs := other.get("data"):  # null removes the corpora that only this one has
+            # The top-level `data` is that of the system `name`, so each other system sets the
+            # corpora that it does not have to null.
+            if theirs := other.get("data"):
                 parts = ("train", "test", "monolingual", "checksums")
                 other["data"] = theirs | {p: dict.fromkeys(data[p]) | theirs[p] for p in parts}
         common = {"name": self.name, "seeds": [seed], "languages": self.languages.model_dump()}

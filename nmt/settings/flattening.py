@@ -18,12 +18,16 @@ _WITHOUT_TRAINING = (
     "memory",
 )
 _WITHOUT_A_MODEL = ("languages", "scoring", "command", "translations")
-# The first release lacked these. Omitting them at `auto` keeps its MLflow runs up to date.
+# These settings are left out while they are `auto`. nmt's first release did not have them, and
+# listing them would make the MLflow runs that it logged look outdated.
 _ONLY_IF_SET = ("augmentation.terms", "augmentation.matches", "decoding.corrections")
 
 
 def flatten(system: System) -> dict[str, Any]:
-    """The settings by dotted name. Corpus paths are left out, since files may be moved."""
+    """The settings that apply to `system`, by dotted name such as `training.epochs`.
+
+    Corpus paths are left out, since files may be moved.
+    """
     data, params = system.data, dict[str, Any]()
     if not (system.pretrained or system.is_outside):
         params = {

@@ -15,7 +15,9 @@ from nmt.settings.section import Section
 from nmt.settings.system import System
 from nmt.storage import read_json
 
-_ANY_FORMAT = 10**6  # a format that is too new is reported by the stage that loads the model
+# Accept every format version here. One that is too new is reported by the stage that loads
+# the model.
+_ANY_FORMAT = 10**6
 _OWN_TOKENIZER: dict[str, dict[str, Any]] = {"tokenization": {"method": "none"}, "subwords": {}}
 _CHANGEABLE = ("dropout", "placeholders", "protect")  # fine-tuning may change these
 
@@ -25,14 +27,14 @@ Named = System | Path | str
 
 @dataclass(frozen=True)
 class Traits:
-    """What is known about a model before any job runs."""
+    """The facts about a model that its settings or its folder give, before any job runs."""
 
     architecture: dict[str, Any] | None
-    """None for an ensemble."""
+    """The network's description, as in `Model.options`. None for an ensemble."""
     settings: dict[str, dict[str, Any]]
     """The sections `model`, `tokenization` and `subwords`, which a derived system inherits."""
     languages: Languages | None = None
-    """None for a public model."""
+    """The languages that the model translates. None for a Hugging Face model."""
     is_multilingual: bool = False
     """Whether a tag before the source chooses the target language."""
 
@@ -64,7 +66,7 @@ def traits_of(experiment: Experiment, model: Named) -> Traits:
 
 
 def with_inherited_text(experiment: Experiment) -> Experiment:
-    """Give each system the `tokenization` and `subwords` that it inherits from its origin."""
+    """Copy into each system the `tokenization` and `subwords` of the model that it is built on."""
 
     def resolved(system: System) -> System:
         settings = traits_of(experiment, system).settings
@@ -83,7 +85,9 @@ def contradictions(
     from_scratch = any(other.trains and not other.origin for other in experiment.systems.values())
     for section, theirs in traits_of(experiment, system).settings.items():
         ours = getattr(system, section)
-        # Top-level settings apply only to systems that train from scratch, if there are any.
+        # Top-level settings are meant for the systems that train from scratch, so they are not
+        # compared with the inherited ones. The exception is the top-level `model` when no system
+        # trains from scratch and this one starts from a folder or the hub.
         alone = section == "model" and system.start and not is_system and not from_scratch
         wanted = given(ours, type(ours)() if alone else getattr(common, section))
         if wanted.get("preset") and "preset" not in theirs:
@@ -105,7 +109,11 @@ def contradictions(
 
 
 def given(section: Section, base: Section) -> dict[str, Any]:
-    """The settings that `section` adds to `base` or changes, even if set to their defaults."""
+    """The settings in which `section` overrides `base`.
+
+    These are the ones with another value, and the ones that the user wrote only in `section`, even
+    with their default value.
+    """
     written = section.model_fields_set - base.model_fields_set
     return {n: value for n, value in section if n in written or value != getattr(base, n)}
 

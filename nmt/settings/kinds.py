@@ -9,8 +9,10 @@ from nmt.settings.section import Section
 from nmt.settings.system import HUGGING_FACE_SETTINGS, TRAINING_SECTIONS, System
 
 KINDS = ("start", "ensemble", "combination", "pretrained", "translations", "command")
-"""A system has at most one of these. With none, it trains from scratch."""
-_WHERE_IT_RUNS = {"device", "precision"}  # which every model that translates takes from `training`
+"""The settings that decide a system's kind. A system has at most one of them, and with none it
+trains from scratch."""
+# The settings of `training` that also apply to translating, and so to a model that is not trained.
+_WHERE_IT_RUNS = {"device", "precision"}
 
 
 def problems(experiment: Experiment, system: System, common: System) -> Iterator[tuple[str, str]]:
@@ -32,7 +34,8 @@ def problems(experiment: Experiment, system: System, common: System) -> Iterator
         check_installed("peft", "`lora`")
     for name in ("lora", "prompt", *(f"training.{name}" for name in HUGGING_FACE_SETTINGS)):
         value = _value(system, name)
-        # A top-level setting applies only to the systems that can use it, if there are any.
+        # A value that is inherited from the top level is no error, provided that some system can
+        # use it.
         is_shared = value == _value(common, name) and any(
             _takes(experiment, other, name) for other in experiment.systems.values()
         )
@@ -45,7 +48,8 @@ def _of_untrained(system: System, common: System, kind: str) -> Iterator[tuple[s
     idle = [*TRAINING_SECTIONS, *(("decoding", "export") if system.is_outside else ())]
     used = {} if system.is_outside else {"training": _WHERE_IT_RUNS}
     used |= {"tokenization": {"placeholders", "protect"}} if system.pretrained else {}
-    for section in idle:  # top-level settings are meant for the other systems
+    # Only the system's own changes are errors. Top-level settings are meant for other systems.
+    for section in idle:
         own = _differing(getattr(system, section), getattr(common, section))
         if own - used.get(section, set()):
             if kind == "ensemble":

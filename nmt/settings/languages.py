@@ -26,7 +26,10 @@ class Languages(Section):
 
     @classmethod
     def of(cls, directions: Iterable[Direction]) -> "Languages":
-        """The sources and the targets of these directions, in alphabetical order."""
+        """The sources and the targets of these directions as `Languages`, in alphabetical order.
+
+        The result has every combination of them, which may be more directions than were given.
+        """
         sources, targets = zip(*((d.source, d.target) for d in directions), strict=True)
         return cls(source=sorted(set(sources)), target=sorted(set(targets)))
 

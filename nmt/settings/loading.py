@@ -97,7 +97,8 @@ def _validate(section: type[S], content: dict[str, Any], document: Document, pla
         return section.model_validate(content)
     except ValidationError as invalid:
         errors = invalid.errors()
-        # A misspelt key also causes an error for the missing right one, which is not reported.
+        # If there are unknown keys, report only those. A misspelt key would otherwise be reported
+        # twice: as unknown, and as a required key that is missing.
         errors = [error for error in errors if error["type"] == "extra_forbidden"] or errors
         lines = [document.describe((*place, *e["loc"]), explain(e, section)) for e in errors]
         raise UserError("\n".join(lines)) from None

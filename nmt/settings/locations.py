@@ -23,7 +23,10 @@ class Location:
 
     @classmethod
     def parse(cls, written: str, root: Path = Path()) -> "Location":
-        """`dev.tgz/dev/a.en` is the member `dev/a.en`, unless `dev.tgz` is a folder."""
+        """Split a path into an archive and a member, if it leads into an archive.
+
+        `dev.tgz/dev/a.en` is the member `dev/a.en` of `dev.tgz`, unless `dev.tgz` is a folder.
+        """
         for found in _INTO_ARCHIVE.finditer(written):
             file = written[: found.end(1)]
             host_only = is_url(file) and file.count("/") == 2  # .zip is a domain too
@@ -55,9 +58,10 @@ def wildcard_parts(pattern: str, match: str) -> tuple[str, ...] | None:
 
 
 def check_counterparts(*globs: tuple[str, list[str]]) -> None:
-    """Raise `ValueError` unless globs match corresponding files, which equal counts do not prove.
+    """Raise `ValueError` unless each file of one glob has a counterpart in the others.
 
-    Each glob is given as its pattern and its matches.
+    Files are counterparts if the wildcards matched the same text in both, as with `a.en` for `*.en`
+    and `a.de` for `*.de`. Each glob is given as its pattern and its matches.
     """
     first, *others = (
         {wildcard_parts(pattern, match): match for match in matches} for pattern, matches in globs

@@ -39,9 +39,11 @@ class _Field:
 
 
 def look_up(name: str) -> list[Chapter | Setting]:
-    """The entries for a full name such as `training.epochs`, or else for all that end in `name`.
+    """The reference's entries for the section or setting `name`.
 
-    The name may start with `systems.<name>.`, as it does in error messages.
+    `name` is a full name such as `training.epochs`, which may start with `systems.<name>.` as it
+    does in error messages. It may also be just the end of one, such as `epochs`, and every setting
+    with that ending is then returned.
     """
     fields = [*_fields(GlobalSettings, ""), *_fields(System, "")]
     # A system's name may contain dots, so each place where it could end is tried.

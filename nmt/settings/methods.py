@@ -40,7 +40,10 @@ class Method(Section):
     """Whether the model also learns to write the source language, so that sources need a tag."""
 
     def streams(self) -> list[str]:
-        """The names of the data streams that the method may add, which `phases` can reweight."""
+        """The names of the streams that the method may add.
+
+        A stream is a source of mini-batches. `methods.phases` sets loss weights by these names.
+        """
         return []
 
     def follows_limit(self) -> bool:
@@ -104,12 +107,12 @@ class SampledSoftmax(Method):
 
 class Bidirectional(Method):
     """Bidirectional training: in the first part of training, the model also learns to translate
-    from target to source. The reversed pairs form the stream `swapped`."""
+    from target to source. In `methods.phases`, the reversed pairs are the stream `swapped`."""
 
     writes_both_languages = True
 
     share: Share = 0.5
-    """Length of that first part, as a fraction of the whole training."""
+    """Fraction of the training, from its start, in which both directions are trained."""
 
     def streams(self) -> list[str]:
         return ["swapped"]
@@ -131,9 +134,9 @@ class Curriculum(Method):
     """Curriculum learning: training starts with easy pairs."""
 
     by: Literal["length", "complexity"] = "length"
-    """What makes a pair easy. `length` takes the shortest pairs first. `complexity` first makes a
-    shuffled pass over the 200 pairs with the fewest and most frequent tokens, then over twice as
-    many, and so on."""
+    """What makes a pair easy. `length` takes the shortest pairs first. `complexity` ranks a pair as
+    easier if it has fewer tokens and more frequent ones. Training then makes a shuffled pass over
+    the 200 easiest pairs, then over the 400 easiest, and so on."""
     epochs: Count = 1
     """With `by: length`, the number of epochs that are sorted by length."""
 
@@ -150,13 +153,13 @@ class OnlineBacktranslation(Method):
     writes_both_languages = True
 
     monolingual: OneOrMore[Name] = Field(min_length=1)
-    """Names of corpora in `data.monolingual`. Their source-language text and their target-language
-    text each form a stream."""
+    """Names of the corpora in `data.monolingual` to back-translate. Their source-language text and
+    their target-language text each form a stream, which is a separate source of mini-batches."""
     ratio: Positive | None = None
     """Number of monolingual lines of each language to use for each real pair, as a reproducible
     random sample. By default, all lines are used."""
     weight: Positive = 1.0
-    """The weight of each synthetic stream's loss."""
+    """Weight of the loss on the back-translated pairs, in each of the two directions."""
     after: Auto[Probability] = None
     """Fraction of the training after which back-translation starts. `auto` is 0.15."""
     tag: bool = True
@@ -177,7 +180,8 @@ class Denoising(Method):
     writes_both_languages = True
 
     monolingual: OneOrMore[Name] = Field(default_factory=list)
-    """Names of corpora in `data.monolingual`. Their text in each of `sides` forms a stream."""
+    """Names of the corpora in `data.monolingual` to denoise. Their text in each language of `sides`
+    forms a stream, which is a separate source of mini-batches."""
     parallel: Auto[bool] = None
     """Also denoise the text of the parallel corpora, in separate streams. `auto` is on if
     `monolingual` is empty."""
@@ -189,7 +193,7 @@ class Denoising(Method):
     """Number of monolingual lines of each language to use for each real pair, as a reproducible
     random sample. By default, all lines are used."""
     weight: Positive = 0.5
-    """The weight of each stream's loss."""
+    """Weight of the denoising loss, for each of its streams."""
     noise: Noise = Noise(drop=0.2, blank=0.2)
 
     @model_validator(mode="before")
@@ -228,7 +232,7 @@ class Distillation(Method):
     weight: Annotated[float, Field(gt=0, le=1)] = 0.5
     """At the word level, the teachers' share of the loss. The real targets have the rest."""
     top_k: Count = 8
-    """At the word level, the number of likeliest tokens kept of the teachers' distribution."""
+    """At the word level, the teachers' distribution is cut down to this many likeliest tokens."""
     search: Literal["beam", "mbr"] = "beam"
     """At the sequence level, the search with which the teachers translate."""
     beam: Beam = 5
@@ -302,7 +306,7 @@ class Methods(Section):
 
     @property
     def has_directions(self) -> bool:
-        """Whether the model writes both languages."""
+        """Whether a method trains the model to generate the source language too."""
         return any(method.writes_both_languages for method in self.active().values())
 
     @property
@@ -316,7 +320,7 @@ class Methods(Section):
         return ["parallel", *(name for m in self.active().values() for name in m.streams())]
 
     def teaching(self, level: str) -> Distillation | None:
-        """`distillation`, if it is of this level."""
+        """The distillation settings if their `level` is the given one, and otherwise None."""
         return self.distillation if self.distillation and self.distillation.level == level else None
 
     def monolingual(self) -> dict[str, list[str]]:

@@ -20,8 +20,8 @@ class Characters(Section):
     that to the token's embedding."""
 
     encoder: Literal["cnn", "lstm"] | None = None
-    """The network that reads the characters; none turns this off. `characters: cnn` is short for
-    `characters: {encoder: cnn}`."""
+    """The network that reads the characters. By default, the model has no character encoder.
+    `characters: cnn` is short for `characters: {encoder: cnn}`."""
     width: Annotated[int, Field(ge=16, multiple_of=2)] = 128
     """Size of the vector that is computed from the characters."""
     kernels: OneOrMore[Count] = Field(default=[1, 2, 3, 4, 5], min_length=1, max_length=16)
@@ -43,14 +43,15 @@ class Characters(Section):
 
 @with_settings_of(FAMILIES.values())
 class Model(Section):
-    """The network. Its output projection shares the weights of the target's embedding, and with a
-    joint vocabulary those of the source's too."""
+    """The network's architecture and size. The output projection is tied to the target embeddings.
+    With a joint vocabulary, the source embeddings are tied to them too."""
 
     architecture: FamilyName = "transformer"
     """The kind of network."""
     preset: Auto[Preset] = None
     """A named size of model, which gives a value to each dimension that is left at `auto`.
-    `nmt settings model` lists the sizes. `auto` chooses by the amount of real parallel text."""
+    `nmt settings model` lists the sizes. `auto` chooses by the amount of parallel text, not
+    counting synthetic pairs."""
     encoder_layers: Auto[Count] = None
     """Number of encoder layers."""
     decoder_layers: Auto[Count] = None
@@ -82,7 +83,7 @@ class Model(Section):
         return size["width"] % (2 * size["heads"]) == 0
 
     def dimensions(self, preset: Preset) -> dict[str, int]:
-        """The preset's dimensions and switches, with the user's values where those are set."""
+        """The preset's sizes and on/off settings, with the user's values where those are set."""
         defaults = FAMILIES[self.architecture].defaults(preset, self.width)
         return defaults | self._given(defaults)
 
@@ -110,14 +111,16 @@ class Model(Section):
             if size["width"] % 2 or size["width"] % size.get("heads", 1):
                 heads = f" and a multiple of the heads ({size['heads']})" if "heads" in size else ""
                 raise ValueError(
-                    f"the width ({size['width']}) must be even{heads}. Change one to fit"
+                    f"the width ({size['width']}) must be even{heads}. Change `width`, or the "
+                    "heads of a Transformer"
                 )
             if (
                 size.get("rotary", self.options().get("rotary"))
                 and size["width"] // size["heads"] % 2
             ):
                 raise ValueError(
-                    f"rotary positions need heads of an even size, and a width of {size['width']} "
-                    f"over {size['heads']} heads is odd. Change one, or set `rotary: false`"
+                    "rotary positions need heads of an even size, and a width of "
+                    f"{size['width']} over {size['heads']} heads is odd. Change `width` or "
+                    "`heads`, or set `rotary: false`"
                 )
         return self

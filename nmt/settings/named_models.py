@@ -134,7 +134,9 @@ def translates(has: Languages, is_multilingual: bool, wanted: Direction) -> bool
     if has.are_many or is_multilingual:
         return has.cover(wanted)
     theirs, ours = (*has.source, *has.target), (wanted.source, wanted.target)
-    if theirs in (ours, ours[::-1]):  # exact codes first: en-GB to en-US is not its own reverse
+    # Compare the exact codes first. By base language alone, a model for en-GB to en-US would also
+    # pass for en-US to en-GB.
+    if theirs in (ours, ours[::-1]):
         return theirs == ours
     return [*map(base_language, theirs)] == [*map(base_language, ours)]
 

@@ -26,7 +26,10 @@ class Phase(Section):
         return [length for length in (self.steps, self.epochs, self.share) if length]
 
     def weight(self, stream: str, own: float) -> float:
-        """The weight of `stream` by the most specific name that matches it, or else `own`."""
+        """The loss weight of `stream` in this phase, or `own` if the phase does not set one.
+
+        If several keys of `weights` match the stream, the longest is used.
+        """
         given = max((group for group in self.weights if is_in(stream, group)), key=len, default="")
         return self.weights.get(given, own)
 

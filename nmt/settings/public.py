@@ -11,7 +11,8 @@ Family = Literal["m2m_100", "mbart", "marian", "t5", "decoder_only"]
 
 DEFAULT_PROMPT = "Translate from {source} to {target}. Give only the translation.\n\n{text}"
 WEIGHT_FILES = ("model*.safetensors*", "pytorch_model*.bin*")
-"""Globs for each format of weights, with its shards and their index. The first is preferred."""
+"""A glob for each file format of weights, which also matches its shards and their index. The first
+format is preferred."""
 NETWORK_FILES = ("config.json", "generation_config.json", *WEIGHT_FILES)
 SMALL_FILES = ("*.json", "*.model", "*.spm", "merges.txt", "*.jinja", "README.md")
 """The configuration, the tokeniser and the model card. None of them is code."""
@@ -26,6 +27,7 @@ _ENCODER_DECODERS: dict[str, Family] = {
     "marian": "marian",
     **dict.fromkeys(("t5", "mt5", "umt5"), "t5"),
 }
+# A hub name is `hf:owner/name`, perhaps with `@revision`. Only Helsinki-NLP's models need no `hf:`.
 # Any other `a/b` is probably a mistyped folder, so it is not looked up on the hub.
 _HUB_NAME = re.compile(r"(?:hf:|(?=Helsinki-NLP/))([\w.-]+/[\w.-]+(?:@[\w./-]+)?)")
 

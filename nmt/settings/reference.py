@@ -97,7 +97,8 @@ def chapters_of(section: type[Section], path: str) -> Iterator[Chapter]:
     )
     for name, field in fields.items():
         for inner in sections_in(field.annotation):
-            # These two are described once, under `data.dev` and under `languages`.
+            # Skip test sets and a corpus's `languages`, which are described under `data.dev` and
+            # the top-level `languages`.
             if (section, name) != (Data, "test") and (section, inner) != (AnyCorpus, Languages):
                 yield from chapters_of(inner, path_of_section(prefix + name, field))
     if section is Data:
@@ -105,7 +106,10 @@ def chapters_of(section: type[Section], path: str) -> Iterator[Chapter]:
 
 
 def path_of_section(path: str, field: FieldInfo) -> str:
-    """The dotted name of the section in a field: `data.train.<name>` for sections by name."""
+    """The dotted name of the section that the field at `path` holds.
+
+    If the field maps names to sections, `.<name>` is appended, as in `data.train.<name>`.
+    """
     return f"{path}.<name>" if get_origin(field.annotation) is dict else path
 
 

@@ -28,7 +28,8 @@ class Section(BaseModel):
     operational: ClassVar[frozenset[str]] = frozenset()
     """Settings that affect how a job runs, but not its result. They stay out of cache keys."""
     references: ClassVar[frozenset[str]] = frozenset()
-    """Settings that name corpora or models. A cache key has what they name, and not the names."""
+    """Settings whose values are names of corpora or models. The names stay out of cache keys, which
+    depend on the named corpora and models themselves."""
 
     @model_validator(mode="before")
     @classmethod
@@ -39,8 +40,11 @@ class Section(BaseModel):
         return {key: value for key, value in given.items() if value is not None or key not in known}
 
     def unused(self) -> dict[str, str]:
-        """The settings that have no effect given the others. Each maps to the reason, which
-        completes the sentence "`name` has no effect …"."""
+        """The settings that have no effect with this section's other values, each with the reason.
+
+        The reason completes the sentence "`name` has no effect …". It is an error to change such a
+        setting from its default.
+        """
         return {}
 
     @model_validator(mode="after")
@@ -52,7 +56,7 @@ class Section(BaseModel):
         return self
 
     def effective(self) -> dict[str, Any]:
-        """The settings that a result depends on."""
+        """The settings that a result depends on: all but the operational and the unused ones."""
         idle = {*self.operational, *self.unused()}
         return {name: value for name, value in self if name not in idle}
 

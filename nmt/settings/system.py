@@ -124,7 +124,11 @@ class System(Section):
 
     @property
     def origin(self) -> str | None:
-        """The name of the model whose vocabulary and text handling the system inherits, if any."""
+        """The name of the model that the system is built on, or None if there is none.
+
+        This is the starting model, the pretrained model, or the first member of an ensemble or
+        combination. The system inherits its vocabulary and text handling.
+        """
         members = self.ensemble.members + self.combination.members
         return self.start.model or self.pretrained or next(iter(members), None)
 
@@ -184,10 +188,11 @@ class System(Section):
         return settings
 
     def plain(self, directions: Sequence[Direction], keep_cleaning: bool = False) -> "System":
-        """The settings of a helper model for these directions, such as a back-translation model.
+        """The settings of a helper model that translates in these directions.
 
-        A helper has this system's data, architecture and training settings, but is not built on
-        another model.
+        A helper is a model that nmt trains for this system's use, such as the reverse model of
+        back-translation. It has this system's data, architecture and training settings, but trains
+        from scratch. Its data is filtered by dual cross-entropy only with `keep_cleaning`.
         """
         languages = Languages.of(directions)
         unfiltered = self.cleaning.model_copy(update={"dual_cross_entropy": None})

@@ -8,7 +8,8 @@ from pydantic import AfterValidator, Field
 from nmt.settings.section import Auto, Count, OneOrMore, Section
 
 MASKING = 2
-"""The version of the rules that replace inline codes by placeholders. The first release has 1."""
+"""The version of the rules that replace inline codes by placeholders. It is part of the cache key
+of each model that uses placeholders."""
 
 
 def _check_pattern(pattern: str) -> str:
@@ -33,15 +34,17 @@ class Tokenization(Section):
     placeholders: Auto[bool] = None
     """Replace [inline codes](how-to/localisation.md#codes) (`<b>`, `%s`, `{name}`, URLs, paths, and
     the tags of TMX and XLIFF) by numbered placeholders in training and in translation, and restore
-    them in the output. `auto` is on if at least one in 50 of a training corpus's first pairs has a
-    code, provided that the system uses `method: moses` and subwords."""
+    them in the output. `auto` is on if any training corpus has a code in at least 2% of its first
+    pairs, provided that the system uses `method: moses` and subwords."""
     protect: OneOrMore[Annotated[str, AfterValidator(_check_pattern)]] | None = None
     """Regular expressions for more text to copy into the translation unchanged, as in
     `['SKU-\\d+']`."""
 
     def identity(self) -> dict[str, Any]:
-        """The cache key holds the version `MASKING` in place of `placeholders: true`, so that a
-        change to the masking rules retrains only the models that use placeholders."""
+        """This section's part of a cache key, with the version `MASKING` in place of `true`.
+
+        A change to the rules for placeholders then retrains only the models that use them.
+        """
         return super().identity() | {"placeholders": MASKING if self.placeholders else False}
 
 

@@ -46,9 +46,9 @@ class Training(Section):
     )
 
     epochs: Auto[Positive] = None
-    """Stop after this many passes over the data. `auto` applies if no other limit is set: it is 10
-    to 60 depending on the corpus size, a third of that when fine-tuning, and 1 to 3 for a Hugging
-    Face model."""
+    """Stop after this many passes over the data. If another limit is set, `auto` sets no limit on
+    the epochs. Otherwise it is 10 to 60 depending on the corpus size, a third of that when
+    fine-tuning, and 1 to 3 for a Hugging Face model."""
     steps: Count | None = None
     """Stop after this many steps."""
     minutes: Positive | None = None
@@ -57,9 +57,10 @@ class Training(Section):
     """Early stopping: stop after this many validations in a row without a new best score. With
     `methods.phases`, only the last phase counts."""
     batch_tokens: Auto[Count] = None
-    """Batch size in target tokens for each step, without padding and summed over all workers. Each
-    stream that a method adds gets a batch of this size too. `auto` is 512 to 32,768 depending on
-    the corpus size, or unlimited if `batch_sentences` is set."""
+    """Batch size in target tokens for each step, without padding and summed over all workers. If a
+    method adds data of its own, as `methods.denoising` does, each of its streams adds another batch
+    of this size. `auto` is 512 to 32,768 depending on the corpus size, or unlimited if
+    `batch_sentences` is set."""
     batch_sentences: Count | None = None
     """Batch size in sentence pairs for each step. If `batch_tokens` is set too, both limits
     apply."""
@@ -103,9 +104,9 @@ class Training(Section):
     rate. `auto` is 40% of the way through training. For `cosine`, or if `decay_steps` is set, it is
     the end of warm-up."""
     decay_steps: Auto[Count] = None
-    """For `linear` and `cosine`, the number of steps over which the learning rate falls, and `auto`
-    is the rest of the training. For `step`, the number of steps between drops, and `auto` is a
-    fifth of the rest."""
+    """Length of the learning rate's decay, in steps. With `linear` and `cosine`, the rate falls
+    over this many steps, and `auto` is the rest of the training. With `step`, the rate drops at
+    this interval, and `auto` is a fifth of the training after `decay_start`."""
     decay_factor: Share = 0.5
     """Factor by which the `step` schedule multiplies the learning rate at each drop."""
     min_learning_rate: NonNegative = 0.0
@@ -141,12 +142,15 @@ class Training(Section):
 
     @property
     def arithmetic(self) -> dict[str, Any]:
-        """The operational settings that can change how a training's numbers are rounded."""
+        """The operational settings, such as `precision`, that can change a training's rounding."""
         return {name: getattr(self, name) for name in sorted(self.operational - {"log_every"})}
 
     @property
     def has_length(self) -> bool:
-        """Whether the end of training is known at its start."""
+        """Whether the training has a limit in epochs, steps or minutes, given or `auto`.
+
+        False if early stopping is its only limit.
+        """
         return bool(self.epochs or self.steps or self.minutes or not self.patience)
 
     @property

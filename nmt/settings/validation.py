@@ -33,7 +33,7 @@ class Validation(Section):
     samples: Annotated[int, Field(ge=0, le=50)] = 3
     """Number of dev sentences whose translation and attention are logged to MLflow as images."""
     samples_every: Auto[Cadence] = None
-    """Interval between those images. `auto` is the same as `every`."""
+    """Interval between the attention images of `samples`. `auto` is the same as `every`."""
     batch_tokens: Count = 4096
     """Batch size in tokens during validation."""
 
@@ -45,7 +45,8 @@ class Checkpoints(Section):
     operational = frozenset({"save_every", "save_minutes", "score_on_test"})
 
     keep_every: Auto[Cadence] = None
-    """Interval between the checkpoints that `keep_last` counts. `auto` is `validation.every`."""
+    """Interval between the periodic checkpoints, of which the latest `keep_last` are kept as
+    candidates for the final model. `auto` is `validation.every`."""
     keep_last: Count | Literal["all"] = 5
     """Number of the latest checkpoints to keep."""
     keep_best: Count = 5
@@ -57,7 +58,7 @@ class Checkpoints(Section):
     save_every: Cadence = 1000
     """Interval between saves of the state for resuming."""
     save_minutes: Positive = 5
-    """Longest time between saves of the state for resuming."""
+    """Most minutes between saves of the state for resuming, even if `save_every` is not yet due."""
 
 
 class Averaging(Section):
