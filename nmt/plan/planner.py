@@ -11,7 +11,7 @@ from nmt.plan.arguments.base import EvaluationText
 from nmt.plan.arguments.evaluation import Publish
 from nmt.plan.evaluation import Evaluation, OppositeEvaluation
 from nmt.plan.inspection import FileInspector
-from nmt.plan.jobs import Jobs, result_of
+from nmt.plan.jobs import Job, Jobs, result_of
 from nmt.plan.models.catalogue import Catalogue
 from nmt.plan.models.trained import TrainedModel
 from nmt.plan.outside import OutsideEvaluation
@@ -75,10 +75,21 @@ def _plan(catalogue: Catalogue) -> Plan:
     for key, job in reversed(jobs.items()):
         used.update([*job.inputs, *job.after] if key in used else ())
     kept = [job for job in jobs.values() if job.key in used]
-    # Trainings wait for the jobs that check users' files, so that errors in those show first.
-    checks = [job.key for job in kept if job.stage in _CHECKS]
+    checks = _early_checks(kept)
     ordered = {job.key: replace(job, after=checks) if job.stage == "train" else job for job in kept}
     return Plan(experiment.name, experiment.tracking, ordered, runs, publish.name)
+
+
+def _early_checks(jobs: list[Job]) -> list[str]:
+    """The keys of the jobs that check users' files. Trainings wait for them, so errors show early.
+
+    A check that itself depends on a training is left out, since waiting for it could form a cycle.
+    """
+    late = set[str]()
+    for job in jobs:
+        if job.stage == "train" or not late.isdisjoint([*job.inputs, *job.after]):
+            late.add(job.key)
+    return [job.key for job in jobs if job.stage in _CHECKS and job.key not in late]
 
 
 def _aligned(jobs: Jobs) -> dict[str, Path]:

@@ -1,4 +1,5 @@
 import hashlib
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -254,3 +255,13 @@ def test_old_data_is_what_the_starting_system_trained_on():
     jobs = plan(a={"cleaning": {"dual_cross_entropy": True}}, tuned=tuned).jobs
     (filtered,) = (key for key, job in jobs.items() if job.stage == "rescore")
     assert any(job.stage == "clean" and filtered in job.inputs for job in jobs.values())
+    assert_no_cycle(jobs)
+
+
+def test_no_training_waits_for_a_check_of_its_own_result():
+    jobs = plan(tuned={"start": "hf:owner/name"}, again={"pretrained": "tuned"}).jobs
+    assert_no_cycle(jobs)
+
+
+def assert_no_cycle(jobs):
+    TopologicalSorter({key: [*job.inputs, *job.after] for key, job in jobs.items()}).prepare()
