@@ -31,13 +31,16 @@ def read_lines(source: Source | Path, encoding: str | None = None) -> Iterator[s
     return map(normalize, raw_lines(source, encoding))
 
 
-def raw_lines(source: Source, encoding: str | None = None) -> Iterator[str]:
-    """Yield a file's lines without their endings. UTF-16 is detected by its byte order mark."""
+def raw_lines(source: Source, encoding: str | None = None, whole: bool = False) -> Iterator[str]:
+    """Yield a file's lines without their endings. UTF-16 is detected by its byte order mark.
+
+    With `whole`, the file is read into memory at once, and its lines may have any length.
+    """
     with source.open() as stream:
         if not encoding and stream.peek().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             encoding = "utf-16"
         end = line_end(stream.peek().removesuffix(b"\n"))
-        for block in read_blocks(stream, str(source), encoding, end):
+        for block in read_blocks(stream, str(source), encoding, end, whole):
             yield from block
 
 
@@ -47,14 +50,18 @@ def line_end(start: bytes) -> str:
 
 
 def read_blocks(
-    stream: BufferedIOBase, name: str, encoding: str | None = None, end: str = "\n"
+    stream: BufferedIOBase,
+    name: str,
+    encoding: str | None = None,
+    end: str = "\n",
+    whole: bool = False,
 ) -> Iterator[list[str]]:
     """Yield lists of lines as soon as the stream delivers them.
 
     Only `end` separates lines. Form feed, U+2028 and other Unicode line separators do not.
     """
     decoder = codecs.getincrementaldecoder(encoding or "utf-8")()
-    chunks = chain(iter(lambda: stream.read1(BLOCK_BYTES), b""), [b""])
+    chunks = chain(iter(stream.read if whole else lambda: stream.read1(BLOCK_BYTES), b""), [b""])
     is_utf8 = codecs.lookup(encoding or "utf-8").name.startswith("utf-8")
     lines_read, unfinished = 0, ""
     for chunk in chunks if is_utf8 else _unless_utf8(chunks, name, encoding):
@@ -69,7 +76,7 @@ def read_blocks(
         first = lines[0] if lines else unfinished
         if lines_read == 0 and "\0" in first:
             raise _not_text(name, 1, encoding)
-        if len(first) > MAX_LINE:
+        if len(first) > MAX_LINE and not whole:
             raise UserError(
                 f"{name}, line {lines_read + 1}: longer than {MAX_LINE:,} characters. "
                 "Put one sentence on each line."

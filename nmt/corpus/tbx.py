@@ -17,7 +17,7 @@ _FORBIDDEN = ("deprecated", "superseded", "notrecommended", "obsolete", "forbidd
 
 def is_tbx(file: Source) -> bool:
     if file.implied_format != "xml":
-        return ".tbx" in str(file).lower().rpartition("/")[2]
+        return file.suffix.startswith("tbx")  # also `.tbxm`, of TBX-Min
     with file.open() as stream:
         return bool(_ROOT.search(stream.read(4096).replace(b"\0", b"")))
 

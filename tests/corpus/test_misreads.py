@@ -324,3 +324,12 @@ def test_two_documents_of_text_are_read_with_a_warning(write):
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
 def test_utf_16_is_known_by_its_byte_order_mark(write, encoding):
     assert pairs(write("a.txt", "\ufeffen\tde\r\nA dog.\tEin Hund.\r\n".encode(encoding))) == [DOG]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_json_array_on_one_line_may_be_longer_than_a_line(write, encoding):
+    records = [{"en": f"dog {n} " * 500, "de": f"Hund {n}"} for n in range(1200)]
+    content = json.dumps(records)
+    assert len(content) > MAX_LINE
+    found = pairs(write("a.json", content.encode(encoding)))
+    assert found == [(record["en"].strip(), record["de"]) for record in records]

@@ -145,6 +145,7 @@ def test_what_pythons_csv_module_writes_is_read_back(tmp_path_factory, rows, del
         ("a.jsonl", '{"translation": {"en": "a", "ha": "b"}}', "among: en, ha"),
         ("a.xls", b"\xd0\xcf\x11\xe0", "save it as .xlsx"),
         ("a.xlsx", workbook(A=TWO, B=TWO), "Set `sheet` to one of: A, B"),
+        ("a.xlsx", workbook(HR=TWO, IT=TWO), "Set `sheet` to one of: HR, IT"),
         ("a.parquet", b"PAR1", "not a valid Parquet file"),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else "",

@@ -82,6 +82,11 @@ def test_advice_names_no_setting_that_only_a_corpus_has(tmp_path, kind, name, co
         [*pairs_in(tmp_path / name, kind, ("en", "de"))]
 
 
+def test_a_table_that_was_converted_from_tbx_is_read_as_a_table(tmp_path):
+    (table := tmp_path / "terms.tbx.csv").write_text("en,de\nfolder,Mappe\n")
+    assert [*pairs_in(table, "glossary", ("en", "de"))] == [("folder", "Mappe")]
+
+
 def test_terms_without_a_translation_are_counted(tmp_path, caplog):
     (tmp_path / "a.csv").write_text("en,de\nAcme,\nfolder,Mappe\n")
     assert [*pairs_in(tmp_path / "a.csv", "glossary", ("en", "de"))] == [("folder", "Mappe")]

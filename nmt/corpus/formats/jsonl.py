@@ -1,5 +1,6 @@
 """JSON Lines, or one JSON array of the same records."""
 
+import codecs
 import json
 from collections.abc import Iterator
 from itertools import chain
@@ -11,13 +12,17 @@ from nmt.corpus.lines import raw_lines
 from nmt.corpus.opening import Source
 from nmt.errors import UserError
 
+_BEFORE_TEXT = b" \t\r\n\0" + codecs.BOM_UTF8 + codecs.BOM_UTF16
+
 
 def read(source: Source, request: Request) -> Iterator[Unit]:
     return read_records(str(source), _records(source, request), request)
 
 
 def _records(source: Source, request: Request) -> Iterator[tuple[str, Any]]:
-    lines, started = raw_lines(source, request.how.encoding), False
+    with source.open() as stream:  # `json.dump` writes an array of any size as one line
+        is_array = stream.peek().lstrip(_BEFORE_TEXT).startswith(b"[")
+    lines, started = raw_lines(source, request.how.encoding, whole=is_array), False
     for number, line in enumerate(lines, 1):
         if not started and line.lstrip().startswith("["):
             array = _parse(source, number, "\n".join(chain([line], lines)))

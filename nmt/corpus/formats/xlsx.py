@@ -73,7 +73,7 @@ def _sheets(source: Source, path: Path, request: Request) -> list[Any]:
     chosen = list(samples) if len(samples) == 1 else chosen
     if request.stated_only and len(sheets) > 1:
         chosen = _stating(source, samples, chosen, request)
-    if samples and not chosen:
+    if not chosen and (samples or len(sheets) > 1):
         raise ReadingError(
             f"No sheet of {source} has the languages in a header.",
             f"Set `sheet` to one of: {titles}.",
