@@ -90,5 +90,5 @@ def scoring(metrics: list[str] | None, **others: Any) -> "Scoring":
     names = [name.lower() for name in metrics or ()]
     if COMET in names:
         raise UserError("COMET runs only in an experiment. Add it to `scoring.metrics` there.")
-    names = list(METRICS) if names == ["all"] else names
+    names = list(METRICS) if "all" in names else names
     return reading.validated(Scoring, metrics=names or None, **others)

@@ -32,7 +32,7 @@ def import_opus(folder: Path, languages: Direction, name: str | None = None) -> 
     if problem := marian_mismatch(folder, languages):
         raise UserError(f"{name or folder} {problem}. Correct `languages`, or name another model.")
     try:
-        return _import(folder, languages)
+        return _import(folder, languages, name or str(folder))
     except (OSError, KeyError, ValueError, RuntimeError) as error:
         cause = f"it has no {error}" if isinstance(error, KeyError) else first_line(error)
         raise UserError(
@@ -40,9 +40,9 @@ def import_opus(folder: Path, languages: Direction, name: str | None = None) -> 
         ) from None
 
 
-def _import(folder: Path, languages: Direction) -> TranslationModel:
+def _import(folder: Path, languages: Direction, shown_as: str) -> TranslationModel:
     ids: dict[str, int] = json.loads((folder / "vocab.json").read_bytes())
-    symbols, tag = list(RESERVED), _language_tag(folder, list(ids), languages.target)
+    symbols, tag = list(RESERVED), _language_tag(shown_as, list(ids), languages.target)
     own = {PAD: "<pad>", UNK: "<unk>", EOS: "</s>"} | ({TO_TARGET: tag} if tag else {})
     symbols[TO_TARGET] = tag or symbols[TO_TARGET]
     pieces = [piece for piece in sorted(ids, key=ids.__getitem__) if piece not in own.values()]
@@ -107,12 +107,12 @@ def _parameter(name: str, theirs: dict[str, Tensor]) -> Tensor:
     return torch.cat([theirs[f"model.{side}.layers.{layer}.{module}.{kind}"] for module in modules])
 
 
-def _language_tag(folder: Path, tokens: list[str], language: str) -> str | None:
+def _language_tag(model: str, tokens: list[str], language: str) -> str | None:
     """The tag for a target language, such as `>>deu<<`. None if the model has a single target."""
     codes = MARIAN.codes(tokens)
     if codes and not (token := token_for(language, codes)):
         raise UserError(
-            f"{folder} does not write {language}. Make one of its languages the target. The "
+            f"{model} does not write {language}. Make one of its languages the target. The "
             f"nearest are: {nearest(language, codes.values())}."
         )
     return token if codes else None

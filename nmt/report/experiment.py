@@ -89,6 +89,7 @@ class Findings:
         for name, text in sorted(groups, key=lambda g: g[0] in (DEV, f"{DEV}.{g[1].direction}")):
             systems = groups[name, text]
             located = text.model_copy(update={"folder": self.store.output / text.folder})
+            zero_shot = {outcome.system for outcome in outcomes if name in outcome.zero_shot}
             yield Comparison(
                 f"{name} ({next(iter(systems))})" if name in taken else name,
                 located.sources(),
@@ -96,7 +97,7 @@ class Findings:
                 {system: [*map(self._output, jobs)] for system, jobs in systems.items()},
                 {system: originals[system] for system in systems if system in originals},
                 (text.direction.source, text.direction.target),
-                frozenset(outcome.system for outcome in outcomes if name in outcome.zero_shot),
+                frozenset(s for s in systems if originals.get(s, s) in zero_shot),
             )
             taken.add(name)
 

@@ -18,7 +18,7 @@ def means_over_directions(comparisons: Sequence[Comparison]) -> pd.DataFrame:
         (c.name_without_direction, "-".join(c.languages), r.system, r.metric, r.estimate.mean)
         for c in comparisons
         for r in c.results
-        if c.originals.get(r.system, r.system) not in c.zero_shot
+        if r.system not in c.zero_shot
     ]
     scores = pd.DataFrame(rows, columns=["test_set", "direction", "system", "metric", "score"])
     own = scores.groupby(["test_set", "system", "metric"]).direction

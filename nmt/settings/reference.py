@@ -180,7 +180,7 @@ def _default(field: FieldInfo) -> str:
         return "`auto`"
     value = field.get_default(call_default_factory=True)
     if value in (None, [], {}):
-        return "none"
+        return "unset"
     return "`" + json.dumps(value).replace('"', "") + "`"
 
 

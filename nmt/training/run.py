@@ -103,8 +103,9 @@ def assemble(spec: TrainingSpec, origin: Origin, workers: Workers, journal: Jour
 
 def _observers(parts: Assembly, validator: Validator) -> dict[str, Observer]:
     spec, model, journal, every = parts.spec, parts.model, parts.journal, validator.every
-    pairs, count = validator.dev.first.pairs, spec.validation.samples
-    shown = [pairs[i * len(pairs) // count] for i in range(min(count, len(pairs)))]
+    pairs = validator.dev.first.pairs
+    count = min(spec.validation.samples, len(pairs))
+    shown = [pairs[i * len(pairs) // count] for i in range(count)]
     observers = {
         "curves": Curves(journal, spec.training.log_every),
         **parts.observers,

@@ -77,7 +77,7 @@ from nmt.settings.reference import reference
 
 slow = {"torch", "mlflow", "pandas", "numpy", "sacrebleu", "sacremoses", "pycld2", "regex"}
 assert not slow & set(sys.modules), slow & set(sys.modules)
-assert "| `commas` | A side has" in reference() and "| `max_commas` | none | Most" in reference()
+assert "| `commas` | A side has" in reference() and "| `max_commas` | unset | Most" in reference()
 assert "| `length_error` | The difference" in reference()
 
 from nmt.corpus.cleaning import Cleaned

@@ -24,7 +24,7 @@ from nmt.training.optimization.schedules import Schedule
 from nmt.training.setup.recipe import Recipe
 from nmt.training.update.gradients import Gradients
 from nmt.training.update.micro_batches import MicroBatches
-from nmt.training.update.objectives import CrossEntropy, Tally
+from nmt.training.update.objectives import CrossEntropy, Tally, without_dropout
 from nmt.training.update.tasks import Task
 from tests.toy import SWITCHES_ON, random_network
 
@@ -340,3 +340,11 @@ def test_a_preset_has_its_own_switches_unless_they_are_set(model, switches, rate
     found = Recipe(70_000, 70_000, Model(**model), Training(), Validation())
     assert {k: v for k, v in found.architecture.items() if k in SWITCHES_ON} == switches
     assert found.embedding_rate == rate
+
+
+def test_without_dropout_reaches_a_module_that_calls_the_function_but_not_an_rnn():
+    attention, rnn = torch.nn.MultiheadAttention(4, 1, dropout=0.5), torch.nn.LSTM(4, 4)
+    x = torch.randn(5, 4)
+    with without_dropout(torch.nn.ModuleList([attention, rnn])):
+        assert torch.equal(attention(x, x, x)[0], attention(x, x, x)[0]) and rnn.training
+    assert attention.training

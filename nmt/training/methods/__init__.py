@@ -65,6 +65,5 @@ def _install_plugins(parts: Assembly) -> None:
             _with_typed_arguments(partial(function, parts))(**options or {})
         except ValidationError as error:
             fault = error.errors()[0]
-            raise UserError(
-                f"`methods.plugins`: {name}: {fault['loc'][0]}: {fault['msg']}."
-            ) from None
+            place = ": ".join(map(str, [name, *fault["loc"][:1]]))
+            raise UserError(f"`methods.plugins`: {place}: {fault['msg']}.") from None

@@ -13,7 +13,6 @@ from torch import Tensor
 from nmt.data.batch import Batch, lengths_of
 from nmt.models.chunked_loss import chunked
 from nmt.models.compiling import compiling
-from nmt.models.dropout import Dropout
 from nmt.models.interface import Seq2Seq
 from nmt.models.packing import Packable, Packing
 from nmt.text.vocabulary import PAD
@@ -151,18 +150,18 @@ def features_of(network: Seq2Seq, batch: Batch, passes: int = 1) -> tuple[Tensor
 
 @contextmanager
 def without_dropout(network: Seq2Seq) -> Iterator[None]:
-    """A context that switches off nmt's `Dropout` modules, and leaves the rest in training mode.
+    """A context that puts every module but an RNN into evaluation mode, to switch dropout off.
 
     `network.eval()` is not used, because cuDNN's RNNs give no gradient in evaluation mode.
     """
-    active = [m for m in network.modules() if isinstance(m, Dropout) and m.training]
+    active = [m for m in network.modules() if m.training and not isinstance(m, torch.nn.RNNBase)]
     for module in active:
-        module.eval()
+        module.training = False
     try:
         yield
     finally:
         for module in active:
-            module.train()
+            module.training = True
 
 
 @contextmanager
