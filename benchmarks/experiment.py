@@ -12,7 +12,7 @@ from benchmarks.machine import CORES
 from nmt import read_results
 from nmt.plan.plan import Plan, Run
 from nmt.plan.store import Store
-from nmt.report.experiment import Findings
+from nmt.report.experiment import ExperimentResults
 from nmt.scoring.table import SELECTED
 from nmt.settings.loading import merge
 from nmt.tracking.journal import Journal
@@ -63,8 +63,8 @@ def run(config: dict[str, Any], folder: Path, *arguments: str) -> Store:
     return finish(start(config, folder, *arguments), folder)
 
 
-def findings(store: Store) -> Findings:
-    return Findings(store, Plan.load(store), "baseline")
+def findings(store: Store) -> ExperimentResults:
+    return ExperimentResults(store, Plan.load(store), "baseline")
 
 
 def curve(store: Store, run: Run, name: str) -> list[float]:

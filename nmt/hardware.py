@@ -127,7 +127,7 @@ def is_eager_cpu(x: torch.Tensor) -> bool:
 
 
 @contextmanager
-def side_by_side(device: torch.device, tasks: int) -> Iterator[Callable[..., Iterator[Any]]]:
+def threaded_map(device: torch.device, tasks: int) -> Iterator[Callable[..., Iterator[Any]]]:
     """Yield a `map` that runs several tasks at once on a CPU, each with a share of the threads.
 
     This is faster than giving all threads to one task, since small matrix products gain little from

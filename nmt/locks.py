@@ -71,7 +71,7 @@ class Lock:
 
     def has_heartbeat(self) -> bool:
         """Whether a holder's heartbeat is visible from this node. This takes a few seconds."""
-        return any(claim.shows_life() for claim in self._claims())
+        return any(claim.wait_for_heartbeat() for claim in self._claims())
 
     def __enter__(self) -> Self:
         self.acquire()
@@ -89,7 +89,7 @@ class Lock:
                 return claim
             claim.withdraw()
             for rival in rivals:
-                if not rival.shows_life():
+                if not rival.wait_for_heartbeat():
                     rival.withdraw()
                 elif not wait:
                     raise Held(str(rival))
@@ -150,7 +150,7 @@ class _Claim:
         beat = self._last_beat()
         return beat is not None and time.time() - beat < SILENCE_SECONDS
 
-    def shows_life(self) -> bool:
+    def wait_for_heartbeat(self) -> bool:
         """Wait for the claim's next heartbeat. Return False if the claim goes stale first."""
         if (first := self._last_beat()) is None:
             return False

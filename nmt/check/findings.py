@@ -20,7 +20,7 @@ class Status(StrEnum):
 
 
 class Topic(StrEnum):
-    """What a finding is about. Findings are shown in this order."""
+    """What a finding is about. ExperimentResults are shown in this order."""
 
     SLURM = auto()
     FILES = auto()

@@ -13,7 +13,7 @@ from nmt.plan.jobs import Job
 from nmt.plan.store import Store
 from nmt.tracking.journal import Journal
 
-PATIENCE_MINUTES = dict.fromkeys(Topic, 5.0) | {Topic.TRAINING: 15.0}
+TIMEOUT_MINUTES = dict.fromkeys(Topic, 5.0) | {Topic.TRAINING: 15.0}
 """How long a running job may spend on each topic before it counts as hung."""
 SNAKEMAKE_LOG = "logs/snakemake.log"
 _TIME_LIMIT_MINUTES = 30
@@ -74,8 +74,8 @@ class Watch:
             self._end(Status.FAILED, Topic.SLURM, text)
         elif snakemake_has_ended or (listed and listed.state not in _ALIVE):
             self._report_early_end(listed)
-        elif topic and minutes > PATIENCE_MINUTES[topic]:
-            text = f"The job gave no answer in {PATIENCE_MINUTES[topic]:g} minutes."
+        elif topic and minutes > TIMEOUT_MINUTES[topic]:
+            text = f"The job gave no answer in {TIMEOUT_MINUTES[topic]:g} minutes."
             self._end(Status.FAILED, topic, f"{text} {_ADVICE[topic]}")
         elif not topic and minutes > self._wait_minutes:
             reason = (listed.reason or listed.state) if listed else "not submitted"

@@ -52,7 +52,7 @@ def clean(config: Config, delete: Delete = False) -> None:
     A result is kept if this configuration needs it, or if the last run of another configuration
     with the same output folder does.
     """
-    from nmt.driver.leftovers import clean_up
+    from nmt.driver.unneeded import clean_up
 
     for line in clean_up(planned(config), delete):
         print(line)

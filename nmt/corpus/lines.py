@@ -64,7 +64,7 @@ def read_blocks(
     chunks = chain(iter(stream.read if whole else lambda: stream.read1(BLOCK_BYTES), b""), [b""])
     is_utf8 = codecs.lookup(encoding or "utf-8").name.startswith("utf-8")
     lines_read, unfinished = 0, ""
-    for chunk in chunks if is_utf8 else _unless_utf8(chunks, name, encoding):
+    for chunk in chunks if is_utf8 else _refuse_utf8(chunks, name, encoding):
         try:
             text = unfinished + decoder.decode(chunk, final=not chunk)
         except UnicodeError as error:
@@ -88,7 +88,7 @@ def read_blocks(
         yield [unfinished]
 
 
-def _unless_utf8(chunks: Iterator[bytes], name: str, encoding: str | None) -> Iterator[bytes]:
+def _refuse_utf8(chunks: Iterator[bytes], name: str, encoding: str | None) -> Iterator[bytes]:
     """Pass the chunks through, and raise at the end if they were valid non-ASCII UTF-8.
 
     A single-byte encoding such as cp1252 would decode UTF-8 without an error, and garble it.

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from nmt.corpus.formats import format_of, settings_of
-from nmt.corpus.formats.units import DOUBTS, Report, Request, UnconfirmedError, Unit
+from nmt.corpus.formats.units import UNCONFIRMED_REASONS, Report, Request, UnconfirmedError, Unit
 from nmt.corpus.lines import WrongEncoding
 from nmt.corpus.opening import Source
 from nmt.corpus.reading import CorpusReader, as_references, grouped
@@ -69,7 +69,7 @@ def _references(file: Source, language: str, how: Reading, count: int) -> list[U
     with suppress(UnconfirmedError):
         items = read(how)
         confirmed = [item for item in items if any(item.targets)]
-        has_doubts = any(item.withheld in DOUBTS for item in items)
+        has_doubts = any(item.withheld in UNCONFIRMED_REASONS for item in items)
         if not has_doubts or count in (len(confirmed), len(grouped(confirmed))):
             return items
     log.warning("%s has references that are unconfirmed, machine-made or rejected.", file)

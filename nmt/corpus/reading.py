@@ -8,7 +8,13 @@ from itertools import chain, islice, zip_longest
 
 from nmt.corpus.documents import check_is_no_document
 from nmt.corpus.formats import format_of, read_units, settings_of
-from nmt.corpus.formats.units import DOUBTS, MissingLanguageError, Request, UnconfirmedError, Unit
+from nmt.corpus.formats.units import (
+    UNCONFIRMED_REASONS,
+    MissingLanguageError,
+    Request,
+    UnconfirmedError,
+    Unit,
+)
 from nmt.corpus.joining import side_by_side
 from nmt.corpus.lines import MAX_LINE, normalize, read_lines
 from nmt.corpus.opening import Source
@@ -128,7 +134,7 @@ def _not_empty(units: Iterator[Unit], file: Source, request: Request) -> Iterato
     has_doubts = False
     for count, unit in enumerate(units, 1):  # noqa: B007
         yield unit
-        has_doubts |= unit.withheld in DOUBTS
+        has_doubts |= unit.withheld in UNCONFIRMED_REASONS
         has = {"source": unit.source, "target": any(unit.targets)}
         if not (
             lacking := {

@@ -68,7 +68,7 @@ class BatchLimits:
     sentences: int | None = None
 
 
-class _Update(NamedTuple):
+class _Step(NamedTuple):
     pairs: Indices
     tokens: int
 
@@ -164,7 +164,7 @@ class PairStream:
         return self._pairs_in_latest(steps) == seen  # the first release saved no checksum
 
     @property
-    def _current(self) -> _Update:
+    def _current(self) -> _Step:
         return self._updates(self._pass, self._window)[self._update]
 
     def _cut_pass(self, number: int) -> Windows:
@@ -172,7 +172,7 @@ class PairStream:
         rng = np.random.default_rng([self._seed, number])
         return self._order.windows(passes, number, self._epoch_size, rng)
 
-    def _cut_window(self, number: int, window: int) -> list[_Update]:
+    def _cut_window(self, number: int, window: int) -> list[_Step]:
         pairs, shuffles = self._windows(number)[window](), self._order.shuffles(number)
         lengths = self._pairs.lengths(pairs)
         order = length_order(lengths) if shuffles else slice(None)
@@ -183,9 +183,7 @@ class PairStream:
         while start < len(pairs):
             fits = int(tokens_before.searchsorted(tokens_before[start] + tokens, "right")) - 1
             end = max(min(fits, start + sentences), start + 1)
-            updates.append(
-                _Update(pairs[start:end], int(tokens_before[end] - tokens_before[start]))
-            )
+            updates.append(_Step(pairs[start:end], int(tokens_before[end] - tokens_before[start])))
             start = end
         rng = np.random.default_rng([self._seed, number, window + 1])
         return [updates[i] for i in rng.permutation(len(updates))] if shuffles else updates

@@ -37,7 +37,7 @@ def beam_search(
         constraints.apply_(log_probs, sentences, length)
 
         # At most K candidates end with EOS, so the best 2K include K that continue.
-        steps, words = likeliest(log_probs, beam + 1)  # [B, K, K + 1]
+        steps, words = fast_topk(log_probs, beam + 1)  # [B, K, K + 1]
         scores, ranked = (totals[..., None] + steps).flatten(1).topk(2 * beam)  # [B, 2K]
         origins, words = ranked // steps.size(-1), words.flatten(1).gather(1, ranked)
         ends = words == EOS
@@ -102,7 +102,7 @@ class _Trellis:
         return found
 
 
-def likeliest(log_probs: Tensor, k: int) -> tuple[Tensor, Tensor]:
+def fast_topk(log_probs: Tensor, k: int) -> tuple[Tensor, Tensor]:
     """Like `topk` over the last dimension, but faster for a large vocabulary.
 
     The vocabulary is cut into blocks, whose maxima torch finds quickly. The best k tokens must lie

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from nmt.decoding.beam import likeliest
+from nmt.decoding.beam import fast_topk
 from nmt.decoding.constraints import Constraints
 from nmt.decoding.hypotheses import Guide, Hypothesis, Phrase
 from nmt.models.interface import Decoder
@@ -87,7 +87,7 @@ def guided_search(
 
 def _next_tokens(log_probs: Tensor, guides: Sequence[Guide]) -> list[list[_NextTokens]]:
     """Copy the entries of `log_probs` [B, K, V] that the search needs to the host, as [B][K]."""
-    values, tokens = likeliest(log_probs, _FREE_CHOICES)
+    values, tokens = fast_topk(log_probs, _FREE_CHOICES)
     longest = max(guide.tokens for guide in guides)
     wanted = [[*chain(*guide.phrases), *[EOS] * (longest - guide.tokens)] for guide in guides]
     index = torch.tensor(wanted, dtype=torch.long, device=log_probs.device)

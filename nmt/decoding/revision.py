@@ -163,7 +163,10 @@ class Reviser:
         long.
         """
         context, text = self._context, draft.plain_input if align else draft.annotated_input
-        if text != draft.plain_input and Sentence(text, [context.text], self._settings).is_cut:
+        if (
+            text != draft.plain_input
+            and Sentence(text, [context.text], self._settings).is_truncated
+        ):
             text = draft.plain_input
         return context.in_known_form(text)
 
@@ -184,7 +187,7 @@ class Reviser:
             features = features_of(
                 found, searched.hypotheses, subwords, length, texts, checked.faults, match
             )
-            flags = (*checked.flags, *[Flag.CUT_SOURCE] * sentence.is_cut)
+            flags = (*checked.flags, *[Flag.CUT_SOURCE] * sentence.is_truncated)
             can_align = align and not checked.repairs  # a repair moves the words
             translation = Translation(
                 checked.text,
@@ -194,10 +197,10 @@ class Reviser:
                 sentence.aligned(found, attention, draft.segment.codes.unmask)
                 if can_align and attention is not None
                 else (),
-                0.0 if sentence.is_cut else self._calibration.confidence(features),
+                0.0 if sentence.is_truncated else self._calibration.confidence(features),
                 tuple(flag.value for flag in flags),
                 draft.match,
-                None if sentence.is_cut else features,
+                None if sentence.is_truncated else features,
             )
             candidates.append(Candidate(translation, checked))
             if sum(not candidate.checked.faults for candidate in candidates) == n:

@@ -14,7 +14,7 @@ from nmt.decoding.guided import guided_search
 from nmt.decoding.hypotheses import Guide, Hypothesis, Source, hypotheses_for
 from nmt.decoding.sampling import sample
 from nmt.errors import UserError
-from nmt.hardware import side_by_side, to_device, unless_out_of_memory
+from nmt.hardware import threaded_map, to_device, unless_out_of_memory
 from nmt.models.combined import JointDecoder
 from nmt.models.ensemble import mix
 from nmt.models.interface import Seq2Seq
@@ -75,7 +75,7 @@ class Search:
         while (done := len(found)) < len(order):
             runs = cut_by_padded_size(sizes[done:], self._batch_tokens)
             batches = [{i: sources[i] for i in order[done + r.start : done + r.stop]} for r in runs]
-            with side_by_side(self._device, len(batches)) as apply:
+            with threaded_map(self._device, len(batches)) as apply:
                 for batch, results in zip(batches, apply(attempt, batches), strict=True):
                     if results is None:
                         self._shrink(len(batch), sizes[len(found)])

@@ -12,14 +12,14 @@ _MAX_SUBWORD_CHARACTERS = 16  # SentencePiece's limit
 
 
 class Sentence:
-    """A prepared source with its ids. `is_cut` is true if it was cut to `max_source_length`."""
+    """A prepared source with its ids. `is_truncated` is true if it exceeded the length limit."""
 
     def __init__(self, text: str, pipelines: Sequence[TextPipeline], settings: Decoding) -> None:
         self._pipeline, self._settings = pipelines[0], settings
         limit = settings.max_source_length
         self.text = truncated(text, settings)
         ids = [pipeline.encode_source(self.text) for pipeline in pipelines]
-        self.is_cut = max(map(len, ids)) > limit
+        self.is_truncated = max(map(len, ids)) > limit
         self.ids = [view[:limit] for view in ids]  # as each member of an ensemble reads it
 
     def text_of(self, found: Hypothesis, attention: Attention | None) -> str:

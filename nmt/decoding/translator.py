@@ -204,8 +204,8 @@ class Translator:
 
     def _find(self, sources: dict[int, list[list[int]]], n: int) -> dict[int, list[Hypothesis]]:
         if self._settings.method != "mbr":
-            return self._warning_of_cuts(sources, self._search(sources, n))
-        found = self._warning_of_cuts(
+            return self._warn_if_truncated(sources, self._search(sources, n))
+        found = self._warn_if_truncated(
             sources, self._search(sources, max(n, self._settings.samples))
         )
         for line, samples in found.items():
@@ -213,7 +213,7 @@ class Translator:
             found[line] = [samples[i] for i in (-gains).argsort(kind="stable")[:n]]
         return found
 
-    def _warning_of_cuts(
+    def _warn_if_truncated(
         self, sources: dict[int, list[list[int]]], found: dict[int, list[Hypothesis]]
     ) -> dict[int, list[Hypothesis]]:
         """Warn if translations reached the length limit, and return `found` unchanged.

@@ -80,7 +80,7 @@ class CrossAttention(nn.Module):
         self.output = Linear(width, width)
         self.key_norm = HeadNorm(width // heads) if query_key_norm else nn.Identity()
 
-    def remember(self, encoded: Tensor) -> KeysValues:
+    def project_keys_values(self, encoded: Tensor) -> KeysValues:
         """The keys and values of the encoder's output [B, S, D]."""
         return KeysValues(*(x.transpose(1, 2).contiguous() for x in self._keys_values(encoded)))
 
@@ -99,7 +99,7 @@ class CrossAttention(nn.Module):
     def weights(self, x: Tensor, encoded: Tensor, padded: Padded) -> Tensor:
         """Each head's attention weights [B, H, T, S]. A GPU's fused kernel never returns them."""
         queries = self._queries(x).transpose(1, 2)
-        scores = queries @ self.remember(encoded).keys.mT * queries.size(-1) ** -0.5
+        scores = queries @ self.project_keys_values(encoded).keys.mT * queries.size(-1) ** -0.5
         return (scores + padded.bias).softmax(-1)
 
     def _queries(self, x: Tensor) -> Tensor:

@@ -106,8 +106,8 @@ class _Chunked(torch.autograd.Function):
 
         # The uniform part of label smoothing needs only the mean logit, so no pass over the logits.
         mean_weight = weight.mean(0)
-        even = log_totals - (features * mean_weight).sum(-1) - bias.mean()
-        losses = (1 - smoothing) * nll + smoothing * even
+        uniform_loss = log_totals - (features * mean_weight).sum(-1) - bias.mean()
+        losses = (1 - smoothing) * nll + smoothing * uniform_loss
         if needs_grad:
             grads[0] -= smoothing * scales[:, None] * mean_weight
         if trains:
@@ -144,19 +144,25 @@ def _score_slice(
     # Training on a CPU skips this slow cast. Its sums still accumulate in float32.
     if not (gradients and is_eager_cpu(x) and narrow == torch.bfloat16):
         logits = logits.to(scales.dtype)
-    top, right = logits.amax(-1, keepdim=True), logits.gather(1, gold)
-    odds = logits.sub_(top).exp2_()  # unnormalised: `factor` divides by the total more cheaply
-    total = odds.sum(-1, keepdim=True).to(scales.dtype)
+    top, gold_logit = logits.amax(-1, keepdim=True), logits.gather(1, gold)
+    exp_logits = logits.sub_(
+        top
+    ).exp2_()  # unnormalised: `factor` divides by the total more cheaply
+    total = exp_logits.sum(-1, keepdim=True).to(scales.dtype)
     log_total = top + total.log2()
-    scores = log_total[:, 0] / _LOG2_E, (log_total - right)[:, 0] / _LOG2_E, (right >= top)[:, 0]
+    scores = (
+        log_total[:, 0] / _LOG2_E,
+        (log_total - gold_logit)[:, 0] / _LOG2_E,
+        (gold_logit >= top)[:, 0],
+    )
     if not gradients:
         return scores, ()
     # The gradient of the logits is the prediction less the target.
     target, factor = (1 - smoothing) * total, scales[:, None] / total
     if torch.compiler.is_compiling():  # compiled, a comparison is fused but a scatter is float32
-        error = odds - target * (torch.arange(len(weight), device=x.device) == gold)
+        error = exp_logits - target * (torch.arange(len(weight), device=x.device) == gold)
     else:
-        error = odds.scatter_add_(1, gold, -target.to(odds.dtype))
+        error = exp_logits.scatter_add_(1, gold, -target.to(exp_logits.dtype))
     error = error.to(narrow)  # cast once, or autocast would cast for each product
     of_x = linear(error, weight.T) * factor
     if gradients == 1:

@@ -169,12 +169,12 @@ class Transformer(Seq2Seq, Packable):
         self, source: Tensor, prefix: Tensor, sources: Packing, targets: Packing
     ) -> Tensor:
         """The same features as `forward`, for the real positions alone: [N, D]."""
-        x = self.dropout(sources.pack(self._place(self.source(source, self.embedding)[0])))
+        x = self.dropout(sources.pack(self._add_positions(self.source(source, self.embedding)[0])))
         heads = self.shape.heads
         kernel = choose_kernel(x.device, product_type(x), heads, self.shape.width // heads)
         to_self = self._rotated(Packed(kernel, sources, sources), sources.positions)
         encoded = self._encode(x, to_self)
-        x = self.dropout(targets.pack(self._place(self._words(prefix))))
+        x = self.dropout(targets.pack(self._add_positions(self._words(prefix))))
         to_self = self._rotated(Packed(kernel, targets, targets, causal=True), targets.positions)
         return self._decode(x, encoded, to_self, Packed(kernel, targets, sources))
 
@@ -197,11 +197,11 @@ class Transformer(Seq2Seq, Packable):
         x, padding = self.source(source, self.embedding)
         to_source = Padded(torch.where(padding, -torch.inf, 0.0)[:, None, None])
         to_self = self._rotated(to_source, _positions(source))
-        return self._encode(self.dropout(self._place(x)), to_self), to_source
+        return self._encode(self.dropout(self._add_positions(x)), to_self), to_source
 
     def embed(self, prefix: Tensor, start: int = 0) -> Tensor:
         """The decoder's input [B, T, D] for tokens that begin at the position `start`."""
-        return self.dropout(self._place(self._words(prefix), start))
+        return self.dropout(self._add_positions(self._words(prefix), start))
 
     def rotation(self, positions: Tensor) -> Rotation | None:
         """The rotation of queries and keys at `positions` [T], or None without rotary positions."""
@@ -221,7 +221,7 @@ class Transformer(Seq2Seq, Packable):
             x = layer(x, encoded, to_self, to_source)
         return self.decoder_norm(x)
 
-    def _place(self, x: Tensor, start: int = 0) -> Tensor:
+    def _add_positions(self, x: Tensor, start: int = 0) -> Tensor:
         return x if self.shape.rotary else x + sinusoids(_positions(x, start), self.shape.width)
 
     def _rotated(self, attend: Attend, positions: Tensor) -> Attend:
@@ -240,7 +240,9 @@ class TransformerDecoder:
     def __init__(self, model: Transformer, source: Tensor, hypotheses: int) -> None:
         self._model, layers = model, list[Any](model.decoder)
         encoded, self._to_source = model.read(source)
-        self._sources = [layer.cross_attention.block.remember(encoded) for layer in layers]
+        self._sources = [
+            layer.cross_attention.block.project_keys_values(encoded) for layer in layers
+        ]
         sentences, heads, length, size = self._sources[0].keys.shape
         shape = len(layers), sentences * hypotheses, heads, size
         self._cache = new_cache(shape, length * 3 // 2 + 4, like=encoded)  # most translations fit

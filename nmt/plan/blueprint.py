@@ -52,7 +52,7 @@ class PlannedModel(ABC):
     def selected(self) -> Path:
         """The result that holds the final model, which was selected on the dev set."""
 
-    def for_helping(self, decoding: Decoding = GREEDY) -> Path:
+    def selected_as_helper(self, decoding: Decoding = GREEDY) -> Path:
         """Like `selected`, but for a model that back-translates or filters another system's data.
 
         Its checkpoint is selected with fixed settings, so that changing the beam size or a metric
@@ -120,12 +120,12 @@ class Planning(ABC):
         paths = (self.experiment.folder / word for word in shlex.split(command))
         return [self.digest(path) for path in paths if os.path.isfile(path)] or None  # noqa: PTH113
 
-    def has_begun(self, arguments: Arguments, follows: Any = None) -> bool:
+    def has_begun(self, arguments: Arguments, extra_key: Any = None) -> bool:
         """Whether this job has a result or a journal in the output folder.
 
         If a job was begun under an earlier release's key, the planner keeps using that key.
         """
-        store, key = Store(self.experiment.output), job_key(arguments, follows)
+        store, key = Store(self.experiment.output), job_key(arguments, extra_key)
         return store.result(arguments.stage, key).exists() or store.journal(key).exists()
 
     def corpora(self, system: System, direction: Direction) -> Corpora:

@@ -87,11 +87,11 @@ class Evaluation:
         text = training = self._selected
         monitored = {}
         if isinstance(model, TrainedModel):
-            text, training = model.encoding.text, model.training
+            text, training = model.preprocessing.text, model.training
             monitored = {name: key_of(found) for name, found in model.monitored.items()}
-            if model.keys_arithmetic:
-                arithmetic = self._system.training.arithmetic.items()
-                params |= {f"training.{k}": "auto" if v is None else v for k, v in arithmetic}
+            if model.has_numerics_in_key:
+                numerics = self._system.training.numerics.items()
+                params |= {f"training.{k}": "auto" if v is None else v for k, v in numerics}
         others = {
             f"{label}/{checkpoint}": score
             for checkpoint, sets in outcome.other_scores.items()
@@ -173,7 +173,11 @@ class Evaluation:
     def _other_checkpoints(self, found: _Set) -> Iterator[tuple[str, ModelChoice]]:
         """Yield the name and model of each checkpoint that is scored besides the selected one."""
         model, system, direction = self._model, self._system, found.text.direction
-        if isinstance(model, TrainedModel) and system.start and (origin := model.encoding.origin):
+        if (
+            isinstance(model, TrainedModel)
+            and system.start
+            and (origin := model.preprocessing.origin)
+        ):
             can_translate = origin.languages.cover(direction) or not model.is_multilingual
             if can_translate:
                 chosen = origin.choice(model.starting_model.result, direction)

@@ -45,17 +45,17 @@ class Jobs(dict[str, Job]):
         name: str,
         arguments: Arguments,
         after: Iterable[Path] = (),
-        follows: Any = None,
+        extra_key: Any = None,
         claim: bool = False,
     ) -> Path:
         """Add a job, and return the path of its result.
 
-        The job also waits for the results in `after`. `follows` is added to the cache key, but is
+        The job also waits for the results in `after`. `extra_key` is added to the cache key, but is
         not passed to the stage. If the same work is added several times, the job takes its name and
         its operational arguments from the first call that sets `claim`, or else from the first
         call.
         """
-        stage, key = arguments.stage, job_key(arguments, follows)
+        stage, key = arguments.stage, job_key(arguments, extra_key)
         if key not in (self._claimed if claim else self):
             self._claimed |= {key} if claim else set()
             inputs = list(dict.fromkeys(map(maker_of, results_in(arguments))))
@@ -64,8 +64,8 @@ class Jobs(dict[str, Job]):
         return result_of(self[key])
 
 
-def job_key(arguments: Arguments, follows: Any = None) -> str:
-    return key_of([arguments.stage, arguments.version, arguments, follows])
+def job_key(arguments: Arguments, extra_key: Any = None) -> str:
+    return key_of([arguments.stage, arguments.version, arguments, extra_key])
 
 
 def result_of(job: Job) -> Path:

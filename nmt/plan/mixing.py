@@ -6,22 +6,25 @@ from functools import partial
 from nmt.direction import Direction
 from nmt.plan.arguments.training import TrainingCorpus
 from nmt.plan.blueprint import Blueprint
-from nmt.plan.encoding import Encoding
 from nmt.plan.keys import key_of
+from nmt.plan.preprocessing import Preprocessing
 from nmt.plan.synthetic import backtranslate, distill
 
 
 def training_corpora(
-    blueprint: Blueprint, encoding: Encoding, direction: Direction, old: Encoding | None
+    blueprint: Blueprint,
+    preprocessing: Preprocessing,
+    direction: Direction,
+    old: Preprocessing | None,
 ) -> Iterator[TrainingCorpus]:
     """Yield the training corpora of one direction.
 
-    `old` is the starting system's `Encoding` if `start.old_data` mixes in its corpora.
+    `old` is the starting system's `Preprocessing` if `start.old_data` mixes in its corpora.
     """
     system, data = blueprint.system, blueprint.data[direction]
     corpus = partial(TrainingCorpus, stored=data.stored, direction=direction)
-    backtranslated = backtranslate(blueprint, encoding, direction)
-    distillation = system.methods.teaching("sequence")
+    backtranslated = backtranslate(blueprint, preprocessing, direction)
+    distillation = system.methods.distillation_at("sequence")
 
     repeat = system.backtranslation.upsample if backtranslated else 1
     if distillation and not distillation.keep_real:
@@ -29,7 +32,7 @@ def training_corpora(
     ratios = sum(entry.ratio or 0 for entry in data.data.train.values())
     real = (
         corpus(
-            binarized=encoding.binarized(name, direction),
+            binarized=preprocessing.binarized(name, direction),
             weight=entry.weight,
             repeat=repeat,
             share=entry.ratio and repeat * entry.ratio / ratios,
@@ -41,11 +44,13 @@ def training_corpora(
     if backtranslated:
         yield corpus(binarized=[backtranslated], synthetic=True, tagged=system.backtranslation.tag)
     if distillation:
-        distilled = distill(blueprint, encoding, direction, distillation)
+        distilled = distill(blueprint, preprocessing, direction, distillation)
         yield corpus(binarized=[distilled], synthetic=True)
     if old and (theirs := old.filtered_corpora(direction)):
         # The old corpora are cleaned again, to remove this system's dev and test sentences.
-        shards = (encoding.binarize_whole(data.clean(n, c), direction) for n, c in theirs.items())
+        shards = (
+            preprocessing.binarize_whole(data.clean(n, c), direction) for n, c in theirs.items()
+        )
         yield corpus(
             binarized=sorted(shards, key=key_of), synthetic=True, share=system.start.old_data
         )

@@ -63,7 +63,7 @@ class OutsideEvaluation:
         if self._system.command:
             command = _filled(self._system.command, text.direction)
             call = Call(command=command, test_set=text, folder=folder)
-            return planning.jobs.add(job, call, follows=planning.files_named_by(command))
+            return planning.jobs.add(job, call, extra_key=planning.files_named_by(command))
         files = self._system.translations or {}
         if not (written := files.get(label) or files.get(name)):
             return None

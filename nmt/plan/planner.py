@@ -33,8 +33,8 @@ def plan_experiment(experiment: Experiment, digest: Callable[[Path], str]) -> Pl
     experiment = with_back_ends(experiment, _converted_before(Store(experiment.output)))
     catalogue = Catalogue(experiment, digest, inspector)
     plan = _plan(catalogue)
-    if rivals := _differing_in_arithmetic_alone(catalogue):
-        plan = _plan(Catalogue(experiment, digest, inspector, keying_arithmetic=rivals))
+    if rivals := _differing_only_in_numerics(catalogue):
+        plan = _plan(Catalogue(experiment, digest, inspector, numerics_in_key=rivals))
     inspector.save()
     return plan
 
@@ -67,7 +67,7 @@ def _plan(catalogue: Catalogue) -> Plan:
         ),
         # The MLflow settings and parameters go into the key, so that a change to them publishes
         # again and updates MLflow.
-        follows=[experiment.tracking, [[run.key, run.params] for run in runs]],
+        extra_key=[experiment.tracking, [[run.key, run.params] for run in runs]],
     )
 
     # Drop the jobs that nothing uses. Planning adds some only in order to compare their keys.
@@ -126,10 +126,10 @@ def _evaluations(catalogue: Catalogue, name: str) -> Iterator[Evaluation | Outsi
                 yield OppositeEvaluation(name, model)
 
 
-def _differing_in_arithmetic_alone(catalogue: Catalogue) -> frozenset[str]:
+def _differing_only_in_numerics(catalogue: Catalogue) -> frozenset[str]:
     """The names of the models that need settings such as `training.precision` in their keys.
 
-    Those "arithmetic" settings affect only rounding. They normally stay out of keys, so that a run
+    Those numerical settings affect only rounding. They normally stay out of keys, so that a run
     can move to other hardware. But two systems that differ in nothing else are meant to be
     compared, so each needs its own training. The system whose settings made the stored result keeps
     the usual key, or else the first system does. The others are returned.
@@ -137,14 +137,12 @@ def _differing_in_arithmetic_alone(catalogue: Catalogue) -> frozenset[str]:
     sharing: dict[Path, dict[str, dict[str, Any]]] = {}
     for name, model in catalogue.built.items():
         if isinstance(model, TrainedModel) and not model.blueprint.helps:
-            sharing.setdefault(model.training, {})[name] = (
-                model.blueprint.system.training.arithmetic
-            )
+            sharing.setdefault(model.training, {})[name] = model.blueprint.system.training.numerics
     rivals = set[str]()
     for result, models in sharing.items():
         kept, *others = models.values()
         if any(other != kept for other in others):
             if receipt := Receipt.read(catalogue.experiment.output / result):
-                kept = Training(**receipt.arguments["training"]).arithmetic
-            rivals |= {name for name, arithmetic in models.items() if arithmetic != kept}
+                kept = Training(**receipt.arguments["training"]).numerics
+            rivals |= {name for name, numerics in models.items() if numerics != kept}
     return frozenset(rivals)

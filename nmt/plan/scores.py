@@ -39,8 +39,8 @@ def plan_score(
             rejoin=rejoin,
             folder=planning.experiment.folder,
         )
-        follows = planning.files_named_by(command)
-        measured[metric] = jobs.add(f"{name}.{metric}", given, follows=follows)
+        extra_key = planning.files_named_by(command)
+        measured[metric] = jobs.add(f"{name}.{metric}", given, extra_key=extra_key)
     score = Score(
         translation=translation,
         test_set=test_set,

@@ -8,15 +8,17 @@ from nmt.errors import UserError
 from nmt.plan.arguments.synthetic import Backtranslate, Distill, Synthesize
 from nmt.plan.arguments.training import Ensemble
 from nmt.plan.blueprint import Blueprint, PlannedModel
-from nmt.plan.encoding import Encoding
 from nmt.plan.keys import by_key
+from nmt.plan.preprocessing import Preprocessing
 from nmt.plan.vocabularies import with_same_vocabulary
 from nmt.settings.backtranslation import Noise
 from nmt.settings.methods import Distillation
 from nmt.settings.named_models import translates
 
 
-def backtranslate(blueprint: Blueprint, encoding: Encoding, direction: Direction) -> Path | None:
+def backtranslate(
+    blueprint: Blueprint, preprocessing: Preprocessing, direction: Direction
+) -> Path | None:
     """Add one direction's back-translation jobs, and return the result with the binarized pairs.
 
     Return None if the direction has no monolingual text.
@@ -26,8 +28,8 @@ def backtranslate(blueprint: Blueprint, encoding: Encoding, direction: Direction
         return None
     model = _back_translator(blueprint, direction)
     work = Backtranslate(
-        selection=model.choice(model.for_helping(), direction.opposite),
-        monolingual=by_key([encoding.without_held_out(text, direction) for text in texts]),
+        selection=model.choice(model.selected_as_helper(), direction.opposite),
+        monolingual=by_key([preprocessing.without_held_out(text, direction) for text in texts]),
         ratio=method.ratio,
         parallel=by_key([*blueprint.data[direction].parallel.values()]) if method.ratio else None,
         decoding=method.decoding,
@@ -38,11 +40,11 @@ def backtranslate(blueprint: Blueprint, encoding: Encoding, direction: Direction
         precision=training.precision,
     )
     noise = method.noise if method.method == "noised_beam" else None
-    return _in_shards(blueprint, encoding, direction, work, noise)
+    return _in_shards(blueprint, preprocessing, direction, work, noise)
 
 
 def distill(
-    blueprint: Blueprint, encoding: Encoding, direction: Direction, method: Distillation
+    blueprint: Blueprint, preprocessing: Preprocessing, direction: Direction, method: Distillation
 ) -> Path:
     """Add the jobs in which the teachers translate one direction's sources.
 
@@ -61,7 +63,7 @@ def distill(
     ]
     work = Distill(
         selection=leading.choice(results[0], direction),
-        monolingual=by_key([encoding.without_held_out(text, direction) for text in texts]),
+        monolingual=by_key([preprocessing.without_held_out(text, direction) for text in texts]),
         column=direction.arrange((0, 1), data.stored)[0],
         decoding=method.decoding,
         seed=blueprint.seed,
@@ -70,12 +72,12 @@ def distill(
         device=training.device,
         precision=training.precision,
     )
-    return _in_shards(blueprint, encoding, direction, work)
+    return _in_shards(blueprint, preprocessing, direction, work)
 
 
 def _in_shards(
     blueprint: Blueprint,
-    encoding: Encoding,
+    preprocessing: Preprocessing,
     direction: Direction,
     work: Backtranslate,
     noise: Noise | None = None,
@@ -88,16 +90,18 @@ def _in_shards(
     ]
     given = Synthesize(
         shards=shards,
-        text=encoding.text,
+        text=preprocessing.text,
         direction=direction,
         stored=blueprint.data[direction].stored,
         seed=blueprint.seed,
         noise=noise,
         distilled=isinstance(work, Distill),
     )
-    follows = work.identity_of_all_shards()
+    extra_key = work.identity_of_all_shards()
     return jobs.add(
-        name, given, follows=[*follows, direction] if encoding.is_multilingual else follows
+        name,
+        given,
+        extra_key=[*extra_key, direction] if preprocessing.is_multilingual else extra_key,
     )
 
 

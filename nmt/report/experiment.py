@@ -31,7 +31,7 @@ from nmt.tracking.alarms import alarm_line
 from nmt.tracking.journal import Record
 
 
-class Findings:
+class ExperimentResults:
     """Reads an experiment's scores, translations and journals. `baseline` is listed first."""
 
     def __init__(self, store: Store, plan: Plan, baseline: str) -> None:

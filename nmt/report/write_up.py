@@ -12,7 +12,7 @@ from nmt.plan.plan import Plan, Run
 from nmt.plan.store import FORMAT, SCORES, Store
 from nmt.report import tsv
 from nmt.report.card import Card
-from nmt.report.experiment import Findings
+from nmt.report.experiment import ExperimentResults
 from nmt.report.latex import latex
 from nmt.report.markdown import markdown
 from nmt.report.summary import summary
@@ -31,7 +31,7 @@ class WriteUp:
 
 def write_up(store: Store, plan: Plan, outcomes: list[Outcome], baseline: str) -> WriteUp:
     """Generate the text of every result file from the store. The caller writes the files."""
-    findings, files = Findings(store, plan, baseline), {}
+    findings, files = ExperimentResults(store, plan, baseline), {}
     by_run = [tsv.table_of(_score_rows(outcome), tsv.SCORES) for outcome in outcomes]
     for outcome, run, scores in zip(outcomes, plan.runs, by_run, strict=True):
         if outcome.selection and outcome.seed == outcomes[0].seed:
@@ -52,7 +52,7 @@ def write_up(store: Store, plan: Plan, outcomes: list[Outcome], baseline: str) -
     return WriteUp(files, verdicts.to_dict("records"))
 
 
-def _card(findings: Findings, run: Run, outcome: Outcome, scores: pd.DataFrame) -> Card:
+def _card(findings: ExperimentResults, run: Run, outcome: Outcome, scores: pd.DataFrame) -> Card:
     histories = findings.histories
     corpora = findings.corpora(folder.name for folder in outcome.translations.values())
     versions = histories[run.train].versions

@@ -130,7 +130,7 @@ def _tokenizer_for(language: str, lines: Sequence[str]) -> str:
     return "13a"
 
 
-def merit(metric: str, scores: dict[str, float]) -> tuple[float, float]:
+def sort_key(metric: str, scores: dict[str, float]) -> tuple[float, float]:
     """A sort key for checkpoints, where higher is better.
 
     The dev loss breaks ties, which occur when all checkpoints score 0 BLEU, for example.

@@ -24,7 +24,7 @@ _BURST_PAUSE = 0.002
 
 
 @dataclass(eq=False)
-class _Job:
+class _Request:
     """One request's texts, with the translations that they have so far."""
 
     engine: Engine
@@ -34,20 +34,20 @@ class _Job:
     translations: list[Translation] = field(default_factory=list)
 
 
-_Round = dict[_Job, list[str]]
+_Round = dict[_Request, list[str]]
 
 
 class Batcher:
     """Queues requests and translates them in rounds. Start `run` as a task on the server's loop."""
 
     def __init__(self) -> None:
-        self._jobs: list[_Job] = []
+        self._jobs: list[_Request] = []
         self._arrival = asyncio.Event()
 
     async def translate(self, engine: Engine, texts: Sequence[str]) -> list[Translation]:
         if not texts:
             return []
-        job = _Job(engine, texts, asyncio.get_running_loop().create_future())
+        job = _Request(engine, texts, asyncio.get_running_loop().create_future())
         self._jobs.append(job)
         self._arrival.set()
         await job.finished

@@ -14,7 +14,7 @@ from nmt.errors import UserError
 _AFTER_BLANK_LINE = re.compile(r"(?<=\n\n)|(?<=\n\r\n)")
 
 
-class Message(Document):
+class PlainText(Document):
     """Plain text from a request. Each paragraph is one segment, and keeps its line breaks."""
 
     def _extract(self) -> list[Segment]:
@@ -34,7 +34,7 @@ def document_of(text: str, format: str, direction: Direction | None) -> Document
         raise UserError("`q` has a null character, so it is not text. Remove the character.")
     # The byte order mark forces UTF-8, whatever encoding an HTML text declares.
     file = File("`q`", codecs.BOM_UTF8 + text.encode())
-    return (Html if format == "html" else Message)(file, direction)
+    return (Html if format == "html" else PlainText)(file, direction)
 
 
 def text_in(merged: bytes) -> str:

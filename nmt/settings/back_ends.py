@@ -95,7 +95,10 @@ def transformers_needs(system: System) -> str | None:
     given: dict[str, object] = {"lora": system.lora, "prompt": system.prompt}
     given |= {"pretrained": system.pretrained}
     given |= {f"training.{name}": getattr(system.training, name) for name in HUGGING_FACE_SETTINGS}
-    given |= {"multilingual": system.is_joint, "placeholders": system.tokenization.placeholders}
+    given |= {
+        "multilingual": system.is_multilingual,
+        "placeholders": system.tokenization.placeholders,
+    }
     return next((name for name, value in given.items() if value), None)
 
 
@@ -107,9 +110,13 @@ def _named(experiment: Experiment, system: System) -> Iterator[Place]:
 def _parts(system: System) -> list[str]:
     """The names of the models that must have the same vocabulary as `system`: its origin, its
     members, and its teachers in word-level distillation."""
-    teaching = system.methods.teaching("word")
+    distillation = system.methods.distillation_at("word")
     members = [*system.ensemble.members, *system.combination.members]
-    return [*filter(None, [system.origin]), *members, *(teaching.teachers if teaching else ())]
+    return [
+        *filter(None, [system.origin]),
+        *members,
+        *(distillation.teachers if distillation else ()),
+    ]
 
 
 def _is_public(place: Place) -> bool:

@@ -135,7 +135,7 @@ def check_languages(experiment: Experiment, common: System, document: Document) 
             raise document.error((*place, "languages", "only"), problem)
     systems = experiment.systems.values()
     has_temperature = any(s.multilingual not in (None, Multilingual()) for s in systems)
-    if has_temperature and not any(system.is_joint for system in systems):
+    if has_temperature and not any(system.is_multilingual for system in systems):
         raise document.error(
             ("multilingual",),
             "`temperature` has no effect, since no model has several directions. Remove it",
@@ -157,8 +157,8 @@ def check_systems(experiment: Experiment, document: Document) -> None:
                 f"this name is taken by the reverse direction of {name}, which online "
                 "back-translation publishes. Rename this system",
             )
-        teaching = system.methods.distillation
-        for corpus in teaching.monolingual if teaching else ():
+        distillation = system.methods.distillation
+        for corpus in distillation.monolingual if distillation else ():
             is_known = corpus in system.data.monolingual  # `conflicts` reports an unknown name
             if is_known and not _has_text(experiment, system, [corpus], "source"):
                 side = _side_of_data(experiment, system.languages.directions[0], "source")

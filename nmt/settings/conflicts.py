@@ -23,12 +23,17 @@ def _of_directions(system: System) -> Iterator[str]:
             f"`scoring.tokenizer: {system.scoring.tokenizer}` suits one language only. Remove it, "
             "and each direction gets the tokeniser of its target language"
         )
-    if system.is_joint and len(targets) > 1 and system.prompt and "{target}" not in system.prompt:
+    if (
+        system.is_multilingual
+        and len(targets) > 1
+        and system.prompt
+        and "{target}" not in system.prompt
+    ):
         yield (
             "`prompt` must have `{target}`, since the system has several target languages. Add it "
             "where the prompt names the language to translate into"
         )
-    if not system.is_joint or not system.trains:
+    if not system.is_multilingual or not system.trains:
         return
     if not system.subwords.joint:
         yield "a model of several directions needs one vocabulary. Remove `subwords.joint`"
@@ -37,7 +42,7 @@ def _of_directions(system: System) -> Iterator[str]:
             "`methods.reinforce` cannot use BLEU as its reward with several target languages, "
             "since it has only one BLEU tokeniser. Set `reward: chrf`"
         )
-    if system.methods.has_directions:
+    if system.methods.writes_both_languages:
         yield (
             "`bidirectional`, `online_backtranslation` and `denoising` do not work in a "
             "multilingual model. Set `multilingual: false`, or remove them and list both "
@@ -65,7 +70,7 @@ def _of_text(system: System) -> Iterator[str]:
         if (
             system.backtranslation.monolingual
             or augmentation != Augmentation()
-            or system.methods.teaching("sequence")
+            or system.methods.distillation_at("sequence")
         ):
             yield (
                 "back-translation, sequence-level distillation and augmentation make new text, "
@@ -109,7 +114,7 @@ def _of_validation(system: System) -> Iterator[str]:
 
 def _of_methods(system: System) -> Iterator[str]:
     methods, training, corpora = system.methods, system.training, system.data.monolingual
-    if methods.has_directions and not system.subwords.joint:
+    if methods.writes_both_languages and not system.subwords.joint:
         yield (
             "`bidirectional`, `online_backtranslation` and `denoising` make the model write both "
             "languages, so it needs one vocabulary for both. Remove `subwords.joint`"

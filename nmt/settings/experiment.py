@@ -144,7 +144,7 @@ class Experiment:
     @cached_property
     def _has_many_directions(self) -> bool:
         return len(self.scope) > 1 or any(
-            s.is_joint or s.is_separate for s in self.systems.values()
+            s.is_multilingual or s.is_separate for s in self.systems.values()
         )
 
     @cached_property

@@ -41,7 +41,7 @@ def flatten(system: System) -> dict[str, Any]:
         idle = name == "backtranslation" and not section.monolingual
         idle |= name not in _WITHOUT_A_MODEL and system.is_outside
         idle |= name not in _WITHOUT_TRAINING and not (system.trains or system.is_outside)
-        idle |= name == "multilingual" and not system.is_joint
+        idle |= name == "multilingual" and not system.is_multilingual
         idle |= bool(inherits) and name in ("subwords", "model")
         if section is data or not section or idle:
             continue
@@ -55,8 +55,8 @@ def flatten(system: System) -> dict[str, Any]:
             params[name] = section
     if "tokenization.placeholders" in params:  # the planner has turned it on if it is needed
         params["tokenization.placeholders"] = bool(system.tokenization.placeholders)
-    if system.is_joint or system.is_separate:
-        params["multilingual"] = system.is_joint
+    if system.is_multilingual or system.is_separate:
+        params["multilingual"] = system.is_multilingual
     if inherits:
         params["model.dropout"] = "auto" if system.model.dropout is None else system.model.dropout
     return params

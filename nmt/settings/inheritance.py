@@ -50,7 +50,7 @@ def traits_of(experiment: Experiment, model: Named) -> Traits:
     languages = Languages.of(model.languages.directions)
     own = {name: dict(getattr(model, name)) for name in ("model", "tokenization", "subwords")}
     if not model.origin:
-        return Traits(model.model.options(), own, languages, model.is_joint)
+        return Traits(model.model.options(), own, languages, model.is_multilingual)
     if model.origin not in experiment.traits:
         experiment.traits[model.origin] = traits_of(experiment, named(experiment, model.origin))
     origin: Traits = experiment.traits[model.origin]
@@ -62,7 +62,9 @@ def traits_of(experiment: Experiment, model: Named) -> Traits:
     if model.combination or len(model.ensemble.members) > 1:
         architecture = {"name": "combined"} if model.combination else None
         settings = settings | {"model": {}}
-    return Traits(architecture, settings, languages, model.is_joint or origin.is_multilingual)
+    return Traits(
+        architecture, settings, languages, model.is_multilingual or origin.is_multilingual
+    )
 
 
 def with_inherited_text(experiment: Experiment) -> Experiment:

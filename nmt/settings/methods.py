@@ -305,7 +305,7 @@ class Methods(Section):
         return {name: method for name, method in self if isinstance(method, Method)}
 
     @property
-    def has_directions(self) -> bool:
+    def writes_both_languages(self) -> bool:
         """Whether a method trains the model to generate the source language too."""
         return any(method.writes_both_languages for method in self.active().values())
 
@@ -319,7 +319,7 @@ class Methods(Section):
         """The names of all streams that the training may have, depending on its corpora."""
         return ["parallel", *(name for m in self.active().values() for name in m.streams())]
 
-    def teaching(self, level: str) -> Distillation | None:
+    def distillation_at(self, level: str) -> Distillation | None:
         """The distillation settings if their `level` is the given one, and otherwise None."""
         return self.distillation if self.distillation and self.distillation.level == level else None
 
@@ -337,7 +337,7 @@ class Methods(Section):
             raise ValueError(
                 "`online_backtranslation` always trains both directions. Remove `bidirectional`"
             )
-        if self.sampled_softmax and self.teaching("word"):
+        if self.sampled_softmax and self.distillation_at("word"):
             raise ValueError(
                 "word-level distillation compares predictions over the whole vocabulary, which "
                 "`sampled_softmax` does not compute. Set `level: sequence`, or remove one of them"

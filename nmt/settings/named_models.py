@@ -143,10 +143,10 @@ def translates(has: Languages, is_multilingual: bool, wanted: Direction) -> bool
 
 def _joining_problem(system: System, section: str, model: Named) -> str | None:
     """Why `model` cannot be used in `section` of a multilingual system, if it cannot."""
-    if not system.is_joint:
+    if not system.is_multilingual:
         return None
     is_whole = section in ("start", "pretrained", "ensemble", "combination")
-    is_whole |= section == "methods" and bool(system.methods.teaching("word"))
+    is_whole |= section == "methods" and bool(system.methods.distillation_at("word"))
     if is_whole and isinstance(model, System) and model.is_separate:
         return "has a separate model for each direction. Set `multilingual: false` here too"
     return None

@@ -113,7 +113,7 @@ class System(Section):
         return not (self.ensemble or self.pretrained or self.is_outside)
 
     @property
-    def is_joint(self) -> bool:
+    def is_multilingual(self) -> bool:
         """Whether the system has one multilingual model for several directions."""
         return len(self.languages.directions) > 1 and self.multilingual is not None
 

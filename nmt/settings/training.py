@@ -141,7 +141,7 @@ class Training(Section):
     """Number of steps between points on the training curves."""
 
     @property
-    def arithmetic(self) -> dict[str, Any]:
+    def numerics(self) -> dict[str, Any]:
         """The operational settings, such as `precision`, that can change a training's rounding."""
         return {name: getattr(self, name) for name in sorted(self.operational - {"log_every"})}
 

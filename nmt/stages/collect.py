@@ -76,13 +76,11 @@ def _warn_of_wrong_order(
     """
     ours, theirs = ([*map(_fourgrams, side)] for side in (lines, references))
 
-    def likeness(line: int, offset: int) -> float:
+    def jaccard(line: int, offset: int) -> float:
         other = theirs[(line + offset) % len(theirs)]
         return len(ours[line] & other) / max(1, len(ours[line] | other))
 
-    misplaced = [
-        i for i in range(len(lines)) if max(likeness(i, -1), likeness(i, 1)) > likeness(i, 0)
-    ]
+    misplaced = [i for i in range(len(lines)) if max(jaccard(i, -1), jaccard(i, 1)) > jaccard(i, 0)]
     if len(lines) >= _ENOUGH_LINES and len(misplaced) > _MANY_MISPLACED * len(lines):
         job.journal.alarm(
             f"{len(misplaced):,} of the {len(lines):,} lines from {origin}, such as line "

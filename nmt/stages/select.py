@@ -9,7 +9,7 @@ from nmt.hardware import choose_device, tune_process
 from nmt.models.folder import TranslationModel
 from nmt.plan.arguments.training import Select
 from nmt.plan.store import CANDIDATES, FORMAT, MODEL, SCORES, write_translation
-from nmt.scoring.scorer import merit
+from nmt.scoring.scorer import sort_key
 from nmt.stages.context import Context
 from nmt.storage import read_json, write_json
 from nmt.training.distributed.workers import Workers
@@ -27,7 +27,7 @@ def run(job: Context, given: Select) -> None:
 
     text = load(folders["last"]).text
     dev = DevSets(given.dev, text, given.scoring, workers, precision=given.precision, selects=True)
-    translations, scores, merits, seconds = {}, {}, {}, {}
+    translations, scores, sort_keys, seconds = {}, {}, {}, {}
     for name in dict.fromkeys(folders.values()):
         model, began = load(name), time.perf_counter()
         translations[name] = dev.translations(model)
@@ -35,10 +35,10 @@ def run(job: Context, given: Select) -> None:
         texts = {d: [best.text for best in found] for d, found in translations[name].items()}
         scores[name] = dev.score(texts)
         values = dev.loss(model.network) | dev.means(scores[name])
-        merits[name] = merit(given.metric, values)
+        sort_keys[name] = sort_key(given.metric, values)
         job.journal.metrics({f"{name}/{key}": value for key, value in values.items()})
 
-    winner = max(merits, key=merits.__getitem__)
+    winner = max(sort_keys, key=sort_keys.__getitem__)
     load(winner).save_whole(job.output / MODEL)
     for held_out in given.dev:
         direction = held_out.direction

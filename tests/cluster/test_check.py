@@ -127,7 +127,7 @@ def test_a_node_that_never_answers_is_given_up(cluster, tmp_path, monkeypatch):
     with_task_prolog(tmp_path, '[ "$SLURM_NODEID" != 1 ] || sleep 300')
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv(OUTPUT_VARIABLE, "")
-    monkeypatch.setitem(watch.PATIENCE_MINUTES, Topic.FILES, 1)
+    monkeypatch.setitem(watch.TIMEOUT_MINUTES, Topic.FILES, 1)
     found = Check(Dag.from_config([project.config], {}), wait_minutes=5).run(PROFILE)
     (failure,) = (f for f in found if (f.status, f.place) == (Status.FAILED, "train"))
     assert "gave no answer" in failure.text

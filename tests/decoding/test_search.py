@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from nmt.data.batch import pad
-from nmt.decoding.beam import beam_search, likeliest
+from nmt.decoding.beam import beam_search, fast_topk
 from nmt.decoding.constraints import Constraints
 from nmt.decoding.search import Search
 from nmt.errors import UserError
@@ -152,7 +152,7 @@ def test_the_likeliest_tokens_are_torchs(size):
     log_probs = torch.randn(40, 5, size, generator=torch.Generator().manual_seed(size))
     log_probs[0, :, -3:] += 10  # past the last whole block
     log_probs[1, :, 64:80] += 10  # all in one block
-    torch.testing.assert_close(likeliest(log_probs, 6), tuple(log_probs.topk(min(6, size))))
+    torch.testing.assert_close(fast_topk(log_probs, 6), tuple(log_probs.topk(min(6, size))))
 
 
 @pytest.mark.parametrize("method", ["beam", "sampling"])

@@ -164,8 +164,8 @@ def test_a_sync_waits_for_the_relay_on_another_node(tmp_path, lock, hold, monkey
     lock.path = store.lock("relay")
     other, events = hold(with_node_local_flock()), []
 
-    def watch_once_then_end_the_other(claim, shows_life=locks._Claim.shows_life):
-        if alive := shows_life(claim):
+    def watch_once_then_end_the_other(claim, wait_for_heartbeat=locks._Claim.wait_for_heartbeat):
+        if alive := wait_for_heartbeat(claim):
             events.append("waited")
             other.kill()
         return alive
@@ -174,7 +174,7 @@ def test_a_sync_waits_for_the_relay_on_another_node(tmp_path, lock, hold, monkey
         events.append("sent")
         raise InterruptedError
 
-    monkeypatch.setattr(locks._Claim, "shows_life", watch_once_then_end_the_other)
+    monkeypatch.setattr(locks._Claim, "wait_for_heartbeat", watch_once_then_end_the_other)
     monkeypatch.setattr(relay, "views", send)
     with pytest.raises(InterruptedError):
         relay.sync(store)

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from nmt.driver.leftovers import clean_up
 from nmt.driver.redo import discard
 from nmt.driver.run import take_run_lock, update_records
+from nmt.driver.unneeded import clean_up
 from nmt.errors import UserError
 from nmt.locks import Lock
 from nmt.tracking.journal import Journal

@@ -2,7 +2,7 @@
 
 from nmt.plan.store import Store
 from nmt.report.cleaning import cleanings
-from nmt.report.experiment import Findings
+from nmt.report.experiment import ExperimentResults
 from nmt.tracking.journal import Journal
 from tests.plan.plans import plan
 
@@ -13,7 +13,7 @@ def findings_with(folder, planned, **metrics_by_stage):
         if job.stage in metrics_by_stage:
             store.journal(job.key).parent.mkdir(parents=True, exist_ok=True)
             Journal(store.journal(job.key)).metrics(metrics_by_stage[job.stage])
-    return Findings(store, planned, "a")
+    return ExperimentResults(store, planned, "a")
 
 
 def test_a_repaired_pair_is_not_counted_as_dropped(tmp_path):

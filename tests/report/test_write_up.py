@@ -17,7 +17,7 @@ from nmt.plan.arguments.evaluation import Publish
 from nmt.plan.plan import Plan
 from nmt.plan.store import Store
 from nmt.report.differences import differences
-from nmt.report.experiment import Findings
+from nmt.report.experiment import ExperimentResults
 from nmt.report.histories import Histories
 from nmt.report.write_up import write_up
 from nmt.settings.loading import merge
@@ -150,7 +150,7 @@ def test_files_of_one_name_differ_by_their_content(finished):
 
 
 def test_the_time_of_a_validation_is_interpolated(finished):
-    by_steps, by_minutes = Findings(finished, Plan.load(finished), "NA").page().charts
+    by_steps, by_minutes = ExperimentResults(finished, Plan.load(finished), "NA").page().charts
     assert [step for step, _ in by_steps.curves[0][1]] == [3, 6]
     (halfway, _), (end, _) = by_minutes.curves[0][1]  # only the last step has logged its time
     assert 0 < halfway == pytest.approx(end / 2)

@@ -7,7 +7,7 @@ from sacrebleu import CHRF, TER
 
 from nmt.errors import UserError
 from nmt.metrics.rouge_l import RougeL
-from nmt.scoring.scorer import Scorer, merit
+from nmt.scoring.scorer import Scorer, sort_key
 from nmt.settings.decoding import Scoring
 
 
@@ -41,9 +41,9 @@ def test_the_tokeniser_follows_the_language(language, tokenizer):
 
 def test_merit_prefers_low_loss_and_breaks_ties_with_it():
     good, poor = {"bleu": 0.0, "loss": 2.0}, {"bleu": 0.0, "loss": 3.0}
-    assert merit("bleu", good) > merit("bleu", poor)
-    assert merit("bleu", poor | {"bleu": 1.0}) > merit("bleu", good)
-    assert merit("loss", good) > merit("loss", poor | {"bleu": 1.0})
+    assert sort_key("bleu", good) > sort_key("bleu", poor)
+    assert sort_key("bleu", poor | {"bleu": 1.0}) > sort_key("bleu", good)
+    assert sort_key("loss", good) > sort_key("loss", poor | {"bleu": 1.0})
 
 
 @pytest.mark.parametrize(("language", "line"), [("jp", "犬が走る。"), ("kr", "개가 달린다")])
@@ -81,7 +81,7 @@ def test_ter_and_chrf_with_words_are_sacrebleus():
     lines, references = ["the cat sat down", "a b"], [["The cat sat.", "b a c"], ["cat", "a c"]]
     expected = [m.corpus_score(lines, references).score for m in (TER(), CHRF(word_order=2))]
     assert scores(lines, references, "ter", "chrf++") == expected
-    assert merit("ter", {"ter": 10, "loss": 2}) > merit("ter", {"ter": 20, "loss": 1})
+    assert sort_key("ter", {"ter": 10, "loss": 2}) > sort_key("ter", {"ter": 20, "loss": 1})
 
 
 def test_an_unknown_word_never_matches_and_references_can_be_rejoined():

@@ -97,7 +97,7 @@ def test_it_has_an_effect_and_resumes_exactly(name, spec_for, plain, tmp_path):
 def test_a_method_has_its_settings_its_module_and_a_case_above(name, spec_for, tmp_path):
     module = import_module(f"nmt.training.methods.{name}")
     (section,) = sections_in(Methods.model_fields[name].annotation)
-    assert issubclass(section, Method) and isinstance(module.TURN, built_in.Turn)
+    assert issubclass(section, Method) and isinstance(module.INSTALL_ORDER, built_in.InstallOrder)
     assert get_type_hints(module.install)["settings"] is section
     cases = [case for case in ALONE.values() if name in case.get("methods", ())]
     assert cases, "add a case to ALONE, which is trained to show that the method has an effect"

@@ -196,12 +196,12 @@ def test_early_stopping_never_goes_on_from_an_annealed_run(prepared, tmp_path):
 
 
 def test_patience_counts_validations_without_a_new_best(prepared, tmp_path, monkeypatch):
-    merits = {}
+    sort_keys = {}
     by_step = iter([1, 3, 2, 4, 3, 2, 9])
     monkeypatch.setattr(
         validation,
         "merit",
-        lambda _, s: merits.get(s["loss"]) or merits.setdefault(s["loss"], next(by_step)),
+        lambda _, s: sort_keys.get(s["loss"]) or sort_keys.setdefault(s["loss"], next(by_step)),
     )
     spec = prepared.spec(tmp_path, training={"steps": None, "patience": 2}, validation={"every": 1})
     run(spec)

@@ -7,9 +7,9 @@ no such attribute counts as confirmed, since many tools write none.
 import re
 
 from nmt.corpus.formats.markup import Element
-from nmt.corpus.formats.units import DOUBTS
+from nmt.corpus.formats.units import UNCONFIRMED_REASONS
 
-UNCONFIRMED, MACHINE_MADE, REJECTED = DOUBTS
+UNCONFIRMED, MACHINE_MADE, REJECTED = UNCONFIRMED_REASONS
 
 # Keywords to look for in state, qualifier and origin attributes, including custom `x-…` values.
 _WORDS = {
@@ -28,7 +28,7 @@ _MEMOQ = {
 
 
 def doubt_about(unit: Element, marked: Element | None, trados: Element | None) -> str | None:
-    """Return the reason not to trust an XLIFF target, from `DOUBTS`, or None if it is confirmed.
+    """Return which of `UNCONFIRMED_REASONS` applies to an XLIFF target, or None if none does.
 
     `marked` is the element with the standard `state` attribute: <target> in 1.2, and <segment> in
     2.x. `trados` is the segment's <sdl:seg>. A tool's own attribute takes precedence, because tools

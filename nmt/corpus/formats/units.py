@@ -9,7 +9,7 @@ from nmt.errors import ReadingError, UserError
 from nmt.languages import fitting, language_of
 from nmt.settings.corpora import Reading
 
-DOUBTS = ("unconfirmed", "machine_made", "rejected")
+UNCONFIRMED_REASONS = ("unconfirmed", "machine_made", "rejected")
 """The reasons to distrust a translation, which is then skipped unless `keep_unconfirmed` is on."""
 
 

@@ -72,7 +72,7 @@ def _sheets(source: Source, path: Path, request: Request) -> list[Any]:
     ]
     chosen = list(samples) if len(samples) == 1 else chosen
     if request.stated_only and len(sheets) > 1:
-        chosen = _stating(source, samples, chosen, request)
+        chosen = _sheets_with_languages(source, samples, chosen, request)
     if not chosen and (samples or len(sheets) > 1):
         raise ReadingError(
             f"No sheet of {source} has the languages in a header.",
@@ -85,7 +85,7 @@ def _sheets(source: Source, path: Path, request: Request) -> list[Any]:
     return chosen
 
 
-def _stating(
+def _sheets_with_languages(
     source: Source, samples: dict[Any, list[Numbered]], chosen: list[Any], request: Request
 ) -> list[Any]:
     """The sheets whose headers name the requested languages.

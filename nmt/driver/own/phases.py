@@ -96,12 +96,12 @@ class OwnRules:
 
     def require_corpora(self) -> None:
         """Refuse a command that needs the plan while the rules have yet to make a corpus."""
-        if (answer := self._look(is_after=False)).missing:
+        if (answer := self._dry_run(is_after=False)).missing:
             raise UserError(self._unplanned(answer))
 
     def describe(self) -> Iterator[str]:
         """The lines of `nmt status`, for the user's jobs and for nmt's."""
-        answer = self._look(is_after=False)
+        answer = self._dry_run(is_after=False)
         yield from (f"to run   your rule {job}" for job in answer.due)
         if answer.missing:
             yield self._unplanned(answer)
@@ -113,7 +113,7 @@ class OwnRules:
         if answer.later and (dag.due or answer.due):
             yield self._announce(answer)
         elif answer.later:
-            yield from (f"to run   your rule {job}" for job in self._look(is_after=True).due)
+            yield from (f"to run   your rule {job}" for job in self._dry_run(is_after=True).due)
 
     def _unplanned(self, answer: Answer) -> str:
         return (
@@ -128,7 +128,7 @@ class OwnRules:
             f"{listing(answer.later)}."
         )
 
-    def _look(self, is_after: bool) -> Answer:
+    def _dry_run(self, is_after: bool) -> Answer:
         """Dry-run the user's rules to learn what they would do. Only a failure prints anything."""
         arguments = ["--dry-run", "--cores=1", f"--configfile={self._config.absolute()}"]
         return self._snakemake(arguments, is_after, is_silent=True)

@@ -99,7 +99,7 @@ class _Targets:
         answer.missing = [file for file in corpora if not Path(file).exists()]
         answer.later = named or self._remaining_rules(early)
 
-        needs_experiment = await self._try(answer.later)
+        needs_experiment = await self._needs_experiment(answer.later)
         if self._request.is_after:
             targets = named or await self._last_of(answer.later)
             dag.forcerules -= {job.rule for job in early}  # they were forced before training
@@ -178,7 +178,7 @@ class _Targets:
         chosen = [rule for rule in rules if rule.ruleinfo.default_target] or plain
         return [rule.name for rule in chosen if rule not in used]
 
-    async def _try(self, targets: list[str]) -> bool:
+    async def _needs_experiment(self, targets: list[str]) -> bool:
         """Add the targets' jobs to the DAG, and return whether any needs a file that nmt publishes.
 
         Any other missing input is an error.

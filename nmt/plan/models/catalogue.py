@@ -24,9 +24,9 @@ OwnModel = TrainedModel | EnsembleModel | PublicModel
 class Catalogue(Planning):
     """All the models of an experiment. A model is planned when it is first asked for."""
 
-    keying_arithmetic: frozenset[str] = frozenset()
+    numerics_in_key: frozenset[str] = frozenset()
     """The names of the models whose keys include the settings that affect only rounding, such as
-    `training.precision`. `_differing_in_arithmetic_alone` in `planner.py` explains why."""
+    `training.precision`. `_differing_only_in_numerics` in `planner.py` explains why."""
     built: dict[str, OwnModel] = field(default_factory=dict)
     _adopted: dict[tuple[Path | str, Direction], AdoptedModel] = field(default_factory=dict)
     _blueprints: dict[tuple[str, int], list[Blueprint]] = field(default_factory=dict)
@@ -58,7 +58,7 @@ class Catalogue(Planning):
         if (name := blueprint.name) not in self.built:
             system = blueprint.system
             if system.trains:
-                self.built[name] = TrainedModel(blueprint, name in self.keying_arithmetic)
+                self.built[name] = TrainedModel(blueprint, name in self.numerics_in_key)
             elif system.pretrained and uses_transformers(self.experiment, system):
                 self.built[name] = self._pretrained(blueprint, system.pretrained)
             else:

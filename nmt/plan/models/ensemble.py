@@ -17,22 +17,24 @@ class EnsembleModel(PlannedModel):
         self._members = with_same_vocabulary(blueprint, "ensemble", names)
         leading = max(self._members, key=lambda member: member.languages.are_many)
         self.languages, self.is_multilingual = leading.languages, leading.is_multilingual
-        self._for_helping: dict[str, Path] = {}
+        self._as_helper: dict[str, Path] = {}
 
     def selected(self) -> Path:
         return self._selected
 
-    def for_helping(self, decoding: Decoding = GREEDY) -> Path:
-        if decoding.method not in self._for_helping:
+    def selected_as_helper(self, decoding: Decoding = GREEDY) -> Path:
+        if decoding.method not in self._as_helper:
             # Each member's checkpoint is selected with the default decoding settings, so that a
             # member system which uses those defaults needs no second `select` job. If the ensemble
             # job was already begun under the first release's key, that key is kept.
-            given = self._of([member.for_helping(Decoding()) for member in self._members], decoding)
+            given = self._of(
+                [member.selected_as_helper(Decoding()) for member in self._members], decoding
+            )
             as_released = self._of([member.selected() for member in self._members], decoding)
             if self.blueprint.planning.has_begun(as_released):
                 given = as_released
-            self._for_helping[decoding.method] = self.blueprint.jobs.add(self.blueprint.name, given)
-        return self._for_helping[decoding.method]
+            self._as_helper[decoding.method] = self.blueprint.jobs.add(self.blueprint.name, given)
+        return self._as_helper[decoding.method]
 
     def has_learnt(self, direction: Direction) -> bool:
         return any(member.has_learnt(direction) for member in self._members)

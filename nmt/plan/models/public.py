@@ -33,7 +33,7 @@ class PublicModel(PlannedModel):
     def selected(self) -> Path:
         return self._selected
 
-    def for_helping(self, decoding: Decoding = GREEDY) -> Path:
+    def selected_as_helper(self, decoding: Decoding = GREEDY) -> Path:
         return self._add(self._given.model_copy(update={"decoding": None}))
 
     def vocabulary(self) -> ExpectedVocabulary:

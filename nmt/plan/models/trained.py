@@ -17,9 +17,9 @@ from nmt.plan.arguments.training import (
     TrainingCorpus,
 )
 from nmt.plan.blueprint import GREEDY, Blueprint, ExpectedVocabulary, PlannedModel
-from nmt.plan.encoding import Encoding
 from nmt.plan.keys import by_key, key_of
 from nmt.plan.mixing import training_corpora
+from nmt.plan.preprocessing import Preprocessing
 from nmt.plan.store import MODEL, Store
 from nmt.plan.vocabularies import with_same_vocabulary
 from nmt.settings.data import DEV
@@ -32,15 +32,15 @@ from nmt.settings.training import LIMITS
 
 
 class TrainedModel(PlannedModel):
-    def __init__(self, blueprint: Blueprint, keys_arithmetic: bool = False) -> None:
-        """If `keys_arithmetic` is true, the training's key includes the settings that affect only
+    def __init__(self, blueprint: Blueprint, has_numerics_in_key: bool = False) -> None:
+        """With `has_numerics_in_key`, the training's key includes the settings that affect only
         rounding, such as `training.precision`."""
-        self.blueprint, self.keys_arithmetic = blueprint, keys_arithmetic
+        self.blueprint, self.has_numerics_in_key = blueprint, has_numerics_in_key
         self._system, self._jobs = blueprint.system, blueprint.jobs
-        self.encoding = Encoding(blueprint)
+        self.preprocessing = Preprocessing(blueprint)
         self.languages = Languages.of(blueprint.directions)
-        self.is_multilingual = self.encoding.is_multilingual
-        origin = self.encoding.origin
+        self.is_multilingual = self.preprocessing.is_multilingual
+        origin = self.preprocessing.origin
         known = {d.target for d in blueprint.trained} | set(
             origin.languages.target if origin else ()
         )
@@ -69,20 +69,24 @@ class TrainedModel(PlannedModel):
         dev, scoring = [self.dev[0].opposite()], self._system.metrics.for_another_language()
         return self._select(self.blueprint.name + REVERSE, dev, self._system.decoding, scoring)
 
-    def for_helping(self, decoding: Decoding = GREEDY) -> Path:
+    def selected_as_helper(self, decoding: Decoding = GREEDY) -> Path:
         return self._select(
             self.blueprint.name, self.dev, decoding, self._system.validation_metrics
         )
 
     def has_learnt(self, direction: Direction) -> bool:
-        origin = self.encoding.origin
+        origin = self.preprocessing.origin
         return direction in self.blueprint.trained or bool(origin and origin.has_learnt(direction))
 
     def vocabulary(self) -> ExpectedVocabulary:
-        system, origin, directions = self._system, self.encoding.origin, self.blueprint.directions
-        if origin and not self.encoding.new_languages:
+        system, origin, directions = (
+            self._system,
+            self.preprocessing.origin,
+            self.blueprint.directions,
+        )
+        if origin and not self.preprocessing.new_languages:
             return origin.vocabulary()
-        text, backwards = self.encoding.text, system.model.reverse_target
+        text, backwards = self.preprocessing.text, system.model.reverse_target
         method, size = system.subwords.method_for(system.tokenization), system.subwords.size
         # The job's key is shown to tell apart vocabularies that differ only in other settings.
         words = f"{method} of size {size or 'auto'} from {', '.join(system.data.train)}"
@@ -107,16 +111,16 @@ class TrainedModel(PlannedModel):
     @cached_property
     def training(self) -> Path:
         """The result of the `train` job."""
-        planning, follows = self.blueprint.planning, self._extra_key_parts()
-        given = _with_lineage(arguments := self._arguments(), follows)
+        planning, extra_key = self.blueprint.planning, self._extra_key_parts()
+        given = _with_lineage(arguments := self._arguments(), extra_key)
         if given.monitored:
-            old = _with_lineage(arguments.model_copy(update={"keyed_by_names": True}), follows)
+            old = _with_lineage(arguments.model_copy(update={"keyed_by_names": True}), extra_key)
             lineage = Store(planning.experiment.output).training_state(old.lineage, "")
-            given = old if lineage.exists() or planning.has_begun(old, follows) else given
+            given = old if lineage.exists() or planning.has_begun(old, extra_key) else given
         # A helper model may be the same job as a configured system. `claim` then makes the job use
         # that system's device and precision.
         return self._jobs.add(
-            self.blueprint.name, given, follows=follows, claim=not self.blueprint.helps
+            self.blueprint.name, given, extra_key=extra_key, claim=not self.blueprint.helps
         )
 
     @cached_property
@@ -157,9 +161,11 @@ class TrainedModel(PlannedModel):
     @cached_property
     def corpora(self) -> list[TrainingCorpus]:
         """The parallel corpora that the model trains on, including synthetic ones."""
-        blueprint, system, origin = self.blueprint, self._system, self.encoding.origin
+        blueprint, system, origin = self.blueprint, self._system, self.preprocessing.origin
         old = (
-            origin.encoding if system.start.old_data and isinstance(origin, TrainedModel) else None
+            origin.preprocessing
+            if system.start.old_data and isinstance(origin, TrainedModel)
+            else None
         )
         for direction in set(blueprint.directions) - set(blueprint.trained):
             if old and old.filtered_corpora(direction):
@@ -171,22 +177,22 @@ class TrainedModel(PlannedModel):
         return [
             corpus
             for direction in blueprint.trained
-            for corpus in training_corpora(blueprint, self.encoding, direction, old)
+            for corpus in training_corpora(blueprint, self.preprocessing, direction, old)
         ]
 
     def _arguments(self) -> Train:
-        blueprint, system, origin = self.blueprint, self._system, self.encoding.origin
+        blueprint, system, origin = self.blueprint, self._system, self.preprocessing.origin
         combination = system.combination
         return Train(
             corpora=self.corpora,
             dev=self.dev,
-            text=self.encoding.text,
+            text=self.preprocessing.text,
             multilingual=system.multilingual if len(blueprint.directions) > 1 else None,
             augmentation=system.augmentation,
             for_memory=bool(system.memory) or None,
             model=Model(dropout=system.model.dropout) if origin else system.model,
             start=self._start(),
-            lora=system.lora if self.encoding.uses_transformers else None,
+            lora=system.lora if self.preprocessing.uses_transformers else None,
             members=self._members(),
             combination=Joining(method=combination.method, width=combination.width)
             if combination
@@ -216,13 +222,13 @@ class TrainedModel(PlannedModel):
         # The order of the plugins belongs in the key. The order of the digests shows it, unless two
         # plugins are in the same module. Only then are the names added.
         order = [names] if len(set(code)) < len(code) and names != sorted(names) else []
-        arithmetic = [self._system.training.arithmetic] if self.keys_arithmetic else []
-        return [*code, *order, *arithmetic] or None
+        numerics = [self._system.training.numerics] if self.has_numerics_in_key else []
+        return [*code, *order, *numerics] or None
 
     def _start(self) -> StartingModel | None:
         if not (start := self._system.start):
             return None
-        origin = self.encoding.origin
+        origin = self.preprocessing.origin
         if start.data_position and isinstance(origin, TrainedModel):
             ours, theirs = self._data_order(), origin._data_order()
             if differing := [name for name in ours if ours[name] != theirs[name]]:
@@ -264,7 +270,7 @@ class TrainedModel(PlannedModel):
         ]
 
     def _teachers(self) -> list[Path]:
-        if not (method := self._system.methods.teaching("word")):
+        if not (method := self._system.methods.distillation_at("word")):
             return []
         teachers = with_same_vocabulary(self.blueprint, "distillation", method.teachers, own=self)
         return [teacher.selected() / MODEL for teacher in teachers]
@@ -278,16 +284,16 @@ class TrainedModel(PlannedModel):
                 if method != "distillation" and (
                     texts := self.blueprint.data[direction].monolingual(names, side)
                 ):
-                    shards = [self.encoding.binarize_whole(text, direction) for text in texts]
+                    shards = [self.preprocessing.binarize_whole(text, direction) for text in texts]
                     found[f"{method}.{side}"] = shards
         return found
 
 
-def _with_lineage(given: Train, follows: list[Any] | None) -> Train:
+def _with_lineage(given: Train, extra_key: list[Any] | None) -> Train:
     """Set `lineage`: the key that the training would have without its limits, such as `epochs`.
 
     Trainings of one lineage can resume from each other's checkpoints.
     """
     training = given.training.model_copy(update=dict.fromkeys(LIMITS))
     unlimited = given.model_copy(update={"training": training})
-    return given.model_copy(update={"lineage": key_of([Train.version, unlimited, follows])})
+    return given.model_copy(update={"lineage": key_of([Train.version, unlimited, extra_key])})

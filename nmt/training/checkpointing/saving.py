@@ -10,7 +10,7 @@ import torch
 
 from nmt.settings.validation import Checkpoints
 from nmt.training.checkpointing.checkpoints import save_checkpoint
-from nmt.training.distributed.shards import is_sharded, own_part, whole_on_first
+from nmt.training.distributed.shards import is_sharded, local_shard, whole_on_first
 from nmt.training.loop import Diverged, Observer, Trainer, Update
 from nmt.training.state_folder import StateFolder
 
@@ -90,7 +90,7 @@ class Saver(Observer):
 
     def _save(self, trainer: Trainer) -> None:
         trainer.check()
-        if not all(own_part(p).isfinite().all() for p in trainer.network.parameters()):
+        if not all(local_shard(p).isfinite().all() for p in trainer.network.parameters()):
             raise Diverged(trainer.progress.step)
         earlier, self._weights = self._weights, self._kept_weights()
         self._step, self._seconds = trainer.progress.step, trainer.progress.seconds

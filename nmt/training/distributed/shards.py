@@ -37,7 +37,7 @@ def is_sharded(network: nn.Module) -> bool:
     return bool(_sharded_layers(network))
 
 
-def own_part(tensor: Any) -> Tensor:
+def local_shard(tensor: Any) -> Tensor:
     """This worker's slice of a sharded tensor, or else the tensor itself."""
     return tensor.to_local() if is_shard(tensor) else tensor
 

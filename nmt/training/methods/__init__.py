@@ -1,7 +1,7 @@
 """The built-in training methods, each in a module named like its setting under `methods`.
 
 A method's module has a function `install(parts, settings)` that changes the `Assembly`, as a user's
-plugin does, and a constant `TURN` that sets when that function is called.
+plugin does, and a constant `INSTALL_ORDER` that sets when that function is called.
 """
 
 import sys
@@ -17,11 +17,11 @@ from nmt.training.setup.assembly import Assembly
 _with_typed_arguments = validate_call(config=ConfigDict(arbitrary_types_allowed=True))
 
 
-class Turn(IntEnum):
+class InstallOrder(IntEnum):
     """The order in which methods are installed, which matters because each builds on earlier ones.
 
     For example, a method that wraps every task must come after those that add tasks. Methods with
-    the same turn are installed in the order of their settings.
+    the same value are installed in the order of their settings.
     """
 
     STREAMS = auto()
@@ -40,10 +40,10 @@ class Turn(IntEnum):
 
 def install(parts: Assembly) -> None:
     """Install every method that the settings switch on, and the plugins."""
-    steps = [(Turn.PLUGINS, partial(_install_plugins, parts))]
+    steps = [(InstallOrder.PLUGINS, partial(_install_plugins, parts))]
     for name, settings in parts.spec.methods.active().items():
         module = import_module(f"{__name__}.{name}")
-        steps.append((module.TURN, partial(module.install, parts, settings)))
+        steps.append((module.INSTALL_ORDER, partial(module.install, parts, settings)))
     for _, step in sorted(steps, key=lambda step: step[0]):
         step()
 

@@ -2,12 +2,12 @@
 
 from nmt.settings.methods import Bidirectional
 from nmt.tracking.journal import Journal
-from nmt.training.methods import Turn
+from nmt.training.methods import InstallOrder
 from nmt.training.setup.assembly import Assembly
 from nmt.training.setup.corpora import load_data
 from nmt.training.update.tasks import Task
 
-TURN = Turn.STREAMS
+INSTALL_ORDER = InstallOrder.STREAMS
 # Distillation may set a real corpus's `repeat` to 0. The swapped task still uses it once an epoch.
 _ONCE = {"repeat": 1, "share": None}
 

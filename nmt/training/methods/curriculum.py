@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from nmt.data.orders import EasiestFirst, ShortestFirst
 from nmt.settings.methods import Curriculum
-from nmt.training.methods import Turn
+from nmt.training.methods import InstallOrder
 from nmt.training.setup.assembly import Assembly
 from nmt.training.update.tasks import PARALLEL
 
-TURN = Turn.STREAMS
+INSTALL_ORDER = InstallOrder.STREAMS
 
 
 def install(parts: Assembly, settings: Curriculum) -> None:

@@ -12,12 +12,12 @@ from nmt.data.stream import Transformed
 from nmt.settings.backtranslation import Noise
 from nmt.settings.methods import Denoising
 from nmt.text.pipeline import TextPipeline
-from nmt.training.methods import Turn
+from nmt.training.methods import InstallOrder
 from nmt.training.methods.monolingual import copy_stream, model_writing
 from nmt.training.setup.assembly import Assembly
 from nmt.training.update.tasks import Task
 
-TURN = Turn.STREAMS
+INSTALL_ORDER = InstallOrder.STREAMS
 
 
 def install(parts: Assembly, settings: Denoising) -> None:

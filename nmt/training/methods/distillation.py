@@ -14,12 +14,12 @@ from nmt.errors import UserError
 from nmt.models.ensemble import Ensemble, check_alike
 from nmt.settings.methods import Distillation
 from nmt.text.vocabulary import EOS, PAD, PLACEHOLDERS
-from nmt.training.methods import Turn
+from nmt.training.methods import InstallOrder
 from nmt.training.setup.assembly import Assembly
 from nmt.training.update.objectives import Term, TokenLoss, predicting
 from nmt.training.update.tasks import PARALLEL
 
-TURN = Turn.TARGETS
+INSTALL_ORDER = InstallOrder.TARGETS
 
 
 def install(parts: Assembly, settings: Distillation) -> None:

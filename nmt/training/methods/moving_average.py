@@ -8,10 +8,10 @@ from torch import Tensor
 from nmt.models.interface import Seq2Seq
 from nmt.settings.methods import MovingAverage
 from nmt.training.loop import Observer, Trainer, Update
-from nmt.training.methods import Turn
+from nmt.training.methods import InstallOrder
 from nmt.training.setup.assembly import Assembly
 
-TURN = Turn.LAST
+INSTALL_ORDER = InstallOrder.LAST
 
 
 def install(parts: Assembly, settings: MovingAverage) -> None:

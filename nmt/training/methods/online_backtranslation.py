@@ -10,7 +10,7 @@ from nmt.models.folder import TranslationModel
 from nmt.settings.decoding import Decoding
 from nmt.settings.methods import OnlineBacktranslation
 from nmt.text.vocabulary import BACKTRANSLATED
-from nmt.training.methods import Turn
+from nmt.training.methods import InstallOrder
 from nmt.training.methods.bidirectional import add_opposite
 from nmt.training.methods.monolingual import copy_stream, model_writing
 from nmt.training.monitoring.validation import Monitor
@@ -18,7 +18,7 @@ from nmt.training.setup.assembly import Assembly
 from nmt.training.update.objectives import predicting
 from nmt.training.update.tasks import Task
 
-TURN = Turn.STREAMS
+INSTALL_ORDER = InstallOrder.STREAMS
 _AFTER = 0.15  # the share of the run before back-translation starts, unless `after` is set
 # The length limit is tight, because an early model repeats itself until it reaches the limit.
 _SEARCH = Decoding(method="greedy", max_length_ratio=1.5, max_length_margin=3)

@@ -8,11 +8,11 @@ from torch import Tensor
 
 from nmt.data.batch import Batch
 from nmt.settings.methods import RDrop
-from nmt.training.methods import Turn
+from nmt.training.methods import InstallOrder
 from nmt.training.setup.assembly import Assembly
 from nmt.training.update.objectives import Term, TokenLoss
 
-TURN = Turn.TERMS
+INSTALL_ORDER = InstallOrder.TERMS
 
 
 def install(parts: Assembly, settings: RDrop) -> None:

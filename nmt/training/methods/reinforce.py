@@ -16,12 +16,12 @@ from nmt.scoring.scorer import sentence_metric
 from nmt.settings.decoding import Decoding
 from nmt.settings.methods import Reinforce
 from nmt.text.codec import Codec
-from nmt.training.methods import Turn
+from nmt.training.methods import InstallOrder
 from nmt.training.setup.assembly import Assembly
 from nmt.training.update.objectives import CrossEntropy, predicting, without_dropout
 from nmt.training.update.tasks import PARALLEL, Task
 
-TURN = Turn.LAST
+INSTALL_ORDER = InstallOrder.LAST
 _SAMPLING = Decoding(method="sampling")
 
 

@@ -16,12 +16,12 @@ from nmt.errors import UserError
 from nmt.models.chunked_loss import chunked_cross_entropy
 from nmt.models.interface import Seq2Seq
 from nmt.settings.methods import SampledSoftmax
-from nmt.training.methods import Turn
+from nmt.training.methods import InstallOrder
 from nmt.training.setup.assembly import Assembly
 from nmt.training.update.objectives import CrossEntropy
 from nmt.training.update.tasks import PARALLEL
 
-TURN = Turn.ESTIMATES
+INSTALL_ORDER = InstallOrder.ESTIMATES
 # The tasks that get a sampled softmax, because their tokens can be counted before training. Each
 # maps to the side of the parallel corpora that the task predicts.
 _WRITTEN_SIDE = {PARALLEL: "target", "swapped": "source"}

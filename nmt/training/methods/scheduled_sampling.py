@@ -8,11 +8,11 @@ from torch import Tensor
 from nmt.data.batch import Batch
 from nmt.models.interface import Seq2Seq
 from nmt.settings.methods import ScheduledSampling
-from nmt.training.methods import Turn
+from nmt.training.methods import InstallOrder
 from nmt.training.setup.assembly import Assembly
 from nmt.training.update.objectives import Objective, predicting
 
-TURN = Turn.LAST
+INSTALL_ORDER = InstallOrder.LAST
 _ROWS = 1024  # rows of logits that are computed at a time
 
 

@@ -9,11 +9,11 @@ from torch import Tensor
 from nmt.data.batch import Batch
 from nmt.models.interface import PreviousWords, Seq2Seq
 from nmt.settings.methods import WordNoise
-from nmt.training.methods import Turn
+from nmt.training.methods import InstallOrder
 from nmt.training.setup.assembly import Assembly
 from nmt.training.update.objectives import Objective
 
-TURN = Turn.LAST
+INSTALL_ORDER = InstallOrder.LAST
 
 
 def install(parts: Assembly, settings: WordNoise) -> None:

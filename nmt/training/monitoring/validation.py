@@ -9,7 +9,7 @@ from typing import Any
 from nmt.metrics import HEADINGS
 from nmt.models.folder import TranslationModel
 from nmt.models.weights import average_weights, save_weights
-from nmt.scoring.scorer import merit
+from nmt.scoring.scorer import sort_key
 from nmt.settings.cadence import Cadence
 from nmt.settings.validation import Checkpoints, Validation
 from nmt.storage import replacing
@@ -26,7 +26,7 @@ History = dict[int, dict[str, float]]
 def ranked(history: History, metric: str) -> list[int]:
     """The steps at which this metric was measured, the best first."""
     scored = (step for step in history if metric in history[step])
-    return sorted(scored, key=lambda step: merit(metric, history[step]), reverse=True)
+    return sorted(scored, key=lambda step: sort_key(metric, history[step]), reverse=True)
 
 
 @dataclass

@@ -54,8 +54,8 @@ class Optimizer:
             (kinds[kind](parameters, lr=0.0, weight_decay=decay), share_of_rate)
             for kind, group, decay, share_of_rate in groups
             # A fused step cannot mix sharded and ordinary tensors.
-            for is_cut in (False, True)
-            if (parameters := [p for p in group if is_shard(p) == is_cut])
+            for sharded in (False, True)
+            if (parameters := [p for p in group if is_shard(p) == sharded])
         ]
 
     def step(self, rate: float) -> None:

@@ -72,7 +72,7 @@ class Origin:
         # the right tag for this training, so restore that one.
         if not stored.serves:
             text = replace(text, tag=stored.tag)
-        if not self.spec.methods.has_directions:
+        if not self.spec.methods.writes_both_languages:
             return text
         if stored.serves:
             raise UserError(

@@ -16,7 +16,7 @@ from nmt.models.compiling import compiling
 from nmt.models.interface import Seq2Seq
 from nmt.precision import choose_precision, mixed_precision, no_tf32_in_float32
 from nmt.training.distributed.exchange import Exchange, OverlappedExchange
-from nmt.training.distributed.shards import is_shard, own_part, total_norm
+from nmt.training.distributed.shards import is_shard, local_shard, total_norm
 from nmt.training.distributed.workers import Workers
 from nmt.training.update.loss_scale import LossScale
 from nmt.training.update.micro_batches import MicroBatches
@@ -97,7 +97,7 @@ class Gradients:
         finite = norm.isfinite()
         clipping = (max_norm / norm).clamp(max=1) if max_norm else 1.0
         factor = torch.where(finite, clipping / scale, 0.0)
-        for part in (self.flat, *map(own_part, shards)):
+        for part in (self.flat, *map(local_shard, shards)):
             part.nan_to_num_().mul_(factor)
             if max_value:
                 part.clamp_(-max_value, max_value)

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from nmt.data.batch import Batch, Example
 from nmt.errors import UserError
-from nmt.training.distributed.shards import is_shard, own_part
+from nmt.training.distributed.shards import is_shard, local_shard
 from nmt.training.update.gradients import Gradients
 from nmt.training.update.tasks import Task
 
@@ -27,7 +27,7 @@ class ShardedGradients(Gradients):
         tally = super().compute(tasks, seed)
         # FSDP averages over the workers, but we need the sum.
         for gradient in self._shards():
-            own_part(gradient).mul_(self._workers.size)
+            local_shard(gradient).mul_(self._workers.size)
         return tally
 
     def _shards(self) -> list[Tensor]:

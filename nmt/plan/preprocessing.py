@@ -25,7 +25,7 @@ from nmt.settings.data import DEV
 from nmt.settings.languages import Languages
 
 
-class Encoding:
+class Preprocessing:
     """Plans one model's vocabulary, and the filtering and binarizing of its corpora."""
 
     def __init__(self, blueprint: Blueprint) -> None:
@@ -218,7 +218,7 @@ class Encoding:
                 helps=blueprint.helps or blueprint.name,
             )
             model = blueprint.planning.build(helper)
-        return model.choice(model.for_helping(), direction)
+        return model.choice(model.selected_as_helper(), direction)
 
     def _raw(self, corpus: Path, direction: Direction) -> Binarize:
         stored = self._blueprint.data[direction].stored if self.is_multilingual else None
