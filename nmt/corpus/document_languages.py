@@ -34,6 +34,8 @@ def check_languages(
         for name, language, other in zip(names, given, found, strict=True)
         if other
     ]
+    if not warnings and _is_copy(*documents):
+        warnings.append(f"{names[1]} seems untranslated: most of its text is that of {names[0]}.")
     if not (all(found) and all(map(_is_in, documents, reversed(given)))):
         return DocumentLanguages(warnings, None)
     swap = UserError(f"Source and target are swapped. {' '.join(warnings)} Exchange them.")
@@ -51,6 +53,16 @@ def _other_language(sentences: Sequence[str], language: str) -> str | None:
     del votes[None]
     least = max(_MIN_SENTENCES, _MIN_SHARE * votes.total())
     return next((other for other, count in votes.items() if count >= least), None)
+
+
+def _is_copy(source: Sequence[str], target: Sequence[str]) -> bool:
+    """Whether the target mostly repeats the source. This needs no identifier, so it also works for
+    a short page and for a rare language."""
+    original = set(source)
+    copied = sum(len(line) for line in target if line in original)
+    return copied > _MIN_SHARE * sum(
+        map(len, target)
+    )
 
 
 def _is_in(sentences: Sequence[str], language: str) -> bool:

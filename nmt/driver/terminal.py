@@ -73,6 +73,8 @@ class Terminal:
         with_models = (outcome for outcome in self._dag.outcomes if outcome.selection)
         for folder in dict.fromkeys(outcome.folder for outcome in with_models):
             self._console.print(f"Model:  {store.model(folder)}")
+        for folder in dict.fromkeys(o.folder for o in self._dag.outcomes if o.export):
+            self._console.print(f"Export: {store.export(folder)}")
 
     def show_failures(self) -> None:
         errors = PlainConsole(stderr=True)

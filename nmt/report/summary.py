@@ -20,6 +20,8 @@ _UNLIMITED = 10_000  # characters in a line, so that no cell is wrapped or cut
 def summary(scores: pd.DataFrame, comparison: pd.DataFrame, sets: Sequence[Comparison] = ()) -> str:
     """What a run prints at its end, from the tables of `scores.tsv` and `comparison.tsv`."""
     notes = verdict_lines(comparison)
+    if notes and (scores.checkpoint == EXPORTED).any():
+        notes.append("An export is compared with the model that it was made from.")
     if notes and scores.seed.nunique() == 1:
         notes.append("With one seed, a verdict holds for these models alone. Add `seeds`.")
     overlaps = scores[scores.metric == OVERLAP].drop_duplicates(["system", "test_set", "signature"])

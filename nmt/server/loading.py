@@ -44,13 +44,22 @@ def load_engines(
 
 def _names_of(folders: Sequence[Path]) -> list[str]:
     """Short names that tell the folders apart, such as `baseline` for `results/baseline/model`."""
-    paths = [folder.absolute().parts[1:] for folder in folders]
-    paths = [parts[:-1] if parts[1:] and parts[-1] == "model" else parts for parts in paths]
+    paths = [*map(_parts_of_name, folders)]
     for length in range(1, max(map(len, paths)) + 1):
         names = ["/".join(parts[-length:]) for parts in paths]
         if len(set(names)) == len(names):
             return names
     raise UserError("The same model folder is given twice. List each folder only once.")
+
+
+def _parts_of_name(folder: Path) -> list[str]:
+    """A folder's path, in which the last part names the system if the folder is a run's output."""
+    match parts := [*folder.absolute().parts[1:]]:
+        case [*above, system, "model"]:
+            return [*above, system]
+        case [*above, system, "ctranslate2"]:
+            return [*above, f"{system}/ctranslate2"]
+    return parts
 
 
 def _directions(

@@ -9,8 +9,10 @@ from random import Random
 import pytest
 import yaml
 
+from nmt.corpus.document_languages import check_languages
 from nmt.corpus.split import DOCUMENTS
 from nmt.corpus.stored import StoredCorpus
+from nmt.direction import Direction
 from nmt.documents.formats import FORMATS
 from nmt.errors import UserError
 from nmt.plan.arguments.evaluation import Publish
@@ -154,6 +156,15 @@ def test_swapped_folders_stop_the_run_and_an_untranslated_page_is_named(tmp_path
     write_documents(tmp_path, {"en/b.md": ENGLISH, "de/b.md": ENGLISH})
     done, said = run_only(configure(tmp_path, {"target": "de"}), "align")
     assert done and "de/b.md is given as de, but seems to be in en" in said
+
+
+def test_an_untranslated_page_is_named_even_if_its_language_cannot_be_identified():
+    def warnings(target):
+        pages = [["Zoom", "Contrast", "GNOME"], target]
+        return check_languages(["en/a.md", "de/a.md"], pages, Direction("en", "de")).warnings
+
+    assert "de/a.md seems untranslated" in warnings(["Zoom", "Contrast", "GNOME"])[0]
+    assert not warnings(["Zoom", "Kontrast", "GNOME"]) and not warnings([])
 
 
 def test_every_format_of_documents_is_paired():

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import httpx
 import pytest
@@ -15,7 +16,7 @@ from nmt.decoding.confidence import Calibration
 from nmt.direction import Direction
 from nmt.errors import UserError
 from nmt.server.listening import check_access, listen
-from nmt.server.loading import load_engines
+from nmt.server.loading import _names_of, load_engines
 from tests.project import hear_ctrl_c
 
 pytestmark = pytest.mark.lengthy
@@ -50,6 +51,18 @@ def test_the_command_answers_as_the_translator_does(model_folder, prepared, tmp_
     assert [answer["translatedText"] for answer in answers] == [one.text for one in expected]
     confidences = [one.confidence for one in expected]
     assert [answer["confidence"] for answer in answers] == pytest.approx(confidences, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("folders", "names"),
+    [
+        (["r/a/ctranslate2"], ["a/ctranslate2"]),
+        (["r/a/model", "r/a/ctranslate2", "copy"], ["a", "a/ctranslate2", "copy"]),
+        (["r/a/model", "s/a/model"], ["r/a", "s/a"]),
+    ],
+)
+def test_a_model_and_its_export_are_named_after_their_system(folders, names):
+    assert _names_of([*map(Path, folders)]) == names
 
 
 def test_the_directions_of_a_model_are_served_and_can_be_limited(tiny, tmp_path):

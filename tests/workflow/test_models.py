@@ -33,7 +33,8 @@ def test_a_folder_fine_tuned_joined_in_an_ensemble_exported_and_served(tmp_path,
     changes = {"model": None, "scoring": {"metrics": ["bleu", "chrf++"]}, "systems": systems}
     project = Project.create(tmp_path, merge(BASELINE, changes))
     shutil.copytree(model_folder, tmp_path / "old model")
-    assert "tuned (start)" in project.run("--cores=2")
+    terminal = project.run("--cores=2")
+    assert "tuned (start)" in terminal and f"Export: {project.store.export('tuned')}" in terminal
 
     sources = (project.data / "dev.en").read_text().splitlines()
     published = project.store.translation("both", "dev").read_text().splitlines()
