@@ -27,7 +27,7 @@ def encoder_folder(name: str, languages: tuple[str, str]) -> Path:
             f"LaBSE lacks {' and '.join(lacking)}. If you have an encoder for both languages, name "
             "it with --encoder."
         )
-    check_installed("transformers", "A sentence encoder")
+    check_installed("transformers", "A sentence encoder", "alignment")
     if hub := LABSE if name == "auto" else hub_name(name):
         return _Cached(hub).folder()
     if not ((folder := Path(name).expanduser()) / "modules.json").is_file():

@@ -60,9 +60,7 @@ def _is_copy(source: Sequence[str], target: Sequence[str]) -> bool:
     a short page and for a rare language."""
     original = set(source)
     copied = sum(len(line) for line in target if line in original)
-    return copied > _MIN_SHARE * sum(
-        map(len, target)
-    )
+    return copied > _MIN_SHARE * sum(map(len, target))
 
 
 def _is_in(sentences: Sequence[str], language: str) -> bool:

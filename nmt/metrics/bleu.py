@@ -21,6 +21,6 @@ class Bleu(SacreBleuMetric):
             if not tokenizer.endswith("-mecab"):
                 raise
             raise UserError(
-                f"BLEU's tokeniser {tokenizer} is not installed. "
+                f"BLEU's tokeniser {tokenizer} needs the extra `{tokenizer[:2]}`. "
                 f"Run: pip install 'sacrebleu[{tokenizer[:2]}]'"
             ) from None

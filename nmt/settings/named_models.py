@@ -22,7 +22,7 @@ def check_names(experiment: Experiment, document: Document) -> None:
         for section, model in system.models_named():
             found = experiment.resolve(model)
             if isinstance(found, str):
-                check_installed("huggingface_hub", "A model from the hub")
+                check_installed("huggingface_hub", "A model from the hub", "huggingface")
             elif isinstance(found, Path) and not (
                 (found / "model.json").is_file() or is_public(found)
             ):

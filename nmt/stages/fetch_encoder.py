@@ -33,7 +33,7 @@ def run(job: Context, given: FetchEncoder) -> None:
 
 def _copy(given: FetchEncoder, model: Path) -> str:
     """Copy the encoder into the folder `model`, and return the name of its origin."""
-    check_installed("transformers", "A sentence encoder")
+    check_installed("transformers", "A sentence encoder", "alignment")
     if given.hub:
         repository = Repository(given.hub)
         if not repository.copy(["modules.json"], model):
