@@ -7,6 +7,9 @@ import unicodedata
 
 import regex
 
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+"""The scripts that put no spaces between words, for a character class of the `regex` package."""
+
 _OTHER = {
     kind: (regex.compile(rf"[^{classes}]+"), bytes(c for c in range(128) if not keep(chr(c))))
     for kind, classes, keep in (

@@ -31,6 +31,10 @@ class Direction:
             raise ValueError(f"data in the direction {stored} cannot serve {self}")
         return sides if stored == self else (sides[1], sides[0])
 
+    def fill(self, text: str) -> str:
+        """Replace `{source}` and `{target}` in a path or a command with the two language codes."""
+        return text.replace("{source}", self.source).replace("{target}", self.target)
+
     def stored_side(self, side: str, stored: "Direction") -> str:
         """The side of the stored data, "source" or "target", that holds this direction's `side`.
 

@@ -15,9 +15,10 @@ from scipy import sparse
 
 from nmt.alignment.evidence import MAX_WORDS, DocumentWords
 from nmt.alignment.lattice import Indices
+from nmt.characters import UNSPACED
 
 # In a script without spaces, each character counts as a word.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+_UNSPACED = UNSPACED + r"\p{Tibetan}"
 _WORD = regex.compile(rf"\d+|[{_UNSPACED}]|[[\p{{L}}\p{{M}}]--[{_UNSPACED}]]+|[?!:;(%]", regex.V1)
 _ACCENTS = regex.compile(r"[\u0300-\u036f]")
 _STEM = 5

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from nmt.corpus.formats.units import Unit
 from nmt.corpus.reading import CorpusReader, as_references, grouped
 from nmt.corpus.stored import WEIGHT, StoredCorpus
 
@@ -27,7 +28,11 @@ def store_lines(folder: Path, reader: CorpusReader) -> StoredCorpus:
 
 def store_items(folder: Path, reader: CorpusReader, group: bool) -> StoredCorpus:
     """Store a dev or test set, with a column per reference. `group` merges repeated sources."""
-    units = grouped(reader) if group else list(reader)
+    return store_units(folder, grouped(reader) if group else list(reader))
+
+
+def store_units(folder: Path, units: list[Unit]) -> StoredCorpus:
+    """Store sources with their references, with a column for each reference."""
     rows = [(unit.source, *texts) for unit, texts in zip(units, as_references(units), strict=True)]
     references = len(rows[0]) - 1 if rows else 0
     return StoredCorpus.write(folder, ["source", *["target"] * references], rows)

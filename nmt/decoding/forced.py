@@ -70,6 +70,7 @@ def _batches(
     device = next(network.parameters()).device
     order = sorted(range(len(examples)), key=lambda i: examples[i].length)
     lengths = [examples[i].length for i in order]
+    # A model's own translation may be twice as long as its source, plus a margin.
     if lengths and lengths[-1] > 2 * MAX_SUBWORDS + 20:
         raise UserError(
             f"A pair has {lengths[-1]:,} subwords on a side, which is too long to score. Split "

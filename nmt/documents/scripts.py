@@ -2,12 +2,11 @@
 
 import regex
 
+from nmt.characters import UNSPACED
 from nmt.languages import language_of
 
 _RIGHT_TO_LEFT = ("Arab", "Hebr", "Thaa", "Nkoo", "Syrc", "Adlm", "Rohg")
-_UNSPACED = (
-    r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}。、，！？；：」』）ー]"
-)
+_UNSPACED = rf"[{UNSPACED}。、，！？；：」』）ー]"
 _WORD_START = regex.compile(
     rf"(?<=[ \t\n])(?=[^\s!?:;»])|(?<={_UNSPACED})(?<![เแโใไ])(?=[^\s\p{{M}}\p{{Lm}}\p{{P}}])"
 )

@@ -44,7 +44,7 @@ def memory_for(blueprint: Blueprint, text: EvaluationText) -> list[Bitext]:
 
 def _file_for(blueprint: Blueprint, setting: str, written: str, stored: Direction) -> str:
     """The path that a setting names, with `{source}` and `{target}` filled in. It must exist."""
-    filled = written.replace("{source}", stored.source).replace("{target}", stored.target)
+    filled = stored.fill(written)
     states_languages = _STATING_LANGUAGES & {*Path(written.lower()).suffixes}
     if filled == written and len(blueprint.planning.experiment.scope) > 1 and not states_languages:
         raise UserError(

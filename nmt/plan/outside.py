@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from nmt.direction import Direction
 from nmt.errors import UserError, listing
 from nmt.plan.aids import glossary_for
 from nmt.plan.arguments.base import EvaluationText
@@ -61,16 +60,16 @@ class OutsideEvaluation:
         planning, job = self._planning, f"{self._name}.{label}"
         folder = planning.experiment.folder
         if self._system.command:
-            command = _filled(self._system.command, text.direction)
+            command = text.direction.fill(self._system.command)
             call = Call(command=command, test_set=text, folder=folder)
             return planning.jobs.add(job, call, extra_key=planning.files_named_by(command))
         files = self._system.translations or {}
         if not (written := files.get(label) or files.get(name)):
             return None
-        path = folder / Path(_filled(written, text.direction)).expanduser()
+        path = folder / Path(text.direction.fill(written)).expanduser()
         directions = [d for d, data in self._blueprint.data.items() if name in data.evaluation_sets]
         serves_all = label not in files and len(directions) > 1
-        if serves_all and len({_filled(written, d) for d in directions}) < len(directions):
+        if serves_all and len({d.fill(written) for d in directions}) < len(directions):
             raise UserError(
                 f"{self._name}: `translations.{name}` gives one file for several directions of the "
                 f"set. Use {{source}} and {{target}} in its path, or give one direction's "
@@ -104,7 +103,3 @@ class OutsideEvaluation:
             select=results[0].name,
             scores={label: score.name for label, score in outcome.scores.items()},
         )
-
-
-def _filled(text: str, direction: Direction) -> str:
-    return text.replace("{source}", direction.source).replace("{target}", direction.target)

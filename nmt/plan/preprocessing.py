@@ -1,7 +1,7 @@
 """Plans the jobs that turn a model's cleaned corpora into token ids."""
 
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from nmt.direction import Direction
@@ -173,30 +173,24 @@ class Preprocessing:
     def _extended(self, origin: PlannedModel) -> Path:
         """Add the job that extends a starting model's vocabulary for new languages."""
         blueprint, system = self._blueprint, self._system
+        extend = partial(
+            Extend,
+            model=origin.selected(),
+            placeholders=bool(system.tokenization.placeholders),
+            protect=system.tokenization.protect,
+        )
         # A Hugging Face tokeniser gains only language codes, so no corpora are needed.
         if self.uses_transformers:
-            given = Extend(
-                model=origin.selected(),
-                languages=Languages.exactly(blueprint.directions),
-                corpora=[],
-                placeholders=bool(system.tokenization.placeholders),
-                protect=system.tokenization.protect,
-                prompt=system.prompt,
-            )
-            return self._jobs.add(blueprint.name, given)
-        corpora = [
-            blueprint.bitext(self.without_held_out(corpus, direction), direction)
-            for direction in blueprint.trained
-            if self.new_languages & {direction.source, direction.target}
-            for corpus in by_key([*blueprint.data[direction].parallel.values()])
-        ]
-        given = Extend(
-            model=origin.selected(),
-            languages=Languages.of(blueprint.directions),
-            corpora=corpora,
-            placeholders=bool(self._system.tokenization.placeholders),
-            protect=self._system.tokenization.protect,
-        )
+            languages = Languages.exactly(blueprint.directions)
+            given = extend(languages=languages, corpora=[], prompt=system.prompt)
+        else:
+            corpora = [
+                blueprint.bitext(self.without_held_out(corpus, direction), direction)
+                for direction in blueprint.trained
+                if self.new_languages & {direction.source, direction.target}
+                for corpus in by_key([*blueprint.data[direction].parallel.values()])
+            ]
+            given = extend(languages=Languages.of(blueprint.directions), corpora=corpora)
         return self._jobs.add(blueprint.name, given)
 
     def _scoring_model(self, role: str, reference: str | None, direction: Direction) -> ModelChoice:

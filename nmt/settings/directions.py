@@ -133,7 +133,7 @@ def fill(entry: C, direction: Direction) -> C:
     def filled(value: Any) -> Any:
         if isinstance(value, list):
             return [*map(filled, value)]
-        return value and _PLACEHOLDER.sub(lambda found: getattr(direction, found[1]), value)
+        return value and direction.fill(value)
 
     changes = {name: filled(getattr(entry, name)) for name in _FILE_SETTINGS if name in vars(entry)}
     columns = Columns(**{name: filled(value) for name, value in entry.columns})

@@ -57,6 +57,7 @@ def _of_untrained(system: System, common: System, kind: str) -> Iterator[tuple[s
                     section,
                     "has no effect, since an ensemble trains nothing. Set it in the members",
                 )
+                continue
             yield section, f"has no effect, since a system with `{kind}` trains nothing. Remove it"
 
 

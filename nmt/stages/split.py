@@ -5,9 +5,9 @@ from itertools import chain
 
 from nmt.characters import fingerprint
 from nmt.corpus.formats.units import Unit
-from nmt.corpus.reading import as_references
 from nmt.corpus.split import DOCUMENTS, held_out_documents, held_out_sources
 from nmt.corpus.stored import Row, StoredCorpus
+from nmt.corpus.storing import store_units
 from nmt.errors import UserError
 from nmt.plan.arguments.text import Split
 from nmt.settings.data import DEV
@@ -27,8 +27,7 @@ def run(job: Context, given: Split) -> None:
     else:
         start, size = (0, dev) if given.part == DEV else (dev, test)
         units = _by_source(stored, start, size, given.seed)
-    rows = [(unit.source, *texts) for unit, texts in zip(units, as_references(units), strict=True)]
-    StoredCorpus.write(job.output, ["source", *["target"] * (len(rows[0]) - 1)], rows)
+    store_units(job.output, units)
     references = sum(len(unit.targets) for unit in units)
     job.journal.notice(
         f"Held out {len(units):,} sources with {references:,} references, of {pairs:,} pairs."

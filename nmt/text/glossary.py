@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import regex
 
+from nmt.characters import UNSPACED
 from nmt.languages import base_language
 from nmt.text.casing import folded
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-TOKEN = regex.compile(rf"[[\w]--[{_UNSPACED}]]+|[^\s\p{{Pd}}]", regex.VERSION1)
+TOKEN = regex.compile(rf"[[\w]--[{UNSPACED}]]+|[^\s\p{{Pd}}]", regex.VERSION1)
 """A word, a punctuation mark, or a character of a script without spaces. Hyphens are skipped."""
 TRADEMARK_SIGNS = frozenset("™®℠")
 """Terms match with or without these signs."""
