@@ -95,7 +95,7 @@ def test_settings_in_the_text(page):
         if name in sections and rest and page.name != "configuration.md":
             System.model_validate(AROUND | {name: yaml.safe_load(rest)})
         elif re.fullmatch(r"\w+(\.\w+)+", name) and name.partition(".")[0] in sections:
-            assert is_setting(name) or re.search(r"\.(json|model|safetensors)$", name), span
+            assert re.search(r"\.(json|model|safetensors)$", name) or is_setting(name), span
 
 
 def is_setting(name):

@@ -83,9 +83,9 @@ assert "| `length_error` | The difference" in reference()
 from nmt.corpus.cleaning import Cleaned
 from nmt.corpus.stored import StoredCorpus
 from nmt.direction import Direction
-from nmt.scoring.scorer import merit
+from nmt.scoring.scorer import sort_key
 
-assert merit("length_error", {"length_error": 5, "loss": 1}) == (-5, -1)
+assert sort_key("length_error", {"length_error": 5, "loss": 1}) == (-5, -1)
 corpus, direction = StoredCorpus(Path("corpus")), Direction("en", "de")
 dropped = [Cleaned(corpus, direction, s).dropped for s in (Cleaning(), Cleaning(max_commas=1))]
 print(json.dumps([dropped, [Cleaning.model_validate(s).identity() for s in (True, False)]]))

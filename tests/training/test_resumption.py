@@ -200,7 +200,7 @@ def test_patience_counts_validations_without_a_new_best(prepared, tmp_path, monk
     by_step = iter([1, 3, 2, 4, 3, 2, 9])
     monkeypatch.setattr(
         validation,
-        "merit",
+        "sort_key",
         lambda _, s: sort_keys.get(s["loss"]) or sort_keys.setdefault(s["loss"], next(by_step)),
     )
     spec = prepared.spec(tmp_path, training={"steps": None, "patience": 2}, validation={"every": 1})
