@@ -251,3 +251,15 @@ def test_a_later_runs_settings_are_not_given_with_the_earlier_scores(store):
     assert read_results(store.output).scores.equals(results.scores)
     with pytest.raises(UserError, match="curves and settings need it"):
         len(results.curves)
+
+
+def test_an_export_is_zero_shot_where_its_original_is(finished):
+    plan = Plan.load(finished)
+    publish = plan.jobs[plan.publish]
+    outcomes = [
+        outcome | {"zero_shot": ["1e3"] * (outcome["system"] == "NA")}
+        for outcome in publish.arguments["outcomes"]
+    ]
+    plan.jobs[plan.publish] = replace(publish, arguments=publish.arguments | {"outcomes": outcomes})
+    marked = {c.name: c.zero_shot for c in ExperimentResults(finished, plan, "NA").comparisons()}
+    assert (marked["1e3"], marked["dev"]) == ({"NA", "NA (ctranslate2)"}, set())
