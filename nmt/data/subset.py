@@ -51,7 +51,10 @@ class Subset:
         return _in_use.setdefault((self.rows, sha256(self._words.data).digest()), self)
 
     def mask(self, block: range) -> Mask:
-        """A boolean mask of the members in `block`, which must be a part of `rows`."""
+        """For each row number in `block`, whether that row is in the subset.
+
+        `block` must lie within `self.rows`, the range from which the subset is drawn.
+        """
         byte, bit = divmod(block.start - self.rows.start, 8)
         bits = np.unpackbits(self._words.view(np.uint8)[byte:], None, bit + len(block), "little")
         return bits[bit:].view(bool)

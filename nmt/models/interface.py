@@ -14,6 +14,10 @@ from nmt.models.chunked_loss import chunked_cross_entropy
 from nmt.models.products import linear
 from nmt.models.projection import aligned
 
+# The output bias of a reserved symbol that a public model lacks. It is negligible in a softmax,
+# but finite, so that training can still raise it.
+NEGLIGIBLE_LOGIT = -30.0
+
 
 class Decoder(Protocol):
     """Incremental decoding of a batch of sentences, one position at a time."""

@@ -11,6 +11,7 @@ from nmt.direction import Direction
 from nmt.errors import UserError, first_line
 from nmt.models.architectures import build_network
 from nmt.models.folder import TranslationModel
+from nmt.models.interface import NEGLIGIBLE_LOGIT
 from nmt.models.weights import load_weights
 from nmt.settings.decoding import Decoding
 from nmt.settings.public import architecture_of
@@ -21,9 +22,6 @@ from nmt.text.pipeline import TextPipeline
 from nmt.text.subwords import Segmenter
 from nmt.text.vocabulary import BOS, EOS, PAD, RESERVED, TO_TARGET, UNK, Vocabulary
 
-# The output bias of the reserved symbols that the model lacks: negligible in a softmax, but still
-# trainable.
-_NEVER = -30.0
 _BLOCKS = {"self_attention": "self_attn", "cross_attention": "encoder_attn"}
 
 
@@ -63,7 +61,7 @@ def _import(folder: Path, languages: Direction, shown_as: str) -> TranslationMod
     rows = [ids[token] for token in (*own.values(), *pieces)]
     ours = {
         "embedding.weight": torch.zeros(len(table), embedding.size(1)),
-        "output_bias": torch.full((len(table),), _NEVER),
+        "output_bias": torch.full((len(table),), NEGLIGIBLE_LOGIT),
     }
     ours["embedding.weight"][places], ours["output_bias"][places] = embedding[rows], bias[rows]
     start = json.loads((folder / "config.json").read_bytes())["decoder_start_token_id"]

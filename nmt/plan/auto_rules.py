@@ -19,7 +19,7 @@ def auto_rules_of(store: Store) -> int:
 
 
 def _earlier_trainings(store: Store) -> Iterator[dict[str, Any]]:
-    """The arguments of the finished trainings, and then of those that were last planned."""
+    """Yield the arguments of each finished `train` job, then of each in the last saved plan."""
     yield from (receipt.arguments for receipt in receipts_of("train", store))
     if plan := Plan.load_if_whole(store):
         yield from (job.arguments for job in plan.jobs.values() if job.stage == "train")

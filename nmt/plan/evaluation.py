@@ -171,7 +171,11 @@ class Evaluation:
         return not (is_old or self._system.glossary or self._system.memory)
 
     def _other_checkpoints(self, found: _Set) -> Iterator[tuple[str, ModelChoice]]:
-        """Yield the name and model of each checkpoint that is scored besides the selected one."""
+        """Yield the name and model of everything that is scored besides the selected checkpoint.
+
+        These are the model that training started from, the CTranslate2 export, and with
+        `checkpoints.score_on_test` every candidate checkpoint.
+        """
         model, system, direction = self._model, self._system, found.text.direction
         if (
             isinstance(model, TrainedModel)

@@ -49,7 +49,11 @@ def _names_of(folders: Sequence[Path]) -> list[str]:
         names = ["/".join(parts[-length:]) for parts in paths]
         if len(set(names)) == len(names):
             return names
-    raise UserError("The same model folder is given twice. List each folder only once.")
+    twice = max(paths, key=paths.count)
+    raise UserError(
+        f"The model folder {folders[paths.index(twice)]} is listed twice among the models to "
+        "serve. List each folder only once."
+    )
 
 
 def _parts_of_name(folder: Path) -> list[str]:

@@ -11,10 +11,11 @@ from importlib import import_module, metadata
 from pathlib import Path
 
 import nmt
-from nmt.errors import exit_on_user_error
+from nmt.errors import UserError, exit_on_user_error
 from nmt.importing import heavy_imports
 from nmt.locks import Lock
 from nmt.plan.arguments import STAGES
+from nmt.plan.damage import is_whole
 from nmt.plan.history import copy_journal
 from nmt.plan.jobs import Job
 from nmt.plan.plan import Plan
@@ -22,7 +23,7 @@ from nmt.plan.receipts import InputDigests, Receipt, differs_from
 from nmt.plan.store import Store
 from nmt.plan.survey import Survey
 from nmt.stages.context import Context
-from nmt.stages.leftovers import check_kept_weights, clear_leftovers
+from nmt.stages.leftovers import clear_leftovers
 from nmt.storage import commit, remove
 from nmt.tracking.failures import record_failure, start_logging
 from nmt.tracking.journal import Journal
@@ -64,7 +65,7 @@ def run_job(
                 Context(job.key, draft, store, journal, threads, submitted),
                 job.given(STAGES[job.stage]),
             )
-            check_kept_weights(job, draft)
+            _check_kept_weights(job, draft)
             receipt = Receipt.of(job, draft, made_from)
             if earlier := Receipt.read(result):
                 differs = differs_from(draft, result)
@@ -80,6 +81,16 @@ def run_job(
             record_failure(journal, error)
             return False
     return True
+
+
+def _check_kept_weights(job: Job, result: Path) -> None:
+    """Raise an error if a training's weights are truncated, before they are recorded as valid."""
+    for file in result.glob("weights.*.safetensors"):
+        if not is_whole(file):
+            raise UserError(
+                f"{file.name} is cut short in the saved state of this training. To train again "
+                f"from the start, run `nmt redo CONFIG train {job.name} --delete`."
+            )
 
 
 def _start(job: Job, store: Store, survey: Survey, journal: Journal) -> InputDigests:

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from nmt.errors import UserError
 from nmt.locks import Lock
 from nmt.plan.damage import faults_in, is_whole
 from nmt.plan.history import archive_journal, state_of
@@ -40,16 +39,6 @@ def clear_leftovers(job: Job, store: Store, survey: Survey, made_from: InputDige
         archive_journal(job, store)
     if not survey.is_stale(job):
         remove(result)
-
-
-def check_kept_weights(job: Job, result: Path) -> None:
-    """Raise an error if a training's weights are truncated, before they are recorded as valid."""
-    for file in result.glob("weights.*.safetensors"):
-        if not is_whole(file):
-            raise UserError(
-                f"{file.name} is cut short in the saved state of this training. To train again "
-                f"from the start, run `nmt redo CONFIG train {job.name} --delete`."
-            )
 
 
 def _has_checkpoint(state: Path) -> bool:

@@ -53,7 +53,10 @@ class Segment:
         ]
 
     def mask(self, translation: str) -> str:
-        """Mask a translation of the source in the same way as `text`."""
+        """Replace a translation's inline codes with the symbols that they have in `self.text`.
+
+        If the source has a keyboard accelerator, as in `&File`, the translation's is removed.
+        """
         masked = self.codes.mask(unicodedata.normalize("NFC", translation))
         return without_accelerator(masked)[0] if self.accelerator else masked
 

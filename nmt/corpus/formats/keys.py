@@ -24,7 +24,8 @@ _SENTENCE = 4  # a single word is probably a key if its translation has at least
 def has_keys(name: object, entries: Sequence[tuple[str, str]], request: Request) -> bool:
     """Whether the source strings of these `(source, translation)` entries are keys.
 
-    If they are and the request is for parallel text, raise an error that says how to get pairs.
+    A key is an identifier, such as `cart.empty`, that stands in place of the source text. If they
+    are keys and the request is for parallel text, raise an error that says how to get pairs.
     """
     keys, texts, words = [], 0, 0
     for original, translation in entries:

@@ -53,7 +53,9 @@ def check_stated(
                 raise no_such_columns(name, headings, request)
             continue
         if chosen:
-            raise UnstatedLanguageError(name, "has its columns chosen by the `columns` setting")
+            raise UnstatedLanguageError(
+                name, "has its columns chosen by the `columns` setting and not by language"
+            )
         found = found and all(
             _is_in(language, name, header, i, rows, request) for i in columns if i is not None
         )

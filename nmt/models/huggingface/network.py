@@ -16,14 +16,11 @@ from torch.nn.utils.rnn import pad_sequence
 from nmt.data.batch import unpad
 from nmt.errors import UserError
 from nmt.models.chunked_loss import chunked_cross_entropy
-from nmt.models.interface import Decoder, Seq2Seq
+from nmt.models.interface import NEGLIGIBLE_LOGIT, Decoder, Seq2Seq
 from nmt.precision import at_least_float32
 from nmt.text.huggingface import OFFSET
 from nmt.text.huggingface.pipeline import HuggingFacePipeline
 from nmt.text.vocabulary import EOS, PAD
-
-# Added to the logits of unused reserved ids: negligible in a softmax, but finite for training.
-_NEVER = -30.0
 
 
 class HuggingFaceNetwork(Seq2Seq):
@@ -80,7 +77,7 @@ class HuggingFaceNetwork(Seq2Seq):
         weight, bias = self._head
         rows = torch.cat([torch.full((OFFSET,), self.eos_id), torch.arange(len(weight))])
         never = torch.zeros(len(rows))
-        never[[*(i for i in range(OFFSET) if i != EOS), OFFSET + self.eos_id]] = _NEVER
+        never[[*(i for i in range(OFFSET) if i != EOS), OFFSET + self.eos_id]] = NEGLIGIBLE_LOGIT
         rows, never = rows.to(weight.device), never.to(weight.device)
         return weight[rows], bias[rows] + never
 

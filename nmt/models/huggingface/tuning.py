@@ -45,9 +45,7 @@ def make_trainable(network: HuggingFaceNetwork, lora: Lora | None, frozen: Seque
             parameter.data = parameter.data.float()
         parameter.requires_grad_(trains)
     if not network.state_dict():
-        raise UserError(
-            "`start.frozen` leaves nothing of this model to train. Take a part out of it."
-        )
+        raise UserError("Nothing is left to train. Remove at least one entry from `start.frozen`.")
     if model.config.model_type == "marian":
         _freeze_row(model.get_input_embeddings().weight, network.pad_id)
     _use_fast_dropout(model)
