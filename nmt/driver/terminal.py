@@ -13,6 +13,7 @@ from nmt.tracking.journal import Record
 
 _POLL_SECONDS = 1
 _PROGRESS_SECONDS = 10  # between a job's progress lines
+_NO_CAUSE = "The job ended without recording a cause. See the lines above, and its log."
 
 
 class Terminal:
@@ -58,8 +59,7 @@ class Terminal:
             if not has_room(self._dag.store.root):  # then the job could not record its failure
                 self._failures.setdefault(job.key, self._dag.advice_on_full_disk())
             is_known = job.key in self._failures
-            unknown = "The job ended without recording a cause. See the lines above, and its log."
-            self._failures.setdefault(job.key, unknown)
+            self._failures.setdefault(job.key, _NO_CAUSE)
             self.show_line(job, "failed", style="bold red")
             return is_known
 
@@ -77,6 +77,7 @@ class Terminal:
             self._console.print(f"Export: {store.export(folder)}")
 
     def show_failures(self) -> None:
+        self._show_new_records()
         errors = PlainConsole(stderr=True)
         if not self._failures:
             errors.print("\nThe run did not finish. Run the same command to resume it.")
@@ -102,8 +103,10 @@ class Terminal:
         match record["kind"]:
             case "start":
                 self._failures.pop(job.key, None)
-            case "failure":  # the first failure is the cause, and other workers fail because of it
-                self._failures.setdefault(job.key, record["text"])
+            # The first failure is the cause, as other workers fail because of it. It can come after
+            # Snakemake's error, since a signal ends the job's shell while the job is still saving.
+            case "failure" if self._failures.get(job.key, _NO_CAUSE) == _NO_CAUSE:
+                self._failures[job.key] = record["text"]
             case "notice":
                 self.show_line(job, record["text"])
             case "alarm":
