@@ -167,12 +167,12 @@ def test_twenty_kills_leave_the_results_of_an_unbroken_run(tmp_path):
     assert project.results() == unbroken.results()
 
     def curves(runs):
-        clocked = ("seconds", "train/minutes", "train/tokens_per_second", "time/")
+        clocked = ("seconds", "train/minutes", "time/")
         return sorted(
             (r["name"], k, v)
             for r in runs
             for k, v in r["metrics"].items()
-            if not k.startswith(clocked)
+            if not k.startswith(clocked) and not k.endswith("_per_second")
         )
 
     assert curves(project.mlflow_runs()) == curves(unbroken.mlflow_runs())
