@@ -17,7 +17,7 @@ data:
 # A model small enough for a minute on a laptop. Leave these three lines out for real data.
 subwords: {size: 500}
 model: {encoder_layers: 2, decoder_layers: 2, width: 64, feed_forward: 128}
-training: {epochs: 10}
+training: {epochs: 6}
 
 systems:
   baseline: {}
