@@ -25,11 +25,8 @@ data:
     val.de.gz: f0cba2f995189cf5770f29a8a9a537a3ad3f51657ad873405082ff6863a5e75a
     val.en.gz: 14f7d25ddd868909a9213e361768460edcacdd6ab9d1e77b92560dc10c10dc28
 
-# The baseline's dev perplexity stops falling halfway through. A system that sees more text overfits
-# less, so it has less dropout, and fewer of its longer epochs.
-model: {preset: tiny, dropout: 0.3}
-training: {epochs: 48, batch_tokens: 1024}
-
+# The baseline has only default settings, which give it 48 epochs. A system that sees more text in
+# an epoch is given fewer epochs, to keep its training time near the baseline's.
 systems:
   baseline: {}
   rdrop: {methods: {rdrop: true}}
@@ -38,28 +35,23 @@ systems:
 
   denoising:
     methods: {denoising: [english, german]}
-    model: {dropout: 0.2}
     training: {epochs: 24}
   online:
     methods: {online_backtranslation: [english, german]}
-    model: {dropout: 0.2}
     training: {epochs: 20}
-  reverse:   # synthetic text is as good as the model that writes it
+  reverse:   # translates the German text for the next two systems
     languages: {source: de, target: en}
-    methods: {rdrop: true, bidirectional: true}
-    training: {epochs: 40}
   backtranslation: &offline
     backtranslation: {monolingual: [all_german], system: reverse, upsample: 2}
-    model: {dropout: 0.15}
-    training: {epochs: 8, batch_tokens: 2048}
+    training: {epochs: 8}
   combined:
     <<: *offline
-    methods: {rdrop: {alpha: 1.5}, moving_average: true}
-    training: {epochs: 12, batch_tokens: 2048}
+    methods: {rdrop: {alpha: 1.5}}
+    training: {epochs: 10}
 
   ensemble: {ensemble: {members: [rdrop, bidirectional]}}
   student: &student   # half the baseline's parameters
-    model: {encoder_layers: 2, decoder_layers: 1, feed_forward: 128, dropout: 0.2}
+    model: {width: 80, feed_forward: 112, dropout: 0.2}
     training: {epochs: 32}
   distilled:
     <<: *student
