@@ -22,7 +22,7 @@ from tests.project import (
     kill_everything,
     with_node_local_flock,
 )
-from tests.training.runs import wait_for
+from tests.training.runs import CLOCKED, wait_for
 
 pytestmark = pytest.mark.workflow
 
@@ -167,12 +167,12 @@ def test_twenty_kills_leave_the_results_of_an_unbroken_run(tmp_path):
     assert project.results() == unbroken.results()
 
     def curves(runs):
-        clocked = ("seconds", "train/minutes", "time/")
+        clocked = (*CLOCKED, "seconds", "words_per_second")
         return sorted(
             (r["name"], k, v)
             for r in runs
             for k, v in r["metrics"].items()
-            if not k.startswith(clocked) and not k.endswith("_per_second")
+            if not k.startswith(clocked)
         )
 
     assert curves(project.mlflow_runs()) == curves(unbroken.mlflow_runs())
