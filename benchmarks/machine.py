@@ -1,5 +1,6 @@
 """What the machine is, and the most that it can do."""
 
+import os
 import platform
 import re
 import time
@@ -7,7 +8,8 @@ from pathlib import Path
 
 import torch
 
-CORES = 2
+# Two on any machine, so that figures can be compared. Under `taskset -c 0` there is only one.
+CORES = min(2, len(os.sched_getaffinity(0))) if hasattr(os, "sched_getaffinity") else 2
 
 
 def describe(cores: int = CORES) -> str:
