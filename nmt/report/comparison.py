@@ -21,6 +21,7 @@ from nmt.scoring.significance import Contrast, Estimate, corrected
 
 # bucket limits in words. Without spaces, two characters count as a word.
 _LENGTHS = (0, 10, 20, 30, 50)
+_LOW_BLEU = 2  # below it, a handful of matching 4-grams decides which system has the higher BLEU
 BANDS = {"no match": 0.0, "50–69%": 0.5, "70–84%": 0.7, "85–99%": 0.85, "exact": 1.0}
 """The fuzzy-match bands of a translation memory, each with its minimum similarity."""
 
@@ -102,6 +103,17 @@ class Comparison:
         """A sentence that names the zero-shot systems, or nothing if there are none."""
         systems = ", ".join(sorted(self.zero_shot))
         return systems and f"Zero-shot, without training pairs in this direction: {systems}."
+
+    @property
+    def low_bleu_note(self) -> str:
+        """A caution for when BLEU is too low to rank the systems, or else nothing."""
+        scores = [result.estimate.mean for result in self.results if result.metric == "bleu"]
+        if len(scores) < 2 or max(scores) >= _LOW_BLEU:
+            return ""
+        return (
+            f"Every system has under {_LOW_BLEU} BLEU on {self.name}, so a few matching words "
+            "decide the verdicts by BLEU. Compare by chrF, and read the translations."
+        )
 
     @property
     def name_without_direction(self) -> str:

@@ -19,10 +19,8 @@ def markdown(comparisons: Sequence[Comparison]) -> str:
     for comparison in comparisons:
         header = [comparison.name, *map(heading, comparison.metrics)]
         cells = comparison.grid.map(_cell, na_action="ignore").fillna("")
-        blocks += [
-            markdown_table([header, *cells.itertuples()]),
-            bullets(filter(None, [comparison.zero_shot_note, *comparison.signatures])),
-        ]
+        notes = [comparison.zero_shot_note, comparison.low_bleu_note, *comparison.signatures]
+        blocks += [markdown_table([header, *cells.itertuples()]), bullets(filter(None, notes))]
     has_exports = any(comparison.originals for comparison in comparisons)
     legend = f"{_LEGEND} An export is compared with its original." if has_exports else _LEGEND
     return "\n\n".join([*blocks, escaped(legend)]) + "\n"

@@ -24,6 +24,7 @@ def summary(scores: pd.DataFrame, comparison: pd.DataFrame, sets: Sequence[Compa
         notes.append("An export is compared with the model that it was made from.")
     if notes and scores.seed.nunique() == 1:
         notes.append("With one seed, a verdict holds for these models alone. Add `seeds`.")
+    notes += filter(None, (one.low_bleu_note for one in sets))
     overlaps = scores[scores.metric == OVERLAP].drop_duplicates(["system", "test_set", "signature"])
     notes += [f"Warning: {r.system} on {r.test_set}: {r.signature}" for r in overlaps.itertuples()]
     for system in sorted({system for one in sets for system in one.zero_shot}):

@@ -22,6 +22,7 @@ from nmt.report import tsv
 from nmt.report.figures import duration_text
 from nmt.report.latex import latex
 from nmt.report.markdown import markdown
+from nmt.report.page import Page
 from nmt.report.summary import summary, verdict_lines
 from tests.report.samples import REFERENCES, WORSE, compared
 
@@ -101,6 +102,21 @@ def test_the_summary_is_a_tidy_table_in_the_experiments_order(monkeypatch):
         "Warning: 犬犬 on test: 3 lines are known.",
         "",
     ]
+
+
+def test_systems_that_all_have_hardly_any_bleu_get_a_caution():
+    scores = scores_of(("a", 1, "selected", "news", "bleu", 0.0, ""))
+    lost, little = ["x y z w v u"] * 30, ["x y z w v words"] * 30
+    for comparison, is_cautioned in (
+        (compared(base=lost, other=little), True),
+        (compared(base=lost, other=WORSE), False),
+        (compared(base=lost), False),
+        (compared(metrics=["chrf"], base=lost, other=little), False),
+    ):
+        terminal = summary(scores, comparison.table, [comparison])
+        scores_section = Page("t", [comparison]).html().split("As Markdown")[0]
+        for text in (terminal, markdown([comparison]), scores_section):
+            assert ("under 2 BLEU on news" in text) == is_cautioned
 
 
 # One word of each line is wrong in both, which BLEU counts alike. chrF sees how wrong it is.
