@@ -20,6 +20,7 @@ AUGMENTED = {
     },
     "tokenization": {"placeholders": True},
 }
+UNCORRECTED = {"decoding": {"corrections": False}}  # reuses the training
 _rng = Random(0)
 COPIED: dict[str, Callable[[], str]] = {
     "url": lambda: (
@@ -70,7 +71,12 @@ def main() -> None:
         data={"test": {name: experiment.write_pairs(folder / name, sets[name]) for name in sets}},
         model={"preset": "tiny"},
         training={"epochs": given.epochs},
-        systems={"baseline": {}, "augmented": AUGMENTED},
+        systems={
+            "baseline": {},
+            "augmented": AUGMENTED,
+            "baseline_uncorrected": UNCORRECTED,
+            "augmented_uncorrected": AUGMENTED | UNCORRECTED,
+        },
     )
     store = experiment.run(config, folder)
     scores = experiment.bleu(store)
