@@ -3,13 +3,20 @@
 The corpus is that of `benchmarks.cleaning`, and the two models see nothing else.
 """
 
+import html
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 from benchmarks import experiment, options
 from benchmarks.cleaning import KINDS, spoil
 from nmt.corpus.stored import StoredCorpus
 from nmt.plan.plan import Plan
+
+
+def comparable(pair: Sequence[str]) -> tuple[str, ...]:
+    """A pair in a form that is the same before and after nmt has read it."""
+    return tuple(" ".join(html.unescape(side).split()) for side in pair)
 
 
 def main() -> None:
@@ -29,12 +36,12 @@ def main() -> None:
     )
     store = experiment.finish(experiment.start(config, folder, "--until", "rescore"), folder)
 
-    as_read = (tuple(" ".join(side.split()) for side in pair) for pair in pairs)
-    kind_of = dict(zip(as_read, kinds, strict=True))
+    kind_of = dict(zip(map(comparable, pairs), kinds, strict=True))
     print(f"{'Left after':12}" + "".join(f"{kind:>16}" for kind in KINDS))
     for job in Plan.load(store).jobs.values():
         if job.stage in ("clean", "rescore"):
-            left = Counter(kind_of[row] for row in StoredCorpus(store.result(job.stage, job.key)))
+            rows = StoredCorpus(store.result(job.stage, job.key))
+            left = Counter(kind_of[comparable(row)] for row in rows)
             print(f"{job.stage:12}" + "".join(f"{left[kind]:16,}" for kind in KINDS))
 
 
