@@ -38,6 +38,13 @@ def spoil(multi30k: Path, french: Path) -> tuple[list[str], list[tuple[str, str]
     return kinds, [*map(spoilt, kinds, sources, targets)]
 
 
+def print_kinds_left(left: dict[str, list[str]]) -> None:
+    """Print a table of counts. `left` gives, for each step, the kind of each pair that it kept."""
+    print(f"{'Left after':12}" + "".join(f"{kind:>16}" for kind in KINDS))
+    for step, kinds in left.items():
+        print(f"{step:12}" + "".join(f"{kinds.count(kind):16,}" for kind in KINDS))
+
+
 def main() -> None:
     parser = options.on_multi30k(__doc__)
     parser.add_argument("french", type=Path, help="a file with French sentences, in any format")

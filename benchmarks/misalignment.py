@@ -4,14 +4,18 @@ The corpus is that of `benchmarks.cleaning`, and the two models see nothing else
 """
 
 import html
-from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
 from pathlib import Path
 
+import numpy as np
+
 from benchmarks import experiment, options
-from benchmarks.cleaning import KINDS, spoil
+from benchmarks.cleaning import print_kinds_left, spoil
 from nmt.corpus.stored import StoredCorpus
 from nmt.plan.plan import Plan
+
+MAX_SCORES = (0.8, 0.75)  # to compare with the one that `auto` chooses
 
 
 def comparable(pair: Sequence[str]) -> tuple[str, ...]:
@@ -37,12 +41,20 @@ def main() -> None:
     store = experiment.finish(experiment.start(config, folder, "--until", "rescore"), folder)
 
     kind_of = dict(zip(map(comparable, pairs), kinds, strict=True))
-    print(f"{'Left after':12}" + "".join(f"{kind:>16}" for kind in KINDS))
-    for job in Plan.load(store).jobs.values():
-        if job.stage in ("clean", "rescore"):
-            rows = StoredCorpus(store.result(job.stage, job.key))
-            left = Counter(kind_of[comparable(row)] for row in rows)
-            print(f"{job.stage:12}" + "".join(f"{left[kind]:16,}" for kind in KINDS))
+    clean, rescore = (
+        store.result(stage, job.key)
+        for stage in ("clean", "rescore")
+        for job in Plan.load(store).jobs.values()
+        if job.stage == stage
+    )
+    left = {
+        step: [kind_of[comparable(row)] for row in StoredCorpus(result)]
+        for step, result in (("the rules", clean), ("auto", rescore))
+    }
+    scores = np.load(rescore / "scores.npy")  # one for each pair that the rules kept
+    for limit in MAX_SCORES:
+        left[str(limit)] = list(compress(left["the rules"], scores <= limit))
+    print_kinds_left(left)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,6 @@ threshold from what they keep.
 """
 
 import tempfile
-from collections import Counter
 from itertools import compress
 from pathlib import Path
 from random import Random
@@ -13,7 +12,7 @@ from random import Random
 import numpy as np
 
 from benchmarks import options
-from benchmarks.cleaning import KINDS, spoil
+from benchmarks.cleaning import print_kinds_left, spoil
 from benchmarks.corpus import EN_DE
 from nmt.alignment.choosing import encoder_folder
 from nmt.alignment.encoder import Encoder
@@ -49,9 +48,8 @@ def main() -> None:
     left = {"reading": [kinds[i] for i in sample]}
     left["the rules"] = list(compress(left["reading"], cleaned.verdicts == 0))
     left["similarity"] = list(compress(left["the rules"], np.array(scores) >= limit))
-    print(f"min_score {limit:.3g}\n{'Left after':12}" + "".join(f"{kind:>16}" for kind in KINDS))
-    for step, found in left.items():
-        print(f"{step:12}" + "".join(f"{Counter(found)[kind]:16,}" for kind in KINDS))
+    print(f"min_score {limit:.3g}")
+    print_kinds_left(left)
 
 
 if __name__ == "__main__":
