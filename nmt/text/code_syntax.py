@@ -58,9 +58,11 @@ _CODE = regex.compile(
     "|".join((_TAG, _ICU, _BRACES, _PRINTF, _DOLLAR, _ENTITY, _ADDRESS, _PATH, f"[{SYMBOLS}]")),
     regex.VERSION1,
 )
+# A quick test before `_CODE`. A full stop counts only before two letters or after "www". The
+# pattern starts with a single character class, with the symbols as a range, which `re` scans fast.
 _MAY_HAVE_CODES = re.compile(
-    rf"[<%{{$&@/\\{SYMBOLS}]|\.[a-z]{{2}}|www\."
-)  # a quick test before `_CODE`
+    rf"[<%{{$&@/\\.{SYMBOLS[0]}-{SYMBOLS[-1]}](?:(?<!\.)|[a-z]{{2}}|(?<=www\.))"
+)
 _TAG_NAME = re.compile(r"<(/?)([^\s/>!]+)")
 _WORDS_IN_BRACKETS = re.compile(r"<(?![gh]?\d+>)\w+(?:[ -]\w+)*>")
 _ELEMENTS = {

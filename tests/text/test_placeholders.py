@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from nmt import Translator
 from nmt.models.folder import TranslationModel
+from nmt.text import code_syntax
 from nmt.text.pipeline import TextPipeline
 from nmt.text.placeholders import SYMBOLS, Codes
 from nmt.text.segment import Preparation
@@ -56,6 +57,12 @@ def test_what_is_a_code(code):
 )
 def test_what_is_not(text):
     assert Codes(text).masked == text
+
+
+@given(st.lists(st.sampled_from([*"a .<>%s{}$/@1\\", "www.", "io", SYMBOLS[0], SYMBOLS[-1]])))
+def test_the_quick_test_skips_no_line_with_a_code(parts):
+    text = "".join(parts)
+    assert code_syntax._MAY_HAVE_CODES.search(text) or not code_syntax._CODE.search(text)
 
 
 def test_a_target_takes_the_sources_numbers():
