@@ -28,6 +28,17 @@ class ReadingError(UserError):
         self.problem = problem
 
 
+class SettingError(UserError):
+    """A bad value for a setting that was passed as an argument, and not read from a file.
+
+    The message is `setting: problem`. A command shows `problem` after the name of its own option.
+    """
+
+    def __init__(self, problem: str, setting: str = "") -> None:
+        super().__init__(f"{setting}: {problem}" if setting else problem)
+        self.problem, self.setting = problem, setting
+
+
 @contextmanager
 def exit_on_user_error() -> Iterator[None]:
     try:

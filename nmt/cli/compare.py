@@ -63,7 +63,7 @@ def compare(
     if report:
         _refuse_overwriting(report, [source, *(file.path for file in systems + files)])
     advice = "Give each system's translations in a file of their own."
-    own = reading.checked_encoding(output_encoding)
+    own = reading.checked_encoding(output_encoding, "--output-encoding")
     read = [read_outputs(file, files, language, how, None, own, advice) for file in systems]
     references = read[0][1]
     sources = list(read_lines(source, encoding)) if source else [""] * len(references[0])

@@ -1,16 +1,14 @@
 """The options of the commands that read corpora."""
 
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from nmt.errors import UserError
+from nmt.cli.option_errors import naming_options
 
 if TYPE_CHECKING:
     from nmt.settings.corpora import Reading
-    from nmt.settings.section import Section
 
-S = TypeVar("S", bound="Section")
 
 SourceLanguage = Annotated[
     str | None, Option(help="The language to translate from, if the model has several.")
@@ -50,25 +48,19 @@ Quoted = Annotated[
 def settings(
     source_column: str | None, target_column: list[str] | None, **others: Any
 ) -> "Reading":
+    from nmt.settings.arguments import validated
     from nmt.settings.corpora import Reading
 
-    return validated(
-        Reading, columns={"source": source_column, "target": target_column or None}, **others
-    )
+    columns = {"source": source_column, "target": target_column or None}
+    with naming_options({"columns.source": "--source-column", "columns.target": "--target-column"}):
+        return validated(Reading, {"columns": columns, **others})
 
 
-def checked_encoding(name: str | None) -> str | None:
-    return None if name is None else settings(None, None, encoding=name).encoding
+def checked_encoding(name: str | None, option: str = "--encoding") -> str | None:
+    if name is None:
+        return None
+    from nmt.settings.arguments import validated
+    from nmt.settings.corpora import Reading
 
-
-def validated(section: type[S], **options: Any) -> S:
-    """Build a settings section from command-line options. A bad value is a `UserError`."""
-    from pydantic import ValidationError
-
-    from nmt.settings.problems import explain
-
-    try:
-        return section.model_validate(options)
-    except ValidationError as invalid:
-        error = invalid.errors()[0]
-        raise UserError(f"{error['loc'][0]}: {explain(error, section)}.") from None
+    with naming_options({"encoding": option}):
+        return validated(Reading, {"encoding": name}).encoding

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Argument, Option
 
 from nmt.cli import reading
+from nmt.cli.option_errors import naming_options
 from nmt.errors import UserError
 from nmt.metrics import METRICS
 
@@ -73,8 +74,10 @@ def score(
         quoted=quoted,
     )
     files = [*map(Source.at, reference)]
-    output, own = Source.at(hypotheses), reading.checked_encoding(output_encoding)
-    lines, references = read_outputs(output, files, language, how, output_column, own)
+    own = reading.checked_encoding(output_encoding, "--output-encoding")
+    lines, references = read_outputs(
+        Source.at(hypotheses), files, language, how, output_column, own
+    )
     scores = Scorer(references, language, settings)(lines)
     if as_json:
         signatures = {"signatures": {s.metric: s.signature for s in scores}}
@@ -85,10 +88,12 @@ def score(
 
 
 def scoring(metrics: list[str] | None, **others: Any) -> "Scoring":
+    from nmt.settings.arguments import validated
     from nmt.settings.decoding import COMET, Scoring
 
     names = [name.lower() for name in metrics or ()]
     if COMET in names:
         raise UserError("COMET runs only in an experiment. Add it to `scoring.metrics` there.")
     names = list(METRICS) if "all" in names else names
-    return reading.validated(Scoring, metrics=names or None, **others)
+    with naming_options({"metrics": "--metric", "commands": "--command"}):
+        return validated(Scoring, {"metrics": names or None, **others})

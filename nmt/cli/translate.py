@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, cast
 from typer import Argument, Option
 
 from nmt.cli import documents, hardware, reading, review
+from nmt.cli.option_errors import naming_options
 from nmt.errors import UserError
 from nmt.importing import heavy_imports
 
@@ -139,18 +140,19 @@ def translate(
         )
     encoding = reading.checked_encoding(encoding)
     given = {name: value for name, value in options.items() if value is not None}
-    translator = Translator(
-        models,
-        weights=weight or None,
-        device=device,
-        precision=precision,
-        seed=seed,
-        source=source,
-        target=target,
-        glossary=glossary,
-        memory=memory,
-        **given,
-    )
+    with naming_options():
+        translator = Translator(
+            models,
+            weights=weight or None,
+            device=device,
+            precision=precision,
+            seed=seed,
+            source=source,
+            target=target,
+            glossary=glossary,
+            memory=memory,
+            **given,
+        )
     if batch:
         documents.translate(batch, translator, encoding)
         return

@@ -6,8 +6,6 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
-from pydantic import ValidationError
-
 from nmt.decoding.alignments import Attention
 from nmt.decoding.choice import choose_direction
 from nmt.decoding.confidence import Calibration
@@ -21,6 +19,7 @@ from nmt.decoding.sentences import Sentence
 from nmt.decoding.translation import Flag, Translation
 from nmt.errors import UserError
 from nmt.models.exports import decoding_of, is_export
+from nmt.settings.arguments import validated
 from nmt.settings.decoding import Decoding, options_unused_by
 from nmt.settings.training import Precision
 from nmt.text.huggingface.pipeline import HuggingFacePipeline
@@ -261,16 +260,9 @@ def _override(stored: Decoding, changes: dict[str, Any]) -> Decoding:
     kept = stored.model_dump()
     if stored.method == "greedy" and changes.get("beam"):
         changes = {"method": "beam", **changes}
-    try:
-        method = Decoding(method=changes.get("method", stored.method)).method
-        unused = options_unused_by(method)
-        settings = Decoding.model_validate(kept | dict.fromkeys(unused) | changes)
-    except ValidationError as invalid:
-        from nmt.settings.problems import explain  # which loads every setting of an experiment
-
-        error = invalid.errors()[0]
-        setting = "".join(f"{name}: " for name in error["loc"])
-        raise UserError(f"{setting}{explain(error, Decoding)}") from None
+    method = validated(Decoding, {"method": changes.get("method", stored.method)}).method
+    unused = options_unused_by(method)
+    settings = validated(Decoding, kept | dict.fromkeys(unused) | changes)
     # Validation rejects a setting that the method ignores, except at its default value. Warn then.
     for name in filter(changes.get, unused):
         log.warning("`%s` has no effect with `method: %s`. Choose another method.", name, method)

@@ -132,6 +132,23 @@ def test_slips_on_the_command_line_are_named(model_folder, tmp_path):
         assert message in (done.stdout + done.stderr).decode()
 
 
+@pytest.mark.parametrize(
+    ("command", "option", "value"),
+    [
+        ("translate", "--length-penalty", "-1"),
+        ("score", "--metric", "blue"),
+        ("score", "--output-encoding", "utf-9"),
+        ("score", "--delimiter", "ab"),
+        ("score", "--source-column", ""),
+    ],
+)
+def test_a_bad_value_is_reported_by_its_option(model_folder, tmp_path, command, option, value):
+    (file := tmp_path / "text").write_text("Ein Hund.\n")
+    arguments = {"translate": [model_folder], "score": [file, "--reference", file, "--language=de"]}
+    done = nmt(command, *arguments[command], f"{option}={value}")
+    assert done.returncode == 1 and done.stderr.decode().startswith(f"Error: {option}: ")
+
+
 def test_version():
     assert nmt("--version").stdout.decode().strip() == metadata.version("nmt-pipeline")
 

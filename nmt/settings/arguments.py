@@ -1,0 +1,21 @@
+"""Settings that are given as a function's arguments or a command's options, and not in a file."""
+
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+
+from nmt.errors import SettingError
+from nmt.settings.section import Section
+
+S = TypeVar("S", bound=Section)
+
+
+def validated(section: type[S], values: dict[str, Any]) -> S:
+    """Build a settings section from `values`. A bad one is a `SettingError`."""
+    try:
+        return section.model_validate(values)
+    except ValidationError as invalid:
+        from nmt.settings.problems import explain  # which loads every setting of an experiment
+
+        error = invalid.errors()[0]
+        raise SettingError(explain(error, section), ".".join(map(str, error["loc"]))) from None
