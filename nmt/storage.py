@@ -116,8 +116,12 @@ def write_json(path: Path, content: dict[str, Any], version: int) -> None:
 def read_json(path: Path, version: int) -> dict[str, Any]:
     """Read what `write_json` wrote, in any format up to `version`."""
     try:
-        content = json.loads(path.read_text("utf-8"))
+        content = json.loads(path.read_text("utf-8-sig"))
         found = content.pop("format")
+    except json.JSONDecodeError as error:
+        raise DamagedFile(
+            f"{path} is damaged, or was not written by nmt: line {error.lineno} is not valid JSON."
+        ) from None
     except (ValueError, KeyError, TypeError, AttributeError):
         raise DamagedFile(f"{path} is damaged, or was not written by nmt.") from None
     check_format(path, found, version)

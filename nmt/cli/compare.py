@@ -55,6 +55,8 @@ def compare(
     from nmt.scoring.scorer import Scorer
     from nmt.storage import replacing
 
+    if unnamed := [given for given in command or () if "=" not in given]:
+        raise UserError(f"--command: should be NAME=COMMAND, not {unnamed[0]!r}.")
     commands = dict(given.partition("=")[::2] for given in command or ()) or None
     settings = score.scoring(metric, tokenizer=tokenizer, lowercase=lowercase, commands=commands)
     how = reading.settings(None, None, encoding=encoding)

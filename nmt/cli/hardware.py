@@ -21,7 +21,9 @@ Precision = Annotated[
         "on a CPU."
     ),
 ]
-Threads = Annotated[int | None, Option(min=1, help="Number of CPU threads. [default: all]")]
+Threads = Annotated[
+    int | None, Option(min=1, max=4096, help="Number of CPU threads. [default: all]")
+]
 
 
 def use_threads(threads: int | None, models: Sequence[Path]) -> None:

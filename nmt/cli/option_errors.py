@@ -10,7 +10,7 @@ from nmt.errors import SettingError, UserError
 def naming_options(irregular: dict[str, str] | None = None) -> Iterator[None]:
     """Make a `SettingError` name the option, such as `--top-k` for the setting `top_k`.
 
-    `irregular` gives the option for each setting that it is not named after.
+    `irregular` maps a setting to its option where their names differ, as `weights` to `--weight`.
     """
     try:
         yield
@@ -18,5 +18,6 @@ def naming_options(irregular: dict[str, str] | None = None) -> Iterator[None]:
         if not error.setting:
             raise
         regular = "--" + error.setting.partition(".")[0].replace("_", "-")
-        matches = (o for name, o in (irregular or {}).items() if error.setting.startswith(name))
+        path = f"{error.setting}."
+        matches = (o for name, o in (irregular or {}).items() if path.startswith(f"{name}."))
         raise UserError(f"{next(matches, regular)}: {error.problem}.") from None

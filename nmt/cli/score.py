@@ -94,6 +94,10 @@ def scoring(metrics: list[str] | None, **others: Any) -> "Scoring":
     names = [name.lower() for name in metrics or ()]
     if COMET in names:
         raise UserError("COMET runs only in an experiment. Add it to `scoring.metrics` there.")
+    if unknown := [name for name in names if name not in (*METRICS, "all")]:
+        raise UserError(
+            f"--metric: should be one of {', '.join(METRICS)} or all, not {unknown[0]!r}."
+        )
     names = list(METRICS) if "all" in names else names
-    with naming_options({"metrics": "--metric", "commands": "--command"}):
+    with naming_options({"commands": "--command"}):
         return validated(Scoring, {"metrics": names or None, **others})

@@ -140,7 +140,7 @@ def translate(
         )
     encoding = reading.checked_encoding(encoding)
     given = {name: value for name, value in options.items() if value is not None}
-    with naming_options():
+    with naming_options({"weights": "--weight"}):
         translator = Translator(
             models,
             weights=weight or None,

@@ -30,10 +30,15 @@ class ExportedSearch:
         """
         device = "cuda" if str(device).startswith("cuda") else "cpu"
         library = require("ctranslate2", "Translating with an export")
-        if settings.method not in ("beam", "greedy") or settings.replace_unknown:
+        if settings.method not in ("beam", "greedy"):
             raise UserError(
-                "An export supports the method `beam` or `greedy` only, and does not support "
-                "`replace_unknown`. Change these settings, or use the original model folder."
+                f"An export supports the method `beam` or `greedy` only. For `{settings.method}`, "
+                "use the original model folder."
+            )
+        if settings.replace_unknown:
+            raise UserError(
+                "An export does not support `replace_unknown`. Turn it off, or use the original "
+                "model folder."
             )
         try:  # a batch on each core is faster than all cores on one batch
             self._engine = getattr(library, self._engine_class)(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import inf
 
 from nmt.errors import UserError
-from nmt.settings.decoding import Decoding
+from nmt.settings.decoding import MAX_BEAM, Decoding
 
 Source = Sequence[list[int]]
 """A sentence's ids, with one list for each member of an ensemble."""
@@ -45,6 +45,11 @@ class Guide:
 def hypotheses_for(settings: Decoding, n: int) -> int:
     """The beam size, or the number of samples, with which a search can return `n` hypotheses."""
     width = {"beam": settings.beam, "greedy": 1}.get(settings.method, n)
+    if n > max(width, MAX_BEAM):
+        raise UserError(
+            f"Beam search gives at most {MAX_BEAM} translations. For {n}, set the method to "
+            "`sampling`."
+        )
     if n > width and settings.method == "greedy":
         raise UserError(f"Greedy search cannot give {n} translations. Set the method to `beam`.")
     if n > width:

@@ -65,6 +65,7 @@ def _choose(log_probs: Tensor, draws: Tensor, temperature: float, top_k: int | N
     candidates = None
     if top_k:
         log_probs, candidates = log_probs.topk(min(top_k, log_probs.size(-1)))
+    temperature = min(max(temperature, 1e-30), 1e30)  # beyond these, float32 would give NaN
     cumulative = (log_probs / temperature).softmax(-1).cumsum(-1)
     # The value sought is above 0 and at most the total, so no token of probability 0 is chosen.
     chosen = torch.searchsorted(cumulative, (1 - draws[..., None]) * cumulative[..., -1:])

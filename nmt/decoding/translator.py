@@ -17,10 +17,10 @@ from nmt.decoding.mbr import pairwise_chrf
 from nmt.decoding.revision import Reviser, SearchResult
 from nmt.decoding.sentences import Sentence
 from nmt.decoding.translation import Flag, Translation
-from nmt.errors import UserError
+from nmt.errors import SettingError, UserError
 from nmt.models.exports import decoding_of, is_export
 from nmt.settings.arguments import validated
-from nmt.settings.decoding import Decoding, options_unused_by
+from nmt.settings.decoding import SEARCH_OPTIONS, Decoding, options_unused_by
 from nmt.settings.training import Precision
 from nmt.text.huggingface.pipeline import HuggingFacePipeline
 from nmt.text.pipeline import TextPipeline
@@ -71,13 +71,14 @@ class Translator:
         folders = _folders_of(model)
         is_exported = len(folders) == 1 and is_export(folders[0])
         if weights is not None and (is_exported or not folders):
-            raise UserError("`weights` are for an ensemble of model folders. Leave them out.")
+            raise SettingError("is only for an ensemble of model folders. Leave it out", "weights")
         if precision not in (known := get_args(Precision)):
             raise UserError(f"`precision` is {precision!r}. Use one of: {', '.join(known)}.")
         if is_exported and precision != "auto":
-            raise UserError(
-                "An export runs in the precision that its weights were saved in. "
-                "Leave `precision` out."
+            raise SettingError(
+                "has no effect on an export, which runs in the precision that it was saved in. "
+                "Leave it out",
+                "precision",
             )
         self._loaded: Networks | None = None
         self._search: Search | ExportedSearch
@@ -96,9 +97,10 @@ class Translator:
             self._search = self._loaded.search(self._settings, seed)
         self._text = self._texts[0]
         if self._settings.replace_unknown and UNK in self._text.target.never_output:
-            raise UserError(
-                "`replace_unknown` has no effect: only a word-level model writes unknown words, "
-                "and this model uses subwords. Turn it off."
+            raise SettingError(
+                "has no effect, since only a word-level model writes unknown words, and this "
+                "model uses subwords. Turn it off",
+                "replace_unknown",
             )
         folder = self._loaded.models.folder if self._loaded else folders[0]
         calibration = Calibration.load(folder, self.languages) if folder else Calibration()
@@ -262,8 +264,11 @@ def _override(stored: Decoding, changes: dict[str, Any]) -> Decoding:
         changes = {"method": "beam", **changes}
     method = validated(Decoding, {"method": changes.get("method", stored.method)}).method
     unused = options_unused_by(method)
-    settings = validated(Decoding, kept | dict.fromkeys(unused) | changes)
-    # Validation rejects a setting that the method ignores, except at its default value. Warn then.
     for name in filter(changes.get, unused):
-        log.warning("`%s` has no effect with `method: %s`. Choose another method.", name, method)
-    return settings
+        users = " or ".join(other for other, options in SEARCH_OPTIONS.items() if name in options)
+        problem = f"has no effect with the method {method}. Leave it out, or use the method {users}"
+        # As in a configuration, an unused setting is tolerated at its default value.
+        if changes[name] != Decoding.model_fields[name].default:
+            raise SettingError(problem, name)
+        log.warning("`%s` %s.", name, problem)
+    return validated(Decoding, kept | dict.fromkeys(unused) | changes)

@@ -12,12 +12,11 @@ from nmt.data.shortlist import Shortlist
 from nmt.errors import UserError
 from nmt.extras import require
 from nmt.models.attention import NORM_EPSILON
-from nmt.models.description import FORMAT
+from nmt.models.description import DESCRIPTION, FORMAT, saved_decoding
 from nmt.models.exports import MAX_POSITIONS, describe, names_in, write_shortlist
 from nmt.models.folder import TranslationModel
 from nmt.models.positions import ROTARY_BASE, sinusoids
 from nmt.models.transformer import Transformer, TransformerShape
-from nmt.settings.decoding import Decoding
 from nmt.settings.named_models import export_problem
 from nmt.storage import read_json
 from nmt.text.pipeline import TextPipeline
@@ -82,7 +81,8 @@ def export_hugging_face(model: Path, weights: str, folder: Path) -> None:
             f"CTranslate2 cannot convert this model ({str(error).partition(' (')[0]}). Set "
             "`export: null` for this system."
         ) from None
-    describe(folder, text, weights, Decoding(**read_json(model / "model.json", FORMAT)["decoding"]))
+    path = model / DESCRIPTION
+    describe(folder, text, weights, saved_decoding(path, read_json(path, FORMAT)))
 
 
 def _quantize(specs: Any, spec: Any) -> None:

@@ -11,7 +11,9 @@ import json
 from pathlib import Path
 from typing import Any
 
-from nmt.errors import UserError
+from nmt.errors import SettingError, UserError
+from nmt.settings.arguments import validated
+from nmt.settings.decoding import Decoding
 from nmt.storage import write_json
 
 FORMAT = 2
@@ -33,6 +35,14 @@ def digests_of(folder: Path) -> dict[str, str]:
 def write_description(path: Path, description: dict[str, Any]) -> None:
     """Write `model.json` or `export.json`, with the digests of the files that are beside it."""
     write_json(path, description | {"digests": digests_of(path.parent)}, FORMAT)
+
+
+def saved_decoding(path: Path, description: dict[str, Any]) -> Decoding:
+    """The decoding defaults in `description`, which was read from `path`. Users may edit them."""
+    try:
+        return validated(Decoding, description.get("decoding", {}))
+    except SettingError as error:
+        raise UserError(f"{path}, under `decoding`: {error}") from None
 
 
 def check_digests(path: Path, description: dict[str, Any]) -> None:

@@ -8,9 +8,15 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from nmt.errors import UserError
+from nmt.errors import SettingError, UserError
 from nmt.languages import base_language
-from nmt.models.description import DESCRIPTION, FORMAT, check_digests, write_description
+from nmt.models.description import (
+    DESCRIPTION,
+    FORMAT,
+    check_digests,
+    saved_decoding,
+    write_description,
+)
 from nmt.models.folder import TranslationModel
 from nmt.settings.decoding import Decoding
 from nmt.storage import read_json
@@ -43,7 +49,10 @@ class Ensemble:
         """
         weights = [1.0] * len(folders) if weights is None else weights
         if len(weights) != len(folders) or not all(0 < w < math.inf for w in weights):
-            raise UserError(f"Give a positive weight for each of the {len(folders)} models.")
+            raise SettingError(
+                f"needs one positive number for each model, which is {len(folders)} in all",
+                "weights",
+            )
         parts = [cls._load_one(folder, device) for folder in folders]
         for folder, part in zip(folders, parts, strict=True):
             check_alike(folders[0], parts[0].members[0], folder, part.members[0])
@@ -71,7 +80,7 @@ class Ensemble:
             TranslationModel.load(folder / f"member{n + 1}", device) for n in range(len(weights))
         ]
         check_digests(path, description)
-        return cls(members, weights, Decoding(**description["decoding"]))
+        return cls(members, weights, saved_decoding(path, description))
 
 
 def mix(log_probs: Sequence[Tensor], weights: Sequence[float]) -> Tensor:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from nmt.models.description import FORMAT, check_digests, write_description
+from nmt.models.description import FORMAT, check_digests, saved_decoding, write_description
 from nmt.settings.decoding import Decoding
 from nmt.storage import read_json
 from nmt.text.pipeline import TextPipeline
@@ -22,7 +22,7 @@ def decoding_of(folder: Path) -> Decoding:
     """An export's decoding settings. This also checks that its files belong together."""
     description = read_json(folder / DESCRIPTION, FORMAT)
     check_digests(folder / DESCRIPTION, description)
-    return Decoding(**description["decoding"])
+    return saved_decoding(folder / DESCRIPTION, description)
 
 
 def names_in(vocabulary: Vocabulary) -> list[str]:

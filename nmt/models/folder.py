@@ -8,7 +8,13 @@ import torch
 from nmt.direction import Direction
 from nmt.errors import UserError
 from nmt.models.architectures import Architecture, build_network
-from nmt.models.description import DESCRIPTION, FORMAT, check_digests, write_description
+from nmt.models.description import (
+    DESCRIPTION,
+    FORMAT,
+    check_digests,
+    saved_decoding,
+    write_description,
+)
 from nmt.models.huggingface.layout import is_hugging_face
 from nmt.models.interface import Seq2Seq
 from nmt.models.weights import load_weights, save_weights
@@ -78,5 +84,5 @@ class TranslationModel:
             description["architecture"],
             network.to(device).eval(),
             text,
-            Decoding(**description["decoding"]),
+            saved_decoding(folder / DESCRIPTION, description),
         )

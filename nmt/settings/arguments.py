@@ -11,7 +11,7 @@ S = TypeVar("S", bound=Section)
 
 
 def validated(section: type[S], values: dict[str, Any]) -> S:
-    """Build a settings section from `values`. A bad one is a `SettingError`."""
+    """Build a settings section from `values`. Raise `SettingError` for the first invalid one."""
     try:
         return section.model_validate(values)
     except ValidationError as invalid:

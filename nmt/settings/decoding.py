@@ -8,7 +8,8 @@ from pydantic import Field, field_validator, model_validator
 from nmt.metrics import METRICS
 from nmt.settings.section import Auto, Count, Name, NonNegative, OneOrMore, Positive, Section
 
-Beam = Annotated[int, Field(ge=1, le=128)]
+MAX_BEAM = 128
+Beam = Annotated[int, Field(ge=1, le=MAX_BEAM)]
 Method = Literal["beam", "greedy", "sampling", "top_k", "mbr"]
 BleuTokenizer = Literal["13a", "intl", "char", "zh", "ja-mecab", "ko-mecab", "none"]
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ class Decoding(Section):
     the samples."""
     beam: Beam = 5
     """Beam size for beam search."""
-    length_penalty: NonNegative = 1.0
+    length_penalty: Annotated[float, Field(ge=0, le=100)] = 1.0
     """Exponent of the length normalisation. Hypotheses are ranked by their log-probability divided
     by their length to this power, so a higher value favours longer translations."""
     top_k: Count = 10

@@ -25,7 +25,7 @@ def explain(error: ErrorDetails, root: type[Section]) -> str:
             return "takes one value, not a list"
         case "model_type" | "dict_type":
             return f"should hold `key: value` settings, not {error['input']!r}"
-    wanted = error["msg"].removeprefix("Input ").partition(", unable to")[0]
+    wanted = error["msg"].removeprefix("Input ").removeprefix("String ").partition(", unable to")[0]
     return f"{wanted}, not {error['input']!r}"
 
 

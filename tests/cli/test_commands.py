@@ -136,6 +136,9 @@ def test_slips_on_the_command_line_are_named(model_folder, tmp_path):
     ("command", "option", "value"),
     [
         ("translate", "--length-penalty", "-1"),
+        ("translate", "--length-penalty", "1000"),
+        ("translate", "--temperature", "0.7"),
+        ("translate", "--weight", "0"),
         ("score", "--metric", "blue"),
         ("score", "--output-encoding", "utf-9"),
         ("score", "--delimiter", "ab"),
@@ -147,6 +150,12 @@ def test_a_bad_value_is_reported_by_its_option(model_folder, tmp_path, command, 
     arguments = {"translate": [model_folder], "score": [file, "--reference", file, "--language=de"]}
     done = nmt(command, *arguments[command], f"{option}={value}")
     assert done.returncode == 1 and done.stderr.decode().startswith(f"Error: {option}: ")
+
+
+def test_a_mistyped_metric_is_refused_beside_all(tmp_path):
+    (file := tmp_path / "text").write_text("Ein Hund.\n")
+    done = nmt("score", file, "--reference", file, "--language=de", "--metric=all", "--metric=blue")
+    assert done.returncode == 1 and "or all, not 'blue'" in done.stderr.decode()
 
 
 def test_version():

@@ -84,7 +84,20 @@ def test_a_beam_turns_a_greedy_model_to_beam_search(beam):
 @pytest.mark.parametrize("method", [{}, {"method": "beam"}])
 def test_an_option_of_another_search_is_not_ignored_in_silence(method, caplog):
     Translator(word_model(), top_k=Decoding().top_k, **method)
-    assert "`top_k` has no effect with `method: beam`" in caplog.text
+    assert "`top_k` has no effect with the method beam" in caplog.text
+
+
+def test_an_option_of_another_search_is_refused_with_the_methods_that_use_it():
+    with pytest.raises(UserError, match=r"^top_k: has no effect .* use the method top_k or mbr$"):
+        Translator(word_model(), top_k=3)
+
+
+def test_the_coldest_sampling_is_greedy_search_and_the_hottest_still_translates():
+    lines = ["a b", "c a d"]
+    cold = Translator(word_model(), method="sampling", temperature=1e-50)
+    assert cold.translate(lines) == Translator(word_model(), method="greedy").translate(lines)
+    hot = Translator(word_model(), method="sampling", temperature=1e300)
+    assert all(math.isfinite(best.score) for (best,) in hot.nbest(lines, 1))
 
 
 @pytest.mark.parametrize("method", ["beam", "greedy", "sampling", "top_k", "mbr"])
@@ -103,7 +116,7 @@ def test_members_that_do_not_fit_are_both_named(tmp_path):
     word_model(target="x z y").save(tmp_path / "b")
     with pytest.raises(UserError, match=r"/a and .*/b have different target vocabularies"):
         Translator([tmp_path / "a", tmp_path / "b"])
-    with pytest.raises(UserError, match="a positive weight for each of the 2"):
+    with pytest.raises(UserError, match="one positive number for each model, which is 2 in all"):
         Translator([tmp_path / "a"] * 2, weights=[1])
 
 
@@ -152,7 +165,7 @@ def test_requests_that_mean_nothing_are_refused(tmp_path, monkeypatch):
         Translator(word_model()).nbest(["a"], 0)
     monkeypatch.setattr("nmt.decoding.translator.is_export", lambda _: True)
     for model in (tmp_path, word_model()):
-        with pytest.raises(UserError, match="`weights` are for an ensemble"):
+        with pytest.raises(UserError, match="weights: is only for an ensemble"):
             Translator(model, weights=[1])
 
 

@@ -19,6 +19,7 @@ from nmt.decoding.hypotheses import Guide
 from nmt.direction import Direction
 from nmt.errors import UserError
 from nmt.models.ctranslate2 import export
+from nmt.models.ensemble import Ensemble
 from nmt.models.exports import names_in
 from nmt.models.folder import TranslationModel
 from nmt.models.opus import import_opus
@@ -125,8 +126,31 @@ def test_an_export_uses_a_gpu_only_when_asked(model_folder, tmp_path, monkeypatc
     assert Translator(folder).translate(["The dog sleeps."])[0]
     with pytest.raises(UserError, match=r"needs cuBLAS 12.*`--device` to auto"):
         Translator(folder, device="cuda").translate(["The dog sleeps."])
-    with pytest.raises(UserError, match="Leave `precision` out"):
+    with pytest.raises(UserError, match="precision: has no effect on an export"):
         Translator(folder, precision="float32")
+
+
+@pytest.mark.parametrize("kind", ["model", "ensemble", "export"])
+def test_the_saved_decoding_defaults_may_be_edited_by_hand(model_folder, tmp_path, kind):
+    folder, model = tmp_path / kind, TranslationModel.load(model_folder)
+    if kind == "export":
+        export(model, "int8", folder)
+    else:
+        (model if kind == "model" else Ensemble.load([model_folder] * 2)).save(folder)
+    path = folder / ("export.json" if kind == "export" else "model.json")
+    saved = json.loads(path.read_text())
+
+    path.write_text(json.dumps(saved | {"decoding": {"beam": 2}}), "utf-8-sig")  # as Notepad can
+    with pytest.raises(UserError, match="A beam of 2 cannot"):
+        Translator(folder).nbest(["The dog sleeps."], 3)
+    for text, problem in [
+        (json.dumps(saved | {"decoding": {"beam": 0}}), "`decoding`: beam: should be greater"),
+        (json.dumps(saved | {"decoding": {"beams": 2}}), "Did you mean `beam`"),
+        ('{\n"decoding": {"beam": 2,}}', "line 2 is not valid JSON"),
+    ]:
+        path.write_text(text)
+        with pytest.raises(UserError, match=f"{path.name}.*{problem}"):
+            Translator(folder)
 
 
 def test_running_text_is_split_and_joined(model_folder, lines):

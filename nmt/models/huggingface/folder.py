@@ -10,7 +10,7 @@ from torch import Tensor
 
 from nmt.errors import UserError
 from nmt.models.architectures import Architecture
-from nmt.models.description import DESCRIPTION, FORMAT, check_digests
+from nmt.models.description import DESCRIPTION, FORMAT, check_digests, saved_decoding
 from nmt.models.folder import TranslationModel
 from nmt.models.huggingface.layout import TRAINED, architecture_in, describe, link_network
 from nmt.models.huggingface.loading import check_against_transformers, load_network
@@ -38,7 +38,7 @@ class HuggingFaceModel(TranslationModel):
         dtype = torch.float32 if torch.device(device).type == "cpu" else "auto"
         text, architecture = HuggingFacePipeline.load(folder), description["architecture"]
         model = cls.from_weights(folder, architecture, text, device, dtype)
-        return replace(model, decoding=Decoding(**description["decoding"]))
+        return replace(model, decoding=saved_decoding(folder / DESCRIPTION, description))
 
     @classmethod
     def from_weights(
