@@ -40,7 +40,7 @@ def write_description(path: Path, description: dict[str, Any]) -> None:
 def saved_decoding(path: Path, description: dict[str, Any]) -> Decoding:
     """The decoding defaults in `description`, which was read from `path`. Users may edit them."""
     try:
-        return validated(Decoding, description.get("decoding", {}))
+        return validated(Decoding, description.get("decoding"))
     except SettingError as error:
         raise UserError(f"{path}, under `decoding`: {error}") from None
 

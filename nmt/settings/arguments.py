@@ -1,6 +1,6 @@
 """Settings that are given as a function's arguments or a command's options, and not in a file."""
 
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from pydantic import ValidationError
 
@@ -10,7 +10,7 @@ from nmt.settings.section import Section
 S = TypeVar("S", bound=Section)
 
 
-def validated(section: type[S], values: dict[str, Any]) -> S:
+def validated(section: type[S], values: object) -> S:
     """Build a settings section from `values`. Raise `SettingError` for the first invalid one."""
     try:
         return section.model_validate(values)

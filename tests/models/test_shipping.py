@@ -146,6 +146,7 @@ def test_the_saved_decoding_defaults_may_be_edited_by_hand(model_folder, tmp_pat
     for text, problem in [
         (json.dumps(saved | {"decoding": {"beam": 0}}), "`decoding`: beam: should be greater"),
         (json.dumps(saved | {"decoding": {"beams": 2}}), "Did you mean `beam`"),
+        (json.dumps(saved).replace('"decoding"', '"decodng"'), "`decoding`: should hold"),
         ('{\n"decoding": {"beam": 2,}}', "line 2 is not valid JSON"),
     ]:
         path.write_text(text)
